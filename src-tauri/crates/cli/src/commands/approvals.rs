@@ -1,0 +1,127 @@
+//! `approvals list`, `show`, `approve`, `deny`, `refresh` and `resolve`.
+
+use salver_core::approvals::{Approval, Shelf, State};
+use salver_core::tool::Block;
+use salver_core::{Error, Result};
+use salver_host::api::approvals::{Denial, Listing, Resolution};
+
+use super::tools::readable;
+use crate::Context;
+use crate::print::{self, local_time, one_line};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the pending requests
+    List {
+        /// Also list those that are being applied, or whose outcome is unknown
+        #[arg(long, conflicts_with = "decided")]
+        open: bool,
+        /// List the latest decided ones instead
+        #[arg(long)]
+        decided: bool,
+    },
+    /// Show what a request will do
+    Show { id: String },
+    /// Approve a request, and wait until it is applied
+    Approve { id: String },
+    /// Deny a request
+    Deny {
+        id: String,
+        /// Passed on to the caller
+        #[arg(long, value_name = "TEXT")]
+        reason: Option<String>,
+    },
+    /// Make a fresh preview of a stale, expired or failed request
+    Refresh { id: String },
+    /// Say whether a change with an unknown outcome took effect
+    Resolve {
+        id: String,
+        #[arg(long, value_name = "yes|no", action = clap::ArgAction::Set, value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+        happened: bool,
+    },
+}
+
+impl Command {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let api = context.api()?;
+        match self {
+            Self::List { open, decided } => {
+                let shelf = match (open, decided) {
+                    (true, _) => Shelf::Open,
+                    (_, true) => Shelf::Decided,
+                    _ => Shelf::Pending,
+                };
+                context.show(&api.query(&["approvals"], &Listing { shelf, page: 1 })?, |list: &Vec<_>| table(list))
+            }
+            Self::Show { id } => context.show(&api.get(&["approvals", &id])?, card),
+            Self::Approve { id } => {
+                let spinner = print::spinner("Applying");
+                let approval: Approval = api.post(&["approvals", &id, "approve"], &())?;
+                drop(spinner);
+                context.show(&approval, card)?;
+                ensure_applied(approval)
+            }
+            Self::Deny { id, reason } => {
+                context.show(&api.post(&["approvals", &id, "deny"], &Denial { reason })?, card)
+            }
+            Self::Refresh { id } => context.show(&api.post(&["approvals", &id, "refresh"], &())?, card),
+            Self::Resolve { id, happened } => {
+                context.show(&api.post(&["approvals", &id, "resolve"], &Resolution { happened })?, card)
+            }
+        }
+    }
+}
+
+fn ensure_applied(Approval { id, state, error, .. }: Approval) -> Result<()> {
+    let next = match state {
+        State::Applied => return Ok(()),
+        State::Stale | State::Expired | State::Failed => {
+            format!(" `salver approvals refresh {id}` makes a fresh preview.")
+        }
+        State::Unknown => format!(" Check, then run `salver approvals resolve {id} --happened yes` or `no`."),
+        _ => String::new(),
+    };
+    let message = format!("{id} was not applied: it is {state}.{next}");
+    Err(error.map_or_else(|| Error::conflict(&message), |error| Error::new(error.code, &message)))
+}
+
+fn table(approvals: &[Approval]) -> String {
+    let row = |a: &Approval| {
+        [a.id.clone(), a.state.to_string(), local_time(a.created_at), a.caller.name.clone(), a.preview.headline()]
+    };
+    print::table(["ID", "STATE", "ASKED", "BY", "WHAT"], approvals.iter().map(row), "Nothing here.")
+}
+
+fn card(approval: &Approval) -> String {
+    let field = |label: &str, value: &str| format!("  {:<14} {}", one_line(label), one_line(value));
+    let warning = |text: &str| format!("  ! {}", one_line(text));
+    let mut lines = vec![format!("{} ({})", one_line(&approval.preview.headline()), approval.state)];
+    lines.extend(approval.preview.blocks.iter().map(|block| match block {
+        Block::Text { label, value } => field(label, value),
+        Block::Money { label, amount, currency } => {
+            field(label, format!("{amount} {}", currency.as_deref().unwrap_or_default()).trim_end())
+        }
+        Block::Change { label, from, to } => field(label, &format!("{from} → {to}")),
+        Block::Time { label, at } => field(label, &local_time(*at)),
+        Block::Warning { text } => warning(text),
+    }));
+    lines.extend(approval.asks_because.as_deref().map(warning));
+    lines.extend(approval.overlaps.iter().map(|other| {
+        warning(&format!(
+            "Another request on {} is {}: {}, from {}.",
+            other.target, other.state, other.id, other.caller_name
+        ))
+    }));
+    if approval.caller_unaware {
+        lines.push(warning(
+            "Salver stopped before telling the caller that this is waiting. It may think that it failed.",
+        ));
+    }
+    lines.push(field("Asked by", &format!("{}, {}", approval.caller.name, local_time(approval.created_at))));
+    lines.push(field("Can be undone", if approval.undoable { "yes" } else { "no" }));
+    lines.push(field("Request", &approval.id));
+    lines.extend(approval.decided_by.as_ref().map(|by| field("Decided by", by)));
+    lines.extend(approval.output.as_ref().map(|output| field("Result", &readable(output))));
+    lines.extend(approval.error.as_ref().map(|error| field("Outcome", &error.to_string())));
+    lines.join("\n")
+}

@@ -1,0 +1,11 @@
+pub mod approvals;
+pub mod clients;
+pub mod connect;
+pub mod demo;
+pub mod doctor;
+pub mod host;
+pub mod log;
+pub mod orders;
+pub mod secret;
+pub mod stdio;
+pub mod tools;

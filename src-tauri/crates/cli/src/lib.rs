@@ -1,0 +1,130 @@
+//! The `salver` program: the command line, the stdio relay and the headless host. It links no GUI library.
+//!
+//! Commands are clients of the control API, so they pass the same gate as everyone else.
+
+mod commands;
+mod print;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use salver_core::home::Home;
+use salver_core::{Error, Result};
+use salver_host::client::ApiClient;
+
+use self::commands::{approvals, clients, connect, demo, doctor, host, log, orders, secret, stdio, tools};
+
+/// Safe hands for AI apps: local MCP servers behind one approval gate.
+///
+/// Everything is kept in the folder that SALVER_HOME names, or else in your usual data folder.
+#[derive(Parser)]
+#[command(name = "salver", version)]
+struct Arguments {
+    /// Print one JSON document
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the host without a window
+    Serve(host::Serve),
+    /// Say whether the host is running, and where
+    Status,
+    /// Stop the host
+    Stop,
+    /// Open the interface in a browser
+    Ui(host::Ui),
+    /// Serve MCP on standard input and output, for an AI app to launch
+    Stdio(stdio::Stdio),
+    /// Add Salver to an AI app's config
+    Connect(connect::Connect),
+    /// Remove Salver from an AI app's config
+    Disconnect(connect::Disconnect),
+    /// Issue, list and revoke client credentials
+    #[command(subcommand)]
+    Client(clients::Command),
+    /// List the tools
+    Tools,
+    /// Call a tool through the gate
+    Call(tools::Call),
+    /// See and decide calls that wait for you
+    #[command(subcommand)]
+    Approvals(approvals::Command),
+    /// Show calls, newest first
+    Log(log::Log),
+    /// Import orders and handle refund tickets
+    #[command(subcommand)]
+    Orders(orders::Command),
+    /// Add sample data
+    Demo(demo::Demo),
+    /// Store passwords and keys
+    #[command(subcommand)]
+    Secret(secret::Command),
+    /// Check the set-up, and say how to mend it
+    Doctor,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// What every command is given.
+struct Context {
+    home: Home,
+    json: bool,
+}
+
+impl Context {
+    /// Starts the host when none runs.
+    fn api(&self) -> Result<ApiClient> {
+        ApiClient::connect(&self.home)
+    }
+
+    /// Prints `value` under `--json`, and otherwise its text for people.
+    fn show<T: serde::Serialize>(&self, value: &T, text: impl FnOnce(&T) -> String) -> Result<()> {
+        if self.json { print::raw(&serde_json::to_string(value)?) } else { print::text(&text(value)) }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let Arguments { json, command } = Arguments::parse();
+    match Home::locate().and_then(|home| run(command, &Context { home, json })) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            print::error(&error);
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(command: Command, context: &Context) -> Result<()> {
+    match command {
+        Command::Serve(serve) => serve.run(context),
+        Command::Status => host::status(context),
+        Command::Stop => host::stop(context),
+        Command::Ui(ui) => ui.run(context),
+        Command::Stdio(stdio) => stdio.run(context),
+        Command::Connect(connect) => connect.run(context),
+        Command::Disconnect(disconnect) => disconnect.run(context),
+        Command::Client(command) => command.run(context),
+        Command::Tools => tools::list(context),
+        Command::Call(call) => call.run(context),
+        Command::Approvals(command) => command.run(context),
+        Command::Log(log) => log.run(context),
+        Command::Orders(command) => command.run(context),
+        Command::Demo(demo) => demo.run(context),
+        Command::Secret(command) => command.run(context),
+        Command::Doctor => doctor::run(context),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "salver", &mut script);
+            print::raw(&String::from_utf8(script).map_err(Error::internal)?)
+        }
+    }
+}
+
+#[test]
+fn the_command_line_is_well_formed() {
+    Arguments::command().debug_assert();
+}

@@ -1,0 +1,195 @@
+//! Requests as the owner sees them.
+
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::{Notice, Request, State, store};
+use crate::caller::Caller;
+use crate::clock::Millis;
+use crate::db::{json_column, name_column, rows};
+use crate::tool::{Consent, Effect, Fact, Output, Preview, Target};
+use crate::{Error, Result, Services};
+
+const DECIDED_PAGE: u32 = 50;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Approval {
+    pub id: String,
+    pub state: State,
+    pub call_id: String,
+    pub chain_id: String,
+    pub caller: Caller,
+    pub server: String,
+    pub tool: String,
+    pub effect: Effect,
+    #[ts(type = "Record<string, unknown>")]
+    pub arguments: serde_json::Value,
+    pub preview: Preview,
+    pub facts: Vec<Fact>,
+    pub targets: Vec<Target>,
+    pub undoable: bool,
+    /// False when policy let it run.
+    pub asked: bool,
+    /// Why a tool that usually runs is asking.
+    pub asks_because: Option<String>,
+    /// Other requests on the same target: open, unknown or just applied. Given while this one is pending.
+    pub overlaps: Vec<Overlap>,
+    /// Salver stopped before it could tell the caller that this is waiting, so the caller may think that it failed.
+    pub caller_unaware: bool,
+    /// Whether batch approval may decide it.
+    pub batchable: bool,
+    pub created_at: Millis,
+    pub expires_at: Millis,
+    pub decided_at: Option<Millis>,
+    pub decided_by: Option<String>,
+    /// The owner's words on denying it.
+    pub reason: Option<String>,
+    pub finished_at: Option<Millis>,
+    /// The fresh request that was made from this one.
+    pub superseded_by: Option<String>,
+    pub output: Option<Output>,
+    pub error: Option<Error>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Overlap {
+    pub id: String,
+    pub state: State,
+    pub caller_name: String,
+    pub title: String,
+    /// The label of the shared target.
+    pub target: String,
+}
+
+/// One part of the inbox.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum Shelf {
+    /// Oldest first.
+    #[default]
+    Pending,
+    /// What wants the owner, or is about to finish: pending, applying and unknown. Oldest first.
+    Open,
+    /// Newest first, 50 to a page.
+    Decided,
+}
+
+#[derive(Clone)]
+pub struct Inbox {
+    services: Services,
+    catalog: crate::catalog::Catalog,
+}
+
+impl Inbox {
+    pub(crate) fn new(services: Services, catalog: crate::catalog::Catalog) -> Self {
+        Self { services, catalog }
+    }
+
+    /// `page` counts from 1.
+    pub async fn list(&self, shelf: Shelf, page: u32) -> Result<Vec<Approval>> {
+        let skipped = i64::from(page.max(1) - 1) * i64::from(DECIDED_PAGE);
+        self.cards(move |db| match shelf {
+            Shelf::Pending => store::select(db, "state = 'pending' ORDER BY seq", []),
+            Shelf::Open => store::select(
+                db,
+                "state IN ('pending', 'applying', 'unknown') AND (asked OR state = 'unknown') ORDER BY seq",
+                [],
+            ),
+            Shelf::Decided => {
+                let decided = "asked AND finished_at IS NOT NULL AND state != 'unknown'";
+                store::select(
+                    db,
+                    &format!("{decided} ORDER BY finished_at DESC, seq DESC LIMIT ? OFFSET ?"),
+                    (DECIDED_PAGE, skipped),
+                )
+            }
+        })
+        .await
+    }
+
+    pub async fn get(&self, id: &str) -> Result<Approval> {
+        let wanted = id.to_owned();
+        self.cards(move |db| store::select(db, "id = ?", [wanted])).await?.pop().ok_or_else(|| store::missing(id))
+    }
+
+    /// How many requests want the owner: pending ones, and those with an unknown outcome.
+    pub async fn waiting(&self) -> Result<u32> {
+        let sql = "SELECT count(*) FROM requests WHERE state IN ('pending', 'unknown')";
+        self.services.db.read(move |db| Ok(db.query_row(sql, [], |row| row.get(0))?)).await
+    }
+
+    async fn cards(
+        &self,
+        select: impl FnOnce(&Connection) -> Result<Vec<Request>> + Send + 'static,
+    ) -> Result<Vec<Approval>> {
+        let inbox = self.clone();
+        self.services.db.read(move |db| select(db)?.into_iter().map(|request| inbox.card(db, request)).collect()).await
+    }
+
+    fn card(&self, db: &Connection, request: Request) -> Result<Approval> {
+        let pending = request.state == State::Pending;
+        let overlaps = if pending { overlaps(db, &request, self.services.clock.millis())? } else { Vec::new() };
+        let caller_unaware = pending && request.notice == Notice::Lost;
+        let plan = request.stored.plan;
+        let tool_undoes = self.catalog.tool(&request.tool).is_some_and(|tool| tool.spec().traits.undoable);
+        Ok(Approval {
+            id: request.id,
+            state: request.state,
+            call_id: request.call_id,
+            chain_id: request.chain_id,
+            caller: request.caller,
+            server: request.server,
+            tool: request.tool,
+            effect: request.effect,
+            arguments: request.stored.arguments,
+            preview: plan.preview,
+            facts: plan.facts,
+            targets: plan.targets,
+            undoable: tool_undoes && !plan.irreversible,
+            asked: request.asked,
+            asks_because: match plan.consent {
+                Consent::Needed { reason } => Some(reason),
+                Consent::ByPolicy | Consent::Given => None,
+            },
+            batchable: pending && overlaps.is_empty() && !caller_unaware,
+            overlaps,
+            caller_unaware,
+            created_at: request.created_at,
+            expires_at: request.expires_at,
+            decided_at: request.decided_at,
+            decided_by: request.decided_by,
+            reason: request.reason,
+            finished_at: request.finished_at,
+            superseded_by: request.superseded_by,
+            output: request.output,
+            error: request.error,
+        })
+    }
+}
+
+/// "Just applied" counts from shortly before this request was made, so the warning outlasts a lunch break.
+fn overlaps(db: &Connection, request: &Request, now: Millis) -> Result<Vec<Overlap>> {
+    let sql = "SELECT other.id, other.state, other.caller_name, other.plan_json -> '$.plan.preview.title' AS title,
+                      mine.key
+               FROM request_targets mine
+               JOIN request_targets theirs ON theirs.key = mine.key AND theirs.request_id != mine.request_id
+               JOIN requests other ON other.id = theirs.request_id
+               WHERE mine.request_id = ?
+                 AND (other.state IN ('pending', 'applying', 'unknown')
+                      OR other.state = 'applied' AND other.finished_at > ?)
+               GROUP BY other.seq ORDER BY other.seq DESC LIMIT 20";
+    let targets = &request.stored.plan.targets;
+    rows(db, sql, (&request.id, request.created_at.min(now) - store::RECENT), |row| {
+        let key: String = row.get("key")?;
+        Ok(Overlap {
+            id: row.get("id")?,
+            state: name_column(row, "state")?,
+            caller_name: row.get("caller_name")?,
+            title: json_column(row, "title")?,
+            target: targets.iter().find(|target| target.key == key).map_or(key, |target| target.label.clone()),
+        })
+    })
+}

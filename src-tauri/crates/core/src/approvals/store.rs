@@ -1,0 +1,132 @@
+//! The SQL behind requests.
+
+use rusqlite::{Connection, Row, named_params};
+use serde::Serialize;
+
+use super::{Request, State};
+use crate::caller::Caller;
+use crate::clock::{MINUTE, Millis};
+use crate::db::{json_column, name_column, rows, variant_name};
+use crate::{Error, Result};
+
+/// How long a decision answers a repeat of its call, and counts as recent on other cards.
+pub const RECENT: Millis = 10 * MINUTE;
+
+pub fn select(db: &Connection, condition: &str, params: impl rusqlite::Params) -> Result<Vec<Request>> {
+    rows(db, &format!("SELECT * FROM requests WHERE {condition}"), params, read)
+}
+
+pub fn get(db: &Connection, id: &str) -> Result<Request> {
+    select(db, "id = ?", [id])?.pop().ok_or_else(|| missing(id))
+}
+
+pub fn missing(id: &str) -> Error {
+    Error::not_found(format!("There is no approval request {id}."))
+}
+
+/// The request that a repeat of this call joins, or whose outcome it gets.
+pub fn repeated(db: &Connection, caller: &Caller, fingerprint: &str, now: Millis) -> Result<Option<Request>> {
+    let condition = "asked AND caller_id = ? AND fingerprint = ? ORDER BY seq DESC LIMIT 1";
+    Ok(select(db, condition, (&caller.id, fingerprint))?.pop().filter(|request| {
+        let fresh = request.delivered_at.is_none() || request.decided_at.is_some_and(|at| now - at < RECENT);
+        match request.state {
+            State::Pending => now < request.expires_at,
+            State::Applying | State::Unknown => true,
+            State::Applied | State::Denied => fresh,
+            // A failure that invites a retry must not answer the retry.
+            State::Failed => fresh && !request.error.as_ref().is_some_and(|error| error.retryable),
+            State::Expired | State::Withdrawn | State::Stale => false,
+        }
+    }))
+}
+
+/// A request with an unknown outcome on any of these targets.
+pub fn blocker<'a>(db: &Connection, keys: impl IntoIterator<Item = &'a String>) -> Result<Option<Request>> {
+    let unknown = select(db, "state = 'unknown'", [])?;
+    let keys: Vec<_> = keys.into_iter().collect();
+    Ok(unknown.into_iter().find(|other| other.stored.plan.targets.iter().any(|target| keys.contains(&&target.key))))
+}
+
+pub fn insert(db: &Connection, request: &Request) -> Result<()> {
+    let sql = "INSERT INTO requests (id, call_id, chain_id, caller_id, caller_name, server, tool, effect, fingerprint,
+                   state, asked, notice, created_at, expires_at, plan_json)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    db.prepare_cached(sql)?.execute((
+        &request.id,
+        &request.call_id,
+        &request.chain_id,
+        &request.caller.id,
+        &request.caller.name,
+        &request.server,
+        &request.tool,
+        variant_name(request.effect),
+        &request.fingerprint,
+        variant_name(request.state),
+        request.asked,
+        variant_name(request.notice),
+        request.created_at,
+        request.expires_at,
+        serde_json::to_string(&request.stored)?,
+    ))?;
+    for target in &request.stored.plan.targets {
+        db.prepare_cached("INSERT OR IGNORE INTO request_targets VALUES (?, ?)")?
+            .execute((&target.key, &request.id))?;
+    }
+    Ok(())
+}
+
+/// Saves the parts of a request that change after it is made.
+pub fn update(db: &Connection, request: &Request) -> Result<()> {
+    let sql =
+        "UPDATE requests SET state = :state, notice = :notice, decided_at = :decided_at, decided_by = :decided_by,
+                   reason = :reason, finished_at = :finished_at, delivered_at = :delivered_at,
+                   superseded_by = :superseded_by, error_json = :error, output_json = :output, undo_json = :undo
+               WHERE id = :id";
+    db.prepare_cached(sql)?.execute(named_params! {
+        ":state": variant_name(request.state),
+        ":notice": variant_name(request.notice),
+        ":decided_at": request.decided_at,
+        ":decided_by": request.decided_by,
+        ":reason": request.reason,
+        ":finished_at": request.finished_at,
+        ":delivered_at": request.delivered_at,
+        ":superseded_by": request.superseded_by,
+        ":error": optional_json(&request.error)?,
+        ":output": optional_json(&request.output)?,
+        ":undo": optional_json(&request.undo)?,
+        ":id": request.id,
+    })?;
+    Ok(())
+}
+
+fn optional_json(value: &Option<impl Serialize>) -> Result<Option<String>> {
+    Ok(value.as_ref().map(serde_json::to_string).transpose()?)
+}
+
+fn read(row: &Row) -> rusqlite::Result<Request> {
+    Ok(Request {
+        id: row.get("id")?,
+        call_id: row.get("call_id")?,
+        chain_id: row.get("chain_id")?,
+        caller: Caller { id: row.get("caller_id")?, name: row.get("caller_name")? },
+        server: row.get("server")?,
+        tool: row.get("tool")?,
+        effect: name_column(row, "effect")?,
+        fingerprint: row.get("fingerprint")?,
+        state: name_column(row, "state")?,
+        asked: row.get("asked")?,
+        notice: name_column(row, "notice")?,
+        created_at: row.get("created_at")?,
+        expires_at: row.get("expires_at")?,
+        decided_at: row.get("decided_at")?,
+        decided_by: row.get("decided_by")?,
+        reason: row.get("reason")?,
+        finished_at: row.get("finished_at")?,
+        delivered_at: row.get("delivered_at")?,
+        superseded_by: row.get("superseded_by")?,
+        stored: json_column(row, "plan_json")?,
+        error: json_column(row, "error_json")?,
+        output: json_column(row, "output_json")?,
+        undo: json_column(row, "undo_json")?,
+    })
+}

@@ -1,0 +1,131 @@
+//! The one error that crosses the gate: a code to match on, and a message that a model or a person can act on.
+
+use std::fmt;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    InvalidArguments,
+    UnknownTool,
+    NotFound,
+    /// The request is well formed, but the data does not allow it: a closed order, a name that is taken.
+    Conflict,
+    TooLarge,
+    Unauthorized,
+    NotGranted,
+    NotSetUp,
+    DeniedByPolicy,
+    Paused,
+    PendingApproval,
+    InProgress,
+    Denied,
+    Expired,
+    Withdrawn,
+    Stale,
+    /// An earlier change to the same target has an unknown outcome.
+    Blocked,
+    /// The effect may or may not have happened. `apply` returns this when it cannot tell.
+    OutcomeUnknown,
+    Cancelled,
+    Interrupted,
+    Unavailable,
+    Internal,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(rename = "ApiError", optional_fields)]
+pub struct Error {
+    pub code: Code,
+    pub message: String,
+    pub retryable: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approval_id: Option<Box<str>>,
+    /// Set when this is the recorded outcome of an earlier, identical call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replayed: Option<bool>,
+    /// Paths, queries and traces: for the owner and the journal, never for a model.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+}
+
+impl Error {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        let retryable = matches!(code, Code::Paused | Code::Unavailable | Code::Interrupted | Code::Cancelled);
+        Self { code, message: message.into(), retryable, approval_id: None, replayed: None, detail: None }
+    }
+
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::new(Code::InvalidArguments, message)
+    }
+
+    pub fn not_found(message: impl Into<String>) -> Self {
+        Self::new(Code::NotFound, message)
+    }
+
+    pub fn conflict(message: impl Into<String>) -> Self {
+        Self::new(Code::Conflict, message)
+    }
+
+    pub fn internal(detail: impl fmt::Display) -> Self {
+        Self::new(Code::Internal, "Salver hit an internal error. The owner can see the cause in Salver's Activity.")
+            .with_detail(detail)
+    }
+
+    /// An internal error that names the file: `fs::read(path).map_err(Error::io("read", path))`.
+    pub fn io<'a>(verb: &'a str, path: &'a Path) -> impl FnOnce(std::io::Error) -> Self + 'a {
+        move |cause| Self::internal(format!("Could not {verb} {}: {cause}", path.display()))
+    }
+
+    pub fn with_detail(mut self, detail: impl fmt::Display) -> Self {
+        self.detail = Some(detail.to_string());
+        self
+    }
+
+    pub fn with_approval(mut self, id: &str) -> Self {
+        self.approval_id = Some(id.into());
+        self
+    }
+
+    /// The error as a caller may see it.
+    pub fn public(mut self) -> Self {
+        self.detail = None;
+        self
+    }
+}
+
+/// The owner's view, cause included. Callers get [`Error::public`].
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.detail, self.code) {
+            (Some(detail), Code::Internal) => f.write_str(detail),
+            (Some(detail), _) => write!(f, "{} ({detail})", self.message),
+            (None, _) => f.write_str(&self.message),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+macro_rules! internal_from {
+    ($($source:ty => $prefix:literal),* $(,)?) => {$(
+        impl From<$source> for Error {
+            fn from(cause: $source) -> Self {
+                Self::internal(format!(concat!($prefix, ": {}"), cause))
+            }
+        }
+    )*};
+}
+
+internal_from! {
+    rusqlite::Error => "Database error",
+    serde_json::Error => "JSON error",
+    std::io::Error => "I/O error",
+    tokio::task::JoinError => "A task ended early",
+}

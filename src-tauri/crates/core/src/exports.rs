@@ -1,0 +1,122 @@
+//! Files that tools make for bulk results, under `exports/{id}/{name}`.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::clock::Millis;
+use crate::db::{Db, rows};
+use crate::tool::Call;
+use crate::{Error, Result, files, ids};
+
+const LONGEST_NAME_BYTES: usize = 160;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Export {
+    pub id: String,
+    pub name: String,
+    pub media_type: String,
+    pub size: i64,
+    pub path: PathBuf,
+    pub server: String,
+    pub call_id: String,
+    pub chain_id: String,
+    pub created_at: Millis,
+}
+
+#[derive(Clone)]
+pub struct Exports {
+    folder: PathBuf,
+    db: Db,
+}
+
+impl Exports {
+    pub(crate) fn new(folder: PathBuf, db: Db) -> Self {
+        Self { folder, db }
+    }
+
+    pub async fn create(&self, call: &Call, name: &str, media_type: &str, bytes: Vec<u8>) -> Result<Export> {
+        let (id, name) = (ids::new_id("exp"), file_name(name));
+        let folder = self.folder.join(&id);
+        let export = Export {
+            path: folder.join(&name),
+            id,
+            name,
+            media_type: media_type.to_owned(),
+            size: bytes.len() as i64,
+            server: call.server.clone(),
+            call_id: call.id.clone(),
+            chain_id: call.chain_id.clone(),
+            created_at: call.clock.millis(),
+        };
+        let path = export.path.clone();
+        files::blocking(move || files::private_dir(&folder).and_then(|()| files::write_atomic(&path, &bytes))).await?;
+        self.db
+            .write(move |db| {
+                let Export { id, name, media_type, size, server, call_id, chain_id, created_at, .. } = &export;
+                let row = (id, name, media_type, size, server, call_id, chain_id, created_at);
+                db.execute("INSERT INTO exports VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)?;
+                Ok(export)
+            })
+            .await
+    }
+
+    /// Any export, for the owner.
+    pub async fn get(&self, id: &str) -> Result<Export> {
+        self.select("id", id).await?.pop().ok_or_else(|| missing(id))
+    }
+
+    /// An export, for a caller who is granted the server that made it.
+    pub async fn get_for(&self, call: &Call, id: &str) -> Result<Export> {
+        Some(self.get(id).await?).filter(|export| call.grant.covers(&export.server)).ok_or_else(|| missing(id))
+    }
+
+    pub async fn made_by(&self, call_id: &str) -> Result<Vec<Export>> {
+        self.select("call_id", call_id).await
+    }
+
+    async fn select(&self, column: &'static str, value: &str) -> Result<Vec<Export>> {
+        let (folder, value) = (self.folder.clone(), value.to_owned());
+        let read = move |row: &rusqlite::Row| {
+            let (id, name): (String, String) = (row.get("id")?, row.get("name")?);
+            Ok(Export {
+                path: folder.join(&id).join(&name),
+                id,
+                name,
+                media_type: row.get("media_type")?,
+                size: row.get("size")?,
+                server: row.get("server")?,
+                call_id: row.get("call_id")?,
+                chain_id: row.get("chain_id")?,
+                created_at: row.get("created_at")?,
+            })
+        };
+        self.db.read(move |db| rows(db, &format!("SELECT * FROM exports WHERE {column} = ?"), [value], read)).await
+    }
+}
+
+fn missing(id: &str) -> Error {
+    Error::not_found(format!("There is no export {id}. Use the exportId that the exporting tool returned."))
+}
+
+/// A name that is one plain file on every platform. A long one loses its start, and so keeps its extension.
+fn file_name(wanted: &str) -> String {
+    let plain = wanted.replace(|c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c), "_");
+    let start = plain.ceil_char_boundary(plain.len().saturating_sub(LONGEST_NAME_BYTES));
+    match plain[start..].trim_matches([' ', '.']) {
+        "" => "export".to_owned(),
+        name => name.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn names_never_become_paths() {
+        for (wanted, name) in [("../../x.csv", "_.._x.csv"), ("..", "export"), ("订单\n1.csv", "订单_1.csv")] {
+            assert_eq!(super::file_name(wanted), name);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Writing files so that a crash leaves the old bytes or the new, never a mixture.
+
+use std::fs;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Result};
+
+/// Replaces a file through a temporary file and a rename. An existing file keeps its mode, a symlink is followed to
+/// its target, and a new file is readable by its owner only.
+pub fn write_atomic(path: &Path, bytes: &[u8]) -> Result<()> {
+    let target = link_target(path);
+    let folder = target.parent().unwrap_or(Path::new("."));
+    let write = || {
+        let mut temporary = tempfile::Builder::new().prefix(".salver-").suffix(".tmp").tempfile_in(folder)?;
+        temporary.write_all(bytes)?;
+        if let Ok(existing) = fs::metadata(&target) {
+            temporary.as_file().set_permissions(existing.permissions())?;
+        }
+        temporary.as_file().sync_all()?;
+        temporary.persist(&target)?;
+        // The rename is durable only once its folder is. Windows cannot open a folder, and does not need to.
+        if cfg!(unix) { fs::File::open(folder)?.sync_all() } else { Ok(()) }
+    };
+    write().map_err(Error::io("write", &target))
+}
+
+/// Where a chain of symlinks ends, even if nothing exists there yet.
+pub fn link_target(path: &Path) -> PathBuf {
+    const MOST_LINKS: usize = 40;
+    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last().unwrap_or_default()
+}
+
+/// A file's text, or `None` when it does not exist.
+pub fn read_optional(path: &Path) -> Result<Option<String>> {
+    match fs::read_to_string(path) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+        read => read.map(Some).map_err(Error::io("read", path)),
+    }
+}
+
+/// Creates a folder, and its missing parents, for their owner only.
+pub fn private_dir(path: &Path) -> Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).map_err(Error::io("create", path))
+}
+
+/// Options under which a file that gets created is for its owner only.
+pub fn private_options() -> fs::OpenOptions {
+    let mut options = fs::OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.create(true).write(true);
+    options
+}
+
+pub fn expand_tilde(path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), dirs::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.to_owned(),
+    }
+}
+
+/// Runs blocking work off the async threads.
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await?
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    use super::*;
+
+    #[test]
+    fn a_write_follows_links_and_keeps_the_mode() {
+        let dir = tempfile::tempdir().unwrap();
+        let (real, link) = (dir.path().join("real"), dir.path().join("link"));
+        fs::write(&real, "old").unwrap();
+        fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
+        symlink("real", &link).unwrap();
+
+        write_atomic(&link, b"new").unwrap();
+
+        assert!(link.is_symlink());
+        assert_eq!(fs::read_to_string(&real).unwrap(), "new");
+        assert_eq!(fs::metadata(&real).unwrap().permissions().mode() & 0o777, 0o640);
+        assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 2);
+    }
+}

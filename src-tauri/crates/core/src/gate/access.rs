@@ -1,0 +1,127 @@
+//! Who may see and call what. Grants and settings are read afresh each time, so a change holds at once.
+
+use std::sync::Arc;
+
+use super::{Gate, STATUS_TOOL};
+use crate::approvals::{State, store};
+use crate::caller::{Access, Caller, Grant};
+use crate::catalog::{Listed, ListedTool};
+use crate::clients::Client;
+use crate::server::Readiness;
+use crate::settings::Policy;
+use crate::tool::Effect;
+use crate::{Code, Error, Result, suggest};
+
+impl Gate {
+    pub fn grant(&self, caller: &Caller) -> Result<Grant> {
+        if caller.is_built_in() {
+            let servers = self.catalog.servers().iter().map(|listed| listed.about.id.clone()).collect();
+            return Ok(Grant { servers, triggers: Vec::new() });
+        }
+        self.clients.by_id(&caller.id).map(|client| client.grant).ok_or_else(|| {
+            let message = format!("Access for {} was revoked. The owner can connect it again in Salver.", caller.name);
+            Error::new(Code::Unauthorized, message)
+        })
+    }
+
+    /// The servers that are granted, set up and switched on.
+    pub fn servers(&self, access: &Access) -> Vec<Arc<Listed>> {
+        let mut servers = self.catalog.servers();
+        servers.retain(|listed| self.admit_to_server(access, listed).is_ok());
+        servers
+    }
+
+    /// The tools to offer. Denied ones are left out; the status tool comes with any that can ask.
+    pub fn tools(&self, access: &Access) -> Vec<Arc<ListedTool>> {
+        let settings = self.services.settings.current();
+        let mut tools: Vec<_> = self.servers(access).iter().flat_map(|listed| listed.tools.clone()).collect();
+        tools.retain(|tool| tool.policy(&settings) != Policy::Deny);
+        if tools.iter().any(|tool| tool.spec().traits.effect != Effect::Read || tool.policy(&settings) == Policy::Ask) {
+            tools.push(self.status_tool.clone());
+        }
+        tools
+    }
+
+    pub(super) fn find_tool(&self, name: &str) -> Option<Arc<ListedTool>> {
+        if name == STATUS_TOOL { Some(self.status_tool.clone()) } else { self.catalog.tool(name) }
+    }
+
+    /// The tool, if this caller may call it.
+    pub(super) fn admit(&self, access: &Access, name: &str) -> Result<Arc<ListedTool>> {
+        self.grant(&access.caller)?;
+        let tool = self.find_tool(name).ok_or_else(|| self.unknown_tool(access, name))?;
+        if name == STATUS_TOOL {
+            return Ok(tool);
+        }
+        self.admit_to_server(access, &*self.catalog.server(&tool.server)?)?;
+        if tool.policy(&self.services.settings.current()) == Policy::Deny {
+            let message =
+                format!("The owner's policy does not allow {name}. Do not try to get the same effect another way.");
+            return Err(Error::new(Code::DeniedByPolicy, message));
+        }
+        Ok(tool)
+    }
+
+    pub(super) fn admit_to_server(&self, access: &Access, listed: &Listed) -> Result<()> {
+        let id = &listed.about.id;
+        if !self.grant(&access.caller)?.covers(id) || access.only.as_ref().is_some_and(|only| !only.contains(id)) {
+            let message = format!(
+                "This connection has no access to the {id} server. The owner can grant it in Salver, under Connections."
+            );
+            return Err(Error::new(Code::NotGranted, message));
+        }
+        let advice = match listed.readiness(&self.services.settings.current()) {
+            Readiness::Ready => return Ok(()),
+            Readiness::Off => "is switched off. The owner can switch it on in Salver, under Tools.".to_owned(),
+            Readiness::NotSetUp { hint } => format!("is not set up. {hint}"),
+        };
+        Err(Error::new(Code::NotSetUp, format!("The {id} server {advice}")))
+    }
+
+    /// Pausing stops everyone but the owner.
+    pub(super) fn ensure_not_paused(&self, caller: &Caller) -> Result<()> {
+        if self.services.settings.current().paused && !caller.is_owner() {
+            return Err(Error::new(Code::Paused, "The owner has paused Salver. Nothing runs until they resume it."));
+        }
+        Ok(())
+    }
+
+    fn unknown_tool(&self, access: &Access, name: &str) -> Error {
+        let tools = self.tools(access);
+        let hint = suggest::hint(name, tools.iter().map(|tool| tool.spec().name.as_str()));
+        Error::new(Code::UnknownTool, format!("There is no tool named {name}.{hint} Use a name from the tool list."))
+    }
+
+    /// Issues a credential, and returns its token. With no server and no trigger it gets every server set up now.
+    pub async fn add_client(&self, name: &str, grant: Option<Grant>) -> Result<(Client, String)> {
+        let set_up = self.catalog.set_up(&self.services.settings.current());
+        let grant = grant.unwrap_or_else(|| Grant { servers: set_up.clone(), triggers: Vec::new() });
+        self.clients.add(name, self.checked(grant)?, set_up).await
+    }
+
+    pub async fn set_grant(&self, name: &str, grant: Grant) -> Result<Client> {
+        let set_up = self.catalog.set_up(&self.services.settings.current());
+        self.clients.set_grant(name, self.checked(grant)?, set_up).await
+    }
+
+    /// Ends a credential, and withdraws what it left pending.
+    pub async fn revoke_client(&self, name: &str) -> Result<Client> {
+        let client = self.clients.revoke(name).await?;
+        let id = client.id.clone();
+        let pending =
+            self.services.db.read(|db| store::select(db, "state = 'pending' AND caller_id = ?", [id])).await?;
+        for request in pending {
+            let error = Error::new(Code::Withdrawn, "The caller's access was revoked. Nothing was changed.");
+            self.end_pending(&request.id, State::Withdrawn, error).await?;
+        }
+        Ok(client)
+    }
+
+    /// In catalog order and without repeats, so that equal grants compare equal.
+    fn checked(&self, grant: Grant) -> Result<Grant> {
+        grant.servers.iter().try_for_each(|id| self.catalog.server(id).map(drop))?;
+        let known = self.catalog.servers();
+        let servers = known.iter().map(|listed| listed.about.id.clone()).filter(|id| grant.covers(id)).collect();
+        Ok(Grant { servers, ..grant })
+    }
+}

@@ -1,0 +1,184 @@
+//! The owner's decisions. Only the control API reaches these: no tool and no client credential does.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::route::target_keys;
+use super::upkeep::expired;
+use super::{Gate, STATUS_TOOL, stopping};
+use crate::approvals::{Approval, Notice, Request, State};
+use crate::catalog::ListedTool;
+use crate::tool::{Output, Plan, Progress, StoredPlan, Target};
+use crate::{Code, Error, Result};
+
+/// What came of one request in a batch.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct BatchItem {
+    pub id: String,
+    pub applied: bool,
+    /// Why not.
+    pub message: Option<String>,
+}
+
+impl Gate {
+    /// Returns when the request has ended, in whatever state. Approving twice applies once. After an error the
+    /// request is still pending.
+    pub async fn approve(&self, id: &str, by: &str) -> Result<Approval> {
+        if self.stopping.is_cancelled() {
+            return Err(stopping());
+        }
+        let (gate, id_for_task, by) = (self.clone(), id.to_owned(), by.to_owned());
+        // In a task of its own, so that closing the window cannot cut the effect off.
+        self.tasks.spawn(async move { gate.apply_approved(&id_for_task, by).await }).await??;
+        self.inbox.get(id).await
+    }
+
+    async fn apply_approved(&self, id: &str, by: String) -> Result<()> {
+        let mut keys = target_keys(&self.request(id).await?.stored.plan);
+        keys.push(format!("request:{id}"));
+        let _locked = self.locks.acquire(keys).await;
+        let request = self.request(id).await?;
+        if request.state != State::Pending {
+            return Ok(());
+        }
+        if self.services.clock.millis() >= request.expires_at {
+            return self.end_pending(id, State::Expired, expired()).await.map(drop);
+        }
+        let tool = self.admit(&request.caller.clone().into(), &request.tool)?;
+        self.ensure_unblocked(&request.stored.plan).await?;
+        if let Some(what) = self.what_changed(&tool, &request).await? {
+            let message = format!(
+                "Nothing was changed, because the preview was out of date. {what} The owner can look at a fresh \
+                 preview; {STATUS_TOOL} will say if they approve it."
+            );
+            let error = Error::new(Code::Stale, message);
+            let stale = move |request: &mut Request, now| {
+                if request.state == State::Pending {
+                    request.reason = Some(what);
+                    request.end(State::Stale, error, now);
+                }
+            };
+            return self.change(id, stale).await.map(drop);
+        }
+        let begin = move |request: &mut Request, now| {
+            if request.state == State::Pending {
+                request.decide(&by, now);
+                request.state = State::Applying;
+            }
+        };
+        // The request's own lock is held, so `applying` can only be this approval's doing.
+        let request = self.change(id, begin).await?;
+        if request.state == State::Applying {
+            self.carry_out(&tool, request, Progress::default()).await;
+        }
+        Ok(())
+    }
+
+    /// Plans again, and says how the world differs from what the owner was shown.
+    async fn what_changed(&self, tool: &ListedTool, request: &Request) -> Result<Option<String>> {
+        if request.stored.format != StoredPlan::FORMAT {
+            return Ok(Some("It was planned by another version of Salver.".into()));
+        }
+        let fresh = match self.plan_again(tool, request).await {
+            Ok(fresh) => fresh,
+            Err(error) if error.retryable || error.code == Code::Internal => return Err(error),
+            Err(error) => return Ok(Some(error.message)),
+        };
+        let shown = &request.stored.plan;
+        let absent_from = |plan: &Plan, target: &Target| {
+            !plan.targets.iter().any(|other| other.key == target.key && other.version == target.version)
+        };
+        let changed = (shown.targets.iter().find(|target| absent_from(&fresh, target)))
+            .or(fresh.targets.iter().find(|target| absent_from(shown, target)));
+        Ok(match changed {
+            Some(target) => Some(format!("Since then, {} has changed.", target.label)),
+            None => (fresh.irreversible && !shown.irreversible).then(|| "It could no longer be undone.".into()),
+        })
+    }
+
+    async fn plan_again(&self, tool: &ListedTool, request: &Request) -> Result<Plan> {
+        self.work(tool.tool.plan(&request.stored.arguments, &self.call_for(request, Progress::default()))).await?
+    }
+
+    /// Approves several, except those whose cards carry a warning about another request or their caller.
+    pub async fn approve_batch(&self, ids: &[String], by: &str) -> Vec<BatchItem> {
+        let mut items = Vec::with_capacity(ids.len());
+        for id in ids {
+            let attempt = async {
+                let card = self.inbox.get(id).await?;
+                if card.state == State::Pending && !card.batchable {
+                    return Err(Error::conflict("This one needs a look of its own. Open it to see why."));
+                }
+                self.approve(id, by).await?.error.map_or(Ok(()), Err)
+            };
+            let message = attempt.await.err().map(|error| error.to_string());
+            items.push(BatchItem { id: id.clone(), applied: message.is_none(), message });
+        }
+        items
+    }
+
+    pub async fn deny(&self, id: &str, by: &str, reason: Option<String>) -> Result<Approval> {
+        let reason = reason.map(|reason| reason.trim().to_owned()).filter(|reason| !reason.is_empty());
+        let why = reason.as_ref().map(|reason| format!(" Their reason: {reason}")).unwrap_or_default();
+        let message = format!("The owner denied this, and nothing was changed. Do not retry it.{why}");
+        let by = by.to_owned();
+        let deny = move |request: &mut Request, now| {
+            if request.state == State::Pending {
+                request.decide(&by, now);
+                request.reason = reason;
+                request.end(State::Denied, Error::new(Code::Denied, message), now);
+            }
+        };
+        match self.change(id, deny).await?.state {
+            State::Denied => self.inbox.get(id).await,
+            state => Err(Error::conflict(format!("{id} is already {state}, so it cannot be denied."))),
+        }
+    }
+
+    /// Makes a fresh request from one that ended stale, expired or failed.
+    pub async fn refresh(&self, id: &str) -> Result<Approval> {
+        let _locked = self.locks.acquire(vec![format!("request:{id}")]).await;
+        let old = self.request(id).await?;
+        if let Some(newer) = &old.superseded_by {
+            return self.inbox.get(newer).await;
+        }
+        if !old.asked || !matches!(old.state, State::Stale | State::Expired | State::Failed) {
+            let message =
+                format!("{id} is {}. Only a stale, expired or failed request has a fresh preview.", old.state);
+            return Err(Error::conflict(message));
+        }
+        let tool = self.admit(&old.caller.clone().into(), &old.tool)?;
+        let plan = self.plan_again(&tool, &old).await?;
+        let call = self.call_for(&old, Progress::default());
+        let fresh = Request { notice: Notice::Told, ..self.new_request(&call, &tool, old.stored.arguments, plan) };
+        let fresh_id = self.open_request(fresh).await?.id;
+        let link = Some(fresh_id.clone());
+        self.change(id, |old, _| old.superseded_by = link).await?;
+        self.inbox.get(&fresh_id).await
+    }
+
+    /// Records what the owner found out about an unknown outcome, which frees its targets.
+    pub async fn resolve(&self, id: &str, by: &str, happened: bool) -> Result<Approval> {
+        let state = self.request(id).await?.state;
+        if state != State::Unknown {
+            return Err(Error::conflict(format!("The outcome of {id} is known: it is {state}.")));
+        }
+        let by = by.to_owned();
+        let resolve = move |request: &mut Request, now| {
+            if request.state != State::Unknown {
+                return;
+            }
+            request.decide(&by, now);
+            request.delivered_at = None;
+            if happened {
+                let output = Output::text(r#"{"note":"The owner checked and found that this took effect."}"#);
+                request.succeed(output.into(), now);
+            } else {
+                let error = Error::new(Code::Interrupted, "The owner checked and found that this did not take effect.");
+                request.end(State::Failed, error, now);
+            }
+        };
+        self.change(id, resolve).await?;
+        self.inbox.get(id).await
+    }
+}

@@ -1,0 +1,144 @@
+//! Keeping a call open while the owner decides, and what its caller is told.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::time::{Instant, interval, sleep_until};
+
+use super::{Gate, Origin, STATUS_TOOL, cancelled};
+use crate::approvals::{Notice, Request, State, store};
+use crate::caller::Caller;
+use crate::tool::{Call, Content, Output};
+use crate::{Code, Error, Result};
+
+const PROGRESS_EVERY: Duration = Duration::from_secs(5);
+const REPLAY_NOTE: &str = "This is the recorded outcome of an identical earlier call. Nothing was done again.";
+
+impl Gate {
+    pub(super) async fn hold(&self, origin: &Origin, call: &Call, request: Request, waiter: Waiter) -> Result<Output> {
+        let id = request.id.clone();
+        let is_replay = !request.state.is_open();
+        let patience = origin.hold.unwrap_or(self.services.settings.current().approvals.hold());
+        let (started, mut ticks, mut moved) = (Instant::now(), interval(PROGRESS_EVERY), self.moved.subscribe());
+        moved.mark_changed();
+        loop {
+            tokio::select! {
+                biased;
+                () = call.cancel.cancelled() => break,
+                _ = moved.changed() => if !self.request(&id).await?.state.is_open() { break },
+                () = self.stopping.cancelled() => break,
+                () = sleep_until(started + patience) => break,
+                _ = ticks.tick() => {
+                    let waited = started.elapsed().as_secs_f64();
+                    call.progress.report(waited, None, "Waiting for the owner to approve this in Salver");
+                }
+            }
+        }
+        if call.cancel.is_cancelled() {
+            if waiter.leave_as_last() {
+                self.withdraw(&id).await?;
+            }
+            return Err(cancelled().with_approval(&id));
+        }
+
+        let request = self
+            .change(&id, |request, now| match request.state.is_open() {
+                true => request.notice = Notice::Told,
+                false => request.delivered_at = request.delivered_at.or(Some(now)),
+            })
+            .await?;
+        match request.outcome() {
+            Some(outcome) if is_replay => mark_replayed(outcome),
+            Some(outcome) => outcome,
+            None => Err(still_open(&request)),
+        }
+    }
+
+    /// A caller who left before hearing "pending" believes that the call failed, so it must not happen later.
+    async fn withdraw(&self, id: &str) -> Result<Request> {
+        self.change(id, |request, now| {
+            if request.state == State::Pending && request.notice != Notice::Told {
+                let error = Error::new(Code::Withdrawn, "The caller left before a decision. Nothing was changed.");
+                request.end(State::Withdrawn, error, now);
+            }
+        })
+        .await
+    }
+
+    pub(super) async fn request(&self, id: &str) -> Result<Request> {
+        let id = id.to_owned();
+        self.services.db.read(move |db| store::get(db, &id)).await
+    }
+}
+
+pub(super) fn still_open(request: &Request) -> Error {
+    let (code, news) = match request.state {
+        State::Applying => (Code::InProgress, "The owner approved this, and it is being applied now."),
+        _ => (
+            Code::PendingApproval,
+            "This is waiting for the owner's approval in Salver. Nothing has happened yet; it will happen if the \
+             owner approves. Tell the user so.",
+        ),
+    };
+    let message = format!(
+        "{news} Do not repeat the call. To learn the outcome, call {STATUS_TOOL} with approvalId {}.",
+        request.id
+    );
+    Error::new(code, message).with_approval(&request.id)
+}
+
+fn mark_replayed(outcome: Result<Output>) -> Result<Output> {
+    let mut output = outcome.map_err(|error| Error {
+        message: format!("{} {REPLAY_NOTE}", error.message),
+        replayed: Some(true),
+        ..error
+    })?;
+    let mark = format!(r#"{{"replayed":true,"replayNote":"{REPLAY_NOTE}""#);
+    // Spliced as text, because parsing the result would turn 399.00 into 399.0.
+    match output.content.first_mut() {
+        Some(Content::Text { text }) if text.starts_with("{\"") => text.replace_range(..1, &format!("{mark},")),
+        _ => output.content.push(Content::text(format!("{mark}}}"))),
+    }
+    Ok(output)
+}
+
+/// How many calls are open for each caller's fingerprint. A request is withdrawn only when the last one leaves.
+#[derive(Default)]
+pub(super) struct Waiters(Arc<Mutex<HashMap<String, usize>>>);
+
+pub(super) struct Waiter {
+    counts: Arc<Mutex<HashMap<String, usize>>>,
+    key: Option<String>,
+}
+
+impl Waiters {
+    pub fn join(&self, caller: &Caller, fingerprint: &str) -> Waiter {
+        let key = format!("{} {fingerprint}", caller.id);
+        *self.0.lock().entry(key.clone()).or_default() += 1;
+        Waiter { counts: self.0.clone(), key: Some(key) }
+    }
+}
+
+impl Waiter {
+    fn leave_as_last(mut self) -> bool {
+        self.leave()
+    }
+
+    fn leave(&mut self) -> bool {
+        let Some(key) = self.key.take() else { return false };
+        let mut counts = self.counts.lock();
+        let others = counts.remove(&key).unwrap_or(1) - 1;
+        if others > 0 {
+            counts.insert(key, others);
+        }
+        others == 0
+    }
+}
+
+impl Drop for Waiter {
+    fn drop(&mut self) {
+        self.leave();
+    }
+}

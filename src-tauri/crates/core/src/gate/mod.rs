@@ -1,0 +1,264 @@
+//! The one door. Every call passes grant, validation, policy and journal here, whoever makes it.
+
+mod access;
+mod apply;
+mod decide;
+mod hold;
+mod library;
+mod locks;
+mod route;
+mod status_tool;
+#[cfg(test)]
+mod tests;
+mod upkeep;
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures::FutureExt;
+use parking_lot::Mutex;
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+pub use self::decide::BatchItem;
+pub use self::status_tool::STATUS_TOOL;
+use crate::approvals::Inbox;
+use crate::caller::{Access, Grant};
+use crate::catalog::{Catalog, ListedTool};
+use crate::clients::Clients;
+use crate::events::Event;
+use crate::journal::{CallKind, ChainHint, Chains, Entry, Journal};
+use crate::server::Server;
+use crate::tool::{Call, Effect, Output, Progress};
+use crate::{Code, Error, Result, Services, ids};
+
+/// Where a call comes from, and how to reach its caller meanwhile.
+#[derive(Clone)]
+pub struct Origin {
+    pub access: Access,
+    pub chain: ChainHint,
+    pub progress: Progress,
+    /// Trip it when the caller cancels or vanishes. Dropping the call's future does the same.
+    pub cancel: CancellationToken,
+    /// How long to wait for the owner, in place of `hold_seconds`.
+    pub hold: Option<Duration>,
+}
+
+impl Origin {
+    pub fn new(access: impl Into<Access>, chain: ChainHint) -> Self {
+        Self {
+            access: access.into(),
+            chain,
+            progress: Progress::default(),
+            cancel: CancellationToken::new(),
+            hold: None,
+        }
+    }
+}
+
+/// What a caller gets. Its error holds no internal details.
+#[derive(Debug, Clone)]
+pub struct Answer {
+    pub call_id: String,
+    pub chain_id: String,
+    pub result: Result<Output>,
+}
+
+#[derive(Clone)]
+pub struct Gate(Arc<Parts>);
+
+pub struct Parts {
+    pub services: Services,
+    pub catalog: Catalog,
+    pub clients: Clients,
+    pub journal: Journal,
+    pub inbox: Inbox,
+    chains: Chains,
+    status_tool: Arc<ListedTool>,
+    locks: locks::Locks,
+    waiters: hold::Waiters,
+    /// Counts changes of any request's state, for those who wait on one.
+    moved: tokio::sync::watch::Sender<u64>,
+    working: Mutex<usize>,
+    tasks: TaskTracker,
+    stopping: CancellationToken,
+}
+
+impl std::ops::Deref for Gate {
+    type Target = Parts;
+
+    fn deref(&self) -> &Parts {
+        &self.0
+    }
+}
+
+impl Gate {
+    /// Settles what a crash left behind, and starts the expiry clock.
+    pub async fn open(services: Services, servers: Vec<Arc<dyn Server>>) -> Result<Self> {
+        let catalog = Catalog::new(services.events.clone());
+        servers.into_iter().for_each(|server| catalog.insert(server));
+        let gate = Self(Arc::new(Parts {
+            clients: Clients::load(services.clone()).await?,
+            journal: Journal::new(services.clone()),
+            inbox: Inbox::new(services.clone(), catalog.clone()),
+            status_tool: status_tool::new(services.clone()),
+            catalog,
+            services,
+            chains: Chains::default(),
+            locks: locks::Locks::default(),
+            waiters: hold::Waiters::default(),
+            moved: tokio::sync::watch::Sender::new(0),
+            working: Mutex::new(0),
+            tasks: TaskTracker::new(),
+            stopping: CancellationToken::new(),
+        }));
+        gate.recover().await?;
+        gate.tasks.spawn(gate.clone().keep_house());
+        Ok(gate)
+    }
+
+    /// Answers held calls "pending", lets effects that have begun finish, and writes the journal out.
+    pub async fn close(&self) {
+        const GRACE: Duration = Duration::from_secs(10);
+        self.stopping.cancel();
+        self.tasks.close();
+        if tokio::time::timeout(GRACE, self.tasks.wait()).await.is_err() {
+            tracing::warn!("stopping with calls still running; they are settled at the next start");
+        }
+        self.services.db.flush().await;
+    }
+
+    /// Whether a tool is at work. Waiting for the owner is not work.
+    pub fn is_busy(&self) -> bool {
+        *self.working.lock() > 0
+    }
+
+    pub async fn call(&self, origin: Origin, tool: &str, arguments: Value) -> Answer {
+        let found = self.find_tool(tool);
+        let subject = Subject {
+            kind: CallKind::Tool,
+            server: found.as_ref().map(|found| found.server.clone()).unwrap_or_default(),
+            name: tool.to_owned(),
+            effect: found.map_or(Effect::Read, |found| found.spec().traits.effect),
+        };
+        let (gate, name, given) = (self.clone(), tool.to_owned(), arguments.clone());
+        self.journalled(origin, subject, arguments, async move |origin, call| {
+            gate.route(&origin, call, &name, given).await
+        })
+        .await
+    }
+
+    /// Runs `work` in a task of its own, so that a caller who leaves cannot cut it off halfway.
+    async fn journalled<Work>(
+        &self,
+        mut origin: Origin,
+        subject: Subject,
+        arguments: Value,
+        work: impl FnOnce(Origin, Call) -> Work,
+    ) -> Answer
+    where
+        Work: Future<Output = Result<Output>> + Send + 'static,
+    {
+        origin.cancel = origin.cancel.child_token();
+        let _cancel_when_dropped = origin.cancel.clone().drop_guard();
+        let caller = origin.access.caller.clone();
+        let (call_id, started) = (ids::new_id("call"), Instant::now());
+        let chain_id = self.chains.assign(&caller, &origin.chain, self.services.clock.millis());
+        self.clients.saw(&caller.id);
+        self.journal.begin(Entry {
+            id: call_id.clone(),
+            chain_id: chain_id.clone(),
+            chain_inferred: matches!(origin.chain, ChainHint::Connection(_)),
+            caller: caller.clone(),
+            kind: subject.kind,
+            server: subject.server.clone(),
+            tool: subject.name,
+            effect: subject.effect,
+            arguments,
+        });
+        let call = Call {
+            id: call_id.clone(),
+            chain_id: chain_id.clone(),
+            server: subject.server,
+            grant: self.grant(&caller).unwrap_or_else(|_| Grant::default()),
+            caller,
+            clock: self.services.clock.clone(),
+            progress: origin.progress.clone(),
+            cancel: origin.cancel.clone(),
+            approver: None,
+            idempotency_key: call_id.clone(),
+        };
+        let (work, journal, ids) = (work(origin, call), self.journal.clone(), (call_id.clone(), chain_id.clone()));
+        let task = self.tasks.spawn(async move {
+            let result = contain_panic(work).await.and_then(|result| result);
+            journal.finish(&ids.0, &ids.1, started.elapsed(), result.clone());
+            result
+        });
+        let result = task.await.unwrap_or_else(|cause| Err(cause.into())).map_err(Error::public);
+        Answer { call_id, chain_id, result }
+    }
+
+    /// Runs a tool's own code. The outer error is a panic, which ends this call and nothing else.
+    async fn work<T>(&self, work: impl Future<Output = Result<T>>) -> Result<Result<T>> {
+        let _working = Working::start(self);
+        contain_panic(work).await
+    }
+
+    /// Runs a step that changes nothing, and so can be dropped when the caller leaves.
+    async fn cancellable<T>(&self, call: &Call, work: impl Future<Output = Result<T>>) -> Result<T> {
+        tokio::select! {
+            biased;
+            () = call.cancel.cancelled() => Err(cancelled()),
+            () = self.stopping.cancelled() => Err(stopping()),
+            result = self.work(work) => result?,
+        }
+    }
+}
+
+/// What is being called, for the journal.
+struct Subject {
+    kind: CallKind,
+    server: String,
+    name: String,
+    effect: Effect,
+}
+
+struct Working<'a>(&'a Gate);
+
+impl<'a> Working<'a> {
+    fn start(gate: &'a Gate) -> Self {
+        let mut count = gate.working.lock();
+        *count += 1;
+        if *count == 1 {
+            gate.services.events.emit(Event::Busy { busy: true });
+        }
+        Self(gate)
+    }
+}
+
+impl Drop for Working<'_> {
+    fn drop(&mut self) {
+        let mut count = self.0.working.lock();
+        *count -= 1;
+        if *count == 0 {
+            self.0.services.events.emit(Event::Busy { busy: false });
+        }
+    }
+}
+
+async fn contain_panic<T>(work: impl Future<Output = T>) -> Result<T> {
+    AssertUnwindSafe(work).catch_unwind().await.map_err(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Error::internal(format!("The tool panicked: {}", text.unwrap_or("no message")))
+    })
+}
+
+fn cancelled() -> Error {
+    Error::new(Code::Cancelled, "The call was cancelled. Nothing was changed.")
+}
+
+fn stopping() -> Error {
+    Error::new(Code::Interrupted, "Salver is stopping. Nothing was changed; try again once it is running.")
+}

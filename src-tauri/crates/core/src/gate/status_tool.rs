@@ -1,0 +1,93 @@
+//! The tool through which a caller learns what came of a call that was answered "pending".
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::hold::still_open;
+use crate::approvals::{Notice, Request, State, store};
+use crate::catalog::ListedTool;
+use crate::tool::{Call, Output, Query, Toolbox};
+use crate::{Code, Error, Result, Services};
+
+pub const STATUS_TOOL: &str = "Salver_getApprovalStatus";
+
+/// Tells what came of an earlier call that was answered pending_approval or in_progress. Use it instead of repeating
+/// that call, when the user asks about it or says that they have decided. It changes nothing and cannot approve.
+/// The status is pending, applying, applied (with the call's result), denied (with the owner's reason), failed,
+/// stale, expired, withdrawn or unknown.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct GetApprovalStatus {
+    /// The approvalId from that answer, such as apr_7k2m9x4qtb3c.
+    approval_id: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Status {
+    approval_id: String,
+    tool: String,
+    status: State,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    result: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    code: Option<Code>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<String>,
+}
+
+pub(super) fn new(services: Services) -> Arc<ListedTool> {
+    ListedTool::new("salver", Toolbox::new(Arc::new(services)).query::<GetApprovalStatus>().finish().remove(0))
+}
+
+impl Query<Services> for GetApprovalStatus {
+    const NAME: &str = STATUS_TOOL;
+    const TITLE: &str = "Check an approval";
+
+    async fn run(self, services: &Services, call: &Call) -> Result<Output> {
+        let (caller, now) = (call.caller.clone(), call.clock.millis());
+        let deliver = move |db: &rusqlite::Transaction| {
+            let id = self.approval_id.trim();
+            // Another caller's request is answered exactly as one that does not exist.
+            let mut request =
+                (store::select(db, "id = ? AND caller_id = ?", (id, &caller.id))?.pop()).ok_or_else(|| {
+                    Error::not_found(format!(
+                        "You have no approval request {id}. Use the approvalId that you were given."
+                    ))
+                })?;
+            while let Some(newer) = &request.superseded_by {
+                request = store::get(db, newer)?;
+            }
+            match request.state.is_open() {
+                true => request.notice = Notice::Told,
+                false => request.delivered_at = request.delivered_at.or(Some(now)),
+            }
+            store::update(db, &request)?;
+            Ok(request)
+        };
+        report(services.db.write(deliver).await?)
+    }
+}
+
+fn report(request: Request) -> Result<Output> {
+    let error = if request.state.is_open() { Some(still_open(&request)) } else { request.error };
+    // Embedded as it was written, so that 399.00 keeps its scale.
+    let embed = |text: String| RawValue::from_string(text.clone()).or_else(|_| serde_json::value::to_raw_value(&text));
+    let mut output = Output::json(&Status {
+        approval_id: request.id,
+        tool: request.tool,
+        status: request.state,
+        result: request.output.as_ref().map(|output| embed(output.to_text())).transpose()?,
+        reason: request.reason,
+        code: error.as_ref().map(|error| error.code),
+        message: error.map(|error| error.message),
+    })?;
+    let media = request.output.into_iter().flat_map(|output| output.content).filter(|part| part.as_text().is_none());
+    output.content.extend(media);
+    Ok(output)
+}

@@ -1,0 +1,72 @@
+//! The folder that holds everything Salver stores.
+
+use std::path::{Path, PathBuf};
+
+use crate::{Code, Error, Result, files};
+
+pub const HOME_VARIABLE: &str = "SALVER_HOME";
+
+#[derive(Debug, Clone)]
+pub struct Home {
+    root: PathBuf,
+    chosen: bool,
+}
+
+impl Home {
+    /// `SALVER_HOME`, or the platform's usual data folder. Creates nothing.
+    pub fn locate() -> Result<Self> {
+        if let Some(root) = std::env::var_os(HOME_VARIABLE).filter(|value| !value.is_empty()) {
+            return Self::at(Path::new(&root));
+        }
+        let data = dirs::data_local_dir().ok_or_else(|| {
+            Error::new(Code::NotSetUp, "This user has no home folder. Set SALVER_HOME to a folder for Salver's data.")
+        })?;
+        Ok(Self { root: data.join("salver"), chosen: false })
+    }
+
+    pub fn at(root: &Path) -> Result<Self> {
+        let root = files::expand_tilde(root);
+        Ok(Self { root: std::path::absolute(&root).map_err(Error::io("resolve", &root))?, chosen: true })
+    }
+
+    /// Creates the folders that the host needs, for their owner only.
+    pub fn create(&self) -> Result<()> {
+        [self.root.clone(), self.data(), self.run(), self.cache()].iter().try_for_each(|dir| files::private_dir(dir))
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Whether the user named this home, so that programs launched elsewhere must be told about it.
+    pub fn is_chosen(&self) -> bool {
+        self.chosen
+    }
+
+    pub fn settings_file(&self) -> PathBuf {
+        self.root.join("salver.toml")
+    }
+
+    /// Records. Apart from the root, so that database writes do not wake the settings watcher.
+    pub fn data(&self) -> PathBuf {
+        self.root.join("data")
+    }
+
+    pub fn database(&self) -> PathBuf {
+        self.data().join("salver.db")
+    }
+
+    /// The lock, socket, address and log of the running host.
+    pub fn run(&self) -> PathBuf {
+        self.root.join("run")
+    }
+
+    /// Whatever can be deleted and rebuilt.
+    pub fn cache(&self) -> PathBuf {
+        self.root.join("cache")
+    }
+
+    pub fn exports(&self) -> PathBuf {
+        self.root.join("exports")
+    }
+}

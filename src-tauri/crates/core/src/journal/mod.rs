@@ -1,0 +1,49 @@
+//! The record of every call, grouped into chains.
+
+mod chains;
+mod query;
+mod record;
+mod retention;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+pub use self::chains::ChainHint;
+pub(crate) use self::chains::Chains;
+pub use self::query::{CallDetail, CallSummary, ChainPage, ChainSummary, Filter};
+pub(crate) use self::record::{Entry, link_request, note_outcome};
+use crate::Services;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum CallKind {
+    Tool,
+    Resource,
+    Prompt,
+}
+
+/// A call that made or joined a request follows that request, even after the caller was answered.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum CallStatus {
+    Running,
+    Ok,
+    Error,
+    Pending,
+    Unknown,
+    Denied,
+    Expired,
+    Withdrawn,
+    Stale,
+}
+
+#[derive(Clone)]
+pub struct Journal {
+    services: Services,
+}
+
+impl Journal {
+    pub(crate) fn new(services: Services) -> Self {
+        Self { services }
+    }
+}

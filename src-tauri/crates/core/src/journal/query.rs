@@ -1,0 +1,284 @@
+//! Reading the journal: calls, chains and search, newest first.
+
+use rusqlite::types::Value as Sql;
+use rusqlite::{Connection, Row, params_from_iter};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ts_rs::TS;
+
+use super::{CallKind, CallStatus, Journal};
+use crate::caller::Caller;
+use crate::clock::Millis;
+use crate::db::{json_column, name_column, rows, variant_name};
+use crate::tool::{Effect, Output};
+use crate::{Error, Result};
+
+const DEFAULT_LIMIT: u32 = 50;
+const MOST_ITEMS: u32 = 1000;
+const LONGEST_GIST: usize = 140;
+/// The trigram index cannot see shorter words, such as two-character Chinese names.
+const SHORTEST_INDEXED: usize = 3;
+
+const STATUS: &str = "CASE requests.state WHEN 'applying' THEN 'running' WHEN 'applied' THEN 'ok'
+                      WHEN 'failed' THEN 'error' ELSE coalesce(requests.state, calls.status) END";
+const WITH_REQUEST: &str = "LEFT JOIN requests ON requests.id = calls.request_id";
+
+/// Every part that is given must match.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+#[serde(default, rename_all = "camelCase")]
+#[ts(rename = "JournalFilter", optional_fields)]
+pub struct Filter {
+    /// Words that must all occur in a call's name, arguments or result, in any case.
+    pub search: Option<String>,
+    pub chain_id: Option<String>,
+    pub caller_id: Option<String>,
+    pub server: Option<String>,
+    pub status: Option<CallStatus>,
+    /// Only calls with a lower `seq`: the next page.
+    pub before: Option<i64>,
+    pub limit: Option<u32>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct CallSummary {
+    pub id: String,
+    pub seq: i64,
+    pub chain_id: String,
+    pub caller: Caller,
+    pub kind: CallKind,
+    pub server: String,
+    /// A tool's or prompt's name, or a resource's address.
+    pub tool: String,
+    pub effect: Effect,
+    pub status: CallStatus,
+    /// The values of its arguments, on one short line.
+    pub gist: String,
+    pub started_at: Millis,
+    pub duration_ms: Option<f64>,
+    /// The request that it made or joined.
+    pub approval_id: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct CallDetail {
+    #[serde(flatten)]
+    pub summary: CallSummary,
+    #[ts(type = "unknown")]
+    pub arguments: Value,
+    /// The outcome. For a call that was answered "pending", this is what came of it later.
+    pub output: Option<Output>,
+    pub error: Option<Error>,
+    /// What the caller was told at the time, when that was not the outcome.
+    pub told: Option<Error>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct ChainSummary {
+    pub id: String,
+    pub caller: Caller,
+    /// Grouped by connection and timing, because the caller named no conversation.
+    pub inferred: bool,
+    pub started_at: Millis,
+    pub last_at: Millis,
+    pub call_count: u32,
+    pub error_count: u32,
+    pub pending_count: u32,
+    /// The latest calls, oldest first. Under a filter, the latest that match it.
+    pub recent: Vec<CallSummary>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct ChainPage {
+    /// By their latest matching call. Under a filter, a chain can come again on a later page.
+    pub items: Vec<ChainSummary>,
+    /// The `before` of the next page.
+    pub next: Option<i64>,
+}
+
+impl Journal {
+    pub async fn calls(&self, filter: Filter) -> Result<Vec<CallSummary>> {
+        self.read(move |db| filter.select(db, "", filter.limit(), summary)).await
+    }
+
+    pub async fn call_details(&self, filter: Filter) -> Result<Vec<CallDetail>> {
+        self.read(move |db| filter.select(db, OUTCOME_COLUMNS, filter.limit(), detail)).await
+    }
+
+    pub async fn call(&self, id: &str) -> Result<CallDetail> {
+        let sql = format!("SELECT {} {OUTCOME_COLUMNS} FROM calls {WITH_REQUEST} WHERE calls.id = ?", columns());
+        let wanted = id.to_owned();
+        let found = self.read(move |db| rows(db, &sql, [wanted], detail)).await?.pop();
+        found.ok_or_else(|| Error::not_found(format!("There is no call {id}. `salver log` lists them.")))
+    }
+
+    pub async fn chain(&self, id: &str) -> Result<ChainSummary> {
+        let id = id.to_owned();
+        self.read(move |db| chain(db, &id, &Filter::default())).await
+    }
+
+    pub async fn chains(&self, filter: Filter) -> Result<ChainPage> {
+        self.read(move |db| {
+            let mut heads = filter.chain_heads(db)?;
+            let next = heads.get(filter.limit() as usize).map(|(_, seq)| seq + 1);
+            heads.truncate(filter.limit() as usize);
+            Ok(ChainPage { items: heads.iter().map(|(id, _)| chain(db, id, &filter)).collect::<Result<_>>()?, next })
+        })
+        .await
+    }
+
+    async fn read<T: Send + 'static>(&self, work: impl FnOnce(&Connection) -> Result<T> + Send + 'static) -> Result<T> {
+        self.services.db.flush().await;
+        self.services.db.read(work).await
+    }
+}
+
+impl Filter {
+    fn limit(&self) -> u32 {
+        self.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, MOST_ITEMS)
+    }
+
+    fn words(&self) -> Vec<String> {
+        self.search.iter().flat_map(|text| text.split_whitespace()).map(str::to_lowercase).collect()
+    }
+
+    /// `FROM … WHERE … ORDER BY …` for the matching calls, newest first, with its parameters.
+    fn clauses(&self) -> (String, Vec<Sql>) {
+        let words = self.words();
+        // Within one chain its own index is the short way; otherwise the text index leads.
+        let by_text = !words.is_empty() && self.chain_id.is_none();
+        let (from, order) = match (by_text, words.is_empty()) {
+            (true, _) => ("call_text CROSS JOIN calls ON calls.seq = call_text.rowid", "call_text.rowid"),
+            (false, false) => ("calls CROSS JOIN call_text ON calls.seq = call_text.rowid", "calls.seq"),
+            (false, true) => ("calls", "calls.seq"),
+        };
+        let (indexed, scanned): (Vec<_>, Vec<_>) =
+            words.into_iter().partition(|word| by_text && word.chars().count() >= SHORTEST_INDEXED);
+        let phrases: Vec<_> = indexed.iter().map(|word| format!("\"{}\"", word.replace('"', "\"\""))).collect();
+
+        let mut conditions = vec![(format!("{order} < ?"), Sql::from(self.before.unwrap_or(i64::MAX)))];
+        let texts = [
+            ("call_text MATCH ?".to_owned(), (!phrases.is_empty()).then(|| phrases.join(" "))),
+            ("calls.chain_id = ?".to_owned(), self.chain_id.clone()),
+            ("calls.caller_id = ?".to_owned(), self.caller_id.clone()),
+            ("calls.server = ?".to_owned(), self.server.clone()),
+            (format!("{STATUS} = ?"), self.status.map(variant_name)),
+        ];
+        conditions.extend(texts.into_iter().filter_map(|(sql, value)| Some((sql, value?.into()))));
+        conditions.extend(scanned.into_iter().map(|word| ("instr(call_text.text, ?)".to_owned(), word.into())));
+        let (conditions, params): (Vec<_>, Vec<_>) = conditions.into_iter().unzip();
+        (format!("FROM {from} {WITH_REQUEST} WHERE {} ORDER BY {order} DESC", conditions.join(" AND ")), params)
+    }
+
+    fn select<T>(
+        &self,
+        db: &Connection,
+        more: &str,
+        limit: u32,
+        read: fn(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        let (clauses, params) = self.clauses();
+        rows(db, &format!("SELECT {} {more} {clauses} LIMIT {limit}", columns()), params_from_iter(params), read)
+    }
+
+    /// One more than a page of chain ids, each with its latest matching `seq`.
+    fn chain_heads(&self, db: &Connection) -> Result<Vec<(String, i64)>> {
+        let wanted = self.limit() + 1;
+        let head = |row: &Row| Ok((row.get(0)?, row.get(1)?));
+        if self.words().is_empty() && self.server.is_none() && self.status.is_none() && self.chain_id.is_none() {
+            let sql = "SELECT id, last_seq FROM chains WHERE last_seq < ?1 AND (?2 IS NULL OR caller_id = ?2)
+                       ORDER BY last_seq DESC LIMIT ?3";
+            return rows(db, sql, (self.before.unwrap_or(i64::MAX), &self.caller_id, wanted), head);
+        }
+        let (clauses, params) = self.clauses();
+        let mut statement = db.prepare_cached(&format!("SELECT calls.chain_id, calls.seq {clauses}"))?;
+        let mut heads: Vec<(String, i64)> = Vec::new();
+        for found in statement.query_map(params_from_iter(params), head)? {
+            let found = found?;
+            if heads.iter().all(|(id, _)| *id != found.0) {
+                heads.push(found);
+            }
+            if heads.len() == wanted as usize {
+                break;
+            }
+        }
+        Ok(heads)
+    }
+}
+
+fn chain(db: &Connection, id: &str, filter: &Filter) -> Result<ChainSummary> {
+    const RECENT_CALLS: u32 = 4;
+    let mut recent =
+        Filter { chain_id: Some(id.to_owned()), ..filter.clone() }.select(db, "", RECENT_CALLS, summary)?;
+    recent.reverse();
+    let sql = "SELECT *, (SELECT count(*) FROM requests WHERE chain_id = ?1 AND state = 'pending') AS pending_count
+               FROM chains WHERE id = ?1";
+    let read = |row: &Row| {
+        Ok(ChainSummary {
+            id: row.get("id")?,
+            caller: caller(row)?,
+            inferred: row.get("inferred")?,
+            started_at: row.get("started_at")?,
+            last_at: row.get("last_at")?,
+            call_count: row.get("call_count")?,
+            error_count: row.get("error_count")?,
+            pending_count: row.get("pending_count")?,
+            recent: std::mem::take(&mut recent),
+        })
+    };
+    rows(db, sql, [id], read)?.pop().ok_or_else(|| Error::not_found(format!("There is no chain {id}.")))
+}
+
+fn columns() -> String {
+    format!(
+        "calls.id, calls.seq, calls.chain_id, calls.caller_id, calls.caller_name, calls.kind, calls.server, calls.tool,
+         calls.effect, {STATUS} AS status, calls.started_at, calls.duration_ms, calls.request_id, calls.arguments_json"
+    )
+}
+
+const OUTCOME_COLUMNS: &str = ", calls.output_json, calls.error_json, requests.output_json AS final_output_json,
+                               requests.error_json AS final_error_json";
+
+fn caller(row: &Row) -> rusqlite::Result<Caller> {
+    Ok(Caller { id: row.get("caller_id")?, name: row.get("caller_name")? })
+}
+
+fn summary(row: &Row) -> rusqlite::Result<CallSummary> {
+    Ok(CallSummary {
+        id: row.get("id")?,
+        seq: row.get("seq")?,
+        chain_id: row.get("chain_id")?,
+        caller: caller(row)?,
+        kind: name_column(row, "kind")?,
+        server: row.get("server")?,
+        tool: row.get("tool")?,
+        effect: name_column(row, "effect")?,
+        status: name_column(row, "status")?,
+        gist: gist(&json_column(row, "arguments_json")?),
+        started_at: row.get("started_at")?,
+        duration_ms: row.get("duration_ms")?,
+        approval_id: row.get("request_id")?,
+    })
+}
+
+fn detail(row: &Row) -> rusqlite::Result<CallDetail> {
+    let answer: (Option<Output>, Option<Error>) = (json_column(row, "output_json")?, json_column(row, "error_json")?);
+    let last: (Option<Output>, Option<Error>) =
+        (json_column(row, "final_output_json")?, json_column(row, "final_error_json")?);
+    let code = |error: &Option<Error>| error.as_ref().map(|error| error.code);
+    let overtaken = last != (None, None) && code(&last.1) != code(&answer.1);
+    let (told, (output, error)) = if overtaken { (answer.1, last) } else { (None, answer) };
+    Ok(CallDetail { summary: summary(row)?, arguments: json_column(row, "arguments_json")?, output, error, told })
+}
+
+fn gist(arguments: &Value) -> String {
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let values: Vec<_> = arguments.as_object().into_iter().flatten().map(|(_, value)| text(value)).collect();
+    let line = values.join(" · ").replace(['\r', '\n', '\t'], " ");
+    match line.char_indices().nth(LONGEST_GIST) {
+        Some((cut, _)) => format!("{}…", &line[..cut]),
+        None => line,
+    }
+}

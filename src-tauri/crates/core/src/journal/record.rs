@@ -1,0 +1,121 @@
+//! Writing calls down. These writes are batched; what must survive a crash is in the call's request.
+
+use std::time::Duration;
+
+use rusqlite::{Connection, OptionalExtension};
+use serde_json::Value;
+
+use super::{CallKind, Journal};
+use crate::approvals::Request;
+use crate::caller::Caller;
+use crate::db::variant_name;
+use crate::events::Event;
+use crate::tool::{Effect, Output};
+use crate::{Code, Error, Result};
+
+pub struct Entry {
+    pub id: String,
+    pub chain_id: String,
+    pub chain_inferred: bool,
+    pub caller: Caller,
+    pub kind: CallKind,
+    /// Empty when no server has the name that was called.
+    pub server: String,
+    pub tool: String,
+    pub effect: Effect,
+    pub arguments: Value,
+}
+
+impl Journal {
+    pub(crate) fn begin(&self, entry: Entry) {
+        let now = self.services.clock.millis();
+        let announce = self.announcer(&entry.id, &entry.chain_id);
+        let insert = move |db: &Connection| {
+            let Entry { id, chain_id, caller, server, tool, .. } = &entry;
+            let (kind, effect) = (variant_name(entry.kind), variant_name(entry.effect));
+            let sql = "INSERT INTO calls (id, chain_id, caller_id, caller_name, kind, server, tool, effect, status,
+                           started_at, arguments_json) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'running', ?, ?)";
+            let row =
+                (id, chain_id, &caller.id, &caller.name, kind, server, tool, effect, now, entry.arguments.to_string());
+            let seq = db.prepare_cached(sql)?.insert(row)?;
+            let sql = "INSERT INTO chains VALUES (?1, ?2, ?3, ?4, ?5, ?5, ?6, 1, 0)
+                       ON CONFLICT DO UPDATE SET last_at = ?5, last_seq = ?6, call_count = call_count + 1";
+            db.prepare_cached(sql)?.execute((chain_id, &caller.id, &caller.name, entry.chain_inferred, now, seq))?;
+            Ok(())
+        };
+        self.services.db.record(insert, announce);
+    }
+
+    /// Records what the caller was answered, internal details included.
+    pub(crate) fn finish(&self, id: &str, chain_id: &str, took: Duration, answer: Result<Output>) {
+        let announce = self.announcer(id, chain_id);
+        let (id, chain_id) = (id.to_owned(), chain_id.to_owned());
+        let update = move |db: &Connection| {
+            let (status, output, error) = match &answer {
+                Ok(output) => ("ok", Some(serde_json::to_string(output)?), None),
+                Err(error) => ("error", None, Some(serde_json::to_string(error)?)),
+            };
+            let sql = "UPDATE calls SET status = ?, duration_ms = ?, output_json = ?, error_json = ? WHERE id = ?";
+            db.prepare_cached(sql)?.execute((status, took.as_secs_f64() * 1000.0, output, error, &id))?;
+            // An error with an approval id reports a request's state, which the chain shows by itself.
+            if answer.as_ref().is_err_and(|error| error.approval_id.is_none()) {
+                db.prepare_cached("UPDATE chains SET error_count = error_count + 1 WHERE id = ?")?
+                    .execute([chain_id])?;
+            }
+            index(db, &id, &answer_text(&answer))
+        };
+        self.services.db.record(update, announce);
+    }
+
+    /// Closes the calls that were running when the host died.
+    pub(crate) async fn close_interrupted(&self) -> Result<()> {
+        let error = serde_json::to_string(&Error::new(Code::Interrupted, "Salver stopped during this call."))?;
+        let sql = "UPDATE calls SET status = 'error', error_json = ? WHERE status = 'running'";
+        self.services.db.write(move |db| Ok(db.execute(sql, [error]).map(drop)?)).await
+    }
+
+    fn announcer(&self, id: &str, chain_id: &str) -> impl FnOnce() + Send + use<> {
+        let (events, event) = (self.services.events.clone(), Event::Call { id: id.into(), chain_id: chain_id.into() });
+        move || events.emit(event)
+    }
+}
+
+/// Ties a call to the request that it made or joined, and makes it findable by what the card shows.
+pub fn link_request(db: &Connection, call_id: &str, request: &Request) -> Result<()> {
+    db.prepare_cached("UPDATE calls SET request_id = ? WHERE id = ?")?.execute((&request.id, call_id))?;
+    index(db, call_id, &format!("{} {}", request.id, request.stored.plan.preview.headline()))
+}
+
+/// Makes a call findable by an outcome that may have come after its answer.
+pub fn note_outcome(db: &Connection, request: &Request) -> Result<()> {
+    request.outcome().map_or(Ok(()), |outcome| index(db, &request.call_id, &answer_text(&outcome)))
+}
+
+fn answer_text(answer: &Result<Output>) -> String {
+    match answer {
+        Ok(output) => output.to_text(),
+        Err(error) => format!("{} {error}", variant_name(error.code)),
+    }
+}
+
+/// Adds to a call's searchable text, which starts with its names and arguments.
+fn index(db: &Connection, call_id: &str, more: &str) -> Result<()> {
+    let sql = "SELECT seq, call_text.text, concat_ws(' ', id, tool, caller_name, arguments_json)
+               FROM calls LEFT JOIN call_text ON call_text.rowid = seq WHERE id = ?";
+    let read = |row: &rusqlite::Row| Ok((row.get(0)?, row.get(1)?, row.get(2)?));
+    let found: Option<(i64, Option<String>, String)> = db.prepare_cached(sql)?.query_row([call_id], read).optional()?;
+    let Some((seq, indexed, start)) = found else { return Ok(()) };
+    let more = searchable(more);
+    if indexed.as_ref().is_some_and(|text| text.contains(&more)) {
+        return Ok(());
+    }
+    let text = format!("{}\n{more}", indexed.unwrap_or_else(|| searchable(&start)));
+    db.prepare_cached("INSERT OR REPLACE INTO call_text (rowid, text) VALUES (?, ?)")?.execute((seq, text))?;
+    Ok(())
+}
+
+/// Lower case, with JSON's escapes read back, so that text is found as a person would type it.
+fn searchable(json: &str) -> String {
+    let unescape = |part: &str| part.replace("\\\"", "\"").replace("\\n", " ").replace("\\r", " ").replace("\\t", " ");
+    json.split("\\\\").map(unescape).collect::<Vec<_>>().join("\\").to_lowercase()
+}

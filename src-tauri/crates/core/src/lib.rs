@@ -1,0 +1,28 @@
+//! The tool contract and the gate that every call passes, with the records that they keep.
+//!
+//! Nothing here knows a domain (orders, notes) or a wire protocol (MCP, HTTP).
+
+pub mod approvals;
+pub mod caller;
+pub mod catalog;
+pub mod clients;
+pub mod clock;
+pub mod db;
+pub mod error;
+pub mod events;
+pub mod exports;
+pub mod files;
+pub mod gate;
+pub mod home;
+pub mod ids;
+pub mod journal;
+pub mod secrets;
+pub mod server;
+pub mod services;
+pub mod settings;
+pub mod spreadsheet;
+pub mod suggest;
+pub mod tool;
+
+pub use error::{Code, Error, Result};
+pub use services::Services;

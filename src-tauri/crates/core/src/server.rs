@@ -1,0 +1,113 @@
+//! A named set of tools, resources and prompts: the unit that is granted and switched on or off.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::Result;
+use crate::settings::Values;
+use crate::tool::{Content, Tool};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct About {
+    pub id: String,
+    pub title: String,
+    /// One sentence for people.
+    pub description: String,
+    /// For the model: how this server's tools go together.
+    pub instructions: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(tag = "state", rename_all = "camelCase")]
+pub enum Readiness {
+    Ready,
+    /// Switched off by the owner.
+    Off,
+    /// `hint` says what to do.
+    NotSetUp {
+        hint: String,
+    },
+}
+
+/// A resource, or with `{name}` parts in its `uri` a template for many.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Resource {
+    pub uri: String,
+    pub name: String,
+    pub description: String,
+    pub media_type: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct Prompt {
+    pub name: String,
+    pub title: String,
+    pub description: String,
+    pub arguments: Vec<PromptArgument>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct PromptArgument {
+    pub name: String,
+    pub description: String,
+    pub required: bool,
+}
+
+pub type PromptArguments = BTreeMap<String, String>;
+
+/// What has the argument that is being completed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub enum Completing {
+    Prompt { name: String },
+    Template { uri: String },
+}
+
+#[async_trait]
+pub trait Server: Send + Sync {
+    fn about(&self) -> About;
+
+    /// Asked on every call and list, so it looks at the settings and nothing slower.
+    fn readiness(&self, _settings: &Values) -> Readiness {
+        Readiness::Ready
+    }
+
+    /// Asked once, when the server joins the catalog.
+    fn tools(&self) -> Vec<Arc<dyn Tool>>;
+
+    async fn resources(&self) -> Result<Vec<Resource>> {
+        Ok(Vec::new())
+    }
+
+    fn resource_templates(&self) -> Vec<Resource> {
+        Vec::new()
+    }
+
+    /// Whether `uri` is this server's to answer, even if only with "not found".
+    fn owns_resource(&self, _uri: &str) -> bool {
+        false
+    }
+
+    async fn read_resource(&self, _uri: &str) -> Result<Vec<Content>> {
+        Ok(Vec::new())
+    }
+
+    fn prompts(&self) -> Vec<Prompt> {
+        Vec::new()
+    }
+
+    /// The user's messages. The gate has checked the name and the required arguments.
+    async fn prompt(&self, _name: &str, _arguments: &PromptArguments) -> Result<Vec<Content>> {
+        Ok(Vec::new())
+    }
+
+    /// Values for an argument, given what is typed so far. Empty for what is not this server's.
+    async fn complete(&self, _of: &Completing, _argument: &str, _typed: &str) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+}

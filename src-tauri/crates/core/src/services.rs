@@ -1,0 +1,35 @@
+//! What the host lends to the gate and to every server.
+
+use crate::Result;
+use crate::clock::Clock;
+use crate::db::{Db, Schema};
+use crate::events::Events;
+use crate::exports::Exports;
+use crate::home::Home;
+use crate::secrets::Secrets;
+use crate::settings::Settings;
+
+const SCHEMA: Schema = Schema { owner: "core", steps: &[include_str!("migrations/001.sql")] };
+
+#[derive(Clone)]
+pub struct Services {
+    pub home: Home,
+    pub clock: Clock,
+    pub db: Db,
+    pub events: Events,
+    pub settings: Settings,
+    pub secrets: Secrets,
+    pub exports: Exports,
+}
+
+impl Services {
+    /// Opens a home, whose lock the caller holds. `schemas` are the servers' tables.
+    pub fn open(home: Home, clock: Clock, schemas: &[Schema]) -> Result<Self> {
+        home.create()?;
+        let db = Db::open(&home.database(), &[&[SCHEMA], schemas].concat())?;
+        let events = Events::new(clock.millis());
+        let settings = Settings::open(&home, events.clone());
+        let exports = Exports::new(home.exports(), db.clone());
+        Ok(Self { secrets: Secrets::new(&home), home, clock, db, events, settings, exports })
+    }
+}

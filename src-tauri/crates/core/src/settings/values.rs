@@ -1,0 +1,132 @@
+//! The settings that the core reads. Servers read their own sections through [`Values::section`].
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::clock::{HOUR, Millis};
+use crate::{Code, Error, Result};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum Policy {
+    Allow,
+    Ask,
+    Deny,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum Theme {
+    #[default]
+    System,
+    Light,
+    Dark,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Approvals {
+    pub hold_seconds: f64,
+    pub expire_hours: f64,
+}
+
+impl Default for Approvals {
+    fn default() -> Self {
+        Self { hold_seconds: 45.0, expire_hours: 72.0 }
+    }
+}
+
+impl Approvals {
+    pub fn hold(&self) -> Duration {
+        Duration::from_secs_f64(self.hold_seconds)
+    }
+
+    pub fn lifetime(&self) -> Millis {
+        (self.expire_hours * HOUR as f64) as Millis
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Retention {
+    /// 0 keeps everything.
+    pub keep_days: u32,
+}
+
+impl Default for Retention {
+    fn default() -> Self {
+        Self { keep_days: 365 }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Window {
+    pub theme: Theme,
+    pub first_run_done: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Values {
+    pub port: u16,
+    pub paused: bool,
+    pub disabled_servers: Vec<String>,
+    pub approvals: Approvals,
+    pub journal: Retention,
+    pub window: Window,
+    pub policy: BTreeMap<String, Policy>,
+    /// The file that these were read from.
+    #[serde(skip)]
+    pub(super) text: String,
+    #[serde(skip)]
+    tables: serde_json::Map<String, serde_json::Value>,
+}
+
+impl Default for Values {
+    fn default() -> Self {
+        Self {
+            port: 7258,
+            paused: false,
+            disabled_servers: Vec::new(),
+            approvals: Approvals::default(),
+            journal: Retention::default(),
+            window: Window::default(),
+            policy: BTreeMap::new(),
+            text: String::new(),
+            tables: serde_json::Map::new(),
+        }
+    }
+}
+
+impl Values {
+    pub fn parse(text: &str) -> Result<Self> {
+        let body = text.trim_start_matches('\u{feff}');
+        let located = |cause: toml_edit::de::Error| {
+            let before = cause.span().and_then(|span| body.get(..span.start));
+            let line = before.map(|before| format!(", line {}", before.matches('\n').count() + 1));
+            Error::invalid(format!("salver.toml{}: {}", line.unwrap_or_default(), cause.message().trim()))
+        };
+        let values: Self = toml_edit::de::from_str(body).map_err(located)?;
+        within("approvals.hold_seconds", values.approvals.hold_seconds, 0.0, 86_400.0)?;
+        within("approvals.expire_hours", values.approvals.expire_hours, 0.0001, 87_600.0)?;
+        Ok(Self { text: text.to_owned(), tables: toml_edit::de::from_str(body).map_err(located)?, ..values })
+    }
+
+    /// A server's own table, or `None` when the file has none.
+    pub fn section<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        let parsed = self.tables.get(name).map(T::deserialize).transpose();
+        parsed.map_err(|cause| Error::new(Code::NotSetUp, format!("salver.toml, [{name}]: {cause}")))
+    }
+}
+
+fn within(key: &str, value: f64, least: f64, most: f64) -> Result<()> {
+    if (least..=most).contains(&value) {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("salver.toml: {key} is {value}, but must be from {least} to {most}")))
+}

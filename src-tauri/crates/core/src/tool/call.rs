@@ -1,0 +1,49 @@
+//! What a tool is told about the call that it serves.
+
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+use crate::caller::{Caller, Grant};
+use crate::clock::Clock;
+
+#[derive(Clone)]
+pub struct Call {
+    pub id: String,
+    pub chain_id: String,
+    /// The server that the tool belongs to.
+    pub server: String,
+    pub caller: Caller,
+    pub grant: Grant,
+    pub clock: Clock,
+    pub progress: Progress,
+    /// Never trips during the `apply` of a change: an effect that has begun is finished.
+    pub cancel: CancellationToken,
+    /// In `apply` and `settle`: who approved. `None` when policy let the call run.
+    pub approver: Option<String>,
+    /// The same in `apply` and `settle`, and different for every request.
+    pub idempotency_key: String,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct ProgressReport {
+    pub done: f64,
+    pub total: Option<f64>,
+    pub message: String,
+}
+
+#[derive(Clone, Default)]
+pub struct Progress(Option<Arc<dyn Fn(ProgressReport) + Send + Sync>>);
+
+impl Progress {
+    /// `listener` must not block.
+    pub fn new(listener: impl Fn(ProgressReport) + Send + Sync + 'static) -> Self {
+        Self(Some(Arc::new(listener)))
+    }
+
+    pub fn report(&self, done: f64, total: Option<f64>, message: impl Into<String>) {
+        if let Some(listener) = &self.0 {
+            listener(ProgressReport { done, total, message: message.into() });
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! The contract between the gate and a tool.
+//!
+//! The gate sees only [`Tool`], over JSON. Built-in tools are written as a [`Query`] or an [`Action`], whose argument
+//! type gives the schema and whose doc comment gives the description.
+
+mod call;
+mod output;
+mod plan;
+mod preview;
+pub mod schema;
+mod typed;
+pub(crate) mod validate;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use ts_rs::TS;
+
+pub use self::call::{Call, Progress, ProgressReport};
+pub use self::output::{Content, Output};
+pub use self::plan::{Applied, Consent, Fact, Plan, Settled, StoredPlan, Target};
+pub use self::preview::{Block, Preview};
+pub use self::typed::{Action, Query, Toolbox};
+use crate::Result;
+use crate::settings::Policy;
+
+/// What a tool does to the user's data, which sets its default policy.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum Effect {
+    /// Changes no user data.
+    Read,
+    /// Changes something that Salver can undo.
+    Write,
+    /// Destroys, or leaves the machine.
+    Destructive,
+}
+
+impl Effect {
+    pub fn default_policy(self) -> Policy {
+        match self {
+            Self::Read | Self::Write => Policy::Allow,
+            Self::Destructive => Policy::Ask,
+        }
+    }
+}
+
+/// What a tool declares about itself. Start from a constant: `Traits { sends_outside: true, ..Traits::DESTRUCTIVE }`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Traits {
+    pub effect: Effect,
+    pub undoable: bool,
+    /// Whether it really runs in a rehearsal, where other tools are only planned.
+    pub runs_in_rehearsal: bool,
+    pub sends_outside: bool,
+    pub returns_outside_text: bool,
+    /// Whether repeating a call has no further effect.
+    pub idempotent: bool,
+}
+
+impl Traits {
+    pub const DESTRUCTIVE: Self = Self {
+        effect: Effect::Destructive,
+        undoable: false,
+        runs_in_rehearsal: false,
+        sends_outside: false,
+        returns_outside_text: false,
+        idempotent: false,
+    };
+    pub const WRITE: Self = Self { effect: Effect::Write, undoable: true, ..Self::DESTRUCTIVE };
+    pub const READ: Self =
+        Self { effect: Effect::Read, runs_in_rehearsal: true, idempotent: true, ..Self::DESTRUCTIVE };
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolSpec {
+    pub name: String,
+    /// A few words for people.
+    pub title: String,
+    /// For the model: when to use the tool, what it changes, and how it differs from its neighbours.
+    pub description: String,
+    #[ts(type = "Record<string, unknown>")]
+    pub input_schema: Map<String, Value>,
+    pub traits: Traits,
+}
+
+#[async_trait]
+pub trait Tool: Send + Sync {
+    fn spec(&self) -> &ToolSpec;
+
+    /// Reads and validates, and changes nothing. The gate plans again just before it applies, with the targets
+    /// locked, and goes on only if their versions are the same. By default the plan is the arguments themselves.
+    async fn plan(&self, arguments: &Value, _call: &Call) -> Result<Plan> {
+        Ok(Plan::of_arguments(&self.spec().title, arguments))
+    }
+
+    /// Does it. An error means that nothing was changed, unless its code is `outcome_unknown`.
+    async fn apply(&self, change: &Value, call: &Call) -> Result<Applied>;
+
+    /// After a crash or a panic in `apply`: did the effect happen?
+    async fn settle(&self, _change: &Value, _call: &Call) -> Result<Settled> {
+        Ok(if self.spec().traits.effect == Effect::Read { Settled::NotApplied } else { Settled::Unknown })
+    }
+}

@@ -1,0 +1,57 @@
+//! What a tool answers.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::Result;
+
+/// Binary `data` is base64.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Content {
+    Text { text: String },
+    Image { data: String, media_type: String },
+    Audio { data: String, media_type: String },
+    TextResource { uri: String, media_type: String, text: String },
+    BinaryResource { uri: String, media_type: String, data: String },
+}
+
+impl Content {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::Text { text: text.into() }
+    }
+
+    pub fn image(bytes: &[u8], media_type: &str) -> Self {
+        Self::Image { data: STANDARD.encode(bytes), media_type: media_type.to_owned() }
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        match self {
+            Self::Text { text } | Self::TextResource { text, .. } => Some(text),
+            Self::Image { .. } | Self::Audio { .. } | Self::BinaryResource { .. } => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct Output {
+    pub content: Vec<Content>,
+}
+
+impl Output {
+    /// Compact JSON. It stays text from here on, so that a number such as 399.00 keeps its scale.
+    pub fn json(value: &impl Serialize) -> Result<Self> {
+        Ok(Self::text(serde_json::to_string(value)?))
+    }
+
+    pub fn text(text: impl Into<String>) -> Self {
+        Self { content: vec![Content::text(text)] }
+    }
+
+    /// All of its text.
+    pub fn to_text(&self) -> String {
+        self.content.iter().filter_map(Content::as_text).collect::<Vec<_>>().join("\n")
+    }
+}

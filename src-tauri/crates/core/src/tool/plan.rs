@@ -1,0 +1,155 @@
+//! A change that is worked out and not yet made.
+
+use rust_decimal::Decimal;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ts_rs::TS;
+
+use super::{Output, Preview};
+use crate::Result;
+
+/// Something that a plan changes. Keys are shared by all servers, so they start with a kind: `order:SO1`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Target {
+    pub key: String,
+    /// For people: "order SO1".
+    pub label: String,
+    /// A content hash or an ETag. `None` when the change holds whatever the target has become, as an append does.
+    pub version: Option<String>,
+}
+
+/// What rules and totals can know about a plan.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub enum Fact {
+    Amount {
+        #[ts(type = "string")]
+        amount: Decimal,
+        currency: Option<String>,
+    },
+    Path {
+        path: String,
+    },
+    Recipient {
+        address: String,
+    },
+    Host {
+        host: String,
+    },
+}
+
+/// How this one call departs from its tool's default policy.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub enum Consent {
+    #[default]
+    ByPolicy,
+    /// Ask, even though the tool usually runs. The reason is shown on the card.
+    Needed { reason: String },
+    /// The owner's settings already allow it, so the tool's default of asking does not apply.
+    Given,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Plan<Change = Value> {
+    pub change: Change,
+    pub preview: Preview,
+    pub targets: Vec<Target>,
+    pub facts: Vec<Fact>,
+    pub consent: Consent,
+    /// This call cannot be undone, even if its tool usually can.
+    pub irreversible: bool,
+}
+
+impl<Change> Plan<Change> {
+    pub fn new(change: Change, preview: Preview) -> Self {
+        Self {
+            change,
+            preview,
+            targets: Vec::new(),
+            facts: Vec::new(),
+            consent: Consent::ByPolicy,
+            irreversible: false,
+        }
+    }
+
+    pub fn target(mut self, key: impl Into<String>, label: impl Into<String>, version: Option<String>) -> Self {
+        self.targets.push(Target { key: key.into(), label: label.into(), version });
+        self
+    }
+
+    pub fn fact(mut self, fact: Fact) -> Self {
+        self.facts.push(fact);
+        self
+    }
+
+    pub fn ask(self, reason: impl Into<String>) -> Self {
+        Self { consent: Consent::Needed { reason: reason.into() }, ..self }
+    }
+
+    /// Asks, because this call could not be undone.
+    pub fn irreversible(self, reason: impl Into<String>) -> Self {
+        Self { irreversible: true, ..self.ask(reason) }
+    }
+
+    pub fn already_allowed(self) -> Self {
+        Self { consent: Consent::Given, ..self }
+    }
+
+    pub(super) fn into_json(self) -> Result<Plan>
+    where
+        Change: Serialize,
+    {
+        let Self { change, preview, targets, facts, consent, irreversible } = self;
+        Ok(Plan { change: serde_json::to_value(change)?, preview, targets, facts, consent, irreversible })
+    }
+}
+
+impl Plan {
+    /// For tools that cannot say more about their effect than what they were asked.
+    pub fn of_arguments(title: &str, arguments: &Value) -> Self {
+        let fields = arguments.as_object().into_iter().flatten();
+        let preview = fields.fold(Preview::new(title, ""), |preview, (name, value)| match value {
+            Value::String(text) => preview.text(name, text),
+            other => preview.text(name, other),
+        });
+        Self::new(arguments.clone(), preview)
+    }
+}
+
+/// A plan as it waits in the database, perhaps across an upgrade.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct StoredPlan {
+    pub format: u32,
+    pub arguments: Value,
+    pub plan: Plan,
+}
+
+impl StoredPlan {
+    pub const FORMAT: u32 = 1;
+
+    pub fn new(arguments: Value, plan: Plan) -> Self {
+        Self { format: Self::FORMAT, arguments, plan }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Applied {
+    pub output: Output,
+    /// What the tool needs to take the change back.
+    pub undo: Option<Value>,
+}
+
+impl From<Output> for Applied {
+    fn from(output: Output) -> Self {
+        Self { output, undo: None }
+    }
+}
+
+/// What a tool finds when it checks an effect that was cut short.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Settled {
+    Applied(Applied),
+    NotApplied,
+    Unknown,
+}

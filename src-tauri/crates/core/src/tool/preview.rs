@@ -1,0 +1,82 @@
+//! What a change will do, in a form that the window and the command line can both show.
+
+use std::fmt::Display;
+
+use rust_decimal::Decimal;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::clock::Millis;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub enum Block {
+    Text {
+        label: String,
+        value: String,
+    },
+    Money {
+        label: String,
+        #[ts(type = "string")]
+        amount: Decimal,
+        currency: Option<String>,
+    },
+    Change {
+        label: String,
+        from: String,
+        to: String,
+    },
+    Time {
+        label: String,
+        at: Millis,
+    },
+    /// Something to check before approving.
+    Warning {
+        text: String,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct Preview {
+    /// What will be done: "Refund 399.00".
+    pub title: String,
+    /// To what, in one line: "张伟 · SO20261027001".
+    pub subject: String,
+    pub blocks: Vec<Block>,
+}
+
+impl Preview {
+    pub fn new(title: impl Into<String>, subject: impl Into<String>) -> Self {
+        Self { title: title.into(), subject: subject.into(), blocks: Vec::new() }
+    }
+
+    pub fn text(self, label: &str, value: impl Display) -> Self {
+        self.with(Block::Text { label: label.into(), value: value.to_string() })
+    }
+
+    pub fn money(self, label: &str, amount: Decimal, currency: Option<String>) -> Self {
+        self.with(Block::Money { label: label.into(), amount, currency })
+    }
+
+    pub fn change(self, label: &str, from: impl Display, to: impl Display) -> Self {
+        self.with(Block::Change { label: label.into(), from: from.to_string(), to: to.to_string() })
+    }
+
+    pub fn time(self, label: &str, at: Millis) -> Self {
+        self.with(Block::Time { label: label.into(), at })
+    }
+
+    pub fn warning(self, text: impl Into<String>) -> Self {
+        self.with(Block::Warning { text: text.into() })
+    }
+
+    pub fn with(mut self, block: Block) -> Self {
+        self.blocks.push(block);
+        self
+    }
+
+    /// Title and subject on one line.
+    pub fn headline(&self) -> String {
+        if self.subject.is_empty() { self.title.clone() } else { format!("{} · {}", self.title, self.subject) }
+    }
+}

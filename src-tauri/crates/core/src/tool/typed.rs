@@ -1,0 +1,122 @@
+//! Typed tools, and their adapters to [`Tool`].
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{Applied, Call, Output, Plan, Settled, Tool, ToolSpec, Traits, schema};
+use crate::{Error, Result};
+
+/// A tool that changes no user data. `State` is what its server lends it.
+pub trait Query<State>: DeserializeOwned + JsonSchema + Send + 'static {
+    const NAME: &str;
+    const TITLE: &str;
+    const TRAITS: Traits = Traits::READ;
+
+    fn run(self, state: &State, call: &Call) -> impl Future<Output = Result<Output>> + Send;
+}
+
+/// A tool that changes something, in two steps. See [`Tool`] for what each must do.
+pub trait Action<State>: DeserializeOwned + JsonSchema + Send + 'static {
+    const NAME: &str;
+    const TITLE: &str;
+    const TRAITS: Traits;
+    /// Stored while it waits, so later versions must still read it.
+    type Change: Serialize + DeserializeOwned + Send;
+
+    fn plan(self, state: &State, call: &Call) -> impl Future<Output = Result<Plan<Self::Change>>> + Send;
+
+    fn apply(change: Self::Change, state: &State, call: &Call) -> impl Future<Output = Result<Applied>> + Send;
+
+    /// A local effect checks itself; a remote one answers [`Settled::Unknown`].
+    fn settle(change: Self::Change, state: &State, call: &Call) -> impl Future<Output = Result<Settled>> + Send;
+}
+
+/// A server's list of tools: `Toolbox::new(state).query::<GetOrder>().action::<CreateRefundTicket>().finish()`.
+pub struct Toolbox<State> {
+    state: Arc<State>,
+    tools: Vec<Arc<dyn Tool>>,
+}
+
+impl<State: Send + Sync + 'static> Toolbox<State> {
+    pub fn new(state: Arc<State>) -> Self {
+        Self { state, tools: Vec::new() }
+    }
+
+    pub fn query<Q: Query<State>>(mut self) -> Self {
+        let spec = spec::<Q>(Q::NAME, Q::TITLE, Q::TRAITS);
+        self.tools.push(Arc::new(QueryTool::<State, Q> { spec, state: self.state.clone(), query: PhantomData }));
+        self
+    }
+
+    pub fn action<A: Action<State>>(mut self) -> Self {
+        let spec = spec::<A>(A::NAME, A::TITLE, A::TRAITS);
+        self.tools.push(Arc::new(ActionTool::<State, A> { spec, state: self.state.clone(), action: PhantomData }));
+        self
+    }
+
+    pub fn finish(self) -> Vec<Arc<dyn Tool>> {
+        self.tools
+    }
+}
+
+fn spec<Arguments: JsonSchema>(name: &str, title: &str, traits: Traits) -> ToolSpec {
+    let (description, input_schema) = schema::describe::<Arguments>();
+    ToolSpec { name: name.into(), title: title.into(), description, input_schema, traits }
+}
+
+fn parse<Arguments: DeserializeOwned>(arguments: &Value) -> Result<Arguments> {
+    Arguments::deserialize(arguments).map_err(|cause| Error::invalid(cause.to_string()))
+}
+
+struct QueryTool<State, Q> {
+    spec: ToolSpec,
+    state: Arc<State>,
+    query: PhantomData<fn() -> Q>,
+}
+
+#[async_trait]
+impl<State: Send + Sync, Q: Query<State>> Tool for QueryTool<State, Q> {
+    fn spec(&self) -> &ToolSpec {
+        &self.spec
+    }
+
+    async fn plan(&self, arguments: &Value, _: &Call) -> Result<Plan> {
+        parse::<Q>(arguments)?;
+        Ok(Plan::of_arguments(Q::TITLE, arguments))
+    }
+
+    async fn apply(&self, arguments: &Value, call: &Call) -> Result<Applied> {
+        parse::<Q>(arguments)?.run(&self.state, call).await.map(Applied::from)
+    }
+}
+
+struct ActionTool<State, A> {
+    spec: ToolSpec,
+    state: Arc<State>,
+    action: PhantomData<fn() -> A>,
+}
+
+#[async_trait]
+impl<State: Send + Sync, A: Action<State>> Tool for ActionTool<State, A> {
+    fn spec(&self) -> &ToolSpec {
+        &self.spec
+    }
+
+    async fn plan(&self, arguments: &Value, call: &Call) -> Result<Plan> {
+        parse::<A>(arguments)?.plan(&self.state, call).await?.into_json()
+    }
+
+    async fn apply(&self, change: &Value, call: &Call) -> Result<Applied> {
+        A::apply(serde_json::from_value(change.clone())?, &self.state, call).await
+    }
+
+    async fn settle(&self, change: &Value, call: &Call) -> Result<Settled> {
+        A::settle(serde_json::from_value(change.clone())?, &self.state, call).await
+    }
+}

@@ -1,0 +1,50 @@
+//! The control API behind the window, the tray and the command line. Only the owner reaches it.
+//!
+//! Each module has its `routes`, and lists its `types` for the window's generated bindings.
+
+pub mod activity;
+pub mod approvals;
+pub mod apps;
+pub mod auth;
+#[cfg(test)]
+mod bindings;
+pub mod clients;
+pub mod desktop;
+mod events;
+mod exports;
+pub mod orders;
+mod reply;
+pub mod secrets;
+pub mod settings;
+pub mod status;
+pub mod tools;
+
+use axum::Router;
+use axum::middleware::{from_fn_with_state, map_response};
+use axum::routing::post;
+use salver_core::Error;
+
+pub use self::reply::{Failure, Reply};
+use crate::App;
+
+pub(crate) fn routes(app: &App) -> Router<App> {
+    Router::new()
+        .merge(activity::routes())
+        .merge(approvals::routes())
+        .merge(apps::routes())
+        .merge(auth::routes())
+        .merge(clients::routes())
+        .merge(desktop::routes())
+        .merge(events::routes())
+        .merge(exports::routes())
+        .merge(orders::routes())
+        .merge(secrets::routes())
+        .merge(settings::routes())
+        .merge(status::routes())
+        .merge(tools::routes())
+        .fallback(async || Failure::from(Error::not_found("The control API has no such route.")))
+        .layer(from_fn_with_state(app.clone(), auth::require_owner))
+        // Its credential is the one-time code in its body.
+        .route("/sessions", post(auth::open_session))
+        .layer(map_response(reply::finish))
+}

@@ -1,0 +1,68 @@
+//! The host as a whole.
+
+use std::path::PathBuf;
+
+use axum::extract::State;
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use salver_core::suggest;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::Reply;
+use crate::App;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Status {
+    pub url: String,
+    pub pid: u32,
+    pub version: String,
+    pub home: PathBuf,
+    pub paused: bool,
+    pub busy: bool,
+    /// Requests that want the owner: pending, or with an unknown outcome.
+    pub waiting: u32,
+    /// What the owner should mend, in sentences.
+    pub problems: Vec<String>,
+}
+
+pub(super) fn routes() -> Router<App> {
+    Router::new().route("/status", get(status)).route("/stop", post(stop))
+}
+
+async fn status(State(app): State<App>) -> Reply<Status> {
+    Ok(Json(Status {
+        url: app.url(),
+        pid: std::process::id(),
+        version: env!("CARGO_PKG_VERSION").into(),
+        home: app.services().home.root().to_owned(),
+        paused: app.services().settings.current().paused,
+        busy: app.gate.is_busy(),
+        waiting: app.gate.inbox.waiting().await?,
+        problems: problems(&app),
+    }))
+}
+
+fn problems(app: &App) -> Vec<String> {
+    let settings = &app.services().settings;
+    let broken = settings.problem().map(|problem| format!("{problem}. The last good settings stay in force."));
+    let servers = app.gate.catalog.servers();
+    let tools: Vec<_> = servers.iter().flat_map(|listed| &listed.tools).map(|tool| tool.spec().name.as_str()).collect();
+    // A misspelt "deny" would otherwise leave its tool open in silence.
+    let current = settings.current();
+    let misspelt = current.policy.keys().filter(|name| !tools.contains(&name.as_str())).map(|name| {
+        format!("salver.toml, [policy]: there is no tool {name}.{}", suggest::hint(name, tools.iter().copied()))
+    });
+    broken.into_iter().chain(app.listening.problem()).chain(misspelt).collect()
+}
+
+async fn stop(State(app): State<App>) -> Json<()> {
+    app.stop.cancel();
+    Json(())
+}
+
+#[cfg(test)]
+pub(super) fn types(types: &mut super::bindings::Types) {
+    types.add::<Status>();
+}

@@ -1,0 +1,114 @@
+//! The host: one process for each home, which puts the gate, the servers and their transports together.
+//!
+//! This is the only crate that knows MCP and HTTP.
+
+pub mod api;
+pub mod client;
+pub mod launch;
+pub mod log;
+pub mod mcp;
+pub mod presence;
+mod web;
+
+use std::sync::Arc;
+
+use salver_core::clock::Clock;
+use salver_core::gate::Gate;
+use salver_core::home::Home;
+use salver_core::server::Server;
+use salver_core::{Result, Services, files};
+use salver_servers::BuiltIn;
+use tokio_util::sync::CancellationToken;
+
+use self::api::auth::OwnerKeys;
+use self::presence::HomeLock;
+use self::web::Listening;
+
+#[derive(Default)]
+pub struct Options {
+    /// In place of the settings' port. Unlike that one, it is an error when it is taken.
+    pub port: Option<u16>,
+    /// Offered beside the built-in servers, behind the same gate.
+    pub servers: Vec<Arc<dyn Server>>,
+}
+
+/// What every route can reach.
+#[derive(Clone)]
+pub struct App {
+    pub gate: Gate,
+    pub built_in: BuiltIn,
+    pub(crate) keys: OwnerKeys,
+    pub(crate) listening: Listening,
+    /// Cancel it to ask the host to stop.
+    pub stop: CancellationToken,
+    /// Trips once held calls are answered: streams that would stay open end on it.
+    pub(crate) closing: CancellationToken,
+}
+
+impl App {
+    pub fn services(&self) -> &Services {
+        &self.gate.services
+    }
+
+    pub fn url(&self) -> String {
+        self.listening.url()
+    }
+}
+
+pub struct Host {
+    pub app: App,
+    lock: HomeLock,
+}
+
+impl Host {
+    /// Takes the home's lock and starts serving. Fails with `conflict` when another host has the home.
+    pub async fn start(home: Home, options: Options) -> Result<Self> {
+        let (lock, services, built_in) = files::blocking(move || {
+            let lock = HomeLock::acquire(&home)?;
+            let services = Services::open(home, Clock::system(), salver_servers::SCHEMAS)?;
+            let built_in = BuiltIn::open(&services)?;
+            Ok((lock, services, built_in))
+        })
+        .await?;
+        let app = App {
+            keys: OwnerKeys::new(services.clock.clone()),
+            gate: Gate::open(services, [built_in.servers(), options.servers].concat()).await?,
+            built_in,
+            listening: Listening::default(),
+            stop: CancellationToken::new(),
+            closing: CancellationToken::new(),
+        };
+        mcp::serve_socket(&app)?;
+        web::serve(&app, options.port).await?;
+        tracing::info!("serving {} at {}", app.services().home.root().display(), app.url());
+        Ok(Self { app, lock })
+    }
+
+    /// Serves until asked to stop, through the API or by a signal. Then stops cleanly and frees the home.
+    pub async fn run(self) {
+        tokio::select! {
+            () = self.app.stop.cancelled() => {}
+            () = termination() => self.app.stop.cancel(),
+        }
+        self.app.gate.close().await;
+        self.app.closing.cancel();
+        self.app.listening.drain().await;
+        self.app.services().db.flush().await;
+        tracing::info!("stopped");
+        drop(self.lock);
+    }
+}
+
+async fn termination() {
+    #[cfg(unix)]
+    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            Ok(()) = tokio::signal::ctrl_c() => {}
+        }
+        return;
+    }
+    if tokio::signal::ctrl_c().await.is_err() {
+        std::future::pending().await
+    }
+}

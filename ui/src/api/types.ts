@@ -1,0 +1,359 @@
+// Generated from the Rust types of the control API by `npm run generate`. Do not edit.
+
+export type ApiError = { code: Code, message: string, retryable: boolean, approvalId?: string, 
+/**
+ * Set when this is the recorded outcome of an earlier, identical call.
+ */
+replayed?: boolean, 
+/**
+ * Paths, queries and traces: for the owner and the journal, never for a model.
+ */
+detail?: string, };
+
+export type Approval = { id: string, state: ApprovalState, callId: string, chainId: string, caller: Caller, server: string, tool: string, effect: Effect, arguments: Record<string, unknown>, preview: Preview, facts: Array<Fact>, targets: Array<Target>, undoable: boolean, 
+/**
+ * False when policy let it run.
+ */
+asked: boolean, 
+/**
+ * Why a tool that usually runs is asking.
+ */
+asksBecause: string | null, 
+/**
+ * Other requests on the same target: open, unknown or just applied. Given while this one is pending.
+ */
+overlaps: Array<Overlap>, 
+/**
+ * Salver stopped before it could tell the caller that this is waiting, so the caller may think that it failed.
+ */
+callerUnaware: boolean, 
+/**
+ * Whether batch approval may decide it.
+ */
+batchable: boolean, createdAt: number, expiresAt: number, decidedAt: number | null, decidedBy: string | null, 
+/**
+ * The owner's words on denying it.
+ */
+reason: string | null, finishedAt: number | null, 
+/**
+ * The fresh request that was made from this one.
+ */
+supersededBy: string | null, output: Output | null, error: ApiError | null, };
+
+/**
+ * `pending → applying → applied | failed | unknown`, or from `pending` to one of the last four.
+ */
+export type ApprovalState = "pending" | "applying" | "applied" | "failed" | "unknown" | "denied" | "expired" | "withdrawn" | "stale";
+
+export type Batch = { ids: Array<string>, };
+
+/**
+ * What came of one request in a batch.
+ */
+export type BatchItem = { id: string, applied: boolean, 
+/**
+ * Why not.
+ */
+message: string | null, };
+
+export type Block = { "type": "text", label: string, value: string, } | { "type": "money", label: string, amount: string, currency: string | null, } | { "type": "change", label: string, from: string, to: string, } | { "type": "time", label: string, at: number, } | { "type": "warning", text: string, };
+
+/**
+ * A tool's own error is an answer, not a failure of the request.
+ */
+export type CallAnswer = { callId: string, chainId: string, output: Output | null, error: ApiError | null, };
+
+export type CallDetail = { arguments: unknown, 
+/**
+ * The outcome. For a call that was answered "pending", this is what came of it later.
+ */
+output: Output | null, error: ApiError | null, 
+/**
+ * What the caller was told at the time, when that was not the outcome.
+ */
+told: ApiError | null, id: string, seq: number, chainId: string, caller: Caller, kind: CallKind, server: string, 
+/**
+ * A tool's or prompt's name, or a resource's address.
+ */
+tool: string, effect: Effect, status: CallStatus, 
+/**
+ * The values of its arguments, on one short line.
+ */
+gist: string, startedAt: number, durationMs: number | null, 
+/**
+ * The request that it made or joined.
+ */
+approvalId: string | null, };
+
+export type CallKind = "tool" | "resource" | "prompt";
+
+/**
+ * A call that made or joined a request follows that request, even after the caller was answered.
+ */
+export type CallStatus = "running" | "ok" | "error" | "pending" | "unknown" | "denied" | "expired" | "withdrawn" | "stale";
+
+export type CallSummary = { id: string, seq: number, chainId: string, caller: Caller, kind: CallKind, server: string, 
+/**
+ * A tool's or prompt's name, or a resource's address.
+ */
+tool: string, effect: Effect, status: CallStatus, 
+/**
+ * The values of its arguments, on one short line.
+ */
+gist: string, startedAt: number, durationMs: number | null, 
+/**
+ * The request that it made or joined.
+ */
+approvalId: string | null, };
+
+/**
+ * Established by a credential, never by what a client says about itself.
+ */
+export type Caller = { id: string, name: string, };
+
+export type ChainPage = { 
+/**
+ * By their latest matching call. Under a filter, a chain can come again on a later page.
+ */
+items: Array<ChainSummary>, 
+/**
+ * The `before` of the next page.
+ */
+next: number | null, };
+
+export type ChainSummary = { id: string, caller: Caller, 
+/**
+ * Grouped by connection and timing, because the caller named no conversation.
+ */
+inferred: boolean, startedAt: number, lastAt: number, callCount: number, errorCount: number, pendingCount: number, 
+/**
+ * The latest calls, oldest first. Under a filter, the latest that match it.
+ */
+recent: Array<CallSummary>, };
+
+export type Client = { id: string, name: string, 
+/**
+ * The servers that were set up when the grant was last chosen. Any other is new, and can be offered.
+ */
+considered: Array<string>, createdAt: number, 
+/**
+ * To the minute.
+ */
+lastSeenAt: number | null, servers: Array<string>, 
+/**
+ * Agents that the holder may start.
+ */
+triggers: Array<string>, };
+
+export type Code = "invalid_arguments" | "unknown_tool" | "not_found" | "conflict" | "too_large" | "unauthorized" | "not_granted" | "not_set_up" | "denied_by_policy" | "paused" | "pending_approval" | "in_progress" | "denied" | "expired" | "withdrawn" | "stale" | "blocked" | "outcome_unknown" | "cancelled" | "interrupted" | "unavailable" | "internal";
+
+/**
+ * What has the argument that is being completed.
+ */
+export type Completing = { "type": "prompt", name: string, } | { "type": "template", uri: string, };
+
+export type Completion = { of: Completing, argument: string, typed: string, };
+
+/**
+ * Binary `data` is base64.
+ */
+export type Content = { "type": "text", text: string, } | { "type": "image", data: string, mediaType: string, } | { "type": "audio", data: string, mediaType: string, } | { "type": "textResource", uri: string, mediaType: string, text: string, } | { "type": "binaryResource", uri: string, mediaType: string, data: string, };
+
+export type Denial = { reason?: string, };
+
+/**
+ * What a tool does to the user's data, which sets its default policy.
+ */
+export type Effect = "read" | "write" | "destructive";
+
+export type Event = { "type": "reset" } | { "type": "call", id: string, chainId: string, } | { "type": "approval", id: string, state: ApprovalState, } | { "type": "busy", busy: boolean, } | { "type": "catalog" } | { "type": "clients" } | { "type": "settings" } | { "type": "data", server: string, } | { "type": "notification", title: string, body: string, };
+
+export type Export = { id: string, name: string, mediaType: string, size: number, path: string, server: string, callId: string, chainId: string, createdAt: number, };
+
+/**
+ * What rules and totals can know about a plan.
+ */
+export type Fact = { "type": "amount", amount: string, currency: string | null, } | { "type": "path", path: string, } | { "type": "recipient", address: string, } | { "type": "host", host: string, };
+
+/**
+ * A fixed list: setting up a new server widens no grant.
+ */
+export type Grant = { servers: Array<string>, 
+/**
+ * Agents that the holder may start.
+ */
+triggers: Array<string>, };
+
+export type IssuedClient = { 
+/**
+ * Shown this once.
+ */
+token: string, 
+/**
+ * Where to use it.
+ */
+url: string, id: string, name: string, 
+/**
+ * The servers that were set up when the grant was last chosen. Any other is new, and can be offered.
+ */
+considered: Array<string>, createdAt: number, 
+/**
+ * To the minute.
+ */
+lastSeenAt: number | null, servers: Array<string>, 
+/**
+ * Agents that the holder may start.
+ */
+triggers: Array<string>, };
+
+/**
+ * Every part that is given must match.
+ */
+export type JournalFilter = { 
+/**
+ * Words that must all occur in a call's name, arguments or result, in any case.
+ */
+search?: string, chainId?: string, callerId?: string, server?: string, status?: CallStatus, 
+/**
+ * Only calls with a lower `seq`: the next page.
+ */
+before?: number, limit?: number, };
+
+export type NewClient = { name: string, 
+/**
+ * Without it, every server that is set up now.
+ */
+grant?: Grant, };
+
+export type Numbered = { seq: number, event: Event, };
+
+export type Output = { content: Array<Content>, };
+
+export type Overlap = { id: string, state: ApprovalState, callerName: string, title: string, 
+/**
+ * The label of the shared target.
+ */
+target: string, };
+
+export type Policy = "allow" | "ask" | "deny";
+
+export type PolicyChange = { 
+/**
+ * `null` goes back to the tool's default.
+ */
+policy: Policy | null, };
+
+export type Preferences = { file: string, port: number, paused: boolean, holdSeconds: number, expireHours: number, 
+/**
+ * 0 keeps everything.
+ */
+keepDays: number, theme: Theme, firstRunDone: boolean, };
+
+/**
+ * Only what is given changes.
+ */
+export type PreferencesChange = { port?: number, paused?: boolean, holdSeconds?: number, expireHours?: number, keepDays?: number, theme?: Theme, firstRunDone?: boolean, };
+
+export type Preview = { 
+/**
+ * What will be done: "Refund 399.00".
+ */
+title: string, 
+/**
+ * To what, in one line: "张伟 · SO20261027001".
+ */
+subject: string, blocks: Array<Block>, };
+
+export type Prompt = { name: string, title: string, description: string, arguments: Array<PromptArgument>, };
+
+export type PromptArgument = { name: string, description: string, required: boolean, };
+
+export type Readiness = { "state": "ready" } | { "state": "off" } | { "state": "notSetUp", hint: string, };
+
+export type Resolution = { happened: boolean, };
+
+/**
+ * A resource, or with `{name}` parts in its `uri` a template for many.
+ */
+export type Resource = { uri: string, name: string, description: string, mediaType: string, };
+
+export type ResourceRead = { uri: string, };
+
+export type ServerView = { readiness: Readiness, tools: Array<ToolView>, resources: Array<Resource>, resourceTemplates: Array<Resource>, prompts: Array<Prompt>, id: string, title: string, 
+/**
+ * One sentence for people.
+ */
+description: string, 
+/**
+ * For the model: how this server's tools go together.
+ */
+instructions: string, };
+
+export type Session = { token: string, };
+
+/**
+ * One part of the inbox.
+ */
+export type Shelf = "pending" | "open" | "decided";
+
+export type SignIn = { code: string, };
+
+export type Status = { url: string, pid: number, version: string, home: string, paused: boolean, busy: boolean, 
+/**
+ * Requests that want the owner: pending, or with an unknown outcome.
+ */
+waiting: number, 
+/**
+ * What the owner should mend, in sentences.
+ */
+problems: Array<string>, };
+
+export type Switch = { on: boolean, };
+
+/**
+ * Something that a plan changes. Keys are shared by all servers, so they start with a kind: `order:SO1`.
+ */
+export type Target = { key: string, 
+/**
+ * For people: "order SO1".
+ */
+label: string, 
+/**
+ * A content hash or an ETag. `None` when the change holds whatever the target has become, as an append does.
+ */
+version: string | null, };
+
+export type Theme = "system" | "light" | "dark";
+
+export type ToolCall = { arguments: Record<string, unknown>, 
+/**
+ * In place of the setting. With 0, a call that must be approved is answered "pending" at once.
+ */
+holdSeconds?: number, };
+
+export type ToolView = { 
+/**
+ * Its name.
+ */
+id: string, server: string, policy: Policy, defaultPolicy: Policy, name: string, 
+/**
+ * A few words for people.
+ */
+title: string, 
+/**
+ * For the model: when to use the tool, what it changes, and how it differs from its neighbours.
+ */
+description: string, inputSchema: Record<string, unknown>, traits: Traits, };
+
+/**
+ * What a tool declares about itself. Start from a constant: `Traits { sends_outside: true, ..Traits::DESTRUCTIVE }`.
+ */
+export type Traits = { effect: Effect, undoable: boolean, 
+/**
+ * Whether it really runs in a rehearsal, where other tools are only planned.
+ */
+runsInRehearsal: boolean, sendsOutside: boolean, returnsOutsideText: boolean, 
+/**
+ * Whether repeating a call has no further effect.
+ */
+idempotent: boolean, };
