@@ -1,0 +1,44 @@
+// The host's one event stream, shared by everything on the page.
+import { request } from './client.ts';
+import type { Event, Numbered } from './types.ts';
+
+type Listener = (event: Event) => void;
+
+const RETRY_MS = 1000;
+const listeners = new Set<Listener>();
+
+/** Returns the function that stops listening. */
+export function onEvent(listener: Listener): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+/** Follows the stream, through any break in it, until `signal` aborts. */
+export async function followEvents(signal: AbortSignal, onOnline: (online: boolean) => void): Promise<void> {
+  while (!signal.aborted) {
+    try {
+      // Never resumed: a new stream starts with `reset`, which also retries whatever failed during the break.
+      const response = await request('/events', { signal });
+      onOnline(true);
+      for await (const line of lines(response)) {
+        const { event } = JSON.parse(line) as Numbered;
+        for (const listener of listeners) listener(event);
+      }
+    } catch {
+      // A break is the same whether the stream ends or fails.
+    }
+    if (signal.aborted) return;
+    onOnline(false);
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+  }
+}
+
+async function* lines(response: Response): AsyncGenerator<string> {
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  let partial = '';
+  for (let chunk = await reader?.read(); chunk && !chunk.done; chunk = await reader?.read()) {
+    const parts = (partial + chunk.value).split('\n');
+    partial = parts.pop() ?? '';
+    yield* parts.filter(Boolean);
+  }
+}

@@ -1,0 +1,26 @@
+// Amounts are decimal strings from end to end: no float ever holds one.
+
+export interface Amount {
+  amount: string;
+  currency: string | null;
+}
+
+/** `1299.00` becomes `1,299.00`. The scale stays as it is. */
+export function groupDigits(amount: string): string {
+  return amount.replace(/\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ','));
+}
+
+/** One total for each currency, in order of first appearance. */
+export function totals(amounts: Amount[]): Amount[] {
+  const sums = new Map<string | null, string>();
+  for (const { amount, currency } of amounts) sums.set(currency, add(sums.get(currency) ?? '0', amount));
+  return [...sums].map(([currency, amount]) => ({ amount, currency }));
+}
+
+function add(...terms: string[]): string {
+  const parts = terms.map((term) => term.split('.'));
+  const scale = Math.max(...parts.map(([, fraction = '']) => fraction.length));
+  const sum = parts.reduce((sum, [whole, fraction = '']) => sum + BigInt(whole + fraction.padEnd(scale, '0')), 0n);
+  const digits = (sum < 0n ? -sum : sum).toString().padStart(scale + 1, '0');
+  return (sum < 0n ? '-' : '') + (scale ? `${digits.slice(0, -scale)}.${digits.slice(-scale)}` : digits);
+}

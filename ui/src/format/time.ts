@@ -1,0 +1,29 @@
+const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+const HOUR = 60 * MINUTE;
+const DAY = 24 * HOUR;
+
+const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+const dateOnly = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
+const timeOnly = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });
+
+export const fullTime = (at: number): string => dateAndTime.format(at);
+export const clockTime = (at: number): string => timeOnly.format(at);
+
+/** "5 min ago" or "in 3 days", and the date when it is over a month away. */
+export function relativeTime(at: number, now: number): string {
+  const gap = Math.abs(at - now);
+  if (gap < MINUTE) return 'just now';
+  if (gap > 30 * DAY) return dateOnly.format(at);
+  const minutes = Math.round(gap / MINUTE);
+  const hours = Math.round(gap / HOUR);
+  const span = minutes < 60 ? `${minutes} min` : hours < 48 ? `${hours} h` : `${Math.round(gap / DAY)} days`;
+  return at < now ? `${span} ago` : `in ${span}`;
+}
+
+export function duration(ms: number): string {
+  if (ms < 10) return `${ms.toFixed(1)} ms`;
+  if (ms < SECOND) return `${Math.floor(ms)} ms`;
+  if (ms < MINUTE) return `${(ms / SECOND).toFixed(1)} s`;
+  return ms < HOUR ? `${Math.round(ms / MINUTE)} min` : `${(ms / HOUR).toFixed(1)} h`;
+}
