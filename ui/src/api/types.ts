@@ -56,7 +56,7 @@ export type BatchItem = { id: string, applied: boolean,
  */
 message: string | null, };
 
-export type Block = { "type": "text", label: string, value: string, } | { "type": "money", label: string, amount: string, currency: string | null, } | { "type": "change", label: string, from: string, to: string, } | { "type": "time", label: string, at: number, } | { "type": "warning", text: string, };
+export type Block = { "type": "text", label: string, value: string, } | { "type": "money", label: string, amount: string, currency: string | null, } | { "type": "change", label: string, from: string, to: string, } | { "type": "time", label: string, at: number, } | { "type": "diff" } & Diff | { "type": "warning", text: string, };
 
 /**
  * A tool's own error is an answer, not a failure of the request.
@@ -83,9 +83,13 @@ gist: string, startedAt: number, durationMs: number | null,
 /**
  * The request that it made or joined.
  */
-approvalId: string | null, };
+approvalId: string | null, 
+/**
+ * Given when it changed something.
+ */
+change: Reversibility | null, };
 
-export type CallKind = "tool" | "resource" | "prompt";
+export type CallKind = "tool" | "resource" | "prompt" | "undo";
 
 /**
  * A call that made or joined a request follows that request, even after the caller was answered.
@@ -104,7 +108,11 @@ gist: string, startedAt: number, durationMs: number | null,
 /**
  * The request that it made or joined.
  */
-approvalId: string | null, };
+approvalId: string | null, 
+/**
+ * Given when it changed something.
+ */
+change: Reversibility | null, };
 
 /**
  * Established by a credential, never by what a client says about itself.
@@ -161,6 +169,16 @@ export type Content = { "type": "text", text: string, } | { "type": "image", dat
 
 export type Denial = { reason?: string, };
 
+export type Diff = { 
+/**
+ * What changes, such as a note's path.
+ */
+label: string, added: number, removed: number, hunks: Array<Hunk>, 
+/**
+ * Changed lines that are left out for length.
+ */
+omitted: number, };
+
 /**
  * What a tool does to the user's data, which sets its default policy.
  */
@@ -183,6 +201,16 @@ export type Grant = { servers: Array<string>,
  * Agents that the holder may start.
  */
 triggers: Array<string>, };
+
+export type Hunk = { 
+/**
+ * Line numbers, from 1.
+ */
+oldStart: number, newStart: number, 
+/**
+ * Each starts with a space, `+` or `-`, and has no line ending.
+ */
+lines: Array<string>, };
 
 export type IssuedClient = { 
 /**
@@ -279,6 +307,11 @@ export type Resource = { uri: string, name: string, description: string, mediaTy
 
 export type ResourceRead = { uri: string, };
 
+/**
+ * Whether a change that was made can be taken back.
+ */
+export type Reversibility = "undoable" | "undone" | "irreversible";
+
 export type ServerView = { readiness: Readiness, tools: Array<ToolView>, resources: Array<Resource>, resourceTemplates: Array<Resource>, prompts: Array<Prompt>, id: string, title: string, 
 /**
  * One sentence for people.
@@ -357,3 +390,28 @@ runsInRehearsal: boolean, sendsOutside: boolean, returnsOutsideText: boolean,
  * Whether repeating a call has no further effect.
  */
 idempotent: boolean, };
+
+/**
+ * The changes of a call or a chain, newest first, and how taking them back stands.
+ */
+export type UndoReport = { 
+/**
+ * The call or chain.
+ */
+id: string, steps: Array<UndoStep>, };
+
+export type UndoStep = { callId: string, tool: string, 
+/**
+ * What the call did.
+ */
+title: string, state: UndoStepState, 
+/**
+ * Why it cannot be, or was not, taken back.
+ */
+message: string | null, 
+/**
+ * What taking it back does, or what stands in the way.
+ */
+preview: Preview | null, };
+
+export type UndoStepState = "ready" | "conflict" | "undone" | "alreadyUndone" | "irreversible" | "failed";

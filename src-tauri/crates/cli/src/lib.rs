@@ -3,6 +3,7 @@
 //! Commands are clients of the control API, so they pass the same gate as everyone else.
 
 mod commands;
+mod preview;
 mod print;
 
 use std::process::ExitCode;
@@ -12,7 +13,7 @@ use salver_core::home::Home;
 use salver_core::{Error, Result};
 use salver_host::client::ApiClient;
 
-use self::commands::{approvals, clients, connect, demo, doctor, host, log, orders, secret, stdio, tools};
+use self::commands::{approvals, clients, connect, demo, doctor, host, log, orders, secret, stdio, tools, undo};
 
 /// Safe hands for AI apps: local MCP servers behind one approval gate.
 ///
@@ -55,6 +56,8 @@ enum Command {
     Approvals(approvals::Command),
     /// Show calls, newest first
     Log(log::Log),
+    /// Take back what a call or a whole chain changed
+    Undo(undo::Undo),
     /// Import orders and handle refund tickets
     #[command(subcommand)]
     Orders(orders::Command),
@@ -112,6 +115,7 @@ fn run(command: Command, context: &Context) -> Result<()> {
         Command::Call(call) => call.run(context),
         Command::Approvals(command) => command.run(context),
         Command::Log(log) => log.run(context),
+        Command::Undo(undo) => undo.run(context),
         Command::Orders(command) => command.run(context),
         Command::Demo(demo) => demo.run(context),
         Command::Secret(command) => command.run(context),

@@ -23,6 +23,7 @@ pub mod settings;
 pub mod spreadsheet;
 pub mod suggest;
 pub mod tool;
+pub mod undo;
 
 pub use error::{Code, Error, Result};
 pub use services::Services;

@@ -10,6 +10,7 @@ use ts_rs::TS;
 use crate::Result;
 use crate::settings::Values;
 use crate::tool::{Content, Tool};
+use crate::undo::Undoer;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 pub struct About {
@@ -79,6 +80,11 @@ pub trait Server: Send + Sync {
 
     /// Asked once, when the server joins the catalog.
     fn tools(&self) -> Vec<Arc<dyn Tool>>;
+
+    /// Takes back what its tools did, from what they returned in [`Applied::undo`](crate::tool::Applied::undo).
+    fn undoer(&self) -> Option<Arc<dyn Undoer>> {
+        None
+    }
 
     async fn resources(&self) -> Result<Vec<Resource>> {
         Ok(Vec::new())

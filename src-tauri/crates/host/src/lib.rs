@@ -39,6 +39,7 @@ pub struct App {
     pub built_in: BuiltIn,
     pub(crate) keys: OwnerKeys,
     pub(crate) listening: Listening,
+    pub(crate) shell: api::desktop::ShellLine,
     /// Cancel it to ask the host to stop.
     pub stop: CancellationToken,
     /// Trips once held calls are answered: streams that would stay open end on it.
@@ -75,6 +76,7 @@ impl Host {
             gate: Gate::open(services, [built_in.servers(), options.servers].concat()).await?,
             built_in,
             listening: Listening::default(),
+            shell: api::desktop::ShellLine::default(),
             stop: CancellationToken::new(),
             closing: CancellationToken::new(),
         };

@@ -1,12 +1,12 @@
 //! `approvals list`, `show`, `approve`, `deny`, `refresh` and `resolve`.
 
 use salver_core::approvals::{Approval, Shelf, State};
-use salver_core::tool::Block;
 use salver_core::{Error, Result};
 use salver_host::api::approvals::{Denial, Listing, Resolution};
 
 use super::tools::readable;
 use crate::Context;
+use crate::preview::{self, field, warning};
 use crate::print::{self, local_time, one_line};
 
 #[derive(clap::Subcommand)]
@@ -93,18 +93,8 @@ fn table(approvals: &[Approval]) -> String {
 }
 
 fn card(approval: &Approval) -> String {
-    let field = |label: &str, value: &str| format!("  {:<14} {}", one_line(label), one_line(value));
-    let warning = |text: &str| format!("  ! {}", one_line(text));
     let mut lines = vec![format!("{} ({})", one_line(&approval.preview.headline()), approval.state)];
-    lines.extend(approval.preview.blocks.iter().map(|block| match block {
-        Block::Text { label, value } => field(label, value),
-        Block::Money { label, amount, currency } => {
-            field(label, format!("{amount} {}", currency.as_deref().unwrap_or_default()).trim_end())
-        }
-        Block::Change { label, from, to } => field(label, &format!("{from} → {to}")),
-        Block::Time { label, at } => field(label, &local_time(*at)),
-        Block::Warning { text } => warning(text),
-    }));
+    lines.extend(preview::lines(&approval.preview));
     lines.extend(approval.asks_because.as_deref().map(warning));
     lines.extend(approval.overlaps.iter().map(|other| {
         warning(&format!(

@@ -9,3 +9,4 @@ pub mod orders;
 pub mod secret;
 pub mod stdio;
 pub mod tools;
+pub mod undo;

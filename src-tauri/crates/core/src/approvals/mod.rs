@@ -80,6 +80,8 @@ pub(crate) struct Request {
     pub error: Option<Error>,
     pub output: Option<Output>,
     pub undo: Option<serde_json::Value>,
+    /// The request whose change this one takes back.
+    pub undoes: Option<String>,
 }
 
 impl Request {

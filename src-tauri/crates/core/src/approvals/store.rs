@@ -1,6 +1,6 @@
 //! The SQL behind requests.
 
-use rusqlite::{Connection, Row, named_params};
+use rusqlite::{Connection, Row, named_params, params};
 use serde::Serialize;
 
 use super::{Request, State};
@@ -26,18 +26,20 @@ pub fn missing(id: &str) -> Error {
 
 /// The request that a repeat of this call joins, or whose outcome it gets.
 pub fn repeated(db: &Connection, caller: &Caller, fingerprint: &str, now: Millis) -> Result<Option<Request>> {
-    let condition = "asked AND caller_id = ? AND fingerprint = ? ORDER BY seq DESC LIMIT 1";
-    Ok(select(db, condition, (&caller.id, fingerprint))?.pop().filter(|request| {
-        let fresh = request.delivered_at.is_none() || request.decided_at.is_some_and(|at| now - at < RECENT);
-        match request.state {
-            State::Pending => now < request.expires_at,
-            State::Applying | State::Unknown => true,
-            State::Applied | State::Denied => fresh,
-            // A failure that invites a retry must not answer the retry.
-            State::Failed => fresh && !request.error.as_ref().is_some_and(|error| error.retryable),
-            State::Expired | State::Withdrawn | State::Stale => false,
-        }
-    }))
+    let latest = "SELECT max(seq) FROM requests WHERE asked AND caller_id = ? AND fingerprint = ?";
+    Ok(select(db, &format!("seq = ({latest}) AND NOT {IS_UNDONE}"), (&caller.id, fingerprint))?.pop().filter(
+        |request| {
+            let fresh = request.delivered_at.is_none() || request.decided_at.is_some_and(|at| now - at < RECENT);
+            match request.state {
+                State::Pending => now < request.expires_at,
+                State::Applying | State::Unknown => true,
+                State::Applied | State::Denied => fresh,
+                // A failure that invites a retry must not answer the retry.
+                State::Failed => fresh && !request.error.as_ref().is_some_and(|error| error.retryable),
+                State::Expired | State::Withdrawn | State::Stale => false,
+            }
+        },
+    ))
 }
 
 /// A request with an unknown outcome on any of these targets.
@@ -47,11 +49,30 @@ pub fn blocker<'a>(db: &Connection, keys: impl IntoIterator<Item = &'a String>) 
     Ok(unknown.into_iter().find(|other| other.stored.plan.targets.iter().any(|target| keys.contains(&&target.key))))
 }
 
+/// SQL that says whether the row of `requests` has been taken back.
+pub const IS_UNDONE: &str =
+    "EXISTS (SELECT 1 FROM requests later WHERE later.undoes = requests.id AND later.state = 'applied')";
+
+/// The changes that a call or a chain made, newest first, each with whether it has been taken back.
+pub fn changes_of(db: &Connection, id: &str) -> Result<Vec<(Request, bool)>> {
+    let sql = "SELECT EXISTS (SELECT 1 FROM calls WHERE id = ?1) OR EXISTS (SELECT 1 FROM chains WHERE id = ?1)";
+    if !db.query_row(sql, [id], |row| row.get::<_, bool>(0))? {
+        return Err(Error::not_found(format!("There is no call or chain {id}. `salver log` lists them.")));
+    }
+    let sql = format!(
+        "SELECT *, {IS_UNDONE} AS is_undone FROM requests
+         WHERE id IN (SELECT request_id FROM calls WHERE calls.id = ?1 UNION SELECT id FROM requests WHERE chain_id = ?1)
+           AND state IN ('applied', 'unknown') AND effect != 'read'
+         ORDER BY finished_at DESC, seq DESC"
+    );
+    rows(db, &sql, [id], |row| Ok((read(row)?, row.get("is_undone")?)))
+}
+
 pub fn insert(db: &Connection, request: &Request) -> Result<()> {
     let sql = "INSERT INTO requests (id, call_id, chain_id, caller_id, caller_name, server, tool, effect, fingerprint,
-                   state, asked, notice, created_at, expires_at, plan_json)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-    db.prepare_cached(sql)?.execute((
+                   state, asked, notice, created_at, expires_at, decided_at, decided_by, undoes, plan_json)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    db.prepare_cached(sql)?.execute(params![
         &request.id,
         &request.call_id,
         &request.chain_id,
@@ -66,8 +87,11 @@ pub fn insert(db: &Connection, request: &Request) -> Result<()> {
         variant_name(request.notice),
         request.created_at,
         request.expires_at,
+        request.decided_at,
+        request.decided_by,
+        request.undoes,
         serde_json::to_string(&request.stored)?,
-    ))?;
+    ])?;
     for target in &request.stored.plan.targets {
         db.prepare_cached("INSERT OR IGNORE INTO request_targets VALUES (?, ?)")?
             .execute((&target.key, &request.id))?;
@@ -128,5 +152,6 @@ fn read(row: &Row) -> rusqlite::Result<Request> {
         error: json_column(row, "error_json")?,
         output: json_column(row, "output_json")?,
         undo: json_column(row, "undo_json")?,
+        undoes: row.get("undoes")?,
     })
 }

@@ -7,7 +7,7 @@ use crate::approvals::{Request, State, store};
 use crate::catalog::ListedTool;
 use crate::clock::Millis;
 use crate::events::Event;
-use crate::tool::{Call, Progress, Settled};
+use crate::tool::{Call, Overlay, Progress, Settled};
 use crate::{Code, Error, Result, journal};
 
 impl Gate {
@@ -48,7 +48,8 @@ impl Gate {
 
     pub(super) fn announce(&self, request: &Request) {
         let events = &self.services.events;
-        if request.asked || request.state == State::Unknown || request.decided_by.is_some() {
+        if request.asked || request.state == State::Unknown || request.decided_by.is_some() && request.undoes.is_none()
+        {
             events.emit(Event::Approval { id: request.id.clone(), state: request.state });
         }
         events.emit(Event::Call { id: request.call_id.clone(), chain_id: request.chain_id.clone() });
@@ -68,6 +69,7 @@ impl Gate {
             cancel: CancellationToken::new(),
             approver: request.decided_by.clone(),
             idempotency_key: request.id.clone(),
+            overlay: Overlay::default(),
         }
     }
 

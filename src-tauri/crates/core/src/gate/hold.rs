@@ -23,11 +23,20 @@ impl Gate {
         let patience = origin.hold.unwrap_or(self.services.settings.current().approvals.hold());
         let (started, mut ticks, mut moved) = (Instant::now(), interval(PROGRESS_EVERY), self.moved.subscribe());
         moved.mark_changed();
+        let mut latest = request;
         loop {
             tokio::select! {
                 biased;
                 () = call.cancel.cancelled() => break,
-                _ = moved.changed() => if !self.request(&id).await?.state.is_open() { break },
+                _ = moved.changed() => {
+                    latest = self.request(&id).await?;
+                    if !latest.state.is_open() { break }
+                }
+                () = origin.leaving.cancelled(), if latest.state == State::Pending => {
+                    // A request that its caller already knows as pending stays, and is answered so again.
+                    if latest.notice != Notice::Told { call.cancel.cancel() }
+                    break
+                }
                 () = self.stopping.cancelled() => break,
                 () = sleep_until(started + patience) => break,
                 _ = ticks.tick() => {

@@ -10,6 +10,7 @@ mod route;
 mod status_tool;
 #[cfg(test)]
 mod tests;
+mod undo;
 mod upkeep;
 
 use std::panic::AssertUnwindSafe;
@@ -31,7 +32,7 @@ use crate::clients::Clients;
 use crate::events::Event;
 use crate::journal::{CallKind, ChainHint, Chains, Entry, Journal};
 use crate::server::Server;
-use crate::tool::{Call, Effect, Output, Progress};
+use crate::tool::{Call, Effect, Output, Overlay, Progress};
 use crate::{Code, Error, Result, Services, ids};
 
 /// Where a call comes from, and how to reach its caller meanwhile.
@@ -42,6 +43,8 @@ pub struct Origin {
     pub progress: Progress,
     /// Trip it when the caller cancels or vanishes. Dropping the call's future does the same.
     pub cancel: CancellationToken,
+    /// Trip it when the caller still reads answers but will not wait for the owner. It cancels only a held call.
+    pub leaving: CancellationToken,
     /// How long to wait for the owner, in place of `hold_seconds`.
     pub hold: Option<Duration>,
 }
@@ -53,6 +56,7 @@ impl Origin {
             chain,
             progress: Progress::default(),
             cancel: CancellationToken::new(),
+            leaving: CancellationToken::new(),
             hold: None,
         }
     }
@@ -189,6 +193,7 @@ impl Gate {
             cancel: origin.cancel.clone(),
             approver: None,
             idempotency_key: call_id.clone(),
+            overlay: Overlay::default(),
         };
         let (work, journal, ids) = (work(origin, call), self.journal.clone(), (call_id.clone(), chain_id.clone()));
         let task = self.tasks.spawn(async move {

@@ -118,6 +118,7 @@ impl Gate {
             error: None,
             output: None,
             undo: None,
+            undoes: None,
         }
     }
 

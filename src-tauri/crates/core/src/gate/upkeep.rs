@@ -18,7 +18,11 @@ impl Gate {
             .await?;
         for request in cut_short {
             let cause = Error::new(Code::Interrupted, "Salver stopped before this took effect. Nothing was changed.");
-            let ending = self.settle(self.catalog.tool(&request.tool).as_deref(), &request, cause).await;
+            let tool = match request.undoes {
+                Some(_) => self.undo_tool(&request.server).ok(),
+                None => self.catalog.tool(&request.tool),
+            };
+            let ending = self.settle(tool.as_deref(), &request, cause).await;
             self.record_ending(request, ending).await;
         }
         self.expire_due().await.map(drop)

@@ -20,6 +20,8 @@ pub enum CallKind {
     Tool,
     Resource,
     Prompt,
+    /// One step of taking changes back.
+    Undo,
 }
 
 /// A call that made or joined a request follows that request, even after the caller was answered.
@@ -35,6 +37,15 @@ pub enum CallStatus {
     Expired,
     Withdrawn,
     Stale,
+}
+
+/// Whether a change that was made can be taken back.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum Reversibility {
+    Undoable,
+    Undone,
+    Irreversible,
 }
 
 #[derive(Clone)]

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use super::{CallKind, CallStatus, Journal};
+use super::{CallKind, CallStatus, Journal, Reversibility};
+use crate::approvals::store::IS_UNDONE;
 use crate::caller::Caller;
 use crate::clock::Millis;
 use crate::db::{json_column, name_column, rows, variant_name};
@@ -58,6 +59,8 @@ pub struct CallSummary {
     pub duration_ms: Option<f64>,
     /// The request that it made or joined.
     pub approval_id: Option<String>,
+    /// Given when it changed something.
+    pub change: Option<Reversibility>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -234,7 +237,10 @@ fn chain(db: &Connection, id: &str, filter: &Filter) -> Result<ChainSummary> {
 fn columns() -> String {
     format!(
         "calls.id, calls.seq, calls.chain_id, calls.caller_id, calls.caller_name, calls.kind, calls.server, calls.tool,
-         calls.effect, {STATUS} AS status, calls.started_at, calls.duration_ms, calls.request_id, calls.arguments_json"
+         calls.effect, {STATUS} AS status, calls.started_at, calls.duration_ms, calls.request_id, calls.arguments_json,
+         CASE WHEN requests.state IS NOT 'applied' OR requests.effect = 'read' THEN NULL
+              WHEN requests.undo_json IS NULL THEN '\"irreversible\"'
+              WHEN {IS_UNDONE} THEN '\"undone\"' ELSE '\"undoable\"' END AS change_json"
     )
 }
 
@@ -260,6 +266,7 @@ fn summary(row: &Row) -> rusqlite::Result<CallSummary> {
         started_at: row.get("started_at")?,
         duration_ms: row.get("duration_ms")?,
         approval_id: row.get("request_id")?,
+        change: json_column(row, "change_json")?,
     })
 }
 

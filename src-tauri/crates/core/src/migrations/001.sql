@@ -73,6 +73,7 @@ CREATE TABLE requests (
     finished_at INTEGER,
     delivered_at INTEGER,
     superseded_by TEXT,
+    undoes TEXT,
     plan_json TEXT NOT NULL,
     error_json TEXT,
     output_json TEXT,
@@ -82,6 +83,7 @@ CREATE INDEX requests_state ON requests (state, expires_at);
 CREATE INDEX requests_repeat ON requests (caller_id, fingerprint) WHERE asked;
 CREATE INDEX requests_decided ON requests (finished_at) WHERE asked;
 CREATE INDEX requests_chain ON requests (chain_id, state);
+CREATE INDEX requests_undoes ON requests (undoes) WHERE undoes IS NOT NULL;
 
 CREATE TABLE request_targets (
     key TEXT NOT NULL,

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
+use super::Overlay;
 use crate::caller::{Caller, Grant};
 use crate::clock::Clock;
 
@@ -23,6 +24,7 @@ pub struct Call {
     pub approver: Option<String>,
     /// The same in `apply` and `settle`, and different for every request.
     pub idempotency_key: String,
+    pub overlay: Overlay,
 }
 
 #[derive(Debug, Clone, PartialEq)]

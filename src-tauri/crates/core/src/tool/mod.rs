@@ -4,7 +4,9 @@
 //! type gives the schema and whose doc comment gives the description.
 
 mod call;
+mod diff;
 mod output;
+mod overlay;
 mod plan;
 mod preview;
 pub mod schema;
@@ -17,7 +19,9 @@ use serde_json::{Map, Value};
 use ts_rs::TS;
 
 pub use self::call::{Call, Progress, ProgressReport};
+pub use self::diff::{Diff, Hunk};
 pub use self::output::{Content, Output};
+pub use self::overlay::{Contents, Overlay};
 pub use self::plan::{Applied, Consent, Fact, Plan, Settled, StoredPlan, Target};
 pub use self::preview::{Block, Preview};
 pub use self::typed::{Action, Query, Toolbox};

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use super::{Output, Preview};
+use super::{Contents, Output, Preview};
 use crate::Result;
 
 /// Something that a plan changes. Keys are shared by all servers, so they start with a kind: `order:SO1`.
@@ -59,6 +59,9 @@ pub struct Plan<Change = Value> {
     pub consent: Consent,
     /// This call cannot be undone, even if its tool usually can.
     pub irreversible: bool,
+    /// What targets will hold afterwards, for the [`Overlay`](super::Overlay) of the plans that follow.
+    #[serde(skip)]
+    pub leaves: Vec<(String, Contents)>,
 }
 
 impl<Change> Plan<Change> {
@@ -70,11 +73,17 @@ impl<Change> Plan<Change> {
             facts: Vec::new(),
             consent: Consent::ByPolicy,
             irreversible: false,
+            leaves: Vec::new(),
         }
     }
 
     pub fn target(mut self, key: impl Into<String>, label: impl Into<String>, version: Option<String>) -> Self {
         self.targets.push(Target { key: key.into(), label: label.into(), version });
+        self
+    }
+
+    pub fn leaves(mut self, key: impl Into<String>, contents: Contents) -> Self {
+        self.leaves.push((key.into(), contents));
         self
     }
 
@@ -96,12 +105,12 @@ impl<Change> Plan<Change> {
         Self { consent: Consent::Given, ..self }
     }
 
-    pub(super) fn into_json(self) -> Result<Plan>
+    pub(crate) fn into_json(self) -> Result<Plan>
     where
         Change: Serialize,
     {
-        let Self { change, preview, targets, facts, consent, irreversible } = self;
-        Ok(Plan { change: serde_json::to_value(change)?, preview, targets, facts, consent, irreversible })
+        let Self { change, preview, targets, facts, consent, irreversible, leaves } = self;
+        Ok(Plan { change: serde_json::to_value(change)?, preview, targets, facts, consent, irreversible, leaves })
     }
 }
 
@@ -138,6 +147,13 @@ pub struct Applied {
     pub output: Output,
     /// What the tool needs to take the change back.
     pub undo: Option<Value>,
+}
+
+impl Applied {
+    /// `undo` is the server's [`Undo`](crate::undo::Undo) type.
+    pub fn undoable(output: Output, undo: &impl Serialize) -> Result<Self> {
+        Ok(Self { output, undo: Some(serde_json::to_value(undo)?) })
+    }
 }
 
 impl From<Output> for Applied {

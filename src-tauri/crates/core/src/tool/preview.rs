@@ -6,6 +6,7 @@ use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use super::Diff;
 use crate::clock::Millis;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -30,6 +31,7 @@ pub enum Block {
         label: String,
         at: Millis,
     },
+    Diff(Diff),
     /// Something to check before approving.
     Warning {
         text: String,
@@ -64,6 +66,10 @@ impl Preview {
 
     pub fn time(self, label: &str, at: Millis) -> Self {
         self.with(Block::Time { label: label.into(), at })
+    }
+
+    pub fn diff(self, label: &str, before: &str, after: &str) -> Self {
+        self.with(Block::Diff(Diff::between(label, before, after)))
     }
 
     pub fn warning(self, text: impl Into<String>) -> Self {

@@ -46,6 +46,7 @@ fn generated_bindings_match_the_rust_types() {
         super::apps::types,
         super::auth::types,
         super::clients::types,
+        super::demo::types,
         super::desktop::types,
         super::events::types,
         super::exports::types,
@@ -54,6 +55,7 @@ fn generated_bindings_match_the_rust_types() {
         super::settings::types,
         super::status::types,
         super::tools::types,
+        super::undo::types,
     ];
     modules.iter().for_each(|add| add(&mut types));
     let generated =

@@ -9,6 +9,7 @@ pub mod auth;
 #[cfg(test)]
 mod bindings;
 pub mod clients;
+pub mod demo;
 pub mod desktop;
 mod events;
 mod exports;
@@ -18,6 +19,7 @@ pub mod secrets;
 pub mod settings;
 pub mod status;
 pub mod tools;
+mod undo;
 
 use axum::Router;
 use axum::middleware::{from_fn_with_state, map_response};
@@ -34,6 +36,7 @@ pub(crate) fn routes(app: &App) -> Router<App> {
         .merge(apps::routes())
         .merge(auth::routes())
         .merge(clients::routes())
+        .merge(demo::routes())
         .merge(desktop::routes())
         .merge(events::routes())
         .merge(exports::routes())
@@ -42,6 +45,7 @@ pub(crate) fn routes(app: &App) -> Router<App> {
         .merge(settings::routes())
         .merge(status::routes())
         .merge(tools::routes())
+        .merge(undo::routes())
         .fallback(async || Failure::from(Error::not_found("The control API has no such route.")))
         .layer(from_fn_with_state(app.clone(), auth::require_owner))
         // Its credential is the one-time code in its body.

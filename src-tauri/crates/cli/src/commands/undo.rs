@@ -1,0 +1,61 @@
+//! `undo`.
+
+use salver_core::undo::{StepState, UndoReport};
+use salver_core::{Error, Result};
+
+use crate::{Context, preview, print};
+
+#[derive(clap::Args)]
+pub struct Undo {
+    /// A call's or a chain's id, from `salver log`
+    id: String,
+    /// Check every step and show what would happen, but change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Undo {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let (api, path) = (context.api()?, ["undo", &self.id]);
+        let spinner = print::spinner("Checking each change");
+        let report: UndoReport = if self.dry_run { api.get(&path)? } else { api.post(&path, &())? };
+        drop(spinner);
+        context.show(&report, describe)?;
+        refusal(&report).map_or(Ok(()), |message| Err(Error::conflict(message)))
+    }
+}
+
+fn refusal(report: &UndoReport) -> Option<&'static str> {
+    let has = |state| report.count(state) > 0;
+    if has(StepState::Conflict) {
+        Some("Nothing was changed, because of the conflict. Settle it by hand, or undo the other calls one by one.")
+    } else if has(StepState::Failed) {
+        Some("The undo stopped partway. Run the same command again to go on from there.")
+    } else if has(StepState::Ready) || has(StepState::Undone) {
+        None
+    } else if has(StepState::AlreadyUndone) {
+        Some("That has already been undone.")
+    } else if has(StepState::Irreversible) {
+        Some("That cannot be undone.")
+    } else {
+        Some("There is nothing to undo: that changed nothing.")
+    }
+}
+
+fn describe(report: &UndoReport) -> String {
+    let mut lines = Vec::new();
+    for step in &report.steps {
+        let state = match step.state {
+            StepState::Ready => "Can be undone",
+            StepState::Conflict => "Conflict",
+            StepState::Undone => "Undone",
+            StepState::AlreadyUndone => "Already undone",
+            StepState::Irreversible => "Stays",
+            StepState::Failed => "Failed",
+        };
+        lines.push(format!("{state}: {} ({})", print::one_line(&step.title), step.call_id));
+        lines.extend(step.message.as_deref().map(preview::warning));
+        lines.extend(step.preview.iter().flat_map(preview::lines));
+    }
+    lines.join("\n")
+}

@@ -1,0 +1,72 @@
+//! The difference between two texts, for a preview.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use similar::{ChangeTag, TextDiff};
+use ts_rs::TS;
+
+const CONTEXT_LINES: usize = 3;
+const MOST_BYTES: usize = 256 << 10;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Diff {
+    /// What changes, such as a note's path.
+    pub label: String,
+    pub added: u32,
+    pub removed: u32,
+    pub hunks: Vec<Hunk>,
+    /// Changed lines that are left out for length.
+    pub omitted: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Hunk {
+    /// Line numbers, from 1.
+    pub old_start: u32,
+    pub new_start: u32,
+    /// Each starts with a space, `+` or `-`, and has no line ending.
+    pub lines: Vec<String>,
+}
+
+impl Diff {
+    pub fn between(label: &str, before: &str, after: &str) -> Self {
+        let lines = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(before, after);
+        let mut diff = Self { label: label.to_owned(), added: 0, removed: 0, hunks: Vec::new(), omitted: 0 };
+        let mut bytes = 0;
+        for group in lines.grouped_ops(CONTEXT_LINES) {
+            let Some(first) = group.first() else { continue };
+            let (old_start, new_start) = (first.old_range().start as u32 + 1, first.new_range().start as u32 + 1);
+            let mut hunk = Hunk { old_start, new_start, lines: Vec::new() };
+            for change in group.iter().flat_map(|step| lines.iter_changes(step)) {
+                diff.added += u32::from(change.tag() == ChangeTag::Insert);
+                diff.removed += u32::from(change.tag() == ChangeTag::Delete);
+                bytes += change.value().len();
+                if bytes <= MOST_BYTES {
+                    hunk.lines.push(format!("{}{}", change.tag(), change.value().trim_end_matches(['\r', '\n'])));
+                } else {
+                    diff.omitted += u32::from(change.tag() != ChangeTag::Equal);
+                }
+            }
+            diff.hunks.extend((!hunk.lines.is_empty()).then_some(hunk));
+        }
+        diff
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_diff_shows_context_and_owns_up_to_what_it_leaves_out() {
+        let diff = Diff::between("a.md", "1\n2\n3\n4\n5\r\n", "1\n2\n3\n4\nfive\r\n");
+        let lines = [" 2", " 3", " 4", "-5", "+five"].map(str::to_owned).to_vec();
+        assert_eq!(diff.hunks, [Hunk { old_start: 2, new_start: 2, lines }]);
+
+        let long = Diff::between("b.md", "", &format!("{}\n", "x".repeat(1023)).repeat(300));
+        assert_eq!((long.added, long.hunks[0].lines.len(), long.omitted), (300, 256, 44));
+    }
+}
