@@ -1,34 +1,176 @@
-//! The `order-admin` server.
+//! The `order-admin` server: a shop's orders, refund tickets for them, and runbooks.
+
+mod export;
+mod lookup;
+mod order;
+mod refund;
+mod review;
+mod runbooks;
+mod samples;
+mod store;
+mod tickets;
+mod views;
 
 use std::sync::Arc;
 
+use async_trait::async_trait;
+use rusqlite::Connection;
+use salver_core::clock::Millis;
 use salver_core::db::Schema;
-use salver_core::server::{About, Server};
-use salver_core::tool::Tool;
+use salver_core::events::Event;
+use salver_core::server::{About, Completing, Prompt, PromptArguments, Resource, Server};
+use salver_core::tool::{Content, Tool, Toolbox};
 use salver_core::{Result, Services};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
-pub const SCHEMA: Schema = Schema { owner: "order-admin", steps: &[] };
+pub use self::order::{Order, Page, Paging, Status, money, optional};
+pub use self::store::Filter;
+pub use self::tickets::{Ending, Ticket, TicketStatus};
+
+const ID: &str = "order-admin";
+/// MCP allows a hundred. One more lets the transport say that the list goes on.
+const MOST_COMPLETIONS: u32 = 101;
+
+pub const SCHEMA: Schema = Schema { owner: ID, steps: &[include_str!("001.sql")] };
+
+#[derive(Debug, Serialize, Deserialize, TS)]
+pub struct OrderDetails {
+    pub order: Order,
+    /// Newest first.
+    pub tickets: Vec<Ticket>,
+}
+
+#[derive(Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Refunds {
+    pub tickets: Page<Ticket>,
+    /// Orders that were imported as REFUNDING. They count as open refunds, though no ticket tracks them.
+    pub without_ticket: Page<Order>,
+}
 
 #[derive(Clone)]
-pub struct Orders;
+pub struct Orders {
+    services: Services,
+}
 
 impl Orders {
-    pub fn open(_: &Services) -> Result<Self> {
-        Ok(Self)
+    /// Blocks, so call it from a blocking task of the runtime.
+    pub fn open(services: &Services) -> Result<Self> {
+        let orders = Self { services: services.clone() };
+        if let Err(error) = tokio::runtime::Handle::current().block_on(orders.write_starter_runbooks()) {
+            tracing::warn!("the starter runbooks were not written: {error}");
+        }
+        Ok(orders)
+    }
+
+    pub async fn search(&self, filter: Filter, paging: Paging) -> Result<Page<Order>> {
+        self.services.db.read(move |db| store::search(db, &filter, paging)).await
+    }
+
+    pub async fn details(&self, order_no: String) -> Result<OrderDetails> {
+        let read = move |db: &Connection| {
+            let order = store::get(db, &order_no)?;
+            Ok(OrderDetails { tickets: tickets::of_order(db, &order)?, order })
+        };
+        self.services.db.read(read).await
+    }
+
+    pub async fn refunds(
+        &self,
+        status: Option<TicketStatus>,
+        created_by: Option<Millis>,
+        paging: Paging,
+    ) -> Result<Refunds> {
+        let untracked =
+            Filter { status: Some(Status::Refunding), created_by, without_open_ticket: true, ..Filter::default() };
+        let read = move |db: &Connection| {
+            let without_ticket = match status {
+                None | Some(TicketStatus::Open) => store::search(db, &untracked, paging)?,
+                Some(TicketStatus::Closed | TicketStatus::Cancelled) => paging.of(Vec::new(), 0),
+            };
+            Ok(Refunds { tickets: tickets::list(db, status, created_by, paging)?, without_ticket })
+        };
+        self.services.db.read(read).await
+    }
+
+    /// `id` is the ticket's, or its order's number. `by` goes on the record.
+    pub async fn end_ticket(&self, id: String, ending: Ending, by: String) -> Result<Ticket> {
+        let now = self.services.clock.millis();
+        self.change(move |db| tickets::end(db, &id, ending, &by, now)).await
+    }
+
+    /// One transaction, announced to the window.
+    async fn change<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let result = self.services.db.write(move |db| work(db)).await?;
+        self.services.events.emit(Event::Data { server: ID.into() });
+        Ok(result)
     }
 }
 
+#[async_trait]
 impl Server for Orders {
     fn about(&self) -> About {
         About {
-            id: "order-admin".into(),
+            id: ID.into(),
             title: "Orders".into(),
-            description: String::new(),
-            instructions: String::new(),
+            description: "Looks up your shop's orders, and opens refund tickets that you approve.".into(),
+            instructions: "Never guess an order's details: fetch it with get_order, or find it by customer with \
+                           search_orders. Confirm the order and the reason with the user before create_refund_ticket, \
+                           and check delivery first for a SHIPPED order. For a stuck refund or a payment fault, read \
+                           ops://runbook/order or ops://runbook/payment. Orders marked sample are not real."
+                .into(),
         }
     }
 
     fn tools(&self) -> Vec<Arc<dyn Tool>> {
-        Vec::new()
+        Toolbox::new(Arc::new(self.clone()))
+            .query::<lookup::GetOrder>()
+            .query::<lookup::SearchOrders>()
+            .query::<lookup::ListRefundTickets>()
+            .action::<export::ExportOrders>()
+            .action::<refund::CreateRefundTicket>()
+            .finish()
+    }
+
+    async fn resources(&self) -> Result<Vec<Resource>> {
+        Ok(self.runbooks().await?.iter().map(runbooks::Runbook::resource).collect())
+    }
+
+    fn resource_templates(&self) -> Vec<Resource> {
+        vec![runbooks::template()]
+    }
+
+    fn owns_resource(&self, uri: &str) -> bool {
+        uri.starts_with(runbooks::URI_PREFIX)
+    }
+
+    async fn read_resource(&self, uri: &str) -> Result<Vec<Content>> {
+        Ok(vec![self.read_runbook(uri).await?])
+    }
+
+    fn prompts(&self) -> Vec<Prompt> {
+        vec![review::prompt()]
+    }
+
+    async fn prompt(&self, _: &str, arguments: &PromptArguments) -> Result<Vec<Content>> {
+        Ok(vec![Content::text(review::text(arguments))])
+    }
+
+    async fn complete(&self, of: &Completing, argument: &str, typed: &str) -> Result<Vec<String>> {
+        let typed = order::fold(typed);
+        match of {
+            Completing::Prompt { name } if name == review::NAME && argument == review::ORDER_NO => {
+                self.services.db.read(move |db| store::numbers_containing(db, &typed, MOST_COMPLETIONS)).await
+            }
+            Completing::Template { uri } if uri == runbooks::URI_TEMPLATE && argument == "service" => {
+                let services = self.runbooks().await?.into_iter().map(|runbook| runbook.service);
+                Ok(services.filter(|service| order::fold(service).starts_with(&typed)).collect())
+            }
+            _ => Ok(Vec::new()),
+        }
     }
 }

@@ -1,0 +1,77 @@
+//! The tool that writes orders to a CSV file, which imports again as the same orders.
+
+use salver_core::exports::Export;
+use salver_core::tool::{Action, Applied, Call, Output, Plan, Preview, Settled, Traits};
+use salver_core::{Result, files, spreadsheet};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::order::{Order, Paging, Status, optional};
+use super::views::local_instant;
+use super::{Filter, Orders};
+
+/// Writes orders to a new CSV file in Salver's exports folder, newest first, and returns its exportId, path and
+/// number of rows, not the orders themselves. No order is changed. Use it when the user wants a spreadsheet or more
+/// than a few pages of orders; to read orders yourself, use search_orders.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct ExportOrders {
+    /// Only customers whose name contains this, in any case, such as 张 or smith. Leave it out for all.
+    customer: Option<String>,
+    /// Only orders with this status: PAID, SHIPPED, REFUNDING or CLOSED, in any case.
+    status: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Selection {
+    customer: String,
+    status: Option<Status>,
+}
+
+impl Selection {
+    fn filter(&self) -> Filter {
+        Filter { customer: self.customer.clone(), status: self.status, ..Filter::default() }
+    }
+}
+
+impl Action<Orders> for ExportOrders {
+    const NAME: &str = "export_orders";
+    const TITLE: &str = "Export orders";
+    const TRAITS: Traits = Traits::WRITE;
+    type Change = Selection;
+
+    async fn plan(self, orders: &Orders, _: &Call) -> Result<Plan<Selection>> {
+        let customer = self.customer.unwrap_or_default().trim().to_owned();
+        let selection = Selection { customer, status: optional(self.status.as_deref())? };
+        let total = orders.search(selection.filter(), Paging::new(None, 0)).await?.total;
+        let preview = Preview::new("Export orders", format!("{total} to a CSV file"))
+            .text("Customer", if selection.customer.is_empty() { "Any" } else { &selection.customer })
+            .text("Status", selection.status.map_or("Any".to_owned(), |status| status.to_string()));
+        Ok(Plan::new(selection, preview))
+    }
+
+    async fn apply(selection: Selection, orders: &Orders, call: &Call) -> Result<Applied> {
+        let found = orders.search(selection.filter(), Paging::EVERYTHING).await?;
+        let bytes = files::blocking(move || to_csv(found.items)).await?;
+        let today = call.clock.now().to_zoned_datetime(jiff::tz::TimeZone::system()).date();
+        let export = orders.services.exports.create(call, &format!("orders-{today}.csv"), "text/csv", bytes).await?;
+        exported(export, Some(found.total))
+    }
+
+    async fn settle(_: Selection, orders: &Orders, call: &Call) -> Result<Settled> {
+        let made = orders.services.exports.made_by(&call.id).await?.pop();
+        made.map_or(Ok(Settled::NotApplied), |export| exported(export, None).map(Settled::Applied))
+    }
+}
+
+pub(super) fn to_csv(orders: Vec<Order>) -> Result<Vec<u8>> {
+    let row = |Order { id, customer, status, amount, currency, created_at, .. }| {
+        [id, customer, status.to_string(), amount.to_string(), currency.unwrap_or_default(), local_instant(created_at)]
+    };
+    spreadsheet::csv(&["orderNo", "customer", "status", "amount", "currency", "createdAt"], orders.into_iter().map(row))
+}
+
+fn exported(export: Export, rows: Option<u32>) -> Result<Applied> {
+    let output = Output::json(&json!({"exportId": export.id, "name": export.name, "path": export.path, "rows": rows}))?;
+    Ok(Applied { output, undo: Some(json!({"exportId": export.id})) })
+}

@@ -1,0 +1,140 @@
+//! What an order is.
+
+use std::fmt;
+use std::str::FromStr;
+
+use rust_decimal::Decimal;
+use salver_core::clock::Millis;
+use salver_core::db::variant_name;
+use salver_core::{Error, Result};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+use unicode_normalization::UnicodeNormalization;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "UPPERCASE")]
+#[ts(rename = "OrderStatus")]
+pub enum Status {
+    Paid,
+    Shipped,
+    Refunding,
+    Closed,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&variant_name(self))
+    }
+}
+
+impl FromStr for Status {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        in_any_case(text).ok_or_else(|| {
+            Error::invalid(format!("\"{text}\" is not an order status. Use PAID, SHIPPED, REFUNDING or CLOSED."))
+        })
+    }
+}
+
+pub(super) fn in_any_case<Variant: DeserializeOwned>(text: &str) -> Option<Variant> {
+    serde_json::from_value(text.trim().to_uppercase().into()).ok()
+}
+
+/// A filter that was left out or left empty lets everything through.
+pub fn optional<T: FromStr<Err = Error>>(text: Option<&str>) -> Result<Option<T>> {
+    text.filter(|text| !text.trim().is_empty()).map(str::parse).transpose()
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Order {
+    /// The order number.
+    pub id: String,
+    pub customer: String,
+    pub status: Status,
+    #[ts(type = "string")]
+    pub amount: Decimal,
+    /// An ISO 4217 code.
+    pub currency: Option<String>,
+    pub created_at: Millis,
+    pub sample: bool,
+}
+
+impl Order {
+    pub(super) fn key(&self) -> String {
+        fold(&self.id)
+    }
+}
+
+/// "399.00", or "399.00 EUR".
+pub fn money(amount: Decimal, currency: Option<&str>) -> String {
+    currency.map_or_else(|| amount.to_string(), |currency| format!("{amount} {currency}"))
+}
+
+/// Text as it is compared: trimmed, and the same in any case, width or composition. Keys are stored in this form.
+pub(super) fn fold(text: &str) -> String {
+    // Through upper case, so that ß meets SS and ς meets σ. The dot is what İ leaves behind.
+    let folded = text.nfkc().flat_map(char::to_uppercase).flat_map(char::to_lowercase).filter(|c| *c != '\u{307}');
+    folded.collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[ts(rename = "OrdersPage")]
+pub struct Page<Item> {
+    pub items: Vec<Item>,
+    pub page: u32,
+    pub size: u32,
+    pub total: u32,
+}
+
+/// Which part of a list to read.
+#[derive(Debug, Clone, Copy)]
+pub struct Paging {
+    page: u32,
+    size: u32,
+}
+
+impl Paging {
+    pub(super) const EVERYTHING: Self = Self { page: 1, size: u32::MAX };
+
+    /// A page below 1 is page 1.
+    pub fn new(page: Option<i64>, size: u32) -> Self {
+        Self { page: u32::try_from(page.unwrap_or(1).max(1)).unwrap_or(u32::MAX), size }
+    }
+
+    pub(super) fn limit(self) -> u32 {
+        self.size
+    }
+
+    pub(super) fn offset(self) -> i64 {
+        i64::from(self.page - 1).saturating_mul(self.size.into())
+    }
+
+    pub(super) fn of<Item>(self, items: Vec<Item>, total: u32) -> Page<Item> {
+        Page { items, page: self.page, size: self.size, total }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_matches_in_any_case_and_form() {
+        let same = [
+            (" so1 ", "SO1"),
+            ("ＳＯ１", "so1"),
+            ("ÉLODIE", "e\u{301}lodie"),
+            ("Strauß", "STRAUSS"),
+            ("ΟΔΥΣ", "οδυς"),
+            ("İpek", "ipek"),
+            ("Иван\u{a0} Петров", "иван петров"),
+        ];
+        for (a, b) in same {
+            assert_eq!(fold(a), fold(b));
+        }
+        assert_ne!(fold("SO-1"), fold("SO1"));
+    }
+}

@@ -1,0 +1,127 @@
+//! The tool that opens a refund ticket.
+
+use rusqlite::Connection;
+use rust_decimal::Decimal;
+use salver_core::tool::{Action, Applied, Call, Fact, Output, Plan, Preview, Settled, Traits};
+use salver_core::{Code, Error, Result, ids};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::order::{Order, Status, money};
+use super::tickets::{self, Ticket};
+use super::views::TicketView;
+use super::{Orders, store};
+
+/// Opens a ticket to refund an order's whole amount, and moves the order to REFUNDING. This changes real data: get
+/// the order with get_order, and confirm it and the reason with the user first. The owner must then approve it. Only
+/// PAID and SHIPPED orders can be refunded. It moves no money: the owner pays the refund and closes the ticket. To see
+/// existing tickets, use list_refund_tickets.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct CreateRefundTicket {
+    /// The whole order number, in any case, such as SO20261027001.
+    order_no: String,
+    /// Why the customer wants the refund, in a sentence, such as "The kettle arrived cracked". The owner reads it
+    /// before approving.
+    #[schemars(length(max = 2000))]
+    reason: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Refund {
+    order_no: String,
+    reason: String,
+    /// Of the order as the card showed it.
+    version: String,
+}
+
+impl Action<Orders> for CreateRefundTicket {
+    const NAME: &str = "create_refund_ticket";
+    const TITLE: &str = "Refund an order";
+    const TRAITS: Traits = Traits::DESTRUCTIVE;
+    type Change = Refund;
+
+    async fn plan(self, orders: &Orders, _: &Call) -> Result<Plan<Refund>> {
+        let reason = self.reason.trim().to_owned();
+        if reason.is_empty() {
+            return Err(Error::invalid("The reason is empty. Say in a sentence why the customer wants a refund."));
+        }
+        let order = orders.services.db.read(move |db| refundable(db, &self.order_no)).await?;
+        let (preview, version) = (preview(&order, &reason), version(&order));
+        Ok(Plan::new(Refund { order_no: order.id.clone(), reason, version: version.clone() }, preview)
+            .target(format!("order:{}", order.key()), format!("order {}", order.id), Some(version))
+            .fact(Fact::Amount { amount: order.amount, currency: order.currency }))
+    }
+
+    async fn apply(refund: Refund, orders: &Orders, call: &Call) -> Result<Applied> {
+        let approved = call.clone();
+        let open = move |db: &Connection| {
+            // Imports and the owner's own edits do not wait for the gate's locks, so this transaction checks again.
+            let order = refundable(db, &refund.order_no)?;
+            if version(&order) != refund.version {
+                let message = format!("Order {} changed after the refund was previewed. Nothing was done.", order.id);
+                return Err(Error::new(Code::Stale, message));
+            }
+            tickets::open(db, order, &refund.reason, &approved)
+        };
+        opened(orders.change(open).await?, call)
+    }
+
+    async fn settle(_: Refund, orders: &Orders, call: &Call) -> Result<Settled> {
+        let key = call.idempotency_key.clone();
+        match orders.services.db.read(move |db| tickets::made_by(db, &key)).await? {
+            Some(ticket) => opened(ticket, call).map(Settled::Applied),
+            None => Ok(Settled::NotApplied),
+        }
+    }
+}
+
+fn refundable(db: &Connection, order_no: &str) -> Result<Order> {
+    let order = store::get(db, order_no)?;
+    let obstacle = match order.status {
+        Status::Closed => "is CLOSED, so it cannot be refunded.",
+        Status::Refunding => "is already REFUNDING. Do not ask again: list_refund_tickets shows where it stands.",
+        _ if order.amount <= Decimal::ZERO => "has no amount above zero, so there is nothing to refund.",
+        Status::Paid | Status::Shipped => return Ok(order),
+    };
+    Err(Error::conflict(format!("Order {} {obstacle}", order.id)))
+}
+
+/// Covers all that the card shows.
+fn version(order: &Order) -> String {
+    let Order { id, customer, status, amount, currency, created_at, sample } = order;
+    ids::digest(serde_json::json!([id, customer, status, amount, currency, created_at, sample]).to_string())
+}
+
+fn preview(order: &Order, reason: &str) -> Preview {
+    let title = format!("Refund {}", money(order.amount, order.currency.as_deref()));
+    let customer = if order.customer.is_empty() { "No name" } else { &order.customer };
+    let mut preview = Preview::new(title, format!("{customer} · {}", order.id))
+        .text("Customer", customer)
+        .text("Order", &order.id)
+        .time("Ordered", order.created_at)
+        .money("Amount", order.amount, order.currency.clone())
+        .change("Status", order.status, Status::Refunding)
+        .text("Reason", reason);
+    if order.sample {
+        preview = preview.text("Note", "This is a sample order.");
+    }
+    if order.status == Status::Shipped {
+        preview =
+            preview.warning("This order has shipped. Check delivery first: has it arrived, and is it coming back?");
+    }
+    preview
+}
+
+fn opened(ticket: Ticket, call: &Call) -> Result<Applied> {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Opened {
+        #[serde(flatten)]
+        ticket: TicketView,
+        order_status: Status,
+    }
+    let ticket = TicketView::new(ticket, call.clock.millis());
+    Ok(Output::json(&Opened { ticket, order_status: Status::Refunding })?.into())
+}

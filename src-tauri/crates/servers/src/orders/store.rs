@@ -1,0 +1,89 @@
+//! The `orders` table.
+
+use rusqlite::types::Type;
+use rusqlite::{Connection, OptionalExtension, Row};
+use rust_decimal::Decimal;
+use salver_core::clock::Millis;
+use salver_core::db::{name_column, rows};
+use salver_core::{Error, Result};
+
+use super::order::{Order, Page, Paging, Status, fold};
+
+#[derive(Debug, Clone, Default)]
+pub struct Filter {
+    /// Part of the customer's name.
+    pub customer: String,
+    /// Part of the customer's name or of the order number.
+    pub text: String,
+    pub status: Option<Status>,
+    pub created_by: Option<Millis>,
+    pub without_open_ticket: bool,
+}
+
+pub(super) fn find(db: &Connection, order_no: &str) -> Result<Option<Order>> {
+    Ok(db.prepare_cached("SELECT * FROM orders WHERE key = ?")?.query_row([fold(order_no)], read).optional()?)
+}
+
+pub(super) fn get(db: &Connection, order_no: &str) -> Result<Order> {
+    if let Some(order) = find(db, order_no)? {
+        return Ok(order);
+    }
+    let any: bool = db.query_row("SELECT EXISTS (SELECT 1 FROM orders)", [], |row| row.get(0))?;
+    let advice = match numbers_containing(db, order_no.trim().trim_start_matches('#'), 4)?.as_slice() {
+        _ if !any => "Salver holds no orders yet: the owner can import them on its Orders screen.".to_owned(),
+        near if (1..4).contains(&near.len()) => format!("Did you mean {}?", near.join(" or ")),
+        _ => "Check the number, or look for the customer with search_orders.".to_owned(),
+    };
+    let shown: String = order_no.trim().chars().take(80).collect();
+    Err(Error::not_found(format!("There is no order \"{shown}\". {advice}")))
+}
+
+/// Newest first.
+pub(super) fn search(db: &Connection, filter: &Filter, paging: Paging) -> Result<Page<Order>> {
+    // `instr` rather than LIKE, so that % and _ are ordinary characters.
+    const MATCHING: &str = "FROM orders WHERE instr(customer_key, ?1) AND (instr(customer_key, ?2) OR instr(key, ?2))
+        AND (?3 IS NULL OR status = ?3) AND (?4 IS NULL OR created_at <= ?4)
+        AND NOT (?5 AND key IN (SELECT order_key FROM refund_tickets WHERE status = 'OPEN'))";
+    let (customer, text) = (fold(&filter.customer), fold(&filter.text));
+    let status = filter.status.map(|status| status.to_string());
+    let wanted = (&customer, &text, &status, filter.created_by, filter.without_open_ticket);
+    let total = db.prepare_cached(&format!("SELECT count(*) {MATCHING}"))?.query_row(wanted, |row| row.get(0))?;
+    let paged = (wanted.0, wanted.1, wanted.2, wanted.3, wanted.4, paging.limit(), paging.offset());
+    let sql = format!("SELECT * {MATCHING} ORDER BY created_at DESC, key DESC LIMIT ?6 OFFSET ?7");
+    Ok(paging.of(rows(db, &sql, paged, read)?, total))
+}
+
+/// Those that start with `part` come first, then the newest.
+pub(super) fn numbers_containing(db: &Connection, part: &str, most: u32) -> Result<Vec<String>> {
+    let sql = "SELECT order_no FROM orders WHERE instr(key, ?1) ORDER BY instr(key, ?1) > 1, created_at DESC LIMIT ?2";
+    rows(db, sql, (fold(part), most), |row| row.get(0))
+}
+
+/// Adds the order, or replaces the one with its number.
+pub(super) fn save(db: &Connection, order: &Order) -> Result<()> {
+    let Order { id, customer, status, amount, currency, created_at, sample } = order;
+    let sql = "INSERT INTO orders VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (key) DO UPDATE SET
+        order_no = ?2, customer = ?3, customer_key = ?4, status = ?5, amount = ?6, currency = ?7, created_at = ?8,
+        sample = ?9";
+    let (status, amount) = (status.to_string(), amount.to_string());
+    let row = (order.key(), id, customer, fold(customer), status, amount, currency, created_at, sample);
+    db.prepare_cached(sql)?.execute(row)?;
+    Ok(())
+}
+
+fn read(row: &Row) -> rusqlite::Result<Order> {
+    Ok(Order {
+        id: row.get("order_no")?,
+        customer: row.get("customer")?,
+        status: name_column(row, "status")?,
+        amount: amount_column(row)?,
+        currency: row.get("currency")?,
+        created_at: row.get("created_at")?,
+        sample: row.get("sample")?,
+    })
+}
+
+pub(super) fn amount_column(row: &Row) -> rusqlite::Result<Decimal> {
+    let text: String = row.get("amount")?;
+    text.parse().map_err(|cause| rusqlite::Error::FromSqlConversionFailure(0, Type::Text, Box::new(cause)))
+}

@@ -1,0 +1,169 @@
+//! Refund tickets. An order is REFUNDING for as long as its ticket is open.
+
+use std::fmt;
+use std::str::FromStr;
+
+use rusqlite::{Connection, Row};
+use rust_decimal::Decimal;
+use salver_core::clock::Millis;
+use salver_core::db::{name_column, rows, variant_name};
+use salver_core::tool::Call;
+use salver_core::{Error, Result, ids};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::order::{Order, Page, Paging, Status, fold, in_any_case};
+use super::store;
+
+const TICKETS: &str = "SELECT t.*, o.order_no, o.sample FROM refund_tickets t JOIN orders o ON o.key = t.order_key";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum TicketStatus {
+    Open,
+    /// The refund was paid.
+    Closed,
+    #[serde(alias = "CANCELED")]
+    Cancelled,
+}
+
+impl fmt::Display for TicketStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&variant_name(self))
+    }
+}
+
+impl FromStr for TicketStatus {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        in_any_case(text)
+            .ok_or_else(|| Error::invalid(format!("\"{text}\" is not a ticket status. Use OPEN, CLOSED or CANCELLED.")))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Ticket {
+    pub id: String,
+    pub order_no: String,
+    pub customer: String,
+    #[ts(type = "string")]
+    pub amount: Decimal,
+    pub currency: Option<String>,
+    pub reason: String,
+    pub status: TicketStatus,
+    /// What the order goes back to if the ticket is cancelled.
+    pub earlier_status: Status,
+    pub requested_by: String,
+    /// `null` when the owner's policy let the refund run without asking.
+    pub approved_by: Option<String>,
+    pub created_at: Millis,
+    pub ended_by: Option<String>,
+    pub ended_at: Option<Millis>,
+    pub sample: bool,
+}
+
+/// How the owner ends a ticket.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ending {
+    /// The refund was paid, so the order is CLOSED.
+    Close,
+    /// No refund is paid, and the order goes back to its earlier status.
+    Cancel,
+}
+
+pub(super) fn open(db: &Connection, order: Order, reason: &str, call: &Call) -> Result<Ticket> {
+    let id = ids::new_id("tkt");
+    db.execute(
+        "INSERT INTO refund_tickets VALUES (?, ?, ?, ?, ?, ?, 'OPEN', ?, ?, ?, ?, ?, NULL, NULL)",
+        rusqlite::params![
+            id,
+            order.key(),
+            order.customer,
+            order.amount.to_string(),
+            order.currency,
+            reason,
+            order.status.to_string(),
+            call.caller.name,
+            call.approver,
+            call.idempotency_key,
+            call.clock.millis(),
+        ],
+    )?;
+    store::save(db, &Order { status: Status::Refunding, ..order })?;
+    get(db, &id)
+}
+
+pub(super) fn end(db: &Connection, id: &str, ending: Ending, by: &str, now: Millis) -> Result<Ticket> {
+    let ticket = get(db, id)?;
+    if ticket.status != TicketStatus::Open {
+        let Ticket { id, status, ended_by, .. } = ticket;
+        let by = ended_by.unwrap_or_default();
+        return Err(Error::conflict(format!("Ticket {id} is already {status}, by {by}. Nothing was changed.")));
+    }
+    let (status, order_status) = match ending {
+        Ending::Close => (TicketStatus::Closed, Status::Closed),
+        Ending::Cancel => (TicketStatus::Cancelled, ticket.earlier_status),
+    };
+    let sql = "UPDATE refund_tickets SET status = ?, ended_by = ?, ended_at = ? WHERE id = ?";
+    db.execute(sql, (status.to_string(), by, now, &ticket.id))?;
+    store::save(db, &Order { status: order_status, ..store::get(db, &ticket.order_no)? })?;
+    get(db, &ticket.id)
+}
+
+pub(super) fn set_earlier_status(db: &Connection, id: &str, status: Status) -> Result<()> {
+    db.execute("UPDATE refund_tickets SET earlier_status = ? WHERE id = ?", (status.to_string(), id))?;
+    Ok(())
+}
+
+/// By its id, or the latest one of the order with this number.
+fn get(db: &Connection, id: &str) -> Result<Ticket> {
+    let sql = format!("{TICKETS} WHERE t.id = ?1 OR t.order_key = ?1 ORDER BY t.rowid DESC LIMIT 1");
+    let missing = || format!("There is no refund ticket for \"{id}\". `salver orders tickets` lists them.");
+    rows(db, &sql, [fold(id)], read)?.pop().ok_or_else(|| Error::not_found(missing()))
+}
+
+pub(super) fn made_by(db: &Connection, idempotency_key: &str) -> Result<Option<Ticket>> {
+    Ok(rows(db, &format!("{TICKETS} WHERE t.idempotency_key = ?"), [idempotency_key], read)?.pop())
+}
+
+/// Newest first. Only the first can be open or closed, since no ticket follows either.
+pub(super) fn of_order(db: &Connection, order: &Order) -> Result<Vec<Ticket>> {
+    rows(db, &format!("{TICKETS} WHERE t.order_key = ? ORDER BY t.rowid DESC"), [order.key()], read)
+}
+
+/// Open ones first, then the newest.
+pub(super) fn list(
+    db: &Connection,
+    status: Option<TicketStatus>,
+    created_by: Option<Millis>,
+    paging: Paging,
+) -> Result<Page<Ticket>> {
+    const MATCHING: &str = "WHERE (?1 IS NULL OR t.status = ?1) AND (?2 IS NULL OR t.created_at <= ?2)";
+    let status = status.map(|status| status.to_string());
+    let count = format!("SELECT count(*) FROM refund_tickets t {MATCHING}");
+    let total = db.query_row(&count, (&status, created_by), |row| row.get(0))?;
+    let sql = format!("{TICKETS} {MATCHING} ORDER BY t.status != 'OPEN', t.rowid DESC LIMIT ?3 OFFSET ?4");
+    Ok(paging.of(rows(db, &sql, (&status, created_by, paging.limit(), paging.offset()), read)?, total))
+}
+
+fn read(row: &Row) -> rusqlite::Result<Ticket> {
+    Ok(Ticket {
+        id: row.get("id")?,
+        order_no: row.get("order_no")?,
+        customer: row.get("customer")?,
+        amount: store::amount_column(row)?,
+        currency: row.get("currency")?,
+        reason: row.get("reason")?,
+        status: name_column(row, "status")?,
+        earlier_status: name_column(row, "earlier_status")?,
+        requested_by: row.get("requested_by")?,
+        approved_by: row.get("approved_by")?,
+        created_at: row.get("created_at")?,
+        ended_by: row.get("ended_by")?,
+        ended_at: row.get("ended_at")?,
+        sample: row.get("sample")?,
+    })
+}
