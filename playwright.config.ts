@@ -1,14 +1,5 @@
 import { defineConfig } from '@playwright/test';
-import { findOnPath } from './tests/support/programs.ts';
-
-// Without the last four, Chromium calls its maker's hosts at every start.
-const chromiumFlags = [
-  '--disable-gpu',
-  '--disable-quic',
-  '--disable-background-networking',
-  '--disable-component-update',
-  '--disable-sync',
-];
+import { chromiumFlags, findChromium } from './scripts/lib/chromium.js';
 
 export default defineConfig({
   testDir: 'tests',
@@ -26,9 +17,10 @@ export default defineConfig({
       testDir: 'tests/browser',
       use: {
         viewport: { width: 1200, height: 760 },
-        launchOptions: { executablePath: process.env.CHROMIUM ?? findOnPath('chromium'), args: chromiumFlags },
+        launchOptions: { executablePath: findChromium(), args: chromiumFlags },
       },
     },
-    { name: 'desktop', testDir: 'tests/desktop', timeout: 240_000 },
+    // The real window is driven under Xvfb.
+    ...(process.platform === 'linux' ? [{ name: 'desktop', testDir: 'tests/desktop', timeout: 240_000 }] : []),
   ],
 });

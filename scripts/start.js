@@ -1,0 +1,42 @@
+// @ts-check
+// `npm start`: installs what is missing, builds Salver and opens it. `npm start -- --debug` uses the tests' build.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { targetFolder } from './lib/cargo.js';
+import { executable, output, run } from './lib/run.js';
+import { setUp } from './lib/setup.js';
+
+const debug = process.argv.includes('--debug');
+
+setUp();
+run('npm', ['run', 'build:ui']);
+console.log('\nThe first build takes several minutes. Later ones take seconds.');
+run('cargo', ['build', '--locked', ...(debug ? ['--workspace'] : ['--release', '--package', 'salver-desktop'])]);
+
+const folder = join(targetFolder(), debug ? 'debug' : 'release');
+const salver = join(folder, executable('salver'));
+console.log(`\nThe command line is ${salver}`);
+
+if (process.platform !== 'linux' || process.env.DISPLAY || process.env.WAYLAND_DISPLAY) {
+  console.log('Opening Salver. Closing its window leaves it in the tray; Quit there, or Ctrl-C here, stops it.');
+  run(join(folder, executable('salver-desktop')), []);
+} else {
+  console.log('There is no display, so Salver runs without its window.\n');
+  await serve();
+}
+
+async function serve() {
+  const running = output(salver, ['status']);
+  if (running) {
+    console.log(running);
+  } else {
+    const host = spawn(salver, ['serve'], { stdio: ['ignore', 'pipe', 'inherit'] });
+    host.on('exit', (code) => process.exit(code ?? 1));
+    for (const signal of /** @type {const} */ (['SIGINT', 'SIGTERM'])) process.on(signal, () => host.kill(signal));
+    host.stdout.pipe(process.stdout);
+    // It prints its address once it is ready.
+    await once(host.stdout, 'data');
+  }
+  console.log(`\nOpen this in a browser to sign in. It works once:\n${output(salver, ['ui', '--print-url'])}`);
+}
