@@ -69,4 +69,22 @@ impl Home {
     pub fn exports(&self) -> PathBuf {
         self.root.join("exports")
     }
+
+    pub fn runbooks(&self) -> PathBuf {
+        self.root.join("runbooks")
+    }
+
+    pub fn agents(&self) -> PathBuf {
+        self.root.join("agents")
+    }
+
+    /// The copy of `salver` that AI apps launch.
+    pub fn programs(&self) -> PathBuf {
+        self.root.join("bin")
+    }
+
+    /// What only Salver and its owner may see, even when a vault holds the home.
+    pub fn own_places(&self) -> Vec<PathBuf> {
+        vec![self.settings_file(), self.data(), self.run(), self.cache(), self.exports(), self.programs()]
+    }
 }
