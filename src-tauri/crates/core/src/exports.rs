@@ -1,5 +1,6 @@
 //! Files that tools make for bulk results, under `exports/{id}/{name}`.
 
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -75,6 +76,18 @@ impl Exports {
 
     pub async fn made_by(&self, call_id: &str) -> Result<Vec<Export>> {
         self.select("call_id", call_id).await
+    }
+
+    /// Removes its file and its record. One that is already gone is no error.
+    pub async fn delete(&self, id: &str) -> Result<()> {
+        let Some(Export { id, path, .. }) = self.select("id", id).await?.pop() else { return Ok(()) };
+        match tokio::fs::remove_file(&path).await {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => {}
+            removed => removed.map_err(Error::io("delete", &path))?,
+        }
+        // The folder stays if the owner has put something else in it.
+        let _ = tokio::fs::remove_dir(self.folder.join(&id)).await;
+        self.db.write(move |db| Ok(db.execute("DELETE FROM exports WHERE id = ?", [id]).map(drop)?)).await
     }
 
     async fn select(&self, column: &'static str, value: &str) -> Result<Vec<Export>> {

@@ -9,13 +9,22 @@ use crate::{Error, Result};
 /// Replaces a file through a temporary file and a rename. An existing file keeps its mode, a symlink is followed to
 /// its target, and a new file is readable by its owner only.
 pub fn write_atomic(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, bytes, fs::metadata(path).ok().map(|existing| existing.permissions()))
+}
+
+/// As [`write_atomic`], but the file is for its owner only, whatever its mode was.
+pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, bytes, None)
+}
+
+fn replace(path: &Path, bytes: &[u8], mode: Option<fs::Permissions>) -> Result<()> {
     let target = link_target(path);
     let folder = target.parent().unwrap_or(Path::new("."));
     let write = || {
         let mut temporary = tempfile::Builder::new().prefix(".salver-").suffix(".tmp").tempfile_in(folder)?;
         temporary.write_all(bytes)?;
-        if let Ok(existing) = fs::metadata(&target) {
-            temporary.as_file().set_permissions(existing.permissions())?;
+        if let Some(mode) = mode {
+            temporary.as_file().set_permissions(mode)?;
         }
         temporary.as_file().sync_all()?;
         temporary.persist(&target)?;

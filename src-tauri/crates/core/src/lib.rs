@@ -22,6 +22,7 @@ pub mod services;
 pub mod settings;
 pub mod spreadsheet;
 pub mod suggest;
+pub mod text;
 pub mod tool;
 pub mod undo;
 

@@ -30,6 +30,7 @@ impl Services {
         let events = Events::new(clock.millis());
         let settings = Settings::open(&home, events.clone());
         let exports = Exports::new(home.exports(), db.clone());
-        Ok(Self { secrets: Secrets::new(&home), home, clock, db, events, settings, exports })
+        let secrets = Secrets::new(&home, clock.clone(), settings.clone());
+        Ok(Self { home, clock, db, events, settings, secrets, exports })
     }
 }

@@ -117,6 +117,11 @@ impl Values {
         Ok(Self { text: text.to_owned(), tables: toml_edit::de::from_str(body).map_err(located)?, ..values })
     }
 
+    /// The whole file.
+    pub(crate) fn tables(&self) -> &serde_json::Map<String, serde_json::Value> {
+        &self.tables
+    }
+
     /// A server's own table, or `None` when the file has none.
     pub fn section<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         let parsed = self.tables.get(name).map(T::deserialize).transpose();

@@ -18,6 +18,7 @@ use crate::home::Home;
 use crate::journal::ChainHint;
 use crate::server::{About, Server};
 use crate::tool::{Action, Applied, Call, Output, Plan, Preview, Settled, Tool, Toolbox, Traits};
+use crate::undo::{Reversal, Undo, Undoer, undoer};
 use crate::{Code, Error, Result, Services};
 
 pub struct Bank {
@@ -27,6 +28,8 @@ pub struct Bank {
     pub proceed: Semaphore,
     applying: AtomicBool,
     pub overlapped: AtomicBool,
+    /// While set, a "remote" payment cannot be taken back.
+    pub offline: AtomicBool,
 }
 
 impl Server for Arc<Bank> {
@@ -36,6 +39,10 @@ impl Server for Arc<Bank> {
 
     fn tools(&self) -> Vec<Arc<dyn Tool>> {
         Toolbox::new(self.clone()).action::<Pay>().finish()
+    }
+
+    fn undoer(&self) -> Option<Arc<dyn Undoer>> {
+        Some(undoer::<Pay, _>(self.clone()))
     }
 }
 
@@ -47,7 +54,8 @@ struct Pay {
 
 impl Pay {
     fn receipt(&self) -> Result<Applied> {
-        Output::json(&json!({"paid": self.account})).map(Applied::from)
+        let output = Output::json(&json!({"paid": self.account}))?;
+        if self.manner == "final" { Ok(output.into()) } else { Applied::undoable(output, self) }
     }
 }
 
@@ -94,6 +102,30 @@ impl Action<Bank> for Pay {
     }
 }
 
+impl Undo<Bank> for Pay {
+    type Change = Self;
+
+    async fn plan(self, _: &Bank, _: &Call) -> Result<Reversal<Self>> {
+        let preview = Preview::new("Take back", &self.account);
+        Ok(match self.manner.as_str() {
+            "spent" => Reversal::Conflict { message: "It is spent.".into(), preview },
+            _ => Reversal::Ready(Plan::new(self, preview)),
+        })
+    }
+
+    async fn apply(pay: Self, bank: &Bank, _: &Call) -> Result<Applied> {
+        if pay.manner == "remote" && bank.offline.load(Ordering::SeqCst) {
+            return Err(Error::new(Code::Unavailable, "The bank is offline."));
+        }
+        bank.payments.lock().retain(|payment| payment.0 != pay.account);
+        pay.receipt()
+    }
+
+    async fn settle(_: Self, _: &Bank, _: &Call) -> Result<Settled> {
+        Ok(Settled::NotApplied)
+    }
+}
+
 pub struct Rig {
     pub gate: Gate,
     pub bank: Arc<Bank>,
@@ -114,6 +146,7 @@ impl Rig {
             proceed: Semaphore::new(0),
             applying: AtomicBool::default(),
             overlapped: AtomicBool::default(),
+            offline: AtomicBool::default(),
         });
         let gate = Gate::open(Services::open(home, clock, &[]).unwrap(), vec![Arc::new(bank.clone())]).await.unwrap();
         Self { gate, bank, now, _home: folder }

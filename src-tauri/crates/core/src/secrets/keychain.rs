@@ -1,0 +1,95 @@
+//! The operating system's keychain. Each use connects afresh, so one that was away works again once it is back.
+
+use std::time::Duration;
+
+#[cfg(target_os = "macos")]
+use apple_native_keyring_store::keychain::Store;
+use keyring_core::api::CredentialStoreApi;
+use keyring_core::{Entry, Error as Fault};
+#[cfg(windows)]
+use windows_native_keyring_store::Store;
+#[cfg(target_os = "linux")]
+use zbus_secret_service_keyring_store::Store;
+
+use super::Secret;
+use crate::{Code, Error, Result};
+
+const SERVICE: &str = "salver";
+const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
+/// Long enough to type a password into the keychain's own prompt.
+const USE_TIMEOUT: Duration = Duration::from_secs(90);
+
+/// False only where there is none. One that exists but does not answer is an error.
+pub async fn exists() -> Result<bool> {
+    within(PROBE_TIMEOUT, || match Store::new() {
+        Err(fault) if means_none(&fault) => Ok(false),
+        opened => opened.map(|_| true),
+    })
+    .await
+}
+
+pub async fn get(account: String) -> Result<Option<Secret>> {
+    with_entry(account, |entry| if_present(entry.get_password().map(Secret::from))).await
+}
+
+pub async fn set(account: String, secret: Secret) -> Result<()> {
+    with_entry(account, move |entry| entry.set_password(secret.expose())).await
+}
+
+pub async fn remove(account: String) -> Result<()> {
+    with_entry(account, |entry| if_present(entry.delete_credential()).map(drop)).await
+}
+
+pub fn unreachable(cause: impl std::fmt::Display) -> Error {
+    let message = "The system keychain cannot be reached. Unlock it and try again. If Salver was started outside your \
+        desktop session, run `salver stop` and start it from there. To do without a keychain, put store = \"file\" \
+        under [secrets] in salver.toml.";
+    Error::new(Code::Unavailable, message).with_detail(cause)
+}
+
+fn if_present<T>(outcome: Result<T, Fault>) -> Result<Option<T>, Fault> {
+    match outcome {
+        Err(Fault::NoEntry) => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
+
+async fn with_entry<T: Send + 'static>(
+    account: String,
+    work: impl FnOnce(Entry) -> Result<T, Fault> + Send + 'static,
+) -> Result<T> {
+    within(USE_TIMEOUT, move || work(Store::new()?.build(SERVICE, &account, None)?)).await
+}
+
+async fn within<T: Send + 'static>(
+    limit: Duration,
+    work: impl FnOnce() -> Result<T, Fault> + Send + 'static,
+) -> Result<T> {
+    let answer = tokio::time::timeout(limit, tokio::task::spawn_blocking(work)).await;
+    let answer = answer.map_err(|_| unreachable(format!("It did not answer in {} seconds", limit.as_secs())))?;
+    answer?.map_err(|fault| match fault {
+        Fault::TooLong(..) => {
+            Error::new(Code::TooLarge, "The keychain holds nothing so long. Use { file = \"PATH\" }.")
+        }
+        fault => unreachable(fault),
+    })
+}
+
+/// No session bus at all, or a bus on which nothing keeps secrets. A bus that is named but dead is only unreachable.
+#[cfg(target_os = "linux")]
+fn means_none(fault: &Fault) -> bool {
+    use secret_service::Error::{Unavailable, Zbus};
+    let Fault::PlatformFailure(cause) = fault else { return false };
+    let unnamed = std::env::var_os("DBUS_SESSION_BUS_ADDRESS").is_none();
+    match cause.downcast_ref() {
+        Some(Zbus(zbus::Error::MethodError(name, ..))) => name.as_str() == "org.freedesktop.DBus.Error.ServiceUnknown",
+        Some(Zbus(zbus::Error::Connection(cause, _))) => unnamed && cause.kind() == std::io::ErrorKind::NotFound,
+        Some(Unavailable) => unnamed,
+        _ => false,
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn means_none(_: &Fault) -> bool {
+    false
+}
