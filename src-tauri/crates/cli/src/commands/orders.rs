@@ -1,14 +1,208 @@
-use salver_core::{Error, Result};
+//! `orders import`, `list`, `tickets`, `close` and `cancel`.
+
+use std::path::PathBuf;
+
+use reqwest::Method;
+use salver_core::db::variant_name;
+use salver_core::{Code, Error, Result};
+use salver_host::api::orders::{
+    LARGEST_FILE_BYTES, Listing, Order, Page, Problem, Refunds, Report, Setting, Ticket, money,
+};
+use salver_host::client;
 
 use crate::Context;
+use crate::print::{self, local_time, one_line};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    List,
+    /// Add and update orders from a CSV, TSV or XLSX file. A file with a problem changes nothing
+    Import(Import),
+    /// List orders, newest first
+    List {
+        /// Part of a customer's name or of an order number
+        search: Option<String>,
+        /// PAID, SHIPPED, REFUNDING or CLOSED
+        #[arg(long)]
+        status: Option<String>,
+        #[arg(long, value_name = "N")]
+        page: Option<i64>,
+    },
+    /// List refund tickets, open ones first
+    Tickets {
+        /// OPEN, CLOSED or CANCELLED
+        #[arg(long)]
+        status: Option<String>,
+        #[arg(long, value_name = "N")]
+        page: Option<i64>,
+    },
+    /// Close a ticket whose refund is paid. Its order becomes CLOSED
+    Close {
+        /// The ticket's id, or its order's number
+        ticket: String,
+    },
+    /// Cancel a ticket. Its order goes back to its earlier status
+    Cancel {
+        /// The ticket's id, or its order's number
+        ticket: String,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Import {
+    file: PathBuf,
+    /// Say what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Of a text file that is not UTF-8 and has no byte order mark, such as windows-1252 or gb18030
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+    /// The workbook's sheet that holds the orders
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+    /// Where orderNo, customer, status, amount, createdAt or currency is, such as "amount=Net total". Repeatable
+    #[arg(long, value_name = "FIELD=HEADER")]
+    column: Vec<String>,
+    /// How to read 03/04/2026: dmy, mdy, ymd, or a pattern such as DD/MM/YYYY
+    #[arg(long, value_name = "ORDER")]
+    date_format: Option<String>,
+    /// The decimal mark, which settles 1,299
+    #[arg(long, value_name = "point|comma")]
+    decimal: Option<String>,
+    /// For amounts that name no currency, such as USD
+    #[arg(long, value_name = "CODE")]
+    currency: Option<String>,
+    /// What a status means, such as completed=SHIPPED or unpaid=skip. Alone, the status of orders with none. Repeatable
+    #[arg(long, value_name = "[WORD=]STATUS")]
+    status: Vec<String>,
+    /// For an order on several rows: add their amounts up, or keep one row
+    #[arg(long, value_name = "sum|first|last")]
+    repeats: Option<String>,
 }
 
 impl Command {
-    pub fn run(self, _: &Context) -> Result<()> {
-        Err(Error::invalid("Not built yet."))
+    pub fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Self::Import(import) => import.run(context),
+            Self::List { search, status, page } => {
+                let listing = Listing { search: search.unwrap_or_default(), status, page };
+                show_page(context, &context.api()?.query(&["orders"], &listing)?, order_table)
+            }
+            Self::Tickets { status, page } => {
+                let listing = Listing { status, page, ..Listing::default() };
+                let refunds: Refunds = context.api()?.query(&["refund-tickets"], &listing)?;
+                show_page(context, &refunds.tickets, ticket_table)
+            }
+            Self::Close { ticket } => end(context, &ticket, "close"),
+            Self::Cancel { ticket } => end(context, &ticket, "cancel"),
+        }
     }
+}
+
+impl Import {
+    fn run(self, context: &Context) -> Result<()> {
+        let name = self.file.display();
+        let bytes =
+            std::fs::read(&self.file).map_err(|cause| Error::invalid(format!("Could not read {name}: {cause}")))?;
+        if bytes.len() > LARGEST_FILE_BYTES {
+            let message = format!("{name} is over {} MiB. Import it in parts.", LARGEST_FILE_BYTES >> 20);
+            return Err(Error::new(Code::TooLarge, message));
+        }
+        let path: &[&str] = if self.dry_run { &["orders", "import", "dry-run"] } else { &["orders", "import"] };
+        let request = context.api()?.request(Method::POST, path)?.query(&self.settings()).body(bytes);
+        let spinner = print::spinner("Importing");
+        let report: Report = client::json(request)?;
+        drop(spinner);
+        if report.problems.is_empty() {
+            return context.show(&report, summary);
+        }
+        if context.json {
+            print::raw(&serde_json::to_string(&report)?)?;
+        }
+        let mut lines = vec![format!("Nothing was imported from {name}.")];
+        lines.extend(report.problems.iter().map(explain));
+        lines.extend((report.more_problems > 0).then(|| format!("Further problems: {}.", report.more_problems)));
+        Err(Error::invalid(lines.join("\n")))
+    }
+
+    fn settings(&self) -> Vec<(Setting, &String)> {
+        let given = [
+            (Setting::Encoding, self.encoding.as_slice()),
+            (Setting::Sheet, self.sheet.as_slice()),
+            (Setting::Column, &self.column),
+            (Setting::DateFormat, self.date_format.as_slice()),
+            (Setting::Decimal, self.decimal.as_slice()),
+            (Setting::Currency, self.currency.as_slice()),
+            (Setting::Status, &self.status),
+            (Setting::Repeats, self.repeats.as_slice()),
+        ];
+        given.into_iter().flat_map(|(setting, values)| values.iter().map(move |value| (setting, value))).collect()
+    }
+}
+
+fn explain(problem: &Problem) -> String {
+    let place = problem.row.map(|row| format!("Row {row}: ")).unwrap_or_default();
+    let mut text = format!("{place}{}", one_line(&problem.message));
+    if let Some(picker) = &problem.picker {
+        text += " Add one of:";
+        for choice in &picker.choices {
+            let (option, value) = (variant_name(choice.option), shell_word(&choice.value));
+            let meaning =
+                if choice.value.ends_with(&choice.label) { String::new() } else { format!("  # {}", choice.label) };
+            text += &format!("\n  {}", one_line(&format!("--{option} {value}{meaning}")));
+        }
+    }
+    text
+}
+
+/// A file's text, safe to paste into a shell.
+fn shell_word(text: &str) -> String {
+    let plain = text.chars().all(|c| c.is_alphanumeric() || "=-_.".contains(c));
+    if plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
+fn summary(report: &Report) -> String {
+    let Report { added, updated, unchanged, .. } = report;
+    let counts = format!("{added} new, {updated} updated, {unchanged} unchanged.");
+    let mut lines = match report.imported {
+        true => vec![format!("Imported orders: {counts}")],
+        false => {
+            vec![order_table(&report.first_orders), format!("Nothing was changed. Importing would give: {counts}")]
+        }
+    };
+    lines.extend(report.notes.iter().map(|note| one_line(note)));
+    lines.join("\n")
+}
+
+fn show_page<Item: serde::Serialize>(context: &Context, page: &Page<Item>, table: fn(&[Item]) -> String) -> Result<()> {
+    context.show(&page.items, |items| table(items))?;
+    if page.page.saturating_mul(page.size) < page.total {
+        print::note(&format!("There are {} in all. Add --page {} for more.", page.total, page.page + 1));
+    }
+    Ok(())
+}
+
+fn order_table(orders: &[Order]) -> String {
+    let row = |order: &Order| {
+        let number = if order.sample { format!("{} (sample)", order.id) } else { order.id.clone() };
+        let amount = money(order.amount, order.currency.as_deref());
+        [number, order.customer.clone(), order.status.to_string(), amount, local_time(order.created_at)]
+    };
+    let none = "No orders. `salver orders import FILE` adds yours, and `salver demo` adds samples.";
+    print::table(["ORDER", "CUSTOMER", "STATUS", "AMOUNT", "CREATED"], orders.iter().map(row), none)
+}
+
+fn ticket_table(tickets: &[Ticket]) -> String {
+    let row = |ticket: &Ticket| {
+        let Ticket { id, order_no, customer, status, reason, .. } = ticket.clone();
+        let amount = money(ticket.amount, ticket.currency.as_deref());
+        [id, status.to_string(), order_no, customer, amount, local_time(ticket.created_at), reason]
+    };
+    let header = ["ID", "STATUS", "ORDER", "CUSTOMER", "AMOUNT", "OPENED", "REASON"];
+    print::table(header, tickets.iter().map(row), "No refund tickets.")
+}
+
+fn end(context: &Context, ticket: &str, ending: &str) -> Result<()> {
+    context.show(&context.api()?.post(&["refund-tickets", ticket, ending], &())?, |ticket: &Ticket| {
+        format!("Ticket {} for order {} is {}.", ticket.id, one_line(&ticket.order_no), ticket.status)
+    })
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::order::{Order, Paging, Status, optional};
+use super::undo::{self, Made};
 use super::views::local_instant;
 use super::{Filter, Orders};
 
@@ -18,6 +19,8 @@ use super::{Filter, Orders};
 pub(super) struct ExportOrders {
     /// Only customers whose name contains this, in any case, such as 张 or smith. Leave it out for all.
     customer: Option<String>,
+    /// Only orders whose number or customer contains this, in any case, such as SO202610 for one month's.
+    search: Option<String>,
     /// Only orders with this status: PAID, SHIPPED, REFUNDING or CLOSED, in any case.
     status: Option<String>,
 }
@@ -25,12 +28,13 @@ pub(super) struct ExportOrders {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Selection {
     customer: String,
+    search: String,
     status: Option<Status>,
 }
 
 impl Selection {
     fn filter(&self) -> Filter {
-        Filter { customer: self.customer.clone(), status: self.status, ..Filter::default() }
+        Filter { customer: self.customer.clone(), text: self.search.clone(), status: self.status, ..Filter::default() }
     }
 }
 
@@ -41,11 +45,12 @@ impl Action<Orders> for ExportOrders {
     type Change = Selection;
 
     async fn plan(self, orders: &Orders, _: &Call) -> Result<Plan<Selection>> {
-        let customer = self.customer.unwrap_or_default().trim().to_owned();
-        let selection = Selection { customer, status: optional(self.status.as_deref())? };
+        let [customer, search] = [self.customer, self.search].map(|text| text.unwrap_or_default().trim().to_owned());
+        let selection = Selection { customer, search, status: optional(self.status.as_deref())? };
         let total = orders.search(selection.filter(), Paging::new(None, 0)).await?.total;
         let preview = Preview::new("Export orders", format!("{total} to a CSV file"))
             .text("Customer", if selection.customer.is_empty() { "Any" } else { &selection.customer })
+            .text("Number or customer", if selection.search.is_empty() { "Any" } else { &selection.search })
             .text("Status", selection.status.map_or("Any".to_owned(), |status| status.to_string()));
         Ok(Plan::new(selection, preview))
     }
@@ -55,12 +60,14 @@ impl Action<Orders> for ExportOrders {
         let bytes = files::blocking(move || to_csv(found.items)).await?;
         let today = call.clock.now().to_zoned_datetime(jiff::tz::TimeZone::system()).date();
         let export = orders.services.exports.create(call, &format!("orders-{today}.csv"), "text/csv", bytes).await?;
-        exported(export, Some(found.total))
+        exported(export, Some(found.total)).await
     }
 
     async fn settle(_: Selection, orders: &Orders, call: &Call) -> Result<Settled> {
-        let made = orders.services.exports.made_by(&call.id).await?.pop();
-        made.map_or(Ok(Settled::NotApplied), |export| exported(export, None).map(Settled::Applied))
+        match orders.services.exports.made_by(&call.id).await?.pop() {
+            Some(export) => exported(export, None).await.map(Settled::Applied),
+            None => Ok(Settled::NotApplied),
+        }
     }
 }
 
@@ -71,7 +78,8 @@ pub(super) fn to_csv(orders: Vec<Order>) -> Result<Vec<u8>> {
     spreadsheet::csv(&["orderNo", "customer", "status", "amount", "currency", "createdAt"], orders.into_iter().map(row))
 }
 
-fn exported(export: Export, rows: Option<u32>) -> Result<Applied> {
+async fn exported(export: Export, rows: Option<u32>) -> Result<Applied> {
     let output = Output::json(&json!({"exportId": export.id, "name": export.name, "path": export.path, "rows": rows}))?;
-    Ok(Applied { output, undo: Some(json!({"exportId": export.id})) })
+    let digest = undo::digest_of(export.path).await?.unwrap_or_default();
+    Applied::undoable(output, &Made::Export { export_id: export.id, digest })
 }

@@ -54,7 +54,7 @@ pub(super) fn template() -> Resource {
 
 impl Orders {
     fn runbook_folder(&self) -> PathBuf {
-        self.services.home.root().join("runbooks")
+        self.services.home.runbooks()
     }
 
     /// Writes each starter runbook once in the life of a home, so that one the owner deleted stays deleted.

@@ -1,0 +1,68 @@
+//! Reading a shop's export into orders. Nothing is guessed: what the file leaves open comes back as a problem, with
+//! the options that settle it, and then nothing is stored.
+
+mod amounts;
+mod columns;
+mod convention;
+mod currencies;
+mod dates;
+mod fields;
+mod lines;
+mod merge;
+mod options;
+mod repeats;
+mod report;
+mod statuses;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use jiff::ZonedDateTime;
+use jiff::tz::TimeZone;
+use salver_core::{Result, files};
+
+use self::columns::Layout;
+use self::options::Options;
+pub use self::options::Setting;
+use self::repeats::Listed;
+pub use self::report::{Choice, Picker, Problem, Report};
+use super::{Orders, export};
+
+pub const LARGEST_FILE_BYTES: usize = 64 << 20;
+
+impl Orders {
+    /// Stores all of the file's orders or, when the report has problems or this is a dry run, none.
+    pub async fn import(&self, bytes: Vec<u8>, settings: &[(Setting, String)], dry_run: bool) -> Result<Report> {
+        let mut options = Options::parse(settings)?;
+        if bytes.starts_with(&export::to_csv(Vec::new())?) {
+            options.decimal.get_or_insert(amounts::Mark::Point);
+        }
+        let now = self.services.clock.now().to_zoned_datetime(TimeZone::system());
+        let imported_at = now.timestamp().as_second() * 1000;
+        let (listed, report) = files::blocking(move || Ok(read(&bytes, &options, &now))).await?;
+        if !report.problems.is_empty() {
+            return Ok(report);
+        }
+        if dry_run {
+            self.services.db.read(move |db| Ok(merge::compare(db, listed, imported_at, report)?.1)).await
+        } else {
+            self.change(move |db| merge::store(db, listed, imported_at, report)).await
+        }
+    }
+}
+
+/// Times without a zone are in that of `now`.
+fn read(bytes: &[u8], options: &Options, now: &ZonedDateTime) -> (Vec<Listed>, Report) {
+    let mut report = Report::default();
+    let mut orders = || {
+        let rows = table::read(bytes, options).map_err(|problem| report.problem(*problem)).ok()?;
+        let layout = Layout::find(&rows, options, &mut report)?;
+        let lines = lines::read(&layout, options, now, &mut report)?;
+        Some(repeats::join(lines, &layout, options, &mut report))
+    };
+    let listed = orders().unwrap_or_default();
+    if listed.is_empty() && report.problems.is_empty() {
+        report.problem(Problem::new("The file has no orders to import under its header."));
+    }
+    (listed, report)
+}

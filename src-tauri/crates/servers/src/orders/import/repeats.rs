@@ -1,0 +1,127 @@
+//! Rows that share an order number: line items, or the same order twice.
+
+use std::collections::HashMap;
+
+use rust_decimal::Decimal;
+use salver_core::clock::Millis;
+
+use super::columns::Layout;
+use super::fields::Field;
+use super::lines::Line;
+use super::options::{Options, Setting};
+use super::report::{Choice, Problem, Report, quote};
+use crate::orders::Status;
+use crate::orders::order::fold;
+
+/// In the amount's header, these say that it is the whole order's.
+const WHOLE_ORDER: [&str; 7] = ["total", "order", "gesamt", "订单", "訂單", "总", "实际支付"];
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Repeats {
+    Sum,
+    First,
+    Last,
+}
+
+impl Repeats {
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::Sum, Self::First, Self::Last].into_iter().find(|way| format!("{way:?}").eq_ignore_ascii_case(name))
+    }
+}
+
+/// An order as the file lists it. `None` is what the file does not say.
+pub(super) struct Listed {
+    pub order_no: String,
+    pub customer: Option<String>,
+    pub status: Status,
+    pub amount: Decimal,
+    pub currency: Option<String>,
+    pub created_at: Option<Millis>,
+}
+
+/// In the file's order.
+pub(super) fn join(lines: Vec<Line>, layout: &Layout, options: &Options, report: &mut Report) -> Vec<Listed> {
+    let (mut places, mut groups) = (HashMap::new(), Vec::<Vec<Line>>::new());
+    for line in lines {
+        let place = *places.entry(fold(&line.order_no)).or_insert(groups.len());
+        match groups.get_mut(place) {
+            Some(group) => group.push(line),
+            None => groups.push(vec![line]),
+        }
+    }
+    let repeated: Vec<_> = groups.iter().filter(|group| group.len() > 1).map(|group| &group[0].order_no).collect();
+    report.note("On several rows, and read as one order each", &repeated);
+
+    let mut doubts = groups.iter().filter_map(|group| doubt(group, layout, options.repeats == Some(Repeats::Sum)));
+    match options.repeats {
+        None => doubts.next().into_iter().for_each(|problem| report.problem(ask(problem))),
+        Some(Repeats::Sum) => doubts.for_each(|problem| report.problem(problem)),
+        Some(Repeats::First | Repeats::Last) => {}
+    }
+    let whole = |line| complete(line, layout).map_err(|problem| report.problem(*problem)).ok();
+    groups.into_iter().filter_map(|group| joined(group, options.repeats)).filter_map(whole).collect()
+}
+
+fn complete(line: Line, layout: &Layout) -> Result<Listed, Box<Problem>> {
+    let Line { index, order_no, customer, status, amount, currency, created_at } = line;
+    let lacks = |what| Problem::at(layout.body[index].number, format!("Order {} has no {what}.", quote(&order_no)));
+    let (status, amount) = (status.ok_or_else(|| lacks("status"))?, amount.ok_or_else(|| lacks("amount"))?);
+    if created_at.is_none() && layout.has(Field::CreatedAt) {
+        return Err(lacks("date").into());
+    }
+    Ok(Listed { order_no, customer, status, amount, currency, created_at })
+}
+
+/// Why the rows of one order cannot just be read as one.
+fn doubt(group: &[Line], layout: &Layout, summing: bool) -> Option<Problem> {
+    fn clash<T: PartialEq>(group: &[Line], value: impl Fn(&Line) -> Option<T>) -> Option<(usize, usize)> {
+        let mut given = group.iter().filter_map(|line| Some((line.index, value(line)?)));
+        let (first, expected) = given.next()?;
+        given.find(|(_, other)| *other != expected).map(|(other, _)| (first, other))
+    }
+    if group.len() < 2 {
+        return None;
+    }
+    // Equal amounts on rows that differ are the order's total repeated, or two items at one price.
+    let header = fold(layout.text(layout.header, Field::Amount));
+    let may_be_items = !summing && !WHOLE_ORDER.iter().any(|word| header.contains(word));
+    let other_cells = |line: &Line| line.amount.map(|_| layout.unread(&layout.body[line.index]));
+    let clashes = [
+        (clash(group, |line| line.customer.as_deref().map(fold)), "with another customer"),
+        (clash(group, |line| line.status), "with another status"),
+        (clash(group, |line| line.created_at), "with another date"),
+        (clash(group, |line| line.currency.clone()), "in another currency"),
+        (clash(group, |line| line.amount).filter(|_| !summing), "with another amount"),
+        (clash(group, other_cells).filter(|_| may_be_items), "and the amount may be each item's or the whole order's"),
+    ];
+    let ((first, other), how) = clashes.into_iter().find_map(|(rows, how)| Some((rows?, how)))?;
+    let message = format!("Order {} is also in row {}, {how}.", quote(&group[0].order_no), layout.body[first].number);
+    Some(Problem::at(layout.body[other].number, message))
+}
+
+fn ask(problem: Problem) -> Problem {
+    let choices = [
+        ("sum", "They are line items: add their amounts up"),
+        ("first", "Keep the first row of each"),
+        ("last", "Keep the last row of each"),
+    ];
+    problem.ask("Orders on several rows", choices.map(|(value, label)| Choice::new(Setting::Repeats, value, label)))
+}
+
+/// The leading row, with its blanks filled from the others.
+fn joined(mut group: Vec<Line>, way: Option<Repeats>) -> Option<Line> {
+    if way == Some(Repeats::Last) {
+        group.reverse();
+    }
+    group.into_iter().reduce(|lead, next| Line {
+        amount: match (lead.amount, next.amount) {
+            (Some(sum), Some(item)) if way == Some(Repeats::Sum) => Some(sum.saturating_add(item)),
+            (lead, next) => lead.or(next),
+        },
+        customer: lead.customer.or(next.customer),
+        status: lead.status.or(next.status),
+        currency: lead.currency.or(next.currency),
+        created_at: lead.created_at.or(next.created_at),
+        ..lead
+    })
+}

@@ -1,0 +1,136 @@
+use super::*;
+use crate::orders::money;
+
+const HEADER: &str = "Order No,Customer,Status,Amount,Date\n";
+const CLEAN: &str = "A1|张伟|PAID|1299.00|2026-10-27T00:00:00Z";
+
+/// One line for each order, or for each problem with the options that it offers.
+fn outcome(file: impl AsRef<[u8]>, settings: &[(Setting, &str)]) -> String {
+    let settings: Vec<_> = settings.iter().map(|(setting, value)| (*setting, (*value).to_owned())).collect();
+    let now = "2026-12-25T12:00Z".parse::<jiff::Timestamp>().unwrap().to_zoned_datetime(TimeZone::UTC);
+    let (orders, report) = read(file.as_ref(), &Options::parse(&settings).unwrap(), &now);
+    let problem = |Problem { row, message, picker }: Problem| {
+        let values: Vec<_> = picker.into_iter().flat_map(|picker| picker.choices).map(|choice| choice.value).collect();
+        format!("row {}: {message} {values:?}", row.unwrap_or(0))
+    };
+    let order = |Listed { order_no, customer, status, amount, currency, created_at }| {
+        let (amount, at) = (money(amount, currency.as_deref()), created_at.map(salver_core::clock::rfc3339));
+        format!("{order_no}|{}|{status}|{amount}|{}", customer.unwrap_or_default(), at.unwrap_or_default())
+    };
+    let lines: Vec<_> = match report.problems.is_empty() {
+        true => orders.into_iter().map(order).collect(),
+        false => report.problems.into_iter().map(problem).collect(),
+    };
+    lines.join("\n")
+}
+
+#[test]
+fn a_file_as_people_save_it_reads_as_the_clean_one() {
+    let row = "A1,张伟,PAID,1299.00,2026-10-27";
+    let files = [
+        format!("{HEADER}{row}"),
+        format!("\u{feff}{HEADER}{row}\n").replace('\n', "\r\n"),
+        format!("{HEADER}{row}\n").replace('\n', "\r"),
+        format!("{HEADER}{row}").replace(',', "\t"),
+        format!("sep=;\n{HEADER}{row}").replace(',', ";"),
+        format!("Orders, October\nExported by the shop,,,,\n\n{HEADER},,,,\n{row}\n\nTotal,,,1299.00,\n"),
+        format!("{HEADER}{row},\n"),
+        format!("{HEADER}{row}\n{HEADER}{row}\n"),
+        format!("{HEADER} A1 , 张伟 , paid ,\"1,299.00\", 27 Oct 2026 "),
+        format!("{HEADER}\"=\"\"A1\"\"\",张伟,Paid,1299.00,10/27/2026"),
+        "Date;Amount;Status;Customer;Order #\n27.10.2026;1.299,00;bezahlt;张伟;A1".to_owned(),
+        "订单号,客户,状态,金额,下单时间\nA1,张伟,已支付,１２９９.００,2026年10月27日".to_owned(),
+    ];
+    for file in files {
+        assert_eq!(outcome(&file, &[]), CLEAN, "{file:?}");
+    }
+    let utf16 = format!("\u{feff}{HEADER}{row}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    assert_eq!(outcome(utf16, &[]), CLEAN);
+}
+
+#[test]
+fn amounts_keep_their_value_and_currency() {
+    let cases = [
+        ("$1,299.00", "1299.00"),
+        ("1 299,00 €", "1299.00 EUR"),
+        ("CHF 1'299.50", "1299.50 CHF"),
+        ("₹1,29,900.00", "129900.00 INR"),
+        ("(12.50)", "-12.50"),
+        ("0,125", "0.125"),
+    ];
+    for (written, amount) in cases {
+        let found = outcome(format!("{HEADER}A1,Ann,PAID,\"{written}\",2026-10-27"), &[]);
+        assert_eq!(found.split('|').nth(3), Some(amount), "{found}");
+    }
+}
+
+#[test]
+fn dates_keep_their_instant() {
+    let cases = [
+        ("2026-10-27T14:30:00+08:00", "2026-10-27T06:30:00Z"),
+        ("2026-10-27 14:30:00 -0500", "2026-10-27T19:30:00Z"),
+        ("Oct 27, 2026 2:30 PM", "2026-10-27T14:30:00Z"),
+        ("27-Oct-26", "2026-10-27T00:00:00Z"),
+        ("27/10/26", "2026-10-27T00:00:00Z"),
+        ("03.04.2026", "2026-04-03T00:00:00Z"),
+        ("20261027", "2026-10-27T00:00:00Z"),
+        ("46322", "2026-10-27T00:00:00Z"),
+    ];
+    for (written, instant) in cases {
+        let found = outcome(format!("{HEADER}A1,Ann,PAID,1.00,\"{written}\""), &[]);
+        assert_eq!(found.split('|').nth(4), Some(instant), "{found}");
+    }
+}
+
+#[test]
+fn what_is_ambiguous_names_its_row_and_is_settled_by_an_option() {
+    let of = |rows: &str| format!("{HEADER}{rows}").into_bytes();
+    let gbk = encoding_rs::GB18030.encode(&format!("{HEADER}A1,张伟,PAID,1299.00,2026-10-27")).0.into_owned();
+    let two_amounts = "Order No,Customer,Status,Total,Amount,Date\nA1,张伟,PAID,1.00,1299.00,2026-10-27".into();
+    let items = of("A1,张伟,PAID,1000.00,2026-10-27\nA1,张伟,PAID,299.00,2026-10-27");
+    let cases = [
+        (gbk, 2, Setting::Encoding, "gb18030", CLEAN),
+        (of("A1,张伟,Completed,1299.00,2026-10-27"), 2, Setting::Status, "Completed=PAID", CLEAN),
+        (two_amounts, 1, Setting::Column, "amount=Amount", CLEAN),
+        (items, 3, Setting::Repeats, "sum", CLEAN),
+        (of("A1,Bo,PAID,\"1,299\",2026-10-27"), 2, Setting::Decimal, "point", "A1|Bo|PAID|1299|2026-10-27T00:00:00Z"),
+        (of("\nA1,Bo,PAID,1,03/04/2026"), 3, Setting::DateFormat, "mdy", "A1|Bo|PAID|1|2026-03-04T00:00:00Z"),
+    ];
+    for (file, row, setting, value, settled) in cases {
+        let asked = outcome(&file, &[]);
+        assert!(asked.starts_with(&format!("row {row}: ")) && asked.contains(&format!("{value:?}")), "{asked}");
+        assert_eq!(outcome(&file, &[(setting, value)]), settled);
+    }
+}
+
+#[test]
+fn one_plain_row_settles_the_others() {
+    let found = outcome(format!("{HEADER}A1,Bo,PAID,\"1,299\",03/04/2026\nA2,Bo,PAID,5.50,27/04/2026"), &[]);
+    assert_eq!(found, "A1|Bo|PAID|1299|2026-04-03T00:00:00Z\nA2|Bo|PAID|5.50|2026-04-27T00:00:00Z");
+}
+
+#[test]
+fn a_fault_names_its_row_and_cause() {
+    let cases = [
+        ("A1,Bo,PAID,1,299.00,2026-10-27", "row 2: It has 6 cells"),
+        (",Bo,PAID,1.00,2026-10-27", "row 2: It has no order number"),
+        ("2.0261E+17,Bo,PAID,1.00,2026-10-27", "row 2: \"2.0261E+17\" is not a whole order number"),
+        ("A1,Bo,PAID,,2026-10-27", "row 2: Order \"A1\" has no amount"),
+        ("A1,Bo,PAID,1.00,2026-02-30", "row 2: \"2026-02-30\" is not a date"),
+        ("A1,\"Bo,PAID,1.00,2026-10-27\nA2,Al,PAID,1.00,2026-10-27", "row 2: A quotation mark opens here"),
+        ("A1,Bo,PAID,1.00,27/10/2026\nA2,Al,PAID,1.00,10/28/2026", "row 3: \"10/28/2026\" is written month first"),
+        ("", "row 0: The file has no orders"),
+    ];
+    for (rows, fault) in cases {
+        let found = outcome(format!("{HEADER}{rows}"), &[]);
+        assert!(found.starts_with(fault), "{found}");
+    }
+}
+
+#[test]
+fn a_shopify_export_gives_one_order_for_its_line_items() {
+    let file = "Name,Email,Financial Status,Fulfillment Status,Currency,Subtotal,Total,Created at,Lineitem name,Billing Name\n\
+                #1001,a@example.test,paid,fulfilled,USD,20.00,25.00,2026-10-27 09:00:00 -0400,Mug,Ann Lee\n\
+                #1001,a@example.test,,,,,,2026-10-27 09:00:00 -0400,Lid,\n";
+    assert_eq!(outcome(file, &[]), "#1001|Ann Lee|SHIPPED|25.00 USD|2026-10-27T13:00:00Z");
+}
