@@ -90,6 +90,15 @@ impl Context {
     }
 }
 
+/// For a command that awaits one thing.
+fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(work);
+    // Blocking work that was given up on must not keep the command from ending.
+    runtime.shutdown_background();
+    Ok(outcome)
+}
+
 pub fn main() -> ExitCode {
     let Arguments { json, command } = Arguments::parse();
     match Home::locate().and_then(|home| run(command, &Context { home, json })) {

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use indicatif::ProgressBar;
 use salver_core::clock::Millis;
+use salver_core::text::inert;
+pub use salver_core::text::one_line;
 use salver_core::{Error, Result};
 use unicode_width::UnicodeWidthStr;
 
@@ -58,24 +60,10 @@ pub fn table<const N: usize>(
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
-/// A value that cannot pass for further lines of the output.
-pub fn one_line(text: &str) -> String {
-    inert(text).replace('\n', "\\n")
-}
-
 pub fn local_time(at: Millis) -> String {
     let zoned =
         jiff::Timestamp::from_millisecond(at).map(|instant| instant.to_zoned_datetime(jiff::tz::TimeZone::system()));
     zoned.map_or_else(|_| at.to_string(), |zoned| zoned.strftime("%Y-%m-%d %H:%M:%S").to_string())
-}
-
-/// Spells out control, invisible and direction-changing characters.
-fn inert(text: &str) -> String {
-    let hides = |c: char| {
-        c.is_control() && c != '\n' && c != '\t'
-            || matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
-    };
-    text.chars().map(|c| if hides(c) { c.escape_unicode().to_string() } else { c.to_string() }).collect()
 }
 
 #[cfg(test)]

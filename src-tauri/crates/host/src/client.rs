@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 
-use reqwest::Method;
+pub use reqwest::Method;
 use reqwest::blocking::{RequestBuilder, Response};
 use salver_core::home::Home;
 use salver_core::{Code, Error, Result};

@@ -1,34 +1,96 @@
-//! Starting a host, detached, for a command or a relay that needs one.
+//! Starting a host, detached, for a command or a relay that needs one: the desktop app where it has run and can run
+//! again, otherwise headless.
 
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
+use std::{env, io};
 
 use salver_core::home::{HOME_VARIABLE, Home};
-use salver_core::{Code, Error, Result};
+use salver_core::{Code, Error, Result, files};
+use serde::{Deserialize, Serialize};
 
 use crate::presence::{self, Address};
 
-const START_TIMEOUT: Duration = Duration::from_secs(30);
+const START_TIMEOUT: Duration = Duration::from_secs(40);
+
+/// How long one way of starting gets to take the home's lock before the next is tried. A dead display can hang.
+const PATIENCE: Duration = Duration::from_secs(12);
+
+const DISPLAY_VARIABLES: [&str; 2] = ["DISPLAY", "WAYLAND_DISPLAY"];
+
+/// With the display, what a program needs to take part in a desktop session. None is a secret.
+const SESSION_VARIABLES: [&str; 15] = [
+    "DBUS_SESSION_BUS_ADDRESS",
+    "GDK_BACKEND",
+    "GDK_SCALE",
+    "GTK_IM_MODULE",
+    "GTK_THEME",
+    "LANG",
+    "WEBKIT_DISABLE_COMPOSITING_MODE",
+    "WEBKIT_DISABLE_DMABUF_RENDERER",
+    "XAUTHORITY",
+    "XDG_CONFIG_HOME",
+    "XDG_CURRENT_DESKTOP",
+    "XDG_DATA_DIRS",
+    "XDG_RUNTIME_DIR",
+    "XDG_SESSION_TYPE",
+    "XMODIFIERS",
+];
+
+/// How the desktop app last ran. AI apps strip the environment, so a relay cannot work this out for itself.
+#[derive(Serialize, Deserialize)]
+struct DesktopRecord {
+    program: PathBuf,
+    variables: BTreeMap<String, String>,
+}
+
+/// For the desktop app to call once it has reached its display.
+pub fn record_desktop(home: &Home, program: &Path) -> Result<()> {
+    let names = DISPLAY_VARIABLES.into_iter().chain(SESSION_VARIABLES);
+    let variables = names.filter_map(|name| Some((name.to_owned(), env::var(name).ok()?))).collect();
+    let record = DesktopRecord { program: program.to_owned(), variables };
+    files::write_atomic(&record_file(home), &serde_json::to_vec_pretty(&record)?)
+}
+
+/// Whether this process was told of an X11 or Wayland display.
+pub fn has_display() -> bool {
+    DISPLAY_VARIABLES.iter().any(|name| env::var_os(name).is_some_and(|value| !value.is_empty()))
+}
 
 /// The running host, started first if there is none. Any number of callers may race: the home's lock picks one.
 pub fn ensure_host(home: &Home) -> Result<Address> {
-    let deadline = Instant::now() + START_TIMEOUT;
-    let mut child: Option<Child> = None;
-    while Instant::now() < deadline {
+    if let Some(address) = presence::find(home) {
+        return Ok(address);
+    }
+    let mut children = Vec::new();
+    let started = start(home, &mut children);
+    for mut child in children {
+        std::thread::spawn(move || child.wait());
+    }
+    started
+}
+
+fn start(home: &Home, children: &mut Vec<Child>) -> Result<Address> {
+    let mut ways = desktop_commands(home).into_iter().chain([headless()?]).peekable();
+    let began = Instant::now();
+    let mut tried_at = began;
+    while began.elapsed() < START_TIMEOUT {
         if let Some(address) = presence::find(home) {
-            if let Some(mut child) = child {
-                std::thread::spawn(move || child.wait());
-            }
             return Ok(address);
         }
         // In this order: a child that lost the race has ended, but then the winner holds the lock.
-        let ended = child.as_mut().map(Child::try_wait).transpose()?.flatten().is_some();
-        if !presence::is_running(home) {
-            if ended {
-                return Err(start_failure(home));
-            }
-            if child.is_none() {
-                child = Some(spawn_detached(home, headless()?)?);
+        let trying = children.last_mut().map(Child::try_wait).transpose()?.is_some_and(|exit| exit.is_none());
+        if !presence::is_running(home) && (!trying || tried_at.elapsed() > PATIENCE) {
+            match ways.next().map(|command| spawn_detached(home, command)) {
+                Some(Ok(child)) => {
+                    children.push(child);
+                    tried_at = Instant::now();
+                }
+                Some(Err(error)) if ways.peek().is_none() => return Err(error),
+                None if !trying => break,
+                _ => {}
             }
         }
         std::thread::sleep(Duration::from_millis(3));
@@ -36,8 +98,24 @@ pub fn ensure_host(home: &Home) -> Result<Address> {
     Err(start_failure(home))
 }
 
+/// In the session where the app last ran; then in the caller's own, since that one may have ended.
+fn desktop_commands(home: &Home) -> Vec<Command> {
+    let record = std::fs::read(record_file(home)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+    let Some(DesktopRecord { program, variables }) = record else {
+        return Vec::new();
+    };
+    let hidden = || {
+        let mut command = Command::new(&program);
+        command.arg("--hidden");
+        command
+    };
+    let mut recorded = hidden();
+    recorded.envs(variables);
+    [recorded].into_iter().chain(has_display().then(hidden)).collect()
+}
+
 fn headless() -> Result<Command> {
-    let mut command = Command::new(std::env::current_exe()?);
+    let mut command = Command::new(env::current_exe()?);
     command.arg("serve");
     Ok(command)
 }
@@ -49,18 +127,31 @@ fn spawn_detached(home: &Home, mut command: Command) -> Result<Child> {
     if !home.is_chosen() {
         command.env_remove(HOME_VARIABLE);
     }
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    #[cfg(windows)]
-    {
-        const DETACHED_PROCESS: u32 = 0x8;
-        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
-        std::os::windows::process::CommandExt::creation_flags(
-            &mut command,
-            DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP,
-        );
-    }
-    command.spawn().map_err(Error::io("start", command.get_program().as_ref()))
+    spawn_apart(&mut command).map_err(Error::io("start", command.get_program().as_ref()))
+}
+
+/// In a session of its own, which no signal to the parent's terminal, session or process group reaches.
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn spawn_apart(command: &mut Command) -> io::Result<Child> {
+    use std::os::unix::process::CommandExt;
+    // SAFETY: between fork and exec this makes one system call, and neither allocates nor locks.
+    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) }.spawn()
+}
+
+/// Outside the parent's console, and outside its job object where that allows it.
+#[cfg(windows)]
+fn spawn_apart(command: &mut Command) -> io::Result<Child> {
+    use std::os::windows::process::CommandExt;
+    const DETACHED_PROCESS: u32 = 0x8;
+    const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+    const CREATE_BREAKAWAY_FROM_JOB: u32 = 0x100_0000;
+    let apart = DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP;
+    command.creation_flags(apart | CREATE_BREAKAWAY_FROM_JOB).spawn().or_else(|_| command.creation_flags(apart).spawn())
+}
+
+fn record_file(home: &Home) -> PathBuf {
+    home.run().join("desktop.json")
 }
 
 fn start_failure(home: &Home) -> Error {

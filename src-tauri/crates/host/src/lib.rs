@@ -3,6 +3,7 @@
 //! This is the only crate that knows MCP and HTTP.
 
 pub mod api;
+pub mod apps;
 pub mod client;
 pub mod launch;
 pub mod log;
@@ -82,6 +83,7 @@ impl Host {
         };
         mcp::serve_socket(&app)?;
         web::serve(&app, options.port).await?;
+        tokio::spawn(apps::refresh_program(app.services().home.clone()));
         tracing::info!("serving {} at {}", app.services().home.root().display(), app.url());
         Ok(Self { app, lock })
     }

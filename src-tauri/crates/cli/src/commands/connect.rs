@@ -1,21 +1,136 @@
-use salver_core::{Error, Result};
+//! `connect` and `disconnect`.
 
-use crate::Context;
+use std::io::IsTerminal;
+
+use salver_core::{Code, Error, Result};
+use salver_host::apps::{
+    self, AppConnected, AppDisconnected, AppPreview, AppRequest, ConfigAction, ConfigChange, ENTRY_NAME, Proof,
+};
+use salver_host::client::ApiClient;
+use serde_json::json;
+
+use crate::{Context, print};
 
 #[derive(clap::Args)]
-pub struct Connect {}
+pub struct Connect {
+    /// claude-desktop. For claude-code, cursor, vscode, windsurf, zed, codex and gemini, shows the entry to paste
+    app: String,
+    /// A server that it may use; repeat for more. By default, all that are set up when it is first connected
+    #[arg(long = "server", value_name = "ID")]
+    servers: Vec<String>,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
 
 impl Connect {
-    pub fn run(self, _: &Context) -> Result<()> {
-        Err(Error::invalid("Not built yet."))
+    pub fn run(self, context: &Context) -> Result<()> {
+        if let Some(advice) = apps::by_hand(&context.home, &self.app)? {
+            return Err(Error::invalid(format!("Connecting {} is not supported yet. {advice}", self.app)));
+        }
+        let app = apps::describe(&self.app)?;
+        let servers = Some(self.servers).filter(|servers| !servers.is_empty());
+        let request = AppRequest { servers, locations: Some(apps::locations(app)?) };
+        if self.dry_run {
+            // Starting a host would be a change. One that runs may be another build, with another path.
+            let preview = match ApiClient::attach(&context.home) {
+                Ok(api) => api.post(&["apps", app.id, "preview"], &request)?,
+                Err(_) => apps::preview(&context.home, app, request.locations)?,
+            };
+            return context.show(&preview, |preview| preview_text(app.name, preview));
+        }
+        let api = context.api()?;
+        let preview: AppPreview = api.post(&["apps", app.id, "preview"], &request)?;
+        if preview.seems_running && preview.changes.iter().any(|change| change.action != ConfigAction::Keep) {
+            ask_to_quit(app.name)?;
+        }
+        let spinner = print::spinner(&format!("Connecting {}", app.name));
+        let connected: AppConnected = api.post(&["apps", app.id, "connect"], &request)?;
+        drop(spinner);
+        context.show(&connected, connected_text)?;
+        match connected.proof {
+            Proof::Passed { .. } => Ok(()),
+            Proof::Failed { cause } => {
+                Err(Error::new(Code::Unavailable, format!("The entry is in place, but does not work. {cause}")))
+            }
+        }
     }
 }
 
+/// Waits only for a person. The lock that suggests the app is running may be left from a crash.
+fn ask_to_quit(name: &str) -> Result<()> {
+    print::note(&format!("{name} seems to be running, and can overwrite its config while it does. Quit it first."));
+    if std::io::stdin().is_terminal() {
+        print::note("Press Enter when it has quit, or Ctrl-C to change nothing.");
+        std::io::stdin().read_line(&mut String::new())?;
+    }
+    Ok(())
+}
+
+fn preview_text(name: &str, preview: &AppPreview) -> String {
+    let describe = |change: &ConfigChange| {
+        let (file, entry) = (change.file.display(), format!("\"{ENTRY_NAME}\": {:#}", json!(change.entry)));
+        match change.action {
+            ConfigAction::Create => format!("Would create {file} with:\n{entry}"),
+            ConfigAction::Add => format!("Would back up {file} and add:\n{entry}"),
+            ConfigAction::Replace => {
+                let old = change.replaces.as_deref().unwrap_or_default();
+                format!("Would back up {file} and replace:\n\"{ENTRY_NAME}\": {old}\nwith:\n{entry}")
+            }
+            ConfigAction::Keep => format!("{file} already has:\n{entry}"),
+        }
+    };
+    let mut lines: Vec<_> = preview.changes.iter().map(describe).collect();
+    let running = if preview.seems_running { " It seems to be running now." } else { "" };
+    lines.push(format!("Nothing was changed. Quit {name} before connecting: it can overwrite its config.{running}"));
+    lines.join("\n")
+}
+
+fn connected_text(AppConnected { app, changes, proof }: &AppConnected) -> String {
+    let mut lines = Vec::new();
+    for change in changes {
+        let file = change.file.display();
+        lines.push(match change.action {
+            ConfigAction::Create => format!("Created {file} with Salver's entry."),
+            ConfigAction::Add => format!("Added Salver to {file}."),
+            ConfigAction::Replace => format!("Replaced Salver's entry in {file}."),
+            ConfigAction::Keep => format!("Salver is already in {file}."),
+        });
+        lines.extend(change.backup.iter().map(|backup| format!("Backup: {}", backup.display())));
+    }
+    let name = &app.name;
+    lines.extend(app.client.iter().map(|client| format!("{name} may use: {}", client.grant.servers.join(", "))));
+    if !app.offered.is_empty() {
+        lines.push(format!("Set up since: {}. Name all that it may use with --server.", app.offered.join(", ")));
+    }
+    if let Proof::Passed { tools } = proof {
+        lines.push(format!("Launched the entry as {name} does, and it offered {tools} tools."));
+        lines.push(format!(
+            "Now restart {name}: quit it fully, then open it again. It can overwrite its config while it runs, so if \
+             Salver is missing, quit it first and repeat this command."
+        ));
+    }
+    lines.join("\n")
+}
+
 #[derive(clap::Args)]
-pub struct Disconnect {}
+pub struct Disconnect {
+    /// claude-desktop
+    app: String,
+}
 
 impl Disconnect {
-    pub fn run(self, _: &Context) -> Result<()> {
-        Err(Error::invalid("Not built yet."))
+    pub fn run(self, context: &Context) -> Result<()> {
+        let app = apps::describe(&self.app)?;
+        let request = AppRequest { servers: None, locations: Some(apps::locations(app)?) };
+        let done = context.api()?.post(&["apps", app.id, "disconnect"], &request)?;
+        context.show(&done, |AppDisconnected { files, revoked }| {
+            if files.is_empty() && !revoked {
+                return format!("{} was not connected.", app.name);
+            }
+            let removed: String =
+                files.iter().map(|file| format!("Removed Salver from {}.\n", file.display())).collect();
+            format!("{removed}{} has no access any more. Restart it to clear Salver from its list.", app.name)
+        })
     }
 }

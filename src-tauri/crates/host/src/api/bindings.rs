@@ -1,6 +1,5 @@
 //! Generates the window's TypeScript types from the API's Rust ones, and fails when the committed file has drifted.
 
-use std::any::TypeId;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -10,7 +9,7 @@ const HEADER: &str = "// Generated from the Rust types of the control API by `np
 
 pub(super) struct Types {
     config: Config,
-    declarations: BTreeMap<String, (TypeId, String)>,
+    declarations: BTreeMap<String, String>,
 }
 
 impl Types {
@@ -27,12 +26,10 @@ impl TypeVisitor for Types {
             return;
         }
         let name = T::ident(&self.config);
-        if let Some((id, _)) = self.declarations.get(&name) {
-            assert_eq!(*id, TypeId::of::<T>(), "two types are named {name}: rename one with #[ts(rename)]");
-            return;
-        }
         let declaration = format!("\n{}export {}\n", T::docs().unwrap_or_default(), T::decl(&self.config));
-        self.declarations.insert(name, (TypeId::of::<T>(), declaration));
+        if let Some(earlier) = self.declarations.insert(name.clone(), declaration.clone()) {
+            return assert_eq!(earlier, declaration, "two types are named {name}: rename one with #[ts(rename)]");
+        }
         T::visit_dependencies(self);
     }
 }
@@ -58,8 +55,7 @@ fn generated_bindings_match_the_rust_types() {
         super::undo::types,
     ];
     modules.iter().for_each(|add| add(&mut types));
-    let generated =
-        types.declarations.into_values().fold(HEADER.to_owned(), |text, (_, declaration)| text + &declaration);
+    let generated = types.declarations.into_values().fold(HEADER.to_owned(), |text, declaration| text + &declaration);
 
     let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../ui/src/api/types.ts");
     if std::env::var_os("SALVER_GENERATE").is_some() {

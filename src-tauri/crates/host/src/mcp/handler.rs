@@ -2,8 +2,8 @@
 
 use parking_lot::Mutex;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult, CompletionInfo,
-    GetPromptRequestParams, GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult,
+    CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult, CompletionInfo, CustomRequest,
+    CustomResult, GetPromptRequestParams, GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult,
     ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams, PromptMessage,
     ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Reference, Role, ServerCapabilities,
     ServerConfig, SubscriptionFilter, Tool,
@@ -20,7 +20,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::changes::Offer;
-use super::{progress, shapes};
+use super::{progress, shapes, unreadable};
 
 type Context = RequestContext<RoleServer>;
 type Reply<T> = Result<T, ErrorData>;
@@ -182,6 +182,10 @@ impl ServerHandler for Handler {
         values.truncate(CompletionInfo::MAX_VALUES);
         let completion = CompletionInfo::with_pagination(values, None, has_more);
         completion.map(CompleteResult::new).map_err(|cause| ErrorData::internal_error(cause, None))
+    }
+
+    async fn on_custom_request(&self, request: CustomRequest, _: Context) -> Reply<CustomResult> {
+        Err(unreadable::refusal(request))
     }
 
     /// Before 2026-07-28, a session is told of changes without asking.

@@ -4,8 +4,11 @@ mod changes;
 mod handler;
 mod http;
 mod progress;
+#[cfg(test)]
+mod reference;
 mod shapes;
 pub mod socket;
+mod unreadable;
 
 use salver_core::caller::{Access, Caller};
 use salver_core::gate::Gate;
@@ -13,6 +16,7 @@ use salver_core::{Code, Error, Result};
 
 pub(crate) use self::http::routes;
 pub(crate) use self::socket::serve as serve_socket;
+pub use self::unreadable::is_answerable;
 
 /// A caller's access, narrowed to `servers` if there are any. Each must exist and be granted.
 fn access(gate: &Gate, caller: Caller, servers: Vec<String>) -> Result<Access> {

@@ -1,6 +1,7 @@
 //! As much JSON-RPC as the relay needs. Lines travel as they came; they are parsed only to be kept track of.
 
 use salver_core::{Code, Error};
+use salver_host::mcp::is_answerable;
 use serde_json::{Value, json};
 
 const PARSE_ERROR: i32 = -32700;
@@ -54,11 +55,11 @@ impl Message {
         if id.is_none() && message.get("id").is_some() {
             return invalid("An id is a string or a whole number.");
         }
-        if !message["params"].is_object() && !message["params"].is_null() {
-            return invalid("params must be an object.");
-        }
         if line.len() > LONGEST_LINE {
             return invalid(&format!("A message may be {} MiB at most.", LONGEST_LINE >> 20));
+        }
+        if id.is_some() && !is_answerable(text) {
+            return invalid("params and its _meta must be objects, and no key may be repeated.");
         }
         Ok(match id {
             Some(id) => Self::Request(Request { id, method, line }),

@@ -39,7 +39,12 @@ impl Stdio {
         let (sender, inputs) = mpsc::channel();
         let mut relay = Relay {
             home: &context.home,
-            hello: Hello { client: self.client, servers: self.servers, resumed: false },
+            hello: Hello {
+                client: self.client,
+                servers: self.servers,
+                resumed: false,
+                proof: salver_host::apps::is_proof(),
+            },
             link: None,
             links: 0,
             ledger: Ledger::default(),

@@ -34,6 +34,8 @@ pub struct Hello {
     pub servers: Vec<String>,
     /// Whether the relay's app was served by an earlier host.
     pub resumed: bool,
+    /// Salver launched the relay to prove an entry, which does not count as the app being seen.
+    pub proof: bool,
 }
 
 pub(crate) fn serve(app: &App) -> Result<()> {
@@ -79,7 +81,9 @@ fn admit(gate: &Gate, hello: &Hello) -> Result<Access> {
             Error::not_found(format!("{error} If it was revoked, connect the app again in Salver, under Connections."))
         })?,
     };
-    gate.clients.saw(&caller.id);
+    if !hello.proof {
+        gate.clients.saw(&caller.id);
+    }
     super::access(gate, caller, hello.servers.clone())
 }
 

@@ -1,0 +1,134 @@
+//! One config file of an app: read, backed up, written, and given back as it was.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use salver_core::{Error, Result, files};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::document::Document;
+use super::known::Description;
+
+/// What was there before Salver's entry.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Before {
+    NoFolder,
+    NoFile,
+    Backup(PathBuf),
+}
+
+pub struct Config {
+    pub path: PathBuf,
+    app: &'static Description,
+    /// `None` when the file does not exist.
+    text: Option<String>,
+    /// Whatever has the entry's name.
+    pub entry: Option<Value>,
+}
+
+impl Config {
+    /// Refuses a file that the app could not read either.
+    pub fn read(app: &'static Description, path: &Path) -> Result<Self> {
+        let text = match fs::read_to_string(path) {
+            Ok(text) => Some(text),
+            Err(cause) if cause.kind() == ErrorKind::NotFound => None,
+            Err(cause) if cause.kind() == ErrorKind::InvalidData => {
+                return Err(refusal(path, "is not UTF-8 text", "Save it as UTF-8"));
+            }
+            Err(cause) => return Err(refusal(path, &format!("cannot be read: {cause}"), "Check its permissions")),
+        };
+        let config = Self { path: path.to_owned(), app, text, entry: None };
+        Ok(Self { entry: config.document()?.entry(), ..config })
+    }
+
+    pub fn exists(&self) -> bool {
+        self.text.is_some()
+    }
+
+    /// A rename would get past the file's mode, which its owner set for a reason.
+    pub fn ensure_writable(&self) -> Result<()> {
+        if fs::metadata(&self.path).is_ok_and(|file| file.permissions().readonly()) {
+            return Err(refusal(&self.path, "is read-only", "Make it writable"));
+        }
+        Ok(())
+    }
+
+    pub fn write_entry(&self, entry: &Value) -> Result<Before> {
+        let folder = self.path.parent().unwrap_or(&self.path);
+        let before = match &self.text {
+            Some(text) => Before::Backup(self.back_up(text)?),
+            None if folder.exists() => Before::NoFile,
+            None => files::private_dir(folder).map(|()| Before::NoFolder)?,
+        };
+        files::write_atomic(&self.path, self.document()?.with_entry(entry).as_bytes())?;
+        Ok(before)
+    }
+
+    /// A file that nobody has edited since goes back to its very bytes. Any other loses the entry alone.
+    pub fn remove_entry(&self, before: Option<&Before>) -> Result<()> {
+        self.ensure_writable()?;
+        let original = before.and_then(|before| match before {
+            Before::Backup(backup) => fs::read_to_string(backup).ok(),
+            Before::NoFile | Before::NoFolder => Some(String::new()),
+        });
+        let earlier = original.as_deref().and_then(|text| Document::parse(text, self.app.section).ok());
+        let earlier = earlier.filter(|earlier| earlier.entry().is_none());
+        let written = earlier.as_ref().zip(self.entry.as_ref()).map(|(earlier, entry)| earlier.with_entry(entry));
+        if let (Some(original), Some(before), true) = (&original, before, written == self.text) {
+            return self.restore(before, original);
+        }
+        let drop_section = earlier.is_some_and(|earlier| !earlier.has_section());
+        let mut text = self.text.clone().unwrap_or_default();
+        // A key may repeat, and then an earlier one would take over.
+        while let Some(rest) = self.parse(&text)?.without_entry(drop_section) {
+            text = rest;
+        }
+        files::write_atomic(&self.path, text.as_bytes())
+    }
+
+    fn restore(&self, before: &Before, original: &str) -> Result<()> {
+        if let Before::Backup(_) = before {
+            return files::write_atomic(&self.path, original.as_bytes());
+        }
+        let file = files::link_target(&self.path);
+        fs::remove_file(&file).map_err(Error::io("remove", &file))?;
+        if let (Before::NoFolder, Some(folder)) = (before, self.path.parent()) {
+            // It stays if the app has put anything in it.
+            let _ = fs::remove_dir(folder);
+        }
+        Ok(())
+    }
+
+    /// Beside the file, for its owner only: other entries may hold keys. No backup is ever overwritten.
+    fn back_up(&self, text: &str) -> Result<PathBuf> {
+        let mut number = 1;
+        loop {
+            let backup = self.path.with_added_extension(format!("salver-{number}.bak"));
+            match fs::read(&backup) {
+                Ok(earlier) if earlier == text.as_bytes() => return Ok(backup),
+                Ok(_) => number += 1,
+                Err(cause) if cause.kind() == ErrorKind::NotFound => {
+                    return files::write_atomic(&backup, text.as_bytes()).map(|()| backup);
+                }
+                Err(cause) => return Err(Error::io("read", &backup)(cause)),
+            }
+        }
+    }
+
+    fn document(&self) -> Result<Document<'_>> {
+        self.parse(self.text.as_deref().unwrap_or_default())
+    }
+
+    fn parse<'a>(&self, text: &'a str) -> Result<Document<'a>> {
+        let remedy = format!("{} cannot use it as it is either. Correct it", self.app.name);
+        Document::parse(text, self.app.section)
+            .map_err(|malformed| refusal(&self.path, &format!("has a mistake on {malformed}"), &remedy))
+    }
+}
+
+fn refusal(path: &Path, fault: &str, remedy: &str) -> Error {
+    Error::conflict(format!("{} {fault}. Salver has left it alone. {remedy}, then try again.", path.display()))
+}
