@@ -1,7 +1,7 @@
 // The window's page in a browser, against a host of its own.
 import { AxeBuilder } from '@axe-core/playwright';
 import type { Page } from '@playwright/test';
-import { test as base, expect } from './salver.ts';
+import { test as base, expect } from './mcp.ts';
 
 interface Fixtures {
   /** Starts the host, signs `page` in and shows a route, such as `/inbox`. */

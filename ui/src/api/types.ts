@@ -10,6 +10,42 @@ replayed?: boolean,
  */
 detail?: string, };
 
+export type AppConnected = { app: AppStatus, changes: Array<ConfigChange>, proof: Proof, };
+
+export type AppDisconnected = { 
+/**
+ * The files that held the entry.
+ */
+files: Array<string>, revoked: boolean, };
+
+export type AppPreview = { changes: Array<ConfigChange>, seemsRunning: boolean, };
+
+export type AppRequest = { 
+/**
+ * Without it, a connected app keeps its grant, and a new one gets every server that is set up.
+ */
+servers?: Array<string>, 
+/**
+ * Where the config may be, in place of where the host would look.
+ */
+locations?: Array<string>, };
+
+export type AppState = "notFound" | "found" | "connected" | "needsRepair";
+
+export type AppStatus = { id: string, name: string, state: AppState, 
+/**
+ * Why it needs repair.
+ */
+problem: string | null, files: Array<string>, seemsRunning: boolean, 
+/**
+ * Holds its grant, and when it was last seen.
+ */
+client: Client | null, 
+/**
+ * Servers that were set up after its grant was last chosen.
+ */
+offered: Array<string>, };
+
 export type Approval = { id: string, state: ApprovalState, callId: string, chainId: string, caller: Caller, server: string, tool: string, effect: Effect, arguments: Record<string, unknown>, preview: Preview, facts: Array<Fact>, targets: Array<Target>, undoable: boolean, 
 /**
  * False when policy let it run.
@@ -162,12 +198,33 @@ export type Completing = { "type": "prompt", name: string, } | { "type": "templa
 
 export type Completion = { of: Completing, argument: string, typed: string, };
 
+export type ConfigAction = "create" | "add" | "replace" | "keep";
+
+/**
+ * What connecting does to one file. It shows no other entry, since those may hold keys.
+ */
+export type ConfigChange = { file: string, action: ConfigAction, entry: StdioEntry, 
+/**
+ * The JSON of the entry that gives way.
+ */
+replaces: string | null, 
+/**
+ * Set once the change is made.
+ */
+backup: string | null, };
+
 /**
  * Binary `data` is base64.
  */
 export type Content = { "type": "text", text: string, } | { "type": "image", data: string, mediaType: string, } | { "type": "audio", data: string, mediaType: string, } | { "type": "textResource", uri: string, mediaType: string, text: string, } | { "type": "binaryResource", uri: string, mediaType: string, data: string, };
 
 export type Denial = { reason?: string, };
+
+export type DesktopInfo = { 
+/**
+ * Whether the desktop app is running for this home.
+ */
+attached: boolean, startAtLogin: boolean, };
 
 export type Diff = { 
 /**
@@ -212,6 +269,55 @@ oldStart: number, newStart: number,
  */
 lines: Array<string>, };
 
+export type ImportChoice = { label: string, option: ImportOption, value: string, };
+
+/**
+ * Spelled as on the command line.
+ */
+export type ImportOption = "encoding" | "sheet" | "column" | "date-format" | "decimal" | "currency" | "status" | "repeats";
+
+export type ImportPicker = { 
+/**
+ * What is being chosen. No two pickers of a file share it.
+ */
+label: string, choices: Array<ImportChoice>, 
+/**
+ * The index of the choice in force.
+ */
+chosen: number | null, };
+
+export type ImportProblem = { 
+/**
+ * As a spreadsheet numbers it.
+ */
+row: number | null, message: string, 
+/**
+ * `null` when the file itself must be corrected.
+ */
+picker: ImportPicker | null, };
+
+export type ImportReport = { 
+/**
+ * False for a dry run, and whenever there are problems.
+ */
+imported: boolean, problems: Array<ImportProblem>, 
+/**
+ * How many more there are than are listed.
+ */
+moreProblems: number, added: number, updated: number, unchanged: number, 
+/**
+ * What was left out, joined or kept, in sentences.
+ */
+notes: Array<string>, 
+/**
+ * The column that each field is read from.
+ */
+columns: Array<ImportPicker>, 
+/**
+ * The file's first orders, as they are stored.
+ */
+firstOrders: Array<Order>, };
+
 export type IssuedClient = { 
 /**
  * Shown this once.
@@ -253,7 +359,33 @@ export type NewClient = { name: string,
  */
 grant?: Grant, };
 
+export type NewSecret = { value: string, 
+/**
+ * The sender has found a keychain, so a host that finds none must not use the file.
+ */
+keychainSeen?: boolean, };
+
 export type Numbered = { seq: number, event: Event, };
+
+export type Order = { 
+/**
+ * The order number.
+ */
+id: string, customer: string, status: OrderStatus, amount: string, 
+/**
+ * An ISO 4217 code.
+ */
+currency: string | null, createdAt: number, sample: boolean, };
+
+export type OrderDetails = { order: Order, 
+/**
+ * Newest first.
+ */
+tickets: Array<Ticket>, };
+
+export type OrderStatus = "PAID" | "SHIPPED" | "REFUNDING" | "CLOSED";
+
+export type OrdersPage<Item> = { items: Array<Item>, page: number, size: number, total: number, };
 
 export type Output = { content: Array<Content>, };
 
@@ -296,7 +428,15 @@ export type Prompt = { name: string, title: string, description: string, argumen
 
 export type PromptArgument = { name: string, description: string, required: boolean, };
 
+export type Proof = { "outcome": "passed", tools: number, } | { "outcome": "failed", cause: string, };
+
 export type Readiness = { "state": "ready" } | { "state": "off" } | { "state": "notSetUp", hint: string, };
+
+export type Refunds = { tickets: OrdersPage<Ticket>, 
+/**
+ * Orders that were imported as REFUNDING. They count as open refunds, though no ticket tracks them.
+ */
+withoutTicket: OrdersPage<Order>, };
 
 export type Resolution = { happened: boolean, };
 
@@ -311,6 +451,21 @@ export type ResourceRead = { uri: string, };
  * Whether a change that was made can be taken back.
  */
 export type Reversibility = "undoable" | "undone" | "irreversible";
+
+export type Samples = { present: boolean, };
+
+export type SamplesChange = { present: boolean, 
+/**
+ * How many were added or removed.
+ */
+orders: number, };
+
+/**
+ * Where a new secret would go.
+ */
+export type SecretStorage = { "state": "keychain" } | { "state": "file", path: string, } | { "state": "unavailable", problem: string, };
+
+export type SecretStore = "keychain" | "file";
 
 export type ServerView = { readiness: Readiness, tools: Array<ToolView>, resources: Array<Resource>, resourceTemplates: Array<Resource>, prompts: Array<Prompt>, id: string, title: string, 
 /**
@@ -341,6 +496,17 @@ waiting: number,
  */
 problems: Array<string>, };
 
+export type StdioEntry = { command: string, args: Array<string>, env?: Record<string, string>, };
+
+/**
+ * All that is ever shown of a secret.
+ */
+export type StoredSecret = { 
+/**
+ * Its name.
+ */
+id: string, store: SecretStore, setAt: number, };
+
 export type Switch = { on: boolean, };
 
 /**
@@ -357,6 +523,18 @@ label: string,
 version: string | null, };
 
 export type Theme = "system" | "light" | "dark";
+
+export type Ticket = { id: string, orderNo: string, customer: string, amount: string, currency: string | null, reason: string, status: TicketStatus, 
+/**
+ * What the order goes back to if the ticket is cancelled.
+ */
+earlierStatus: OrderStatus, requestedBy: string, 
+/**
+ * `null` when the owner's policy let the refund run without asking.
+ */
+approvedBy: string | null, createdAt: number, endedBy: string | null, endedAt: number | null, sample: boolean, };
+
+export type TicketStatus = "OPEN" | "CLOSED" | "CANCELLED";
 
 export type ToolCall = { arguments: Record<string, unknown>, 
 /**

@@ -22,12 +22,11 @@
 {/snippet}
 
 {#if href}
-  <a class="button {variant}" class:square={!children} {href} aria-label={rest['aria-label']}>{@render content()}</a>
+  <a class={['button', variant, { square: !children }]} {href} aria-label={rest['aria-label']}>{@render content()}</a>
 {:else}
   <button
     type="button"
-    class="button {variant}"
-    class:square={!children}
+    class={['button', variant, { square: !children }]}
     title={rest['aria-label']}
     aria-disabled={busy || undefined}
     onclick={(event) => (busy ? event.preventDefault() : onclick?.(event))}

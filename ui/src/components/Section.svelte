@@ -13,7 +13,7 @@
 
 <section class="stack">
   <div class="row">
-    <svelte:element this={`h${level}`} class="grow" class:minor={level === 3}>{title}</svelte:element>
+    <svelte:element this={`h${level}`} class={['grow', { minor: level === 3 }]}>{title}</svelte:element>
     {@render actions?.()}
   </div>
   {@render children()}

@@ -12,7 +12,7 @@
     <thead>
       <tr>
         {#each columns as { label, numeric, unlabelled }, index (index)}
-          <th scope="col" class:numeric><span class:visually-hidden={unlabelled}>{label}</span></th>
+          <th scope="col" class={{ numeric }}><span class={{ 'visually-hidden': unlabelled }}>{label}</span></th>
         {/each}
       </tr>
     </thead>

@@ -5,7 +5,7 @@
   let { text, multiline = false }: { text: string; multiline?: boolean } = $props();
 </script>
 
-<bdi class:multiline>
+<bdi class={{ multiline }}>
   {#each reveal(text) as piece, index (index)}{#if piece.hidden}<mark title="Normally invisible">
         {piece.text}
       </mark>{:else}{piece.text}{/if}{/each}

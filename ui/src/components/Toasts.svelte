@@ -9,7 +9,7 @@
 
 <section class="toasts stack" aria-label="Messages" aria-live="polite">
   {#each toasts.shown as { id, text, failed } (id)}
-    <div class="toast row" class:failed data-tone={failed ? 'danger' : 'success'}>
+    <div class={['toast row', { failed }]} data-tone={failed ? 'danger' : 'success'}>
       {#if failed}<CircleAlert size={16} />{:else}<CircleCheck size={16} />{/if}
       <span class="grow"><Text {text} /></span>
       {#if failed}<Button variant="ghost" icon={X} aria-label="Dismiss" onclick={() => dismiss(id)} />{/if}

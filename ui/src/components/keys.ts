@@ -4,3 +4,5 @@ export function isShortcut(event: KeyboardEvent): boolean {
   const typing = 'input:not([type=checkbox]), textarea, select, [contenteditable]';
   return !(event.target instanceof Element && event.target.closest(typing)) && !document.querySelector('dialog[open]');
 }
+
+export const MODIFIER = navigator.userAgent.includes('Mac OS') ? '⌘' : 'Ctrl';

@@ -18,3 +18,9 @@ export function matches(search: string, ...texts: string[]): boolean {
     .split(/\s+/)
     .every((word) => all.includes(word));
 }
+
+/** "812 B", "1.4 MB". */
+export function fileSize(bytes: number): string {
+  if (bytes < 1000) return `${bytes} B`;
+  return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}

@@ -13,8 +13,9 @@
   const signIn = new Task();
   let started = $state(false);
 
-  async function useCode() {
-    const fragment = new URLSearchParams(location.hash.slice(1));
+  /** Takes the address as it was given, since the shell may already have moved on from one that names no screen. */
+  async function useCode(address: string) {
+    const fragment = new URLSearchParams(new URL(address).hash.slice(1));
     const code = fragment.get('code');
     if (code) {
       const to = fragment.get('to');
@@ -24,10 +25,10 @@
     started = true;
   }
 
-  onMount(useCode);
+  onMount(() => useCode(location.href));
 </script>
 
-<svelte:window onhashchange={useCode} />
+<svelte:window onhashchange={({ newURL }) => useCode(newURL)} />
 
 {#if started && session.token}
   {#key session.token}<Shell />{/key}

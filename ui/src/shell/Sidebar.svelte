@@ -2,6 +2,7 @@
   import ConciergeBell from '@lucide/svelte/icons/concierge-bell';
   import Search from '@lucide/svelte/icons/search';
   import Badge from '../components/Badge.svelte';
+  import { MODIFIER } from '../components/keys.ts';
   import { getHost } from './host.ts';
   import { router } from './router.svelte.ts';
   import { SCREENS } from './screens.ts';
@@ -9,7 +10,6 @@
   let { onsearch }: { onsearch: () => void } = $props();
 
   const host = getHost();
-  const modifier = navigator.userAgent.includes('Mac OS') ? '⌘' : 'Ctrl';
   const waiting = $derived(host.status.value?.waiting ?? 0);
   const listed = $derived(SCREENS.filter(({ id }) => id !== 'welcome' || host.settings.value?.firstRunDone === false));
 </script>
@@ -26,7 +26,7 @@
     </a>
   {/each}
   <button class="item row" onclick={onsearch}>
-    <Search size={16} /><span class="grow">Go to…</span><kbd>{modifier} K</kbd>
+    <Search size={16} /><span class="grow">Go to…</span><kbd>{MODIFIER} K</kbd>
   </button>
 </nav>
 

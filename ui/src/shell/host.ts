@@ -2,7 +2,9 @@
 import { createContext } from 'svelte';
 import { api } from '../api/client.ts';
 import { live } from '../api/live.svelte.ts';
-import type { Preferences, PreferencesChange, ServerView, Status } from '../api/types.ts';
+import type { CallSummary, Preferences, PreferencesChange, ServerView, Status } from '../api/types.ts';
+
+type Named = { name: string; title: string };
 
 export class Host {
   status = live(() => api.get<Status>('/status'), ['approval', 'settings', 'catalog']);
@@ -14,9 +16,13 @@ export class Host {
     await this.settings.refresh();
   }
 
-  /** A tool's name for people, or the name as it is when there is none. */
-  toolTitle(name: string): string {
-    return this.servers.value?.flatMap((server) => server.tools).find((tool) => tool.name === name)?.title ?? name;
+  /** What was called, for people, or its name as it is when it has no title. */
+  titleOf({ kind, tool }: CallSummary): string {
+    if (kind === 'undo') return 'Undo';
+    const offered = this.servers.value?.flatMap((server): Named[] =>
+      kind === 'prompt' ? server.prompts : server.tools,
+    );
+    return offered?.find(({ name }) => name === tool)?.title ?? tool;
   }
 }
 

@@ -1,4 +1,4 @@
-// Routes are fragments: `#/screen` or `#/screen/item`.
+// Routes are fragments: `#/screen`, `#/screen/item` or `#/screen/item/part`.
 
 class Router {
   #hash = $state(location.hash);
@@ -7,6 +7,7 @@ class Router {
   screen = $derived(this.#parts[0] ?? '');
   /** What is chosen on the screen, as it is spelled in the address. */
   item = $derived(this.#parts[1] || undefined);
+  part = $derived(this.#parts[2] || undefined);
 
   constructor() {
     addEventListener('hashchange', () => (this.#hash = location.hash));

@@ -6,7 +6,14 @@ import Rocket from '@lucide/svelte/icons/rocket';
 import Settings from '@lucide/svelte/icons/settings';
 import Wrench from '@lucide/svelte/icons/wrench';
 import type { Component } from 'svelte';
+import ActivityScreen from '../activity/ActivityScreen.svelte';
 import type { Icon } from '../components/types.ts';
+import ConnectionsScreen from '../connections/ConnectionsScreen.svelte';
+import InboxScreen from '../inbox/InboxScreen.svelte';
+import OrdersScreen from '../orders/OrdersScreen.svelte';
+import SettingsScreen from '../settings/SettingsScreen.svelte';
+import ToolsScreen from '../tools/ToolsScreen.svelte';
+import WelcomeScreen from '../welcome/WelcomeScreen.svelte';
 
 export interface ScreenEntry {
   id: string;
@@ -15,4 +22,12 @@ export interface ScreenEntry {
   view: Component;
 }
 
-export const SCREENS: ScreenEntry[] = [];
+export const SCREENS: ScreenEntry[] = [
+  { id: 'welcome', title: 'Get started', icon: Rocket, view: WelcomeScreen },
+  { id: 'inbox', title: 'Inbox', icon: Inbox, view: InboxScreen },
+  { id: 'activity', title: 'Activity', icon: Activity, view: ActivityScreen },
+  { id: 'orders', title: 'Orders', icon: Package, view: OrdersScreen },
+  { id: 'tools', title: 'Tools', icon: Wrench, view: ToolsScreen },
+  { id: 'connections', title: 'Connections', icon: Plug, view: ConnectionsScreen },
+  { id: 'settings', title: 'Settings', icon: Settings, view: SettingsScreen },
+];

@@ -1,0 +1,28 @@
+<!-- @component The preview of a call's request, and who decided it. -->
+<script lang="ts">
+  import { api } from '../api/client.ts';
+  import { live } from '../api/live.svelte.ts';
+  import type { Approval } from '../api/types.ts';
+  import PreviewView from '../calls/PreviewView.svelte';
+  import Loaded from '../components/Loaded.svelte';
+  import Text from '../components/Text.svelte';
+  import Time from '../components/Time.svelte';
+
+  let { id }: { id: string } = $props();
+  const query = live(
+    () => api.get<Approval>(`/approvals/${id}`),
+    (event) => event.type === 'approval' && event.id === id,
+  );
+</script>
+
+<Loaded {query}>
+  {#snippet children({ preview, asked, decidedBy, decidedAt })}
+    <p><strong><Text text={preview.title} /></strong> <span class="muted">· <Text text={preview.subject} /></span></p>
+    <PreviewView blocks={preview.blocks} />
+    {#if asked && decidedBy && decidedAt}
+      <p class="muted small">
+        <a href="#/inbox/{id}">Decided</a> by <Text text={decidedBy} /> · <Time at={decidedAt} />
+      </p>
+    {/if}
+  {/snippet}
+</Loaded>

@@ -1,0 +1,68 @@
+<!-- @component What a change does, in its domain's own form: warnings, then fields, then diffs. -->
+<script lang="ts">
+  import ArrowRight from '@lucide/svelte/icons/arrow-right';
+  import type { Block } from '../api/types.ts';
+  import Facts from '../components/Facts.svelte';
+  import Money from '../components/Money.svelte';
+  import Notice from '../components/Notice.svelte';
+  import Text from '../components/Text.svelte';
+  import { fullTime } from '../format/time.ts';
+  import DiffView from './DiffView.svelte';
+
+  let { blocks }: { blocks: Block[] } = $props();
+  const fields = $derived(blocks.filter((block) => block.type !== 'warning' && block.type !== 'diff'));
+</script>
+
+{#each blocks.filter((block) => block.type === 'warning') as { text }, index (index)}
+  <Notice tone="waiting"><Text {text} /></Notice>
+{/each}
+{#if fields.length}
+  <div class="panel">
+    <Facts>
+      {#each fields as field, index (index)}
+        <dt><Text text={field.label} /></dt>
+        <dd>
+          {#if field.type === 'text'}
+            <Text text={field.value} multiline />
+          {:else if field.type === 'money'}
+            <strong class="amount"><Money amount={field.amount} currency={field.currency} /></strong>
+          {:else if field.type === 'time'}
+            {fullTime(field.at)}
+          {:else}
+            <span class="row change">
+              <span class="value" data-tone="neutral"><Text text={field.from || 'nothing'} multiline /></span>
+              <ArrowRight size={14} class="muted" /><span class="visually-hidden">becomes</span>
+              <span class="value" data-tone="accent"><Text text={field.to || 'nothing'} multiline /></span>
+            </span>
+          {/if}
+        </dd>
+      {/each}
+    </Facts>
+  </div>
+{/if}
+{#each blocks.filter((block) => block.type === 'diff') as diff, index (index)}
+  <DiffView {diff} />
+{/each}
+
+<style>
+  .panel {
+    padding: var(--space-3) var(--space-4);
+    background: var(--sunken);
+  }
+  .amount {
+    font-size: var(--size-heading);
+  }
+  .change {
+    flex-wrap: wrap;
+    gap: var(--space-1) 6px;
+  }
+  .value {
+    padding: 0 6px;
+    border: 1px solid var(--tone-line);
+    border-radius: 4px;
+    background: var(--tone-soft);
+    color: var(--tone);
+    font-size: var(--size-small);
+    font-weight: 600;
+  }
+</style>

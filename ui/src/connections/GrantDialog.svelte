@@ -1,0 +1,15 @@
+<script lang="ts">
+  import { untrack } from 'svelte';
+  import type { Client } from '../api/types.ts';
+  import { grantServers } from './clients.ts';
+  import FormDialog from '../components/FormDialog.svelte';
+  import ServerPicker from './ServerPicker.svelte';
+
+  let { name, client, onclose }: { name: string; client: Client; onclose: () => void } = $props();
+  let servers = $state(untrack(() => client.servers));
+</script>
+
+<FormDialog title="Access for {name}" action="Save" onsubmit={() => grantServers(client, servers)} {onclose}>
+  <ServerPicker legend="It may use" bind:servers />
+  <p class="muted small">This holds at once. Some apps show new tools only after a restart.</p>
+</FormDialog>

@@ -1,0 +1,22 @@
+<!-- @component Setting up a server widens no grant, so the owner is asked once for each app. -->
+<script lang="ts">
+  import type { Client } from '../api/types.ts';
+  import Button from '../components/Button.svelte';
+  import Notice from '../components/Notice.svelte';
+  import { toastFailure } from '../components/toasts.svelte.ts';
+  import { getHost } from '../shell/host.ts';
+  import { grantServers, serverTitles } from './clients.ts';
+
+  let { name, client, offered }: { name: string; client: Client; offered: string[] } = $props();
+  const host = getHost();
+  const add = (more: string[]) => grantServers(client, [...client.servers, ...more]).catch(toastFailure);
+</script>
+
+<Notice tone="accent">
+  Newly set up: <strong>{serverTitles(host, offered).join(', ')}</strong>. May {name} use
+  {offered.length === 1 ? 'it' : 'them'}?
+  {#snippet actions()}
+    <Button onclick={() => add(offered)}>Allow</Button>
+    <Button onclick={() => add([])}>Don't allow</Button>
+  {/snippet}
+</Notice>

@@ -1,0 +1,87 @@
+<!-- @component The card's foot. No other button ever takes Approve's place, so a second click does nothing. -->
+<script lang="ts">
+  import ArrowRight from '@lucide/svelte/icons/arrow-right';
+  import Check from '@lucide/svelte/icons/check';
+  import { tick } from 'svelte';
+  import { api } from '../api/client.ts';
+  import { Task } from '../api/task.svelte.ts';
+  import type { Approval, Denial } from '../api/types.ts';
+  import Button from '../components/Button.svelte';
+  import { isShortcut, MODIFIER } from '../components/keys.ts';
+  import Notice from '../components/Notice.svelte';
+  import Text from '../components/Text.svelte';
+  import { router } from '../shell/router.svelte.ts';
+
+  let { request, next, onchange }: { request: Approval; next?: string; onchange: () => Promise<void> } = $props();
+  const task = new Task();
+  let denying = $state(false);
+  let reason = $state('');
+  let foot = $state<HTMLElement>();
+  const pending = $derived(request.state === 'pending');
+
+  async function focusFirst() {
+    await tick();
+    foot?.querySelector<HTMLElement>('input, button')?.focus();
+  }
+
+  async function decide(verb: 'approve' | 'deny', denial?: Denial) {
+    if (await task.run(() => api.post(`/approvals/${request.id}/${verb}`, denial).then(onchange))) await focusFirst();
+  }
+
+  function setDenying(on: boolean) {
+    denying = on;
+    void focusFirst();
+  }
+
+  function deny(event: SubmitEvent) {
+    event.preventDefault();
+    void decide('deny', { reason });
+  }
+
+  function onkeydown(event: KeyboardEvent) {
+    if (!pending || event.repeat || event.isComposing || document.querySelector('dialog[open]')) return;
+    if (denying && event.key === 'Escape') setDenying(false);
+    else if (!denying && event.key === 'Enter' && (event.ctrlKey || event.metaKey)) void decide('approve');
+    else if (event.key === 'd' && isShortcut(event)) setDenying(true);
+    else return;
+    event.preventDefault();
+  }
+</script>
+
+<svelte:window {onkeydown} />
+
+{#if pending || next}
+  <div class="foot stack" bind:this={foot}>
+    {#if pending && task.error}<Notice tone="danger"><Text text={task.error} /></Notice>{/if}
+    {#if !pending}
+      <div class="row"><Button icon={ArrowRight} onclick={() => router.go(`/inbox/${next}`)}>Next request</Button></div>
+    {:else if denying}
+      <form class="row" onsubmit={deny}>
+        <input
+          class="control"
+          aria-label="Reason"
+          placeholder="Reason, for the caller (optional)"
+          bind:value={reason}
+        />
+        <Button onclick={() => setDenying(false)}>Cancel</Button>
+        <Button type="submit" variant="danger" busy={task.busy}>Deny request</Button>
+      </form>
+    {:else}
+      <div class="row">
+        <span class="grow muted small truncate"><kbd>D</kbd> deny &ensp;<kbd>{MODIFIER} Enter</kbd> approve</span>
+        <Button disabled={task.busy} onclick={() => setDenying(true)}>Deny…</Button>
+        <Button variant="primary" icon={Check} busy={task.busy} data-testid="approve" onclick={() => decide('approve')}>
+          Approve
+        </Button>
+      </div>
+    {/if}
+  </div>
+{/if}
+
+<style>
+  .foot {
+    flex: none;
+    padding: var(--space-3) max(var(--space-6), 50% - 416px);
+    border-top: 1px solid var(--line);
+  }
+</style>

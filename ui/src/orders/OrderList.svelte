@@ -1,0 +1,82 @@
+<script lang="ts">
+  import Download from '@lucide/svelte/icons/download';
+  import Package from '@lucide/svelte/icons/package';
+  import SearchX from '@lucide/svelte/icons/search-x';
+  import { api } from '../api/client.ts';
+  import { saveFile } from '../api/desktop.ts';
+  import { live } from '../api/live.svelte.ts';
+  import { Task } from '../api/task.svelte.ts';
+  import type { Export, Order, OrdersPage, Samples } from '../api/types.ts';
+  import { callAndReview } from '../calls/owner.ts';
+  import Button from '../components/Button.svelte';
+  import Empty from '../components/Empty.svelte';
+  import Loaded from '../components/Loaded.svelte';
+  import Notice from '../components/Notice.svelte';
+  import Pager from '../components/Pager.svelte';
+  import SearchField from '../components/SearchField.svelte';
+  import Select from '../components/Select.svelte';
+  import { toastFailure } from '../components/toasts.svelte.ts';
+  import { ORDER_TONES, ordersChanged } from './orders.ts';
+  import OrderTable from './OrderTable.svelte';
+
+  const STATUSES = ['', ...Object.keys(ORDER_TONES)].map((value) => ({ value, label: value || 'Any status' }));
+
+  let { onchoose }: { onchoose: (orderNo: string) => void } = $props();
+  let search = $state('');
+  let status = $state('');
+  // Any other filter starts on its first page.
+  let page = $derived.by(() => (void [search, status], 1));
+  const found = live(() => api.get<OrdersPage<Order>>('/orders', { search, status, page }), ordersChanged);
+  const samples = live(() => api.get<Samples>('/demo'), ordersChanged);
+  const exporting = new Task();
+
+  async function save() {
+    const { callId } = await callAndReview('export_orders', { search, status });
+    const [file] = await api.get<Export[]>(`/calls/${callId}/exports`);
+    if (file) await saveFile(`/exports/${file.id}/content`, file.name);
+  }
+</script>
+
+<div class="stack list">
+  <div class="row">
+    <SearchField label="Search by customer or order number" bind:value={search} />
+    <Select aria-label="Status" options={STATUSES} bind:value={status} />
+    <span class="grow"></span>
+    {#if found.value?.total}
+      <Button icon={Download} busy={exporting.busy} onclick={() => exporting.run(() => save().catch(toastFailure))}>
+        Export CSV
+      </Button>
+    {/if}
+  </div>
+  {#if samples.value?.present}
+    <Notice>
+      Orders marked Sample are not real.
+      {#snippet actions()}
+        <Button onclick={() => api.delete('/demo').catch(toastFailure)}>Remove sample data</Button>
+      {/snippet}
+    </Notice>
+  {/if}
+  <Loaded query={found}>
+    {#snippet children({ items, size, total })}
+      {#if total}
+        <OrderTable label="Orders" orders={items} {onchoose} />
+        <Pager bind:page {size} {total} />
+      {:else if search || status}
+        <Empty icon={SearchX} title="No order matches">Try part of the name or of the number.</Empty>
+      {:else}
+        <Empty icon={Package} title="No orders yet">
+          Import your shop's export, as CSV, TSV or Excel. Or look around with five sample orders.
+          {#snippet actions()}
+            <Button onclick={() => api.post('/demo').catch(toastFailure)}>Add sample data</Button>
+          {/snippet}
+        </Empty>
+      {/if}
+    {/snippet}
+  </Loaded>
+</div>
+
+<style>
+  .list {
+    flex: 1;
+  }
+</style>

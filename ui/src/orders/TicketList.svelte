@@ -1,0 +1,60 @@
+<script lang="ts">
+  import ReceiptText from '@lucide/svelte/icons/receipt-text';
+  import { api } from '../api/client.ts';
+  import { live } from '../api/live.svelte.ts';
+  import type { Refunds } from '../api/types.ts';
+  import Badge from '../components/Badge.svelte';
+  import Empty from '../components/Empty.svelte';
+  import Loaded from '../components/Loaded.svelte';
+  import Money from '../components/Money.svelte';
+  import Pager from '../components/Pager.svelte';
+  import Section from '../components/Section.svelte';
+  import Table from '../components/Table.svelte';
+  import Text from '../components/Text.svelte';
+  import Time from '../components/Time.svelte';
+  import LongText from '../calls/LongText.svelte';
+  import { ordersChanged, TICKET_TONES } from './orders.ts';
+  import OrderTable from './OrderTable.svelte';
+
+  const COLUMNS = [
+    { label: 'Order' },
+    { label: 'Customer' },
+    { label: 'Ticket' },
+    { label: 'Amount', numeric: true },
+    { label: 'Reason' },
+    { label: 'Opened' },
+  ];
+
+  let { onchoose }: { onchoose: (orderNo: string) => void } = $props();
+  let page = $state(1);
+  const query = live(() => api.get<Refunds>('/refund-tickets', { page }), ordersChanged);
+</script>
+
+<Loaded {query}>
+  {#snippet children({ tickets, withoutTicket })}
+    {#if tickets.items.length}
+      <Table label="Refund tickets" columns={COLUMNS}>
+        {#each tickets.items as { id, orderNo, customer, status, amount, currency, reason, createdAt } (id)}
+          <tr>
+            <td><button class="link" onclick={() => onchoose(orderNo)}><Text text={orderNo} /></button></td>
+            <td><Text text={customer} /></td>
+            <td><Badge tone={TICKET_TONES[status]}>{status}</Badge></td>
+            <td class="numeric"><Money {amount} {currency} /></td>
+            <td><LongText text={reason} limit={120} /></td>
+            <td class="muted"><Time at={createdAt} /></td>
+          </tr>
+        {/each}
+      </Table>
+    {:else if !tickets.total}
+      <Empty icon={ReceiptText} title="No refund tickets">
+        Each refund that you approve opens a ticket here. Close it once you have paid the customer.
+      </Empty>
+    {/if}
+    {#if withoutTicket.items.length}
+      <Section title="Imported as REFUNDING, with no ticket here" level={3}>
+        <OrderTable label="Refunds with no ticket" orders={withoutTicket.items} {onchoose} />
+      </Section>
+    {/if}
+    <Pager bind:page size={tickets.size} total={Math.max(tickets.total, withoutTicket.total)} />
+  {/snippet}
+</Loaded>

@@ -1,0 +1,100 @@
+<script lang="ts">
+  import { desktopInfo, setStartAtLogin } from '../api/desktop.ts';
+  import { live } from '../api/live.svelte.ts';
+  import type { PreferencesChange, Theme } from '../api/types.ts';
+  import Loaded from '../components/Loaded.svelte';
+  import Rows from '../components/Rows.svelte';
+  import Screen from '../components/Screen.svelte';
+  import Section from '../components/Section.svelte';
+  import Select from '../components/Select.svelte';
+  import Switch from '../components/Switch.svelte';
+  import Text from '../components/Text.svelte';
+  import { toastFailure } from '../components/toasts.svelte.ts';
+  import type { Choice } from '../components/types.ts';
+  import { count } from '../format/words.ts';
+  import { getHost } from '../shell/host.ts';
+  import Setting from './Setting.svelte';
+
+  type Figure = 'holdSeconds' | 'expireHours' | 'keepDays';
+
+  const THEMES: Choice<Theme>[] = [
+    { value: 'system', label: 'Follow the system' },
+    { value: 'light', label: 'Light' },
+    { value: 'dark', label: 'Dark' },
+  ];
+  const FIGURES: Record<Figure, { usual: number[]; name: (value: number) => string }> = {
+    holdSeconds: { usual: [0, 15, 30, 45, 120], name: (seconds) => count(seconds, 'second') },
+    expireHours: {
+      usual: [1, 8, 24, 72, 168],
+      name: (hours) => (hours % 24 ? count(hours, 'hour') : count(hours / 24, 'day')),
+    },
+    keepDays: { usual: [0, 7, 30, 90, 365], name: (days) => (days ? count(days, 'day') : 'For ever') },
+  };
+
+  const host = getHost();
+  const desktop = live(desktopInfo);
+  const change = (wanted: PreferencesChange) => host.change(wanted).catch(toastFailure);
+</script>
+
+{#snippet figure(label: string, hint: string, key: Figure, current: number)}
+  {const { usual, name } = $derived(FIGURES[key])}
+  <!-- A value that was typed into the file is offered too. -->
+  {const values = $derived([...new Set([...usual, current])].sort((a, b) => a - b))}
+  <Setting {label} {hint}>
+    <Select
+      aria-label={label}
+      options={values.map((value) => ({ value, label: name(value) }))}
+      bind:value={() => current, (value) => change({ [key]: value })}
+    />
+  </Setting>
+{/snippet}
+
+<Screen title="Settings">
+  <Loaded query={host.settings}>
+    {#snippet children({ paused, theme, holdSeconds, expireHours, keepDays, file })}
+      <Section title="General">
+        <Rows label="General">
+          <Setting label="Pause everything" hint="Every call from an AI app is refused until you resume.">
+            <Switch label="Pause everything" on={paused} onchange={(on) => change({ paused: on })} />
+          </Setting>
+          <Setting
+            label="Start at login"
+            hint={desktop.error ??
+              (desktop.value?.attached ? 'Salver opens in the tray.' : 'This needs the desktop app.')}
+          >
+            <Switch
+              label="Start at login"
+              on={desktop.value?.startAtLogin ?? false}
+              disabled={!desktop.value?.attached}
+              onchange={(on) => setStartAtLogin(on).then(desktop.refresh, toastFailure)}
+            />
+          </Setting>
+          <Setting label="Theme">
+            <Select aria-label="Theme" options={THEMES} bind:value={() => theme, (value) => change({ theme: value })} />
+          </Setting>
+        </Rows>
+      </Section>
+      <Section title="Approvals and history">
+        <Rows label="Approvals and history">
+          {@render figure(
+            'An app waits for you',
+            'Then it is told that the request is pending. Most apps give up after a minute.',
+            'holdSeconds',
+            holdSeconds,
+          )}
+          {@render figure('A request expires after', 'An expired request changes nothing.', 'expireHours', expireHours)}
+          {@render figure(
+            'Keep activity',
+            'Older calls are deleted, and can no longer be undone.',
+            'keepDays',
+            keepDays,
+          )}
+        </Rows>
+      </Section>
+      <p class="muted small">
+        Salver {host.status.value?.version} at {host.status.value?.url}. These settings are kept in
+        <code><Text text={file} /></code>
+      </p>
+    {/snippet}
+  </Loaded>
+</Screen>
