@@ -5,9 +5,10 @@ import { Client as ClientV1 } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport as StdioV1 } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport as HttpV1 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { randomUUID } from 'node:crypto';
-import type { ApiError } from '../../ui/src/api/types.ts';
+import type { ApiError, Approval } from '../../ui/src/api/types.ts';
 import { built } from './programs.ts';
 import { test as base, expect, type Salver } from './salver.ts';
+import { Wire } from './wire.ts';
 
 export const transports = ['stdio', 'http'] as const;
 export type Transport = (typeof transports)[number];
@@ -102,8 +103,32 @@ export async function connectTo(target: Target, sdk: Way['sdk'] = 'v1'): Promise
   return new Connection(client);
 }
 
-/** Adds `connect`, whose connections are closed before the test's Salver is. */
-export const test = base.extend<{ connect: (way?: Way) => Promise<Connection> }>({
+/** The arguments of a call that must be approved, once the sample orders are there. */
+export const refund = { orderNo: 'SO20261027001', reason: 'The kettle arrived cracked' };
+
+/** Waits until a request is withdrawn. */
+export async function withdrawn(salver: Salver, { id }: Approval): Promise<void> {
+  await expect.poll(async () => (await salver.api<Approval>('GET', `/approvals/${id}`)).state).toBe('withdrawn');
+}
+
+interface Fixtures {
+  connect: (way?: Way) => Promise<Connection>;
+  /** Launches `salver stdio` with these flags. */
+  relay: (...flags: string[]) => Wire;
+}
+
+/** Adds `connect` and `relay`, whose connections are closed before the test's Salver is. */
+export const test = base.extend<Fixtures>({
+  relay: async ({ salver }, use) => {
+    const launched: Wire[] = [];
+    await use((...flags) => {
+      const wire = new Wire(salver.spawn(['stdio', ...flags]));
+      launched.push(wire);
+      return wire;
+    });
+    launched.forEach((wire) => wire.child.kill());
+    await Promise.all(launched.map((wire) => wire.ended));
+  },
   connect: async ({ salver }, use) => {
     const opened: Connection[] = [];
     await use(async (way = {}) => {

@@ -32,6 +32,8 @@ export class Salver {
     HOME: this.userHome,
     USER: 'tester',
     TZ: 'UTC',
+    // Otherwise the user's own session bus, and keychain, would be found at their usual address.
+    XDG_RUNTIME_DIR: this.scratch,
     SALVER_HOME: this.home,
   };
 

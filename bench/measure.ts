@@ -1,0 +1,34 @@
+// Taking samples, and printing what they come to.
+import { availableParallelism, cpus, loadavg, type } from 'node:os';
+import { built } from '../tests/support/programs.ts';
+
+const WARM_UP_ROUNDS = 3;
+
+/** Takes one sample, such as a time in milliseconds. */
+type Subject = () => Promise<number>;
+
+/** Prints each subject's figures, and returns its median. They take turns, so that a busy moment costs all alike. */
+export async function compare<Name extends string>(
+  subjects: Record<Name, Subject>,
+  { rounds, unit }: { rounds: number; unit: string },
+): Promise<Record<Name, number>> {
+  const series = Object.entries<Subject>(subjects).map(([name, take]) => ({ name, take, samples: [] as number[] }));
+  for (let round = -WARM_UP_ROUNDS; round < rounds; round++) {
+    for (const { take, samples } of series) {
+      const sample = await take();
+      if (round >= 0) samples.push(sample);
+    }
+  }
+
+  console.log(`${built('salver')}, Node ${process.versions.node}, ${type()}`);
+  console.log(`${availableParallelism()} × ${cpus()[0]?.model}, load ${loadavg()[0]?.toFixed(1)}, ${rounds} rounds`);
+  for (const { name, samples } of series) {
+    const [low, median, high] = [0.1, 0.5, 0.9].map((share) => quantile(samples, share).toFixed(1));
+    console.log(`  ${name}: median ${median} ${unit}, 10th to 90th percentile ${low} to ${high}`);
+  }
+  return Object.fromEntries(series.map(({ name, samples }) => [name, quantile(samples, 0.5)])) as Record<Name, number>;
+}
+
+function quantile(samples: number[], share: number): number {
+  return [...samples].sort((a, b) => a - b)[Math.round((samples.length - 1) * share)] ?? NaN;
+}
