@@ -32,3 +32,9 @@ export async function compare<Name extends string>(
 function quantile(samples: number[], share: number): number {
   return [...samples].sort((a, b) => a - b)[Math.round((samples.length - 1) * share)] ?? NaN;
 }
+
+export function verdict(what: string, ratio: number, target: number): void {
+  console.log(
+    `  ${what}: ${ratio.toFixed(1)} times as fast. The target of ${target} is ${ratio >= target ? 'met' : 'MISSED'}.`,
+  );
+}

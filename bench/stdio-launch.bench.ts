@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import { built } from '../tests/support/programs.ts';
 import { expect, test, type Salver } from '../tests/support/salver.ts';
 import { Wire } from '../tests/support/wire.ts';
-import { compare } from './measure.ts';
+import { compare, verdict } from './measure.ts';
 
 const TARGET_RATIO = 30;
 const filesystemServer = createRequire(import.meta.url).resolve(
@@ -36,7 +36,5 @@ test('launch to tools/list', async ({ salver }) => {
   );
   const ratio = medians['filesystem server'] / medians['salver stdio'];
   console.log(`  tools listed: ${(await ours()).tools} and ${(await theirs()).tools}`);
-  console.log(
-    `  ${ratio.toFixed(1)} times as fast: the target of ${TARGET_RATIO} is ${ratio >= TARGET_RATIO ? 'met' : 'MISSED'}`,
-  );
+  verdict('launch', ratio, TARGET_RATIO);
 });

@@ -20,6 +20,7 @@ const DEBIAN_TEST = [
   'gnome-keyring',
   'imagemagick',
   'openbox',
+  'openssh-client',
   'trayer',
   'webkit2gtk-driver',
   'xauth',

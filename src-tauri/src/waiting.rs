@@ -1,7 +1,7 @@
 //! Requests that want the owner, in the few words that a menu or a notification has room for.
 
 use salver_core::approvals::{Approval, State};
-use salver_core::text::one_line;
+use salver_core::text::{clip, one_line};
 
 const LONGEST_LINE: usize = 80;
 
@@ -39,11 +39,7 @@ pub fn count_in_words(count: usize) -> String {
 }
 
 fn short(text: &str) -> String {
-    let line = one_line(text);
-    match line.char_indices().nth(LONGEST_LINE) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line,
-    }
+    clip(&one_line(text), LONGEST_LINE)
 }
 
 #[cfg(test)]

@@ -9,6 +9,8 @@ import { expect, test, type Salver } from '../support/salver.ts';
 
 test.skip(process.platform === 'win32', 'No variable moves the folders in which Windows keeps configs');
 
+const READY_MADE = ['order-admin', 'system', 'http'];
+
 const connect = (salver: Salver, ...flags: string[]) =>
   salver.json<AppConnected>('connect', 'claude-desktop', ...flags);
 const disconnect = (salver: Salver) => salver.json('disconnect', 'claude-desktop');
@@ -34,7 +36,7 @@ test('connecting adds one working entry, twice changes nothing, and disconnectin
   expect(claude.text.replace(/,\n {8}"salver": \{.*?\n {8}\}/s, '')).toBe(USED_CONFIG);
   const backup = changes[0]?.backup ?? '';
   expect([fs.readFileSync(backup, 'utf8'), fs.statSync(backup).mode & 0o777]).toEqual([USED_CONFIG, 0o600]);
-  expect(app).toMatchObject({ state: 'connected', client: { servers: ['order-admin'], lastSeenAt: null } });
+  expect(app).toMatchObject({ state: 'connected', client: { servers: READY_MADE, lastSeenAt: null } });
 
   const traces = () => [fs.statSync(claude.file).mtimeMs, fs.statSync(claude.entry.command).ino];
   const before = [traces(), fs.readdirSync(claude.folder)];
@@ -145,7 +147,7 @@ test('a new server is offered and not granted, and --server sets the grant', asy
   await salver.json('stop');
   await once(spawn(built('salver-fixture-host'), { env: salver.env }).stdout, 'data');
 
-  expect((await connect(salver)).app).toMatchObject({ offered: ['fixture'], client: { servers: ['order-admin'] } });
+  expect((await connect(salver)).app).toMatchObject({ offered: ['fixture'], client: { servers: READY_MADE } });
   expect(await claude.toolNames()).not.toContain('test_simple_text');
 
   const { app } = await connect(salver, '--server', 'fixture');

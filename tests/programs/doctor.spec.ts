@@ -8,7 +8,19 @@ test.skip(process.platform === 'win32', 'It relies on file modes, and on HOME to
 
 test('a new home passes, and each fault says what to do', async ({ salver }) => {
   const fresh = Object.values(await doctor(salver)).map(({ id, status }) => `${id} ${status}`);
-  const ids = ['home', 'settings', 'host', 'stdio', 'order-admin', 'claude-desktop', 'secrets'];
+  const ids = [
+    'home',
+    'settings',
+    'host',
+    'stdio',
+    'order-admin',
+    'obsidian',
+    'git',
+    'system',
+    'http',
+    'claude-desktop',
+    'secrets',
+  ];
   expect(fresh).toEqual(ids.map((id) => `${id} passed`));
 
   const claude = new Claude(salver);

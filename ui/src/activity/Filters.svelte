@@ -11,8 +11,8 @@
   import type { Filter } from './filter.svelte.ts';
 
   const BUILT_IN_CALLERS = [
-    { id: 'owner', name: 'You' },
-    { id: 'stdio', name: 'stdio' },
+    { id: 'owner', title: 'You' },
+    { id: 'stdio', title: 'stdio' },
   ];
 
   let { filter }: { filter: Filter } = $props();
@@ -22,7 +22,7 @@
   const orAny = <T,>(label: string, choices: Choice<T>[]) => [{ value: undefined, label }, ...choices];
   const statuses = Object.entries(CALL_LOOKS).map(([value, { label }]) => ({ value: value as CallStatus, label }));
   const callers = $derived(
-    [...(clients.value ?? []), ...BUILT_IN_CALLERS].map(({ id, name }) => ({ value: id, label: revealed(name) })),
+    [...(clients.value ?? []), ...BUILT_IN_CALLERS].map(({ id, title }) => ({ value: id, label: revealed(title) })),
   );
   const servers = $derived((host.servers.value ?? []).map(({ id, title }) => ({ value: id, label: title })));
 </script>

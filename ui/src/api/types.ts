@@ -177,6 +177,10 @@ recent: Array<CallSummary>, };
 
 export type Client = { id: string, name: string, 
 /**
+ * What cards and Activity call it: its app's name, or else its own.
+ */
+title: string, 
+/**
  * The servers that were set up when the grant was last chosen. Any other is new, and can be offered.
  */
 considered: Array<string>, createdAt: number, 
@@ -328,6 +332,10 @@ token: string,
  */
 url: string, id: string, name: string, 
 /**
+ * What cards and Activity call it: its app's name, or else its own.
+ */
+title: string, 
+/**
  * The servers that were set up when the grant was last chosen. Any other is new, and can be offered.
  */
 considered: Array<string>, createdAt: number, 
@@ -452,13 +460,17 @@ export type ResourceRead = { uri: string, };
  */
 export type Reversibility = "undoable" | "undone" | "irreversible";
 
-export type Samples = { present: boolean, };
+export type Samples = { orders: boolean, vault: boolean, };
 
-export type SamplesChange = { present: boolean, 
+export type SamplesChange = { 
 /**
  * How many were added or removed.
  */
-orders: number, };
+orders: number, 
+/**
+ * The sample vault's folder, while it exists. Removing keeps one in which anything has changed.
+ */
+vaultFolder: string | null, };
 
 /**
  * Where a new secret would go.
@@ -593,3 +605,21 @@ message: string | null,
 preview: Preview | null, };
 
 export type UndoStepState = "ready" | "conflict" | "undone" | "alreadyUndone" | "irreversible" | "failed";
+
+export type Vault = { 
+/**
+ * As it stands in the settings.
+ */
+id: string, isSample: boolean, };
+
+export type VaultFindings = { folder: string, notes: number, 
+/**
+ * Whether Obsidian has ever opened it.
+ */
+isObsidian: boolean, 
+/**
+ * How its history stands, in a sentence.
+ */
+history: string, };
+
+export type VaultFolder = { path: string, };

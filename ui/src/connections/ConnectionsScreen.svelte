@@ -7,7 +7,9 @@
   import Section from '../components/Section.svelte';
   import ClientsSection from './ClientsSection.svelte';
   import ConnectApp from './ConnectApp.svelte';
+  import HostsSection from './HostsSection.svelte';
   import SecretsSection from './SecretsSection.svelte';
+  import VaultsSection from './VaultsSection.svelte';
 
   const apps = live(async () => (await api.get<AppStatus[]>('/apps')).map((app) => app.id));
 </script>
@@ -18,6 +20,8 @@
       <Section title="AI apps">
         {#each ids as app (app)}<ConnectApp {app} />{/each}
       </Section>
+      <VaultsSection />
+      <HostsSection />
       <ClientsSection apps={ids} />
       <SecretsSection />
     {/snippet}

@@ -10,22 +10,30 @@
   import { isShortcut, MODIFIER } from '../components/keys.ts';
   import Notice from '../components/Notice.svelte';
   import Text from '../components/Text.svelte';
+  import { hostPath } from '../connections/hosts.ts';
   import { router } from '../shell/router.svelte.ts';
 
   let { request, next, onchange }: { request: Approval; next?: string; onchange: () => Promise<void> } = $props();
   const task = new Task();
   let denying = $state(false);
   let reason = $state('');
+  let always = $state(false);
   let foot = $state<HTMLElement>();
   const pending = $derived(request.state === 'pending');
+  const host = $derived(request.facts.find((fact) => fact.type === 'host')?.host);
 
   async function focusFirst() {
     await tick();
-    foot?.querySelector<HTMLElement>('input, button')?.focus();
+    foot?.querySelector<HTMLElement>('input:not([type=checkbox]), button')?.focus();
   }
 
   async function decide(verb: 'approve' | 'deny', denial?: Denial) {
-    if (await task.run(() => api.post(`/approvals/${request.id}/${verb}`, denial).then(onchange))) await focusFirst();
+    const decided = await task.run(async () => {
+      if (verb === 'approve' && always && host) await api.put(hostPath(host));
+      await api.post(`/approvals/${request.id}/${verb}`, denial);
+      await onchange();
+    });
+    if (decided) await focusFirst();
   }
 
   function setDenying(on: boolean) {
@@ -67,6 +75,12 @@
         <Button type="submit" variant="danger" busy={task.busy}>Deny request</Button>
       </form>
     {:else}
+      {#if host}
+        <label class="row">
+          <input type="checkbox" bind:checked={always} />
+          <span class="grow">Always allow this host, <strong><Text text={host} /></strong></span>
+        </label>
+      {/if}
       <div class="row">
         <span class="grow muted small truncate"><kbd>D</kbd> deny &ensp;<kbd>{MODIFIER} Enter</kbd> approve</span>
         <Button disabled={task.busy} onclick={() => setDenying(true)}>Deny…</Button>

@@ -48,11 +48,11 @@
       </Button>
     {/if}
   </div>
-  {#if samples.value?.present}
+  {#if samples.value?.orders}
     <Notice>
       Orders marked Sample are not real.
       {#snippet actions()}
-        <Button onclick={() => api.delete('/demo').catch(toastFailure)}>Remove sample data</Button>
+        <Button onclick={() => api.delete('/demo/orders').catch(toastFailure)}>Remove sample data</Button>
       {/snippet}
     </Notice>
   {/if}
@@ -67,7 +67,7 @@
         <Empty icon={Package} title="No orders yet">
           Import your shop's export, as CSV, TSV or Excel. Or look around with five sample orders.
           {#snippet actions()}
-            <Button onclick={() => api.post('/demo').catch(toastFailure)}>Add sample data</Button>
+            <Button onclick={() => api.post('/demo/orders').catch(toastFailure)}>Add sample data</Button>
           {/snippet}
         </Empty>
       {/if}

@@ -21,7 +21,7 @@ export interface Offer {
 const EFFECTS: Record<Effect, [string, Tone]> = {
   read: ['Reads', 'neutral'],
   write: ['Changes', 'accent'],
-  destructive: ['Cannot be undone', 'danger'],
+  destructive: ['Destructive', 'danger'],
 };
 const PLACEHOLDER = /\{(\w+)\}/g;
 
@@ -31,13 +31,12 @@ export function offersOf({ tools, resources, resourceTemplates, prompts }: Serve
 
 function ofTool(tool: ToolView): Offer {
   const { name, title, description, inputSchema, traits } = tool;
-  const badge = traits.effect === 'destructive' && traits.undoable ? (['Destroys', 'danger'] as const) : undefined;
   return {
     id: encodeURIComponent(name),
     name,
     title,
     description,
-    badge: badge ? [...badge] : EFFECTS[traits.effect],
+    badge: traits.sendsOutside ? ['Goes outside', 'waiting'] : EFFECTS[traits.effect],
     fields: fieldsOf(inputSchema),
     action: 'Run',
     run: (args) => callTool(name, args),

@@ -3,7 +3,7 @@
   import { api } from '../api/client.ts';
   import { live } from '../api/live.svelte.ts';
   import { Task } from '../api/task.svelte.ts';
-  import type { AppStatus, CallSummary, Order, OrdersPage } from '../api/types.ts';
+  import type { AppStatus, CallSummary, Order, OrdersPage, Vault } from '../api/types.ts';
   import CallLinks from '../calls/CallLinks.svelte';
   import { callAndReview } from '../calls/owner.ts';
   import Button from '../components/Button.svelte';
@@ -12,6 +12,7 @@
   import Text from '../components/Text.svelte';
   import { toastFailure } from '../components/toasts.svelte.ts';
   import ConnectApp from '../connections/ConnectApp.svelte';
+  import VaultDialog from '../connections/VaultDialog.svelte';
   import { count } from '../format/words.ts';
   import ImportOrders from '../orders/ImportOrders.svelte';
   import { ordersChanged } from '../orders/orders.ts';
@@ -28,12 +29,14 @@
     const callerId = app.value?.client?.id;
     return callerId ? api.get<CallSummary[]>('/calls', { callerId, limit: 3 }) : [];
   }, ['call']);
+  const vaults = live(() => api.get<Vault[]>('/vaults'), ['settings']);
+  let addingVault = $state(false);
   const trying = new Task();
   const example = $derived(orders.value?.items[0]);
 
   /** Only ever on a sample order, so that trying it out refunds no real customer. */
   async function tryRefund() {
-    await api.post('/demo');
+    await api.post('/demo/orders');
     const { items } = await api.get<OrdersPage<Order>>('/orders', { search: 'SO20261027' });
     const order = items.find(({ sample, status }) => sample && (status === 'PAID' || status === 'SHIPPED'));
     if (!order) throw new Error('No sample order is left to refund. Remove the sample data in Orders to start afresh.');
@@ -55,17 +58,20 @@
   </Notice>
   {#if trying.error}<Notice tone="danger"><Text text={trying.error} /></Notice>{/if}
   <ol class="stack">
-    <Step number={1} title="Choose what to try" done={!!example}>
+    <Step number={1} title="Choose what to try" done={!!example || !!vaults.value?.length}>
       <p class="muted">
         {#if orders.value?.total}
           Salver holds <a href="#/orders">{count(orders.value.total, 'order')}</a>. Import again to bring them up to
           date.
         {:else}
-          Import your shop's order export (CSV, TSV or Excel), or start with samples that you can remove later.
+          Import your shop's order export (CSV, TSV or Excel), add your Obsidian vault, or start with samples that you
+          can remove later.
         {/if}
+        {#if vaults.value?.length}It has <a href="#/connections">{count(vaults.value.length, 'vault')}</a>.{/if}
       </p>
       <div class="row">
         <ImportOrders />
+        <Button onclick={() => (addingVault = true)}>Add your vault…</Button>
         {#if !example}<Button onclick={() => api.post('/demo').catch(toastFailure)}>Use sample data</Button>{/if}
       </div>
     </Step>
@@ -85,6 +91,7 @@
     </Step>
   </ol>
 </Screen>
+{#if addingVault}<VaultDialog onclose={() => (addingVault = false)} />{/if}
 
 <style>
   ol {

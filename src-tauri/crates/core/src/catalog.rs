@@ -48,7 +48,12 @@ impl ListedTool {
         settings.policy.get(&self.spec().name).copied().unwrap_or(self.spec().traits.effect.default_policy())
     }
 
-    pub(crate) fn validate(&self, arguments: Value) -> Result<Value> {
+    pub(crate) fn validate(&self, mut arguments: Value) -> Result<Value> {
+        for name in self.tool.scalars() {
+            if let Some(given) = arguments.get_mut(name).filter(|given| given.is_number() || given.is_boolean()) {
+                *given = given.to_string().into();
+            }
+        }
         let validator = self.validator.get_or_init(|| Validator::new(self.spec()));
         validator.as_ref().map_err(Clone::clone)?.check(self.spec(), arguments)
     }

@@ -19,6 +19,8 @@ const LONGEST_NAME: usize = 64;
 pub struct Client {
     pub id: String,
     pub name: String,
+    /// What cards and Activity call it: its app's name, or else its own.
+    pub title: String,
     #[serde(flatten)]
     pub grant: Grant,
     /// The servers that were set up when the grant was last chosen. Any other is new, and can be offered.
@@ -32,7 +34,7 @@ pub struct Client {
 
 impl Client {
     pub fn caller(&self) -> Caller {
-        Caller { id: self.id.clone(), name: self.name.clone() }
+        Caller { id: self.id.clone(), name: self.title.clone() }
     }
 }
 
@@ -49,6 +51,7 @@ impl Clients {
             Ok(Client {
                 id: row.get("id")?,
                 name: row.get("name")?,
+                title: row.get("title")?,
                 grant: json_column(row, "grant_json")?,
                 considered: json_column(row, "considered_json")?,
                 created_at: row.get("created_at")?,
@@ -86,11 +89,18 @@ impl Clients {
     }
 
     /// Returns the client and its token.
-    pub(crate) async fn add(&self, name: &str, grant: Grant, considered: Vec<String>) -> Result<(Client, String)> {
+    pub(crate) async fn add(
+        &self,
+        name: &str,
+        title: &str,
+        grant: Grant,
+        considered: Vec<String>,
+    ) -> Result<(Client, String)> {
         let token = ids::new_token();
         let client = Client {
             id: ids::new_id("cli"),
             name: valid_name(name)?,
+            title: valid_name(title)?,
             grant,
             considered,
             created_at: self.services.clock.millis(),
@@ -100,8 +110,10 @@ impl Clients {
         let row = client.clone();
         let insert = move |db: &rusqlite::Transaction| {
             let (grant, considered) = (serde_json::to_string(&row.grant)?, serde_json::to_string(&row.considered)?);
-            let sql = "INSERT OR IGNORE INTO clients VALUES (?, ?, ?, ?, ?, ?, NULL, NULL)";
-            match db.execute(sql, (&row.id, &row.name, &row.token_hash, grant, considered, row.created_at))? {
+            let sql = "INSERT OR IGNORE INTO clients VALUES (?, ?, ?, ?, ?, ?, ?, NULL, NULL)";
+            match db
+                .execute(sql, (&row.id, &row.name, &row.title, &row.token_hash, grant, considered, row.created_at))?
+            {
                 0 => Err(Error::conflict(format!(
                     "A client named {} exists. Revoke it, or pick another name.",
                     row.name

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 
 /// Milliseconds since the Unix epoch: how instants are stored, and sent to the window.
 pub type Millis = i64;
@@ -30,6 +31,12 @@ impl Clock {
     pub fn millis(&self) -> Millis {
         self.now().as_millisecond()
     }
+}
+
+/// RFC 3339 to the second with this machine's offset, so that something of the 27th does not read as of the 26th.
+pub fn local_instant(at: Millis) -> String {
+    let zoned = Timestamp::from_millisecond(at).map(|instant| instant.to_zoned_datetime(TimeZone::system()));
+    zoned.map_or_else(|_| rfc3339(at), |zoned| zoned.strftime("%Y-%m-%dT%H:%M:%S%:z").to_string())
 }
 
 /// RFC 3339 in UTC, to the second.

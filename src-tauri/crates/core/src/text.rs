@@ -1,4 +1,6 @@
-//! Text from callers and files, made safe to show where there is no markup to set it apart.
+//! Text from callers and files: cut to length, and made safe to show where there is no markup to set it apart.
+
+use crate::{Error, Result};
 
 /// Spells out control, invisible and direction-changing characters.
 pub fn inert(text: &str) -> String {
@@ -7,6 +9,20 @@ pub fn inert(text: &str) -> String {
             || matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
     };
     text.chars().map(|c| if hides(c) { c.escape_unicode().to_string() } else { c.to_string() }).collect()
+}
+
+/// At most `most` characters, and an ellipsis when there were more.
+pub fn clip(text: &str, most: usize) -> String {
+    text.char_indices().nth(most).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}
+
+/// At most `most` characters from the `offset`th on, and the offset of the rest if there is any.
+pub fn part_from(text: &str, offset: usize, most: usize) -> Result<(&str, Option<usize>)> {
+    let mut starts = text.char_indices().map(|(at, _)| at).chain([text.len()]);
+    let past_end = || Error::invalid(format!("The offset is past the end, which is at {}.", text.chars().count()));
+    let start = starts.nth(offset).ok_or_else(past_end)?;
+    let end = starts.nth(most.saturating_sub(1)).unwrap_or(text.len());
+    Ok((&text[start..end], (end < text.len()).then_some(offset + most)))
 }
 
 /// A value that cannot pass for further lines of the output.

@@ -65,10 +65,12 @@ pub struct Host {
 impl Host {
     /// Takes the home's lock and starts serving. Fails with `conflict` when another host has the home.
     pub async fn start(home: Home, options: Options) -> Result<Self> {
+        let shell = api::desktop::ShellLine::default();
+        let line = shell.clone();
         let (lock, services, built_in) = files::blocking(move || {
             let lock = HomeLock::acquire(&home)?;
             let services = Services::open(home, Clock::system(), salver_servers::SCHEMAS)?;
-            let built_in = BuiltIn::open(&services)?;
+            let built_in = BuiltIn::open(&services, move || line.attached().is_some())?;
             Ok((lock, services, built_in))
         })
         .await?;
@@ -77,7 +79,7 @@ impl Host {
             gate: Gate::open(services, [built_in.servers(), options.servers].concat()).await?,
             built_in,
             listening: Listening::default(),
-            shell: api::desktop::ShellLine::default(),
+            shell,
             stop: CancellationToken::new(),
             closing: CancellationToken::new(),
         };

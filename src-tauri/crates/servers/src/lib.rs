@@ -1,6 +1,9 @@
 //! The built-in MCP servers, one folder each. A server imports no other server.
 
+pub mod http;
 pub mod orders;
+pub mod system;
+pub mod vault;
 
 use std::sync::Arc;
 
@@ -15,14 +18,22 @@ pub const SCHEMAS: &[Schema] = &[orders::SCHEMA];
 #[derive(Clone)]
 pub struct BuiltIn {
     pub orders: orders::Orders,
+    others: Vec<Arc<dyn Server>>,
 }
 
 impl BuiltIn {
-    pub fn open(services: &Services) -> Result<Self> {
-        Ok(Self { orders: orders::Orders::open(services)? })
+    /// `has_desktop` tells whether a notification would be shown now.
+    pub fn open(services: &Services, has_desktop: impl Fn() -> bool + Send + Sync + 'static) -> Result<Self> {
+        let others: Vec<Arc<dyn Server>> = vec![
+            Arc::new(vault::obsidian::Obsidian::open(services)),
+            Arc::new(vault::git::Git::new(services)),
+            Arc::new(system::System::new(services, has_desktop)),
+            Arc::new(http::Http::new(services)),
+        ];
+        Ok(Self { orders: orders::Orders::open(services)?, others })
     }
 
     pub fn servers(&self) -> Vec<Arc<dyn Server>> {
-        vec![Arc::new(self.orders.clone())]
+        [&[Arc::new(self.orders.clone()) as Arc<dyn Server>], &self.others[..]].concat()
     }
 }

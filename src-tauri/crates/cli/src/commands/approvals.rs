@@ -1,6 +1,8 @@
 //! `approvals list`, `show`, `approve`, `deny`, `refresh` and `resolve`.
 
+use reqwest::Method;
 use salver_core::approvals::{Approval, Shelf, State};
+use salver_core::tool::Fact;
 use salver_core::{Error, Result};
 use salver_host::api::approvals::{Denial, Listing, Resolution};
 
@@ -23,7 +25,12 @@ pub enum Command {
     /// Show what a request will do
     Show { id: String },
     /// Approve a request, and wait until it is applied
-    Approve { id: String },
+    Approve {
+        id: String,
+        /// For a fetch: from now on, fetch from its host without asking
+        #[arg(long)]
+        always_allow_host: bool,
+    },
     /// Deny a request
     Deny {
         id: String,
@@ -54,7 +61,11 @@ impl Command {
                 context.show(&api.query(&["approvals"], &Listing { shelf, page: 1 })?, |list: &Vec<_>| table(list))
             }
             Self::Show { id } => context.show(&api.get(&["approvals", &id])?, card),
-            Self::Approve { id } => {
+            Self::Approve { id, always_allow_host } => {
+                if always_allow_host {
+                    let host = host_of(api.get(&["approvals", &id])?)?;
+                    api.send::<()>(Method::PUT, &["allowed-hosts", &host], &())?;
+                }
                 let spinner = print::spinner("Applying");
                 let approval: Approval = api.post(&["approvals", &id, "approve"], &())?;
                 drop(spinner);
@@ -70,6 +81,11 @@ impl Command {
             }
         }
     }
+}
+
+fn host_of(Approval { id, state, facts, .. }: Approval) -> Result<String> {
+    let host = facts.into_iter().find_map(|fact| if let Fact::Host { host } = fact { Some(host) } else { None });
+    host.filter(|_| state == State::Pending).ok_or_else(|| Error::invalid(format!("{id} is not a pending fetch.")))
 }
 
 fn ensure_applied(Approval { id, state, error, .. }: Approval) -> Result<()> {

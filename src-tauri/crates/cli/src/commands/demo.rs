@@ -17,14 +17,16 @@ impl Demo {
     pub fn run(self, context: &Context) -> Result<()> {
         let method = if self.remove { Method::DELETE } else { Method::POST };
         context.show(&context.api()?.send(method, &["demo"], &())?, |change: &SamplesChange| {
-            match (self.remove, change.orders) {
-                (true, 0) => "There is no sample data to remove.".to_owned(),
-                (true, orders) => format!("Removed sample orders: {orders}."),
-                (false, 0) if change.present => "The sample data is already here.".to_owned(),
-                (false, 0) => "Nothing was added: your own orders have the samples' numbers.".to_owned(),
-                (false, orders) => format!(
-                    "Added sample orders: {orders}. `salver orders list` shows them, and `salver demo --remove` \
-                     removes them."
+            let SamplesChange { orders, vault_folder } = change;
+            match (self.remove, vault_folder.as_ref().map(|folder| folder.display())) {
+                (true, None) => format!("The sample data is gone. Sample orders removed: {orders}."),
+                (true, Some(kept)) => {
+                    format!("Sample orders removed: {orders}. {kept} has been changed, so its files stay.")
+                }
+                (false, folder) => format!(
+                    "Sample orders added: {orders}. `salver orders list` shows them.\nThe sample vault is {}.\n\
+                     `salver demo --remove` removes both.",
+                    folder.map(|folder| folder.to_string()).unwrap_or_default()
                 ),
             }
         })

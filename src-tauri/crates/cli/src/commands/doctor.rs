@@ -8,6 +8,7 @@ use salver_core::{Code, Error, Result, files};
 use salver_host::api::secrets::{SecretStorage, SecretUse};
 use salver_host::api::status::Status;
 use salver_host::api::tools::ServerView;
+use salver_host::api::vaults::{Findings, Folder, Vault};
 use salver_host::apps::{self, AppState, AppStatus, Proof};
 use salver_host::client::ApiClient;
 use serde::Serialize;
@@ -63,6 +64,7 @@ pub fn run(context: &Context) -> Result<()> {
                 ("host", host(api, &checks[1])),
                 ("stdio", stdio(home)),
                 ("servers", servers(api)),
+                ("vaults", vaults(api)),
                 ("apps", connected_apps(api)),
                 ("secrets", secrets(api)),
             ];
@@ -144,6 +146,14 @@ fn servers(api: &ApiClient) -> Result<Vec<Check>> {
             .advise("Switch it on in Tools, or take it out of `disabled_servers` in salver.toml."),
     };
     Ok(api.get::<Vec<ServerView>>(&["servers"])?.into_iter().map(check).collect())
+}
+
+fn vaults(api: &ApiClient) -> Result<Vec<Check>> {
+    let check = |Vault { id, .. }| match api.post::<Findings>(&["vaults", "test"], &Folder { path: id.clone() }) {
+        Ok(Findings { notes, history, .. }) => Passed.of(format!("vault {id}"), format!("Notes: {notes}. {history}")),
+        Err(error) => Failed.of(format!("vault {id}"), error.to_string()),
+    };
+    Ok(api.get::<Vec<Vault>>(&["vaults"])?.into_iter().map(check).collect())
 }
 
 fn connected_apps(api: &ApiClient) -> Result<Vec<Check>> {

@@ -93,10 +93,10 @@ impl Gate {
     }
 
     /// Issues a credential, and returns its token. With no server and no trigger it gets every server set up now.
-    pub async fn add_client(&self, name: &str, grant: Option<Grant>) -> Result<(Client, String)> {
+    pub async fn add_client(&self, name: &str, title: &str, grant: Option<Grant>) -> Result<(Client, String)> {
         let set_up = self.catalog.set_up(&self.services.settings.current());
         let grant = grant.unwrap_or_else(|| Grant { servers: set_up.clone(), triggers: Vec::new() });
-        self.clients.add(name, self.checked(grant)?, set_up).await
+        self.clients.add(name, title, self.checked(grant)?, set_up).await
     }
 
     pub async fn set_grant(&self, name: &str, grant: Grant) -> Result<Client> {

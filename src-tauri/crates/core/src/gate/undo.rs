@@ -11,6 +11,7 @@ use crate::approvals::{Request, State, store};
 use crate::caller::Caller;
 use crate::catalog::ListedTool;
 use crate::events::Event;
+use crate::exports::undo::WithExports;
 use crate::journal::{CallKind, ChainHint};
 use crate::tool::{Applied, Call, Effect, Output, Overlay, Progress, Settled, Tool, ToolSpec, Traits};
 use crate::undo::{Reversal, StepState, UndoReport, UndoStep, Undoer};
@@ -98,6 +99,9 @@ impl Gate {
                 Ok(Some(Reversal::Conflict { message, preview })) => {
                     (step.state, step.message, step.preview) = (StepState::Conflict, Some(message), Some(preview));
                 }
+                Ok(Some(Reversal::Lasting { message })) => {
+                    (step.state, step.message) = (StepState::Irreversible, Some(message));
+                }
                 Err(error) => (step.state, step.message) = (StepState::Conflict, Some(error.to_string())),
             }
             steps.push(Checked { request, step, keys });
@@ -126,7 +130,9 @@ impl Gate {
         let work = async move |_, call: Call| {
             let plan = match gate.reversal(&original, &call).await? {
                 Some(Reversal::Ready(plan)) => plan,
-                Some(Reversal::Conflict { message, .. }) => return Err(Error::conflict(message)),
+                Some(Reversal::Conflict { message, .. } | Reversal::Lasting { message }) => {
+                    return Err(Error::conflict(message));
+                }
                 None => return Err(Error::conflict(why_not(&original))),
             };
             let tool = gate.undo_tool(&original.server)?;
@@ -152,8 +158,8 @@ impl Gate {
     }
 
     fn undoer(&self, server: &str) -> Result<Arc<dyn Undoer>> {
-        let none = || Error::conflict(format!("The {server} server cannot take changes back."));
-        self.catalog.server(server)?.server.undoer().ok_or_else(none)
+        let server = self.catalog.server(server)?.server.undoer();
+        Ok(Arc::new(WithExports { exports: self.services.exports.clone(), server }))
     }
 
     /// A server's undoer in the shape of a tool, so that a step is applied and settled like any change.

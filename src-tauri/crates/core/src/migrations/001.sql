@@ -3,6 +3,7 @@
 CREATE TABLE clients (
     id TEXT PRIMARY KEY,
     name TEXT NOT NULL,
+    title TEXT NOT NULL,
     token_hash TEXT NOT NULL UNIQUE,
     grant_json TEXT NOT NULL,
     considered_json TEXT NOT NULL,

@@ -5,10 +5,13 @@
 
 mod call;
 mod diff;
+mod moment;
 mod output;
 mod overlay;
+mod page;
 mod plan;
 mod preview;
+mod scalar;
 pub mod schema;
 mod typed;
 pub(crate) mod validate;
@@ -20,10 +23,13 @@ use ts_rs::TS;
 
 pub use self::call::{Call, Progress, ProgressReport};
 pub use self::diff::{Diff, Hunk};
+pub use self::moment::Moment;
 pub use self::output::{Content, Output};
 pub use self::overlay::{Contents, Overlay};
+pub use self::page::Listing;
 pub use self::plan::{Applied, Consent, Fact, Plan, Settled, StoredPlan, Target};
 pub use self::preview::{Block, Preview};
+pub use self::scalar::Scalar;
 pub use self::typed::{Action, Query, Toolbox};
 use crate::Result;
 use crate::settings::Policy;
@@ -93,6 +99,11 @@ pub struct ToolSpec {
 #[async_trait]
 pub trait Tool: Send + Sync {
     fn spec(&self) -> &ToolSpec;
+
+    /// The arguments that are a [`Scalar`]: the gate turns a number or a boolean there into text.
+    fn scalars(&self) -> &[String] {
+        &[]
+    }
 
     /// Reads and validates, and changes nothing. The gate plans again just before it applies, with the targets
     /// locked, and goes on only if their versions are the same. By default the plan is the arguments themselves.

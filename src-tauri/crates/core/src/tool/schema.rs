@@ -7,21 +7,26 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
-/// The type's doc comment, and its portable schema.
-pub fn describe<Arguments: JsonSchema>() -> (String, Map<String, Value>) {
+use super::scalar::MARK;
+
+/// The type's doc comment, its portable schema, and its arguments that are scalars.
+pub fn describe<Arguments: JsonSchema>() -> (String, Map<String, Value>, Vec<String>) {
     let settings = SchemaSettings::draft2020_12().with(|settings| {
         settings.inline_subschemas = true;
         settings.meta_schema = None;
     });
     let mut schema = settings.into_generator().into_root_schema_for::<Arguments>().to_value();
     make_portable(&mut schema);
+    let properties = schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten();
+    let scalars = properties.filter_map(|(name, node)| node.as_object_mut()?.shift_remove(MARK).map(|_| name.clone()));
+    let scalars = scalars.collect();
     let mut root = schema.as_object().cloned().unwrap_or_default();
     let description = root.shift_remove("description").and_then(|text| text.as_str().map(str::to_owned));
     root.insert("type".into(), json!("object"));
     root.entry("properties").or_insert(json!({}));
     // A misspelt optional argument would otherwise be dropped in silence.
     root.insert("additionalProperties".into(), json!(false));
-    (description.unwrap_or_default(), root)
+    (description.unwrap_or_default(), root, scalars)
 }
 
 fn make_portable(schema: &mut Value) {
@@ -110,7 +115,7 @@ mod tests {
 
     #[test]
     fn rust_types_become_portable_schemas() {
-        let (description, schema) = describe::<Arguments>();
+        let (description, schema, _) = describe::<Arguments>();
         assert_eq!(description, "Does a thing, on two lines.");
         let expected = json!({
             "type": "object",

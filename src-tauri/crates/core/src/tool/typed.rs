@@ -49,14 +49,24 @@ impl<State: Send + Sync + 'static> Toolbox<State> {
     }
 
     pub fn query<Q: Query<State>>(mut self) -> Self {
-        let spec = spec::<Q>(Q::NAME, Q::TITLE, Q::TRAITS);
-        self.tools.push(Arc::new(QueryTool::<State, Q> { spec, state: self.state.clone(), query: PhantomData }));
+        let (spec, scalars) = spec::<Q>(Q::NAME, Q::TITLE, Q::TRAITS);
+        self.tools.push(Arc::new(QueryTool::<State, Q> {
+            spec,
+            scalars,
+            state: self.state.clone(),
+            query: PhantomData,
+        }));
         self
     }
 
     pub fn action<A: Action<State>>(mut self) -> Self {
-        let spec = spec::<A>(A::NAME, A::TITLE, A::TRAITS);
-        self.tools.push(Arc::new(ActionTool::<State, A> { spec, state: self.state.clone(), action: PhantomData }));
+        let (spec, scalars) = spec::<A>(A::NAME, A::TITLE, A::TRAITS);
+        self.tools.push(Arc::new(ActionTool::<State, A> {
+            spec,
+            scalars,
+            state: self.state.clone(),
+            action: PhantomData,
+        }));
         self
     }
 
@@ -65,9 +75,9 @@ impl<State: Send + Sync + 'static> Toolbox<State> {
     }
 }
 
-fn spec<Arguments: JsonSchema>(name: &str, title: &str, traits: Traits) -> ToolSpec {
-    let (description, input_schema) = schema::describe::<Arguments>();
-    ToolSpec { name: name.into(), title: title.into(), description, input_schema, traits }
+fn spec<Arguments: JsonSchema>(name: &str, title: &str, traits: Traits) -> (ToolSpec, Vec<String>) {
+    let (description, input_schema, scalars) = schema::describe::<Arguments>();
+    (ToolSpec { name: name.into(), title: title.into(), description, input_schema, traits }, scalars)
 }
 
 fn parse<Arguments: DeserializeOwned>(arguments: &Value) -> Result<Arguments> {
@@ -76,6 +86,7 @@ fn parse<Arguments: DeserializeOwned>(arguments: &Value) -> Result<Arguments> {
 
 struct QueryTool<State, Q> {
     spec: ToolSpec,
+    scalars: Vec<String>,
     state: Arc<State>,
     query: PhantomData<fn() -> Q>,
 }
@@ -84,6 +95,10 @@ struct QueryTool<State, Q> {
 impl<State: Send + Sync, Q: Query<State>> Tool for QueryTool<State, Q> {
     fn spec(&self) -> &ToolSpec {
         &self.spec
+    }
+
+    fn scalars(&self) -> &[String] {
+        &self.scalars
     }
 
     async fn plan(&self, arguments: &Value, _: &Call) -> Result<Plan> {
@@ -98,6 +113,7 @@ impl<State: Send + Sync, Q: Query<State>> Tool for QueryTool<State, Q> {
 
 struct ActionTool<State, A> {
     spec: ToolSpec,
+    scalars: Vec<String>,
     state: Arc<State>,
     action: PhantomData<fn() -> A>,
 }
@@ -106,6 +122,10 @@ struct ActionTool<State, A> {
 impl<State: Send + Sync, A: Action<State>> Tool for ActionTool<State, A> {
     fn spec(&self) -> &ToolSpec {
         &self.spec
+    }
+
+    fn scalars(&self) -> &[String] {
+        &self.scalars
     }
 
     async fn plan(&self, arguments: &Value, call: &Call) -> Result<Plan> {

@@ -20,6 +20,8 @@ pub enum Reversal<Change = Value> {
     Ready(Plan<Change>),
     /// It would destroy something newer. The preview shows what.
     Conflict { message: String, preview: Preview },
+    /// It can no longer be taken back, but stands in the way of no other step.
+    Lasting { message: String },
 }
 
 /// What a server's tools return in [`Applied::undo`]: one type for each server. It is stored, so later versions must
@@ -59,6 +61,7 @@ impl<State: Send + Sync, U: Undo<State>> Undoer for Typed<State, U> {
         Ok(match U::deserialize(undo)?.plan(&self.state, call).await? {
             Reversal::Ready(plan) => Reversal::Ready(plan.into_json()?),
             Reversal::Conflict { message, preview } => Reversal::Conflict { message, preview },
+            Reversal::Lasting { message } => Reversal::Lasting { message },
         })
     }
 

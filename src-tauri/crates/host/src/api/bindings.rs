@@ -53,6 +53,7 @@ fn generated_bindings_match_the_rust_types() {
         super::status::types,
         super::tools::types,
         super::undo::types,
+        super::vaults::types,
     ];
     modules.iter().for_each(|add| add(&mut types));
     let generated = types.declarations.into_values().fold(HEADER.to_owned(), |text, declaration| text + &declaration);

@@ -41,7 +41,7 @@ async fn list(State(app): State<App>) -> Json<Vec<Client>> {
 }
 
 async fn add(State(app): State<App>, Json(new): Json<NewClient>) -> Reply<IssuedClient> {
-    let (client, token) = app.gate.add_client(&new.name, new.grant).await?;
+    let (client, token) = app.gate.add_client(&new.name, &new.name, new.grant).await?;
     Ok(Json(IssuedClient { client, token, url: format!("{}/mcp", app.url()) }))
 }
 

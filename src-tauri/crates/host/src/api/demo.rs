@@ -1,8 +1,9 @@
-//! Sample data, for every server that has some.
+//! Sample data: all of it, or the orders alone.
 
 use axum::extract::State;
-use axum::routing::get;
+use axum::routing::{get, post};
 use axum::{Json, Router};
+use salver_servers::vault::sample;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -11,31 +12,46 @@ use crate::App;
 
 #[derive(Serialize, Deserialize, TS)]
 pub struct Samples {
-    pub present: bool,
+    pub orders: bool,
+    pub vault: bool,
 }
 
 #[derive(Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct SamplesChange {
-    pub present: bool,
     /// How many were added or removed.
     pub orders: usize,
+    /// The sample vault's folder, while it exists. Removing keeps one in which anything has changed.
+    pub vault_folder: Option<std::path::PathBuf>,
 }
 
 pub(super) fn routes() -> Router<App> {
-    Router::new().route("/demo", get(show).post(add).delete(remove))
+    Router::new()
+        .route("/demo", get(show).post(add).delete(remove))
+        .route("/demo/orders", post(add_orders).delete(remove_orders))
 }
 
 async fn show(State(app): State<App>) -> Reply<Samples> {
-    Ok(Json(Samples { present: app.built_in.orders.has_samples().await? }))
+    Ok(Json(Samples { orders: app.built_in.orders.has_samples().await?, vault: sample::is_present(app.services()) }))
 }
 
 async fn add(State(app): State<App>) -> Reply<SamplesChange> {
-    let orders = app.built_in.orders.add_samples().await?;
-    Ok(Json(SamplesChange { present: app.built_in.orders.has_samples().await?, orders }))
+    sample::add(app.services()).await?;
+    let vault_folder = Some(app.services().home.root().join(sample::ROOT));
+    Ok(Json(SamplesChange { orders: app.built_in.orders.add_samples().await?, vault_folder }))
 }
 
 async fn remove(State(app): State<App>) -> Reply<SamplesChange> {
-    Ok(Json(SamplesChange { present: false, orders: app.built_in.orders.remove_samples().await? }))
+    let vault_folder = sample::remove(app.services()).await?.then(|| app.services().home.root().join(sample::ROOT));
+    Ok(Json(SamplesChange { orders: app.built_in.orders.remove_samples().await?, vault_folder }))
+}
+
+async fn add_orders(State(app): State<App>) -> Reply<usize> {
+    Ok(Json(app.built_in.orders.add_samples().await?))
+}
+
+async fn remove_orders(State(app): State<App>) -> Reply<usize> {
+    Ok(Json(app.built_in.orders.remove_samples().await?))
 }
 
 #[cfg(test)]

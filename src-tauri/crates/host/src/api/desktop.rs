@@ -58,7 +58,7 @@ pub(crate) struct ShellLine {
 }
 
 impl ShellLine {
-    fn attached(&self) -> Option<mpsc::UnboundedSender<Message>> {
+    pub fn attached(&self) -> Option<mpsc::UnboundedSender<Message>> {
         self.messages.lock().clone().filter(|shell| !shell.is_closed())
     }
 

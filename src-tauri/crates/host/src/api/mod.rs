@@ -13,6 +13,7 @@ pub mod demo;
 pub mod desktop;
 mod events;
 mod exports;
+mod hosts;
 pub mod orders;
 mod reply;
 pub mod secrets;
@@ -20,6 +21,7 @@ pub mod settings;
 pub mod status;
 pub mod tools;
 mod undo;
+pub mod vaults;
 
 use axum::Router;
 use axum::middleware::{from_fn_with_state, map_response};
@@ -40,12 +42,14 @@ pub(crate) fn routes(app: &App) -> Router<App> {
         .merge(desktop::routes())
         .merge(events::routes())
         .merge(exports::routes())
+        .merge(hosts::routes())
         .merge(orders::routes())
         .merge(secrets::routes())
         .merge(settings::routes())
         .merge(status::routes())
         .merge(tools::routes())
         .merge(undo::routes())
+        .merge(vaults::routes())
         .fallback(async || Failure::from(Error::not_found("The control API has no such route.")))
         .layer(from_fn_with_state(app.clone(), auth::require_owner))
         // Its credential is the one-time code in its body.

@@ -133,7 +133,7 @@ pub(crate) async fn connect(gate: &Gate, app: &'static Description, request: App
         (Ok(client), Some(servers)) => drop(gate.set_grant(app.id, Grant { servers, ..client.grant }).await?),
         (Ok(_), None) => gate.services.events.emit(Event::Clients),
         (Err(_), servers) => {
-            gate.add_client(app.id, servers.map(|servers| Grant { servers, ..Grant::default() })).await?;
+            gate.add_client(app.id, app.name, servers.map(|servers| Grant { servers, ..Grant::default() })).await?;
         }
     }
     drop(turn);

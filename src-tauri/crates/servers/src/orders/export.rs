@@ -1,5 +1,6 @@
 //! The tool that writes orders to a CSV file, which imports again as the same orders.
 
+use salver_core::clock::local_instant;
 use salver_core::exports::Export;
 use salver_core::tool::{Action, Applied, Call, Output, Plan, Preview, Settled, Traits};
 use salver_core::{Result, files, spreadsheet};
@@ -8,8 +9,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::order::{Order, Paging, Status, optional};
-use super::undo::{self, Made};
-use super::views::local_instant;
 use super::{Filter, Orders};
 
 /// Writes orders to a new CSV file in Salver's exports folder, newest first, and returns its exportId, path and
@@ -80,6 +79,5 @@ pub(super) fn to_csv(orders: Vec<Order>) -> Result<Vec<u8>> {
 
 async fn exported(export: Export, rows: Option<u32>) -> Result<Applied> {
     let output = Output::json(&json!({"exportId": export.id, "name": export.name, "path": export.path, "rows": rows}))?;
-    let digest = undo::digest_of(export.path).await?.unwrap_or_default();
-    Applied::undoable(output, &Made::Export { export_id: export.id, digest })
+    export.undoable(output).await
 }

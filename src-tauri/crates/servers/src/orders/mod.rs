@@ -10,7 +10,6 @@ mod runbooks;
 mod samples;
 mod store;
 mod tickets;
-mod undo;
 mod views;
 
 use std::sync::Arc;
@@ -22,7 +21,6 @@ use salver_core::db::Schema;
 use salver_core::events::Event;
 use salver_core::server::{About, Completing, Prompt, PromptArguments, Resource, Server};
 use salver_core::tool::{Content, Tool, Toolbox};
-use salver_core::undo::{Undoer, undoer};
 use salver_core::{Result, Services};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -137,10 +135,6 @@ impl Server for Orders {
             .action::<export::ExportOrders>()
             .action::<refund::CreateRefundTicket>()
             .finish()
-    }
-
-    fn undoer(&self) -> Option<Arc<dyn Undoer>> {
-        Some(undoer::<undo::Made, _>(Arc::new(self.clone())))
     }
 
     async fn resources(&self) -> Result<Vec<Resource>> {

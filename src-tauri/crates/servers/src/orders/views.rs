@@ -1,9 +1,7 @@
 //! Orders and tickets as a model reads them. Pass these straight to `Output::json`: a `Value` would turn 399.00 into 399.0.
 
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use rust_decimal::Decimal;
-use salver_core::clock::{HOUR, Millis, rfc3339};
+use salver_core::clock::{HOUR, Millis, local_instant};
 use serde::ser::Error as _;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
@@ -83,10 +81,4 @@ impl<Item> Page<Item> {
 
 fn number_with_scale<S: Serializer>(amount: &Decimal, serializer: S) -> Result<S::Ok, S::Error> {
     RawValue::from_string(amount.to_string()).map_err(S::Error::custom)?.serialize(serializer)
-}
-
-/// With this machine's offset, so that an order of the 27th does not read as one of the 26th.
-pub(super) fn local_instant(at: Millis) -> String {
-    let zoned = Timestamp::from_millisecond(at).map(|instant| instant.to_zoned_datetime(TimeZone::system()));
-    zoned.map_or_else(|_| rfc3339(at), |zoned| zoned.strftime("%Y-%m-%dT%H:%M:%S%:z").to_string())
 }

@@ -105,6 +105,5 @@ impl Choice {
 
 /// A cell's text, for a message.
 pub(super) fn quote(text: &str) -> String {
-    let start: String = text.chars().take(LONGEST_QUOTE).collect();
-    format!("\"{start}{}\"", if start.len() < text.len() { "…" } else { "" })
+    format!("\"{}\"", salver_core::text::clip(text, LONGEST_QUOTE))
 }

@@ -1,5 +1,7 @@
 //! Files that tools make for bulk results, under `exports/{id}/{name}`.
 
+pub(crate) mod undo;
+
 use std::io::ErrorKind;
 use std::path::PathBuf;
 

@@ -1,0 +1,125 @@
+//! The repository around a vault. Git's paths start at the repository, and callers' paths at the vault.
+
+use std::path::{Path, PathBuf};
+
+use git2::{Commit, ErrorCode, Repository, RepositoryState, Tree};
+use salver_core::home::Home;
+use salver_core::{Code, Error, Result};
+
+use crate::vault::guard::Guard;
+use crate::vault::path::{VaultPath, fold};
+
+pub struct Repo {
+    pub(super) git: Repository,
+    pub(super) root: PathBuf,
+    pub(super) workdir: PathBuf,
+    /// The vault's place in the repository.
+    prefix: VaultPath,
+    private: Guard,
+}
+
+/// git2's errors name their cause and no secret, so callers see them.
+pub(super) trait OrExplain<T> {
+    fn or_explain(self) -> Result<T>;
+}
+
+impl<T> OrExplain<T> for Result<T, git2::Error> {
+    fn or_explain(self) -> Result<T> {
+        self.map_err(|cause| match cause.code() {
+            ErrorCode::Locked => Error::new(
+                Code::Unavailable,
+                "Another program is using the repository, or has left a lock file in .git.",
+            ),
+            _ => Error::conflict(format!("Git failed: {}.", cause.message().trim_end_matches('.'))),
+        })
+    }
+}
+
+impl Repo {
+    pub fn open(root: PathBuf, home: &Home) -> Result<Self> {
+        let absent = || {
+            let advice = "To keep its history, the owner can run `git init` in the vault's folder.";
+            Error::new(Code::NotSetUp, format!("The vault is not in a git repository. {advice}"))
+        };
+        let git = match Repository::discover(&root) {
+            Err(cause) if cause.code() == ErrorCode::NotFound => return Err(absent()),
+            found => found.or_explain()?,
+        };
+        let workdir = git.workdir().and_then(|folder| folder.canonicalize().ok()).ok_or_else(absent)?;
+        let prefix = VaultPath::under(&workdir, &root).ok_or_else(absent)?;
+        Ok(Self { private: Guard::private(&root, home), git, root, workdir, prefix })
+    }
+
+    /// `None` when HEAD is detached.
+    pub fn branch(&self) -> Result<Option<String>> {
+        let head = self.git.find_reference("HEAD").or_explain()?;
+        Ok(head.symbolic_target_bytes().map(|name| String::from_utf8_lossy(name).into_owned()))
+    }
+
+    /// `None` before the first commit.
+    pub(super) fn head(&self) -> Result<Option<Commit<'_>>> {
+        match self.git.head() {
+            Err(cause) if cause.code() == ErrorCode::UnbornBranch => Ok(None),
+            head => head.and_then(|head| head.peel_to_commit()).map(Some).or_explain(),
+        }
+    }
+
+    pub(super) fn head_tree(&self) -> Result<Option<Tree<'_>>> {
+        self.head()?.map(|commit| commit.tree()).transpose().or_explain()
+    }
+
+    /// Only a commit: `HEAD:other/file` would reach outside the vault.
+    pub(super) fn revision(&self, name: &str) -> Result<Commit<'_>> {
+        let found = self.git.revparse_single(name.trim()).and_then(|object| object.peel_to_commit());
+        found.map_err(|_| match self.head() {
+            Ok(None) => Error::not_found("The repository has no commits yet."),
+            _ => Error::not_found(format!(
+                "There is no commit {name}. Use a revision from Git_log, or HEAD~1, or a branch."
+            )),
+        })
+    }
+
+    pub(super) fn parse(&self, typed: Option<&str>) -> Result<VaultPath> {
+        let path = VaultPath::parse(typed.unwrap_or_default(), &self.root)?;
+        self.private.check(&path, "open").map(|()| path)
+    }
+
+    /// Git's name for it.
+    pub(super) fn full(&self, path: &VaultPath) -> VaultPath {
+        if path.is_root() { self.prefix.clone() } else { self.prefix.join(path.as_str()) }
+    }
+
+    /// `None` for what is outside the vault, or is Salver's own.
+    pub(super) fn inside(&self, full: &Path) -> Option<VaultPath> {
+        VaultPath::under(&self.root, &self.workdir.join(full)).filter(|path| self.private.reason(path).is_none())
+    }
+
+    /// What must be finished by hand before anything is staged or committed.
+    pub(super) fn unfinished(&self) -> Result<Option<&'static str>> {
+        Ok(match self.git.state() {
+            RepositoryState::Clean => self.git.index().or_explain()?.has_conflicts().then_some("a conflict"),
+            RepositoryState::Merge => Some("a merge"),
+            RepositoryState::Revert | RepositoryState::RevertSequence => Some("a revert"),
+            RepositoryState::CherryPick | RepositoryState::CherryPickSequence => Some("a cherry-pick"),
+            RepositoryState::Bisect => Some("a bisect"),
+            _ => Some("a rebase"),
+        })
+    }
+
+    pub(super) fn ensure_calm(&self) -> Result<()> {
+        let refuse = |what| {
+            Error::conflict(format!("The repository is in the middle of {what}. The owner must finish it first."))
+        };
+        self.unfinished()?.map(refuse).map_or(Ok(()), Err)
+    }
+
+    /// One lock for the whole repository, whichever vault reaches it.
+    pub(super) fn key(&self) -> String {
+        format!("git:{}", self.git.path().display())
+    }
+}
+
+/// Whether `path` is `wanted` or below it, whatever its case and composition.
+pub(super) fn covers(wanted: &VaultPath, path: &VaultPath) -> bool {
+    wanted.is_root() || format!("{}/", fold(path.as_str())).starts_with(&format!("{}/", fold(wanted.as_str())))
+}

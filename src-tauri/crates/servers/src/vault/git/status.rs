@@ -1,0 +1,105 @@
+//! What differs between the last commit, the index and the files.
+
+use std::path::Path;
+
+use git2::{Status as Flags, StatusOptions};
+use salver_core::Result;
+use salver_core::tool::{Listing, Output};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::Reader;
+use super::repo::{OrExplain, Repo};
+use crate::vault::path::VaultPath;
+
+const PAGE_SIZE: usize = 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Kind {
+    Added,
+    Untracked,
+    Modified,
+    Deleted,
+    Conflicted,
+}
+
+#[derive(Serialize)]
+pub(super) struct Changed {
+    pub path: VaultPath,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub staged: Option<Kind>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unstaged: Option<Kind>,
+}
+
+impl Repo {
+    /// Inside the vault, by path. Ignored files and nested repositories are not among them.
+    pub(super) fn changes(&self) -> Result<Vec<Changed>> {
+        let (mut options, vault) = (StatusOptions::new(), self.full(&VaultPath::default()));
+        options.include_untracked(true).recurse_untracked_dirs(true).exclude_submodules(true);
+        if !vault.is_root() {
+            options.pathspec(vault.as_str()).disable_pathspec_match(true);
+        }
+        let statuses = self.git.statuses(Some(&mut options)).or_explain()?;
+        let changed = |entry: git2::StatusEntry| {
+            let full = str::from_utf8(entry.path_bytes()).ok().filter(|full| !full.ends_with('/'))?;
+            let first = |kinds: &[(Flags, Kind)]| {
+                kinds.iter().find(|(flags, _)| entry.status().intersects(*flags)).map(|(_, kind)| *kind)
+            };
+            let staged = first(&[
+                (Flags::INDEX_NEW, Kind::Added),
+                (Flags::INDEX_DELETED, Kind::Deleted),
+                (Flags::INDEX_MODIFIED | Flags::INDEX_TYPECHANGE, Kind::Modified),
+            ]);
+            let unstaged = first(&[
+                (Flags::CONFLICTED, Kind::Conflicted),
+                (Flags::WT_NEW, Kind::Untracked),
+                (Flags::WT_DELETED, Kind::Deleted),
+                (Flags::WT_MODIFIED | Flags::WT_TYPECHANGE, Kind::Modified),
+            ]);
+            Some(Changed { path: self.inside(Path::new(full))?, staged, unstaged })
+        };
+        let mut changes: Vec<_> = statuses.iter().filter_map(changed).collect();
+
+        // libgit2 compares a filtered file unfiltered, and so takes it for modified.
+        let is_doubtful =
+            |change: &&mut Changed| change.unstaged == Some(Kind::Modified) && self.is_filtered(&change.path);
+        let doubtful: Vec<_> = changes.iter_mut().filter(is_doubtful).collect();
+        let cleaned = self.cleaned(&doubtful.iter().map(|change| &change.path).collect::<Vec<_>>(), false)?;
+        let index = self.git.index().or_explain()?;
+        for (change, id) in doubtful.into_iter().zip(cleaned) {
+            if index.get_path(self.full(&change.path).as_ref(), 0).is_some_and(|entry| entry.id == id) {
+                change.unstaged = None;
+            }
+        }
+        changes.retain(|change| change.staged.or(change.unstaged).is_some());
+        Ok(changes)
+    }
+}
+
+/// Lists the vault's files that differ from the last commit, each with its staged and its unstaged change (added,
+/// untracked, modified or deleted), twenty to a page, and names the branch. Changes nothing. For the changed lines, use
+/// Git_diff; for earlier commits, Git_log.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Status {
+    /// The page to read, from 1 (the default).
+    page: Option<i64>,
+}
+
+impl Reader for Status {
+    const NAME: &str = "Git_status";
+    const TITLE: &str = "List uncommitted changes";
+
+    fn read(self, repo: &Repo) -> Result<Output> {
+        let Listing { items, page, size, total } = Listing::of(repo.changes()?, self.page, PAGE_SIZE);
+        let branch = repo.branch()?.map(|name| name.trim_start_matches("refs/heads/").to_owned());
+        let mut answer =
+            json!({"branch": branch, "clean": total == 0, "items": items, "page": page, "size": size, "total": total});
+        if let Some(what) = repo.unfinished()? {
+            answer["unfinished"] = what.into();
+        }
+        Output::json(&answer)
+    }
+}

@@ -1,0 +1,89 @@
+//! Applying a planned change whole or not at all, and finishing one that a crash cut short.
+
+use std::path::PathBuf;
+
+use salver_core::tool::{Applied, Call, Output, Settled};
+use salver_core::{Code, Error, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::step::Step;
+use super::undo::{Done, Record};
+use super::{Draft, VaultPath, View, version};
+use crate::vault::obsidian::{Obsidian, Visit};
+
+/// The change of every tool that writes to a vault.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    pub(super) root: PathBuf,
+    pub(super) subject: VaultPath,
+    pub(super) steps: Vec<Step>,
+    pub(super) answer: Map<String, Value>,
+    /// The caller wrote the whole file, and so knows all of it.
+    pub overwrites: bool,
+}
+
+impl Change {
+    pub async fn apply(self, obsidian: &Obsidian, call: &Call) -> Result<Applied> {
+        obsidian.visit_at(self.root.clone(), call, move |vault| self.run(&vault, Vec::new())).await
+    }
+
+    pub async fn settle(self, obsidian: &Obsidian, call: &Call) -> Result<Settled> {
+        let root = self.root.clone();
+        let settle = move |vault: Visit| {
+            let mut done = Vec::new();
+            for step in &self.steps {
+                let Some(found) = step.found_done(&vault.view)? else { break };
+                done.push(found);
+            }
+            if done.is_empty() {
+                return Ok(Settled::NotApplied);
+            }
+            // A note that moved without its links would be worse than either end, so the rest is done now.
+            match self.run(&vault, done) {
+                Err(error) if error.code == Code::OutcomeUnknown => Ok(Settled::Unknown),
+                ending => Ok(ending.map_or(Settled::NotApplied, Settled::Applied)),
+            }
+        };
+        obsidian.visit_at(root, call, settle).await
+    }
+
+    /// Runs the steps after those that are `done`. If one fails, all are taken back.
+    fn run(self, vault: &Visit, mut done: Vec<Done>) -> Result<Applied> {
+        let view = &vault.view;
+        let ran = self.steps[done.len()..].iter().try_for_each(|step| step.run(view).map(|step| done.push(step)));
+        let ran = ran.map_err(|error| roll_back(view, &done, error));
+        self.steps.iter().flat_map(Step::paths).for_each(|path| vault.indexes.touched(&view.root().join(path)));
+        ran?;
+        done.iter().for_each(|step| step.remember(vault, self.overwrites));
+        let mut answer = Map::from_iter([("vaultSubPath".to_owned(), self.subject.as_str().into())]);
+        let written = done.iter().rev().find_map(|step| step.version_of(&self.subject));
+        let current = || view.read(&self.subject).ok().flatten().as_deref().map(version);
+        answer.extend(written.or_else(current).map(|version| ("version".to_owned(), version.into())));
+        answer.extend(done.is_empty().then(|| ("unchanged".to_owned(), true.into())));
+        answer.extend(self.answer);
+        let output = Output::json(&answer)?;
+        if done.contains(&Done::Unkept) {
+            return Ok(output.into());
+        }
+        Applied::undoable(output, &Record { root: self.root, subject: self.subject, done })
+    }
+}
+
+fn roll_back(view: &View, done: &[Done], cause: Error) -> Error {
+    let restore = || {
+        let mut draft = Draft::new(view.reopen()?);
+        for step in done.iter().rev() {
+            step.reverse(&mut draft).map_err(|obstacle| Error::conflict(obstacle.message))?;
+        }
+        let plan = draft.finish("", &VaultPath::default(), Map::new());
+        plan.change.steps.iter().try_for_each(|step| step.run(view).map(drop))
+    };
+    match restore() {
+        Ok(()) => cause,
+        Err(error) => {
+            let message = format!("{cause} The files that were already changed could not all be put back: {error}");
+            Error::new(Code::OutcomeUnknown, message)
+        }
+    }
+}

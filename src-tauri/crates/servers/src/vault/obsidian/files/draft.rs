@@ -1,0 +1,214 @@
+//! Working a change out, file by file, without touching the disk.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use salver_core::tool::{Block, Contents, Diff, Fact, Plan, Preview, Target};
+use salver_core::{Error, Result};
+use serde_json::{Map, Value};
+
+use super::splice::Splice;
+use super::step::{Step, appended, is_taken};
+use super::view::LARGEST_READ;
+use super::{Change, Kind, VaultPath, View, version};
+
+/// Undoing an edit needs the whole file as it was left, so a larger one is not kept.
+const LARGEST_KEPT: usize = 8 << 20;
+/// A card stays readable; the rest are counted.
+const MOST_BLOCKS: usize = 60;
+const TRASH: &str = ".trash";
+
+/// Its [`view`](Draft::view) shows the steps so far.
+pub struct Draft {
+    view: View,
+    steps: Vec<Step>,
+    blocks: Vec<Block>,
+    targets: Vec<Target>,
+    leaves: Vec<(String, Contents)>,
+    unkept: Option<VaultPath>,
+}
+
+impl Draft {
+    pub fn new(view: View) -> Self {
+        Self { view, steps: Vec::new(), blocks: Vec::new(), targets: Vec::new(), leaves: Vec::new(), unkept: None }
+    }
+
+    pub fn view(&self) -> &View {
+        &self.view
+    }
+
+    /// Creates or replaces a file. `read` is what the caller worked from, so that an edit made since is not lost.
+    pub fn write(&mut self, path: &VaultPath, read: Option<&[u8]>, new: &[u8]) -> Result<()> {
+        self.ensure_editable(path)?;
+        let before = read.map(version);
+        self.target(path, Some(before.clone().unwrap_or_default()));
+        if read == Some(new) {
+            return Ok(());
+        }
+        let old = read.unwrap_or_default();
+        let keep = old.len().max(new.len()) <= LARGEST_KEPT;
+        self.unkept = self.unkept.take().or((!keep).then(|| path.clone()));
+        let step =
+            Step::Edit { path: path.clone(), before, after: version(new), splice: Splice::between(old, new), keep };
+        self.push(step, difference(path, old, new), Some(new.into()));
+        Ok(())
+    }
+
+    /// Puts `text` on a line of its own at whatever the file's end is when the change is applied.
+    pub fn append(&mut self, path: &VaultPath, text: &str) -> Result<()> {
+        self.ensure_editable(path)?;
+        self.target(path, None);
+        let read = self.view.text(path)?;
+        let old = read.as_deref().unwrap_or_default();
+        let new = appended(old, text).into_bytes();
+        let seen = read.as_deref().map(|read| version(read.as_bytes()));
+        let step = Step::Append { path: path.clone(), text: text.to_owned(), seen };
+        self.push(step, difference(path, old.as_bytes(), &new), Some(new.into()));
+        Ok(())
+    }
+
+    /// Creates a file from one outside the vault, whose content is `bytes`. Never overwrites.
+    pub fn copy_in(&mut self, path: &VaultPath, source: PathBuf, bytes: &[u8]) -> Result<()> {
+        self.ensure_editable(path)?;
+        if self.view.kind(path)?.is_some() {
+            return Err(taken(path));
+        }
+        self.target(path, Some(String::new()));
+        let block = Block::Text { label: "New file".into(), value: format!("{path} ({} bytes)", bytes.len()) };
+        self.push(Step::Copy { path: path.clone(), source, after: version(bytes) }, block, Some(bytes.into()));
+        Ok(())
+    }
+
+    /// Never overwrites, and rewrites no link.
+    pub fn move_file(&mut self, from: &VaultPath, to: &VaultPath) -> Result<()> {
+        self.move_tidying(from, to, Vec::new())
+    }
+
+    /// Moves a file to Obsidian's `.trash` under a free name, which it returns.
+    pub fn trash(&mut self, path: &VaultPath) -> Result<VaultPath> {
+        let trash = self.view.locate(TRASH)?;
+        let (stem, extension) = path.name().split_at(path.name().rfind('.').unwrap_or(path.name().len()));
+        let mut free = self.view.locate(trash.join(path.name()).as_str())?;
+        for number in 2.. {
+            if self.view.kind(&free)?.is_none() {
+                break;
+            }
+            free = self.view.locate(trash.join(&format!("{stem} {number}{extension}")).as_str())?;
+        }
+        self.move_file(path, &free).map(|()| free)
+    }
+
+    pub(super) fn move_tidying(&mut self, from: &VaultPath, to: &VaultPath, tidy: Vec<VaultPath>) -> Result<()> {
+        self.view.ensure_writable(from)?;
+        self.ensure_placeable(to)?;
+        let entry = self.view.entry(from)?.ok_or_else(|| Error::not_found(format!("There is no file {from}.")))?;
+        if entry.kind == Kind::Folder {
+            return Err(Error::invalid(format!("{from}/ is a folder. Files are moved and deleted one at a time.")));
+        }
+        if is_taken(&self.view, from, to)? {
+            return Err(taken(to));
+        }
+        let (contents, seen) = match entry.size > LARGEST_READ {
+            true => (Arc::default(), format!("{} {:?}", entry.size, entry.modified)),
+            false => self.view.read(from)?.map(|bytes| (bytes.clone(), version(&bytes))).unwrap_or_default(),
+        };
+        self.target(from, Some(seen));
+        self.target(to, Some(String::new()));
+        self.leave(from, None);
+        let block = Block::Change { label: "Path".into(), from: from.to_string(), to: to.to_string() };
+        self.push(Step::Move { from: from.clone(), to: to.clone(), tidy }, block, Some(contents));
+        Ok(())
+    }
+
+    /// For good: only an undo does this, to a file that Salver created.
+    pub(super) fn remove(&mut self, path: &VaultPath, read: &[u8], tidy: Vec<VaultPath>) -> Result<()> {
+        self.view.ensure_writable(path)?;
+        self.target(path, Some(version(read)));
+        self.blocks.push(Block::Text { label: "Removes".into(), value: path.to_string() });
+        self.push(Step::Remove { path: path.clone(), before: version(read), tidy }, difference(path, read, b""), None);
+        Ok(())
+    }
+
+    /// `subject` is the file that the call is about. The result is its path and new version, and then `answer`.
+    pub fn finish(mut self, title: &str, subject: &VaultPath, answer: Map<String, Value>) -> Plan<Change> {
+        let mut preview = Preview::new(title, subject.as_str());
+        let unshown = self.blocks.split_off(self.blocks.len().min(MOST_BLOCKS)).len();
+        preview.blocks = self.blocks;
+        if unshown > 0 {
+            preview = preview.text("Also", format!("{unshown} more files change."));
+        }
+        let paths: Vec<_> = self.steps.iter().flat_map(Step::paths).cloned().collect();
+        let change = Change {
+            root: self.view.root().to_owned(),
+            subject: subject.clone(),
+            steps: self.steps,
+            answer,
+            overwrites: false,
+        };
+        let mut plan = Plan { targets: self.targets, leaves: self.leaves, ..Plan::new(change, preview) };
+        plan.facts = paths.iter().map(|path| Fact::Path { path: path.to_string() }).collect();
+        plan.facts.dedup();
+        let hidden = paths.iter().find(|path| path.is_hidden() && path.names().next() != Some(TRASH));
+        match (self.unkept, hidden) {
+            (Some(path), _) => plan.irreversible(format!("{path} is too large to keep, so this cannot be undone.")),
+            (_, Some(path)) => plan.ask(format!("{path} is a hidden file, which may be another program's settings.")),
+            (None, None) => plan,
+        }
+    }
+
+    fn ensure_editable(&self, path: &VaultPath) -> Result<()> {
+        self.ensure_placeable(path)?;
+        match self.view.disk.metadata(path)? {
+            Some(found) if found.is_dir() => Err(Error::invalid(format!("{path}/ is a folder. Name a file in it."))),
+            // Renaming over it would succeed, and so defeat the mark.
+            Some(found) if found.permissions().readonly() => Err(Error::conflict(format!("{path} is read-only."))),
+            _ => Ok(()),
+        }
+    }
+
+    fn ensure_placeable(&self, path: &VaultPath) -> Result<()> {
+        self.view.ensure_writable(path)?;
+        let mut folder = path.parent();
+        while !folder.is_root() {
+            if self.view.kind(&folder)? == Some(Kind::File) {
+                return Err(Error::conflict(format!("{folder} is a file, so nothing can go inside it.")));
+            }
+            folder = folder.parent();
+        }
+        Ok(())
+    }
+
+    /// A file's first mention counts: that is how it was before the change.
+    fn target(&mut self, path: &VaultPath, version: Option<String>) {
+        let key = self.view.key(path);
+        if self.targets.iter().all(|target| target.key != key) {
+            self.targets.push(Target { key, label: path.to_string(), version });
+        }
+    }
+
+    fn push(&mut self, step: Step, block: Block, contents: Contents) {
+        self.leave(step.path(), contents);
+        self.blocks.push(block);
+        self.steps.push(step);
+    }
+
+    fn leave(&mut self, path: &VaultPath, contents: Contents) {
+        let key = self.view.key(path);
+        self.view.overlay.set(key.clone(), contents.clone());
+        self.leaves.push((key, contents));
+    }
+}
+
+pub(super) fn difference(path: &VaultPath, old: &[u8], new: &[u8]) -> Block {
+    match (str::from_utf8(old), str::from_utf8(new)) {
+        (Ok(old), Ok(new)) => Block::Diff(Diff::between(path.as_str(), old, new)),
+        _ => {
+            let size = |bytes: &[u8]| format!("{} bytes", bytes.len());
+            Block::Change { label: path.to_string(), from: size(old), to: size(new) }
+        }
+    }
+}
+
+fn taken(path: &VaultPath) -> Error {
+    Error::conflict(format!("{path} already exists, and is never overwritten by this. Choose another name."))
+}

@@ -1,0 +1,164 @@
+//! What a change did, and how to take it back while keeping what people have done since.
+
+use std::path::PathBuf;
+
+use salver_core::tool::{Applied, Block, Call, Preview, Settled};
+use salver_core::undo::{Reversal, Undo, merge};
+use salver_core::{Error, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::Map;
+
+use super::draft::difference;
+use super::splice::{Bytes, Splice};
+use super::step::is_taken;
+use super::{Change, Draft, VaultPath, version};
+use crate::vault::obsidian::{Obsidian, Visit};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Record {
+    pub(super) root: PathBuf,
+    pub(super) subject: VaultPath,
+    pub(super) done: Vec<Done>,
+}
+
+/// `folders` are those that the step created, innermost first.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub(super) enum Done {
+    Edited {
+        path: VaultPath,
+        existed: bool,
+        new: Bytes,
+        splice: Splice,
+        folders: Vec<VaultPath>,
+    },
+    Copied {
+        path: VaultPath,
+        version: String,
+        folders: Vec<VaultPath>,
+    },
+    Moved {
+        from: VaultPath,
+        to: VaultPath,
+        folders: Vec<VaultPath>,
+    },
+    Removed {
+        path: VaultPath,
+        old: Bytes,
+    },
+    /// Nothing was kept to take it back with.
+    Unkept,
+}
+
+/// Why a step cannot be taken back, and the newer edit that stands in the way.
+pub(super) struct Obstacle {
+    pub message: String,
+    pub edit: Option<Block>,
+}
+
+impl From<Error> for Obstacle {
+    fn from(error: Error) -> Self {
+        Self { message: error.to_string(), edit: None }
+    }
+}
+
+impl Done {
+    pub fn edited(path: &VaultPath, old: Option<&[u8]>, new: Vec<u8>, keep: bool, folders: Vec<VaultPath>) -> Self {
+        if !keep {
+            return Self::Unkept;
+        }
+        let splice = Splice::between(old.unwrap_or_default(), &new);
+        Self::Edited { path: path.clone(), existed: old.is_some(), new: Bytes(new), splice, folders }
+    }
+
+    /// The version that it wrote to `file`, if it wrote to it.
+    pub fn version_of(&self, file: &VaultPath) -> Option<String> {
+        match self {
+            Self::Edited { path, new, .. } if path == file => Some(version(&new.0)),
+            _ => None,
+        }
+    }
+
+    /// Tells the chain that made it what it now knows.
+    pub fn remember(&self, Visit { view, memory, .. }: &Visit, is_overwrite: bool) {
+        match self {
+            Self::Edited { path, existed, new, splice, .. } => {
+                let old = splice.unapply(&new.0).filter(|_| *existed);
+                memory.wrote(&view.key(path), old.as_deref(), &String::from_utf8_lossy(&new.0), is_overwrite);
+            }
+            Self::Moved { from, to, .. } => memory.moved(&view.key(from), &view.key(to)),
+            Self::Copied { .. } | Self::Removed { .. } | Self::Unkept => {}
+        }
+    }
+
+    /// Adds what takes it back. What a person has already put back needs nothing.
+    pub fn reverse(&self, draft: &mut Draft) -> Result<(), Obstacle> {
+        let obstacle = |message: String| Err(Obstacle { message, edit: None });
+        match self {
+            Self::Edited { path, existed, new, splice, folders } => {
+                let Some(current) = draft.view().read(path)? else {
+                    return if *existed {
+                        obstacle(format!("{path} has been moved or deleted since."))
+                    } else {
+                        Ok(())
+                    };
+                };
+                let old = splice.unapply(&new.0).ok_or_else(|| Error::internal("An undo record is damaged."))?;
+                let Some(merged) = revert(&old, &new.0, &current) else {
+                    let message = format!("{path} has been edited since, in the same place.");
+                    return Err(Obstacle { message, edit: Some(difference(path, &new.0, &current)) });
+                };
+                match !existed && merged.is_empty() {
+                    true => Ok(draft.remove(path, &current, folders.clone())?),
+                    false => Ok(draft.write(path, Some(&current), &merged)?),
+                }
+            }
+            Self::Copied { path, version: copied, folders } => match draft.view().read(path)? {
+                None => Ok(()),
+                Some(current) if version(&current) == *copied => Ok(draft.remove(path, &current, folders.clone())?),
+                Some(_) => obstacle(format!("{path} has been changed since it was added.")),
+            },
+            Self::Moved { from, to, folders } => match (is_taken(draft.view(), to, from)?, draft.view().kind(to)?) {
+                (false, Some(_)) => Ok(draft.move_tidying(to, from, folders.clone())?),
+                (false, None) => obstacle(format!("{to} has been moved or deleted since.")),
+                (true, _) => obstacle(format!("There is a file at {from} again, and it would be overwritten.")),
+            },
+            Self::Removed { path, old } => Ok(draft.write(path, None, &old.0)?),
+            Self::Unkept => obstacle("A file was too large to keep.".into()),
+        }
+    }
+}
+
+fn revert(old: &[u8], new: &[u8], current: &[u8]) -> Option<Vec<u8>> {
+    if current == new || current == old {
+        return Some(old.to_vec());
+    }
+    let text = |bytes| str::from_utf8(bytes).ok();
+    merge::revert(text(old)?, text(new)?, text(current)?).map(String::into_bytes)
+}
+
+impl Undo<Obsidian> for Record {
+    type Change = Change;
+
+    async fn plan(self, obsidian: &Obsidian, call: &Call) -> Result<Reversal<Change>> {
+        let Self { root, subject, done } = self;
+        let reverse = move |vault: Visit| {
+            let mut draft = Draft::new(vault.view);
+            if let Err(Obstacle { message, edit }) = done.iter().rev().try_for_each(|step| step.reverse(&mut draft)) {
+                let preview =
+                    Preview { blocks: Vec::from_iter(edit), ..Preview::new("Changed since", subject.as_str()) };
+                return Ok(Reversal::Conflict { message, preview });
+            }
+            Ok(Reversal::Ready(draft.finish("Restore", &subject, Map::new())))
+        };
+        obsidian.visit_at(root, call, reverse).await
+    }
+
+    async fn apply(change: Change, obsidian: &Obsidian, call: &Call) -> Result<Applied> {
+        change.apply(obsidian, call).await
+    }
+
+    async fn settle(change: Change, obsidian: &Obsidian, call: &Call) -> Result<Settled> {
+        change.settle(obsidian, call).await
+    }
+}

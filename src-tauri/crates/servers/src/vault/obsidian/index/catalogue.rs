@@ -1,0 +1,87 @@
+//! The index's files, and bringing them up to date.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use salver_core::Result;
+
+use super::file::File;
+use super::postings::Postings;
+use super::watch::News;
+use super::words::fold_text;
+use crate::vault::obsidian::files::{Entry, Kind, VaultPath, View};
+
+/// An edit leaves its old postings behind. With this many more dead files than live ones, all is built afresh.
+const SPARE_DEAD: usize = 1000;
+
+#[derive(Default)]
+pub(super) struct Catalogue {
+    /// By number. A changed file gets a new one.
+    pub slots: Vec<Option<Arc<File>>>,
+    pub postings: Postings,
+    numbers: BTreeMap<VaultPath, u32>,
+}
+
+impl Catalogue {
+    pub fn files(&self) -> impl Iterator<Item = &Arc<File>> {
+        self.numbers.values().filter_map(|number| self.slots[*number as usize].as_ref())
+    }
+
+    pub fn update(&mut self, view: &View, news: &News) -> Result<()> {
+        let is_crowded = self.slots.len() > 2 * self.numbers.len() + SPARE_DEAD;
+        if is_crowded {
+            *self = Self::default();
+        }
+        let is_new = self.slots.is_empty();
+        for path in news.paths.iter().filter(|_| !is_new) {
+            // The spelling that an event gives may be one that the file no longer has.
+            let entry = view.entry(path).ok().flatten().filter(|_| view.locate(path.as_str()).as_ref() == Ok(path));
+            self.forget(path);
+            match entry {
+                Some(entry) if entry.kind == Kind::File => self.add(view, entry),
+                Some(_) => self.reconcile(view, path, view.walk(path).unwrap_or_default()),
+                None => self.reconcile(view, path, Vec::new()),
+            }
+        }
+        if news.anything || is_new {
+            self.reconcile(view, &VaultPath::default(), view.walk(&VaultPath::default())?);
+        }
+        if is_new {
+            self.postings.shrink();
+        }
+        Ok(())
+    }
+
+    /// The paths below `folder` that are new, gone or changed.
+    pub fn differences(&self, folder: &VaultPath, on_disk: &[Entry]) -> Vec<VaultPath> {
+        let below = self.numbers.range(folder.join("")..).take_while(|(path, _)| path.below(folder).is_some());
+        let mut known: BTreeMap<_, _> = below.map(|(path, number)| (path, &self.slots[*number as usize])).collect();
+        let is_same = |entry: &Entry, file: &Option<Arc<File>>| file.as_ref().is_some_and(|file| file.entry == *entry);
+        let differs = |entry: &&Entry| !known.remove(&entry.path).is_some_and(|file| is_same(entry, file));
+        let mut paths: Vec<_> = on_disk.iter().filter(differs).map(|entry| entry.path.clone()).collect();
+        paths.extend(known.into_keys().cloned());
+        paths
+    }
+
+    fn reconcile(&mut self, view: &View, folder: &VaultPath, on_disk: Vec<Entry>) {
+        self.differences(folder, &on_disk).iter().for_each(|path| self.forget(path));
+        for entry in on_disk {
+            if !self.numbers.contains_key(&entry.path) {
+                self.add(view, entry);
+            }
+        }
+    }
+
+    fn forget(&mut self, path: &VaultPath) {
+        if let Some(number) = self.numbers.remove(path) {
+            self.slots[number as usize] = None;
+        }
+    }
+
+    fn add(&mut self, view: &View, entry: Entry) {
+        let (number, (file, text)) = (self.slots.len() as u32, File::read(view, entry));
+        self.postings.add(number, &fold_text(&text));
+        self.numbers.insert(file.entry.path.clone(), number);
+        self.slots.push(Some(Arc::new(file)));
+    }
+}

@@ -1,0 +1,63 @@
+//! What the index keeps of one file. Lists are kept as lines of one string, which takes a third of the memory.
+
+use super::words::fold_text;
+use crate::vault::obsidian::files::{Entry, View, fold};
+use crate::vault::obsidian::note::Structure;
+use crate::vault::obsidian::note::frontmatter::{self, Properties};
+
+pub struct File {
+    pub entry: Entry,
+    pub(super) folded_path: Box<str>,
+    /// Its name and its aliases, folded.
+    pub(super) titles: Box<str>,
+    tags: Box<str>,
+    link_paths: Box<str>,
+    properties_json: Box<str>,
+}
+
+impl File {
+    /// With its text, which is empty unless it is a note that can be read.
+    pub(super) fn read(view: &View, entry: Entry) -> (Self, String) {
+        let text = text_of(view, &entry);
+        (Self::new(entry, Structure::of(&text)), text)
+    }
+
+    pub(super) fn new(entry: Entry, Structure { links, tags, properties, .. }: Structure) -> Self {
+        let titles = [entry.path.stem()].into_iter().chain(frontmatter::texts(&properties, "aliases"));
+        Self {
+            folded_path: fold_text(entry.path.as_str()).into(),
+            titles: joined(titles.map(fold_text)),
+            tags: joined(tags.iter().map(|tag| fold(tag))),
+            link_paths: joined(links.into_iter().map(|link| link.path)),
+            properties_json: serde_json::Value::Object(properties).to_string().into(),
+            entry,
+        }
+    }
+
+    /// `tag` is folded. `a` matches `a/b` too.
+    pub fn has_tag(&self, tag: &str) -> bool {
+        self.tags.lines().filter_map(|own| own.strip_prefix(tag)).any(|rest| rest.is_empty() || rest.starts_with('/'))
+    }
+
+    /// The files that its links name, as written.
+    pub fn link_paths(&self) -> impl Iterator<Item = &str> {
+        self.link_paths.lines()
+    }
+
+    pub fn properties(&self) -> Properties {
+        serde_json::from_str(&self.properties_json).unwrap_or_default()
+    }
+}
+
+/// A note with stray bytes can still be found by its other words.
+pub(super) fn text_of(view: &View, entry: &Entry) -> String {
+    let bytes = entry.path.is_note().then(|| view.read(&entry.path).ok().flatten()).flatten();
+    String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()).into_owned()
+}
+
+fn joined(items: impl Iterator<Item = String>) -> Box<str> {
+    let mut items: Vec<_> = items.filter(|item| !item.is_empty()).collect();
+    items.sort();
+    items.dedup();
+    items.join("\n").into()
+}

@@ -1,0 +1,121 @@
+//! The `obsidian` server: a vault's notes, read and edited as plain files. Obsidian need not be running.
+
+pub(super) mod files;
+mod index;
+mod names;
+mod note;
+mod relink;
+mod resolve;
+mod seen;
+#[cfg(test)]
+mod tests;
+mod tools;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use salver_core::events::Event;
+use salver_core::files::blocking;
+use salver_core::server::{About, Readiness, Server};
+use salver_core::settings::Values;
+use salver_core::tool::{Call, Overlay, Tool};
+use salver_core::undo::{Undoer, undoer};
+use salver_core::{Result, Services};
+
+use self::files::{Record, View};
+use self::index::Indexes;
+use self::seen::{Memory, Seen};
+use super::roots;
+
+const ID: &str = "obsidian";
+
+#[derive(Clone)]
+pub struct Obsidian {
+    services: Services,
+    indexes: Indexes,
+    seen: Seen,
+}
+
+/// One vault, as one call sees it.
+pub struct Visit {
+    view: View,
+    indexes: Indexes,
+    memory: Memory,
+}
+
+impl Obsidian {
+    /// Starts indexing in the background, now and whenever the settings change.
+    pub fn open(services: &Services) -> Self {
+        let obsidian = Self { services: services.clone(), indexes: Indexes::default(), seen: Seen::default() };
+        let (follower, mut events) = (obsidian.clone(), services.events.subscribe(None));
+        tokio::spawn(async move {
+            loop {
+                let this = follower.clone();
+                let _ = blocking(move || this.index_roots()).await;
+                while !matches!(events.next().await.event, Event::Settings | Event::Reset) {}
+            }
+        });
+        obsidian
+    }
+
+    /// Only the default vault is indexed before it is used.
+    fn index_roots(&self) -> Result<()> {
+        let written = roots::written(&self.services.settings.current())?;
+        let real: Vec<_> = written.iter().filter_map(|root| roots::real(&self.services, root).ok()).collect();
+        self.indexes.keep_only(&real);
+        let Some(first) = real.into_iter().next() else { return Ok(()) };
+        self.indexes.of(&View::open(first, self.services.home.clone(), Overlay::default())?).map(drop)
+    }
+
+    /// Runs `work` off the async threads, on the vault that `root` names.
+    async fn visit<T: Send + 'static>(
+        &self,
+        root: Option<String>,
+        call: &Call,
+        work: impl FnOnce(Visit) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (this, call) = (self.clone(), call.clone());
+        blocking(move || work(this.enter(roots::choose(&this.services, root.as_deref())?, &call)?)).await
+    }
+
+    async fn visit_at<T: Send + 'static>(
+        &self,
+        root: PathBuf,
+        call: &Call,
+        work: impl FnOnce(Visit) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (this, call) = (self.clone(), call.clone());
+        blocking(move || work(this.enter(root, &call)?)).await
+    }
+
+    fn enter(&self, root: PathBuf, call: &Call) -> Result<Visit> {
+        let view = View::open(root, self.services.home.clone(), call.overlay.clone())?;
+        Ok(Visit { view, indexes: self.indexes.clone(), memory: self.seen.by(&call.chain_id) })
+    }
+}
+
+impl Server for Obsidian {
+    fn about(&self) -> About {
+        About {
+            id: ID.into(),
+            title: "Obsidian vault".into(),
+            description: "Search, read and edit your notes. Every change can be undone.".into(),
+            instructions: "Paths start at the vault's root and use /, such as People/Ann.md. Search before you create \
+                           a note. Prefer the narrowest edit that does the job: it leaves the rest of the note as it \
+                           is."
+            .into(),
+        }
+    }
+
+    fn readiness(&self, settings: &Values) -> Readiness {
+        roots::readiness(settings)
+    }
+
+    fn tools(&self) -> Vec<Arc<dyn Tool>> {
+        tools::all(self)
+    }
+
+    fn undoer(&self) -> Option<Arc<dyn Undoer>> {
+        Some(undoer::<Record, _>(Arc::new(self.clone())))
+    }
+}

@@ -1,0 +1,108 @@
+//! From the path that a caller typed to the file that it means.
+
+use salver_core::{Error, Result, suggest};
+
+use super::files::{Kind, VaultPath, View, fold};
+
+/// Obsidian cannot link to a name that holds one of these.
+const UNLINKABLE: [&str; 7] = ["#", "|", "^", ":", "%%", "[[", "]]"];
+const LONGEST_EXTENSION: usize = 10;
+
+/// Whether or not something is there. `.md` may be left off.
+pub fn locate(view: &View, typed: &str) -> Result<VaultPath> {
+    let path = view.locate(typed)?;
+    if view.kind(&path)?.is_some() {
+        return Ok(path);
+    }
+    let note = view.locate(&format!("{path}.md"))?;
+    Ok(if view.kind(&note)?.is_some() || !has_extension(path.name()) { note } else { path })
+}
+
+pub fn existing(view: &View, typed: &str) -> Result<VaultPath> {
+    let path = locate(view, typed)?;
+    if view.kind(&path)?.is_some() { Ok(path) } else { Err(missing(view, &path)) }
+}
+
+pub fn existing_text(view: &View, typed: &str) -> Result<(VaultPath, String)> {
+    let path = locate(view, typed)?;
+    let text = view.text(&path)?.ok_or_else(|| missing(view, &path))?;
+    Ok((path, text))
+}
+
+/// For a file that is about to be moved or deleted.
+pub fn movable(view: &View, typed: &str) -> Result<VaultPath> {
+    view.locate_unlinked(typed)?;
+    let path = existing(view, typed)?;
+    if view.kind(&view.locate(typed)?)?.is_some() {
+        Ok(path)
+    } else {
+        view.locate_unlinked(&format!("{}.md", typed.trim()))
+    }
+}
+
+/// For a file that may be created.
+pub fn writable(view: &View, typed: &str) -> Result<VaultPath> {
+    let path = locate(view, typed)?;
+    view.ensure_writable(&view.locate(typed)?)?;
+    if typed.trim_end().ends_with(['/', '\\']) {
+        return Err(Error::invalid(format!("{typed} is a folder. Name a file in it: folders are created as needed.")));
+    }
+    ensure_linkable(view, &path).map(|()| path)
+}
+
+/// The whole vault when none is given.
+pub fn folder(view: &View, typed: Option<&str>) -> Result<VaultPath> {
+    let path = view.locate(typed.unwrap_or_default())?;
+    match view.kind(&path)? {
+        Some(Kind::Folder) => Ok(path),
+        Some(Kind::File) => Err(Error::invalid(format!("{path} is a file, not a folder."))),
+        None => {
+            let mut folders: Vec<_> = view.walk(&VaultPath::default())?.iter().map(|file| file.path.parent()).collect();
+            folders.sort();
+            folders.dedup();
+            let hint = suggest::hint(path.as_str(), folders.iter().map(VaultPath::as_str));
+            Err(Error::not_found(format!("There is no folder {path}.{hint}")))
+        }
+    }
+}
+
+/// Only the names that would be new are held to it.
+pub fn ensure_linkable(view: &View, path: &VaultPath) -> Result<()> {
+    let mut new = path.clone();
+    while !new.is_root() && view.kind(&new)?.is_none() {
+        if let Some(mark) = UNLINKABLE.iter().find(|mark| new.name().contains(**mark)) {
+            let name = new.name();
+            return Err(Error::invalid(format!(
+                "Obsidian cannot link to \"{name}\", because of its {mark}. Leave that out."
+            )));
+        }
+        new = new.parent();
+    }
+    Ok(())
+}
+
+/// The end of `Dr. Who` or `v1.2` is none.
+pub fn has_extension(name: &str) -> bool {
+    name.starts_with('.')
+        || name.rsplit_once('.').is_some_and(|(_, end)| {
+            end.len() <= LONGEST_EXTENSION
+                && end.bytes().all(|byte| byte.is_ascii_alphanumeric())
+                && end.bytes().any(|byte| byte.is_ascii_alphabetic())
+        })
+}
+
+pub fn missing(view: &View, path: &VaultPath) -> Error {
+    let files = view.walk(&VaultPath::default()).unwrap_or_default();
+    let names = suggest::nearest(&fold(path.stem()), files.iter().map(|file| file.path.stem()), 3);
+    let named = |name: &str| files.iter().map(|file| &file.path).filter(|path| path.stem() == name).collect::<Vec<_>>();
+    let mut near: Vec<&str> = Vec::new();
+    for file in names.into_iter().flat_map(named) {
+        near.extend((!near.contains(&file.as_str())).then_some(file.as_str()));
+    }
+    near.truncate(3);
+    let advice = match near.as_slice() {
+        [] => "Obsidian_searchNotes finds notes by name or text.".to_owned(),
+        near => format!("Did you mean {}?", near.join(" or ")),
+    };
+    Error::not_found(format!("There is no file {path}. {advice}"))
+}

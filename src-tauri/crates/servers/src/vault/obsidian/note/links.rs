@@ -1,0 +1,133 @@
+//! A link as it is written in a note, and how to write another path in its place.
+
+use std::ops::Range;
+
+use percent_encoding::percent_decode_str;
+
+use super::markdown::Body;
+use super::yaml::Node;
+use super::{frontmatter, lines};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Link {
+    pub whole: Range<usize>,
+    /// The bytes that name the file.
+    pub written: Range<usize>,
+    /// The file that it names. Empty for the note itself.
+    pub path: String,
+    /// `#Heading` or `#^block`, or nothing.
+    pub part: String,
+    pub is_embed: bool,
+    pub is_property: bool,
+    form: Form,
+    /// Of the YAML text that it stands in.
+    quote: Option<char>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Form {
+    Wiki,
+    Markdown,
+    /// `[text](<a b.md>)`.
+    Angled,
+}
+
+impl Link {
+    /// `path`, spelled to stand in place of [`Link::written`].
+    pub fn spell(&self, path: &str) -> String {
+        let encode = |special: &str| {
+            let encoded = |c: char| if special.contains(c) { format!("%{:02X}", u32::from(c)) } else { c.to_string() };
+            path.chars().map(encoded).collect::<String>()
+        };
+        let spelled = match self.form {
+            Form::Wiki => path.to_owned(),
+            Form::Markdown => encode(" %()<>\""),
+            Form::Angled => encode("%<>"),
+        };
+        match self.quote {
+            Some('\'') => spelled.replace('\'', "''"),
+            Some(_) => spelled.replace('"', "\\\""),
+            None => spelled,
+        }
+    }
+
+    fn new(text: &str, whole: Range<usize>, written: Range<usize>, target: &str, form: Form) -> Self {
+        let (path, part) = target.split_at(target.find('#').unwrap_or(target.len()));
+        let (path, part, is_embed) = (path.trim().to_owned(), part.to_owned(), text[whole.start..].starts_with('!'));
+        Self { whole, written, path, part, is_embed, is_property: false, form, quote: None }
+    }
+}
+
+/// The wikilink whose `[[` is at `at`.
+pub(super) fn wiki(text: &str, at: usize) -> Option<Link> {
+    let start = at + 2;
+    let line = &text[start..lines::end(text, start)];
+    let inner = &line[..line.find("]]")?];
+    // In `[[[Ann]]](url)` the link starts at the second bracket.
+    if inner.starts_with('[') {
+        return wiki(text, at + 1);
+    }
+    if inner.trim().is_empty() || inner.contains("[[") || text[..at].ends_with('\\') {
+        return None;
+    }
+    // In a table the bar is written `\|`.
+    let target = inner.find('|').filter(|bar| *bar > 0).map_or(inner, |bar| inner[..bar].trim_end_matches('\\'));
+    let path = target.split('#').next().unwrap_or_default();
+    let first = start + path.len() - path.trim_start().len();
+    let whole = at - usize::from(text[..at].ends_with('!'))..start + inner.len() + 2;
+    Some(Link::new(text, whole, first..first + path.trim().len(), target.trim(), Form::Wiki))
+}
+
+/// The Markdown link or definition at `whole`, if it leads into the vault. Its destination follows `opener`.
+pub(super) fn markdown(text: &str, whole: Range<usize>, destination: &str, opener: &str) -> Option<Link> {
+    let scheme = destination.split_once(':').map(|(scheme, _)| scheme);
+    let is_scheme = |word: &str| word.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c));
+    if destination.is_empty() || destination.starts_with("//") || scheme.is_some_and(is_scheme) {
+        return None;
+    }
+    let rest = text[whole.clone()].rsplit_once(opener)?.1.trim_start();
+    let (form, rest) = rest.strip_prefix('<').map_or((Form::Markdown, rest), |inside| (Form::Angled, inside));
+    let rest_start = whole.end - rest.len();
+    let length = match form {
+        Form::Angled => rest.find(['#', '>']),
+        _ => rest.find(|c: char| c == '#' || c.is_ascii_whitespace()),
+    };
+    let length = length.unwrap_or(rest.len() - usize::from(opener.ends_with('(')).min(rest.len()));
+    let target = percent_decode_str(destination).decode_utf8_lossy();
+    Some(Link::new(text, whole, rest_start..rest_start + length, &target, form))
+}
+
+/// Quoted or not, and even when the YAML is broken. Comments hold none.
+pub(super) fn in_properties(text: &str) -> Vec<Link> {
+    let Some(range) = frontmatter::find(text).map(|found| found.yaml) else { return Vec::new() };
+    let yaml = &text[range.clone()];
+    if !yaml.contains("[[") && !yaml.contains("](") {
+        return Vec::new();
+    }
+    let stretches = match Node::parse(yaml) {
+        Some(root) => root.scalars().into_iter().map(|scalar| (with_brackets(yaml, scalar), scalar.quote())).collect(),
+        None => yaml.match_indices("[[").map(|(at, _)| (at..lines::end(yaml, at), None)).collect::<Vec<_>>(),
+    };
+    let mut links = Vec::new();
+    for (stretch, quote) in stretches.into_iter().filter(|(stretch, _)| yaml[stretch.clone()].contains('[')) {
+        let found = Body::parse(text, range.start + stretch.start..range.start + stretch.end).links(text);
+        links.extend(found.into_iter().map(|link| {
+            let path = match quote {
+                Some('\'') => link.path.replace("''", "'"),
+                Some(_) => link.path.replace("\\\"", "\""),
+                None => link.path.clone(),
+            };
+            Link { path, is_property: true, quote, ..link }
+        }));
+    }
+    links.sort_by_key(|link| link.whole.start);
+    links.dedup();
+    links
+}
+
+/// YAML takes an unquoted `[[Ann]]` for a list in a list, but its writer meant a link.
+fn with_brackets(yaml: &str, scalar: &Node) -> Range<usize> {
+    let Range { start, end } = scalar.range;
+    let is_bare_link = scalar.quote().is_none() && yaml[..start].ends_with("[[") && yaml[end..].starts_with("]]");
+    if is_bare_link { start - 2..end + 2 } else { start..end }
+}

@@ -1,0 +1,162 @@
+//! Headings, links and tags, found where Obsidian finds them.
+
+use std::ops::Range;
+
+use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
+
+use super::frontmatter::{self, Properties};
+use super::lines;
+use super::links::{self, Link};
+
+const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_MATH).union(Options::ENABLE_FOOTNOTES);
+const COMMENT: &str = "%%";
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Heading {
+    pub level: usize,
+    /// As written, without its `#` marks.
+    pub text: String,
+    /// Its whole lines.
+    pub lines: Range<usize>,
+}
+
+#[derive(Default)]
+pub struct Structure {
+    /// Those of the properties first.
+    pub links: Vec<Link>,
+    /// Likewise. They have no `#`, and may repeat.
+    pub tags: Vec<String>,
+    /// Empty when they are broken.
+    pub properties: Properties,
+}
+
+impl Structure {
+    pub fn of(text: &str) -> Self {
+        let (start, properties) = (frontmatter::body_start(text), frontmatter::read(text).unwrap_or_default());
+        let body = Body::parse(text, start..text.len());
+        let listed = frontmatter::texts(&properties, "tags").map(|tag| tag.trim().trim_start_matches('#'));
+        let mut tags: Vec<_> = listed.filter(|tag| tag_at(tag) == Some(tag)).map(str::to_owned).collect();
+        let mut links = links::in_properties(text);
+        let found = body.links(text);
+        tags.extend(body.tags(text, &found));
+        links.extend(found);
+        Self { links, tags, properties }
+    }
+}
+
+pub fn headings(text: &str) -> Vec<Heading> {
+    Body::parse(text, frontmatter::body_start(text)..text.len()).headings
+}
+
+/// A stretch of Markdown. Every range is into the whole note.
+pub(super) struct Body {
+    range: Range<usize>,
+    headings: Vec<Heading>,
+    /// Code, maths and HTML, in order.
+    opaque: Vec<Range<usize>>,
+    markdown_links: Vec<Link>,
+}
+
+impl Body {
+    pub fn parse(text: &str, range: Range<usize>) -> Self {
+        let mut body =
+            Self { range: range.clone(), headings: Vec::new(), opaque: Vec::new(), markdown_links: Vec::new() };
+        let shift = |part: &Range<usize>| range.start + part.start..range.start + part.end;
+        let (mut events, mut depth) = (Parser::new_ext(&text[range.clone()], OPTIONS).into_offset_iter(), 0);
+        for (event, part) in events.by_ref() {
+            let part = shift(&part);
+            match &event {
+                Event::Start(Tag::Heading { level, .. }) if depth == 0 => {
+                    body.headings.push(heading(text, *level as usize, part));
+                }
+                Event::Start(
+                    Tag::Link { link_type: LinkType::Inline, dest_url, .. }
+                    | Tag::Image { link_type: LinkType::Inline, dest_url, .. },
+                ) => body.markdown_links.extend(links::markdown(text, part, dest_url, "](")),
+                Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock)
+                | Event::Code(_)
+                | Event::InlineHtml(_)
+                | Event::InlineMath(_)
+                | Event::DisplayMath(_) => body.opaque.push(part),
+                _ => {}
+            }
+            depth += i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
+        }
+        let definitions = events.reference_definitions().iter();
+        body.markdown_links
+            .extend(definitions.filter_map(|(_, it)| links::markdown(text, shift(&it.span), &it.dest, "]:")));
+        let comments = body.block_comments(text);
+        body.headings.retain(|heading| !comments.iter().any(|comment| comment.contains(&heading.lines.start)));
+        body
+    }
+
+    /// From a `%%` that starts a line and is not closed on it, to the next. Its links and tags still count.
+    fn block_comments(&self, text: &str) -> Vec<Range<usize>> {
+        let mut comments: Vec<Range<usize>> = Vec::new();
+        for at in self.find_all(text, COMMENT) {
+            let inside = at + COMMENT.len();
+            let opens = comments.last().is_none_or(|last| last.end <= at)
+                && text[lines::start(text, at).max(self.range.start)..at].trim().is_empty()
+                && !text[inside..lines::end(text, inside)].contains(COMMENT);
+            if opens && let Some(length) = text[inside..self.range.end].find(COMMENT) {
+                comments.push(at..inside + length + COMMENT.len());
+            }
+        }
+        comments
+    }
+
+    pub fn links(&self, text: &str) -> Vec<Link> {
+        let within = &text[..self.range.end];
+        let mut found: Vec<_> = self.find_all(text, "[[").filter_map(|at| links::wiki(within, at)).collect();
+        // `[[Ann]](soon)` is a wikilink and a remark.
+        let is_wiki = |link: &Link| found.iter().any(|wiki| wiki.whole.start == link.whole.start);
+        let others: Vec<_> = self.markdown_links.iter().filter(|link| !is_wiki(link)).cloned().collect();
+        found.extend(others);
+        found.sort_by_key(|link| link.whole.start);
+        found
+    }
+
+    fn tags(&self, text: &str, links: &[Link]) -> Vec<String> {
+        let starts_word = |at: &usize| {
+            let before = text[self.range.start..*at].trim_end_matches(['*', '_', '~', '=', '>']);
+            let mut back = before.chars().rev();
+            let follows_escape = |c: char| c.is_ascii_punctuation() && before[..before.len() - 1].ends_with('\\');
+            back.next().is_none_or(|c| c.is_whitespace() || follows_escape(c))
+        };
+        let is_free = |at: &usize| !links.iter().any(|link| link.whole.contains(at));
+        let starts = self.find_all(text, "#").filter(starts_word).filter(is_free);
+        starts.filter_map(|at| tag_at(&text[at + 1..])).map(str::to_owned).collect()
+    }
+
+    /// Where `mark` stands in the open.
+    fn find_all<'a>(&'a self, text: &'a str, mark: &'a str) -> impl Iterator<Item = usize> + 'a {
+        let found = memchr::memmem::find_iter(text[self.range.clone()].as_bytes(), mark);
+        found.map(|at| self.range.start + at).filter(|at| {
+            let started = self.opaque.partition_point(|range| range.start <= *at);
+            self.opaque[..started].last().is_none_or(|range| range.end <= *at)
+        })
+    }
+}
+
+fn heading(text: &str, level: usize, range: Range<usize>) -> Heading {
+    let written = text[range.clone()].trim();
+    let words = match written.rsplit_once('\n') {
+        Some((above_underline, _)) => above_underline,
+        None => {
+            let words = written.trim_start_matches('#');
+            Some(words.trim_end_matches('#')).filter(|open| open.ends_with([' ', '\t'])).unwrap_or(words)
+        }
+    };
+    let start = lines::start(text, range.start).max(frontmatter::body_start(text));
+    Heading { level, text: lines::unix(words.trim()), lines: start..lines::next(text, range.start + written.len()) }
+}
+
+/// The tag that `text` starts with. A number is none.
+fn tag_at(text: &str) -> Option<&str> {
+    let ends = |c: char| {
+        c.is_whitespace()
+            || c.is_ascii_punctuation() && !"_-/".contains(c)
+            || matches!(c, '\u{2000}'..='\u{200c}' | '\u{200e}'..='\u{206f}' | '\u{2e00}'..='\u{2e7f}')
+    };
+    text.split(ends).next().filter(|tag| !tag.bytes().all(|byte| byte.is_ascii_digit()))
+}

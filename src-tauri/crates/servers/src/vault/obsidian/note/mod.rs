@@ -1,0 +1,12 @@
+//! A note's text: what is in it, and edits that splice it. Nothing here touches a file, or renders a note anew.
+
+pub mod frontmatter;
+pub mod lines;
+pub mod links;
+mod markdown;
+pub mod properties;
+pub mod replace;
+pub mod sections;
+mod yaml;
+
+pub use self::markdown::{Heading, Structure, headings};

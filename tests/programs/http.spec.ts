@@ -1,0 +1,99 @@
+// Only loopback servers of the test's own are contacted. Requests for other hosts are never approved.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import type { Approval, Export } from '../../ui/src/api/types.ts';
+import { expect, test } from '../support/mcp.ts';
+import type { Salver } from '../support/salver.ts';
+import { serveSite, type Page } from '../support/site.ts';
+
+const typed = (type: string, body: string | Buffer): Page => [200, { 'content-type': type }, body];
+const redirect = (location: string): Page => [302, { location }];
+
+function allow(salver: Salver, ...hosts: string[]): void {
+  salver.writeSettings(`[approvals]\nhold_seconds = 0\n[http]\nallow = ${JSON.stringify(hosts)}\n`);
+}
+
+test('each kind of body comes back in its own form', async ({ salver, connect }) => {
+  const [long, picture] = ['会议🙂'.repeat(9000), Buffer.from([0x89, 0xff, 0x00])];
+  const html = `<style>.x{display:none}</style><script>run()</script><h1>Café</h1><p class=x>secret</p><p hidden>secret</p>
+    <p>Read <a href="/more">more</a></p>`;
+  const site = await serveSite({
+    '/page': typed('text/html; charset=ISO-8859-1', Buffer.from(html, 'latin1')),
+    '/data': [200, { 'content-type': 'application/json', 'content-encoding': 'gzip' }, gzipSync('{"amount":399.00}')],
+    '/long': typed('text/plain', long),
+    '/logo': typed('image/png', picture),
+  });
+  allow(salver, site.host);
+  const app = await connect();
+  const get = (path: string, headers?: object) => app.json('Http_get', { url: site.url + path, headers });
+
+  const page = await get('/page', { 'X-Key': 'k' });
+  expect(page).toMatchObject({ status: 200, headers: { 'content-type': 'text/html; charset=ISO-8859-1' } });
+  expect(page.body).toMatch(/^# Café\s+Read \[more\]\[1\]\s+\[1\]: \/more\s*$/);
+  expect(site.requests[0]?.headers['x-key']).toBe('k');
+  expect((await app.call('Http_get', { url: `${site.url}/data` })).text).toContain('"body":{"amount":399.00}');
+  expect(await get('/none')).toMatchObject({ status: 404, body: 'No such page' });
+
+  const { body, captureId, nextOffset } = await get('/long');
+  const rest = await app.json('Http_readResponse', { captureId, offset: nextOffset });
+  expect([`${String(body)}${String(rest.body)}`, rest.nextOffset]).toEqual([long, undefined]);
+  expect((await app.error('Http_readResponse', { captureId: '../../salver.toml' })).code).toBe('not_found');
+
+  const saved = await salver.api<Export>('GET', `/exports/${String((await get('/logo')).exportId)}`);
+  expect([saved.name, readFileSync(saved.path)]).toEqual(['logo.png', picture]);
+});
+
+test('a private address is reached only by its own entry, on every redirect', async ({ salver, connect }) => {
+  const [closed, other] = [await serveSite({}), await serveSite({ '/': typed('text/plain', 'there') })];
+  const site = await serveSite({
+    '/closed': redirect(closed.url),
+    '/other': redirect(other.url),
+    '/away': redirect('https://unlisted.invalid/?data'),
+    '/file': redirect('file:///notes'),
+    '/loop': redirect('/loop'),
+    '/bomb': [200, { 'content-encoding': 'gzip' }, gzipSync(Buffer.alloc(30 << 20))],
+  });
+  allow(salver, site.host, other.host);
+  const app = await connect();
+  const refusal = async (url: string, headers?: object) => (await app.error('Http_get', { url, headers })).message;
+
+  for (const url of [closed.url, closed.url.replace('127.0.0.1', 'localhost'), `${site.url}/closed`]) {
+    expect(await refusal(url)).toContain(`add ${closed.host} to the allowed hosts`);
+  }
+  expect(closed.requests).toEqual([]);
+  expect(await app.json('Http_get', { url: `${site.url}/other`, headers: { 'X-Key': 'k' } })).toMatchObject({
+    body: 'there',
+  });
+  expect(other.requests[0]?.headers['x-key']).toBeUndefined();
+  expect(await app.json('Http_get', { url: `${site.url}/away` })).toMatchObject({
+    status: 302,
+    note: expect.stringContaining('not allowed'),
+  });
+  expect(await refusal(`${site.url}/file`)).toContain('starts with file:');
+  expect(await refusal(`${site.url}/loop`)).toContain('more than 5 times');
+  expect(await refusal(`${site.url}/bomb`)).toContain('larger than 20 MiB');
+  expect(await refusal(site.url, { 'X-Key': 'a\r\nHost: b' })).toContain('header');
+});
+
+test('a host that is not allowed asks, and shows what would be sent', async ({ salver, connect }) => {
+  allow(salver);
+  await (await connect()).error('Http_get', { url: 'https://unlisted.invalid/find?q=%E5%BC%A0%E4%BC%9F' });
+  expect(await salver.onePending()).toMatchObject({
+    facts: [{ type: 'host', host: 'unlisted.invalid' }],
+    preview: { blocks: expect.arrayContaining([{ type: 'text', label: 'Sends', value: 'q = 张伟' }]) },
+  });
+});
+
+test('approving can allow the host for good', async ({ salver, connect }) => {
+  const site = await serveSite({ '/': typed('text/plain', 'hello') });
+  // The bare address may be reached, but its name is not allowed yet.
+  allow(salver, site.host);
+  const [app, url] = [await connect(), site.url.replace('127.0.0.1', 'localhost')];
+  const { approvalId = '' } = await app.error('Http_get', { url });
+  expect(site.requests).toEqual([]);
+  const { output } = await salver.json<Approval>('approvals', 'approve', approvalId, '--always-allow-host');
+  expect(JSON.stringify(output)).toContain('hello');
+  expect(readFileSync(join(salver.home, 'salver.toml'), 'utf8')).toContain(`"${url.replace('http://', '')}"`);
+  expect(await app.json('Http_get', { url: `${url}/next` })).toMatchObject({ status: 404 });
+});

@@ -1,0 +1,3 @@
+export function hostPath(host: string): string {
+  return `/allowed-hosts/${encodeURIComponent(host)}`;
+}
