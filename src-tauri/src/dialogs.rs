@@ -19,7 +19,12 @@ pub fn save_path(shell: &Shell, suggested_name: &str) -> Option<PathBuf> {
 }
 
 pub fn folder(shell: &Shell) -> Option<PathBuf> {
-    file_dialog(shell, "Choose a folder").blocking_pick_folder()?.into_path().ok()
+    let mut dialog = file_dialog(shell, "Choose a folder");
+    // GTK would open on its recent files, where no folder can be chosen.
+    if let Ok(home) = shell.app.path().home_dir() {
+        dialog = dialog.set_directory(home);
+    }
+    dialog.blocking_pick_folder()?.into_path().ok()
 }
 
 pub fn cannot_run(shell: &Shell, error: &Error) {
