@@ -18,7 +18,10 @@ const SPARE_DEAD: usize = 1000;
 pub(super) struct Catalogue {
     /// By number. A changed file gets a new one.
     pub slots: Vec<Option<Arc<File>>>,
-    pub postings: Postings,
+    pub sizes: Vec<u64>,
+    pub texts: Postings,
+    /// Of the notes' paths and titles.
+    pub names: Postings,
     numbers: BTreeMap<VaultPath, u32>,
 }
 
@@ -47,7 +50,7 @@ impl Catalogue {
             self.reconcile(view, &VaultPath::default(), view.walk(&VaultPath::default())?);
         }
         if is_new {
-            self.postings.shrink();
+            self.texts.shrink();
         }
         Ok(())
     }
@@ -80,7 +83,11 @@ impl Catalogue {
 
     fn add(&mut self, view: &View, entry: Entry) {
         let (number, (file, text)) = (self.slots.len() as u32, File::read(view, entry));
-        self.postings.add(number, &fold_text(&text));
+        if file.entry.path.is_note() {
+            self.texts.add(number, &fold_text(&text));
+            self.names.add(number, &format!("{}\n{}", file.folded_path, file.titles));
+        }
+        self.sizes.push(file.entry.size);
         self.numbers.insert(file.entry.path.clone(), number);
         self.slots.push(Some(Arc::new(file)));
     }

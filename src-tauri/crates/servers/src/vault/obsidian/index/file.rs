@@ -50,7 +50,7 @@ impl File {
 }
 
 /// A note with stray bytes can still be found by its other words.
-pub(super) fn text_of(view: &View, entry: &Entry) -> String {
+pub fn text_of(view: &View, entry: &Entry) -> String {
     let bytes = entry.path.is_note().then(|| view.read(&entry.path).ok().flatten()).flatten();
     String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()).into_owned()
 }

@@ -17,7 +17,7 @@ use parking_lot::{Mutex, MutexGuard};
 use salver_core::Result;
 
 use self::catalogue::Catalogue;
-pub use self::file::File;
+pub use self::file::{File, text_of};
 pub use self::query::Query;
 pub use self::search::Scope;
 use self::watch::Watch;

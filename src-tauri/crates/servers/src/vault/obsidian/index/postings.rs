@@ -20,7 +20,7 @@ pub(super) struct Postings {
     hasher: RandomState,
     lists: Vec<List>,
     /// The notes that have a term which is too long to be here.
-    pub incomplete: Vec<u32>,
+    incomplete: Vec<u32>,
 }
 
 /// For each note, its distance from the one before in seven-bit groups, and then a count.
@@ -43,8 +43,13 @@ impl Postings {
         });
     }
 
-    /// Adds, for each note, the weight of every occurrence of `part`, which lies within one term.
-    pub fn tally(&self, part: &str, weights: &mut [u32]) {
+    pub fn is_whole(&self, note: u32) -> bool {
+        self.incomplete.binary_search(&note).is_err()
+    }
+
+    /// For each of so many notes, the weight of all occurrences of `part`, which lies within one term.
+    pub fn tally(&self, part: &str, notes: usize) -> Vec<u32> {
+        let mut weights = vec![0; notes];
         let is_pair_half = part.chars().count() == 1 && part.starts_with(words::is_unspaced);
         for at in memmem::find_iter(self.text.as_bytes(), part) {
             let id = self.starts.partition_point(|start| *start as usize <= at) - 1;
@@ -54,6 +59,7 @@ impl Postings {
                 self.lists[id].each(|note, count| weights[note as usize] += weight * count);
             }
         }
+        weights
     }
 
     pub fn shrink(&mut self) {

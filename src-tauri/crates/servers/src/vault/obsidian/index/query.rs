@@ -79,8 +79,7 @@ impl Query {
 
     /// `None` when the note does not match. A word in its name or an alias outweighs any number in its text.
     pub(super) fn score(&self, file: &File, weights: impl Iterator<Item = u32>) -> Option<f32> {
-        let damping = SATURATION * (1.0 - LENGTH_SHARE + LENGTH_SHARE * file.entry.size as f32 / USUAL_BYTES);
-        let of_text = |weight: u32| weight as f32 / (weight as f32 + damping * WHOLE_WORD as f32);
+        let of_text = |weight| saturated(weight, file.entry.size);
         let Self::Words(words) = self else { return weights.filter(|weight| *weight > 0).map(of_text).next() };
         let mut score = 0.0;
         for (word, weight) in words.iter().zip(weights) {
@@ -107,6 +106,12 @@ impl Query {
         let snippet = [mark(start > line_start), text[start..end].trim(), mark(end < line_end)].concat();
         Some((lines::number(text, at), snippet))
     }
+}
+
+/// From 0 to 1: each further occurrence adds less, and less again in a long note.
+pub(super) fn saturated(weight: u32, note_bytes: u64) -> f32 {
+    let damping = SATURATION * (1.0 - LENGTH_SHARE + LENGTH_SHARE * note_bytes as f32 / USUAL_BYTES);
+    weight as f32 / (weight as f32 + damping * WHOLE_WORD as f32)
 }
 
 fn best_place(text: &str, words: &[Word]) -> Option<usize> {

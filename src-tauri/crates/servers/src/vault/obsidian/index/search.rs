@@ -1,5 +1,6 @@
 //! Finding the notes that answer a query: from the index where it can tell, and otherwise by reading them.
 
+use std::borrow::Borrow;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -8,7 +9,8 @@ use salver_core::Result;
 use super::Index;
 use super::catalogue::Catalogue;
 use super::file::{File, text_of};
-use super::query::{Query, Word};
+use super::postings::Postings;
+use super::query::{Query, Word, saturated};
 use crate::vault::obsidian::files::{VaultPath, View};
 use crate::vault::obsidian::note::{Structure, frontmatter};
 
@@ -25,65 +27,86 @@ impl Scope {
     }
 }
 
-pub struct Hit {
-    pub file: Arc<File>,
-    score: f32,
-}
-
-impl Hit {
-    pub fn text(&self, view: &View) -> String {
-        text_of(view, &self.file.entry)
-    }
-}
+/// A note's score, and the note.
+type Hit<Note = Arc<File>> = (f32, Note);
 
 impl Index {
-    /// Every match. The first `ranked` are the best, in order.
-    pub fn search(self: &Arc<Self>, view: &View, query: &Query, scope: &Scope, ranked: usize) -> Result<Vec<Hit>> {
+    /// The best `most` matches in order, and how many there are in all.
+    pub fn search(
+        self: &Arc<Self>,
+        view: &View,
+        query: &Query,
+        scope: &Scope,
+        most: usize,
+    ) -> Result<(Vec<Arc<File>>, usize)> {
         let can_answer = self.is_built.load(Ordering::Acquire) && view.planned_files().next().is_none();
-        let mut hits = match query {
+        let (hits, passed_over) = match query {
             Query::Words(words) if can_answer => {
-                let (mut hits, unsure) = look_up(&*self.current(view)?, query, words, scope);
+                let catalogue = self.current(view)?;
+                let (sure, unsure) = look_up(&catalogue, query, words, scope);
+                let passed_over = sure.len().saturating_sub(most);
+                let mut hits: Vec<_> =
+                    best(sure, most).into_iter().map(|(score, file)| (score, file.clone())).collect();
+                drop(catalogue);
                 hits.extend(unsure.into_iter().filter_map(|file| hit(query, &text_of(view, &file.entry), file)));
-                hits
+                (hits, passed_over)
             }
-            _ => scan(view, query, scope)?,
+            _ => (scan(view, query, scope)?, 0),
         };
-        let order = |a: &Hit, b: &Hit| {
-            let (first, second) = (&a.file.entry, &b.file.entry);
-            b.score
-                .total_cmp(&a.score)
-                .then_with(|| (second.modified, &first.path).cmp(&(first.modified, &second.path)))
-        };
-        if ranked < hits.len() {
-            hits.select_nth_unstable_by(ranked, order);
-        }
-        let ranked = ranked.min(hits.len());
-        hits[..ranked].sort_by(order);
-        Ok(hits)
+        let total = hits.len() + passed_over;
+        Ok((best(hits, most).into_iter().map(|(_, file)| file).collect(), total))
     }
+}
+
+/// Among equals, the newest comes first.
+fn best<Note: Borrow<Arc<File>>>(mut hits: Vec<Hit<Note>>, most: usize) -> Vec<Hit<Note>> {
+    let order = |(a_score, a): &Hit<Note>, (b_score, b): &Hit<Note>| {
+        b_score.total_cmp(a_score).then_with(|| {
+            let (a, b) = (&a.borrow().entry, &b.borrow().entry);
+            (b.modified, &a.path).cmp(&(a.modified, &b.path))
+        })
+    };
+    if most < hits.len() {
+        hits.select_nth_unstable_by(most, order);
+        hits.truncate(most);
+    }
+    hits.sort_by(order);
+    hits
 }
 
 /// The sure hits, and the notes that must be read to tell: the index knows no phrases.
-fn look_up(catalogue: &Catalogue, query: &Query, words: &[Word], scope: &Scope) -> (Vec<Hit>, Vec<Arc<File>>) {
-    let tally = |term: &str| {
-        let mut weights = vec![0; catalogue.slots.len()];
-        catalogue.postings.tally(term, &mut weights);
-        weights
+fn look_up<'a>(
+    catalogue: &'a Catalogue,
+    query: &Query,
+    words: &[Word],
+    scope: &Scope,
+) -> (Vec<Hit<&'a Arc<File>>>, Vec<Arc<File>>) {
+    let count = catalogue.slots.len();
+    let weigh = |postings: &Postings, word: &Word| {
+        let least = |a: Vec<u32>, b: Vec<u32>| a.into_iter().zip(b).map(|(a, b)| a.min(b)).collect();
+        let tallies = word.terms().into_iter().map(|term| postings.tally(term, count));
+        tallies.reduce(least).unwrap_or_else(|| vec![1; count])
     };
-    let least = |a: Vec<u32>, b: Vec<u32>| a.into_iter().zip(b).map(|(a, b)| a.min(b)).collect();
-    let of_word = |word: &Word| word.terms().into_iter().map(tally).reduce(least);
     let weights: Vec<_> =
-        words.iter().map(|word| of_word(word).unwrap_or_else(|| vec![1; catalogue.slots.len()])).collect();
+        words.iter().map(|word| [&catalogue.texts, &catalogue.names].map(|it| weigh(it, word))).collect();
     let is_exact = words.iter().all(|word| word.terms() == [&word.text]);
+    let is_everywhere = scope.folder.is_root() && scope.tag.is_none() && !words.is_empty();
 
+    // Most notes are passed over or scored from these flat lists alone. Following each one's pointers costs more.
     let (mut hits, mut unsure) = (Vec::new(), Vec::new());
-    for (number, file) in catalogue.slots.iter().enumerate() {
-        let Some(file) = file.as_ref().filter(|file| scope.holds(file)) else { continue };
-        let is_whole = catalogue.postings.incomplete.binary_search(&(number as u32)).is_err();
-        match query.score(file, weights.iter().map(|weights| weights[number])) {
-            Some(score) if is_exact && is_whole => hits.push(Hit { file: file.clone(), score }),
-            None if is_whole => {}
-            _ => unsure.push(file.clone()),
+    for (number, file) in catalogue.slots.iter().enumerate().filter_map(|(number, slot)| Some((number, slot.as_ref()?)))
+    {
+        let is_whole = catalogue.texts.is_whole(number as u32) && catalogue.names.is_whole(number as u32);
+        let in_text = || weights.iter().map(|[in_text, _]| in_text[number]);
+        if is_whole && weights.iter().any(|[in_text, in_name]| in_text[number] + in_name[number] == 0) {
+            continue;
+        }
+        if is_whole && is_exact && is_everywhere && weights.iter().all(|[_, in_name]| in_name[number] == 0) {
+            hits.push((in_text().map(|weight| saturated(weight, catalogue.sizes[number])).sum(), file));
+        } else if is_whole && is_exact {
+            hits.extend(query.score(file, in_text()).filter(|_| scope.holds(file)).map(|score| (score, file)));
+        } else if scope.holds(file) {
+            unsure.push(file.clone());
         }
     }
     (hits, unsure)
@@ -102,13 +125,13 @@ fn scan(view: &View, query: &Query, scope: &Scope) -> Result<Vec<Hit>> {
             }
             None => Structure::default(),
         };
-        hit(query, &text, Arc::new(File::new(entry, structure))).filter(|hit| scope.holds(&hit.file))
+        hit(query, &text, Arc::new(File::new(entry, structure))).filter(|(_, file)| scope.holds(file))
     });
     Ok(hits.collect())
 }
 
 fn hit(query: &Query, text: &str, file: Arc<File>) -> Option<Hit> {
-    Some(Hit { score: query.score(&file, query.measure(text).into_iter())?, file })
+    Some((query.score(&file, query.measure(text).into_iter())?, file))
 }
 
 #[cfg(test)]
@@ -156,8 +179,8 @@ mod tests {
         for (typed, tag, expected) in cases {
             for index in [&cold, &warm] {
                 let scope = Scope { folder: VaultPath::default(), tag: tag.map(str::to_owned) };
-                let hits = index.search(&view, &Query::words(typed).unwrap(), &scope, 10).unwrap();
-                let names: Vec<_> = hits.iter().map(|hit| hit.file.entry.path.stem()).collect();
+                let (hits, _) = index.search(&view, &Query::words(typed).unwrap(), &scope, 10).unwrap();
+                let names: Vec<_> = hits.iter().map(|file| file.entry.path.stem()).collect();
                 assert_eq!(names.join(" "), expected, "{typed}");
             }
         }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::{PAGE_SIZE, Reader};
 use crate::vault::obsidian::files::{Entry, Kind, fold};
-use crate::vault::obsidian::index::{Query, Scope, fold_text};
+use crate::vault::obsidian::index::{Query, Scope, fold_text, text_of};
 use crate::vault::obsidian::note::frontmatter;
 use crate::vault::obsidian::{Visit, names};
 
@@ -103,9 +103,9 @@ impl Reader for SearchNotes {
         let query = if self.regex == Some(true) { Query::pattern(&self.query)? } else { Query::words(&self.query)? };
         let scope = Scope { folder: names::folder(view, self.folder.as_deref())?, tag };
         let wanted = usize::try_from(self.page.unwrap_or(1).max(1)).unwrap_or(usize::MAX).saturating_mul(HITS_PER_PAGE);
-        let hits = indexes.of(view)?.search(view, &query, &scope, wanted)?;
-        Output::json(&Listing::of(hits, self.page, HITS_PER_PAGE).map(|hit| {
-            let (path, text) = (&hit.file.entry.path, hit.text(view));
+        let (best, total) = indexes.of(view)?.search(view, &query, &scope, wanted)?;
+        Output::json(&Listing { total, ..Listing::of(best, self.page, HITS_PER_PAGE) }.map(|file| {
+            let (path, text) = (&file.entry.path, text_of(view, &file.entry));
             match query.snippet(&text) {
                 Some((line, snippet)) => json!({"vaultSubPath": path, "line": line, "snippet": snippet}),
                 None => {
