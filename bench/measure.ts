@@ -33,6 +33,12 @@ function quantile(samples: number[], share: number): number {
   return [...samples].sort((a, b) => a - b)[Math.round((samples.length - 1) * share)] ?? NaN;
 }
 
+export async function timed(work: () => Promise<unknown>): Promise<number> {
+  const began = performance.now();
+  await work();
+  return performance.now() - began;
+}
+
 export function verdict(what: string, ratio: number, target: number): void {
   console.log(
     `  ${what}: ${ratio.toFixed(1)} times as fast. The target of ${target} is ${ratio >= target ? 'met' : 'MISSED'}.`,

@@ -1,5 +1,6 @@
 // Each `*.bench.ts` here is a benchmark. Playwright runs them one at a time, with the tests' scratch homes.
 import { defineConfig } from '@playwright/test';
+import { chromiumFlags, findChromium } from '../scripts/lib/chromium.js';
 
 export default defineConfig({
   testMatch: '*.bench.ts',
@@ -7,4 +8,5 @@ export default defineConfig({
   workers: 1,
   timeout: 600_000,
   reporter: 'list',
+  use: { launchOptions: { executablePath: findChromium(), args: chromiumFlags } },
 });

@@ -23,7 +23,8 @@ async function launchToList({ env }: Salver, program: string, args: string[]) {
 }
 
 test('launch to tools/list', async ({ salver }) => {
-  await salver.start();
+  // With the sample vault, every server is set up.
+  await salver.json('demo');
   const ours = () => launchToList(salver, built('salver'), ['stdio']);
   const theirs = () => launchToList(salver, process.execPath, [filesystemServer, salver.userHome]);
 

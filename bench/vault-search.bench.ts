@@ -6,19 +6,13 @@ import { installOnce } from '../tests/support/install.ts';
 import { connectTo, expect, test, type Connection } from '../tests/support/mcp.ts';
 import { repository } from '../tests/support/programs.ts';
 import { Vault } from '../tests/support/vault.ts';
-import { compare, verdict } from './measure.ts';
+import { compare, timed, verdict } from './measure.ts';
 import { COMMON, RARE, writeVault } from './vault.ts';
 
 const NOTES = 10_000;
 const TARGET_RATIO = 300;
 const TARGET_MIB = 60;
 const peers = join(repository, 'bench', 'peers');
-
-async function timed(work: () => Promise<unknown>): Promise<number> {
-  const began = performance.now();
-  await work();
-  return performance.now() - began;
-}
 
 async function search(app: Connection, query: string): Promise<void> {
   const { total } = await app.json<{ total: number }>('Obsidian_searchNotes', { query });

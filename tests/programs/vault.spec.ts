@@ -78,6 +78,7 @@ test('an overwrite needs the whole, current note to have been read', async ({ va
   const replacing = (heading: string) => ({ vaultSubPath: 'n.md', heading, mode: 'replace', content: 'x' });
   expect((await app.error(...write('n.md'))).code).toBe('stale');
   expect((await (await connect()).error(...write('n.md', { ifVersion: version }))).code).toBe('stale');
+  await read(app, 'n.md', { heading: 'B' });
   expect((await app.error('Obsidian_editSection', replacing('A'))).code).toBe('stale');
   await app.json('Obsidian_editSection', replacing('B'));
   expect(vault.text('n.md')).toBe('# A\na, by hand\n# B\nx\n');

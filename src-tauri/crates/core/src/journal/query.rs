@@ -283,9 +283,5 @@ fn detail(row: &Row) -> rusqlite::Result<CallDetail> {
 fn gist(arguments: &Value) -> String {
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let values: Vec<_> = arguments.as_object().into_iter().flatten().map(|(_, value)| text(value)).collect();
-    let line = values.join(" · ").replace(['\r', '\n', '\t'], " ");
-    match line.char_indices().nth(LONGEST_GIST) {
-        Some((cut, _)) => format!("{}…", &line[..cut]),
-        None => line,
-    }
+    crate::text::clip(&values.join(" · ").replace(['\r', '\n', '\t'], " "), LONGEST_GIST)
 }

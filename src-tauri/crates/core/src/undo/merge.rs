@@ -8,6 +8,8 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
+use super::align::{Stretch, align};
+
 /// Past this a diff gets coarser, which can only turn a merge into a conflict.
 const PATIENCE: Duration = Duration::from_secs(2);
 
@@ -16,18 +18,44 @@ pub fn revert(before: &str, after: &str, current: &str) -> Option<String> {
     if current == after || current == before {
         return Some(before.to_owned());
     }
-    let mut all = [edits(after, before), edits(after, current)].concat();
-    all.sort_by_key(|edit| (edit.range.start, edit.range.end));
-    all.dedup();
-    if all.windows(2).any(|pair| collide(&pair[0], &pair[1], after)) {
+    let (after, current) = revert_moved_lines(before, after, current);
+    let sided = |other, is_ours: bool| edits(&after, other).into_iter().map(move |edit| (edit, is_ours));
+    let mut all: Vec<_> = sided(before, true).chain(sided(&current, false)).collect();
+    all.sort_by_key(|(edit, _)| (edit.range.start, edit.range.end));
+    all.dedup_by(|(a, _), (b, _)| a == b);
+    if all.array_windows().any(|[(first, one), (second, other)]| one != other && collide(first, second, &after)) {
         return None;
     }
     let (mut merged, mut copied) = (String::with_capacity(current.len()), 0);
-    for edit in all {
-        merged.extend([&after[copied..edit.range.start], edit.text]);
+    for (edit, _) in all {
+        merged.extend([after.get(copied..edit.range.start)?, edit.text]);
         copied = edit.range.end;
     }
     Some(merged + &after[copied..])
+}
+
+/// A diff knows no moves, and would take the line that now stands in a changed line's place for it. So a changed line
+/// that stands once in both texts is put back first, wherever it is.
+fn revert_moved_lines(before: &str, after: &str, current: &str) -> (String, String) {
+    let later = differences(&lines(after), &lines(current), current);
+    let (mut base, mut result) = (after.to_owned(), current.to_owned());
+    for Edit { range, text } in differences(&lines(after), &lines(before), before).into_iter().rev() {
+        let changed = &after[range.clone()];
+        let is_touched = later.iter().any(|edit| edit.range.start < range.end && range.start < edit.range.end);
+        let only_place = |within: &str| {
+            let mut places = within.match_indices(changed).filter(|(at, _)| *at == 0 || within[..*at].ends_with('\n'));
+            places.next().filter(|_| places.next().is_none()).map(|(at, _)| at)
+        };
+        if is_touched
+            && changed.ends_with('\n')
+            && (text.is_empty() || text.ends_with('\n'))
+            && let (Some(_), Some(at)) = (only_place(after), only_place(&result))
+        {
+            result.replace_range(at..at + changed.len(), text);
+            base.replace_range(range, text);
+        }
+    }
+    (base, result)
 }
 
 /// Bytes of the base, and what replaces them.
@@ -37,15 +65,41 @@ struct Edit<'a> {
     text: &'a str,
 }
 
-/// By lines first, so that words are never matched across unrelated parts of the text.
+fn lines(text: &str) -> Vec<&str> {
+    text.split_inclusive('\n').collect()
+}
+
+/// Words are compared only within a line and its edited self. Other lines are replaced whole.
 fn edits<'a>(base: &str, other: &'a str) -> Vec<Edit<'a>> {
-    let lines = |text| str::split_inclusive(text, '\n').collect::<Vec<_>>();
-    let refine = |hunk: Edit<'a>| {
-        let start = hunk.range.start;
-        let within = differences(&words(&base[hunk.range]), &words(hunk.text), hunk.text);
-        within.into_iter().map(move |Edit { range, text }| Edit { range: start + range.start..start + range.end, text })
-    };
-    differences(&lines(base), &lines(other), other).into_iter().flat_map(refine).collect()
+    let (mut found, mut copied, mut other_copied) = (Vec::<Edit>::new(), 0, 0);
+    for hunk in differences(&lines(base), &lines(other), other) {
+        // Between hunks the two texts are the same.
+        let (mut at, mut other_at) = (hunk.range.start, other_copied + hunk.range.start - copied);
+        for Stretch { old, new, is_same_line } in align(&lines(&base[hunk.range]), &lines(hunk.text)) {
+            let (old_text, new_text) = (&base[at..at + old], &other[other_at..other_at + new]);
+            let whole = || vec![Edit { range: 0..old, text: new_text }];
+            let within = if is_same_line { differences(&words(old_text), &words(new_text), new_text) } else { whole() };
+            let mut shift = 0_isize;
+            for Edit { range, text } in within {
+                let end = (other_at + range.start + text.len()).saturating_add_signed(shift);
+                shift += text.len() as isize - range.len() as isize;
+                let range = at + range.start..at + range.end;
+                // An insertion is one edit with what it touches.
+                match found
+                    .last_mut()
+                    .filter(|last| last.range.end == range.start && (last.range.is_empty() || range.is_empty()))
+                {
+                    Some(last) => {
+                        (last.range.end, last.text) = (range.end, &other[end - text.len() - last.text.len()..end])
+                    }
+                    None => found.push(Edit { range, text }),
+                }
+            }
+            (at, other_at) = (at + old, other_at + new);
+        }
+        (copied, other_copied) = (at, other_at);
+    }
+    found
 }
 
 /// `old` and `new` are consecutive pieces of two texts, the second of which is `new_text`.
@@ -96,7 +150,10 @@ fn collide(first: &Edit, second: &Edit, base: &str) -> bool {
     let at_line_start = meeting == 0 || base[..meeting].ends_with('\n');
     let between_lines =
         at_line_start && (first.text.is_empty() || first.text.ends_with('\n')) || second.text.starts_with(['\r', '\n']);
-    both_insert || !between_lines
+    let is_typed_after = second.range.is_empty() && second.text.starts_with(' ') && !first.text.is_empty();
+    let is_typed_before = first.range.is_empty()
+        && (base[meeting..].starts_with(['\r', '\n']) || first.text.ends_with(' ') && !second.text.is_empty());
+    both_insert || !(between_lines || is_typed_after || is_typed_before)
 }
 
 #[cfg(test)]
@@ -115,6 +172,32 @@ mod tests {
             ("one two three\n", "one 2 three\n", "one 2 three, four\n", Some("one two three, four\n")),
             ("今天开会，明天休息\n", "今天出差，明天休息\n", "今天出差，明天加班\n", Some("今天开会，明天加班\n")),
             ("a\nb\n", "A\nB\n", "a\nB\nc\n", Some("a\nb\nc\n")),
+            (
+                "See [[A]]\n",
+                "See [[B]]\n",
+                "See [[B]] now, and then much more\n",
+                Some("See [[A]] now, and then much more\n"),
+            ),
+            ("text", "text\nadded", "text more\nadded", Some("text more")),
+            (
+                "- [ ] Ann\n- [ ] Bo\n",
+                "- [x] Ann\n- [ ] Bo\n",
+                "- [x] milk\n- [ ] Bo\n- [x] Ann\n",
+                Some("- [x] milk\n- [ ] Bo\n- [ ] Ann\n"),
+            ),
+            (
+                "Pay 1 to Bo\nz\ny\n",
+                "Pay 2 to Bo\nz\ny\n",
+                "Pay 2 to Cy\nz\ny\nPay 2 to Bo\n",
+                Some("Pay 2 to Cy\nz\ny\nPay 1 to Bo\n"),
+            ),
+            (
+                "- [ ] call Ann\n",
+                "- [x] call Ann\n",
+                "- [x] buy milk\n- [x] call Ann now\n",
+                Some("- [x] buy milk\n- [ ] call Ann now\n"),
+            ),
+            ("- [ ] call Ann\n", "- [x] call Ann\n", "- [x] buy milk\n", None),
             ("a\nb\n", "a\nB\n", "a\nmine\n", None),
             ("a\n", "a\nadded line\n", "a\nadded, edited line\n", None),
             ("a\n", "a\nx\ny\n", "a\nx\nmine\ny\n", None),

@@ -1,5 +1,6 @@
 //! Taking changes back. A server says how to reverse one of its changes; the gate checks, orders and records them.
 
+mod align;
 pub mod merge;
 
 use std::marker::PhantomData;

@@ -6,6 +6,7 @@ use super::files::{Kind, VaultPath, View, fold};
 
 /// Obsidian cannot link to a name that holds one of these.
 const UNLINKABLE: [&str; 7] = ["#", "|", "^", ":", "%%", "[[", "]]"];
+const DOMAIN_ENDINGS: [&str; 10] = ["com", "net", "io", "co", "dev", "app", "de", "uk", "cn", "eu"];
 const LONGEST_EXTENSION: usize = 10;
 
 /// Whether or not something is there. `.md` may be left off.
@@ -70,7 +71,10 @@ pub fn folder(view: &View, typed: Option<&str>) -> Result<VaultPath> {
 pub fn ensure_linkable(view: &View, path: &VaultPath) -> Result<()> {
     let mut new = path.clone();
     while !new.is_root() && view.kind(&new)?.is_none() {
-        if let Some(mark) = UNLINKABLE.iter().find(|mark| new.name().contains(**mark)) {
+        // Written in a link, a bracket at either end would join the link's own.
+        let linked = format!("[{}]", if new.is_note() { new.stem() } else { new.name() });
+        if let Some(mark) = UNLINKABLE.iter().find(|mark| linked.contains(**mark)) {
+            let mark = mark.replace("[[", "[").replace("]]", "]");
             let name = new.name();
             return Err(Error::invalid(format!(
                 "Obsidian cannot link to \"{name}\", because of its {mark}. Leave that out."
@@ -81,11 +85,13 @@ pub fn ensure_linkable(view: &View, path: &VaultPath) -> Result<()> {
     Ok(())
 }
 
-/// The end of `Dr. Who` or `v1.2` is none.
+/// The end of `Dr. Who`, `v1.2`, `Call w.Ann` or `Amazon.com` is none.
 pub fn has_extension(name: &str) -> bool {
     name.starts_with('.')
         || name.rsplit_once('.').is_some_and(|(_, end)| {
             end.len() <= LONGEST_EXTENSION
+                && !DOMAIN_ENDINGS.contains(&end)
+                && (end == end.to_lowercase() || end == end.to_uppercase())
                 && end.bytes().all(|byte| byte.is_ascii_alphanumeric())
                 && end.bytes().any(|byte| byte.is_ascii_alphabetic())
         })

@@ -29,15 +29,9 @@ impl Reading {
         self.unread.is_empty()
     }
 
-    /// Whether that version had a section with this very text.
-    pub fn had_section(&self, body: &str) -> bool {
+    /// False when the section has changed since the chain first looked at the note, and was not read again.
+    pub fn knows_section(&self, body: &str) -> bool {
         self.sections.contains(&hash(body))
-    }
-
-    fn nothing_of(text: &str) -> Self {
-        let sections = Section::all(text).into_iter().map(|section| hash(&text[section.body])).collect();
-        let unread = std::iter::once(0..text.len()).filter(|all| !all.is_empty()).collect();
-        Self { version: version(text.as_bytes()), unread, sections, at: Instant::now() }
     }
 }
 
@@ -64,21 +58,35 @@ impl Memory {
     }
 
     pub fn read(&self, file: &str, text: &str, part: Range<usize>) {
-        let earlier = self.of(file).filter(|earlier| earlier.version == version(text.as_bytes()));
-        let mut reading = earlier.unwrap_or_else(|| Reading::nothing_of(text));
+        let (earlier, version) = (self.of(file), version(text.as_bytes()));
+        let same = earlier.as_ref().filter(|earlier| earlier.version == version);
+        let gaps = same.map_or_else(|| std::iter::once(0..text.len()).collect(), |same| same.unread.clone());
         let around = |gap: Range<usize>| [gap.start..gap.end.min(part.start), gap.start.max(part.end)..gap.end];
-        reading.unread = reading.unread.into_iter().flat_map(around).filter(|gap| !gap.is_empty()).collect();
-        self.keep(file, reading);
+        let unread: Vec<_> = gaps.into_iter().flat_map(around).filter(|gap| !gap.is_empty()).collect();
+        let is_known = |body: &Range<usize>| {
+            unread.iter().all(|gap| gap.end <= body.start || body.end <= gap.start)
+                || earlier.as_ref().is_none_or(|earlier| earlier.knows_section(&text[body.clone()]))
+        };
+        let known = Section::all(text).into_iter().map(|section| section.body).filter(is_known);
+        let sections = known.map(|body| hash(&text[body])).collect();
+        self.keep(file, Reading { version, unread, sections, at: Instant::now() });
     }
 
-    /// The chain's own edit does not put its reading out of date. `old` is `None` for a new file.
-    pub fn wrote(&self, file: &str, old: Option<&[u8]>, new: &str, is_overwrite: bool) {
-        let earlier = self.of(file).filter(|earlier| old.is_some_and(|old| version(old) == earlier.version));
-        if old.is_none() || is_overwrite || earlier.as_ref().is_some_and(Reading::is_whole) {
-            self.read(file, new, 0..new.len());
-        } else if earlier.is_some() {
-            self.read(file, new, 0..0);
+    /// The chain's own edit does not put its reading out of date, nor bring it up to date. `old` is `None` for a new
+    /// file.
+    pub fn wrote(&self, file: &str, old: Option<&str>, new: &str, is_overwrite: bool) {
+        let Some(old) = old.filter(|_| !is_overwrite) else { return self.read(file, new, 0..new.len()) };
+        let Some(mut reading) = self.of(file) else { return };
+        let unknown =
+            Section::all(old).into_iter().filter(|section| !reading.knows_section(&old[section.body.clone()]));
+        let unknown: Vec<_> = unknown.map(|section| section.address()).collect();
+        let known = Section::all(new).into_iter().filter(|section| !unknown.contains(&section.address()));
+        reading.sections = known.map(|section| hash(&new[section.body])).collect();
+        if reading.version == version(old.as_bytes()) {
+            reading.version = version(new.as_bytes());
+            reading.unread = (!reading.is_whole()).then_some(0..new.len()).into_iter().collect();
         }
+        self.keep(file, reading);
     }
 
     pub fn moved(&self, from: &str, to: &str) {

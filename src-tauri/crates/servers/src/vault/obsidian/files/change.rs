@@ -52,7 +52,7 @@ impl Change {
     fn run(self, vault: &Visit, mut done: Vec<Done>) -> Result<Applied> {
         let view = &vault.view;
         let ran = self.steps[done.len()..].iter().try_for_each(|step| step.run(view).map(|step| done.push(step)));
-        let ran = ran.map_err(|error| roll_back(view, &done, error));
+        let ran = ran.map_err(|error| roll_back(view, &done, &self.subject, error));
         self.steps.iter().flat_map(Step::paths).for_each(|path| vault.indexes.touched(&view.root().join(path)));
         ran?;
         done.iter().for_each(|step| step.remember(vault, self.overwrites));
@@ -70,11 +70,11 @@ impl Change {
     }
 }
 
-fn roll_back(view: &View, done: &[Done], cause: Error) -> Error {
+fn roll_back(view: &View, done: &[Done], subject: &VaultPath, cause: Error) -> Error {
     let restore = || {
         let mut draft = Draft::new(view.reopen()?);
         for step in done.iter().rev() {
-            step.reverse(&mut draft).map_err(|obstacle| Error::conflict(obstacle.message))?;
+            step.reverse(&mut draft, subject).map_err(|obstacle| Error::conflict(obstacle.message))?;
         }
         let plan = draft.finish("", &VaultPath::default(), Map::new());
         plan.change.steps.iter().try_for_each(|step| step.run(view).map(drop))

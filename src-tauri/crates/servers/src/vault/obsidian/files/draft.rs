@@ -26,11 +26,21 @@ pub struct Draft {
     targets: Vec<Target>,
     leaves: Vec<(String, Contents)>,
     unkept: Option<VaultPath>,
+    /// New and old paths, since the disk knows a moved file only by its old one.
+    moves: Vec<(VaultPath, VaultPath)>,
 }
 
 impl Draft {
     pub fn new(view: View) -> Self {
-        Self { view, steps: Vec::new(), blocks: Vec::new(), targets: Vec::new(), leaves: Vec::new(), unkept: None }
+        Self {
+            view,
+            steps: Vec::new(),
+            blocks: Vec::new(),
+            targets: Vec::new(),
+            leaves: Vec::new(),
+            unkept: None,
+            moves: Vec::new(),
+        }
     }
 
     pub fn view(&self) -> &View {
@@ -79,6 +89,10 @@ impl Draft {
         Ok(())
     }
 
+    pub(super) fn warn(&mut self, text: String) {
+        self.blocks.push(Block::Warning { text });
+    }
+
     /// Never overwrites, and rewrites no link.
     pub fn move_file(&mut self, from: &VaultPath, to: &VaultPath) -> Result<()> {
         self.move_tidying(from, to, Vec::new())
@@ -115,6 +129,7 @@ impl Draft {
         self.target(from, Some(seen));
         self.target(to, Some(String::new()));
         self.leave(from, None);
+        self.moves.push((to.clone(), from.clone()));
         let block = Block::Change { label: "Path".into(), from: from.to_string(), to: to.to_string() };
         self.push(Step::Move { from: from.clone(), to: to.clone(), tidy }, block, Some(contents));
         Ok(())
@@ -148,7 +163,9 @@ impl Draft {
         let mut plan = Plan { targets: self.targets, leaves: self.leaves, ..Plan::new(change, preview) };
         plan.facts = paths.iter().map(|path| Fact::Path { path: path.to_string() }).collect();
         plan.facts.dedup();
-        let hidden = paths.iter().find(|path| path.is_hidden() && path.names().next() != Some(TRASH));
+        let is_trashed =
+            |path: &VaultPath| path.names().next() == Some(TRASH) && self.moves.iter().any(|(to, _)| to == path);
+        let hidden = paths.iter().find(|path| path.is_hidden() && !is_trashed(path));
         match (self.unkept, hidden) {
             (Some(path), _) => plan.irreversible(format!("{path} is too large to keep, so this cannot be undone.")),
             (_, Some(path)) => plan.ask(format!("{path} is a hidden file, which may be another program's settings.")),
@@ -158,7 +175,8 @@ impl Draft {
 
     fn ensure_editable(&self, path: &VaultPath) -> Result<()> {
         self.ensure_placeable(path)?;
-        match self.view.disk.metadata(path)? {
+        let on_disk = self.moves.iter().find(|(to, _)| to == path).map_or(path, |(_, from)| from);
+        match self.view.disk.metadata(on_disk)? {
             Some(found) if found.is_dir() => Err(Error::invalid(format!("{path}/ is a folder. Name a file in it."))),
             // Renaming over it would succeed, and so defeat the mark.
             Some(found) if found.permissions().readonly() => Err(Error::conflict(format!("{path} is read-only."))),

@@ -1,4 +1,4 @@
-//! The only way to a vault's files. Nothing here knows Markdown.
+//! The only way to a vault's files.
 //!
 //! A tool reads through a [`View`] and writes into a [`Draft`], which becomes a plan. Its [`Change`] is later applied
 //! whole or not at all, and leaves a [`Record`] from which it can be undone.

@@ -12,6 +12,7 @@ use super::draft::difference;
 use super::splice::{Bytes, Splice};
 use super::step::is_taken;
 use super::{Change, Draft, VaultPath, version};
+use crate::vault::obsidian::note::frontmatter::is_sound_merge;
 use crate::vault::obsidian::{Obsidian, Visit};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -83,7 +84,7 @@ impl Done {
     pub fn remember(&self, Visit { view, memory, .. }: &Visit, is_overwrite: bool) {
         match self {
             Self::Edited { path, existed, new, splice, .. } => {
-                let old = splice.unapply(&new.0).filter(|_| *existed);
+                let old = splice.unapply(&new.0).filter(|_| *existed).and_then(|old| String::from_utf8(old).ok());
                 memory.wrote(&view.key(path), old.as_deref(), &String::from_utf8_lossy(&new.0), is_overwrite);
             }
             Self::Moved { from, to, .. } => memory.moved(&view.key(from), &view.key(to)),
@@ -92,16 +93,17 @@ impl Done {
     }
 
     /// Adds what takes it back. What a person has already put back needs nothing.
-    pub fn reverse(&self, draft: &mut Draft) -> Result<(), Obstacle> {
+    pub fn reverse(&self, draft: &mut Draft, subject: &VaultPath) -> Result<(), Obstacle> {
         let obstacle = |message: String| Err(Obstacle { message, edit: None });
         match self {
             Self::Edited { path, existed, new, splice, folders } => {
                 let Some(current) = draft.view().read(path)? else {
-                    return if *existed {
-                        obstacle(format!("{path} has been moved or deleted since."))
-                    } else {
-                        Ok(())
-                    };
+                    // A note that only had its links rewritten must not hold up the move's undo for good.
+                    if *existed && path == subject {
+                        return obstacle(format!("{path} has been moved or deleted since."));
+                    }
+                    draft.warn(format!("{path} has been moved or deleted since, so it is left as it is."));
+                    return Ok(());
                 };
                 let old = splice.unapply(&new.0).ok_or_else(|| Error::internal("An undo record is damaged."))?;
                 let Some(merged) = revert(&old, &new.0, &current) else {
@@ -134,7 +136,8 @@ fn revert(old: &[u8], new: &[u8], current: &[u8]) -> Option<Vec<u8>> {
         return Some(old.to_vec());
     }
     let text = |bytes| str::from_utf8(bytes).ok();
-    merge::revert(text(old)?, text(new)?, text(current)?).map(String::into_bytes)
+    let (old, new, current) = (text(old)?, text(new)?, text(current)?);
+    merge::revert(old, new, current).filter(|merged| is_sound_merge(old, new, current, merged)).map(String::into_bytes)
 }
 
 impl Undo<Obsidian> for Record {
@@ -144,7 +147,9 @@ impl Undo<Obsidian> for Record {
         let Self { root, subject, done } = self;
         let reverse = move |vault: Visit| {
             let mut draft = Draft::new(vault.view);
-            if let Err(Obstacle { message, edit }) = done.iter().rev().try_for_each(|step| step.reverse(&mut draft)) {
+            if let Err(Obstacle { message, edit }) =
+                done.iter().rev().try_for_each(|step| step.reverse(&mut draft, &subject))
+            {
                 let preview =
                     Preview { blocks: Vec::from_iter(edit), ..Preview::new("Changed since", subject.as_str()) };
                 return Ok(Reversal::Conflict { message, preview });

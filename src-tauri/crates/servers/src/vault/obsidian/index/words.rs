@@ -19,8 +19,12 @@ pub(super) fn fold_char(c: char, folded: &mut String) {
     decompose_compatible(c, |part| {
         for lower in part.to_lowercase() {
             match lower {
-                // Accents only: the marks of Japanese and of Indian scripts make other letters.
-                '\u{300}'..='\u{36f}' => {}
+                // Accents, and Hebrew and Arabic vowels: the marks of Japanese and of Indian scripts make other letters.
+                '\u{300}'..='\u{36f}'
+                | '\u{591}'..='\u{5bd}'
+                | '\u{5bf}'
+                | '\u{5c1}'..='\u{5c2}'
+                | '\u{64b}'..='\u{652}' => {}
                 'ß' => folded.push_str("ss"),
                 'æ' => folded.push_str("ae"),
                 'œ' => folded.push_str("oe"),

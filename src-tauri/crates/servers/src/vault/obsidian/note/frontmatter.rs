@@ -6,6 +6,7 @@ use salver_core::{Error, Result};
 use serde_json::{Map, Value};
 
 use super::lines::{self, BOM};
+use super::yaml::Node;
 
 pub type Properties = Map<String, Value>;
 
@@ -49,12 +50,40 @@ pub(super) fn parse(yaml: &str) -> Result<Properties> {
         ))
     };
     // The opening line stands in front, so that an error's line number is the note's.
-    match serde_saphyr::from_str_with_options(&format!("---\n{yaml}"), options) {
+    match serde_saphyr::from_str_with_options(&format!("---\n{}", with_long_numbers_quoted(yaml)), options) {
         Ok(Value::Object(properties)) => Ok(properties),
         Ok(Value::Null) => Ok(Properties::new()),
         Ok(_) => Err(broken("they are not `name: value` lines")),
         Err(cause) => Err(broken(cause.to_string().lines().next().unwrap_or_default())),
     }
+}
+
+/// A parcel's number has more digits than a JSON number keeps.
+fn with_long_numbers_quoted(yaml: &str) -> String {
+    const MOST_DIGITS: usize = 18;
+    let is_long = |text: &str| text.len() > MOST_DIGITS && text.bytes().all(|byte| byte.is_ascii_digit());
+    let mut quoted = yaml.to_owned();
+    let root = yaml.split(|c: char| !c.is_ascii_digit()).any(is_long).then(|| Node::parse(yaml)).flatten();
+    for Node { range, .. } in root.iter().flat_map(Node::scalars).rev() {
+        if is_long(yaml[range.clone()].trim_start_matches('-')) {
+            quoted.replace_range(range.clone(), &format!("'{}'", &yaml[range.clone()]));
+        }
+    }
+    quoted
+}
+
+/// Whether `merged`, which is `current` without the change from `old` to `new`, has the properties that it should. A
+/// merge of text can leave a list's items under the wrong name, or one name twice.
+pub fn is_sound_merge(old: &str, new: &str, current: &str, merged: &str) -> bool {
+    let [Ok(old), Ok(new), Ok(current)] = [old, new, current].map(read) else { return true };
+    let Ok(merged) = read(merged) else { return false };
+    [&old, &current, &merged].into_iter().flat_map(Map::keys).all(|name| {
+        match [&old, &new, &current, &merged].map(|properties| properties.get(name)) {
+            [old, new, current, merged] if old == new || old == current => merged == current,
+            [old, new, current, merged] if new == current => merged == old,
+            all => all.iter().all(Option::is_some),
+        }
+    })
 }
 
 /// A property's value in any letter case of its name.
@@ -69,4 +98,22 @@ pub fn texts<'a>(properties: &'a Properties, name: &str) -> impl Iterator<Item =
     let items =
         value.and_then(Value::as_array).map_or(value.map(std::slice::from_ref).unwrap_or_default(), Vec::as_slice);
     items.iter().filter_map(Value::as_str)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_merge_that_garbles_properties_is_unsound() {
+        let cases = [
+            (["x: 1", "x: 1\nl:\n  - a", "x: 1\nl:\n  - a\n  - mine", "x: 1\n  - mine"], false),
+            (["a: 1\nb: 2", "b: 2", "b: 2\na: 5", "a: 1\nb: 2\na: 5"], false),
+            (["l: [a]", "l: [a, b]", "l: [a, b, c]\nx: 1", "l: [a, c]\nx: 1"], true),
+        ];
+        for (texts, expected) in cases {
+            let [old, new, current, merged] = texts.map(|yaml| format!("---\n{yaml}\n---\n"));
+            assert_eq!(is_sound_merge(&old, &new, &current, &merged), expected, "{texts:?}");
+        }
+    }
 }

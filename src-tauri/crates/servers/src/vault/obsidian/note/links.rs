@@ -85,16 +85,25 @@ pub(super) fn markdown(text: &str, whole: Range<usize>, destination: &str, opene
     if destination.is_empty() || destination.starts_with("//") || scheme.is_some_and(is_scheme) {
         return None;
     }
-    let rest = text[whole.clone()].rsplit_once(opener)?.1.trim_start();
-    let (form, rest) = rest.strip_prefix('<').map_or((Form::Markdown, rest), |inside| (Form::Angled, inside));
-    let rest_start = whole.end - rest.len();
-    let length = match form {
-        Form::Angled => rest.find(['#', '>']),
-        _ => rest.find(|c: char| c == '#' || c.is_ascii_whitespace()),
-    };
-    let length = length.unwrap_or(rest.len() - usize::from(opener.ends_with('(')).min(rest.len()));
+    let places: Vec<_> = text[whole.clone()]
+        .rmatch_indices(opener)
+        .map(|(at, _)| {
+            let rest = text[whole.start + at + opener.len()..whole.end].trim_start();
+            let (form, rest) = rest.strip_prefix('<').map_or((Form::Markdown, rest), |inside| (Form::Angled, inside));
+            let length = match form {
+                Form::Angled => rest.find(['#', '>']),
+                _ => rest.find(|c: char| c == '#' || c.is_ascii_whitespace()),
+            };
+            let length = length.unwrap_or(rest.len() - usize::from(opener.ends_with('(')).min(rest.len()));
+            (whole.end - rest.len()..whole.end - rest.len() + length, form)
+        })
+        .collect();
+    // The link's text and its title can hold the opener too.
+    let is_destination =
+        |(written, _): &&(Range<usize>, Form)| destination.split('#').next() == Some(&text[written.clone()]);
+    let (written, form) = places.iter().find(is_destination).or(places.first())?.clone();
     let target = percent_decode_str(destination).decode_utf8_lossy();
-    Some(Link::new(text, whole, rest_start..rest_start + length, &target, form))
+    Some(Link::new(text, whole, written, &target, form))
 }
 
 /// Quoted or not, and even when the YAML is broken. Comments hold none.
@@ -105,7 +114,7 @@ pub(super) fn in_properties(text: &str) -> Vec<Link> {
         return Vec::new();
     }
     let stretches = match Node::parse(yaml) {
-        Some(root) => root.scalars().into_iter().map(|scalar| (with_brackets(yaml, scalar), scalar.quote())).collect(),
+        Some(root) => texts(yaml, &root),
         None => yaml.match_indices("[[").map(|(at, _)| (at..lines::end(yaml, at), None)).collect::<Vec<_>>(),
     };
     let mut links = Vec::new();
@@ -114,7 +123,7 @@ pub(super) fn in_properties(text: &str) -> Vec<Link> {
         links.extend(found.into_iter().map(|link| {
             let path = match quote {
                 Some('\'') => link.path.replace("''", "'"),
-                Some(_) => link.path.replace("\\\"", "\""),
+                Some(_) => serde_json::from_str(&format!("\"{}\"", link.path)).unwrap_or_else(|_| link.path.clone()),
                 None => link.path.clone(),
             };
             Link { path, is_property: true, quote, ..link }
@@ -125,9 +134,11 @@ pub(super) fn in_properties(text: &str) -> Vec<Link> {
     links
 }
 
-/// YAML takes an unquoted `[[Ann]]` for a list in a list, but its writer meant a link.
-fn with_brackets(yaml: &str, scalar: &Node) -> Range<usize> {
-    let Range { start, end } = scalar.range;
-    let is_bare_link = scalar.quote().is_none() && yaml[..start].ends_with("[[") && yaml[end..].starts_with("]]");
-    if is_bare_link { start - 2..end + 2 } else { start..end }
+/// Each text with its quotation mark. YAML takes an unquoted `[[Lee, Ann]]` for a list in a list, but it is meant as a link.
+fn texts(yaml: &str, node: &Node) -> Vec<(Range<usize>, Option<char>)> {
+    let inner = yaml[node.range.clone()].strip_prefix("[[").and_then(|rest| rest.strip_suffix("]]"));
+    if node.text().is_some() || node.is_flow() && inner.is_some_and(|inner| !inner.contains(['[', ']'])) {
+        return vec![(node.range.clone(), node.quote())];
+    }
+    node.items().iter().flat_map(|item| texts(yaml, item)).collect()
 }

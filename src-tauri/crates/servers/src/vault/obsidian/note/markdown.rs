@@ -8,8 +8,10 @@ use super::frontmatter::{self, Properties};
 use super::lines;
 use super::links::{self, Link};
 
-const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_MATH).union(Options::ENABLE_FOOTNOTES);
-const COMMENT: &str = "%%";
+/// Not maths: "$5 for [[Ann]] or US$7" would pass for it.
+const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_FOOTNOTES);
+/// A comment's and a formula's.
+const BLOCK_MARKS: [&str; 2] = ["%%", "$$"];
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Heading {
@@ -52,7 +54,7 @@ pub fn headings(text: &str) -> Vec<Heading> {
 pub(super) struct Body {
     range: Range<usize>,
     headings: Vec<Heading>,
-    /// Code, maths and HTML, in order.
+    /// Code and HTML, in order.
     opaque: Vec<Range<usize>>,
     markdown_links: Vec<Link>,
 }
@@ -73,11 +75,9 @@ impl Body {
                     Tag::Link { link_type: LinkType::Inline, dest_url, .. }
                     | Tag::Image { link_type: LinkType::Inline, dest_url, .. },
                 ) => body.markdown_links.extend(links::markdown(text, part, dest_url, "](")),
-                Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock)
-                | Event::Code(_)
-                | Event::InlineHtml(_)
-                | Event::InlineMath(_)
-                | Event::DisplayMath(_) => body.opaque.push(part),
+                Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock) | Event::Code(_) | Event::InlineHtml(_) => {
+                    body.opaque.push(part)
+                }
                 _ => {}
             }
             depth += i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
@@ -85,24 +85,24 @@ impl Body {
         let definitions = events.reference_definitions().iter();
         body.markdown_links
             .extend(definitions.filter_map(|(_, it)| links::markdown(text, shift(&it.span), &it.dest, "]:")));
-        let comments = body.block_comments(text);
-        body.headings.retain(|heading| !comments.iter().any(|comment| comment.contains(&heading.lines.start)));
+        let blocks = BLOCK_MARKS.map(|mark| body.blocks(text, mark)).concat();
+        body.headings.retain(|heading| !blocks.iter().any(|block| block.contains(&heading.lines.start)));
         body
     }
 
-    /// From a `%%` that starts a line and is not closed on it, to the next. Its links and tags still count.
-    fn block_comments(&self, text: &str) -> Vec<Range<usize>> {
-        let mut comments: Vec<Range<usize>> = Vec::new();
-        for at in self.find_all(text, COMMENT) {
-            let inside = at + COMMENT.len();
-            let opens = comments.last().is_none_or(|last| last.end <= at)
+    /// From a `mark` that starts a line and is not closed on it, to the next. Its links and tags still count.
+    fn blocks(&self, text: &str, mark: &str) -> Vec<Range<usize>> {
+        let mut blocks: Vec<Range<usize>> = Vec::new();
+        for at in self.find_all(text, mark) {
+            let inside = at + mark.len();
+            let opens = blocks.last().is_none_or(|last| last.end <= at)
                 && text[lines::start(text, at).max(self.range.start)..at].trim().is_empty()
-                && !text[inside..lines::end(text, inside)].contains(COMMENT);
-            if opens && let Some(length) = text[inside..self.range.end].find(COMMENT) {
-                comments.push(at..inside + length + COMMENT.len());
+                && !text[inside..lines::end(text, inside)].contains(mark);
+            if opens && let Some(length) = text[inside..self.range.end].find(mark) {
+                blocks.push(at..inside + length + mark.len());
             }
         }
-        comments
+        blocks
     }
 
     pub fn links(&self, text: &str) -> Vec<Link> {

@@ -131,12 +131,14 @@ impl Source<'_> {
             {
                 self.change_item(items, old, new)
             }
+            (Shape::List { flow: false, .. }, Value::Array(old), Value::Array(new)) if new.starts_with(old) => {
+                let (first, end) =
+                    (lines::start(self.0, node.range.start), lines::next(self.0, self.entry_end(entry)?));
+                let margin = &self.0[first..first + self.0[first..].find('-')?];
+                Some((end..end, format!("{margin}- {}\n", yaml::inline(new.get(old.len())?, None))))
+            }
             (Shape::List { flow: true, items }, Value::Array(old), Value::Array(new)) => {
-                let written = |item: &Value| {
-                    let kept = old.iter().position(|old| old == item).and_then(|at| items.get(at));
-                    kept.map_or_else(|| yaml::in_flow(item), |kept| self.0[kept.range.clone()].to_owned())
-                };
-                Some((node.range.clone(), format!("[{}]", new.iter().map(written).collect::<Vec<_>>().join(", "))))
+                Some(self.change_flow_item(node, items, old, new))
             }
             (_, _, Value::String(_) | Value::Number(_) | Value::Bool(_)) if is_on_keys_line => {
                 Some((node.range.clone(), yaml::inline(new, node.quote())))
@@ -165,6 +167,24 @@ impl Source<'_> {
         Some((place..place, format!("{}{}\n", &self.0[line.start..neighbour.range.start], yaml::inline(item, None))))
     }
 
+    /// Likewise between brackets.
+    fn change_flow_item(&self, list: &Node, items: &[Node], old: &[Value], new: &[Value]) -> Edit {
+        let at = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+        let added = new.get(at).filter(|item| !old[at..].contains(item)).map(yaml::in_flow);
+        match (added, items.get(at).map(|item| item.range.clone()), items.last()) {
+            (Some(item), Some(next), _) => (next.start..next.start, item + ", "),
+            (Some(item), None, Some(last)) => (last.range.end..last.range.end, format!(", {item}")),
+            (None, Some(Range { start, end }), _) => {
+                let following =
+                    self.0[end..].trim_start_matches(' ').strip_prefix(',').map(|rest| rest.trim_start_matches(' '));
+                let preceding = self.0[..start].trim_end_matches(' ').strip_suffix(',').filter(|_| following.is_none());
+                let end = following.map_or(end, |rest| self.0.len() - rest.len() - usize::from(rest.starts_with('#')));
+                (preceding.map_or(start, str::len)..end, String::new())
+            }
+            (added, ..) => (list.range.start + 1..list.range.start + 1, added.unwrap_or_default()),
+        }
+    }
+
     fn is_lone_item(&self, item: &Node) -> bool {
         !item.range.is_empty() && self.0[lines::start(self.0, item.range.start)..item.range.start].trim() == "-"
     }
@@ -177,10 +197,12 @@ impl Source<'_> {
     fn entry_end(&self, [key, value]: &[Node; 2]) -> Option<usize> {
         let colon = self.after_colon(key)?;
         let mut end = if value.range.is_empty() { colon } else { value.range.end.max(colon) };
-        while let next = lines::next(self.0, end)
-            && self.0[next..lines::end(self.0, next)].trim() == "-"
+        let mut next = lines::next(self.0, end);
+        while let line = self.0[next..lines::end(self.0, next)].trim()
+            && (line == "-" || line.starts_with('#'))
         {
-            end = lines::end(self.0, next);
+            end = if line == "-" { lines::end(self.0, next) } else { end };
+            next = lines::next(self.0, next);
         }
         Some(end)
     }
@@ -217,6 +239,18 @@ mod tests {
             ("# why\ntags: [a]\n", json!({"tags": ["a", "b, c"]}), "# why\ntags: [a, \"b, c\"]\n"),
             ("a: 1   # one\nb: 'x'\n", json!({"a": 2, "b": "it's"}), "a: 2   # one\nb: 'it''s'\n"),
             ("l:\n- 'a' # x\n# y\n- b\n- c\n", json!({"l": ["a", "c", "d"]}), "l:\n- 'a' # x\n# y\n- c\n- d\n"),
+            ("l: [\n  a, # why\n  b\n]\n", json!({"l": ["a", "b", "c"]}), "l: [\n  a, # why\n  b, c\n]\n"),
+            ("l: [a, 'b', c]\nm: []\n", json!({"l": ["z", "b"], "m": [1]}), "l: [z, 'b']\nm: [1]\n"),
+            (
+                "l:\n  - a\n  # why\n  -\nz: 1\n",
+                json!({"l": ["a", null, "c"]}),
+                "l:\n  - a\n  # why\n  -\n  - c\nz: 1\n",
+            ),
+            (
+                "n: 9400111899223197428490\n",
+                json!({"n": "9400111899223197428490", "x": 1}),
+                "n: 9400111899223197428490\nx: 1\n",
+            ),
             ("l:\n  - a\n", json!({"l": ["b"]}), "l:\n  - b\n"),
             ("l:\n  - a\n  - b\n", json!({"l": ["b", "a"]}), "l:\n  - b\n  - a\n"),
             ("l: # mine\n  - a\nz: 1\n", json!({"l": []}), "l: [] # mine\nz: 1\n"),

@@ -32,6 +32,7 @@ fn a_rename_rewrites_each_kind_of_link_and_nothing_in_code() {
             "[t](Old.md#H \"title\") [u](<Old>) [![i](Old.md)](Old)",
             "[t](O'New.md#H \"title\") [u](<O'New>) [![i](O'New.md)](O'New)",
         ),
+        ("$5 to [[Old]], or US$7 [t](Old.md \"a](b\")", "$5 to [[O'New]], or US$7 [t](O'New.md \"a](b\")"),
         ("[ref]: Old.md", "[ref]: O'New.md"),
         ("> [!note]\n> - %% [[Old]] %%", "> [!note]\n> - %% [[O'New]] %%"),
         same("`[[Old]]` \\[[Old]] [[Older]] [w](https://example.test/Old.md) <!-- [[Old]] -->"),
@@ -68,6 +69,35 @@ fn links_to_a_namesake_keep_leading_to_it() {
 fn the_moved_note_keeps_its_own_links() {
     let cases = [("[n](./N.md) [[N]] [[#H]] [[S#H]] [[Gone]]", "[n](../a/N.md) [[a/N]] [[#H]] [[T#H]] [[Gone]]")];
     check(&["a/N.md", "b/N.md"], ("a/S.md", "b/T.md"), "a/S.md", &cases);
+}
+
+#[test]
+fn a_property_link_is_found_however_yaml_spells_it() {
+    let case = ("---\na: [[Lé, Ann]]\nb: \"[[L\\u00e9, Ann]]\"\n---", "---\na: [[Bo]]\nb: \"[[Bo]]\"\n---");
+    check(&[], ("Lé, Ann.md", "Bo.md"), "S.md", &[case]);
+}
+
+#[test]
+fn a_note_stays_a_note_that_can_be_linked_to() {
+    let rig = Rig::new(&[("a.md", "")]);
+    let moved = |to: &str| rig.call("moveFile", json!({"vaultSubPath": "a", "newVaultSubPath": to}));
+    assert!(moved("Report [draft]").unwrap_err().message.contains("because of its ]"));
+    assert_eq!(moved("Node.js").unwrap()["vaultSubPath"], "Node.js.md");
+    let written = rig.call("writeTextFile", json!({"vaultSubPath": "Amazon.com", "content": ""}));
+    assert_eq!(written.unwrap()["vaultSubPath"], "Amazon.com.md");
+}
+
+#[test]
+fn a_move_is_undone_despite_a_read_only_note_and_a_deleted_one() {
+    let rig = Rig::new(&[("a.md", "[[a#h]]"), ("b.md", "[[a]]")]);
+    let mut permissions = rig.vault.join("a.md").metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    std::fs::set_permissions(rig.vault.join("a.md"), permissions).unwrap();
+    let answer = rig.call("moveFile", json!({"vaultSubPath": "a", "newVaultSubPath": "c"})).unwrap();
+    assert_eq!((&answer["linksNotUpdated"], rig.text("c.md")), (&json!(["c.md is read-only."]), "[[a#h]]".to_owned()));
+    std::fs::remove_file(rig.vault.join("b.md")).unwrap();
+    rig.undo_chain();
+    assert_eq!(rig.text("a.md"), "[[a#h]]");
 }
 
 #[test]

@@ -67,7 +67,7 @@ impl Writer for EditSection {
         let (path, old) = names::existing_text(view, &self.vault_sub_path)?;
         let section = Section::find(&old, &self.heading)?;
         let reading = memory.of(&view.key(&path)).filter(|_| self.mode == Mode::Replace);
-        if reading.is_some_and(|reading| !reading.had_section(&old[section.body.clone()])) {
+        if reading.is_some_and(|reading| !reading.knows_section(&old[section.body.clone()])) {
             return Err(changed_since_read(&path));
         }
         draft.write(&path, Some(old.as_bytes()), section.edit(&old, self.mode, &self.content)?.as_bytes())?;

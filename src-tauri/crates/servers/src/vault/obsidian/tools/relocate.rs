@@ -54,7 +54,7 @@ fn destination(view: &View, from: &VaultPath, typed: &str) -> Result<VaultPath> 
     view.ensure_writable(&place)?;
     if typed.trim_end().ends_with(['/', '\\']) || view.kind(&place)? == Some(Kind::Folder) {
         spelled = place.join(from.name());
-    } else if !names::has_extension(spelled.name()) {
+    } else if lacks_extension(from, &spelled) {
         spelled = spelled.parent().join(&format!("{}{}", spelled.name(), &from.name()[from.stem().len()..]));
     }
     let mut to = view.locate(spelled.as_str())?;
@@ -71,6 +71,11 @@ fn destination(view: &View, from: &VaultPath, typed: &str) -> Result<VaultPath> 
         )));
     }
     names::ensure_linkable(view, &to).map(|()| to)
+}
+
+/// A note that is renamed to `Node.js` stays a note.
+fn lacks_extension(from: &VaultPath, to: &VaultPath) -> bool {
+    if from.is_note() { !to.is_note() && !to.name().ends_with(".txt") } else { !names::has_extension(to.name()) }
 }
 
 /// Deletes one note or attachment by moving it to the vault's .trash folder. The owner must approve it, and can undo
