@@ -143,6 +143,26 @@ test('no repository, an empty one and no identity each work or say what to do', 
   expect((await app.error('Git_commit', commit)).message).toContain('middle of a merge');
 });
 
+test('what git leaves out is left out, and what it takes is taken', async ({ vault, salver, connect }) => {
+  vault.write({ '.gitignore': '*.tmp\n', 'd/.gitignore': '!keep.tmp\n', 'e/y.md': 'y', 'a.md': 'a' }).initGit();
+  vault.git('sparse-checkout', 'set', 'd');
+  vault.write({ 'a.md': 'b', 'n.md': 'n', 'd/keep.tmp': 'k' }).git('add', '--intent-to-add', 'n.md');
+  vault.git('add', 'a.md');
+  const app = await connect();
+  await app.json('Git_commit', { message: 'Staged' });
+  const before = short(vault);
+  expect([lastFiles(vault), before]).toEqual(['M\ta.md', ' A n.md\n?? d/keep.tmp']);
+  await app.json('Git_commit', { message: 'All', paths: ['.'] });
+  expect([lastFiles(vault), vault.git('show', 'HEAD:n.md'), short(vault)]).toEqual(['A\td/keep.tmp\nA\tn.md', 'n', '']);
+  await salver.json('undo', (await lastCall(salver)).id);
+  expect(short(vault)).toBe(before);
+
+  if (process.platform !== 'linux') return;
+  vault.write({ 'A.md': 'another file', 'a.md': 'c' });
+  await app.json('Git_commit', { message: 'Exact', paths: ['A'] });
+  expect(lastFiles(vault)).toBe('A\tA.md');
+});
+
 test.describe('what only the git program can do', () => {
   test.skip(process.platform === 'win32', 'The hooks and filters here are shell scripts');
 
@@ -186,6 +206,27 @@ test.describe('what only the git program can do', () => {
       expect.stringContaining('SSH SIGNATURE'),
       '',
     ]);
+  });
+
+  test('rules that only git reads are kept too', async ({ vault, salver, connect }) => {
+    vault
+      .write({ '.gitattributes': '"My Notes/**" filter=up\n' })
+      .initGit()
+      .git('config', 'filter.up.clean', 'tr a-z A-Z');
+    const [app, commit] = [await connect(), { message: 'More', paths: ['.'] }];
+    vault.write({ 'My Notes/s.md': 'secret' });
+    await app.json('Git_commit', commit);
+    expect(vault.git('show', 'HEAD:My Notes/s.md')).toBe('SECRET');
+
+    vault.write({ '../signing': '[commit]\ngpgsign = true\n[gpg]\nprogram = false\n', 'a.md': 'a' });
+    vault.git('remote', 'add', 'origin', '/work-remote/notes');
+    vault.git(
+      'config',
+      '--global',
+      'includeIf.hasconfig:remote.*.url:/work-remote/**.path',
+      join(salver.scratch, 'signing'),
+    );
+    expect((await app.error('Git_commit', commit)).message).toContain('`git commit` failed');
   });
 
   test('a clean filter is applied, and a filtered file does not look modified', async ({ vault, connect }) => {

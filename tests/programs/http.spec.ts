@@ -16,11 +16,13 @@ function allow(salver: Salver, ...hosts: string[]): void {
 
 test('each kind of body comes back in its own form', async ({ salver, connect }) => {
   const [long, picture] = ['会议🙂'.repeat(9000), Buffer.from([0x89, 0xff, 0x00])];
-  const html = `<style>.x{display:none}</style><script>run()</script><h1>Café</h1><p class=x>secret</p><p hidden>secret</p>
+  const html = `<style>p:nth-child(99999999999999){display:none}</style><script>run()</script><h1>Café</h1><p style="display:none">secret</p><p hidden>secret</p>
     <p>Read <a href="/more">more</a></p>`;
   const site = await serveSite({
     '/page': typed('text/html; charset=ISO-8859-1', Buffer.from(html, 'latin1')),
     '/data': [200, { 'content-type': 'application/json', 'content-encoding': 'gzip' }, gzipSync('{"amount":399.00}')],
+    '/table': typed('text/html', '<table><tr><th>Item<th>Price<th>Stock<tr><td>Kettle<td><td>3</table>'),
+    '/odd': typed('text/html', `<ol start=9223372036854775807><li>one<li>two</ol>${'<div>'.repeat(30_000)}`),
     '/long': typed('text/plain', long),
     '/logo': typed('image/png', picture),
   });
@@ -33,6 +35,8 @@ test('each kind of body comes back in its own form', async ({ salver, connect })
   expect(page.body).toMatch(/^# Café\s+Read \[more\]\[1\]\s+\[1\]: \/more\s*$/);
   expect(site.requests[0]?.headers['x-key']).toBe('k');
   expect((await app.call('Http_get', { url: `${site.url}/data` })).text).toContain('"body":{"amount":399.00}');
+  expect((await get('/table')).body).toBe('Item | Price | Stock\nKettle |  | 3\n');
+  expect((await get('/odd')).body).toContain('two');
   expect(await get('/none')).toMatchObject({ status: 404, body: 'No such page' });
 
   const { body, captureId, nextOffset } = await get('/long');

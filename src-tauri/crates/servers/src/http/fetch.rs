@@ -12,6 +12,7 @@ use salver_core::{Code, Error, Result};
 use super::allow::{Allow, host_of, ip_of};
 
 const PATIENCE: Duration = Duration::from_secs(30);
+const LONGEST_URL: usize = 8000;
 const MOST_REDIRECTS: usize = 5;
 /// Once decompressed.
 const LARGEST_BODY: usize = 20 << 20;
@@ -66,6 +67,9 @@ pub(super) fn parse(text: &str, base: Option<&Url>) -> Result<Url> {
         let what = if base.is_some() { "The address redirects to one that" } else { "The URL" };
         Error::invalid(format!("{what} cannot be fetched: {cause}. Give one such as https://example.com/page."))
     };
+    if text.len() > LONGEST_URL {
+        return Err(wrong(format!("it is over {LONGEST_URL} bytes long")));
+    }
     let url = Url::options().base_url(base).parse(text.trim()).map_err(|cause| wrong(cause.to_string()))?;
     match url.scheme() {
         "http" | "https" if url.username().is_empty() && url.password().is_none() => Ok(url),

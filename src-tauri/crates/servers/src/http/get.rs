@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use encoding_rs::{Encoding, UTF_8};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
-use salver_core::files::blocking;
 use salver_core::text::clip;
 use salver_core::tool::{Action, Applied, Call, Fact, Output, Plan, Preview, Settled, Traits};
 use salver_core::{Error, Result};
@@ -14,23 +12,21 @@ use serde_json::value::RawValue;
 
 use super::allow::{Allow, entry_for};
 use super::fetch::{self, Fetched};
+use super::text::{is_text, readable};
 use super::{Http, captures};
 
 /// These would change where the request goes, or how it is framed.
 const OWN_HEADERS: [&str; 7] =
     ["host", "content-length", "transfer-encoding", "connection", "upgrade", "te", "accept-encoding"];
 const MOST_HEADERS: usize = 40;
-/// Wide enough that no paragraph is wrapped.
-const PAGE_WIDTH: usize = 10_000;
 
-/// Fetches one URL with GET, and returns its status, headers and body: a web page as readable text, JSON as JSON, and
-/// a binary file as an exportId. It cannot search the web, post or log in. The owner is asked first unless they have
-/// allowed the host, so keep private data out of the URL. While the result has nextOffset, read on with
-/// Http_readResponse instead of fetching again.
+/// Fetches one URL with GET, and returns its status, headers and body: a web page as readable text, JSON as JSON, and a
+/// binary file as an exportId, which Obsidian_attachExport can save in the vault. It cannot search the web, post or log
+/// in. The owner is asked first unless they have allowed the host, so keep private data out of the URL. While the
+/// result has nextOffset, pass it and captureId to Http_readResponse instead of fetching again.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(super) struct Get {
     /// The whole address, such as https://example.com/prices?year=2026.
-    #[schemars(length(max = 8000))]
     url: String,
     /// Request headers, such as {"Accept": "application/json"}.
     #[serde(default)]
@@ -94,7 +90,8 @@ impl Action<Http> for Get {
         let media_type = content_type.split(';').next().unwrap_or_default().trim().to_owned();
         if is_text(&media_type, &body) {
             let is_json = media_type.ends_with("json");
-            let text = blocking(move || readable(&body, &content_type)).await?;
+            let (text, caveat) = readable(&body, &content_type).await;
+            answer.note = answer.note.or(caveat.map(str::to_owned));
             let (part, place) = captures::keep(http, text).await?;
             let whole_json = (is_json && place.next_offset.is_none()).then(|| RawValue::from_string(part.clone()).ok());
             answer.body = Some(whole_json.flatten().map_or_else(|| serde_json::value::to_raw_value(&part), Ok)?);
@@ -145,24 +142,4 @@ fn listed(headers: &HeaderMap) -> BTreeMap<String, String> {
         (name.to_string(), clip(&values.join(", "), 300))
     };
     headers.keys().take(MOST_HEADERS).map(joined).collect()
-}
-
-fn is_text(media_type: &str, body: &[u8]) -> bool {
-    let endings = ["json", "xml", "javascript", "yaml", "toml", "x-www-form-urlencoded"];
-    let is_named = media_type.starts_with("text/") || endings.iter().any(|ending| media_type.ends_with(ending));
-    body.is_empty() || is_named || media_type.is_empty() && str::from_utf8(body).is_ok()
-}
-
-fn readable(body: &[u8], content_type: &str) -> Result<String> {
-    let label = content_type.split(';').find_map(|part| part.trim().strip_prefix("charset="));
-    let encoding = label.and_then(|label| Encoding::for_label(label.trim_matches('"').as_bytes())).unwrap_or(UTF_8);
-    let text = encoding.decode(body).0;
-    if !content_type.starts_with("text/html") && !content_type.starts_with("application/xhtml") {
-        return Ok(text.into_owned());
-    }
-    // With the page's own styles, so that text hidden from people is hidden from the model too.
-    let reader = html2text::config::plain().use_doc_css().add_css("[hidden], template { display: none; }");
-    let read = reader
-        .and_then(|reader| reader.raw_mode(true).allow_width_overflow().string_from_read(text.as_bytes(), PAGE_WIDTH));
-    read.map_err(|cause| Error::conflict(format!("The page cannot be turned into text: {cause}.")))
 }

@@ -5,6 +5,7 @@ mod allow;
 mod captures;
 mod fetch;
 mod get;
+mod text;
 
 use std::sync::Arc;
 

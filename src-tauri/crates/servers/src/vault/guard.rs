@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use salver_core::home::Home;
 use salver_core::{Code, Error, Result, files};
 
+use super::git_rules::Config;
 use super::path::{VaultPath, fold};
 
 const OWN: &str = "is one of Salver's own files";
@@ -35,7 +36,7 @@ impl Guard {
         let mut folders = vec![(home.agents(), "is among Salver's agents"), (home.runbooks(), OWN)];
         let mut places = vec![(root.join(".obsidian"), SETTINGS)];
         if let Ok(repository) = git2::Repository::discover(root) {
-            folders.push((hooks_folder(&repository), "is among git's hooks"));
+            folders.push((Config::of(&repository).hooks_folder(&repository), "is among git's hooks"));
             places.extend([(repository.path().to_owned(), GIT), (repository.commondir().to_owned(), GIT)]);
         }
         for (folder, reason) in folders {
@@ -59,13 +60,6 @@ impl Guard {
     pub fn check(&self, path: &VaultPath, verb: &str) -> Result<()> {
         let refuse = |reason| Error::new(Code::DeniedByPolicy, format!("No tool can {verb} {path}: it {reason}."));
         self.reason(path).map(refuse).map_or(Ok(()), Err)
-    }
-}
-
-pub(super) fn hooks_folder(repository: &git2::Repository) -> PathBuf {
-    match repository.config().and_then(|config| config.get_path("core.hooksPath")) {
-        Ok(chosen) => repository.workdir().unwrap_or(repository.path()).join(chosen),
-        Err(_) => repository.commondir().join("hooks"),
     }
 }
 

@@ -17,16 +17,16 @@ use super::transition::{BranchMove, Transition};
 use crate::vault::path::VaultPath;
 use crate::vault::roots::InVault;
 
-/// Makes a git commit in the vault's repository, and never pushes. With paths it commits just those files as they are
-/// now, with no need for Git_add, and leaves anything else that is staged alone: prefer this. Without paths it commits
-/// what is staged. The owner can undo it; if the repository has hooks, the owner is asked first.
+/// Makes a git commit in the vault's repository, and never pushes: only the user can. With paths it commits just those
+/// files as they are now, with no need for Git_add, and leaves anything else that is staged alone: prefer this. Without
+/// paths it commits what is staged. The owner can undo it; if the repository has hooks, the owner is asked first.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Commit {
     /// What changed and why, such as "Add meeting notes for Ann Lee".
     #[schemars(length(max = 20000))]
     message: String,
-    /// Files or folders, such as ["People/Ann Lee.md"], or ["."] for every change in the vault. After a move, give both
-    /// the old and the new path. No wildcards.
+    /// Files or folders, such as ["People/Ann Lee.md"], or ["."] for every change in the vault. After a move, give the
+    /// old path, the new one and the notes whose links changed. No wildcards.
     #[schemars(length(min = 1))]
     paths: Option<Vec<String>>,
 }
@@ -96,7 +96,7 @@ impl Commit {
         if selection.entries.is_empty() {
             return Err(nothing_to_commit(self.paths.is_some()));
         }
-        identity(repo)?;
+        identities(repo)?;
         let preview = Preview::new("Commit", clip(message.lines().next().unwrap_or_default(), 100))
             .text("Message", &message)
             .text("Branch", branch.trim_start_matches("refs/heads/"));
@@ -126,8 +126,9 @@ impl Planned {
             return repo.run(&arguments.map(str::to_owned), Some(&file)).map(drop);
         }
         let tree = index.write_tree_to(&repo.git).and_then(|id| repo.git.find_tree(id)).or_explain()?;
-        let (author, message) = (identity(repo)?, git2::message_prettify(self.message.as_str(), None).or_explain()?);
-        let id = repo.git.commit(None, &author, &author, &message, &tree, &Vec::from_iter(&parent)).or_explain()?;
+        let ([author, committer], message) =
+            (identities(repo)?, git2::message_prettify(self.message.as_str(), None).or_explain()?);
+        let id = repo.git.commit(None, &author, &committer, &message, &tree, &Vec::from_iter(&parent)).or_explain()?;
         let moved = BranchMove { name: self.branch.clone(), from: self.parent.clone(), to: Some(id.to_string()) };
         repo.move_branch(&moved, &format!("commit: {}", message.lines().next().unwrap_or_default()))
     }
@@ -165,8 +166,14 @@ impl Planned {
     }
 }
 
-fn identity(repo: &Repo) -> Result<Signature<'static>> {
-    repo.git.signature().map_err(|_| {
+/// The author and the committer.
+fn identities(repo: &Repo) -> Result<[Signature<'static>; 2]> {
+    let of = |role: &str| {
+        let part =
+            |part: &str| [role, "user"].iter().find_map(|section| repo.config().get(&format!("{section}.{part}")));
+        Signature::now(part("name")?, part("email")?).ok()
+    };
+    of("author").zip(of("committer")).map(Into::into).ok_or_else(|| {
         let message = "Git does not know who commits. The owner must run `git config --global user.name \"Their Name\"` \
                        and `git config --global user.email their@address`.";
         Error::new(Code::NotSetUp, message)

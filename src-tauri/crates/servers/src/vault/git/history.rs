@@ -19,7 +19,7 @@ const MOST_FILES_NAMED: usize = 10;
 
 /// Lists commits, newest first, twenty to a page, each with its revision, author, date, message and files. Changes
 /// nothing. Give path for the history of one note, which is followed across renames. To see a commit's changed lines,
-/// or a note as it was then, use Git_show.
+/// or a note as it was then, use Git_show; for a past date, take the newest commit up to that date.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Log {
     /// Only commits that changed this file or folder, such as People/Ann Lee.md.

@@ -89,9 +89,10 @@ fn written(patch: Option<Patch>) -> Result<(usize, usize, String)> {
     Ok((added, removed, text.find("\n@@").map_or("", |at| &text[at + 1..]).to_owned()))
 }
 
-/// Shows changed lines as a patch for each file, ten files to a page. Changes nothing. With no arguments it shows what
-/// is not staged yet, new files included; with from alone, everything that changed since that commit. A patch that is
-/// marked truncated comes longer when you give its path. To see what one commit did, use Git_show.
+/// Shows changed lines as a patch for each file, ten files to a page. Changes nothing. For everything since the last
+/// commit, new files included, pass from HEAD; with no arguments, staged changes are left out. A patch that is marked
+/// truncated comes longer when you give its path. To see what one commit did, use Git_show, or for one file pass from
+/// REVISION~1, to REVISION and path.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Diff {
     /// The older commit, such as HEAD, HEAD~3, a branch, or a revision from Git_log.
@@ -131,6 +132,9 @@ impl Reader for Diff {
         };
         let mut parts = repo.parts(&diff, &wanted);
         if from_files {
+            let index = repo.fresh_index()?;
+            parts.retain(|part| !repo.is_marked(&index, &part.path, git2::IndexEntryExtendedFlag::SKIP_WORKTREE));
+            repo.learn_filters(parts.iter().map(|part| &part.path));
             let is_doubtful = |part: &&Part| part.status == Delta::Modified && repo.is_filtered(&part.path);
             let doubtful: Vec<_> = parts.iter().filter(is_doubtful).collect();
             let cleaned = repo.cleaned(&doubtful.iter().map(|part| &part.path).collect::<Vec<_>>(), false)?;

@@ -1,11 +1,14 @@
 //! The repository around a vault. Git's paths start at the repository, and callers' paths at the vault.
 
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use git2::{Commit, ErrorCode, Repository, RepositoryState, Tree};
 use salver_core::home::Home;
 use salver_core::{Code, Error, Result};
 
+use crate::vault::git_rules::Config;
 use crate::vault::guard::Guard;
 use crate::vault::path::{VaultPath, fold};
 
@@ -16,6 +19,9 @@ pub struct Repo {
     /// The vault's place in the repository.
     prefix: VaultPath,
     private: Guard,
+    config: OnceCell<Config>,
+    /// Whether each path that was asked about has a filter.
+    pub(super) filtered: RefCell<HashMap<VaultPath, bool>>,
 }
 
 /// git2's errors name their cause and no secret, so callers see them.
@@ -30,6 +36,11 @@ impl<T> OrExplain<T> for Result<T, git2::Error> {
                 Code::Unavailable,
                 "Another program is using the repository, or has left a lock file in .git.",
             ),
+            _ if ["extension", "object format"].iter().any(|word| cause.message().contains(word)) => Error::conflict(format!(
+                "Salver cannot read a repository with a split or sparse index, reftable or SHA-256 ({}). The owner must \
+                 turn that off, or use git itself.",
+                cause.message()
+            )),
             _ => Error::conflict(format!("Git failed: {}.", cause.message().trim_end_matches('.'))),
         })
     }
@@ -47,7 +58,19 @@ impl Repo {
         };
         let workdir = git.workdir().and_then(|folder| folder.canonicalize().ok()).ok_or_else(absent)?;
         let prefix = VaultPath::under(&workdir, &root).ok_or_else(absent)?;
-        Ok(Self { private: Guard::private(&root, home), git, root, workdir, prefix })
+        Ok(Self {
+            private: Guard::private(&root, home),
+            git,
+            root,
+            workdir,
+            prefix,
+            config: OnceCell::new(),
+            filtered: RefCell::default(),
+        })
+    }
+
+    pub(super) fn config(&self) -> &Config {
+        self.config.get_or_init(|| Config::of(&self.git))
     }
 
     /// `None` when HEAD is detached.
@@ -81,6 +104,8 @@ impl Repo {
 
     pub(super) fn parse(&self, typed: Option<&str>) -> Result<VaultPath> {
         let path = VaultPath::parse(typed.unwrap_or_default(), &self.root)?;
+        let note = path.parent().join(&format!("{}.md", path.name()));
+        let path = if !self.root.join(&path).exists() && self.root.join(&note).exists() { note } else { path };
         self.private.check(&path, "open").map(|()| path)
     }
 
@@ -122,4 +147,8 @@ impl Repo {
 /// Whether `path` is `wanted` or below it, whatever its case and composition.
 pub(super) fn covers(wanted: &VaultPath, path: &VaultPath) -> bool {
     wanted.is_root() || format!("{}/", fold(path.as_str())).starts_with(&format!("{}/", fold(wanted.as_str())))
+}
+
+pub(super) fn covers_exactly(wanted: &VaultPath, path: &VaultPath) -> bool {
+    path == wanted || path.below(wanted).is_some()
 }

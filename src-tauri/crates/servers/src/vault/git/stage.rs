@@ -12,7 +12,7 @@ use serde_json::json;
 
 use super::Git;
 use super::program::{PATHS_AT_ONCE, STAGING_HOOKS};
-use super::repo::{OrExplain, Repo, covers};
+use super::repo::{OrExplain, Repo, covers, covers_exactly};
 use super::status::Changed;
 use super::transition::{Held, Transition};
 use crate::vault::path::VaultPath;
@@ -54,8 +54,14 @@ impl Selection {
                 )));
             }
         }
-        changes.retain(|change| wanted.iter().any(|path| covers(path, &change.path)));
-        changes.sort_by(|a, b| a.path.cmp(&b.path));
+        // Another letter case counts only when nothing is spelled as given: A.md and a.md can be two files.
+        let is_spelled = |path: &VaultPath| {
+            changes.iter().any(|change| covers_exactly(path, &change.path))
+                || cfg!(target_os = "linux") && repo.root.join(path).exists()
+        };
+        let rules: Vec<_> =
+            wanted.iter().map(|path| (path, if is_spelled(path) { covers_exactly } else { covers })).collect();
+        changes.retain(|change| rules.iter().any(|(path, covers)| covers(path, &change.path)));
         let from_disk = changes.iter().filter(|change| change.unstaged.is_some()).map(|change| change.path.clone());
         Ok(Self { from_disk: from_disk.collect(), ..Self::as_staged(repo, &changes)? })
     }
@@ -109,6 +115,7 @@ impl Selection {
 
     /// All of them, or none.
     pub fn stage(&self, repo: &Repo) -> Result<()> {
+        repo.learn_filters(&self.from_disk);
         if repo.hooks(STAGING_HOOKS).is_empty() && !self.from_disk.iter().any(|path| repo.is_filtered(path)) {
             let mut index = repo.fresh_index()?;
             for path in &self.from_disk {
@@ -120,8 +127,11 @@ impl Selection {
         }
         let staged = self.from_disk.chunks(PATHS_AT_ONCE).try_for_each(|some| {
             let paths = some.iter().map(|path| format!(":(literal){}", repo.full(path)));
-            repo.run(&["add", "--all", "--"].map(str::to_owned).into_iter().chain(paths).collect::<Vec<_>>(), None)
-                .map(drop)
+            repo.run(
+                &["add", "--all", "--force", "--"].map(str::to_owned).into_iter().chain(paths).collect::<Vec<_>>(),
+                None,
+            )
+            .map(drop)
         });
         staged.inspect_err(|_| self.restore(repo))
     }

@@ -1,8 +1,9 @@
 //! What differs between the last commit, the index and the files.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use git2::{Status as Flags, StatusOptions};
+use git2::{Index, IndexEntryExtendedFlag as Mark, Status as Flags, StatusOptions};
 use salver_core::Result;
 use salver_core::tool::{Listing, Output};
 use schemars::JsonSchema;
@@ -11,6 +12,7 @@ use serde_json::json;
 
 use super::Reader;
 use super::repo::{OrExplain, Repo};
+use crate::vault::git_rules;
 use crate::vault::path::VaultPath;
 
 const PAGE_SIZE: usize = 20;
@@ -35,10 +37,17 @@ pub(super) struct Changed {
 }
 
 impl Repo {
+    /// libgit2 takes a file that a sparse checkout leaves out for deleted, and one from `git add -N` for staged.
+    pub(super) fn is_marked(&self, index: &Index, path: &VaultPath, mark: Mark) -> bool {
+        index.get_path(self.full(path).as_ref(), 0).is_some_and(|entry| entry.flags_extended & mark.bits() != 0)
+    }
+
     /// Inside the vault, by path. Ignored files and nested repositories are not among them.
     pub(super) fn changes(&self) -> Result<Vec<Changed>> {
         let (mut options, vault) = (StatusOptions::new(), self.full(&VaultPath::default()));
-        options.include_untracked(true).recurse_untracked_dirs(true).exclude_submodules(true);
+        let within = format!(":(literal){}", if vault.is_root() { "." } else { vault.as_str() });
+        let untracked = git_rules::ask(&self.git, &["ls-files", "-z", "--others", "--exclude-standard", "--", &within]);
+        options.include_untracked(untracked.is_none()).recurse_untracked_dirs(true).exclude_submodules(true);
         if !vault.is_root() {
             options.pathspec(vault.as_str()).disable_pathspec_match(true);
         }
@@ -61,14 +70,29 @@ impl Repo {
             ]);
             Some(Changed { path: self.inside(Path::new(full))?, staged, unstaged })
         };
-        let mut changes: Vec<_> = statuses.iter().filter_map(changed).collect();
+        let mut by_path: BTreeMap<_, _> = statuses.iter().filter_map(changed).map(|it| (it.path.clone(), it)).collect();
+        for path in
+            untracked.iter().flatten().filter(|full| !full.ends_with('/')).filter_map(|full| self.inside(full.as_ref()))
+        {
+            let new = Changed { path: path.clone(), staged: None, unstaged: None };
+            by_path.entry(path).or_insert(new).unstaged = Some(Kind::Untracked);
+        }
+        let (mut changes, index) = (by_path.into_values().collect::<Vec<_>>(), self.fresh_index()?);
+        for change in &mut changes {
+            if self.is_marked(&index, &change.path, Mark::SKIP_WORKTREE) {
+                change.unstaged = None;
+            } else if self.is_marked(&index, &change.path, Mark::INTENT_TO_ADD) {
+                change.staged = None;
+                change.unstaged = change.unstaged.filter(|kind| *kind == Kind::Deleted).or(Some(Kind::Untracked));
+            }
+        }
+        self.learn_filters(changes.iter().filter(|change| change.unstaged.is_some()).map(|change| &change.path));
 
         // libgit2 compares a filtered file unfiltered, and so takes it for modified.
         let is_doubtful =
             |change: &&mut Changed| change.unstaged == Some(Kind::Modified) && self.is_filtered(&change.path);
         let doubtful: Vec<_> = changes.iter_mut().filter(is_doubtful).collect();
         let cleaned = self.cleaned(&doubtful.iter().map(|change| &change.path).collect::<Vec<_>>(), false)?;
-        let index = self.git.index().or_explain()?;
         for (change, id) in doubtful.into_iter().zip(cleaned) {
             if index.get_path(self.full(&change.path).as_ref(), 0).is_some_and(|entry| entry.id == id) {
                 change.unstaged = None;

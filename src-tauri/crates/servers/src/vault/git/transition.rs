@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use git2::{Index, IndexEntry, IndexTime, Oid, Tree};
+use git2::{Index, IndexEntry, IndexEntryExtendedFlag as Mark, IndexTime, Oid, Tree};
 use salver_core::tool::{Applied, Call, Output, Overlay, Plan, Preview, Settled};
 use salver_core::undo::{Reversal, Undo};
 use salver_core::{Code, Error, Result};
@@ -14,8 +14,11 @@ use super::Git;
 use super::repo::{OrExplain, Repo};
 use crate::vault::path::VaultPath;
 
-/// A file as git holds it: its blob's id, and its mode. `None` where it holds none.
+/// A file as git holds it: its blob's id, and its mode with [`ONLY_INTENDED`]. `None` where it holds none.
 pub(super) type Held = Option<(String, u32)>;
+
+/// A bit that no mode uses. It marks the empty entry that `git add -N` leaves.
+const ONLY_INTENDED: u32 = 1 << 31;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Transition {
@@ -35,7 +38,8 @@ pub(super) struct BranchMove {
 
 impl Repo {
     pub(super) fn staged(&self, index: &Index, path: &VaultPath) -> Held {
-        index.get_path(self.full(path).as_ref(), 0).map(|entry| (entry.id.to_string(), entry.mode))
+        let mark = if self.is_marked(index, path, Mark::INTENT_TO_ADD) { ONLY_INTENDED } else { 0 };
+        index.get_path(self.full(path).as_ref(), 0).map(|entry| (entry.id.to_string(), entry.mode | mark))
     }
 
     pub(super) fn committed(&self, tree: Option<&Tree>, path: &VaultPath) -> Held {
@@ -56,7 +60,8 @@ impl Repo {
             _ if self.staged(index, path) == *held => Ok(()),
             None => index.remove(full.as_ref(), 0).or_explain(),
             Some((id, mode)) => {
-                let (id, mode, path) = (id.parse().or_explain()?, *mode, full.to_string().into_bytes());
+                let flags_extended = if mode & ONLY_INTENDED == 0 { 0 } else { Mark::INTENT_TO_ADD.bits() };
+                let (id, mode, path) = (id.parse().or_explain()?, mode & !ONLY_INTENDED, full.to_string().into_bytes());
                 let (ctime, mtime) = (never, never);
                 let entry = IndexEntry {
                     ctime,
@@ -69,7 +74,7 @@ impl Repo {
                     file_size: 0,
                     id,
                     flags: 0,
-                    flags_extended: 0,
+                    flags_extended,
                     path,
                 };
                 index.add(&entry).or_explain()
@@ -106,6 +111,9 @@ impl Repo {
         let Some(id) = to.as_deref().and_then(|id| id.parse::<Oid>().ok()) else { return Ok(None) };
         if tip != to.as_ref() || self.branch()?.as_ref() != Some(name) {
             return Ok(Some("The commit stays, because the branch has moved on or another is checked out.".into()));
+        }
+        if !self.hooks(&["reference-transaction"]).is_empty() {
+            return Ok(Some("The commit stays, because moving the branch would skip a hook.".into()));
         }
         let holder = self.git.references().or_explain()?.flatten().find(|other| {
             let reaches = |tip: git2::Commit| tip.id() == id || self.git.graph_descendant_of(tip.id(), id) == Ok(true);

@@ -100,7 +100,8 @@ impl Server for Obsidian {
             id: ID.into(),
             title: "Obsidian vault".into(),
             description: "Search, read and edit your notes. Every change can be undone.".into(),
-            instructions: "Paths start at the vault's root and use /, such as People/Ann.md. Search before you create \
+            instructions: "Paths start at the vault's root and use /, such as People/Ann.md. You cannot undo, but the \
+                           user can, in Salver's Activity. Search before you create \
                            a note. Prefer the narrowest edit that does the job: it leaves the rest of the note as it \
                            is."
             .into(),

@@ -53,7 +53,8 @@ pub(super) struct EditSection {
     vault_sub_path: String,
     /// The heading, such as "Tasks", "## Tasks" or, when several share a name, "2026 > Tasks".
     heading: String,
-    /// append adds after the section's last line, prepend before its first, and replace swaps all of its text.
+    /// append adds after the section's last line, which is below any subsections. prepend adds right under the heading.
+    /// replace swaps all of its text, subsections too.
     mode: Mode,
     /// The Markdown, without the heading, such as "- [ ] Send the offer".
     content: String,
@@ -77,7 +78,8 @@ impl Writer for EditSection {
 
 /// Sets or removes frontmatter properties of an existing note, tags and aliases among them. Other properties, comments
 /// and the note's text stay exactly as they are, and the owner can undo it. A list is replaced whole: to add a tag,
-/// read the list with Obsidian_readFrontmatterProperties, and send it with the new item.
+/// read the list with Obsidian_readFrontmatterProperties, and send it with the new item, without a #. Frontmatter is
+/// added if there is none.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct UpdateFrontmatterProperties {

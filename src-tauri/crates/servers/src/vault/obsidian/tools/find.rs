@@ -72,10 +72,10 @@ fn modified(entry: &Entry) -> Millis {
     Timestamp::try_from(entry.modified).map_or(0, |at| at.as_millisecond())
 }
 
-/// Searches the text, names and aliases of all notes, and returns the best matches first, each with its path and a
-/// snippet, ten to a page, as {items, page, size, total}. Changes nothing. Use it to find a note about a person or a
-/// subject, or the notes with a tag, and before you create a note that may exist. To filter by a property's value, use
-/// Obsidian_findNotesByProperty; for what links to a note, Obsidian_getLinks.
+/// Searches the text, names and aliases of all notes, and returns the best matches first, each note once with its path
+/// and its best line, ten to a page, as {items, page, size, total}. Changes nothing. Use it to find a note about a
+/// person or a subject, or the notes with a tag, and before you create a note that may exist. To filter by a property's
+/// value, use Obsidian_findNotesByProperty; for what links to a note, Obsidian_getLinks.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct SearchNotes {
     /// Words that must all occur, whatever their case and accents, such as: ann "budget review". Quotes keep a phrase
@@ -85,7 +85,8 @@ pub(super) struct SearchNotes {
     folder: Option<String>,
     /// Only notes with this tag or one below it, in their text or their properties, such as client.
     tag: Option<String>,
-    /// True to take the query as a regular expression, such as ^- \[ \] for open tasks. It ignores case.
+    /// True to take the query as a regular expression, such as ^\s*[-*] \[ \] for open tasks. It ignores case, and ^ is
+    /// the start of any line.
     regex: Option<bool>,
     /// The page to read, from 1 (the default).
     page: Option<i64>,

@@ -15,8 +15,8 @@ use crate::vault::obsidian::{Visit, names, relink};
 const LONGEST_EXCERPT: usize = 1500;
 
 /// Renames a note or an attachment, or moves it to another folder, and rewrites every link and embed that leads to it,
-/// in all notes. It never overwrites a file, creates missing folders, and the owner can undo it. It takes one file,
-/// not a folder.
+/// in all notes. It creates missing folders, and never overwrites a file. The owner can undo it. To move a folder, list
+/// all its files first, then move each.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct MoveFile {

@@ -12,8 +12,8 @@ use crate::vault::obsidian::note::lines::{self, BOM};
 use crate::vault::obsidian::{Visit, names};
 
 /// Creates a note with its folders, or replaces all of an existing one. The owner can undo it. To replace a note, read
-/// the whole of it first: otherwise the owner is asked, and if it has changed since you read it the write is refused.
-/// To change part of a note, use Obsidian_appendToFile, Obsidian_editSection, Obsidian_replaceText or
+/// the whole of it first (its parts add up): otherwise the owner is asked, and if it has changed since you read it the
+/// write is refused. To change part of a note, use Obsidian_appendToFile, Obsidian_editSection, Obsidian_replaceText or
 /// Obsidian_updateFrontmatterProperties instead.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -66,8 +66,8 @@ fn in_form_of(old: &str, content: &str) -> String {
 }
 
 /// Adds text at the very end of a note, starting on a new line, and creates the note if it is missing. Nothing else
-/// changes, so there is no need to read it first. The owner can undo it. To add under a particular heading, use
-/// Obsidian_editSection.
+/// changes, so there is no need to read it first. For a daily note, first find its folder and naming with
+/// Obsidian_listFiles. The owner can undo it. To add under a particular heading, use Obsidian_editSection.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct AppendToFile {
