@@ -10,7 +10,9 @@ test('activity', async ({ page, open, salver, connect }) => {
   for (let chain = 0; chain < CHAINS; chain++) {
     const options = { meta: { 'vscode.conversationId': `talk ${chain}` } };
     const customer = (call: number) => (call ? '张' : `needle${chain}x`);
-    await Promise.all(Array.from({ length: CALLS_EACH }, (_, call) => app.json('search_orders', { customer: customer(call) }, options)));
+    await Promise.all(
+      Array.from({ length: CALLS_EACH }, (_, call) => app.json('search_orders', { customer: customer(call) }, options)),
+    );
   }
   await open('/settings');
   const [chains, search] = [page.getByTestId('chain'), page.getByLabel('Search arguments and results')];
@@ -22,7 +24,8 @@ test('activity', async ({ page, open, salver, connect }) => {
         await show('Settings');
         return timed(() => show('Activity').then(() => page.getByTestId('call').last().waitFor()));
       },
-      'find one old call': () => timed(() => search.fill('needle7x').then(() => chains.nth(1).waitFor({ state: 'detached' }))),
+      'find one old call': () =>
+        timed(() => search.fill('needle7x').then(() => chains.nth(1).waitFor({ state: 'detached' }))),
     },
     { rounds: 11, unit: 'ms' },
   );

@@ -54,7 +54,7 @@ test('a batch shows its total, and leaves out what may be a duplicate', async ({
   await expectAccessible(page, 'inbox-batch');
 
   await page.getByRole('button', { name: 'Approve 2', exact: true }).click();
-  await salver.pending(2);
+  await expect(page.getByText('Waiting · 2')).toBeVisible();
   const tickets = await salver.json<Ticket[]>('orders', 'tickets');
   expect(tickets.map(({ amount }) => amount).sort()).toEqual(['1299.00', '399.00']);
 

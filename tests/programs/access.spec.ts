@@ -1,4 +1,5 @@
 // Who gets in, and what they may do there.
+import { once } from 'node:events';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
@@ -137,4 +138,17 @@ test('hand edits to the settings apply at once, and a broken file changes nothin
   salver.writeSettings('[policy]\ncreate_refund_ticket = "allow"');
   await expect.poll(lookUp).toContain('PAID');
   expect(await app.json('create_refund_ticket', REFUND)).toMatchObject({ orderStatus: 'REFUNDING' });
+});
+
+test('settings that were never good pause Salver, and a misspelt section is named', async ({ salver, connect }) => {
+  salver.writeSettings('[policy]\nget_order = "Deny"');
+  await once(salver.spawn(['serve', '--port', '0']).stdout, 'data');
+  const app = await connect();
+  expect((await app.error('list_refund_tickets')).code).toBe('paused');
+
+  salver.writeSettings('[polcy]\nget_order = "deny"');
+  await expect
+    .poll(async () => (await salver.run(['status'])).stdout)
+    .toContain('no setting polcy. Did you mean policy?');
+  await app.json('list_refund_tickets');
 });

@@ -69,6 +69,18 @@ test('importing again updates, but never reopens a refunded order', async ({ sal
   expect(await stored(salver)).toContain('A1 Ann SHIPPED 1.00');
 });
 
+test('what a later file does not say stays, and what it rules out goes', async ({ salver }) => {
+  await salver.json('orders', 'import', shopFile(salver, 'A1,Ann,CLOSED,€5.00,2026-10-02'));
+  await salver.json(
+    'orders',
+    'import',
+    shopFile(salver, 'A1,Ann,,$9.00,2026-10-02\nA2,Bo,,1,2026-10-01'),
+    '--status',
+    'PAID',
+  );
+  expect(await salver.json('orders', 'list')).toMatchObject([{ status: 'CLOSED', currency: null }, { status: 'PAID' }]);
+});
+
 test('an export holds no formula, and imports as the same orders', async ({ salver, connect }) => {
   await salver.json('orders', 'import', shopFile(salver, '-A1,"=HYPERLINK(""x"")",PAID,"1,299.125",2026-10-02 09:30'));
   const { path } = await (await connect()).json<{ path: string }>('export_orders');

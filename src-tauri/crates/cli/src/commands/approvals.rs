@@ -103,7 +103,14 @@ fn ensure_applied(Approval { id, state, error, .. }: Approval) -> Result<()> {
 
 fn table(approvals: &[Approval]) -> String {
     let row = |a: &Approval| {
-        [a.id.clone(), a.state.to_string(), local_time(a.created_at), a.caller.name.clone(), a.preview.headline()]
+        let warning = if a.state == State::Pending && !a.batchable { " (may be a duplicate)" } else { "" };
+        [
+            a.id.clone(),
+            a.state.to_string(),
+            local_time(a.created_at),
+            a.caller.name.clone(),
+            a.preview.headline() + warning,
+        ]
     };
     print::table(["ID", "STATE", "ASKED", "BY", "WHAT"], approvals.iter().map(row), "Nothing here.")
 }

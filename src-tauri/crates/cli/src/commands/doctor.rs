@@ -103,9 +103,10 @@ fn settings(home: &Home) -> Check {
     match files::read_optional(&file).and_then(|text| text.as_deref().map(Values::parse).transpose()) {
         Ok(Some(_)) => Passed.of("settings", "salver.toml is valid."),
         Ok(None) => Passed.of("settings", "There is no salver.toml, so the defaults hold."),
-        Err(error) => Failed
-            .of("settings", error.to_string())
-            .advise(format!("Correct {}. Until then the last good settings stay in force.", file.display())),
+        Err(error) => Failed.of("settings", error.to_string()).advise(format!(
+            "Correct {}. Until then the last good settings hold, or else Salver is paused.",
+            file.display()
+        )),
     }
 }
 

@@ -15,9 +15,10 @@ use crate::{Code, Error, Result, Services};
 pub const STATUS_TOOL: &str = "Salver_getApprovalStatus";
 
 /// Tells what came of an earlier call that was answered pending_approval or in_progress. Use it instead of repeating
-/// that call, when the user asks about it or says that they have decided. It changes nothing and cannot approve.
-/// The status is pending, applying, applied (with the call's result), denied (with the owner's reason), failed,
-/// stale, expired, withdrawn or unknown.
+/// that call, when the user asks about it or says that they have decided. It changes nothing and cannot approve: only
+/// the owner can, who is the person that runs the Salver app, in its Inbox. The status is pending, applying, applied
+/// (with the call's result), denied (with the owner's reason), failed, expired, withdrawn, stale (its target changed:
+/// read that again before you ask anew) or unknown (it may have happened: do not repeat it).
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct GetApprovalStatus {

@@ -1,6 +1,7 @@
 //! `salver.toml`: reloaded when it changes, and edited without losing its comments.
 //!
-//! A broken file never loosens a policy: the last good one stays in force, across restarts too.
+//! A broken file never loosens a policy: the last good one stays in force, across restarts too. Where there was
+//! none, Salver is paused.
 
 mod edit;
 mod values;
@@ -37,9 +38,10 @@ struct Shared {
 impl Settings {
     pub fn open(home: &Home, events: Events) -> Self {
         let last_good_file = home.data().join("settings.last-good.toml");
+        let last_good = last_good_file.exists().then(|| read(&last_good_file).ok()).flatten();
         let shared = Arc::new(Shared {
             file: home.settings_file(),
-            state: RwLock::new((Arc::new(read(&last_good_file).unwrap_or_default()), None)),
+            state: RwLock::new((Arc::new(last_good.unwrap_or_else(Values::paused)), None)),
             last_good_file,
             events,
             turn: Mutex::default(),
@@ -92,7 +94,7 @@ impl Shared {
         *self.state.write() = after.clone();
         self.events.emit(Event::Settings);
         if let Some(problem) = &after.1 {
-            tracing::warn!("the last good settings stay in force: {problem}");
+            tracing::warn!("the settings are not in force: {problem}");
         } else if let Err(error) = files::write_atomic(&self.last_good_file, after.0.text.as_bytes()) {
             tracing::warn!("{error}");
         }

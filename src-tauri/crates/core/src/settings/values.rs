@@ -8,7 +8,27 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::clock::{HOUR, Millis};
-use crate::{Code, Error, Result};
+use crate::{Code, Error, Result, suggest};
+
+/// Every top-level name, the servers' sections too.
+const NAMES: [&str; 16] = [
+    "port",
+    "paused",
+    "disabled_servers",
+    "approvals",
+    "journal",
+    "window",
+    "policy",
+    "secrets",
+    "vault",
+    "http",
+    "model",
+    "mail",
+    "contacts",
+    "remarkable",
+    "remote",
+    "servers",
+];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -115,6 +135,17 @@ impl Values {
         within("approvals.hold_seconds", values.approvals.hold_seconds, 0.0, 86_400.0)?;
         within("approvals.expire_hours", values.approvals.expire_hours, 0.0001, 87_600.0)?;
         Ok(Self { text: text.to_owned(), tables: toml_edit::de::from_str(body).map_err(located)?, ..values })
+    }
+
+    /// What holds while no good file has ever been read.
+    pub(super) fn paused() -> Self {
+        Self { paused: true, ..Self::default() }
+    }
+
+    /// The file's top-level names that mean nothing, each with a hint.
+    pub fn unknown_names(&self) -> impl Iterator<Item = (&str, String)> {
+        let unknown = self.tables.keys().filter(|name| !NAMES.contains(&name.as_str()));
+        unknown.map(|name| (name.as_str(), suggest::hint(name, NAMES)))
     }
 
     /// The whole file.

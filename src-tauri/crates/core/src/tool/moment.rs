@@ -11,8 +11,10 @@ use super::Scalar;
 use crate::clock::Millis;
 use crate::{Error, Result};
 
-/// As seconds these are the years 1973 to 5138; as milliseconds they would all lie between 1970 and 1973.
-const SECONDS: std::ops::Range<f64> = 1e8..1e11;
+/// As seconds these are the years 1973 to 2286; as milliseconds they would all lie in the first months of 1970.
+const SECONDS: std::ops::Range<f64> = 1e8..1e10;
+/// A year by itself is no instant, and is not meant as two seconds into 1970.
+const YEARS: std::ops::Range<f64> = 1900.0..2200.0;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(transparent)]
@@ -30,7 +32,7 @@ impl Moment {
         };
         let read = || match (Pieces::parse(text), text.parse::<f64>()) {
             (Ok(pieces), _) if text.len() == "20261027".len() || text.parse::<f64>().is_err() => written(&pieces, zone),
-            (_, Ok(number)) if number.is_finite() => {
+            (_, Ok(number)) if number.is_finite() && !YEARS.contains(&number) => {
                 let millis = if SECONDS.contains(&number.abs()) { number * 1000.0 } else { number };
                 Ok(Timestamp::from_millisecond(millis.round() as Millis)?.to_zoned_datetime(zone.clone()))
             }
@@ -72,6 +74,7 @@ mod tests {
             ("1793111400", "2026-10-27T14:30:00Z"),
             ("1793111400.5", "2026-10-27T14:30:00.5Z"),
             ("1793111400000", "2026-10-27T14:30:00Z"),
+            ("76204800000", "1972-06-01T00:00:00Z"),
             ("0", "1970-01-01T00:00:00Z"),
             ("86400000", "1970-01-02T00:00:00Z"),
             (" 2026-10-27T14:30Z ", "2026-10-27T14:30:00Z"),
@@ -84,7 +87,7 @@ mod tests {
         for (text, instant) in cases {
             assert_eq!(read(text).unwrap(), instant, "{text}");
         }
-        for text in ["", "yesterday", "03/04/2026", "2026-02-30", "NaN", "1e30"] {
+        for text in ["", "yesterday", "2026", "03/04/2026", "2026-02-30", "NaN", "1e30"] {
             assert!(read(text).unwrap_err().message.contains("Give ISO 8601"), "{text}");
         }
     }

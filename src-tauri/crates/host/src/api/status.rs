@@ -46,7 +46,12 @@ async fn status(State(app): State<App>) -> Reply<Status> {
 
 fn problems(app: &App) -> Vec<String> {
     let settings = &app.services().settings;
-    let broken = settings.problem().map(|problem| format!("{problem}. The last good settings stay in force."));
+    let meanwhile = if settings.current().paused {
+        "Salver stays paused until it is mended"
+    } else {
+        "The last good settings stay in force"
+    };
+    let broken = settings.problem().map(|problem| format!("{problem}. {meanwhile}."));
     let servers = app.gate.catalog.servers();
     let tools: Vec<_> = servers.iter().flat_map(|listed| &listed.tools).map(|tool| tool.spec().name.as_str()).collect();
     // A misspelt "deny" would otherwise leave its tool open in silence.
@@ -54,7 +59,8 @@ fn problems(app: &App) -> Vec<String> {
     let misspelt = current.policy.keys().filter(|name| !tools.contains(&name.as_str())).map(|name| {
         format!("salver.toml, [policy]: there is no tool {name}.{}", suggest::hint(name, tools.iter().copied()))
     });
-    broken.into_iter().chain(app.listening.problem()).chain(misspelt).collect()
+    let unknown = current.unknown_names().map(|(name, hint)| format!("salver.toml: there is no setting {name}.{hint}"));
+    broken.into_iter().chain(app.listening.problem()).chain(unknown).chain(misspelt).collect()
 }
 
 async fn stop(State(app): State<App>) -> Json<()> {

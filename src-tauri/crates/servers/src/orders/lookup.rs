@@ -13,8 +13,9 @@ use super::{Filter, Orders, TicketStatus};
 const PAGE_SIZE: u32 = 10;
 
 /// Gets one order by its number: customer, status (PAID, SHIPPED, REFUNDING or CLOSED), amount, when it was created,
-/// and its refund tickets if it has any. Changes nothing. Use it before you say anything about an order, and before
-/// create_refund_ticket. If you know the customer and not the number, use search_orders.
+/// and its refund tickets if it has any. It has no products or tracking, and CLOSED means finished, cancelled or
+/// refunded. Changes nothing. Use it before you say anything about an order, and before create_refund_ticket. If you
+/// know the customer and not the number, use search_orders.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct GetOrder {
@@ -47,8 +48,8 @@ impl Query<Orders> for GetOrder {
 /// use export_orders.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct SearchOrders {
-    /// Part of the customer's name, in any case, such as 张 or smith. There are no wildcards; an empty string matches
-    /// every customer.
+    /// Part of the customer's name, in any case, such as 张 or smith. Names match as they are stored, so Zhang does not
+    /// find 张. There are no wildcards; an empty string matches every customer.
     customer: String,
     /// Only orders with this status: PAID, SHIPPED, REFUNDING or CLOSED, in any case.
     status: Option<String>,

@@ -12,10 +12,10 @@ use super::tickets::{self, Ticket};
 use super::views::TicketView;
 use super::{Orders, store};
 
-/// Opens a ticket to refund an order's whole amount, and moves the order to REFUNDING. This changes real data: get
-/// the order with get_order, and confirm it and the reason with the user first. The owner must then approve it. Only
-/// PAID and SHIPPED orders can be refunded. It moves no money: the owner pays the refund and closes the ticket. To see
-/// existing tickets, use list_refund_tickets.
+/// Opens a ticket to refund an order's whole amount, and moves the order to REFUNDING. This changes real data: get the
+/// order with get_order, and confirm it and the reason with the user first. Nothing happens until the owner approves it
+/// in Salver. There are no partial refunds. Only PAID and SHIPPED orders can be refunded. It moves no money: the owner
+/// pays the refund and closes the ticket. To see existing tickets, use list_refund_tickets.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct CreateRefundTicket {

@@ -15,8 +15,8 @@ use super::{System, zones};
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct AddToEpoch {
-    /// The instant to start from, such as 1793111400000. Epoch seconds and ISO 8601 work too. For now, get it from
-    /// System_getTimeAsFormat.
+    /// The instant to start from, such as 1793111400000. Epoch seconds and ISO 8601 work too. System_getTimeAsFormat
+    /// gives the current time.
     epoch_millis: Moment,
     /// A whole number, negative to go back, such as -7.
     amount: i64,
@@ -62,7 +62,8 @@ impl Query<System> for AddToEpoch {
 pub(super) struct GetTimeBetween {
     /// The start: ISO 8601 such as 2026-10-27 or 2026-10-27T14:30:00Z, or epoch seconds or milliseconds.
     from: Moment,
-    /// The end, in the same forms. For now, get it from System_getTimeAsFormat.
+    /// The end, in the same forms. System_getTimeAsFormat gives the current time. For whole days, give two dates with
+    /// no times.
     to: Moment,
     /// The IANA zone whose calendar counts, such as Europe/Oslo. Leave it out for the user's own.
     time_zone: Option<String>,

@@ -13,6 +13,8 @@ use crate::orders::order::fold;
 const MOST_DIGITS: usize = 20;
 /// A workbook's number with more places than this is a formula's unrounded result.
 const MOST_PLACES: u32 = 4;
+/// As in 19.989999999999998, which a program wrote for 19.99.
+const FLOAT_NOISE_PLACES: u32 = 10;
 
 /// The decimal mark.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -104,6 +106,10 @@ impl Written {
         }
         let units = digits.parse::<i128>().ok()? * if self.negative { -1 } else { 1 };
         let amount = Decimal::try_from_i128_with_scale(units, fraction.len() as u32).ok()?;
-        Some(if self.numeric && amount.scale() > MOST_PLACES { amount.round_dp(2) } else { amount })
+        Some(match amount.scale() {
+            FLOAT_NOISE_PLACES.. => amount.round_dp(2),
+            places if self.numeric && places > MOST_PLACES => amount.round_dp(2),
+            _ => amount,
+        })
     }
 }

@@ -31,7 +31,14 @@ const SIGNS: [(&str, &str); 22] = [
     ("ILS", "₪"),
 ];
 /// Each stands for several currencies.
-const SHARED_SIGNS: [&str; 6] = ["$", "¥", "kr", "fr", "rs", "r"];
+const SHARED_SIGNS: [(&str, &str); 6] = [
+    ("$", "USD CAD AUD NZD HKD SGD MXN TWD BRL ARS CLP COP"),
+    ("¥", "CNY JPY"),
+    ("kr", "SEK NOK DKK ISK"),
+    ("fr", "CHF XOF XAF"),
+    ("rs", "INR PKR LKR NPR"),
+    ("r", "ZAR BRL"),
+];
 const WITHOUT_CENTS: [&str; 5] = ["JPY", "KRW", "VND", "CLP", "ISK"];
 
 pub(super) fn is_code(folded: &str) -> bool {
@@ -39,7 +46,13 @@ pub(super) fn is_code(folded: &str) -> bool {
 }
 
 pub(super) fn is_shared_sign(text: &str) -> bool {
-    SHARED_SIGNS.contains(&fold(text).as_str())
+    SHARED_SIGNS.iter().any(|(sign, _)| *sign == fold(text))
+}
+
+/// Whether `sign` is one that `code` is never written with.
+pub(super) fn rules_out(sign: &str, code: &str) -> bool {
+    let is_listed = is_code(&fold(code));
+    is_listed && SHARED_SIGNS.iter().any(|(shared, codes)| *shared == sign && !codes.contains(code))
 }
 
 /// The ISO code for a sign or a code that is known.

@@ -98,6 +98,14 @@ impl Convention for DateOrder {
     }
 }
 
+/// From a folded header such as `created (utc+8)`.
+pub(super) fn zone_in_header(header: &str) -> Option<TimeZone> {
+    let rest = ["utc", "gmt"].iter().find_map(|name| Some(header.split_once(name)?.1))?;
+    let offset: String = rest.trim_start().chars().take_while(|c| c.is_ascii_digit() || "+-:".contains(*c)).collect();
+    let found = CLOCK.captures(&format!("00:00{offset}")).and_then(|clock| time_and_offset(&clock)?.1);
+    Some(found.map_or(TimeZone::UTC, TimeZone::fixed))
+}
+
 pub(super) fn is_date(text: &str) -> bool {
     let written = Written::new(text, &TimeZone::UTC);
     DateOrder::ALL.iter().any(|order| written.read(*order).is_some())

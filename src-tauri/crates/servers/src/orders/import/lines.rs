@@ -3,7 +3,6 @@
 use std::collections::{BTreeSet, HashSet};
 
 use jiff::ZonedDateTime;
-use jiff::tz::TimeZone;
 use rust_decimal::Decimal;
 use salver_core::clock::Millis;
 
@@ -33,6 +32,8 @@ pub(super) struct Line {
     pub status: Option<Status>,
     pub amount: Option<Decimal>,
     pub currency: Option<String>,
+    /// Beside the amount, folded.
+    pub sign: String,
     pub created_at: Option<Millis>,
 }
 
@@ -83,6 +84,7 @@ fn order_rows(layout: &Layout, report: &mut Report) -> Vec<Line> {
                 status: None,
                 amount: None,
                 currency: None,
+                sign: String::new(),
                 created_at: None,
             });
             continue;
@@ -163,6 +165,9 @@ fn read_statuses(lines: &mut Vec<Line>, layout: &Layout, options: &Options, repo
 
 fn read_amounts(lines: &mut [Line], layout: &Layout, options: &Options, report: &mut Report) {
     let of_file = options.currency.clone().or_else(|| currencies::in_header(layout.text(layout.header, Field::Amount)));
+    let header = fold(layout.text(layout.header, Field::Amount));
+    let is_in_cents =
+        header.split(|c: char| !c.is_alphanumeric()).any(|word| ["cents", "cent", "pence", "分"].contains(&word));
     let (mut column, mut unclear_signs) = (Vec::new(), BTreeSet::new());
     for line in lines.iter_mut() {
         let row = &layout.body[line.index];
@@ -180,19 +185,32 @@ fn read_amounts(lines: &mut [Line], layout: &Layout, options: &Options, report: 
             report.problem(Problem::at(row.number, format!("The amount is in {other}, but the currency is {code}.")));
         }
         line.currency = of_column.or(of_sign).or_else(|| cell.and(of_file.clone()));
+        line.sign.clone_from(&written.sign);
+        if let Some(code) = line.currency.as_ref().filter(|code| currencies::rules_out(&line.sign, code)) {
+            report.problem(Problem::at(
+                row.number,
+                format!("The amount is in {}, but the currency is {code}.", line.sign),
+            ));
+        }
         if line.currency.is_none() {
             unclear_signs.extend([named.to_owned(), written.sign].into_iter().filter(|sign| !sign.is_empty()));
         }
     }
     for (line, amount) in lines.iter_mut().zip(settle(&column, options.decimal, None, report)) {
-        line.amount = amount;
+        line.amount = amount.map(|amount| if is_in_cents { amount * Decimal::new(1, 2) } else { amount });
     }
+    report
+        .notes
+        .extend(is_in_cents.then(|| "The amounts are in cents, as their header says, and were divided by 100.".into()));
+    let is_unrounded = |line: &&Line| line.amount.is_some_and(|amount| amount.normalize().scale() > 3);
+    let unrounded: Vec<_> = lines.iter().filter(is_unrounded).map(|line| &line.order_no).collect();
+    report.note("Kept with four or more decimal places, as the file has them", &unrounded);
     report.note("No currency is taken from a sign that several share", &Vec::from_iter(unclear_signs));
 }
 
 fn read_dates(lines: &mut [Line], layout: &Layout, options: &Options, now: &ZonedDateTime, report: &mut Report) {
     let header = fold(layout.text(layout.header, Field::CreatedAt));
-    let zone = if header.contains("utc") || header.contains("gmt") { &TimeZone::UTC } else { now.time_zone() };
+    let zone = &dates::zone_in_header(&header).unwrap_or_else(|| now.time_zone().clone());
     let readings = |line: &Line| {
         let row = &layout.body[line.index];
         let (date, time) = (&layout.cell(row, Field::CreatedAt)?.text, layout.text(row, Field::Time));

@@ -77,14 +77,15 @@ pub(super) fn compare(
 
 /// What the file does not say stays as it is stored.
 fn laid_over(listed: Listed, stored: Option<&Order>, now: Millis) -> Order {
-    let currency = listed.currency.or_else(|| stored?.currency.clone());
+    let kept = || stored?.currency.clone().filter(|code| !currencies::rules_out(&listed.sign, code));
+    let currency = listed.currency.clone().or_else(kept);
     // A spreadsheet saves 399.00 as 399.
     let mut amount = listed.amount;
     amount.rescale(amount.scale().max(currencies::usual_scale(currency.as_deref())));
     Order {
         id: listed.order_no,
         customer: listed.customer.or_else(|| Some(stored?.customer.clone())).unwrap_or_default(),
-        status: listed.status,
+        status: stored.filter(|_| listed.is_status_assumed).map_or(listed.status, |stored| stored.status),
         amount,
         currency,
         created_at: listed.created_at.or_else(|| Some(stored?.created_at)).unwrap_or(now),

@@ -34,8 +34,11 @@ pub(super) struct Listed {
     pub order_no: String,
     pub customer: Option<String>,
     pub status: Status,
+    /// The status comes from an option, not from the file.
+    pub is_status_assumed: bool,
     pub amount: Decimal,
     pub currency: Option<String>,
+    pub sign: String,
     pub created_at: Option<Millis>,
 }
 
@@ -58,18 +61,24 @@ pub(super) fn join(lines: Vec<Line>, layout: &Layout, options: &Options, report:
         Some(Repeats::Sum) => doubts.for_each(|problem| report.problem(problem)),
         Some(Repeats::First | Repeats::Last) => {}
     }
-    let whole = |line| complete(line, layout).map_err(|problem| report.problem(*problem)).ok();
-    groups.into_iter().filter_map(|group| joined(group, options.repeats)).filter_map(whole).collect()
+    let whole = |(line, first_row)| complete(line, first_row, layout).map_err(|problem| report.problem(*problem)).ok();
+    let join = |group: Vec<Line>| {
+        let first_row = group.first()?.index;
+        Some((joined(group, options.repeats)?, first_row))
+    };
+    groups.into_iter().filter_map(join).filter_map(whole).collect()
 }
 
-fn complete(line: Line, layout: &Layout) -> Result<Listed, Box<Problem>> {
-    let Line { index, order_no, customer, status, amount, currency, created_at } = line;
+/// `first_row` is the index of the row that gave the order its status.
+fn complete(line: Line, first_row: usize, layout: &Layout) -> Result<Listed, Box<Problem>> {
+    let Line { index, order_no, customer, status, amount, currency, sign, created_at } = line;
     let lacks = |what| Problem::at(layout.body[index].number, format!("Order {} has no {what}.", quote(&order_no)));
     let (status, amount) = (status.ok_or_else(|| lacks("status"))?, amount.ok_or_else(|| lacks("amount"))?);
     if created_at.is_none() && layout.has(Field::CreatedAt) {
         return Err(lacks("date").into());
     }
-    Ok(Listed { order_no, customer, status, amount, currency, created_at })
+    let is_status_assumed = layout.cell(&layout.body[first_row], Field::Status).is_none();
+    Ok(Listed { order_no, customer, status, is_status_assumed, amount, currency, sign, created_at })
 }
 
 /// Why the rows of one order cannot just be read as one.

@@ -13,7 +13,7 @@ fn outcome(file: impl AsRef<[u8]>, settings: &[(Setting, &str)]) -> String {
         let values: Vec<_> = picker.into_iter().flat_map(|picker| picker.choices).map(|choice| choice.value).collect();
         format!("row {}: {message} {values:?}", row.unwrap_or(0))
     };
-    let order = |Listed { order_no, customer, status, amount, currency, created_at }| {
+    let order = |Listed { order_no, customer, status, amount, currency, created_at, .. }| {
         let (amount, at) = (money(amount, currency.as_deref()), created_at.map(salver_core::clock::rfc3339));
         format!("{order_no}|{}|{status}|{amount}|{}", customer.unwrap_or_default(), at.unwrap_or_default())
     };
@@ -57,6 +57,7 @@ fn amounts_keep_their_value_and_currency() {
         ("₹1,29,900.00", "129900.00 INR"),
         ("(12.50)", "-12.50"),
         ("0,125", "0.125"),
+        ("19.989999999999998", "19.99"),
     ];
     for (written, amount) in cases {
         let found = outcome(format!("{HEADER}A1,Ann,PAID,\"{written}\",2026-10-27"), &[]);
@@ -101,6 +102,14 @@ fn what_is_ambiguous_names_its_row_and_is_settled_by_an_option() {
         assert!(asked.starts_with(&format!("row {row}: ")) && asked.contains(&format!("{value:?}")), "{asked}");
         assert_eq!(outcome(&file, &[(setting, value)]), settled);
     }
+}
+
+#[test]
+fn a_header_can_name_the_unit_and_the_zone() {
+    let file = "Order No,Customer,Status,Amount (cents),Created (UTC+8)\nA1,张伟,PAID,129900,2026-10-27 08:00";
+    assert_eq!(outcome(file, &[]), CLEAN);
+    let file = "Order No,Customer,Status,Amount,Currency,Date\nA1,Bo,PAID,$9.00,EUR,2026-10-27";
+    assert!(outcome(file, &[]).starts_with("row 2: The amount is in $, but the currency is EUR."));
 }
 
 #[test]
