@@ -1,16 +1,20 @@
 //! The tray icon and its menu. A request in the menu opens its card: nothing is approved unseen.
 
+use salver_agents::Run;
+use salver_core::db::variant_name;
+use salver_core::text::clip;
 use salver_core::{Error, Result};
+use salver_host::api::runs::NewRun;
 use salver_host::api::settings::{Preferences, PreferencesChange};
 use salver_host::client::Method;
 use tauri::image::Image;
-use tauri::menu::{Menu, MenuBuilder, MenuItemBuilder};
+use tauri::menu::{Menu, MenuBuilder, MenuItemBuilder, SubmenuBuilder};
 use tauri::tray::TrayIconBuilder;
 use tauri::{AppHandle, Wry};
 
 use crate::shell::Shell;
 use crate::waiting::{Waiting, count_in_words};
-use crate::window;
+use crate::{notices, window};
 
 const ID: &str = "salver";
 const MOST_LISTED: usize = 8;
@@ -20,6 +24,8 @@ const PAUSE: &str = "pause";
 const RESUME: &str = "resume";
 const OPEN: &str = "open";
 const QUIT: &str = "quit";
+/// Followed by an agent's id.
+const RUN: &str = "run ";
 
 macro_rules! icons {
     ($($name:literal),*) => { [$(include_bytes!(concat!("../icons/tray/", $name, ".png"))),*] };
@@ -42,6 +48,8 @@ const COUNT_ICONS: [&[u8]; 10] = icons![
 #[derive(Default)]
 pub struct Sight {
     pub waiting: Vec<Waiting>,
+    /// The ids of those that can be run.
+    pub agents: Vec<String>,
     pub paused: bool,
     pub busy: bool,
 }
@@ -80,7 +88,9 @@ pub fn create(shell: &Shell) -> tauri::Result<()> {
 pub fn update(shell: &Shell, before: Option<&Sight>, now: &Sight) -> Result<()> {
     let Some(tray) = shell.app.tray_by_id(ID) else { return Ok(()) };
     let change = || {
-        if before.is_none_or(|before| (&before.waiting, before.paused) != (&now.waiting, now.paused)) {
+        if before.is_none_or(|before| {
+            (&before.waiting, &before.agents, before.paused) != (&now.waiting, &now.agents, now.paused)
+        }) {
             tray.set_menu(Some(menu(&shell.app, now)?))?;
             tray.set_tooltip(Some(format!("Salver: {}", now.summary())))?;
         }
@@ -103,7 +113,12 @@ fn menu(app: &AppHandle, sight: &Sight) -> tauri::Result<Menu<Wry>> {
         menu = menu.text("/inbox", format!("{} more…", sight.waiting.len() - MOST_LISTED));
     }
     let (id, label) = if sight.paused { (RESUME, "Resume") } else { (PAUSE, "Pause") };
-    menu.separator().text(id, label).text(OPEN, "Open Salver").separator().text(QUIT, "Quit").build()
+    menu = menu.separator();
+    if !sight.agents.is_empty() {
+        let list = SubmenuBuilder::new(app, "Run an agent").enabled(!sight.paused);
+        menu = menu.item(&sight.agents.iter().fold(list, |list, id| list.text(format!("{RUN}{id}"), id)).build()?);
+    }
+    menu.text(id, label).text(OPEN, "Open Salver").separator().text(QUIT, "Quit").build()
 }
 
 fn choose(shell: &Shell, item: &str) -> Result<()> {
@@ -117,8 +132,20 @@ fn choose(shell: &Shell, item: &str) -> Result<()> {
             shell.app.exit(0);
             Ok(())
         }
-        route => window::open(shell, Some(route)),
+        other => match other.strip_prefix(RUN) {
+            Some(agent) => run(shell, agent),
+            None => window::open(shell, Some(other)),
+        },
     }
+}
+
+/// No window is open to show the run, so a notification says how it ended.
+fn run(shell: &Shell, agent: &str) -> Result<()> {
+    let api = shell.api()?;
+    let run: Run = api.post(&["agents", agent, "runs"], &NewRun::default())?;
+    let Run { status, message, summary, .. } = api.get(&["runs", &run.id, "end"])?;
+    notices::show(shell, &format!("{agent}: {}", variant_name(status)), &clip(&message.unwrap_or(summary), 300));
+    Ok(())
 }
 
 #[cfg(test)]
@@ -136,7 +163,7 @@ mod tests {
             (200, false, false, icons!["waiting-many"]),
         ];
         for (count, paused, busy, [icon]) in cases {
-            let sight = Sight { waiting: vec![Waiting::default(); count], paused, busy };
+            let sight = Sight { waiting: vec![Waiting::default(); count], paused, busy, ..Sight::default() };
             assert!(sight.icon() == icon, "{count} waiting, paused {paused}, busy {busy}");
         }
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use salver_agents::{AgentState, AgentView};
 use salver_core::Result;
 use salver_core::approvals::{Approval, Shelf};
 use salver_core::events::{Event, Numbered};
@@ -32,7 +33,11 @@ pub fn start(shell: Arc<Shell>, api: ApiClient) -> Result<()> {
 
 fn concerns_the_shell(event: &Event) -> bool {
     use Event::{Approval, Busy, Notification, Reset, Settings};
-    matches!(event, Reset | Approval { .. } | Busy { .. } | Settings | Notification { .. })
+    matches!(event, Reset | Approval { .. } | Busy { .. } | Settings | Notification { .. }) || concerns_agents(event)
+}
+
+fn concerns_agents(event: &Event) -> bool {
+    matches!(event, Event::Data { server } if server == salver_agents::SERVER) || *event == Event::Reset
 }
 
 struct Watcher {
@@ -69,7 +74,9 @@ impl Watcher {
 
     fn take_in(&mut self, events: impl Iterator<Item = Event>) -> Result<()> {
         let mut known = self.sight.as_ref().map(|sight| sight.waiting.clone());
+        let mut agents = self.sight.as_ref().map(|sight| sight.agents.clone());
         for event in events {
+            agents.take_if(|_| concerns_agents(&event));
             match event {
                 Event::Notification { title, body } => notices::show(&self.shell, &title, &body),
                 Event::Reset | Event::Approval { .. } => known = None,
@@ -86,10 +93,15 @@ impl Watcher {
         }
 
         let Status { paused, busy, .. } = self.api.get(&["status"])?;
-        let sight = Sight { waiting, paused, busy };
+        let sight = Sight { waiting, agents: agents.map_or_else(|| self.fetch_agents(), Ok)?, paused, busy };
         tray::update(&self.shell, self.sight.as_ref(), &sight)?;
         self.sight = Some(sight);
         Ok(())
+    }
+
+    fn fetch_agents(&self) -> Result<Vec<String>> {
+        let agents = self.api.get::<Vec<AgentView>>(&["agents"])?.into_iter();
+        Ok(agents.filter(|agent| agent.state != AgentState::Broken).map(|agent| agent.id).collect())
     }
 
     fn fetch_waiting(&self) -> Result<Vec<Waiting>> {

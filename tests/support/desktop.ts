@@ -81,8 +81,8 @@ export class Desktop {
     return [];
   }
 
-  /** Clicks the tray icon, and walks down its menu with the keyboard. */
-  async chooseInTray(label: string | RegExp): Promise<void> {
+  /** Clicks the tray icon, and walks down its menu with the keyboard. `then` are keys for a submenu. */
+  async chooseInTray(label: string | RegExp, ...then: string[]): Promise<void> {
     // The first line is a summary, which cannot be chosen.
     const place = () => this.trayMenu().findIndex((each, index) => index > 0 && each.match(label));
     await expect.poll(place, { message: `${label} in the tray's menu` }).toBeGreaterThan(0);
@@ -90,6 +90,7 @@ export class Desktop {
     await expect.poll(() => this.windows('salver-desktop')).not.toEqual([]);
     this.screenshot('tray-menu');
     this.run('xdotool', 'key', '--delay', '100', 'Home', ...Array<string>(place() - 1).fill('Down'), 'Return');
+    if (then.length) this.run('xdotool', 'sleep', '0.5', 'key', ...then);
   }
 
   /** Types a path into the system's file dialog. */

@@ -3,9 +3,11 @@
   import ChevronDown from '@lucide/svelte/icons/chevron-down';
   import ChevronUp from '@lucide/svelte/icons/chevron-up';
   import Undo2 from '@lucide/svelte/icons/undo-2';
+  import RunSummary from '../agents/RunSummary.svelte';
+  import TurnRow from '../agents/TurnRow.svelte';
   import { api } from '../api/client.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { CallSummary, ChainSummary, Event } from '../api/types.ts';
+  import type { CallSummary, ChainSummary, Event, RunDetail } from '../api/types.ts';
   import Button from '../components/Button.svelte';
   import Loaded from '../components/Loaded.svelte';
   import Pane from '../components/Pane.svelte';
@@ -15,6 +17,7 @@
   import { bars } from './bars.ts';
   import CallRow from './CallRow.svelte';
   import type { Filter } from './filter.svelte.ts';
+  import { interleave } from './interleave.ts';
   import UndoDialog from './UndoDialog.svelte';
 
   const PAGE = 100;
@@ -27,17 +30,21 @@
   /** The newest call on show, once the latest page is full. */
   let fullUpTo: number | undefined;
 
-  const concerns = (event: Event) => event.type === 'approval' || (event.type === 'call' && event.chainId === id);
+  const concerns = (event: Event) => event.type === 'approval' || ('chainId' in event && event.chainId === id);
   const timeline = live(async () => {
     const wanted = { ...(whole ? {} : filter.query), chainId: id, before: pages.at(-1), limit: PAGE + 1 };
     const [chain, found] = await Promise.all([
       api.get<ChainSummary>(`/chains/${id}`),
       api.get<CallSummary[]>('/calls', wanted),
     ]);
+    // Runs are forgotten by age, and a chain with an open request outlives that.
+    const run = chain.caller.id.startsWith('agent:')
+      ? await api.get<RunDetail>(`/runs/${id}`).catch(() => undefined)
+      : undefined;
     // New calls would push a full page's first rows out from under the reader, so they start a later page.
     if (!wanted.before && fullUpTo && found[0]?.seq !== fullUpTo) turnTo([fullUpTo + 1]);
     else fullUpTo = !wanted.before && found.length >= PAGE ? found[0]?.seq : undefined;
-    return { chain, calls: found.slice(0, PAGE).reverse(), hasEarlier: found.length > PAGE };
+    return { chain, run, calls: found.slice(0, PAGE).reverse(), hasEarlier: found.length > PAGE };
   }, concerns);
 
   function turnTo(wanted: number[]) {
@@ -51,7 +58,9 @@
 </script>
 
 <Loaded query={timeline}>
-  {#snippet children({ chain, calls, hasEarlier })}
+  {#snippet children({ chain, run, calls, hasEarlier })}
+    {const turns = $derived(whole || !filter.narrows ? (run?.turns ?? []) : [])}
+    {const rows = $derived(interleave(calls, turns, { hasEarlier, hasLater: pages.length > 0 }))}
     {const placed = $derived(bars(calls))}
     <Pane title={chain.caller.name}>
       {#snippet subtitle()}
@@ -65,6 +74,7 @@
           <Button icon={Undo2} onclick={() => (undoing = id)}>Undo chain…</Button>
         {/if}
       {/snippet}
+      {#if run}<RunSummary {run} />{/if}
       {#if filter.narrows}
         <p class="muted">
           {whole ? 'Every call is shown.' : 'Only the calls that match are shown.'}
@@ -74,10 +84,20 @@
       {#if hasEarlier}
         <Button icon={ChevronUp} onclick={() => turnTo([...pages, calls[0]?.seq ?? 0])}>Earlier calls</Button>
       {/if}
-      <ol class="panel" aria-label="Calls" hidden={!calls.length}>
-        {#each calls as call, index (call.id)}
-          {const wanted = $derived(call.id === router.part)}
-          <CallRow {call} bar={placed[index]} {wanted} alone={calls.length === 1} onundo={() => (undoing = call.id)} />
+      <ol class="panel" aria-label="Calls" hidden={!rows.length}>
+        {#each rows as { key, call, turn } (key)}
+          {#if call}
+            {const wanted = $derived(call.id === router.part)}
+            <CallRow
+              {call}
+              bar={placed[calls.indexOf(call)]}
+              {wanted}
+              alone={rows.length === 1}
+              onundo={() => (undoing = call.id)}
+            />
+          {:else if turn}
+            <TurnRow {turn} streaming={!turn.endedAt && run?.status === 'running'} />
+          {/if}
         {/each}
       </ol>
       {#if pages.length}<Button icon={ChevronDown} onclick={() => turnTo(pages.slice(0, -1))}>Later calls</Button>{/if}

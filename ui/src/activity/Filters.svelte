@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { liveAgents } from '../agents/agents.ts';
   import { api } from '../api/client.ts';
   import { live } from '../api/live.svelte.ts';
   import type { CallStatus, Client } from '../api/types.ts';
@@ -18,11 +19,16 @@
   let { filter }: { filter: Filter } = $props();
   const host = getHost();
   const clients = live(() => api.get<Client[]>('/clients'), ['clients']);
+  const agents = liveAgents();
+  const agentCallers = $derived((agents.value ?? []).map(({ id }) => ({ id: `agent:${id}`, title: `${id} (agent)` })));
 
   const orAny = <T,>(label: string, choices: Choice<T>[]) => [{ value: undefined, label }, ...choices];
   const statuses = Object.entries(CALL_LOOKS).map(([value, { label }]) => ({ value: value as CallStatus, label }));
   const callers = $derived(
-    [...(clients.value ?? []), ...BUILT_IN_CALLERS].map(({ id, title }) => ({ value: id, label: revealed(title) })),
+    [...(clients.value ?? []), ...agentCallers, ...BUILT_IN_CALLERS].map(({ id, title }) => ({
+      value: id,
+      label: revealed(title),
+    })),
   );
   const servers = $derived((host.servers.value ?? []).map(({ id, title }) => ({ value: id, label: title })));
 </script>

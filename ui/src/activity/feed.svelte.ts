@@ -25,7 +25,7 @@ export class Feed {
     this.latest = live(async () => {
       const { query } = filter;
       return { ...(await api.get<ChainPage>('/chains', query)), query };
-    }, ['call', 'approval']);
+    }, ['call', 'approval', 'chain']);
     $effect.pre(() => {
       const [page, held] = [this.latest.value, this.held];
       if (page) untrack(() => this.#receive(page, held));

@@ -50,6 +50,12 @@ export class Live<T> {
     }
   };
 
+  /** Takes a value that is newer than any answer on its way. */
+  set(value: T): void {
+    this.#asked++;
+    [this.value, this.error] = [value, undefined];
+  }
+
   async #catchUp(): Promise<void> {
     this.#outdated = true;
     if (this.#fetching) return;

@@ -1,5 +1,99 @@
 // Generated from the Rust types of the control API by `npm run generate`. Do not edit.
 
+export type AgentDetail = { 
+/**
+ * With plain line feeds and no byte order mark. Absent when the file is not text.
+ */
+text: string | null, 
+/**
+ * A save names the version that it is based on.
+ */
+version: string, historyProblem: string | null, id: string, file: string, description: string, state: AgentState, 
+/**
+ * Why it is paused or broken.
+ */
+reason: string | null, tools: Array<string>, 
+/**
+ * Absent while nothing would start it.
+ */
+nextRunAt: number | null, lastRun: Run | null, 
+/**
+ * Over the last 30 days.
+ */
+spendUsd: string, 
+/**
+ * In the order of their lines.
+ */
+findings: Array<AgentFinding>, timetable: Timetable | null, };
+
+export type AgentDraft = { text: string, };
+
+export type AgentFinding = { 
+/**
+ * From 1.
+ */
+line: number, severity: Severity, message: string, };
+
+export type AgentPreferences = { folder: string, paused: boolean, hasModel: boolean, dailyBudgetUsd: string, maxCostUsd: string, spentTodayUsd: string, };
+
+/**
+ * Only what is given changes.
+ */
+export type AgentPreferencesChange = { 
+/**
+ * Empty for the one in the home.
+ */
+folder?: string, paused?: boolean, dailyBudgetUsd?: number, maxCostUsd?: number, };
+
+export type AgentReport = { 
+/**
+ * In the order of their lines.
+ */
+findings: Array<AgentFinding>, timetable: Timetable | null, };
+
+export type AgentRestore = { revision: string, basedOn: string, };
+
+export type AgentRevision = { 
+/**
+ * The commit.
+ */
+id: string, 
+/**
+ * The file's text, as a run records it.
+ */
+version: string, at: number, author: string, message: string, 
+/**
+ * From the revision before.
+ */
+diff: Diff, };
+
+/**
+ * Refused as `stale` unless the file is still at the version that this is based on.
+ */
+export type AgentSave = { text: string, basedOn: string, };
+
+export type AgentState = "on" | "off" | "paused" | "broken";
+
+export type AgentTemplate = { id: string, description: string, text: string, };
+
+export type AgentView = { id: string, file: string, description: string, state: AgentState, 
+/**
+ * Why it is paused or broken.
+ */
+reason: string | null, tools: Array<string>, 
+/**
+ * Absent while nothing would start it.
+ */
+nextRunAt: number | null, lastRun: Run | null, 
+/**
+ * Over the last 30 days.
+ */
+spendUsd: string, 
+/**
+ * In the order of their lines.
+ */
+findings: Array<AgentFinding>, timetable: Timetable | null, };
+
 export type ApiError = { code: Code, message: string, retryable: boolean, approvalId?: string, 
 /**
  * Set when this is the recorded outcome of an earlier, identical call.
@@ -189,6 +283,10 @@ considered: Array<string>, createdAt: number,
  */
 lastSeenAt: number | null, servers: Array<string>, 
 /**
+ * When set, only these tools of those servers.
+ */
+tools?: Array<string>, 
+/**
  * Agents that the holder may start.
  */
 triggers: Array<string>, };
@@ -245,7 +343,7 @@ omitted: number, };
  */
 export type Effect = "read" | "write" | "destructive";
 
-export type Event = { "type": "reset" } | { "type": "call", id: string, chainId: string, } | { "type": "approval", id: string, state: ApprovalState, } | { "type": "busy", busy: boolean, } | { "type": "catalog" } | { "type": "clients" } | { "type": "settings" } | { "type": "data", server: string, } | { "type": "notification", title: string, body: string, };
+export type Event = { "type": "reset" } | { "type": "call", id: string, chainId: string, } | { "type": "chain", chainId: string, } | { "type": "approval", id: string, state: ApprovalState, } | { "type": "busy", busy: boolean, } | { "type": "catalog" } | { "type": "clients" } | { "type": "settings" } | { "type": "data", server: string, } | { "type": "notification", title: string, body: string, };
 
 export type Export = { id: string, name: string, mediaType: string, size: number, path: string, server: string, callId: string, chainId: string, createdAt: number, };
 
@@ -258,6 +356,10 @@ export type Fact = { "type": "amount", amount: string, currency: string | null, 
  * A fixed list: setting up a new server widens no grant.
  */
 export type Grant = { servers: Array<string>, 
+/**
+ * When set, only these tools of those servers.
+ */
+tools?: Array<string>, 
 /**
  * Agents that the holder may start.
  */
@@ -344,6 +446,10 @@ considered: Array<string>, createdAt: number,
  */
 lastSeenAt: number | null, servers: Array<string>, 
 /**
+ * When set, only these tools of those servers.
+ */
+tools?: Array<string>, 
+/**
  * Agents that the holder may start.
  */
 triggers: Array<string>, };
@@ -360,6 +466,27 @@ search?: string, chainId?: string, callerId?: string, server?: string, status?: 
  * Only calls with a lower `seq`: the next page.
  */
 before?: number, limit?: number, };
+
+export type ListedModel = { id: string, name: string, };
+
+export type ModelAccount = { isSetUp: boolean, baseUrl: string, model: string, hasKey: boolean, price: ModelPrice | null, };
+
+export type ModelForm = { baseUrl: string, model: string, 
+/**
+ * Without it, the key that the settings point to stays, unless the address changes.
+ */
+key?: string, 
+/**
+ * For `model`, in place of the built-in one.
+ */
+price?: ModelPrice, };
+
+/**
+ * US dollars for a million tokens.
+ */
+export type ModelPrice = { input: string, output: string, };
+
+export type NewAgent = { id: string, template: string, };
 
 export type NewClient = { name: string, 
 /**
@@ -460,6 +587,60 @@ export type ResourceRead = { uri: string, };
  */
 export type Reversibility = "undoable" | "undone" | "irreversible";
 
+export type Run = { id: string, seq: number, agentId: string, chainId: string, status: RunStatus, cause: RunCause, 
+/**
+ * Who triggered it.
+ */
+startedBy: string | null, input: unknown, createdAt: number, startedAt: number | null, endedAt: number | null, 
+/**
+ * Git's id for the text of the file that it used.
+ */
+version: string | null, model: string | null, tools: Array<string>, turnCount: number, usage: Usage, 
+/**
+ * Absent when the model has no price, or was never asked.
+ */
+costUsd: string | null, 
+/**
+ * Why it did not succeed.
+ */
+message: string | null, 
+/**
+ * The model's last words.
+ */
+summary: string, };
+
+export type RunCause = "schedule" | "catchUp" | "owner" | "trigger";
+
+export type RunDetail = { turns: Array<Turn>, id: string, seq: number, agentId: string, chainId: string, status: RunStatus, cause: RunCause, 
+/**
+ * Who triggered it.
+ */
+startedBy: string | null, input: unknown, createdAt: number, startedAt: number | null, endedAt: number | null, 
+/**
+ * Git's id for the text of the file that it used.
+ */
+version: string | null, model: string | null, tools: Array<string>, turnCount: number, usage: Usage, 
+/**
+ * Absent when the model has no price, or was never asked.
+ */
+costUsd: string | null, 
+/**
+ * Why it did not succeed.
+ */
+message: string | null, 
+/**
+ * The model's last words.
+ */
+summary: string, };
+
+export type RunPage = { 
+/**
+ * Newest first.
+ */
+items: Array<Run>, size: number, total: number, };
+
+export type RunStatus = "queued" | "running" | "succeeded" | "partial" | "failed" | "stopped" | "interrupted" | "skipped";
+
 export type Samples = { orders: boolean, vault: boolean, };
 
 export type SamplesChange = { 
@@ -490,6 +671,8 @@ description: string,
 instructions: string, };
 
 export type Session = { token: string, };
+
+export type Severity = "error" | "warning" | "hint";
 
 /**
  * One part of the inbox.
@@ -548,6 +731,12 @@ approvedBy: string | null, createdAt: number, endedBy: string | null, endedAt: n
 
 export type TicketStatus = "OPEN" | "CLOSED" | "CANCELLED";
 
+export type Timetable = { expression: string, words: string, 
+/**
+ * The next five times, or as many as there are.
+ */
+next: Array<number>, };
+
 export type ToolCall = { arguments: Record<string, unknown>, 
 /**
  * In place of the setting. With 0, a call that must be approved is answered "pending" at once.
@@ -582,6 +771,19 @@ runsInRehearsal: boolean, sendsOutside: boolean, returnsOutsideText: boolean,
 idempotent: boolean, };
 
 /**
+ * One request to the model, with its retries.
+ */
+export type Turn = { 
+/**
+ * From 1.
+ */
+number: number, startedAt: number, endedAt: number | null, thinking: string, words: string, usage: Usage, costUsd: string | null, 
+/**
+ * What Salver did meanwhile, such as retrying.
+ */
+notes: Array<string>, };
+
+/**
  * The changes of a call or a chain, newest first, and how taking them back stands.
  */
 export type UndoReport = { 
@@ -605,6 +807,16 @@ message: string | null,
 preview: Preview | null, };
 
 export type UndoStepState = "ready" | "conflict" | "undone" | "alreadyUndone" | "irreversible" | "failed";
+
+export type Usage = { 
+/**
+ * Only what was neither read from the cache nor written to it.
+ */
+input: number, output: number, cacheRead: number, cacheWrite: number, 
+/**
+ * The part of `cache_write` that is kept for an hour.
+ */
+cacheWriteHour: number, };
 
 export type Vault = { 
 /**

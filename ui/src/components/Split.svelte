@@ -5,7 +5,7 @@
 
   const STEPS: Record<string, number> = { j: 1, k: -1, ArrowDown: 1, ArrowUp: -1 };
 
-  let { list, children }: { list: Snippet; children: Snippet } = $props();
+  let { list, narrow = false, children }: { list: Snippet; narrow?: boolean; children: Snippet } = $props();
   let side = $state<HTMLElement>();
 
   function move(event: KeyboardEvent) {
@@ -22,7 +22,7 @@
 
 <svelte:window onkeydown={move} />
 
-<div class="side" bind:this={side}>{@render list()}</div>
+<div class={['side', { narrow }]} bind:this={side}>{@render list()}</div>
 <div class="chosen">{@render children()}</div>
 
 <style>
@@ -36,6 +36,9 @@
     flex: none;
     width: clamp(264px, 32%, 380px);
     border-right: 1px solid var(--line);
+  }
+  .narrow {
+    width: clamp(216px, 26%, 320px);
   }
   .chosen {
     flex: 1;

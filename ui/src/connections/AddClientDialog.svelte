@@ -3,14 +3,18 @@
   import type { IssuedClient, NewClient } from '../api/types.ts';
   import TextField from '../components/TextField.svelte';
   import FormDialog from '../components/FormDialog.svelte';
+  import { getHost } from '../shell/host.ts';
   import ServerPicker from './ServerPicker.svelte';
+  import TriggerPicker from './TriggerPicker.svelte';
 
   let { onissued, onclose }: { onissued: (issued: IssuedClient) => void; onclose: () => void } = $props();
   let name = $state('');
   let servers = $state<string[]>();
+  let triggers = $state<string[]>([]);
+  const host = getHost();
 
   async function add() {
-    const client: NewClient = { name, grant: servers && { servers, triggers: [] } };
+    const client: NewClient = { name, grant: { servers: servers ?? host.setUp.map(({ id }) => id), triggers } };
     onissued(await api.post('/clients', client));
   }
 </script>
@@ -18,4 +22,5 @@
 <FormDialog title="Add a client" action="Add" onsubmit={add} {onclose}>
   <TextField label="Name" hint="You will see it on its requests and in Activity." required bind:value={name} />
   <ServerPicker legend="It may use" bind:servers />
+  <TriggerPicker bind:triggers />
 </FormDialog>

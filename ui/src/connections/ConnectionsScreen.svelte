@@ -8,6 +8,7 @@
   import ClientsSection from './ClientsSection.svelte';
   import ConnectApp from './ConnectApp.svelte';
   import HostsSection from './HostsSection.svelte';
+  import ModelSection from './ModelSection.svelte';
   import SecretsSection from './SecretsSection.svelte';
   import VaultsSection from './VaultsSection.svelte';
 
@@ -21,6 +22,7 @@
         {#each ids as app (app)}<ConnectApp {app} />{/each}
       </Section>
       <VaultsSection />
+      <ModelSection />
       <HostsSection />
       <ClientsSection apps={ids} />
       <SecretsSection />

@@ -2,11 +2,12 @@
 <script lang="ts">
   import Badge from '../components/Badge.svelte';
   import Loaded from '../components/Loaded.svelte';
+  import Option from '../components/Option.svelte';
   import { getHost } from '../shell/host.ts';
 
   let { legend, servers = $bindable() }: { legend: string; servers: string[] | undefined } = $props();
   const host = getHost();
-  const setUp = $derived(host.servers.value?.filter((server) => server.readiness.state !== 'notSetUp') ?? []);
+  const setUp = $derived(host.setUp);
   const ticked = $derived(servers ?? setUp.map((server) => server.id));
 
   function toggle(id: string) {
@@ -19,35 +20,18 @@
   <Loaded query={host.servers}>
     {#snippet children(all)}
       {#each all.filter((server) => setUp.includes(server) || ticked.includes(server.id)) as server (server.id)}
-        <label>
-          <input type="checkbox" checked={ticked.includes(server.id)} onchange={() => toggle(server.id)} />
-          <span class="grow">
-            {server.title}
-            {#if server.readiness.state !== 'ready'}
-              <Badge>{server.readiness.state === 'off' ? 'Switched off' : 'Not set up'}</Badge>
-            {/if}
-            <span class="muted small description">{server.description}</span>
-          </span>
-        </label>
+        <Option
+          description={server.description}
+          checked={ticked.includes(server.id)}
+          onchange={() => toggle(server.id)}
+        >
+          {server.title}
+          {#if server.readiness.state !== 'ready'}
+            <Badge>{server.readiness.state === 'off' ? 'Switched off' : 'Not set up'}</Badge>
+          {/if}
+        </Option>
       {/each}
       {#if !ticked.length}<p class="muted small" role="status">With nothing ticked, it can use no tool.</p>{/if}
     {/snippet}
   </Loaded>
 </fieldset>
-
-<style>
-  legend {
-    padding: 0;
-  }
-  label {
-    display: flex;
-    gap: var(--space-2);
-    padding: var(--space-1) 0;
-  }
-  input {
-    margin-top: 3px;
-  }
-  .description {
-    display: block;
-  }
-</style>

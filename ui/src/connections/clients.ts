@@ -6,9 +6,9 @@ export function clientPath(client: Client): string {
   return `/clients/${encodeURIComponent(client.name)}`;
 }
 
-/** Its triggers stay. Every server that is set up now counts as considered, and is not offered again. */
-export function grantServers(client: Client, servers: string[]): Promise<Client> {
-  const grant: Grant = { servers, triggers: client.triggers };
+/** Every server that is set up now counts as considered, and is not offered again. */
+export function grantServers(client: Client, servers: string[], triggers = client.triggers): Promise<Client> {
+  const grant: Grant = { servers, triggers };
   return api.put(`${clientPath(client)}/grant`, grant);
 }
 

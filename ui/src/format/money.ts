@@ -1,4 +1,4 @@
-// Amounts are decimal strings from end to end: no float ever holds one.
+// Amounts are decimal strings from end to end: no float ever holds one that is added up.
 
 export interface Amount {
   amount: string;
@@ -8,6 +8,15 @@ export interface Amount {
 /** `1299.00` becomes `1,299.00`. The scale stays as it is. */
 export function groupDigits(amount: string): string {
   return amount.replace(/\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ','));
+}
+
+const cents = new Intl.NumberFormat('en', { style: 'currency', currency: 'USD' });
+const fractions = new Intl.NumberFormat('en', { style: 'currency', currency: 'USD', maximumFractionDigits: 4 });
+
+/** What a model costs, rounded for the eye: `$1.25`, or `$0.0031` below ten cents. */
+export function dollars(amount: string): string {
+  const rough = Number(amount);
+  return rough > 0 && rough < 0.00005 ? 'under $0.0001' : (rough < 0.1 ? fractions : cents).format(rough);
 }
 
 /** One total for each currency, in order of first appearance. */

@@ -6,14 +6,22 @@ const DAY = 24 * HOUR;
 const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 const dateOnly = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
 const timeOnly = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });
+const withWeekday = new Intl.DateTimeFormat(undefined, {
+  weekday: 'short',
+  month: 'short',
+  day: 'numeric',
+  hour: 'numeric',
+  minute: '2-digit',
+});
 
+export const weekdayTime = (at: number): string => withWeekday.format(at);
 export const fullTime = (at: number): string => dateAndTime.format(at);
 export const clockTime = (at: number): string => timeOnly.format(at);
 
 /** "5 min ago" or "in 3 days", and the date when it is over a month away. */
 export function relativeTime(at: number, now: number): string {
   const gap = Math.abs(at - now);
-  if (gap < MINUTE) return 'just now';
+  if (gap < MINUTE) return at > now + 5 * SECOND ? 'in under a minute' : 'just now';
   if (gap > 30 * DAY) return dateOnly.format(at);
   const minutes = Math.round(gap / MINUTE);
   const hours = Math.round(gap / HOUR);

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import AgentSettings from '../agents/AgentSettings.svelte';
   import { desktopInfo, setStartAtLogin } from '../api/desktop.ts';
   import { live } from '../api/live.svelte.ts';
   import type { PreferencesChange, Theme } from '../api/types.ts';
@@ -54,7 +55,10 @@
     {#snippet children({ paused, theme, holdSeconds, expireHours, keepDays, file })}
       <Section title="General">
         <Rows label="General">
-          <Setting label="Pause everything" hint="Every call from an AI app is refused until you resume.">
+          <Setting
+            label="Pause everything"
+            hint="Every call from an AI app is refused, and no agent runs, until you resume."
+          >
             <Switch label="Pause everything" on={paused} onchange={(on) => change({ paused: on })} />
           </Setting>
           <Setting
@@ -91,6 +95,7 @@
           )}
         </Rows>
       </Section>
+      <AgentSettings />
       <p class="muted small">
         Salver {host.status.value?.version} at {host.status.value?.url}. These settings are kept in
         <code><Text text={file} /></code>

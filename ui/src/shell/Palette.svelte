@@ -1,11 +1,13 @@
-<!-- @component Reaches any screen, waiting request, tool or switch by typing. It never decides a request. -->
+<!-- @component Reaches any screen, waiting request, agent, tool or switch by typing. It never decides a request. -->
 <script lang="ts">
+  import Bot from '@lucide/svelte/icons/bot';
   import Inbox from '@lucide/svelte/icons/inbox';
   import Pause from '@lucide/svelte/icons/pause';
   import Play from '@lucide/svelte/icons/play';
   import Search from '@lucide/svelte/icons/search';
   import SunMoon from '@lucide/svelte/icons/sun-moon';
   import Wrench from '@lucide/svelte/icons/wrench';
+  import { agentPath, liveAgents } from '../agents/agents.ts';
   import { api } from '../api/client.ts';
   import { live } from '../api/live.svelte.ts';
   import type { Approval, PreferencesChange } from '../api/types.ts';
@@ -30,6 +32,7 @@
   const id = $props.id();
   const host = getHost();
   const requests = live(() => api.get<Approval[]>('/approvals', { shelf: 'open' }));
+  const agents = liveAgents();
   let typed = $state('');
   let active = $state(0);
 
@@ -45,6 +48,7 @@
     ...(requests.value ?? []).map(({ id, preview }) =>
       link(`${preview.title} · ${preview.subject}`, 'Waiting', Inbox, `/inbox/${id}`),
     ),
+    ...(agents.value ?? []).map(({ id }) => link(id, 'Agent', Bot, agentPath(id))),
     host.settings.value?.paused
       ? setting('Resume everything', Play, { paused: false })
       : setting('Pause everything', Pause, { paused: true }),
@@ -87,7 +91,7 @@
       aria-expanded={found.length > 0}
       aria-controls={id}
       aria-activedescendant={found[active] && `${id}-${active}`}
-      placeholder="Go to a screen, a request or a tool…"
+      placeholder="Go to a screen, a request, an agent or a tool…"
       spellcheck="false"
       bind:value={typed}
       oninput={() => (active = 0)}

@@ -7,9 +7,13 @@ import type { CallSummary, Preferences, PreferencesChange, ServerView, Status } 
 type Named = { name: string; title: string };
 
 export class Host {
-  status = live(() => api.get<Status>('/status'), ['approval', 'settings', 'catalog']);
+  status = live(() => api.get<Status>('/status'), ['approval', 'settings', 'catalog', 'data']);
   settings = live(() => api.get<Preferences>('/settings'), ['settings']);
   servers = live(() => api.get<ServerView[]>('/servers'), ['catalog', 'settings']);
+
+  get setUp(): ServerView[] {
+    return this.servers.value?.filter((server) => server.readiness.state !== 'notSetUp') ?? [];
+  }
 
   async change(change: PreferencesChange): Promise<void> {
     await api.patch('/settings', change);

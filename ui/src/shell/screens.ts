@@ -1,4 +1,5 @@
 import Activity from '@lucide/svelte/icons/activity';
+import Bot from '@lucide/svelte/icons/bot';
 import Inbox from '@lucide/svelte/icons/inbox';
 import Package from '@lucide/svelte/icons/package';
 import Plug from '@lucide/svelte/icons/plug';
@@ -7,6 +8,7 @@ import Settings from '@lucide/svelte/icons/settings';
 import Wrench from '@lucide/svelte/icons/wrench';
 import type { Component } from 'svelte';
 import ActivityScreen from '../activity/ActivityScreen.svelte';
+import AgentsScreen from '../agents/AgentsScreen.svelte';
 import type { Icon } from '../components/types.ts';
 import ConnectionsScreen from '../connections/ConnectionsScreen.svelte';
 import InboxScreen from '../inbox/InboxScreen.svelte';
@@ -27,6 +29,7 @@ export const SCREENS: ScreenEntry[] = [
   { id: 'inbox', title: 'Inbox', icon: Inbox, view: InboxScreen },
   { id: 'activity', title: 'Activity', icon: Activity, view: ActivityScreen },
   { id: 'orders', title: 'Orders', icon: Package, view: OrdersScreen },
+  { id: 'agents', title: 'Agents', icon: Bot, view: AgentsScreen },
   { id: 'tools', title: 'Tools', icon: Wrench, view: ToolsScreen },
   { id: 'connections', title: 'Connections', icon: Plug, view: ConnectionsScreen },
   { id: 'settings', title: 'Settings', icon: Settings, view: SettingsScreen },

@@ -13,7 +13,7 @@ use salver_core::home::Home;
 use salver_core::{Error, Result};
 use salver_host::client::ApiClient;
 
-use self::commands::{approvals, clients, connect, demo, doctor, host, log, orders, secret, stdio, tools, undo};
+use self::commands::{agent, approvals, clients, connect, demo, doctor, host, log, orders, secret, stdio, tools, undo};
 
 /// Safe hands for AI apps: local MCP servers behind one approval gate.
 ///
@@ -61,6 +61,9 @@ enum Command {
     /// Import orders and handle refund tickets
     #[command(subcommand)]
     Orders(orders::Command),
+    /// List, check and run agents
+    #[command(subcommand)]
+    Agent(agent::Command),
     /// Add sample data
     Demo(demo::Demo),
     /// Store passwords and keys
@@ -126,6 +129,7 @@ fn run(command: Command, context: &Context) -> Result<()> {
         Command::Log(log) => log.run(context),
         Command::Undo(undo) => undo.run(context),
         Command::Orders(command) => command.run(context),
+        Command::Agent(command) => command.run(context),
         Command::Demo(demo) => demo.run(context),
         Command::Secret(command) => command.run(context),
         Command::Doctor => doctor::run(context),

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 const OWNER: &str = "owner";
+const AGENT: &str = "agent:";
 
 /// The name and id of the built-in client behind a bare `salver stdio`.
 pub const STDIO: &str = "stdio";
@@ -25,6 +26,15 @@ impl Caller {
         Self { id: STDIO.into(), name: STDIO.into() }
     }
 
+    /// One caller across all its runs. No client's name can hold a parenthesis.
+    pub fn agent(id: &str) -> Self {
+        Self { id: format!("{AGENT}{id}"), name: format!("{id} (agent)") }
+    }
+
+    pub fn is_agent(&self) -> bool {
+        self.id.starts_with(AGENT)
+    }
+
     pub fn is_owner(&self) -> bool {
         self.id == OWNER
     }
@@ -38,6 +48,10 @@ impl Caller {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Grant {
     pub servers: Vec<String>,
+    /// When set, only these tools of those servers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub tools: Option<Vec<String>>,
     /// Agents that the holder may start.
     pub triggers: Vec<String>,
 }
@@ -45,6 +59,14 @@ pub struct Grant {
 impl Grant {
     pub fn covers(&self, server: &str) -> bool {
         self.servers.iter().any(|granted| granted == server)
+    }
+
+    pub fn covers_tool(&self, server: &str, name: &str) -> bool {
+        self.covers(server) && self.names(name)
+    }
+
+    pub(crate) fn names(&self, tool: &str) -> bool {
+        self.tools.as_ref().is_none_or(|tools| tools.iter().any(|granted| granted == tool))
     }
 }
 
@@ -54,10 +76,12 @@ pub struct Access {
     pub caller: Caller,
     /// When set, only these servers: `/mcp/{server}`, or `salver stdio --server`.
     pub only: Option<Vec<String>>,
+    /// Whether `only` narrows the grant too. A token's holder could just as well use `/mcp`; a relay's model could not.
+    pub is_binding: bool,
 }
 
 impl From<Caller> for Access {
     fn from(caller: Caller) -> Self {
-        Self { caller, only: None }
+        Self { caller, only: None, is_binding: false }
     }
 }

@@ -23,6 +23,10 @@ pub enum Event {
         id: String,
         chain_id: String,
     },
+    /// Something changed that belongs to a chain and is not a call, such as a model's words.
+    Chain {
+        chain_id: String,
+    },
     /// A request that asks the owner arrived or changed state.
     Approval {
         id: String,

@@ -1,6 +1,7 @@
 //! What the host lends to the gate and to every server.
 
-use crate::Result;
+use std::path::PathBuf;
+
 use crate::clock::Clock;
 use crate::db::{Db, Schema};
 use crate::events::Events;
@@ -8,6 +9,7 @@ use crate::exports::Exports;
 use crate::home::Home;
 use crate::secrets::Secrets;
 use crate::settings::Settings;
+use crate::{Result, files};
 
 const SCHEMA: Schema = Schema { owner: "core", steps: &[include_str!("migrations/001.sql")] };
 
@@ -32,5 +34,11 @@ impl Services {
         let exports = Exports::new(home.exports(), db.clone());
         let secrets = Secrets::new(&home, clock.clone(), settings.clone());
         Ok(Self { home, clock, db, events, settings, secrets, exports })
+    }
+
+    /// A relative one starts at the home.
+    pub fn agents_folder(&self) -> PathBuf {
+        let chosen = self.settings.current().agents.folder.clone().filter(|folder| !folder.as_os_str().is_empty());
+        chosen.map_or_else(|| self.home.agents(), |folder| self.home.root().join(files::expand_tilde(&folder)))
     }
 }

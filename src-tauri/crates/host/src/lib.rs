@@ -13,6 +13,7 @@ mod web;
 
 use std::sync::Arc;
 
+use salver_agents::Agents;
 use salver_core::clock::Clock;
 use salver_core::gate::Gate;
 use salver_core::home::Home;
@@ -38,6 +39,7 @@ pub struct Options {
 pub struct App {
     pub gate: Gate,
     pub built_in: BuiltIn,
+    pub agents: Agents,
     pub(crate) keys: OwnerKeys,
     pub(crate) listening: Listening,
     pub(crate) shell: api::desktop::ShellLine,
@@ -69,22 +71,28 @@ impl Host {
         let line = shell.clone();
         let (lock, services, built_in) = files::blocking(move || {
             let lock = HomeLock::acquire(&home)?;
-            let services = Services::open(home, Clock::system(), salver_servers::SCHEMAS)?;
+            let services =
+                Services::open(home, Clock::system(), &[salver_servers::SCHEMAS, &[salver_agents::SCHEMA]].concat())?;
             let built_in = BuiltIn::open(&services, move || line.attached().is_some())?;
             Ok((lock, services, built_in))
         })
         .await?;
+        let agents = Agents::new(&services);
+        let servers = [built_in.servers(), vec![Arc::new(agents.clone())], options.servers].concat();
         let app = App {
             keys: OwnerKeys::new(services.clock.clone()),
-            gate: Gate::open(services, [built_in.servers(), options.servers].concat()).await?,
+            gate: Gate::open(services, servers).await?,
             built_in,
+            agents,
             listening: Listening::default(),
             shell,
             stop: CancellationToken::new(),
             closing: CancellationToken::new(),
         };
+        app.agents.attach(&app.gate).await?;
         mcp::serve_socket(&app)?;
         web::serve(&app, options.port).await?;
+        app.agents.start();
         tokio::spawn(apps::refresh_program(app.services().home.clone()));
         tracing::info!("serving {} at {}", app.services().home.root().display(), app.url());
         Ok(Self { app, lock })
@@ -96,6 +104,7 @@ impl Host {
             () = self.app.stop.cancelled() => {}
             () = termination() => self.app.stop.cancel(),
         }
+        self.app.agents.close().await;
         self.app.gate.close().await;
         self.app.closing.cancel();
         self.app.listening.drain().await;

@@ -41,7 +41,7 @@ pub struct GrantFlags {
 
 impl From<GrantFlags> for Grant {
     fn from(GrantFlags { servers, triggers }: GrantFlags) -> Self {
-        Self { servers, triggers }
+        Self { servers, triggers, tools: None }
     }
 }
 

@@ -1,5 +1,7 @@
 //! `doctor`: checks the set-up from the home outwards, and says what to do about each fault.
 
+use salver_agents::file::Severity;
+use salver_agents::{AgentState, AgentView};
 use salver_core::home::Home;
 use salver_core::secrets::{SecretStore, StoredSecret};
 use salver_core::server::Readiness;
@@ -65,6 +67,7 @@ pub fn run(context: &Context) -> Result<()> {
                 ("stdio", stdio(home)),
                 ("servers", servers(api)),
                 ("vaults", vaults(api)),
+                ("agents", agents(api)),
                 ("apps", connected_apps(api)),
                 ("secrets", secrets(api)),
             ];
@@ -155,6 +158,23 @@ fn vaults(api: &ApiClient) -> Result<Vec<Check>> {
         Err(error) => Failed.of(format!("vault {id}"), error.to_string()),
     };
     Ok(api.get::<Vec<Vault>>(&["vaults"])?.into_iter().map(check).collect())
+}
+
+fn agents(api: &ApiClient) -> Result<Vec<Check>> {
+    let check = |agent: AgentView| {
+        let id = format!("agent {}", agent.id);
+        let warning = agent.report.findings.iter().find(|finding| finding.severity == Severity::Warning);
+        match (agent.state, agent.reason.unwrap_or_default(), warning) {
+            (AgentState::Broken, reason, _) => Failed.of(id, reason),
+            (AgentState::Paused, reason, _) => {
+                Warning.of(id, reason).advise(format!("`salver agent on {}` resumes it.", agent.id))
+            }
+            (AgentState::Off, ..) => Passed.of(id, "Switched off."),
+            (AgentState::On, _, Some(warning)) => Warning.of(id, format!("{}, {warning}", agent.file)),
+            (AgentState::On, _, None) => Passed.of(id, "Ready."),
+        }
+    };
+    Ok(api.get::<Vec<AgentView>>(&["agents"])?.into_iter().map(check).collect())
 }
 
 fn connected_apps(api: &ApiClient) -> Result<Vec<Check>> {

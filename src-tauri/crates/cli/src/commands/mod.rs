@@ -1,3 +1,4 @@
+pub mod agent;
 pub mod approvals;
 pub mod clients;
 pub mod connect;

@@ -115,6 +115,28 @@ impl Inbox {
         self.cards(move |db| store::select(db, "id = ?", [wanted])).await?.pop().ok_or_else(|| store::missing(id))
     }
 
+    /// One caller's requests, newest first: those that are open or unknown, those that the owner was asked about and
+    /// that ended since then, and the changes that it has made since then outside one chain.
+    pub async fn history_of(&self, caller: &Caller, since: Millis, except_chain: &str) -> Result<Vec<Approval>> {
+        let condition = format!(
+            "caller_id = ?1 AND superseded_by IS NULL AND NOT {}
+             AND (finished_at IS NULL OR state = 'unknown'
+                  OR finished_at >= ?2 AND (asked OR state = 'applied' AND chain_id != ?3))
+             ORDER BY finished_at IS NULL DESC, seq DESC LIMIT 500",
+            store::IS_UNDONE
+        );
+        let wanted = (caller.id.clone(), since, except_chain.to_owned());
+        self.cards(move |db| store::select(db, &condition, wanted)).await
+    }
+
+    /// Notes that a caller has heard the outcomes from before then, so that an identical call is a new request.
+    pub fn mark_delivered(&self, caller: &Caller, before: Millis) {
+        let sql = "UPDATE requests SET delivered_at = ?2
+                   WHERE caller_id = ?1 AND asked AND delivered_at IS NULL AND finished_at <= ?2";
+        let row = (caller.id.clone(), before);
+        self.services.db.record(move |db| Ok(db.execute(sql, row).map(drop)?), || ());
+    }
+
     /// How many requests want the owner: pending ones, and those with an unknown outcome.
     pub async fn waiting(&self) -> Result<u32> {
         let sql = "SELECT count(*) FROM requests WHERE state IN ('pending', 'unknown')";

@@ -1,5 +1,6 @@
 //! Who may see and call what. Grants and settings are read afresh each time, so a change holds at once.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{Gate, STATUS_TOOL};
@@ -16,12 +17,30 @@ impl Gate {
     pub fn grant(&self, caller: &Caller) -> Result<Grant> {
         if caller.is_built_in() {
             let servers = self.catalog.servers().iter().map(|listed| listed.about.id.clone()).collect();
-            return Ok(Grant { servers, triggers: Vec::new() });
+            return Ok(Grant { servers, ..Grant::default() });
+        }
+        if caller.is_agent() {
+            let gone = || Error::new(Code::Unauthorized, format!("The file of {} is gone or broken.", caller.name));
+            return self.agent_grants.lock().get(&caller.id).cloned().ok_or_else(gone);
         }
         self.clients.by_id(&caller.id).map(|client| client.grant).ok_or_else(|| {
             let message = format!("Access for {} was revoked. The owner can connect it again in Salver.", caller.name);
             Error::new(Code::Unauthorized, message)
         })
+    }
+
+    /// Replaces the grants of all agents, by caller id. They follow from files, so none is stored.
+    pub fn set_agent_grants(&self, grants: HashMap<String, Grant>) {
+        *self.agent_grants.lock() = grants;
+    }
+
+    /// What a tool is told that its caller may reach.
+    pub(super) fn reach(&self, access: &Access) -> Grant {
+        let mut grant = self.grant(&access.caller).unwrap_or_default();
+        if let Some(only) = access.only.as_ref().filter(|_| access.is_binding) {
+            grant.servers.retain(|server| only.contains(server));
+        }
+        grant
     }
 
     /// The servers that are granted, set up and switched on.
@@ -31,12 +50,16 @@ impl Gate {
         servers
     }
 
-    /// The tools to offer. Denied ones are left out; the status tool comes with any that can ask.
+    /// The tools to offer. Denied ones are left out; the status tool comes with any that can ask, and to
+    /// every agent.
     pub fn tools(&self, access: &Access) -> Vec<Arc<ListedTool>> {
         let settings = self.services.settings.current();
         let mut tools: Vec<_> = self.servers(access).iter().flat_map(|listed| listed.tools.clone()).collect();
-        tools.retain(|tool| tool.policy(&settings) != Policy::Deny);
-        if tools.iter().any(|tool| tool.spec().traits.effect != Effect::Read || tool.policy(&settings) == Policy::Ask) {
+        let grant = self.reach(access);
+        tools.retain(|tool| tool.policy(&settings) != Policy::Deny && grant.names(&tool.spec().name));
+        let can_ask =
+            |tool: &Arc<ListedTool>| tool.spec().traits.effect != Effect::Read || tool.policy(&settings) == Policy::Ask;
+        if access.caller.is_agent() || tools.iter().any(can_ask) {
             tools.push(self.status_tool.clone());
         }
         tools
@@ -48,10 +71,14 @@ impl Gate {
 
     /// The tool, if this caller may call it.
     pub(super) fn admit(&self, access: &Access, name: &str) -> Result<Arc<ListedTool>> {
-        self.grant(&access.caller)?;
+        let grant = self.grant(&access.caller)?;
         let tool = self.find_tool(name).ok_or_else(|| self.unknown_tool(access, name))?;
         if name == STATUS_TOOL {
             return Ok(tool);
+        }
+        if !grant.names(name) {
+            let message = format!("{name} is not among your tools, so nothing was done. Use only those in your list.");
+            return Err(Error::new(Code::NotGranted, message));
         }
         self.admit_to_server(access, &*self.catalog.server(&tool.server)?)?;
         if tool.policy(&self.services.settings.current()) == Policy::Deny {
@@ -95,7 +122,7 @@ impl Gate {
     /// Issues a credential, and returns its token. With no server and no trigger it gets every server set up now.
     pub async fn add_client(&self, name: &str, title: &str, grant: Option<Grant>) -> Result<(Client, String)> {
         let set_up = self.catalog.set_up(&self.services.settings.current());
-        let grant = grant.unwrap_or_else(|| Grant { servers: set_up.clone(), triggers: Vec::new() });
+        let grant = grant.unwrap_or_else(|| Grant { servers: set_up.clone(), ..Grant::default() });
         self.clients.add(name, title, self.checked(grant)?, set_up).await
     }
 
@@ -107,14 +134,19 @@ impl Gate {
     /// Ends a credential, and withdraws what it left pending.
     pub async fn revoke_client(&self, name: &str) -> Result<Client> {
         let client = self.clients.revoke(name).await?;
-        let id = client.id.clone();
+        self.withdraw_requests(&client.caller(), "The caller's access was revoked.").await.map(|()| client)
+    }
+
+    /// Withdraws all that a caller has pending.
+    pub async fn withdraw_requests(&self, caller: &Caller, why: &str) -> Result<()> {
+        let id = caller.id.clone();
         let pending =
             self.services.db.read(|db| store::select(db, "state = 'pending' AND caller_id = ?", [id])).await?;
         for request in pending {
-            let error = Error::new(Code::Withdrawn, "The caller's access was revoked. Nothing was changed.");
+            let error = Error::new(Code::Withdrawn, format!("{why} Nothing was changed."));
             self.end_pending(&request.id, State::Withdrawn, error).await?;
         }
-        Ok(client)
+        Ok(())
     }
 
     /// In catalog order and without repeats, so that equal grants compare equal.

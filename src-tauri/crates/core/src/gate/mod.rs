@@ -13,6 +13,7 @@ mod tests;
 mod undo;
 mod upkeep;
 
+use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -26,7 +27,7 @@ use tokio_util::task::TaskTracker;
 pub use self::decide::BatchItem;
 pub use self::status_tool::STATUS_TOOL;
 use crate::approvals::Inbox;
-use crate::caller::{Access, Grant};
+use crate::caller::{Access, Caller, Grant};
 use crate::catalog::{Catalog, ListedTool};
 use crate::clients::Clients;
 use crate::events::Event;
@@ -79,6 +80,7 @@ pub struct Parts {
     pub clients: Clients,
     pub journal: Journal,
     pub inbox: Inbox,
+    agent_grants: Mutex<HashMap<String, Grant>>,
     chains: Chains,
     status_tool: Arc<ListedTool>,
     locks: locks::Locks,
@@ -110,6 +112,7 @@ impl Gate {
             status_tool: status_tool::new(services.clone()),
             catalog,
             services,
+            agent_grants: Mutex::default(),
             chains: Chains::default(),
             locks: locks::Locks::default(),
             waiters: hold::Waiters::default(),
@@ -137,6 +140,22 @@ impl Gate {
     /// Whether a tool is at work. Waiting for the owner is not work.
     pub fn is_busy(&self) -> bool {
         *self.working.lock() > 0
+    }
+
+    /// Counts as work for as long as it lasts.
+    pub async fn at_work<T>(&self, work: impl Future<Output = T>) -> T {
+        let _working = Working::start(self);
+        work.await
+    }
+
+    /// The chain that this caller's calls join when they name this conversation.
+    pub fn chain_named(&self, caller: &Caller, conversation: &str) -> String {
+        self.chains.assign(caller, &ChainHint::Conversation(conversation.to_owned()), self.services.clock.millis())
+    }
+
+    /// Puts that chain in the journal ahead of its first call.
+    pub fn open_chain(&self, caller: &Caller, conversation: &str) {
+        self.journal.open_chain(self.chain_named(caller, conversation), caller.clone());
     }
 
     pub async fn call(&self, origin: Origin, tool: &str, arguments: Value) -> Answer {
@@ -186,7 +205,7 @@ impl Gate {
             id: call_id.clone(),
             chain_id: chain_id.clone(),
             server: subject.server,
-            grant: self.grant(&caller).unwrap_or_else(|_| Grant::default()),
+            grant: self.reach(&origin.access),
             caller,
             clock: self.services.clock.clone(),
             progress: origin.progress.clone(),
@@ -207,8 +226,7 @@ impl Gate {
 
     /// Runs a tool's own code. The outer error is a panic, which ends this call and nothing else.
     async fn work<T>(&self, work: impl Future<Output = Result<T>>) -> Result<Result<T>> {
-        let _working = Working::start(self);
-        contain_panic(work).await
+        self.at_work(contain_panic(work)).await
     }
 
     /// Runs a step that changes nothing, and so can be dropped when the caller leaves.

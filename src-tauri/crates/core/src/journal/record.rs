@@ -46,6 +46,21 @@ impl Journal {
         self.services.db.record(insert, announce);
     }
 
+    pub(crate) fn open_chain(&self, id: String, caller: Caller) {
+        let (now, events, event) =
+            (self.services.clock.millis(), self.services.events.clone(), Event::Chain { chain_id: id.clone() });
+        let insert = move |db: &Connection| {
+            // Chains are ordered and paged by a call's number, so it takes one that no call will have.
+            db.execute_batch(
+                "INSERT INTO sqlite_sequence SELECT 'calls', 0 WHERE 'calls' NOT IN (SELECT name FROM sqlite_sequence);
+                 UPDATE sqlite_sequence SET seq = seq + 1 WHERE name = 'calls'",
+            )?;
+            let sql = "INSERT OR IGNORE INTO chains SELECT ?1, ?2, ?3, 0, ?4, ?4, seq, 0, 0 FROM sqlite_sequence WHERE name = 'calls'";
+            Ok(db.execute(sql, (id, caller.id, caller.name, now)).map(drop)?)
+        };
+        self.services.db.record(insert, move || events.emit(event));
+    }
+
     /// Records what the caller was answered, internal details included.
     pub(crate) fn finish(&self, id: &str, chain_id: &str, took: Duration, answer: Result<Output>) {
         let announce = self.announcer(id, chain_id);

@@ -83,6 +83,7 @@ CREATE TABLE requests (
 CREATE INDEX requests_state ON requests (state, expires_at);
 CREATE INDEX requests_repeat ON requests (caller_id, fingerprint) WHERE asked;
 CREATE INDEX requests_decided ON requests (finished_at) WHERE asked;
+CREATE INDEX requests_caller ON requests (caller_id, finished_at);
 CREATE INDEX requests_chain ON requests (chain_id, state);
 CREATE INDEX requests_undoes ON requests (undoes) WHERE undoes IS NOT NULL;
 

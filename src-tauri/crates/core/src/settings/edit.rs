@@ -24,6 +24,11 @@ impl Edit {
         Self::set(key, items.iter().collect::<Value>())
     }
 
+    /// `{ secret = "name" }`
+    pub fn set_secret(key: &[&str], name: &str) -> Self {
+        Self::set(key, Value::from_iter([("secret", name)]))
+    }
+
     pub fn remove(key: &[&str]) -> Self {
         Self { key: key.iter().map(|part| (*part).to_owned()).collect(), value: None }
     }

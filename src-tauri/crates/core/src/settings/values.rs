@@ -1,6 +1,7 @@
 //! The settings that the core reads. Servers read their own sections through [`Values::section`].
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -11,7 +12,7 @@ use crate::clock::{HOUR, Millis};
 use crate::{Code, Error, Result, suggest};
 
 /// Every top-level name, the servers' sections too.
-const NAMES: [&str; 16] = [
+const NAMES: [&str; 17] = [
     "port",
     "paused",
     "disabled_servers",
@@ -23,6 +24,7 @@ const NAMES: [&str; 16] = [
     "vault",
     "http",
     "model",
+    "agents",
     "mail",
     "contacts",
     "remarkable",
@@ -90,6 +92,12 @@ pub struct Window {
     pub first_run_done: bool,
 }
 
+/// The one key of `[agents]` that others must know, since no tool may write there.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+pub struct AgentsPlace {
+    pub folder: Option<PathBuf>,
+}
+
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Values {
@@ -99,6 +107,7 @@ pub struct Values {
     pub approvals: Approvals,
     pub journal: Retention,
     pub window: Window,
+    pub agents: AgentsPlace,
     pub policy: BTreeMap<String, Policy>,
     /// The file that these were read from.
     #[serde(skip)]
@@ -116,6 +125,7 @@ impl Default for Values {
             approvals: Approvals::default(),
             journal: Retention::default(),
             window: Window::default(),
+            agents: AgentsPlace::default(),
             policy: BTreeMap::new(),
             text: String::new(),
             tables: serde_json::Map::new(),

@@ -39,6 +39,8 @@ fn generated_bindings_match_the_rust_types() {
     let mut types = Types { config: Config::default().with_large_int("number"), declarations: BTreeMap::new() };
     let modules = [
         super::activity::types,
+        super::agent_settings::types,
+        super::agents::types,
         super::approvals::types,
         super::apps::types,
         super::auth::types,
@@ -47,7 +49,9 @@ fn generated_bindings_match_the_rust_types() {
         super::desktop::types,
         super::events::types,
         super::exports::types,
+        super::model::types,
         super::orders::types,
+        super::runs::types,
         super::secrets::types,
         super::settings::types,
         super::status::types,

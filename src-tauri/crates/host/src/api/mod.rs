@@ -3,6 +3,8 @@
 //! Each module has its `routes`, and lists its `types` for the window's generated bindings.
 
 pub mod activity;
+mod agent_settings;
+pub mod agents;
 pub mod approvals;
 pub mod apps;
 pub mod auth;
@@ -14,8 +16,10 @@ pub mod desktop;
 mod events;
 mod exports;
 mod hosts;
+mod model;
 pub mod orders;
 mod reply;
+pub mod runs;
 pub mod secrets;
 pub mod settings;
 pub mod status;
@@ -28,12 +32,15 @@ use axum::middleware::{from_fn_with_state, map_response};
 use axum::routing::post;
 use salver_core::Error;
 
+pub(crate) use self::reply::finish;
 pub use self::reply::{Failure, Reply};
 use crate::App;
 
 pub(crate) fn routes(app: &App) -> Router<App> {
     Router::new()
         .merge(activity::routes())
+        .merge(agent_settings::routes())
+        .merge(agents::routes())
         .merge(approvals::routes())
         .merge(apps::routes())
         .merge(auth::routes())
@@ -43,7 +50,9 @@ pub(crate) fn routes(app: &App) -> Router<App> {
         .merge(events::routes())
         .merge(exports::routes())
         .merge(hosts::routes())
+        .merge(model::routes())
         .merge(orders::routes())
+        .merge(runs::routes())
         .merge(secrets::routes())
         .merge(settings::routes())
         .merge(status::routes())
@@ -54,5 +63,5 @@ pub(crate) fn routes(app: &App) -> Router<App> {
         .layer(from_fn_with_state(app.clone(), auth::require_owner))
         // Its credential is the one-time code in its body.
         .route("/sessions", post(auth::open_session))
-        .layer(map_response(reply::finish))
+        .layer(map_response(finish))
 }

@@ -49,7 +49,7 @@ pub(super) fn json_lines<T: Serialize>(items: impl Stream<Item = T> + Send + 'st
 }
 
 /// Gives axum's own plain-text refusals our shape, and keeps every answer out of caches.
-pub(super) async fn finish(mut response: Response) -> Response {
+pub(crate) async fn finish(mut response: Response) -> Response {
     let status = response.status();
     let is_json = response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind == "application/json");
     if status.is_client_error() && !is_json {

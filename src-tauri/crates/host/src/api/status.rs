@@ -60,7 +60,13 @@ fn problems(app: &App) -> Vec<String> {
         format!("salver.toml, [policy]: there is no tool {name}.{}", suggest::hint(name, tools.iter().copied()))
     });
     let unknown = current.unknown_names().map(|(name, hint)| format!("salver.toml: there is no setting {name}.{hint}"));
-    broken.into_iter().chain(app.listening.problem()).chain(unknown).chain(misspelt).collect()
+    broken
+        .into_iter()
+        .chain(app.listening.problem())
+        .chain(unknown)
+        .chain(misspelt)
+        .chain(app.agents.problems())
+        .collect()
 }
 
 async fn stop(State(app): State<App>) -> Json<()> {

@@ -31,5 +31,5 @@ fn access(gate: &Gate, caller: Caller, servers: Vec<String>) -> Result<Access> {
             return Err(Error::new(Code::NotGranted, message));
         }
     }
-    Ok(Access { caller, only: Some(servers).filter(|servers| !servers.is_empty()) })
+    Ok(Access { caller, only: Some(servers).filter(|servers| !servers.is_empty()), is_binding: false })
 }

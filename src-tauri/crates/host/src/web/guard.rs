@@ -1,11 +1,14 @@
 //! Keeps web pages out: other origins, and names that were rebound to this machine.
 
-use axum::extract::Request;
+use axum::extract::{Request, State};
 use axum::http::header::{HOST, ORIGIN};
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use salver_core::{Code, Error};
+use serde::Deserialize;
+
+use crate::App;
 
 const LOOPBACK_NAMES: [&str; 3] = ["127.0.0.1", "localhost", "[::1]"];
 
@@ -14,6 +17,24 @@ pub(super) async fn same_machine_only(request: Request, next: Next) -> Response 
         Some(message) => (StatusCode::FORBIDDEN, axum::Json(Error::new(Code::Unauthorized, message))).into_response(),
         None => next.run(request).await,
     }
+}
+
+/// `[remote]` in the settings.
+#[derive(Deserialize)]
+struct Remote {
+    hosts: Vec<String>,
+}
+
+/// For the routes that a tunnel may reach under a name of its own. A web page still may not.
+pub(super) async fn same_machine_or_tunnel(State(app): State<App>, request: Request, next: Next) -> Response {
+    let remote = app.services().settings.current().section::<Remote>("remote").ok().flatten();
+    let host = request.headers().get(HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
+    let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
+    let is_named = |listed: &String| listed.eq_ignore_ascii_case(name) || listed.eq_ignore_ascii_case(host);
+    if remote.is_some_and(|remote| remote.hosts.iter().any(is_named)) && !request.headers().contains_key(ORIGIN) {
+        return next.run(request).await;
+    }
+    same_machine_only(request, next).await
 }
 
 /// The port may differ from ours, as it does through an SSH tunnel. A page must come from that same port.

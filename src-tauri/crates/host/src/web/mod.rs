@@ -2,12 +2,14 @@
 
 mod assets;
 mod guard;
+mod trigger;
 
 use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use axum::middleware::{from_fn, from_fn_with_state};
 use axum::serve::ListenerExt;
 use parking_lot::RwLock;
 use salver_core::events::Event;
@@ -52,7 +54,8 @@ pub(crate) async fn serve(app: &App, fixed_port: Option<u16>) -> Result<()> {
         .nest("/api", api::routes(app))
         .merge(mcp::routes(app))
         .fallback(assets::serve)
-        .layer(axum::middleware::from_fn(guard::same_machine_only))
+        .layer(from_fn(guard::same_machine_only))
+        .merge(trigger::routes().route_layer(from_fn_with_state(app.clone(), guard::same_machine_or_tunnel)))
         .with_state(app.clone());
     if let Some(port) = fixed_port {
         return listen(app, &router, port).await;

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use salver_core::home::Home;
 use salver_core::{Code, Error, Result, files};
+use salver_git::Config;
 
-use super::git_rules::Config;
 use super::path::{VaultPath, fold};
 
 const OWN: &str = "is one of Salver's own files";
@@ -31,9 +31,10 @@ impl Guard {
     }
 
     /// What may be read but not written.
-    pub fn read_only(root: &Path, home: &Home) -> Self {
+    pub fn read_only(root: &Path, home: &Home, agents: &Path) -> Self {
         const SETTINGS: &str = "is inside Obsidian's settings folder";
-        let mut folders = vec![(home.agents(), "is among Salver's agents"), (home.runbooks(), OWN)];
+        const AGENTS: &str = "is among Salver's agents";
+        let mut folders = vec![(agents.to_owned(), AGENTS), (home.agents(), AGENTS), (home.runbooks(), OWN)];
         let mut places = vec![(root.join(".obsidian"), SETTINGS)];
         if let Ok(repository) = git2::Repository::discover(root) {
             folders.push((Config::of(&repository).hooks_folder(&repository), "is among git's hooks"));

@@ -30,8 +30,10 @@ pub async fn inspect(services: &Services, root: String) -> Result<Findings> {
     let services = services.clone();
     blocking(move || {
         let folder = roots::real(&services, &root)?;
-        let (view, top) =
-            (View::open(folder.clone(), services.home.clone(), Overlay::default())?, VaultPath::default());
+        let (view, top) = (
+            View::open(folder.clone(), services.home.clone(), services.agents_folder(), Overlay::default())?,
+            VaultPath::default(),
+        );
         if view.is_private(&top) || services.home.root().canonicalize().is_ok_and(|home| home == folder) {
             return Err(Error::invalid(format!("{root} holds Salver's own files. Choose the folder of your notes.")));
         }

@@ -1,7 +1,6 @@
 //! The two servers that work on a folder of notes, and what they share.
 
 pub mod git;
-mod git_rules;
 mod guard;
 pub mod inspect;
 pub mod obsidian;

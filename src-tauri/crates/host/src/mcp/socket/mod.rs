@@ -84,7 +84,7 @@ fn admit(gate: &Gate, hello: &Hello) -> Result<Access> {
     if !hello.proof {
         gate.clients.saw(&caller.id);
     }
-    super::access(gate, caller, hello.servers.clone())
+    Ok(Access { is_binding: true, ..super::access(gate, caller, hello.servers.clone())? })
 }
 
 /// Tells calls at once that the relay is leaving or gone. rmcp would let them run on for five seconds.

@@ -4,14 +4,14 @@ use git2::{Index, Oid, Signature};
 use salver_core::text::clip;
 use salver_core::tool::{Action, Applied, Call, Output, Plan, Preview, Settled, Traits};
 use salver_core::{Code, Error, Result};
+use salver_git::{COMMIT_HOOKS, OrExplain};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Git;
 use super::history::short;
-use super::program::COMMIT_HOOKS;
-use super::repo::{OrExplain, Repo};
+use super::repo::Repo;
 use super::stage::{MOST_NAMED, Selection};
 use super::transition::{BranchMove, Transition};
 use crate::vault::path::VaultPath;
@@ -120,7 +120,7 @@ impl Planned {
         }
         paths().try_for_each(|path| repo.hold(&mut index, path, &repo.staged(&staged, path)))?;
 
-        if repo.signs() || !repo.hooks(COMMIT_HOOKS).is_empty() {
+        if repo.config().signs() || !repo.hooks(COMMIT_HOOKS).is_empty() {
             index.write().or_explain()?;
             let arguments = ["commit", "--quiet", "--cleanup=whitespace", "--message", &self.message];
             return repo.run(&arguments.map(str::to_owned), Some(&file)).map(drop);

@@ -5,13 +5,14 @@ use salver_core::clock::local_instant;
 use salver_core::text::{clip, part_from};
 use salver_core::tool::{Listing, Moment, Output};
 use salver_core::{Error, Result};
+use salver_git::OrExplain;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Reader;
 use super::patches::MOST_CHARACTERS;
-use super::repo::{OrExplain, Repo};
+use super::repo::Repo;
 use crate::vault::path::{VaultPath, fold};
 
 const PAGE_SIZE: usize = 20;

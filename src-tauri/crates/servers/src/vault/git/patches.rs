@@ -4,12 +4,13 @@ use git2::{Delta, DiffFindOptions, DiffOptions, Patch, Tree};
 use salver_core::text::clip;
 use salver_core::tool::{Listing, Output};
 use salver_core::{Error, Result};
+use salver_git::OrExplain;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Reader;
-use super::repo::{OrExplain, Repo, covers};
+use super::repo::{Repo, covers};
 use crate::vault::path::VaultPath;
 
 const FILES_PER_PAGE: usize = 10;

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use git2::{Commit, ErrorCode, Repository, RepositoryState, Tree};
 use salver_core::home::Home;
 use salver_core::{Code, Error, Result};
+use salver_git::{Config, OrExplain};
 
-use crate::vault::git_rules::Config;
 use crate::vault::guard::Guard;
 use crate::vault::path::{VaultPath, fold};
 
@@ -22,28 +22,6 @@ pub struct Repo {
     config: OnceCell<Config>,
     /// Whether each path that was asked about has a filter.
     pub(super) filtered: RefCell<HashMap<VaultPath, bool>>,
-}
-
-/// git2's errors name their cause and no secret, so callers see them.
-pub(super) trait OrExplain<T> {
-    fn or_explain(self) -> Result<T>;
-}
-
-impl<T> OrExplain<T> for Result<T, git2::Error> {
-    fn or_explain(self) -> Result<T> {
-        self.map_err(|cause| match cause.code() {
-            ErrorCode::Locked => Error::new(
-                Code::Unavailable,
-                "Another program is using the repository, or has left a lock file in .git.",
-            ),
-            _ if ["extension", "object format"].iter().any(|word| cause.message().contains(word)) => Error::conflict(format!(
-                "Salver cannot read a repository with a split or sparse index, reftable or SHA-256 ({}). The owner must \
-                 turn that off, or use git itself.",
-                cause.message()
-            )),
-            _ => Error::conflict(format!("Git failed: {}.", cause.message().trim_end_matches('.'))),
-        })
-    }
 }
 
 impl Repo {

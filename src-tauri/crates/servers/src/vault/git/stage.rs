@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use git2::{ObjectType, Oid};
 use salver_core::tool::{Action, Applied, Call, Fact, Output, Plan, Preview, Settled, Traits};
 use salver_core::{Error, Result, ids, suggest};
+use salver_git::{OrExplain, PATHS_AT_ONCE, STAGING_HOOKS};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Git;
-use super::program::{PATHS_AT_ONCE, STAGING_HOOKS};
-use super::repo::{OrExplain, Repo, covers, covers_exactly};
+use super::repo::{Repo, covers, covers_exactly};
 use super::status::Changed;
 use super::transition::{Held, Transition};
 use crate::vault::path::VaultPath;

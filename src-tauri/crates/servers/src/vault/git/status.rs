@@ -6,13 +6,13 @@ use std::path::Path;
 use git2::{Index, IndexEntryExtendedFlag as Mark, Status as Flags, StatusOptions};
 use salver_core::Result;
 use salver_core::tool::{Listing, Output};
+use salver_git::OrExplain;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Reader;
-use super::repo::{OrExplain, Repo};
-use crate::vault::git_rules;
+use super::repo::Repo;
 use crate::vault::path::VaultPath;
 
 const PAGE_SIZE: usize = 20;
@@ -46,7 +46,8 @@ impl Repo {
     pub(super) fn changes(&self) -> Result<Vec<Changed>> {
         let (mut options, vault) = (StatusOptions::new(), self.full(&VaultPath::default()));
         let within = format!(":(literal){}", if vault.is_root() { "." } else { vault.as_str() });
-        let untracked = git_rules::ask(&self.git, &["ls-files", "-z", "--others", "--exclude-standard", "--", &within]);
+        let untracked =
+            salver_git::ask(&self.git, &["ls-files", "-z", "--others", "--exclude-standard", "--", &within]);
         options.include_untracked(untracked.is_none()).recurse_untracked_dirs(true).exclude_submodules(true);
         if !vault.is_root() {
             options.pathspec(vault.as_str()).disable_pathspec_match(true);

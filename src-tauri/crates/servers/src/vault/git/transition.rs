@@ -7,11 +7,12 @@ use git2::{Index, IndexEntry, IndexEntryExtendedFlag as Mark, IndexTime, Oid, Tr
 use salver_core::tool::{Applied, Call, Output, Overlay, Plan, Preview, Settled};
 use salver_core::undo::{Reversal, Undo};
 use salver_core::{Code, Error, Result};
+use salver_git::OrExplain;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Git;
-use super::repo::{OrExplain, Repo};
+use super::repo::Repo;
 use crate::vault::path::VaultPath;
 
 /// A file as git holds it: its blob's id, and its mode with [`ONLY_INTENDED`]. `None` where it holds none.

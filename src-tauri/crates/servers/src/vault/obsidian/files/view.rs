@@ -36,6 +36,7 @@ pub struct Entry {
 pub struct View {
     root: PathBuf,
     home: Home,
+    agents: PathBuf,
     pub(super) disk: Disk,
     pub(super) overlay: Overlay,
     private: Guard,
@@ -44,18 +45,18 @@ pub struct View {
 
 impl View {
     /// `root` is a real path.
-    pub fn open(root: PathBuf, home: Home, overlay: Overlay) -> Result<Self> {
+    pub fn open(root: PathBuf, home: Home, agents: PathBuf, overlay: Overlay) -> Result<Self> {
         let (disk, private) = (Disk::open(&root)?, Guard::private(&root, &home));
-        Ok(Self { root, home, disk, overlay, private, read_only: OnceLock::new() })
+        Ok(Self { root, home, agents, disk, overlay, private, read_only: OnceLock::new() })
     }
 
     /// The disk as it is.
     pub fn without_plans(&self) -> Result<Self> {
-        Self::open(self.root.clone(), self.home.clone(), Overlay::default())
+        Self::open(self.root.clone(), self.home.clone(), self.agents.clone(), Overlay::default())
     }
 
     pub fn reopen(&self) -> Result<Self> {
-        Self::open(self.root.clone(), self.home.clone(), self.overlay.clone())
+        Self::open(self.root.clone(), self.home.clone(), self.agents.clone(), self.overlay.clone())
     }
 
     pub fn root(&self) -> &Path {
@@ -180,7 +181,7 @@ impl View {
 
     pub fn ensure_writable(&self, path: &VaultPath) -> Result<()> {
         self.private.check(path, "change")?;
-        self.read_only.get_or_init(|| Guard::read_only(&self.root, &self.home)).check(path, "change")
+        self.read_only.get_or_init(|| Guard::read_only(&self.root, &self.home, &self.agents)).check(path, "change")
     }
 
     /// The files that earlier plans would write or remove. Empty in an ordinary call.

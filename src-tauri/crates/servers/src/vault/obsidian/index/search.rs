@@ -155,7 +155,8 @@ mod tests {
         ];
         notes.iter().for_each(|(name, text)| std::fs::write(scratch.path().join(name), text).unwrap());
         let home = Home::at(&scratch.path().join(".home")).unwrap();
-        let view = View::open(scratch.path().canonicalize().unwrap(), home, Default::default()).unwrap();
+        let view = View::open(scratch.path().canonicalize().unwrap(), home.clone(), home.agents(), Default::default())
+            .unwrap();
         let (cold, warm) = (Arc::new(Index::default()), Arc::new(Index::default()));
         warm.files(&view).unwrap();
 

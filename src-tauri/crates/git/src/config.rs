@@ -1,33 +1,18 @@
-//! What git would do in a repository. libgit2 reads some config, attributes and ignore rules differently, so the `git`
-//! program is asked where there is one.
+//! A repository's config, and the hooks and signing that follow from it.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use git2::Repository;
 use salver_core::files;
 
-/// Set when Salver itself was launched from a hook. They would point git at another repository.
-const INHERITED: [&str; 5] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"];
+use crate::ask;
 
-pub(super) fn command(repository: &Repository) -> Command {
-    let mut command = Command::new("git");
-    command.current_dir(top(repository)).stdin(Stdio::null()).env("GIT_TERMINAL_PROMPT", "0");
-    for name in INHERITED {
-        command.env_remove(name);
-    }
-    command
-}
+pub const STAGING_HOOKS: &[&str] = &["post-index-change"];
+pub const COMMIT_HOOKS: &[&str] =
+    &["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "reference-transaction", "post-index-change"];
 
-/// The fields that a command with `-z` prints. `None` when git is missing or fails.
-pub(super) fn ask(repository: &Repository, arguments: &[&str]) -> Option<Vec<String>> {
-    let output = command(repository).args(arguments).output().ok().filter(|output| output.status.success())?;
-    let fields = output.stdout.split_inclusive(|byte| *byte == 0);
-    Some(fields.filter_map(|field| Some(str::from_utf8(field).ok()?.trim_end_matches('\0').to_owned())).collect())
-}
-
-pub(super) struct Config(HashMap<String, String>);
+pub struct Config(HashMap<String, String>);
 
 impl Config {
     pub fn of(repository: &Repository) -> Self {
@@ -55,6 +40,16 @@ impl Config {
         self.0.get(name).map(String::as_str)
     }
 
+    pub fn signs(&self) -> bool {
+        self.get("commit.gpgsign").is_some_and(|value| git2::Config::parse_bool(value) != Ok(false))
+    }
+
+    /// Those of `names` that git would run.
+    pub fn hooks(&self, repository: &Repository, names: &[&'static str]) -> Vec<&'static str> {
+        let folder = self.hooks_folder(repository);
+        names.iter().copied().filter(|name| is_executable(&folder.join(name))).collect()
+    }
+
     pub fn hooks_folder(&self, repository: &Repository) -> PathBuf {
         match self.get("core.hookspath") {
             Some(chosen) => top(repository).join(files::expand_tilde(Path::new(chosen))),
@@ -63,6 +58,17 @@ impl Config {
     }
 }
 
-fn top(repository: &Repository) -> &Path {
+pub(crate) fn top(repository: &Repository) -> &Path {
     repository.workdir().unwrap_or(repository.path())
+}
+
+#[cfg(unix)]
+fn is_executable(file: &Path) -> bool {
+    use std::os::unix::fs::PermissionsExt;
+    file.metadata().is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
+}
+
+#[cfg(not(unix))]
+fn is_executable(file: &Path) -> bool {
+    file.is_file()
 }

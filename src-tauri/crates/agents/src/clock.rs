@@ -1,0 +1,63 @@
+//! The clock that wakes [`Agents::run_due`] while any schedule exists, and what follows a change of the settings.
+//!
+//! tokio-cron-scheduler gets one job, every second in UTC, and never a user's expression: it numbers weekdays from 0,
+//! freezes a zone's offset when a job is made, and forgets missed times at a restart.
+
+use salver_core::events::Event;
+use salver_core::{Error, Result};
+use tokio_cron_scheduler::{Job, JobScheduler};
+
+use crate::Agents;
+use crate::settings::AgentSettings;
+
+impl Agents {
+    pub(crate) async fn keep_time(self) {
+        let mut events = self.services.events.subscribe(None);
+        let (mut clock, mut was_paused) = (None, true);
+        while !self.closing.is_cancelled() {
+            let is_paused = AgentSettings::is_paused(&self.services.settings.current());
+            match (std::mem::replace(&mut was_paused, is_paused), is_paused) {
+                (false, true) => self.active.lock().values().for_each(|run| run.stop.cancel()),
+                (true, false) => log(self.dispatch_queued().await),
+                _ => {}
+            }
+            self.lull.end();
+            log(self.run_due(self.now()).await);
+            log(self.set_clock(&mut clock, self.lull.has_schedules()).await);
+            let settings_change =
+                async { while !matches!(events.next().await.event, Event::Settings | Event::Reset) {} };
+            tokio::select! {
+                () = self.closing.cancelled() => {}
+                () = self.wake.notified() => {}
+                () = settings_change => {}
+            }
+        }
+        log(self.set_clock(&mut clock, false).await);
+    }
+
+    async fn set_clock(&self, clock: &mut Option<JobScheduler>, wanted: bool) -> Result<()> {
+        if let Some(mut running) = clock.take_if(|_| !wanted) {
+            running.shutdown().await.map_err(Error::internal)?;
+        } else if wanted && clock.is_none() {
+            let shared = std::sync::Arc::downgrade(&self.0);
+            let tick = Job::new_async("* * * * * *", move |_, _| {
+                let agents = shared.upgrade().map(Agents).filter(|agents| !agents.closing.is_cancelled());
+                Box::pin(async move {
+                    if let Some(agents) = agents {
+                        log(agents.run_due(agents.now()).await);
+                    }
+                })
+            });
+            let scheduler = clock.insert(JobScheduler::new().await.map_err(Error::internal)?);
+            scheduler.add(tick.map_err(Error::internal)?).await.map_err(Error::internal)?;
+            scheduler.start().await.map_err(Error::internal)?;
+        }
+        Ok(())
+    }
+}
+
+fn log<T>(outcome: Result<T>) {
+    if let Err(error) = outcome {
+        tracing::error!("agents' schedules: {error}");
+    }
+}

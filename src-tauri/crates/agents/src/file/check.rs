@@ -1,0 +1,149 @@
+//! Checking a file against this Salver: its tools, its model and the calendar.
+
+use salver_core::caller::Grant;
+use salver_core::catalog::Catalog;
+use salver_core::clock::Millis;
+use salver_core::gate::STATUS_TOOL;
+use salver_core::server::Readiness;
+use salver_core::settings::{Policy, Values};
+use salver_core::suggest;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::header::Header;
+use super::{Finding, Reading, Severity};
+use crate::model::ModelSettings;
+use crate::schedule::Schedule;
+
+/// Names that agent files use, of servers that this version lacks: server, prefix and tools.
+const ABSENT: [(&str, &str, &str); 4] = [
+    (
+        "email",
+        "Email_",
+        "listFolders listMessages searchMessages getMessage getMessageMetadata readAttachment saveAttachment setFlags \
+         moveMessage saveDraft sendMessage",
+    ),
+    (
+        "email-store",
+        "EmailStore_",
+        "findAllMessageMetadataSinceDateReceived findMessagesByEmailIds searchMessages findMessagesByParticipant \
+         getThread listCorrespondents sync",
+    ),
+    (
+        "contacts",
+        "Contacts_",
+        "listAddressBooks searchContacts getContact createContact updateContact uploadVCard deleteContact",
+    ),
+    (
+        "remarkable",
+        "Remarkable_",
+        "checkConnection sync listDocuments getDocument getPage extractAnnotations exportPng",
+    ),
+];
+
+fn absent_tools() -> impl Iterator<Item = (&'static str, String)> {
+    ABSENT
+        .iter()
+        .flat_map(|(server, prefix, names)| names.split(' ').map(move |name| (*server, format!("{prefix}{name}"))))
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[ts(rename = "AgentReport")]
+pub struct Report {
+    /// In the order of their lines.
+    pub findings: Vec<Finding>,
+    pub timetable: Option<Timetable>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct Timetable {
+    pub expression: String,
+    pub words: String,
+    /// The next five times, or as many as there are.
+    pub next: Vec<Millis>,
+}
+
+impl Timetable {
+    pub(crate) fn of(schedule: &Schedule, now: Millis) -> Self {
+        Self {
+            expression: schedule.expression.clone(),
+            words: schedule.in_words(),
+            next: schedule.times_after(now).take(5).collect(),
+        }
+    }
+}
+
+pub struct Toolset<'a> {
+    pub catalog: &'a Catalog,
+    pub settings: &'a Values,
+}
+
+impl Toolset<'_> {
+    pub fn server_of(&self, name: &str) -> Option<String> {
+        let absent = || absent_tools().find(|(_, absent)| absent == name).map(|(server, _)| server.to_owned());
+        self.catalog.tool(name).map(|tool| tool.server.clone()).or_else(absent)
+    }
+
+    pub fn grant(&self, tools: &[String]) -> Grant {
+        let mut servers: Vec<_> = tools.iter().filter_map(|name| self.server_of(name)).collect();
+        servers.sort();
+        servers.dedup();
+        Grant { servers, tools: Some(tools.to_vec()), triggers: Vec::new() }
+    }
+
+    /// Why no run with this tool can start.
+    pub fn obstacle(&self, name: &str) -> Option<(Severity, String)> {
+        if name == STATUS_TOOL {
+            return None;
+        }
+        let Some(server) = self.server_of(name) else {
+            let listed = self.catalog.servers().into_iter().flat_map(|listed| listed.tools.clone());
+            let known: Vec<_> =
+                listed.map(|tool| tool.spec().name.clone()).chain(absent_tools().map(|(_, name)| name)).collect();
+            let hint = suggest::hint(name, known.iter().map(String::as_str));
+            return Some((Severity::Error, format!("There is no tool {name}.{hint}")));
+        };
+        let state = match self.catalog.server(&server).map(|listed| listed.readiness(self.settings)) {
+            Ok(Readiness::Ready) => return None,
+            Ok(Readiness::Off) => "is switched off. Switch it on under Tools.".to_owned(),
+            Ok(Readiness::NotSetUp { hint }) => format!("is not set up. {hint}"),
+            Err(_) => "is not set up: this version of Salver does not have it.".to_owned(),
+        };
+        Some((Severity::Warning, format!("{name} needs the {server} server, which {state}")))
+    }
+
+    fn denial(&self, name: &str) -> Option<(Severity, String)> {
+        let is_denied = self.catalog.tool(name)?.policy(self.settings) == Policy::Deny;
+        is_denied.then(|| (Severity::Warning, format!("Your policy blocks {name}, so the agent runs without it.")))
+    }
+}
+
+pub fn check(text: &str, reading: &Reading, toolset: &Toolset, now: Millis) -> Report {
+    let mut findings = reading.findings.clone();
+    let (Ok(header), Some(agent)) = (Header::of(text), &reading.partial) else {
+        return Report { findings, timetable: None };
+    };
+    for name in &agent.tools {
+        let problem = toolset.obstacle(name).or_else(|| toolset.denial(name));
+        findings.extend(problem.map(|(severity, message)| severity.at(header.line_of_item("tools", name), message)));
+    }
+    if agent.tools.is_empty() {
+        findings
+            .push(Severity::Hint.at(header.line_of("tools"), "With no tools, the agent can read and change nothing."));
+    }
+    if let Ok(settings) = ModelSettings::of(toolset.settings) {
+        let model = agent.model.as_ref().unwrap_or(&settings.default);
+        if settings.price(model).is_none() {
+            let message = format!(
+                "{model} has no price, so cost caps and the daily budget cannot count it. The other caps hold."
+            );
+            findings.push(Severity::Hint.at(header.line_of("model"), message));
+        }
+    }
+    let timetable = agent.schedule.as_ref().map(|schedule| Timetable::of(schedule, now));
+    if timetable.as_ref().is_some_and(|timetable| timetable.next.is_empty()) {
+        findings.push(Severity::Warning.at(header.line_of("schedule"), "No time to come matches this schedule."));
+    }
+    findings.sort_by_key(|finding| finding.line);
+    Report { findings, timetable }
+}

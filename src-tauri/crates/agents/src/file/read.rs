@@ -1,0 +1,185 @@
+//! From a file's text to an [`Agent`], or to what is wrong with it.
+
+use std::str::FromStr;
+
+use rust_decimal::Decimal;
+use salver_core::{Error, Result, suggest};
+use serde_json::Value;
+
+use super::header::Header;
+use super::{Agent, Finding, Severity, first_error, prompt};
+use crate::schedule::{Schedule, zone_named};
+
+const KEYS: [&str; 13] = [
+    "agent_id",
+    "schedule",
+    "tools",
+    "description",
+    "enabled",
+    "timezone",
+    "model",
+    "effort",
+    "max_turns",
+    "max_cost_usd",
+    "max_run_tokens",
+    "timeout_minutes",
+    "when",
+];
+const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
+const LONGEST_ID: usize = 64;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Reading {
+    /// All that could be read, even beside an error. `None` when the header cannot be read at all.
+    pub(crate) partial: Option<Agent>,
+    pub findings: Vec<Finding>,
+}
+
+impl Reading {
+    pub(crate) fn failed(finding: Finding) -> Self {
+        Self { partial: None, findings: vec![finding] }
+    }
+
+    /// `None` while the file has an error.
+    pub fn agent(&self) -> Option<&Agent> {
+        self.partial.as_ref().filter(|_| first_error(&self.findings).is_none())
+    }
+
+    pub(crate) fn id(&self) -> Option<&str> {
+        self.partial.as_ref().map(|agent| agent.id.as_str()).filter(|id| !id.is_empty())
+    }
+}
+
+pub fn read(text: &str) -> Reading {
+    let mut keys = match Header::of(text) {
+        Ok(header) => Keys { header, findings: Vec::new() },
+        Err(finding) => return Reading::failed(finding),
+    };
+    let zone = keys.get("timezone", zone_named);
+    let body = keys.header.body();
+    let agent = Agent {
+        id: keys.get("agent_id", valid_id).unwrap_or_default(),
+        description: keys.header.values.get("description").and_then(scalar).unwrap_or_default(),
+        enabled: keys.get("enabled", switch).unwrap_or(true),
+        schedule: keys.get("schedule", |text| Schedule::parse(text, zone)),
+        tools: keys.tools(),
+        model: keys.get("model", |text| Ok(text.to_owned())),
+        effort: keys.get("effort", effort),
+        max_turns: keys.positive("max_turns", 10_000, "a whole number, such as 30"),
+        max_cost_usd: keys.positive("max_cost_usd", Decimal::from(1_000_000), "a number of dollars, such as 0.50"),
+        max_run_tokens: keys.positive("max_run_tokens", 1 << 40, "a whole number, such as 500000"),
+        timeout_minutes: keys.positive("timeout_minutes", 10_080.0, "a number, such as 15"),
+        prompt: body.trim().to_owned(),
+    };
+    keys.look_over();
+    keys.findings.extend(prompt::findings(&body, keys.header.body_line()));
+    Reading { partial: Some(agent), findings: keys.findings }
+}
+
+struct Keys<'a> {
+    header: Header<'a>,
+    findings: Vec<Finding>,
+}
+
+impl Keys<'_> {
+    fn note(&mut self, severity: Severity, key: &str, message: impl Into<String>) {
+        self.findings.push(severity.at(self.header.line_of(key), message));
+    }
+
+    /// A key with no value is an absent one: Obsidian leaves cleared properties so.
+    fn given(&self, key: &str) -> Option<&Value> {
+        self.header.values.get(key).filter(|value| !value.is_null() && *value != "")
+    }
+
+    fn get<T>(&mut self, key: &str, parse: impl FnOnce(&str) -> Result<T>) -> Option<T> {
+        let text =
+            scalar(self.given(key)?).ok_or_else(|| Error::invalid(format!("{key} takes one value, not a list.")));
+        text.and_then(|text| parse(&text)).inspect_err(|error| self.note(Severity::Error, key, &error.message)).ok()
+    }
+
+    fn positive<T: FromStr + PartialOrd + Default + std::fmt::Display>(
+        &mut self,
+        key: &str,
+        most: T,
+        what: &str,
+    ) -> Option<T> {
+        self.get(key, |text| {
+            let number = text.parse().ok().filter(|number| *number > T::default() && *number <= most);
+            number.ok_or_else(|| {
+                Error::invalid(format!("{key} is \"{text}\", but must be {what}: above 0 and up to {most}."))
+            })
+        })
+    }
+
+    fn tools(&mut self) -> Vec<String> {
+        let Some(given) = self.given("tools") else { return Vec::new() };
+        let items = given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice);
+        let Some(texts) = items.iter().filter(|item| !item.is_null()).map(scalar).collect::<Option<Vec<_>>>() else {
+            self.note(Severity::Error, "tools", "tools is a list of names, each on a line such as `  - get_order`.");
+            return Vec::new();
+        };
+        let mut names: Vec<String> = Vec::new();
+        for name in texts.iter().flat_map(|text| text.split([',', ' ', '\n'])) {
+            if !name.is_empty() && !names.iter().any(|earlier| earlier == name) {
+                names.push(name.to_owned());
+            }
+        }
+        names
+    }
+
+    fn look_over(&mut self) {
+        if self.given("agent_id").is_none() {
+            self.note(
+                Severity::Error,
+                "agent_id",
+                "agent_id is missing. Add a line such as `agent_id: weekly-report`.",
+            );
+        }
+        if self.given("when").is_some() {
+            let message =
+                "This version of Salver does not act on `when`. The agent runs on its schedule, or on demand.";
+            self.note(Severity::Warning, "when", message);
+        }
+        // Other keys are the writer's own, such as Obsidian's tags. Only a near miss is worth a word.
+        let unknown: Vec<_> = self.header.values.keys().filter(|key| !KEYS.contains(&key.as_str())).cloned().collect();
+        for key in unknown {
+            let absent = KEYS.into_iter().filter(|known| !self.header.values.contains_key(*known));
+            if let [meant] = suggest::nearest(&key, absent, 1)[..] {
+                self.note(Severity::Warning, &key, format!("Salver ignores {key}. Did you mean {meant}?"));
+            }
+        }
+    }
+}
+
+fn scalar(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.trim().to_owned()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        Value::Null | Value::Array(_) | Value::Object(_) => None,
+    }
+}
+
+/// It names a file, and stands in an address.
+pub fn valid_id(id: &str) -> Result<String> {
+    let plain = id.starts_with(char::is_alphanumeric) && id.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+    if plain && id.chars().count() <= LONGEST_ID {
+        return Ok(id.to_owned());
+    }
+    Err(Error::invalid(format!(
+        "An agent's id is up to {LONGEST_ID} letters, digits, dashes, dots or underscores, with no spaces, such as \
+         weekly-report."
+    )))
+}
+
+fn switch(text: &str) -> Result<bool> {
+    match text.to_lowercase().as_str() {
+        "true" | "yes" | "on" => Ok(true),
+        "false" | "no" | "off" => Ok(false),
+        _ => Err(Error::invalid(format!("enabled is \"{text}\", but must be true or false."))),
+    }
+}
+
+fn effort(text: &str) -> Result<String> {
+    let known = EFFORTS.into_iter().find(|known| known.eq_ignore_ascii_case(text)).map(str::to_owned);
+    known.ok_or_else(|| Error::invalid(format!("effort is \"{text}\", but must be one of {}.", EFFORTS.join(", "))))
+}

@@ -1,0 +1,158 @@
+//! Changing agents' files. A change names the text that it replaces, so it never overwrites an edit that it has not seen.
+
+use std::sync::Arc;
+
+use salver_core::caller::Caller;
+use salver_core::files::{self, blocking};
+use salver_core::{Code, Error, Result};
+use serde::{Deserialize, Serialize};
+
+use super::load::{Entry, LARGEST_FILE, is_agent_name};
+use super::templates;
+use crate::store::states::{self, State};
+use crate::{Agents, file};
+
+/// `None` is no file. Stored in plans and undo records.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct FileChange {
+    pub file: String,
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+impl FileChange {
+    pub fn of(entry: &Entry, after: Option<String>) -> Result<Self> {
+        Ok(Self { file: entry.file.clone(), before: Some(entry.text()?.to_owned()), after })
+    }
+}
+
+impl Agents {
+    pub(crate) async fn text_on_disk(&self, file: &str) -> Result<Option<String>> {
+        let path = self.services.agents_folder().join(file);
+        blocking(move || files::read_optional(&path)).await
+    }
+
+    /// Writes and commits. `note` is the body of the commit's message.
+    pub(crate) async fn write(&self, change: &FileChange, note: &str) -> Result<()> {
+        if change.after.as_ref().is_some_and(|text| text.len() as u64 > LARGEST_FILE) {
+            return Err(Error::new(Code::TooLarge, "An agent's file is at most 1 MiB. Nothing was saved."));
+        }
+        self.commit_outside_edits().await;
+        let git = self.git.lock().await;
+        let disk = self.disk.lock().await;
+        if self.text_on_disk(&change.file).await? != change.before {
+            return Err(changed_outside(&change.file));
+        }
+        let (path, after) = (self.services.agents_folder().join(&change.file), change.after.clone());
+        blocking(move || match after {
+            Some(text) => files::write_atomic(&path, text.as_bytes()),
+            None => std::fs::remove_file(&path).map_err(Error::io("delete", &path)),
+        })
+        .await?;
+        drop(disk);
+        self.commit(git, note).await;
+        self.reload().await;
+        Ok(())
+    }
+
+    /// The change that adds a file for an id which is free.
+    pub(crate) async fn addition(&self, id: &str, text: &str) -> Result<FileChange> {
+        let id = file::valid_id(id.trim())?;
+        let (file, loaded) = (format!("{id}.md"), self.reload().await);
+        if let Some(problem) = loaded.problem {
+            return Err(Error::new(Code::NotSetUp, "The agents folder cannot be read.").with_detail(problem));
+        }
+        let is_taken = |entry: &Arc<Entry>| entry.id == id || entry.file.to_lowercase() == file.to_lowercase();
+        if !is_agent_name(&file) || loaded.entries.iter().any(is_taken) {
+            return Err(Error::conflict(format!("The name {id} is taken. Choose another.")));
+        }
+        Ok(FileChange { file, before: None, after: Some(file::set_key(text, "agent_id", &id.into())?) })
+    }
+
+    /// Returns the new agent's id.
+    pub async fn create(&self, id: &str, template: &str) -> Result<String> {
+        let unknown = || Error::not_found(format!("There is no template {template}."));
+        let text = templates().into_iter().find(|known| known.id == template).ok_or_else(unknown)?.text;
+        let change = self.addition(id, &text).await?;
+        self.change_state(id.trim(), |state| *state = State::default()).await?;
+        self.write(&change, &format!("Made in Salver from the template {template}.")).await?;
+        self.id_of(&change.file)
+    }
+
+    /// `text` has plain line feeds; the file keeps its own line endings and byte order mark. Returns the agent's id.
+    pub async fn save(&self, id: &str, text: &str, based_on: &str) -> Result<String> {
+        let entry = self.entry_at(id, based_on).await?;
+        let old = entry.text()?;
+        let mark = if old.starts_with('\u{feff}') { "\u{feff}" } else { "" };
+        let ending = if old.split('\n').next().is_some_and(|line| line.ends_with('\r')) { "\r\n" } else { "\n" };
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\n', ending);
+        self.write(&FileChange::of(&entry, Some(format!("{mark}{text}")))?, "Edited in Salver.").await?;
+        self.id_of(&entry.file)
+    }
+
+    /// Returns the agent's id.
+    pub async fn restore(&self, id: &str, revision: &str, based_on: &str) -> Result<String> {
+        let entry = self.entry_at(id, based_on).await?;
+        let text = self.text_at(&entry.file, revision).await?;
+        self.write(&FileChange::of(&entry, Some(text))?, &format!("Restored in Salver from {revision:.7}.")).await?;
+        self.id_of(&entry.file)
+    }
+
+    pub async fn delete(&self, id: &str) -> Result<()> {
+        let entry = self.entry(id).await?;
+        self.write(&FileChange::of(&entry, None)?, "Deleted in Salver.").await?;
+        self.retire(&entry.id).await
+    }
+
+    /// Stops what a deleted agent has under way.
+    pub(crate) async fn retire(&self, id: &str) -> Result<()> {
+        self.stop_runs_of(id).await?;
+        self.gate()?.withdraw_requests(&Caller::agent(id), "The agent was deleted.").await
+    }
+
+    /// Switching on also ends a pause.
+    pub async fn switch(&self, id: &str, on: bool) -> Result<()> {
+        if let Some(change) = self.entry(id).await?.switched(on)? {
+            self.write(&change, if on { "Switched on in Salver." } else { "Switched off in Salver." }).await?;
+        }
+        self.change_state(id, State::resume).await
+    }
+
+    pub(crate) async fn change_state<T: Send + 'static>(
+        &self,
+        id: &str,
+        change: impl FnOnce(&mut State) -> T + Send + 'static,
+    ) -> Result<T> {
+        let id = id.to_owned();
+        self.services.db.write(move |db| states::change(db, &id, change)).await.inspect(|_| self.changed())
+    }
+
+    pub(crate) async fn state(&self, id: &str) -> Result<State> {
+        let id = id.to_owned();
+        self.services.db.read(move |db| states::get(db, &id)).await
+    }
+
+    async fn entry_at(&self, id: &str, version: &str) -> Result<Arc<Entry>> {
+        let entry = self.entry(id).await?;
+        if entry.version == version { Ok(entry) } else { Err(changed_outside(&entry.file)) }
+    }
+
+    fn id_of(&self, file: &str) -> Result<String> {
+        let id = self.loaded.read().entries.iter().find(|entry| entry.file == file).map(|entry| entry.id.clone());
+        id.ok_or_else(|| changed_outside(file))
+    }
+}
+
+impl Entry {
+    /// `None` when the file says so already.
+    pub(crate) fn switched(&self, on: bool) -> Result<Option<FileChange>> {
+        if self.reading.agent().is_some_and(|agent| agent.enabled == on) {
+            return Ok(None);
+        }
+        FileChange::of(self, Some(file::set_key(self.text()?, "enabled", &on.into())?)).map(Some)
+    }
+}
+
+fn changed_outside(file: &str) -> Error {
+    Error::new(Code::Stale, format!("{file} has been changed by something else meanwhile. Nothing was overwritten."))
+}

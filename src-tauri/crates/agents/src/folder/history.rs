@@ -1,0 +1,264 @@
+//! Every change of an agent's file is a git commit of that file alone.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use git2::build::TreeUpdateBuilder;
+use git2::{Commit, ErrorCode, FileMode, Oid, Repository, RepositoryInitOptions, RepositoryState, Signature};
+use salver_core::clock::Millis;
+use salver_core::files::blocking;
+use salver_core::tool::Diff;
+use salver_core::{Error, Result, Services};
+use salver_git::{COMMIT_HOOKS, Config, OrExplain};
+use serde::{Deserialize, Serialize};
+use tokio::sync::MutexGuard;
+use ts_rs::TS;
+
+use super::load::is_agent_name;
+use crate::Agents;
+
+const MOST_REVISIONS: usize = 100;
+/// Marks, in its config, a repository that Salver made. The owner's global hooks and signing are not meant for it.
+const OWN_MARK: &str = "salver.agents";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[ts(rename = "AgentRevision")]
+pub struct Revision {
+    /// The commit.
+    pub id: String,
+    /// The file's text, as a run records it.
+    pub version: String,
+    pub at: Millis,
+    pub author: String,
+    pub message: String,
+    /// From the revision before.
+    pub diff: Diff,
+}
+
+impl Agents {
+    pub(crate) async fn commit_outside_edits(&self) {
+        self.commit(self.git.lock().await, "Changed outside Salver.").await;
+    }
+
+    /// A failure stops no edit and no run. It is shown, and the next commit takes up what this one left.
+    pub(super) async fn commit(&self, _turn: MutexGuard<'_, ()>, note: &str) {
+        let (services, note) = (self.services.clone(), note.to_owned());
+        let committed = blocking(move || {
+            let folder = services.agents_folder();
+            let Ok(listing) = std::fs::read_dir(&folder) else { return Ok(false) };
+            let names: BTreeSet<_> = listing.flatten().filter_map(|item| item.file_name().into_string().ok()).collect();
+            let history = match History::find(&services)? {
+                Some(history) => history,
+                None if names.iter().any(|name| is_agent_name(name)) => History::create(&folder)?,
+                None => return Ok(false),
+            };
+            history.commit_changes(names, &note)
+        })
+        .await;
+        let problem = committed.as_ref().err().map(|error| format!("The latest changes are not committed. {error}"));
+        let before = std::mem::replace(&mut *self.history_problem.lock(), problem.clone());
+        if before != problem || committed == Ok(true) {
+            self.changed();
+        }
+    }
+
+    /// Newest first.
+    pub async fn history(&self, id: &str) -> Result<Vec<Revision>> {
+        let (file, services) = (self.entry(id).await?.file.clone(), self.services.clone());
+        self.commit_outside_edits().await;
+        blocking(move || {
+            History::find(&services)?.map_or(Ok(Vec::new()), |history| history.revisions(&file).or_explain())
+        })
+        .await
+    }
+
+    pub(super) async fn text_at(&self, file: &str, revision: &str) -> Result<String> {
+        let (services, file, revision) = (self.services.clone(), file.to_owned(), revision.to_owned());
+        blocking(move || {
+            let text = History::find(&services)?.and_then(|history| {
+                let commit = history.git.find_commit_by_prefix(&revision).ok()?;
+                history.text(history.blob(&commit, &file)?)
+            });
+            text.ok_or_else(|| Error::not_found(format!("{file} has no text in the commit {revision}.")))
+        })
+        .await
+    }
+}
+
+struct History {
+    git: Repository,
+    folder: PathBuf,
+    /// The folder's place in the repository: empty, or ending in a slash.
+    prefix: String,
+}
+
+impl History {
+    fn find(services: &Services) -> Result<Option<Self>> {
+        let written = services.agents_folder();
+        let folder = written.canonicalize().map_err(Error::io("open", &written))?;
+        let git = match Repository::discover(&folder) {
+            Err(cause) if cause.code() == ErrorCode::NotFound => return Ok(None),
+            found => found.or_explain()?,
+        };
+        let Some(top) = git.workdir().and_then(|top| top.canonicalize().ok()) else { return Ok(None) };
+        let Ok(inside) = folder.strip_prefix(&top) else { return Ok(None) };
+        let prefix: String = inside.iter().map(|name| format!("{}/", name.to_string_lossy())).collect();
+        // Nobody chose the usual home, so a repository around it, such as one of dotfiles, is not for agents.
+        let home = services.home.root().canonicalize()?;
+        let is_by_chance = !services.home.is_chosen() && folder.starts_with(&home) && !top.starts_with(&home);
+        let is_ignored = !prefix.is_empty() && git.is_path_ignored(format!("{prefix}agent.md")).or_explain()?;
+        Ok((!is_by_chance && !is_ignored).then_some(Self { git, folder, prefix }))
+    }
+
+    fn create(folder: &Path) -> Result<Self> {
+        let mut options = RepositoryInitOptions::new();
+        let git = Repository::init_opts(folder, options.initial_head("main").external_template(false)).or_explain()?;
+        let mut config = git.config().or_explain()?;
+        config.set_bool(OWN_MARK, true).and_then(|()| config.set_bool("core.autocrlf", false)).or_explain()?;
+        Ok(Self { git, folder: folder.to_owned(), prefix: String::new() })
+    }
+
+    fn head(&self) -> Option<Commit<'_>> {
+        self.git.head().and_then(|head| head.peel_to_commit()).ok()
+    }
+
+    fn path(&self, file: &str) -> String {
+        format!("{}{file}", self.prefix)
+    }
+
+    fn blob(&self, commit: &Commit, file: &str) -> Option<Oid> {
+        Some(commit.tree().ok()?.get_path(Path::new(&self.path(file))).ok()?.id())
+    }
+
+    fn text(&self, blob: Oid) -> Option<String> {
+        String::from_utf8(self.git.find_blob(blob).ok()?.content().to_vec()).ok()
+    }
+
+    fn committed_names(&self) -> Option<Vec<String>> {
+        let mut tree = self.head()?.tree().ok()?;
+        if !self.prefix.is_empty() {
+            tree = self.git.find_tree(tree.get_path(Path::new(self.prefix.trim_end_matches('/'))).ok()?.id()).ok()?;
+        }
+        Some(tree.iter().filter_map(|entry| String::from_utf8(entry.name_bytes().to_vec()).ok()).collect())
+    }
+
+    /// Says whether it committed anything.
+    fn commit_changes(&self, mut names: BTreeSet<String>, note: &str) -> Result<bool> {
+        names.extend(self.committed_names().unwrap_or_default());
+        let mut any = false;
+        for file in names.iter().filter(|name| is_agent_name(name)) {
+            let old = self.head().and_then(|head| self.blob(&head, file));
+            let (old_text, new_text) =
+                (old.and_then(|blob| self.text(blob)), std::fs::read_to_string(self.folder.join(file)).ok());
+            // A note that only lies in the folder is its writer's to commit.
+            let is_agent = [&old_text, &new_text].into_iter().flatten().any(|text| text.contains("agent_id"));
+            if is_agent && old_text != new_text {
+                let exists = self.folder.join(file).symlink_metadata().is_ok();
+                let verb = if !exists {
+                    "Remove"
+                } else if old.is_some() {
+                    "Edit"
+                } else {
+                    "Add"
+                };
+                any |= self.commit(file, exists, &format!("{verb} the agent {file}\n\n{note}\n"))?;
+            }
+        }
+        Ok(any)
+    }
+
+    fn commit(&self, file: &str, exists: bool, message: &str) -> Result<bool> {
+        if self.git.state() != RepositoryState::Clean || self.git.head_detached() == Ok(true) {
+            return Err(Error::conflict("The repository is in the middle of a merge or a rebase, or on no branch."));
+        }
+        let (config, path) = (Config::of(&self.git), self.path(file));
+        let needs_program = || {
+            let is_filtered = salver_git::filtered(&self.git, &[&path]) == [true];
+            config.signs() || is_filtered || !config.hooks(&self.git, COMMIT_HOOKS).is_empty()
+        };
+        if config.get(OWN_MARK).is_none() && needs_program() {
+            return self.commit_with_program(&path, exists, message);
+        }
+        let identity = config
+            .get("user.name")
+            .zip(config.get("user.email"))
+            .and_then(|(name, email)| Signature::now(name, email).ok());
+        let author = identity.map_or_else(|| Signature::now("Salver", "agents@salver.invalid"), Ok).or_explain()?;
+        self.commit_with_library(file, exists, message, &author).or_explain()
+    }
+
+    /// Builds on the last commit's tree and not on the index, so that whatever else is staged stays staged.
+    fn commit_with_library(
+        &self,
+        file: &str,
+        exists: bool,
+        message: &str,
+        author: &Signature,
+    ) -> Result<bool, git2::Error> {
+        let (path, parent, mut index) = (self.path(file), self.head(), self.git.index()?);
+        index.read(true)?;
+        if exists {
+            index.add_path(Path::new(&path))?
+        } else {
+            index.remove_path(Path::new(&path))?
+        }
+        let staged = index.get_path(Path::new(&path), 0);
+        if staged.as_ref().map(|entry| entry.id) == parent.as_ref().and_then(|parent| self.blob(parent, file)) {
+            return Ok(false);
+        }
+        let mut update = TreeUpdateBuilder::new();
+        match staged {
+            Some(entry) => {
+                let modes = [FileMode::Link, FileMode::BlobExecutable];
+                update.upsert(
+                    &path,
+                    entry.id,
+                    modes.into_iter().find(|mode| u32::from(*mode) == entry.mode).unwrap_or(FileMode::Blob),
+                )
+            }
+            None => update.remove(&path),
+        };
+        let base =
+            parent.as_ref().map_or_else(|| self.git.treebuilder(None)?.write(), |parent| Ok(parent.tree_id()))?;
+        let tree = self.git.find_tree(update.create_updated(&self.git, &self.git.find_tree(base)?)?)?;
+        index.write()?;
+        self.git.commit(Some("HEAD"), author, author, message, &tree, &Vec::from_iter(&parent)).map(|_| true)
+    }
+
+    fn commit_with_program(&self, path: &str, exists: bool, message: &str) -> Result<bool> {
+        let only = format!(":(literal){path}");
+        let run = |words: &[&str]| {
+            let arguments: Vec<_> = words.iter().copied().chain(["--", &only]).map(str::to_owned).collect();
+            salver_git::run(&self.git, &arguments, None)
+        };
+        run(if exists { &["add"] } else { &["rm", "--cached", "--ignore-unmatch"] })?;
+        if run(&["diff", "--cached", "--name-only"])?.is_empty() {
+            return Ok(false);
+        }
+        run(&["commit", "--quiet", "--only", "--message", message]).map(|_| true)
+    }
+
+    fn revisions(&self, file: &str) -> Result<Vec<Revision>, git2::Error> {
+        let (mut walk, mut revisions) = (self.git.revwalk()?, Vec::new());
+        self.head().iter().try_for_each(|head| walk.push(head.id()))?;
+        walk.set_sorting(git2::Sort::TOPOLOGICAL | git2::Sort::TIME)?;
+        for id in walk {
+            let commit = self.git.find_commit(id?)?;
+            let earlier: Vec<_> = commit.parents().filter_map(|parent| self.blob(&parent, file)).collect();
+            let Some(blob) = self.blob(&commit, file).filter(|blob| !earlier.contains(blob)) else { continue };
+            let text = |blob: Option<&Oid>| blob.and_then(|blob| self.text(*blob)).unwrap_or_default();
+            revisions.push(Revision {
+                id: commit.id().to_string(),
+                version: blob.to_string(),
+                at: commit.time().seconds() * 1000,
+                author: String::from_utf8_lossy(commit.author().name_bytes()).into_owned(),
+                message: String::from_utf8_lossy(commit.message_bytes()).trim().to_owned(),
+                diff: Diff::between(file, &text(earlier.first()), &text(Some(&blob))),
+            });
+            if revisions.len() == MOST_REVISIONS {
+                break;
+            }
+        }
+        Ok(revisions)
+    }
+}

@@ -1,0 +1,135 @@
+//! A reply, put together from its stream. Blocks stay raw JSON, since thinking must go back exactly as it came.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value, json};
+
+use super::Usage;
+use super::fault::{Fault, FaultKind};
+
+#[derive(Debug, Default)]
+pub struct Reply {
+    blocks: BTreeMap<u64, Block>,
+    pub usage: Usage,
+    pub stop_reason: Option<String>,
+    pub stop_details: Value,
+}
+
+#[derive(Debug, Default)]
+struct Block {
+    fields: Map<String, Value>,
+    /// A call's arguments, as far as they have come.
+    input: String,
+}
+
+pub struct ToolUse {
+    pub id: String,
+    pub name: String,
+    pub input: Value,
+}
+
+impl Reply {
+    /// Says whether the reply is now whole. Unknown events are skipped.
+    pub(super) fn take_in(&mut self, event: &Value) -> Result<bool, Fault> {
+        let index = event["index"].as_u64().unwrap_or(0);
+        match event["type"].as_str().unwrap_or_default() {
+            "message_start" => self.count(&event["message"]["usage"]),
+            "content_block_start" => {
+                let fields = event["content_block"].as_object().cloned().unwrap_or_default();
+                self.blocks.insert(index, Block { fields, input: String::new() });
+            }
+            "content_block_delta" => self.blocks.entry(index).or_default().extend(&event["delta"]),
+            "message_delta" => {
+                self.count(&event["usage"]);
+                if let Some(reason) = event["delta"]["stop_reason"].as_str() {
+                    (self.stop_reason, self.stop_details) =
+                        (Some(reason.to_owned()), event["delta"]["stop_details"].clone());
+                }
+            }
+            "message_stop" => return self.finish().map(|()| true),
+            _ if !event["error"].is_null() => return Err(Fault::of_event(&event["error"])),
+            _ => {}
+        }
+        Ok(false)
+    }
+
+    /// Each figure is a running total, and may be absent.
+    fn count(&mut self, usage: &Value) {
+        let figures = [
+            (&mut self.usage.input, &usage["input_tokens"]),
+            (&mut self.usage.output, &usage["output_tokens"]),
+            (&mut self.usage.cache_read, &usage["cache_read_input_tokens"]),
+            (&mut self.usage.cache_write, &usage["cache_creation_input_tokens"]),
+            (&mut self.usage.cache_write_hour, &usage["cache_creation"]["ephemeral_1h_input_tokens"]),
+        ];
+        for (figure, given) in figures {
+            *figure = given.as_u64().map_or(*figure, |tokens| tokens.min(u32::MAX.into()));
+        }
+    }
+
+    fn finish(&mut self) -> Result<(), Fault> {
+        for block in self.blocks.values_mut().filter(|block| block.text("type").ends_with("tool_use")) {
+            match serde_json::from_str::<Map<String, Value>>(&block.input) {
+                Ok(input) => drop(block.fields.insert("input".into(), input.into())),
+                Err(_) if block.input.trim().is_empty() => drop(block.fields.entry("input").or_insert(json!({}))),
+                Err(_) if self.stop_reason.as_deref() == Some("tool_use") => {
+                    return Err(FaultKind::Passing.because("The model's arguments for a tool were not a JSON object."));
+                }
+                Err(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// The blocks to send back. The API refuses text that is blank.
+    pub fn content(&self) -> Vec<Value> {
+        let is_blank = |block: &Block| {
+            block.text("type").is_empty() || block.text("type") == "text" && block.text("text").trim().is_empty()
+        };
+        self.blocks.values().filter(|block| !is_blank(block)).map(|block| block.fields.clone().into()).collect()
+    }
+
+    pub fn calls(&self) -> Vec<ToolUse> {
+        let call = |block: &Block| ToolUse {
+            id: block.text("id").to_owned(),
+            name: block.text("name").to_owned(),
+            input: block.fields.get("input").cloned().unwrap_or_default(),
+        };
+        self.blocks.values().filter(|block| block.text("type") == "tool_use").map(call).collect()
+    }
+
+    pub fn has_words(&self) -> bool {
+        self.blocks.values().any(|block| !block.text("text").is_empty() || !block.text("thinking").is_empty())
+    }
+
+    /// What the blocks of this type say: `text` or `thinking`.
+    pub fn said(&self, kind: &str) -> String {
+        let texts =
+            self.blocks.values().filter(|block| block.text("type") == kind).map(|block| block.text(kind).trim());
+        texts.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n")
+    }
+}
+
+impl Block {
+    fn text(&self, field: &str) -> &str {
+        self.fields.get(field).and_then(Value::as_str).unwrap_or_default()
+    }
+
+    fn extend(&mut self, delta: &Value) {
+        match delta["type"].as_str().and_then(|kind| kind.strip_suffix("_delta")) {
+            Some("input_json") => self.input += delta["partial_json"].as_str().unwrap_or_default(),
+            Some(field @ ("text" | "thinking" | "signature")) => {
+                let piece = delta[field].as_str().unwrap_or_default();
+                match self.fields.entry(field).or_insert(Value::Null) {
+                    Value::String(text) => text.push_str(piece),
+                    other => *other = piece.into(),
+                }
+            }
+            Some("citations") => match self.fields.entry("citations").or_insert(Value::Null) {
+                Value::Array(citations) => citations.push(delta["citation"].clone()),
+                other => *other = json!([delta["citation"]]),
+            },
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Taking a queued run from its start to its end.
+
+use std::panic::AssertUnwindSafe;
+
+use futures::FutureExt;
+use salver_core::caller::Caller;
+use salver_core::files::blocking;
+use salver_core::gate::Gate;
+use salver_core::{Error, Result};
+use tokio_util::sync::CancellationToken;
+
+use super::caps::Caps;
+use super::conversation::Conversation;
+use super::ending::Ending;
+use super::request::Request;
+use super::{Active, briefing};
+use crate::file::Toolset;
+use crate::model::{Client, ModelSettings};
+use crate::settings::AgentSettings;
+use crate::store::runs::{self, IS_OPEN};
+use crate::{Agents, Run, RunStatus};
+
+impl Agents {
+    /// Shows a queued run in Activity, and sees that it gets its turn.
+    pub(crate) fn dispatch(&self, run: &Run) {
+        let Ok(gate) = self.gate() else { return };
+        gate.open_chain(&Caller::agent(&run.agent_id), &run.id);
+        self.announce(run);
+        let (agents, agent_id) = (self.clone(), run.agent_id.clone());
+        let lane = self.lanes.lock().entry(agent_id.clone()).or_default().clone();
+        self.tasks.spawn(async move {
+            let _lane = lane.lock().await;
+            if let Err(error) = agents.drive_oldest(&gate, &agent_id).await {
+                tracing::error!("a run of {agent_id} could not be recorded: {error}");
+            }
+        });
+    }
+
+    async fn drive_oldest(&self, gate: &Gate, agent_id: &str) -> Result<()> {
+        let stop = self.closing.child_token();
+        let Some(mut run) = self.begin_oldest(agent_id, stop.clone()).await? else { return Ok(()) };
+        self.announce(&run);
+        let carried_out = AssertUnwindSafe(gate.at_work(self.carry_out(gate, &mut run, &stop))).catch_unwind().await;
+        let ending = carried_out
+            .unwrap_or_else(|_| Err(Error::internal("Salver failed during this run. Its log has the cause.")));
+        let (id, ending) = (run.id.clone(), ending.unwrap_or_else(|error| Ending::failed(error.to_string())));
+        self.active.lock().remove(&id);
+        self.lend_grants();
+        self.finish(gate, run, ending).await
+    }
+
+    async fn begin_oldest(&self, agent_id: &str, stop: CancellationToken) -> Result<Option<Run>> {
+        let (agents, agent_id) = (self.clone(), agent_id.to_owned());
+        let begin = move |db: &rusqlite::Transaction| {
+            let oldest = format!("{IS_OPEN} AND status = 'queued' AND agent_id = ? ORDER BY seq LIMIT 1");
+            let Some(run) = runs::select(db, &oldest, [&agent_id])?.pop() else { return Ok(None) };
+            // Under the lock that a pause takes to stop runs, so that none slips between the two.
+            let mut active = agents.active.lock();
+            if stop.is_cancelled() || AgentSettings::is_paused(&agents.services.settings.current()) {
+                return Ok(None);
+            }
+            let run = Run { status: RunStatus::Running, started_at: Some(agents.now()), ..run };
+            runs::update(db, &run)?;
+            active.insert(run.id.clone(), Active { agent_id, tools: None, stop });
+            Ok(Some(run))
+        };
+        self.services.db.write(begin).await
+    }
+
+    /// Whatever can be known to fail does so before the model is asked. Prompt, tools and model then hold for the run.
+    async fn carry_out(&self, gate: &Gate, run: &mut Run, stop: &CancellationToken) -> Result<Ending> {
+        self.commit_outside_edits().await;
+        let entry = self.entry(&run.agent_id).await?;
+        run.version = Some(entry.version.clone());
+        let (agent, values) = (entry.agent()?, self.services.settings.current());
+        run.tools = agent.tools.clone();
+        let toolset = Toolset { catalog: &gate.catalog, settings: &values };
+        if let Some((_, obstacle)) = agent.tools.iter().find_map(|name| toolset.obstacle(name)) {
+            return Ok(Ending::failed(format!("{obstacle} The model was not asked.")));
+        }
+        let settings = ModelSettings::of(&values)?;
+        let model = run.model.insert(agent.model.clone().unwrap_or(settings.default.clone())).clone();
+        let price = settings.price(&model);
+        let caps = Caps::of(agent, &AgentSettings::of(&values)?, price.as_ref());
+        if let Some(budget) = caps.spent_budget(self.spent_today(run).await?) {
+            return Ok(Ending::skipped(budget));
+        }
+        let key = match &settings.api_key {
+            Some(reference) => Some(self.services.secrets.read(reference).await?),
+            None => None,
+        };
+        let client = blocking(move || Client::new(&settings.base_url, key)).await?;
+
+        self.active.lock().entry(run.id.clone()).and_modify(|active| active.tools = Some(agent.tools.clone()));
+        self.lend_grants();
+        let last_success = self.state(&agent.id).await?.last_success;
+        let opening = briefing::opening(gate, run, last_success.as_ref()).await?;
+        let tools = gate.tools(&Caller::agent(&agent.id).into());
+        let times = (run.started_at.unwrap_or_default(), last_success.map(|success| success.started_at));
+        let request = Request::new(agent, &model, &tools, times, opening);
+        Conversation::new(self, gate, run, (client, price), caps, stop).hold(request).await
+    }
+}

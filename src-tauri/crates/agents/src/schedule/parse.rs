@@ -1,0 +1,67 @@
+//! Reading an expression: six or seven fields with Quartz's meaning, or five with Unix's.
+
+use jiff::tz::TimeZone;
+use salver_core::{Error, Result};
+
+use super::Schedule;
+use super::days::Days;
+use super::field::{Field, Unit};
+
+impl Schedule {
+    pub fn parse(expression: &str, zone: Option<TimeZone>) -> Result<Self> {
+        let capitals = expression.to_uppercase();
+        let fields: Vec<_> = capitals.split_whitespace().collect();
+        let ([second, minute, hour, month, year], days) = match fields[..] {
+            [minute, hour, day, month, weekday] => (["0", minute, hour, month, "*"], unix_days(day, weekday)),
+            [second, minute, hour, day, month, weekday] => {
+                ([second, minute, hour, month, "*"], quartz_days(day, weekday))
+            }
+            [second, minute, hour, day, month, weekday, year] => {
+                ([second, minute, hour, month, year], quartz_days(day, weekday))
+            }
+            _ => {
+                return Err(Error::invalid(format!(
+                    "\"{}\" is not a schedule. Write six fields: second, minute, hour, day of the month, month and day \
+                     of the week. 0 0 9 * * ? is every day at 09:00.",
+                    expression.trim()
+                )));
+            }
+        };
+        Ok(Self {
+            expression: fields.join(" "),
+            zone,
+            seconds: Field::parse(second, Unit::SECOND)?,
+            minutes: Field::parse(minute, Unit::MINUTE)?,
+            hours: Field::parse(hour, Unit::HOUR)?,
+            days: days?,
+            months: Field::parse(month, Unit::MONTH)?,
+            years: Field::parse(year, Unit::YEAR)?,
+        })
+    }
+}
+
+fn quartz_days(day: &str, weekday: &str) -> Result<Days> {
+    let mend = match (day, weekday) {
+        ("?", "?") => "Write * in one of them.",
+        ("?", _) => return Days::of_week(weekday, Unit::QUARTZ_WEEKDAY),
+        (_, "?") => return Days::of_month(day),
+        (_, "*") => "Write ? in place of the * in the sixth field.",
+        ("*", _) => "Write ? in place of the * in the fourth field.",
+        _ => "Choose one, and write ? for the other.",
+    };
+    Err(Error::invalid(format!("Exactly one of the day of the month and the day of the week must be ?. {mend}")))
+}
+
+/// As in cron: when both fields name days, either will do.
+fn unix_days(day: &str, weekday: &str) -> Result<Days> {
+    if day == "?" || weekday == "?" {
+        return Err(Error::invalid("A schedule with ? has six fields, and this has five. The first is the second: 0."));
+    }
+    let rules = || Ok::<_, Error>(Box::new([Days::of_month(day)?, Days::of_week(weekday, Unit::UNIX_WEEKDAY)?]));
+    match (day, weekday) {
+        (_, "*") => Days::of_month(day),
+        ("*", _) => Days::of_week(weekday, Unit::UNIX_WEEKDAY),
+        _ if day.starts_with('*') || weekday.starts_with('*') => rules().map(Days::Both),
+        _ => rules().map(Days::Either),
+    }
+}

@@ -1,0 +1,124 @@
+//! What a tool changes about an agent: its file, its pause, or both. Its own reverse takes it back.
+
+use salver_core::Result;
+use salver_core::tool::{Applied, Call, Output, Plan, Preview, Settled};
+use salver_core::undo::{Reversal, Undo};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::lookup::job;
+use crate::Agents;
+use crate::folder::{FileChange, version_of};
+use crate::store::states::{Pause, State};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct JobChange {
+    pub agent_id: String,
+    pub file: Option<FileChange>,
+    /// Before and after.
+    pub pause: Option<[Option<Pause>; 2]>,
+}
+
+impl JobChange {
+    /// `version` is that of the file that the preview was made from.
+    pub fn into_plan(self, preview: Preview, version: Option<String>) -> Plan<Self> {
+        let id = self.agent_id.clone();
+        let file = self.file.clone();
+        let preview = match &file {
+            Some(change) => {
+                let [before, after] = [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default());
+                preview.diff(&change.file, before, after)
+            }
+            None => preview,
+        };
+        let plan = Plan::new(self, preview).target(format!("agent:{id}"), format!("the agent {id}"), version);
+        match file {
+            Some(change) => plan.leaves(file_key(&change.file), change.after.map(|text| text.into_bytes().into())),
+            None => plan,
+        }
+    }
+
+    pub async fn make(self, agents: &Agents, call: &Call) -> Result<Applied> {
+        if let Some(change) = &self.file {
+            agents.write(change, &format!("Changed through Salver by {}.", call.caller.name)).await?;
+        }
+        self.finish(agents).await
+    }
+
+    /// All that follows the file. It is safe to repeat.
+    async fn finish(self, agents: &Agents) -> Result<Applied> {
+        if let Some([_, pause]) = self.pause.clone() {
+            let set = |state: &mut State| {
+                state.resume();
+                state.pause = pause;
+            };
+            agents.change_state(&self.agent_id, set).await?;
+        }
+        let is_deleted = self.file.as_ref().is_some_and(|change| change.after.is_none());
+        if is_deleted && let Err(error) = agents.retire(&self.agent_id).await {
+            tracing::warn!("{} may have left runs or requests behind: {error}", self.agent_id);
+        }
+        let brief = |_| json!({"agentId": self.agent_id, "state": if is_deleted { "deleted" } else { "changed" }});
+        let told = agents.detail(&self.agent_id).await.map_or_else(brief, |detail| job(detail.view));
+        Applied::undoable(Output::json(&told)?, &self)
+    }
+
+    pub async fn check(self, agents: &Agents) -> Result<Settled> {
+        let happened = match (&self.file, &self.pause) {
+            (Some(change), _) => match agents.text_on_disk(&change.file).await? {
+                text if text == change.after => true,
+                text if text == change.before => false,
+                _ => return Ok(Settled::Unknown),
+            },
+            (None, Some([_, after])) => agents.state(&self.agent_id).await?.pause == *after,
+            (None, None) => true,
+        };
+        if happened { self.finish(agents).await.map(Settled::Applied) } else { Ok(Settled::NotApplied) }
+    }
+}
+
+fn file_key(file: &str) -> String {
+    format!("agent-file:{file}")
+}
+
+impl Undo<Agents> for JobChange {
+    type Change = Self;
+
+    async fn plan(self, agents: &Agents, call: &Call) -> Result<Reversal<Self>> {
+        let preview = Preview::new("Put an agent back as it was", &self.agent_id);
+        let mut version = None;
+        if let Some(change) = &self.file {
+            let current = match call.overlay.get(&file_key(&change.file)) {
+                Some(left) => left.as_ref().map(|bytes| String::from_utf8_lossy(bytes).into_owned()),
+                None => agents.text_on_disk(&change.file).await?,
+            };
+            if current != change.after {
+                let [left, current] = [&change.after, &current].map(|text| text.as_deref().unwrap_or_default());
+                let message =
+                    format!("{} has been changed since. Its history, under Agents, can restore it.", change.file);
+                return Ok(Reversal::Conflict { message, preview: preview.diff(&change.file, left, current) });
+            }
+            version = current.as_deref().map(version_of);
+        }
+        let state = |pause: &Option<Pause>| if pause.is_some() { "paused" } else { "not paused" };
+        let preview = self
+            .pause
+            .iter()
+            .fold(preview, |preview, [before, after]| preview.change("State", state(after), state(before)));
+        let reverse = Self {
+            file: self.file.map(|change| FileChange { file: change.file, before: change.after, after: change.before }),
+            pause: self.pause.map(|[before, after]| [after, before]),
+            agent_id: self.agent_id,
+        };
+        Ok(Reversal::Ready(reverse.into_plan(preview, version)))
+    }
+
+    async fn apply(change: Self, agents: &Agents, call: &Call) -> Result<Applied> {
+        change.make(agents, call).await
+    }
+
+    async fn settle(change: Self, agents: &Agents, _: &Call) -> Result<Settled> {
+        change.check(agents).await
+    }
+}

@@ -1,0 +1,194 @@
+//! Creating, pausing, resuming and deleting agents.
+
+use std::sync::Arc;
+
+use salver_core::tool::{Action, Applied, Call, Plan, Preview, Settled, Traits};
+use salver_core::{Error, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::change::JobChange;
+use crate::Agents;
+use crate::file::{self, Severity};
+use crate::folder::{Entry, FileChange};
+use crate::schedule::Schedule;
+use crate::store::states::Pause;
+
+const ASKS: Traits = Traits { undoable: true, ..Traits::DESTRUCTIVE };
+
+/// Tools whose own `change` plans a [`JobChange`].
+macro_rules! job_tools {
+    ($($tool:ty: $name:literal, $title:literal, $traits:expr;)*) => {$(
+        impl Action<Agents> for $tool {
+            const NAME: &str = $name;
+            const TITLE: &str = $title;
+            const TRAITS: Traits = $traits;
+            type Change = JobChange;
+
+            async fn plan(self, agents: &Agents, call: &Call) -> Result<Plan<JobChange>> {
+                self.change(agents, call).await
+            }
+
+            async fn apply(change: JobChange, agents: &Agents, call: &Call) -> Result<Applied> {
+                change.make(agents, call).await
+            }
+
+            async fn settle(change: JobChange, agents: &Agents, _: &Call) -> Result<Settled> {
+                change.check(agents).await
+            }
+        }
+    )*};
+}
+
+job_tools! {
+    CreateJob: "Scheduler_createJob", "Create or reschedule an agent", ASKS;
+    PauseJob: "Scheduler_pauseJob", "Pause an agent", Traits { idempotent: true, ..Traits::WRITE };
+    ResumeJob: "Scheduler_resumeJob", "Resume an agent", ASKS;
+    DeleteJob: "Scheduler_deleteJob", "Delete an agent", ASKS;
+}
+
+impl Agents {
+    /// An agent that this caller may manage. Of a broken file, nobody can say which tools it has.
+    async fn reachable(&self, call: &Call, id: &str) -> Result<Arc<Entry>> {
+        let entry = self.entry(id).await?;
+        self.ensure_within(call, &entry.id, &entry.agent()?.tools).map(|()| entry.clone())
+    }
+}
+
+/// Creates an agent that a model runs unattended on a schedule: use it for anything that should happen later or again
+/// and again. With the agentId of an existing agent it changes that agent's schedule, and its prompt or tools if you
+/// give them. The owner must approve. To run an agent once right now, use Scheduler_triggerAgent.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct CreateJob {
+    /// Letters, digits and dashes, such as morning-orders.
+    agent_id: String,
+    /// Quartz cron in the owner's time zone: second, minute, hour, day of month, month, day of week, and an optional
+    /// year. One of the two day fields is ?. Daily at 09:00 is "0 0 9 * * ?"; on weekdays "0 0 9 ? * MON-FRI"; every 15
+    /// minutes "0 */15 * * * ?"; just once "0 30 14 15 3 ? 2027".
+    schedule: String,
+    /// Required for a new agent. Its whole instructions: it sees nothing of this conversation, and can ask nobody.
+    prompt: Option<String>,
+    /// The exact names of all the tools that it may call, such as ["search_orders", "System_sendNotification"]. Only
+    /// tools that you have yourself. A new agent has none unless you name them.
+    tools: Option<Vec<String>>,
+}
+
+impl CreateJob {
+    async fn change(self, agents: &Agents, call: &Call) -> Result<Plan<JobChange>> {
+        let agent_id = file::valid_id(self.agent_id.trim())?;
+        let expression = Schedule::parse(&self.schedule, None)?.expression;
+        let exists = agents.reload().await.entries.iter().any(|entry| entry.id == agent_id);
+        let (mut change, version) = match (exists, &self.prompt) {
+            (true, _) => {
+                let entry = agents.reachable(call, &agent_id).await?;
+                (FileChange::of(&entry, entry.text.clone())?, entry.version.clone())
+            }
+            (false, Some(_)) => (agents.addition(&agent_id, "---\n---\n").await?, "none".to_owned()),
+            (false, None) => {
+                return Err(Error::invalid(format!(
+                    "There is no agent {agent_id} yet, so give its prompt, and its tools."
+                )));
+            }
+        };
+        let mut text = file::set_key(&change.after.unwrap_or_default(), "schedule", &expression.into())?;
+        if let Some(tools) = self.tools {
+            text = file::set_key(&text, "tools", &tools.into())?;
+        }
+        if let Some(prompt) = &self.prompt {
+            text = file::set_prompt(&text, prompt)?;
+        }
+        let (report, reading) = (agents.check(&text)?, file::read(&text));
+        let (Some(agent), None) = (reading.agent(), file::first_error(&report.findings)) else {
+            return Err(Error::invalid(
+                file::first_error(&report.findings).map(|fault| fault.message.clone()).unwrap_or_default(),
+            ));
+        };
+        // The tools as a run will read them, however they were spelt.
+        agents.ensure_within(call, &agent_id, &agent.tools)?;
+        let timetable = report.timetable.filter(|timetable| !timetable.next.is_empty());
+        let timetable = timetable.ok_or_else(|| Error::invalid("No time to come matches this schedule."))?;
+
+        let preview = Preview::new(if exists { "Change an agent" } else { "Create an agent" }, &agent_id)
+            .text("Runs", timetable.words)
+            .time("Next run", timetable.next[0])
+            .text("Tools", if agent.tools.is_empty() { "None".to_owned() } else { agent.tools.join(", ") });
+        let warnings = report.findings.into_iter().filter(|finding| finding.severity == Severity::Warning);
+        let preview = warnings.fold(preview, |preview, finding| preview.warning(finding.message));
+        let preview = preview.warning(match agent.enabled {
+            true => "It runs unattended, and each run costs what the model charges.",
+            false => "It is switched off, and stays so.",
+        });
+        change.after = Some(text);
+        // A pause of an earlier agent by this name must not hold the new one.
+        let pause = (!exists).then_some([None, None]);
+        Ok(JobChange { agent_id, file: Some(change), pause }.into_plan(preview, Some(version)))
+    }
+}
+
+/// Pauses an agent: neither its schedule nor a trigger starts it until Scheduler_resumeJob. Nothing is deleted, and a run
+/// that is under way goes on. Prefer this to Scheduler_deleteJob when the user says stop, suspend or turn off.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct PauseJob {
+    /// From Scheduler_listJobs, such as weekly-orders-report.
+    agent_id: String,
+}
+
+impl PauseJob {
+    async fn change(self, agents: &Agents, call: &Call) -> Result<Plan<JobChange>> {
+        let agent_id = agents.reachable(call, &self.agent_id).await?.id.clone();
+        let before = agents.state(&agent_id).await?.pause;
+        let after = Pause { reason: format!("Paused by {}.", call.caller.name), request: Some(call.id.clone()) };
+        let preview = Preview::new("Pause an agent", &agent_id).change(
+            "State",
+            if before.is_some() { "paused" } else { "on" },
+            "paused",
+        );
+        Ok(JobChange { agent_id, file: None, pause: Some([before, Some(after)]) }.into_plan(preview, None))
+    }
+}
+
+/// Switches a paused or switched-off agent on, so that its schedule holds again. Missed times are not made up, and it
+/// does not start a run now: Scheduler_triggerAgent does. The owner must approve.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ResumeJob {
+    /// From Scheduler_listJobs, such as weekly-orders-report.
+    agent_id: String,
+}
+
+impl ResumeJob {
+    async fn change(self, agents: &Agents, call: &Call) -> Result<Plan<JobChange>> {
+        let entry = agents.reachable(call, &self.agent_id).await?;
+        let (file, pause) = (entry.switched(true)?, agents.state(&entry.id).await?.pause);
+        if file.is_none() && pause.is_none() {
+            return Err(Error::conflict(format!("{} is on already.", entry.id)));
+        }
+        let agent = entry.agent()?;
+        let preview = Preview::new("Resume an agent", &entry.id)
+            .change("State", if file.is_some() { "off" } else { "paused" }, "on")
+            .text("Runs", agent.schedule.as_ref().map_or("On demand".to_owned(), Schedule::in_words))
+            .text("Tools", agent.tools.join(", "));
+        let preview = pause.iter().fold(preview, |preview, pause| preview.text("Why it paused", &pause.reason));
+        let change = JobChange { agent_id: entry.id.clone(), file, pause: Some([pause, None]) };
+        Ok(change.into_plan(preview, Some(entry.version.clone())))
+    }
+}
+
+/// Deletes an agent's file, with its prompt and schedule, and stops its runs. The record of past runs stays. The owner
+/// must approve. To stop it for a while, use Scheduler_pauseJob.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct DeleteJob {
+    /// From Scheduler_listJobs, such as weekly-orders-report.
+    agent_id: String,
+}
+
+impl DeleteJob {
+    async fn change(self, agents: &Agents, call: &Call) -> Result<Plan<JobChange>> {
+        let entry = agents.reachable(call, &self.agent_id).await?;
+        let change = JobChange { agent_id: entry.id.clone(), file: Some(FileChange::of(&entry, None)?), pause: None };
+        Ok(change.into_plan(Preview::new("Delete an agent", &entry.id), Some(entry.version.clone())))
+    }
+}

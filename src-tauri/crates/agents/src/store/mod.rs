@@ -1,0 +1,105 @@
+//! What is recorded of agents: their runs, and what each carries from one run to the next.
+
+pub mod runs;
+pub mod states;
+
+use rust_decimal::Decimal;
+use salver_core::clock::Millis;
+use salver_core::db::Schema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ts_rs::TS;
+
+use crate::model::Usage;
+
+pub const SCHEMA: Schema = Schema { owner: "agents", steps: &[include_str!("001.sql")] };
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum RunStatus {
+    /// Waiting for the agent's earlier run to end, or for a pause to.
+    #[default]
+    Queued,
+    Running,
+    Succeeded,
+    /// It came near a cap. This is not a success.
+    Partial,
+    Failed,
+    Stopped,
+    /// Salver stopped or crashed.
+    Interrupted,
+    /// It did not start, because the day's budget was spent.
+    Skipped,
+}
+
+impl RunStatus {
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::Queued | Self::Running)
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(rename = "RunCause")]
+pub enum Cause {
+    Schedule,
+    /// One run for all the times that were missed.
+    CatchUp,
+    #[default]
+    Owner,
+    Trigger,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Run {
+    pub id: String,
+    pub seq: i64,
+    pub agent_id: String,
+    pub chain_id: String,
+    pub status: RunStatus,
+    pub cause: Cause,
+    /// Who triggered it.
+    pub started_by: Option<String>,
+    #[ts(type = "unknown")]
+    pub input: Option<Value>,
+    pub created_at: Millis,
+    pub started_at: Option<Millis>,
+    pub ended_at: Option<Millis>,
+    /// Git's id for the text of the file that it used.
+    pub version: Option<String>,
+    pub model: Option<String>,
+    pub tools: Vec<String>,
+    pub turn_count: u32,
+    pub usage: Usage,
+    /// Absent when the model has no price, or was never asked.
+    #[ts(type = "string | null")]
+    pub cost_usd: Option<Decimal>,
+    /// Why it did not succeed.
+    pub message: Option<String>,
+    /// The model's last words.
+    pub summary: String,
+    #[serde(skip)]
+    pub(crate) claim: Option<String>,
+    #[serde(skip)]
+    pub(crate) root_id: String,
+    #[serde(skip)]
+    pub(crate) depth: u32,
+}
+
+/// One request to the model, with its retries.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Turn {
+    /// From 1.
+    pub number: u32,
+    pub started_at: Millis,
+    pub ended_at: Option<Millis>,
+    pub thinking: String,
+    pub words: String,
+    pub usage: Usage,
+    #[ts(type = "string | null")]
+    pub cost_usd: Option<Decimal>,
+    /// What Salver did meanwhile, such as retrying.
+    pub notes: Vec<String>,
+}

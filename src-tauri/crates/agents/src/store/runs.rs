@@ -1,0 +1,128 @@
+//! The SQL behind runs and their turns.
+
+use rusqlite::{Connection, Row, params};
+use rust_decimal::Decimal;
+use salver_core::clock::Millis;
+use salver_core::db::{json_column, name_column, rows, variant_name};
+use salver_core::{Error, Result};
+
+use super::{Run, Turn};
+
+/// As the index spells it.
+pub const IS_OPEN: &str = "status IN ('queued', 'running')";
+
+pub fn select(db: &Connection, condition: &str, params: impl rusqlite::Params) -> Result<Vec<Run>> {
+    rows(db, &format!("SELECT * FROM runs WHERE {condition}"), params, read)
+}
+
+pub fn count(db: &Connection, condition: &str, params: impl rusqlite::Params) -> Result<u32> {
+    Ok(db
+        .prepare_cached(&format!("SELECT count(*) FROM runs WHERE {condition}"))?
+        .query_row(params, |row| row.get(0))?)
+}
+
+/// By its own id, or its chain's.
+pub fn get(db: &Connection, id: &str) -> Result<Run> {
+    let found = select(db, "id = ?1 OR chain_id = ?1", [id.trim()])?.pop();
+    found.ok_or_else(|| Error::not_found(format!("There is no run {id}.")))
+}
+
+pub fn claimed(db: &Connection, agent_id: &str, claim: Option<&str>) -> Result<Option<Run>> {
+    Ok(select(db, "agent_id = ? AND claim = ?", (agent_id, claim))?.pop())
+}
+
+pub fn open_count(db: &Connection, agent_id: &str) -> Result<u32> {
+    count(db, &format!("{IS_OPEN} AND +agent_id = ?"), [agent_id])
+}
+
+pub fn insert(db: &Connection, run: &Run) -> Result<Run> {
+    let sql = "INSERT INTO runs (id, agent_id, chain_id, status, cause, started_by, claim, root_id, depth, created_at,
+                   tools_json, input_json) VALUES (?, ?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?)";
+    let (cause, tools) = (variant_name(run.cause), serde_json::to_string(&run.tools)?);
+    let input = run.input.as_ref().map(ToString::to_string);
+    let Run { id, agent_id, chain_id, started_by, claim, root_id, depth, created_at, .. } = run;
+    db.execute(
+        sql,
+        params![id, agent_id, chain_id, cause, started_by, claim, root_id, depth, created_at, tools, input],
+    )?;
+    get(db, id)
+}
+
+pub fn update(db: &Connection, run: &Run) -> Result<()> {
+    let sql = "UPDATE runs SET status = ?, started_at = ?, ended_at = ?, version = ?, model = ?, turn_count = ?,
+                   cost_usd = ?, usage_json = ?, tools_json = ?, message = ?, summary = ? WHERE id = ?";
+    db.prepare_cached(sql)?.execute(params![
+        variant_name(run.status),
+        run.started_at,
+        run.ended_at,
+        run.version,
+        run.model,
+        run.turn_count,
+        run.cost_usd.map(|cost| cost.normalize().to_string()),
+        serde_json::to_string(&run.usage)?,
+        serde_json::to_string(&run.tools)?,
+        run.message,
+        run.summary,
+        run.id,
+    ])?;
+    Ok(())
+}
+
+pub fn save_turn(db: &Connection, run_id: &str, turn: &Turn) -> Result<()> {
+    let row = (run_id, turn.number, serde_json::to_string(turn)?);
+    Ok(db.prepare_cached("INSERT OR REPLACE INTO run_turns VALUES (?, ?, ?)")?.execute(row).map(drop)?)
+}
+
+pub fn turns(db: &Connection, run_id: &str) -> Result<Vec<Turn>> {
+    let sql = "SELECT turn_json FROM run_turns WHERE run_id = ? ORDER BY number";
+    rows(db, sql, [run_id], |row| json_column(row, "turn_json"))
+}
+
+/// Of the runs that started since then: one agent's, or everyone's.
+pub fn spend(db: &Connection, since: Millis, agent_id: Option<&str>) -> Result<Decimal> {
+    let sql = "SELECT cost_usd FROM runs WHERE started_at >= ?1 AND (?2 IS NULL OR agent_id = ?2)";
+    Ok(rows(db, sql, (since, agent_id), cost)?.into_iter().flatten().sum::<Decimal>().normalize())
+}
+
+pub fn close_interrupted(db: &Connection, now: Millis) -> Result<()> {
+    let sql = format!(
+        "UPDATE runs SET status = 'interrupted', ended_at = ?, message = 'Salver stopped during this run.'
+         WHERE {IS_OPEN} AND status = 'running'"
+    );
+    Ok(db.execute(&sql, [now]).map(drop)?)
+}
+
+pub fn forget_before(db: &Connection, cutoff: Millis) -> Result<()> {
+    Ok(db.execute("DELETE FROM runs WHERE started_at < ?1 AND ended_at < ?1", [cutoff]).map(drop)?)
+}
+
+fn cost(row: &Row) -> rusqlite::Result<Option<Decimal>> {
+    Ok(row.get::<_, Option<String>>("cost_usd")?.and_then(|cost| cost.parse().ok()))
+}
+
+fn read(row: &Row) -> rusqlite::Result<Run> {
+    Ok(Run {
+        id: row.get("id")?,
+        seq: row.get("seq")?,
+        agent_id: row.get("agent_id")?,
+        chain_id: row.get("chain_id")?,
+        status: name_column(row, "status")?,
+        cause: name_column(row, "cause")?,
+        started_by: row.get("started_by")?,
+        input: json_column(row, "input_json")?,
+        created_at: row.get("created_at")?,
+        started_at: row.get("started_at")?,
+        ended_at: row.get("ended_at")?,
+        version: row.get("version")?,
+        model: row.get("model")?,
+        tools: json_column(row, "tools_json")?,
+        turn_count: row.get("turn_count")?,
+        usage: json_column(row, "usage_json")?,
+        cost_usd: cost(row)?,
+        message: row.get("message")?,
+        summary: row.get("summary")?,
+        claim: row.get("claim")?,
+        root_id: row.get("root_id")?,
+        depth: row.get("depth")?,
+    })
+}

@@ -1,0 +1,71 @@
+//! What an agent carries from one run to the next.
+
+use std::collections::HashMap;
+
+use rusqlite::Connection;
+use salver_core::Result;
+use salver_core::clock::Millis;
+use salver_core::db::{json_column, rows};
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct State {
+    /// Absent while no schedule is in force, so that one which comes into force owes no runs for the past.
+    pub claim: Option<Claim>,
+    pub pause: Option<Pause>,
+    /// Since the last success or resumption.
+    pub failures: u32,
+    pub times_unreachable: u32,
+    pub last_success: Option<Success>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Claim {
+    /// The schedule's key.
+    pub schedule: String,
+    /// Every due time up to this one has had its run.
+    pub through: Millis,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Pause {
+    pub reason: String,
+    /// The call that paused it. Without one it paused itself, and a successful run resumes it.
+    pub request: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Success {
+    pub started_at: Millis,
+    pub chain_id: String,
+}
+
+impl State {
+    pub fn resume(&mut self) {
+        (self.pause, self.failures, self.times_unreachable) = (None, 0, 0);
+    }
+}
+
+pub fn all(db: &Connection) -> Result<HashMap<String, State>> {
+    let read = |row: &rusqlite::Row| Ok((row.get("agent_id")?, json_column(row, "state_json")?));
+    Ok(rows(db, "SELECT * FROM agent_states", [], read)?.into_iter().collect())
+}
+
+pub fn get(db: &Connection, agent_id: &str) -> Result<State> {
+    let sql = "SELECT state_json FROM agent_states WHERE agent_id = ?";
+    Ok(rows(db, sql, [agent_id], |row| json_column(row, "state_json"))?.pop().unwrap_or_default())
+}
+
+/// Writes nothing when nothing changes.
+pub fn change<T>(db: &Connection, agent_id: &str, change: impl FnOnce(&mut State) -> T) -> Result<T> {
+    let before = get(db, agent_id)?;
+    let mut state = before.clone();
+    let outcome = change(&mut state);
+    if state != before {
+        db.execute("INSERT OR REPLACE INTO agent_states VALUES (?, ?)", (agent_id, serde_json::to_string(&state)?))?;
+    }
+    Ok(outcome)
+}

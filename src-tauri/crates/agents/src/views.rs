@@ -1,0 +1,156 @@
+//! Agents and runs as the owner sees them.
+
+use rusqlite::Connection;
+use rust_decimal::Decimal;
+use salver_core::Result;
+use salver_core::clock::{DAY, Millis};
+use salver_core::gate::Gate;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::file::{self, Report, Toolset};
+use crate::folder::Entry;
+use crate::run::start_of_day;
+use crate::settings::AgentSettings;
+use crate::store::{runs, states};
+use crate::{Agents, Run, Turn};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum AgentState {
+    On,
+    /// Its file says `enabled: false`.
+    Off,
+    /// By a caller, or by its own failures.
+    Paused,
+    /// Its file has an error.
+    Broken,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct AgentView {
+    pub id: String,
+    pub file: String,
+    pub description: String,
+    pub state: AgentState,
+    /// Why it is paused or broken.
+    pub reason: Option<String>,
+    pub tools: Vec<String>,
+    #[serde(flatten)]
+    pub report: Report,
+    /// Absent while nothing would start it.
+    pub next_run_at: Option<Millis>,
+    pub last_run: Option<Run>,
+    /// Over the last 30 days.
+    #[ts(type = "string")]
+    pub spend_usd: Decimal,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct AgentDetail {
+    #[serde(flatten)]
+    pub view: AgentView,
+    /// With plain line feeds and no byte order mark. Absent when the file is not text.
+    pub text: Option<String>,
+    /// A save names the version that it is based on.
+    pub version: String,
+    pub history_problem: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct RunDetail {
+    #[serde(flatten)]
+    pub run: Run,
+    pub turns: Vec<Turn>,
+}
+
+impl Agents {
+    pub async fn list(&self) -> Result<Vec<AgentView>> {
+        let (entries, agents, gate) = (self.reload().await.entries, self.clone(), self.gate()?);
+        self.services.db.read(move |db| entries.iter().map(|entry| agents.view(db, &gate, entry)).collect()).await
+    }
+
+    pub async fn detail(&self, id: &str) -> Result<AgentDetail> {
+        let (entry, agents, gate) = (self.entry(id).await?, self.clone(), self.gate()?);
+        let detail = move |db: &Connection| {
+            Ok(AgentDetail {
+                view: agents.view(db, &gate, &entry)?,
+                text: entry.text.as_ref().map(|text| text.trim_start_matches('\u{feff}').replace("\r\n", "\n")),
+                version: entry.version.clone(),
+                history_problem: agents.history_problem.lock().clone(),
+            })
+        };
+        self.services.db.read(detail).await
+    }
+
+    fn view(&self, db: &Connection, gate: &Gate, entry: &Entry) -> Result<AgentView> {
+        let (settings, now, state) = (self.services.settings.current(), self.now(), states::get(db, &entry.id)?);
+        let toolset = Toolset { catalog: &gate.catalog, settings: &settings };
+        let report = file::check(entry.text.as_deref().unwrap_or_default(), &entry.reading, &toolset, now);
+        let agent = entry.reading.partial.as_ref();
+        let (state, reason) = match (file::first_error(&report.findings), state.pause) {
+            (Some(fault), _) => (AgentState::Broken, Some(format!("{}, {fault}", entry.file))),
+            _ if agent.is_some_and(|agent| !agent.enabled) => (AgentState::Off, None),
+            (_, Some(pause)) => (AgentState::Paused, Some(pause.reason)),
+            (None, None) => (AgentState::On, None),
+        };
+        let is_on = state == AgentState::On && !AgentSettings::is_paused(&settings);
+        let latest = "agent_id = ? AND status != 'queued' ORDER BY seq DESC LIMIT 1";
+        Ok(AgentView {
+            id: entry.id.clone(),
+            file: entry.file.clone(),
+            description: agent.map(|agent| agent.description.clone()).unwrap_or_default(),
+            state,
+            reason,
+            tools: agent.map(|agent| agent.tools.clone()).unwrap_or_default(),
+            next_run_at: report
+                .timetable
+                .as_ref()
+                .filter(|_| is_on)
+                .and_then(|timetable| timetable.next.first().copied()),
+            report,
+            last_run: runs::select(db, latest, [&entry.id])?.pop(),
+            spend_usd: runs::spend(db, now - 30 * DAY, Some(&entry.id))?,
+        })
+    }
+
+    /// Checks a text that need not be saved.
+    pub fn check(&self, text: &str) -> Result<Report> {
+        let toolset = Toolset { catalog: &self.gate()?.catalog, settings: &self.services.settings.current() };
+        Ok(file::check(text, &file::read(text), &toolset, self.now()))
+    }
+
+    /// Newest first: one agent's or everyone's, and how many there are in all.
+    pub async fn runs(&self, agent_id: Option<String>, skip: u32, take: u32) -> Result<(Vec<Run>, u32)> {
+        let whose = if agent_id.is_some() { "agent_id = ?" } else { "? IS NULL" };
+        let page = format!("{whose} ORDER BY seq DESC LIMIT ? OFFSET ?");
+        let read = move |db: &Connection| {
+            Ok((runs::select(db, &page, (&agent_id, take, skip))?, runs::count(db, whose, [&agent_id])?))
+        };
+        self.services.db.read(read).await
+    }
+
+    /// By its own id, or its chain's.
+    pub async fn run_detail(&self, id: &str) -> Result<RunDetail> {
+        let id = id.to_owned();
+        let read = move |db: &Connection| {
+            runs::get(db, &id).and_then(|run| Ok(RunDetail { turns: runs::turns(db, &run.id)?, run }))
+        };
+        self.services.db.read(read).await
+    }
+
+    /// By all agents, since this machine's midnight.
+    pub async fn spend_today(&self) -> Result<Decimal> {
+        let since = start_of_day(self.now());
+        self.services.db.read(move |db| runs::spend(db, since, None)).await
+    }
+
+    /// What keeps every agent from running.
+    pub fn problems(&self) -> Vec<String> {
+        let settings = AgentSettings::of(&self.services.settings.current()).err();
+        let settings = settings.map(|error| format!("{error}. No agent runs until it is mended."));
+        self.loaded.read().problem.clone().into_iter().chain(settings).collect()
+    }
+}

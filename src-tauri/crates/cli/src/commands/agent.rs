@@ -1,0 +1,176 @@
+//! `agent list`, `check`, `next`, `run`, `runs`, `stop`, `on` and `off`.
+
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use reqwest::Method;
+use salver_agents::file::{self, Finding, Report};
+use salver_agents::{AgentView, Run, RunStatus};
+use salver_core::clock::rfc3339;
+use salver_core::db::variant_name;
+use salver_core::{Error, Result};
+use salver_host::api::agents::AgentDraft;
+use salver_host::api::runs::{NewRun, RunPage, RunsWanted};
+use salver_host::api::tools::Switch;
+
+use crate::{Context, print};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the agents, with the next and the last run of each
+    List,
+    /// Check a file. Warnings do not fail it
+    Check { file: PathBuf },
+    /// Print a file's next due times, in UTC
+    Next {
+        file: PathBuf,
+        /// In place of now, such as 2027-03-14T05:50:00Z
+        #[arg(long, value_name = "RFC3339")]
+        after: Option<Timestamp>,
+        #[arg(long, value_name = "N", default_value_t = 5)]
+        count: u16,
+    },
+    /// Run an agent, and wait for the end. Anything but success exits with 1
+    Run {
+        id: String,
+        /// Data for this run
+        #[arg(long, value_name = "JSON", value_parser = |text: &str| serde_json::from_str::<serde_json::Value>(text))]
+        input: Option<serde_json::Value>,
+    },
+    /// List runs, newest first
+    Runs {
+        /// Only this agent's
+        id: Option<String>,
+        #[arg(long, value_name = "N")]
+        page: Option<u32>,
+    },
+    /// Stop a run
+    Stop { run: String },
+    /// Switch an agent on, and end its pause
+    On { id: String },
+    /// Switch an agent off
+    Off { id: String },
+}
+
+impl Command {
+    pub fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Self::List => context.show(&context.api()?.get(&["agents"])?, |agents: &Vec<AgentView>| {
+                let header = ["AGENT", "STATE", "SCHEDULE", "NEXT RUN", "LAST RUN", "30 DAYS"];
+                print::table(
+                    header,
+                    agents.iter().map(agent_row),
+                    "No agents yet. Make one in the window, under Agents.",
+                )
+            }),
+            Self::Check { file } => check(context, &file),
+            Self::Next { file, after, count } => next(context, &file, after.unwrap_or_else(Timestamp::now), count),
+            Self::Run { id, input } => run(context, &id, input),
+            Self::Runs { id, page } => {
+                let page: RunPage = context.api()?.query(&["runs"], &RunsWanted { agent_id: id, page })?;
+                let header = ["TIME", "RUN", "AGENT", "STATUS", "COST", "CHAIN"];
+                context.show(&page.items, |runs| print::table(header, runs.iter().map(run_row), "No runs found."))
+            }
+            Self::Stop { run } => context.show(&context.api()?.post(&["runs", &run, "stop"], &())?, outcome),
+            Self::On { id } => switch(context, &id, true),
+            Self::Off { id } => switch(context, &id, false),
+        }
+    }
+}
+
+fn text_of(file: &Path) -> Result<String> {
+    std::fs::read_to_string(file).map_err(|cause| {
+        Error::invalid(format!(
+            "{} cannot be read: {cause}. Give the path of an agent's file, saved as UTF-8.",
+            file.display()
+        ))
+    })
+}
+
+fn located(file: &Path, finding: &Finding) -> String {
+    format!("{}, line {}: {}: {}", file.display(), finding.line, variant_name(finding.severity), finding.message)
+}
+
+fn check(context: &Context, file: &Path) -> Result<()> {
+    let draft = AgentDraft { text: text_of(file)? };
+    let report: Report = context.api()?.post(&["agent-checks"], &draft)?;
+    let (errors, remarks): (Vec<_>, Vec<_>) =
+        report.findings.iter().partition(|finding| finding.severity == file::Severity::Error);
+    context.show(&report, |report| {
+        let when = report.timetable.as_ref().map_or("It runs on demand", |timetable| &timetable.words);
+        let verdict = errors.is_empty().then(|| format!("{} is valid. {when}.", file.display()));
+        remarks.iter().map(|finding| located(file, finding)).chain(verdict).collect::<Vec<_>>().join("\n")
+    })?;
+    let errors = errors.into_iter().map(|finding| located(file, finding)).reduce(|all, next| format!("{all}\n{next}"));
+    errors.map_or(Ok(()), |errors| Err(Error::invalid(errors)))
+}
+
+/// It needs no host.
+fn next(context: &Context, file: &Path, after: Timestamp, count: u16) -> Result<()> {
+    let reading = file::read(&text_of(file)?);
+    if let Some(fault) = file::first_error(&reading.findings) {
+        return Err(Error::invalid(located(file, fault)));
+    }
+    let schedule = reading.agent().and_then(|agent| agent.schedule.as_ref());
+    let times = schedule.iter().flat_map(|schedule| schedule.times_after(after.as_millisecond()));
+    let times: Vec<_> = times.take(count.into()).map(rfc3339).collect();
+    if times.is_empty() && !context.json {
+        print::note(if schedule.is_some() {
+            "No time to come matches its schedule."
+        } else {
+            "It has no schedule, and runs on demand."
+        });
+        return Ok(());
+    }
+    context.show(&times, |times| times.join("\n"))
+}
+
+fn run(context: &Context, id: &str, input: Option<serde_json::Value>) -> Result<()> {
+    let api = context.api()?;
+    let run: Run = api.post(&["agents", id, "runs"], &NewRun { input })?;
+    let spinner = print::spinner(&format!("Running {id}. `salver agent stop {}` stops it.", run.id));
+    let run: Run = api.get(&["runs", &run.id, "end"])?;
+    drop(spinner);
+    context.show(&run, outcome)?;
+    match run.status {
+        RunStatus::Succeeded => Ok(()),
+        status => Err(Error::conflict(format!("{}: {}", variant_name(status), run.message.unwrap_or_default()))),
+    }
+}
+
+fn switch(context: &Context, id: &str, on: bool) -> Result<()> {
+    let api = context.api()?;
+    api.send::<()>(Method::PUT, &["agents", id, "switch"], &Switch { on })?;
+    context.show(&api.get(&["agents", id])?, |agent: &AgentView| format!("{id} is {}.", variant_name(agent.state)))
+}
+
+fn outcome(run: &Run) -> String {
+    let Run { id, chain_id, summary, turn_count, usage, .. } = run;
+    let (status, tokens, cost) = (variant_name(run.status), usage.total(), cost(run));
+    let figures = format!(
+        "{id} {status}. Turns: {turn_count}. Tokens: {tokens}, of which {} from the cache. Cost: {cost}.",
+        usage.cache_read
+    );
+    format!("{summary}\n\n{figures}\n`salver log --chain {chain_id}` lists its calls.").trim_start().to_owned()
+}
+
+fn cost(run: &Run) -> String {
+    let unknown = if run.usage.total() > 0 { "unpriced" } else { "none" };
+    run.cost_usd.map_or(unknown.to_owned(), |cost| format!("${}", cost.round_dp(4)))
+}
+
+fn agent_row(agent: &AgentView) -> [String; 6] {
+    [
+        agent.id.clone(),
+        variant_name(agent.state),
+        agent.report.timetable.as_ref().map_or("On demand".into(), |timetable| timetable.words.clone()),
+        agent.next_run_at.map(print::local_time).unwrap_or_default(),
+        agent.last_run.as_ref().map(|run| variant_name(run.status)).unwrap_or_default(),
+        format!("${}", agent.spend_usd.round_dp(2)),
+    ]
+}
+
+fn run_row(run: &Run) -> [String; 6] {
+    let time = print::local_time(run.started_at.unwrap_or(run.created_at));
+    [time, run.id.clone(), run.agent_id.clone(), variant_name(run.status), cost(run), run.chain_id.clone()]
+}

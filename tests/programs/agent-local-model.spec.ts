@@ -1,0 +1,24 @@
+// Optional: docs/development.md says how to start the model.
+import type { CallSummary } from '../../ui/src/api/types.ts';
+import { Agents } from '../support/agents.ts';
+import { expect, test } from '../support/salver.ts';
+
+const port = process.env.SALVER_LOCAL_MODEL_PORT;
+
+test('a real model reads a note through Salver', async ({ salver }) => {
+  test.skip(!port, 'SALVER_LOCAL_MODEL_PORT is not set');
+  test.setTimeout(300_000);
+  const agents = new Agents(salver, `http://127.0.0.1:${Number(port)}`);
+  agents.vault.write({ 'todo.md': 'Buy 7 lemons' });
+  agents.write(
+    'reader',
+    ['Obsidian_readTextFile'],
+    'model: local\nmax_turns: 6',
+    'Read the file todo.md and tell me what it says.',
+  );
+
+  const run = await agents.run('reader');
+  expect(run).toMatchObject({ status: 'succeeded', summary: expect.stringContaining('lemons'), costUsd: null });
+  const calls = await salver.json<CallSummary[]>('log', '--chain', run.chainId);
+  expect(calls).toContainEqual(expect.objectContaining({ tool: 'Obsidian_readTextFile', status: 'ok' }));
+});

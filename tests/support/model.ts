@@ -1,0 +1,148 @@
+// A strict, scripted stand-in for the Messages API, on loopback.
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type OutgoingHttpHeaders, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { json } from 'node:stream/consumers';
+import { PromptCache, refusals, signature, type Block, type Body } from './model-rules.ts';
+
+export const KEY = 'planted-key-0123456789';
+
+export interface Reply {
+  blocks?: Block[];
+  /** By default `tool_use` when there is a call, and otherwise `end_turn`. */
+  stop?: string;
+  details?: object;
+  /** In place of what the cache would give. */
+  usage?: object;
+  /** Awaited after the first block. */
+  until?: Promise<unknown>;
+  /** How it breaks off after its blocks. */
+  breaks?: 'socket' | 'end' | 'overloaded';
+  /** In place of a stream. */
+  error?: { status: number; type: string; message?: string; headers?: OutgoingHttpHeaders; details?: object };
+}
+
+let lastCall = 0;
+export const say = (text: string): Block => ({ type: 'text', text });
+export const think = (thinking: string): Block => ({ type: 'thinking', thinking });
+export const call = (name: string, input: object = {}): Block => ({
+  type: 'tool_use',
+  id: `toolu_${++lastCall}`,
+  name,
+  input,
+});
+export const never = new Promise(() => undefined);
+
+export class FakeModel {
+  readonly requests: Body[] = [];
+  /** The rules that any request broke. */
+  readonly refused: string[] = [];
+  /** Once the script is used up. */
+  otherwise: (body: Body) => Reply = () => ({ blocks: [say('Done.')] });
+  readonly #script: Reply[] = [];
+  readonly #cache = new PromptCache();
+  readonly #server = createServer((request, response) => void this.#serve(request, response));
+  #lastStop = '';
+
+  async start(): Promise<this> {
+    await once(this.#server.listen(0, '127.0.0.1'), 'listening');
+    return this;
+  }
+
+  get url(): string {
+    return `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
+  }
+
+  /** Adds replies to the script. A list of blocks is a plain reply. */
+  will(...replies: (Reply | Block[])[]): void {
+    this.#script.push(...replies.map((reply) => (Array.isArray(reply) ? { blocks: reply } : reply)));
+  }
+
+  /** The text of a request's last message, results included. By default, of the latest request. */
+  told(index = -1): string {
+    const blocks = this.requests.at(index)?.messages.at(-1)?.content ?? [];
+    return blocks
+      .flatMap((block) => block.content ?? block)
+      .map(({ text }) => text)
+      .join('\n');
+  }
+
+  close(): void {
+    this.#server.close().closeAllConnections();
+  }
+
+  async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const fail = ({ status, headers, ...error }: NonNullable<Reply['error']>) =>
+      void response
+        .writeHead(status, headers)
+        .end(JSON.stringify({ type: 'error', error: { message: error.type, ...error } }));
+    const key = request.headers['x-api-key'];
+    if (key !== KEY) return fail({ status: 401, type: 'authentication_error', message: `invalid x-api-key ${key}` });
+    if (request.url?.startsWith('/v1/models')) {
+      return void response.end(
+        JSON.stringify({ data: [{ id: 'claude-sonnet-5-6' }, { id: 'claude-haiku-5-5', display_name: 'Haiku' }] }),
+      );
+    }
+    if (request.url !== '/v1/messages') return fail({ status: 404, type: 'not_found_error' });
+
+    const body = (await json(request)) as Body;
+    this.requests.push(body);
+    const broken = refusals(body, this.#lastStop === 'pause_turn');
+    if (request.headers['anthropic-version'] !== '2026-10-21') broken.push('anthropic-version is required');
+    this.refused.push(...broken);
+    if (broken.length) return fail({ status: 400, type: 'invalid_request_error', message: broken.join('; ') });
+    const reply = this.#script.shift() ?? this.otherwise(body);
+    return reply.error ? fail(reply.error) : this.#stream(body, reply, response);
+  }
+
+  async #stream(body: Body, { blocks = [], ...reply }: Reply, response: ServerResponse): Promise<void> {
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    const send = (type: string, fields: object = {}) =>
+      new Promise((sent) => response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`, sent));
+    await send('message_start', {
+      message: { role: 'assistant', content: [], usage: reply.usage ?? this.#cache.usage(body) },
+    });
+    await send('ping');
+    await send('some_future_event');
+    for (const [index, block] of blocks.entries()) {
+      const { start, deltas } = pieces(block, body);
+      await send('content_block_start', { index, content_block: start });
+      for (const delta of deltas) await send('content_block_delta', { index, delta });
+      await send('content_block_stop', { index });
+      if (!index) await reply.until;
+    }
+    if (reply.breaks === 'socket') return void response.destroy();
+    if (reply.breaks === 'overloaded')
+      await send('error', { error: { type: 'overloaded_error', message: 'Overloaded' } });
+    if (!reply.breaks) {
+      this.#lastStop = reply.stop ?? (blocks.some(({ type }) => type === 'tool_use') ? 'tool_use' : 'end_turn');
+      const delta = { stop_reason: this.#lastStop, stop_details: reply.details };
+      await send('message_delta', { delta, usage: { output_tokens: 100, cache_read_input_tokens: null } });
+      await send('message_stop');
+    }
+    response.end();
+  }
+}
+
+function pieces(block: Block, body: Body): { start: object; deltas: object[] } {
+  const split = (type: string, field: string, whole = '') =>
+    (whole.match(/.{1,7}/gsu) ?? []).map((piece) => ({ type: `${type}_delta`, [field]: piece }));
+  switch (block.type) {
+    case 'text':
+      return { start: { ...block, text: '' }, deltas: split('text', 'text', block.text) };
+    case 'tool_use':
+      return {
+        start: { ...block, input: {} },
+        deltas: split('input_json', 'partial_json', JSON.stringify(block.input).replace(/^{}$/, '')),
+      };
+    case 'thinking': {
+      const signed = { type: 'signature_delta', signature: signature(body, body.messages, block.thinking) };
+      return {
+        start: { ...block, thinking: '', signature: '' },
+        deltas: [...split('thinking', 'thinking', block.thinking), signed],
+      };
+    }
+    default:
+      return { start: block, deltas: [] };
+  }
+}

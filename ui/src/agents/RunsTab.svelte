@@ -1,0 +1,49 @@
+<script lang="ts">
+  import Activity from '@lucide/svelte/icons/activity';
+  import { api } from '../api/client.ts';
+  import { live } from '../api/live.svelte.ts';
+  import type { RunPage } from '../api/types.ts';
+  import Empty from '../components/Empty.svelte';
+  import Loaded from '../components/Loaded.svelte';
+  import Pager from '../components/Pager.svelte';
+  import Rows from '../components/Rows.svelte';
+  import Text from '../components/Text.svelte';
+  import { duration, fullTime } from '../format/time.ts';
+  import { concernsAgents } from './agents.ts';
+  import RunBadge from './RunBadge.svelte';
+  import { cost, starter } from './runs.ts';
+
+  let { id }: { id: string } = $props();
+  let page = $state(1);
+  const query = live(() => api.get<RunPage>('/runs', { agentId: id, page }), concernsAgents);
+</script>
+
+<Loaded {query}>
+  {#snippet children({ items, size, total })}
+    {#if total}
+      <div class="scrolls stack">
+        <Rows label="Runs">
+          {#each items as run (run.id)}
+            {const { startedAt, endedAt } = $derived(run)}
+            <li data-testid="run">
+              <div class="row">
+                <a href="#/activity/{run.chainId}">{fullTime(startedAt ?? run.createdAt)}</a>
+                <RunBadge status={run.status} />
+                <span class="grow truncate muted small"><Text text={starter(run)} /></span>
+                <span class="muted small">
+                  {[startedAt && endedAt && duration(endedAt - startedAt), cost(run)].filter(Boolean).join(' · ')}
+                </span>
+              </div>
+              <p class="muted truncate">
+                <Text text={(run.message ?? run.summary).replace(/\s+/g, ' ').slice(0, 300)} />
+              </p>
+            </li>
+          {/each}
+        </Rows>
+        <Pager bind:page {size} {total} />
+      </div>
+    {:else}
+      <Empty icon={Activity} title="It has not run yet">Run now tries it once, even while it is switched off.</Empty>
+    {/if}
+  {/snippet}
+</Loaded>
