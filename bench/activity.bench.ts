@@ -4,15 +4,16 @@ import { compare, timed } from './measure.ts';
 
 const [CHAINS, CALLS_EACH] = [2000, 50];
 
-test('activity', async ({ page, open, salver, connect }) => {
+test('activity', async ({ page, open, salver, relay }) => {
   await salver.json('demo');
-  const app = await connect();
+  const app = relay();
+  await app.shakeHands();
   for (let chain = 0; chain < CHAINS; chain++) {
-    const options = { meta: { 'vscode.conversationId': `talk ${chain}` } };
-    const customer = (call: number) => (call ? '张' : `needle${chain}x`);
-    await Promise.all(
-      Array.from({ length: CALLS_EACH }, (_, call) => app.json('search_orders', { customer: customer(call) }, options)),
-    );
+    const _meta = { 'vscode.conversationId': `talk ${chain}` };
+    const search = (customer: string) =>
+      app.request('tools/call', { name: 'search_orders', arguments: { customer }, _meta });
+    await Promise.all(Array.from({ length: CALLS_EACH }, (_, call) => search(call ? '张' : `needle${chain}x`)));
+    app.received.length = 0;
   }
   await open('/settings');
   const [chains, search] = [page.getByTestId('chain'), page.getByLabel('Search arguments and results')];
