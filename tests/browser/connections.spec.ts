@@ -20,7 +20,7 @@ test('Claude Desktop is connected, limited, repaired and disconnected', async ({
   claude.write(USED_CONFIG);
   await app.getByRole('button', { name: 'Try again' }).click();
   await expect(app).toContainText('Quit Claude Desktop first');
-  await expect(app.getByRole('checkbox', { checked: true })).toHaveCount(3);
+  await expect(app.getByRole('checkbox', { checked: true })).toHaveCount(4);
   await app.getByText('Show the entry').click();
   await expectAccessible(page, 'connections-preview');
   expect(claude.text).toBe(USED_CONFIG);
@@ -34,7 +34,7 @@ test('Claude Desktop is connected, limited, repaired and disconnected', async ({
   await expect(app).toContainText(/Last seen.*The connection works/s);
 
   await app.getByRole('button', { name: 'Edit access' }).click();
-  for (const name of ['Orders', 'Time', 'Web']) await dialog.getByRole('checkbox', { name }).uncheck();
+  for (const name of ['Orders', 'Time', 'Web', 'Agents']) await dialog.getByRole('checkbox', { name }).uncheck();
   await dialog.getByRole('button', { name: 'Save' }).click();
   await expect(app).toContainText('No access');
 

@@ -1,19 +1,22 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CallSummary, Run, RunDetail } from '../../ui/src/api/types.ts';
 import { expect, test } from '../support/agents.ts';
 import { refund } from '../support/mcp.ts';
 import { call, KEY, never, say, think, type Reply } from '../support/model.ts';
-import { repository } from '../support/programs.ts';
+import { built } from '../support/programs.ts';
 
-const [READ, APPEND] = ['Obsidian_readTextFile', 'Obsidian_appendToFile'];
+const [READ, APPEND, PICTURE] = ['Obsidian_readTextFile', 'Obsidian_appendToFile', 'test_image_content'];
 const append = (content: string) => call(APPEND, { vaultSubPath: 'Log.md', content });
 
 test('a run thinks, calls in parallel, sees a picture, and is held to its tools', async ({ agents, model, salver }) => {
-  agents.vault.write({ 'Log.md': 'one\n', 'icon.png': readFileSync(join(repository, 'docs/images/inbox.png')) });
-  agents.write('tidy', [READ, APPEND], 'effort: high');
+  await once(spawn(built('salver-fixture-host'), { env: salver.env }).stdout, 'data');
+  agents.vault.write({ 'Log.md': 'one\n' });
+  agents.write('tidy', [READ, APPEND, PICTURE], 'effort: high');
   const thoughts = [think('先读 the log'), { type: 'redacted_thinking', data: 'sealed' }, say('')];
-  const reads = ['Log.md', 'icon.png'].map((vaultSubPath) => call(READ, { vaultSubPath }));
+  const reads = [call(READ, { vaultSubPath: 'Log.md' }), call(PICTURE)];
   model.will(
     [...thoughts, ...reads, call('Obsidian_deleteFile', { vaultSubPath: 'Log.md' }), call('nothing')],
     [think('Now write'), say('Adding two.'), append('two'), append('three'), call(READ, { vaultSubPath: 'Log.md' })],
@@ -21,7 +24,7 @@ test('a run thinks, calls in parallel, sees a picture, and is held to its tools'
   const run = await agents.run('tidy');
 
   expect(run).toMatchObject({ status: 'succeeded', turnCount: 3, summary: 'Done.', model: 'claude-sonnet-5-6' });
-  expect(model.requests[0]?.tools.map(({ name }) => name)).toEqual([READ, APPEND, 'Salver_getApprovalStatus']);
+  expect(model.requests[0]?.tools.map(({ name }) => name)).toEqual([READ, APPEND, PICTURE, 'Salver_getApprovalStatus']);
   expect(model.requests[0]?.output_config).toEqual({ effort: 'high' });
   const [, reply, results] = model.requests[1]?.messages ?? [];
   expect(reply?.content.slice(0, 2)).toMatchObject(thoughts.slice(0, 2));

@@ -147,7 +147,7 @@ test('no caller gains a tool through an agent', async ({ agents, model, salver, 
   for (const app of [await connect({ client, transport: 'http' }), await connect({ server: 'scheduler' })]) {
     for (const [tool, args] of attempts) expect((await app.error(tool, args)).code, tool).toBe('not_granted');
   }
-  agents.write('planner', ['Obsidian_listFiles', ...attempts.map(([tool]) => tool)]);
+  agents.write('planner', ['Obsidian_listFiles', 'Scheduler_listJobs', ...attempts.map(([tool]) => tool)]);
   model.will(attempts.map(([tool, args]) => call(tool, args)));
   await agents.run('planner');
   expect(model.told().match(/tools that you do not: Obsidian_readTextFile/g)).toHaveLength(attempts.length);

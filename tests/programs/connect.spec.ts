@@ -9,7 +9,7 @@ import { expect, test, type Salver } from '../support/salver.ts';
 
 test.skip(process.platform === 'win32', 'No variable moves the folders in which Windows keeps configs');
 
-const READY_MADE = ['order-admin', 'system', 'http'];
+const READY_MADE = ['order-admin', 'system', 'http', 'scheduler'];
 
 const connect = (salver: Salver, ...flags: string[]) =>
   salver.json<AppConnected>('connect', 'claude-desktop', ...flags);

@@ -18,6 +18,7 @@ test('a new home passes, and each fault says what to do', async ({ salver }) => 
     'git',
     'system',
     'http',
+    'scheduler',
     'claude-desktop',
     'secrets',
   ];

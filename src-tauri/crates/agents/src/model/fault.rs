@@ -114,7 +114,8 @@ impl Fault {
 #[test]
 fn the_answer_says_whether_and_when_to_retry() {
     let spend_limit = r#"{"error": {"details": {"error_code": "enforced_spend_limit_reached"}}}"#;
-    let cases: [(u16, &[(&str, &str)], &str, _); 9] = [
+    type Headers<'a> = &'a [(&'a str, &'a str)];
+    let cases: [(u16, Headers, &str, _); 9] = [
         (429, &[("retry-after", "1.5")], "", Some(1500..1501)),
         (429, &[("retry-after", "9"), ("retry-after-ms", "20")], "", Some(20..21)),
         (429, &[("retry-after", "Fri, 01 Jan 2100 00:00:00 GMT")], "", Some(1_000_000..u128::MAX)),
