@@ -10,14 +10,11 @@ test('a real model reads a note through Salver', async ({ salver }) => {
   test.setTimeout(300_000);
   const agents = new Agents(salver, `http://127.0.0.1:${Number(port)}`);
   agents.vault.write({ 'todo.md': 'Buy 7 lemons' });
-  agents.write(
-    'reader',
-    ['Obsidian_readTextFile'],
-    'model: local\nmax_turns: 6',
-    'Read the file todo.md and tell me what it says.',
-  );
+  agents.write('reader', ['Obsidian_readTextFile'], 'model: local\nmax_turns: 6', 'Use the tools.');
 
-  const run = await agents.run('reader');
+  // A model this small acts only on what its last message names.
+  const task = 'Call Obsidian_readTextFile with vaultSubPath todo.md, and tell me what the file says.';
+  const run = await agents.run('reader', '--input', JSON.stringify(task));
   expect(run).toMatchObject({ status: 'succeeded', summary: expect.stringContaining('lemons'), costUsd: null });
   const calls = await salver.json<CallSummary[]>('log', '--chain', run.chainId);
   expect(calls).toContainEqual(expect.objectContaining({ tool: 'Obsidian_readTextFile', status: 'ok' }));
