@@ -132,3 +132,26 @@ test('every starter is a template, switched off, whose prompt names only its own
   await salver.json('agent', 'on', 'my-blank');
   expect(agents.text('my-blank')).toContain('enabled: true\n');
 });
+
+test('a slip in a file does not hand its id to a copy', async ({ agents, salver }) => {
+  agents.write('crm', [], 'schedule: * 0 9 * * ?');
+  agents.save('Our CRM (conflicted copy).md', agents.text('crm'));
+  expect((await salver.run(['agent', 'check', join(agents.folder, 'crm.md')])).stdout).toContain(
+    'several times a minute',
+  );
+  agents.write('crm', [], 'description: a: b');
+  expect(await agents.view('crm')).toMatchObject({ file: 'crm.md', state: 'broken' });
+});
+
+test('a file is deleted only once git has its text', async ({ agents, salver }) => {
+  agents.write('sound');
+  agents.save('Ideas.md', 'Only a note');
+  await salver.start();
+  await salver.api('DELETE', '/agents/Ideas');
+  expect(agents.git('show', 'HEAD~:Ideas.md')).toBe('Only a note');
+
+  agents.git('checkout', '--quiet', '--detach');
+  agents.write('sound', [], '', 'Not committed.');
+  await expect(salver.api('DELETE', '/agents/sound')).rejects.toThrow('was not deleted');
+  expect(agents.text('sound')).toContain('Not committed.');
+});

@@ -261,3 +261,38 @@ test('a refused key pauses the agent at once, and is not repeated anywhere', asy
   expect((await agents.view('locked-out'))?.state).toBe('paused');
   expect(JSON.stringify(run) + readFileSync(join(salver.home, 'run', 'host.log'), 'utf8')).not.toContain(KEY);
 });
+
+test('retries stop at the cost cap, and an overloaded server pauses nothing', async ({ agents, model }) => {
+  agents.write('costly', [], 'max_cost_usd: 0.10');
+  model.will({ blocks: [say('Hm')], breaks: 'end', usage: { input_tokens: 200_000 } });
+  expect(await agents.run('costly')).toMatchObject({ status: 'partial', message: expect.stringContaining('cost cap') });
+  expect(model.requests).toHaveLength(1);
+
+  model.otherwise = () => ({ error: { status: 529, type: 'overloaded_error', headers: { 'retry-after-ms': 1 } } });
+  for (let run = 0; run < 3; run++) expect((await agents.run('costly')).status).toBe('failed');
+  expect((await agents.view('costly'))?.state).toBe('on');
+  model.will({ error: { status: 400, type: 'invalid_request_error', message: 'Your credit balance is too low.' } });
+  await agents.run('costly');
+  expect((await agents.view('costly'))?.state).toBe('paused');
+});
+
+test('a request that went stale is told as one that did not happen', async ({ agents, model, salver }) => {
+  agents.configure(`[policy]\n${APPEND} = "ask"`);
+  agents.vault.write({ 'Log.md': 'one\n' });
+  agents.write('asker', [APPEND]);
+  model.will([append('two')]);
+  await agents.run('asker');
+  agents.vault.write({ 'Log.md': 'mine\n' });
+  const [request] = await salver.pending(1);
+  await salver.run(['approvals', 'approve', `${request?.id}`]);
+  await agents.run('asker');
+  expect(model.told()).toMatch(/did not happen.*"stale"/s);
+});
+
+test('a slip in [agents] holds every agent, and is blamed on none', async ({ agents, salver }) => {
+  agents.configure('[agents]\ndaily_budget = 5');
+  agents.write('ticking', [], 'schedule: * * * * * ?');
+  expect((await salver.run(['agent', 'run', 'ticking'])).stderr).toContain('daily_budget');
+  expect(await agents.view('ticking')).toMatchObject({ state: 'on', nextRunAt: null, lastRun: null });
+  await expect.poll(() => readFileSync(join(salver.home, 'run', 'host.log'), 'utf8')).toContain('No agent runs until');
+});

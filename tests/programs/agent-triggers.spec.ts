@@ -89,6 +89,7 @@ test('an app creates, pauses, runs and deletes an agent, with the owner asked', 
     [{ tools: ['serch_orders'] }, 'Did you mean search_orders'],
     [{ agentId: '../up' }, 'id'],
     [{ prompt: undefined }, 'give its prompt'],
+    [{ timeZone: 'Europe/Osloo' }, 'Did you mean Europe/Oslo'],
   ] as const) {
     expect((await app.error('Scheduler_createJob', { ...job, ...wrong })).message).toContain(cause);
   }
@@ -100,6 +101,10 @@ test('an app creates, pauses, runs and deletes an agent, with the owner asked', 
   const created = agents.text(agentId);
   await approved('createJob', { agentId, schedule: '0 0 10 1 1 ?' });
   expect(agents.text(agentId)).toBe(created.replace('0 0 9 ? * MON', '0 0 10 1 1 ?'));
+  await approved('createJob', { agentId, schedule: '0 0 10 1 1 ?', timeZone: 'Europe/Oslo' });
+  expect(await app.json('Scheduler_listJobs', { agentId })).toMatchObject({
+    items: [{ prompt: job.prompt, scheduleInWords: expect.stringContaining('Europe/Oslo time') }],
+  });
 
   await app.json('Scheduler_pauseJob', { agentId });
   await salver.json('undo', (await lastCall(salver)).id);
@@ -123,7 +128,7 @@ test('an app creates, pauses, runs and deletes an agent, with the owner asked', 
       .git('log', '--format=%s')
       .split('\n')
       .map((subject) => subject.split(' ')[0]),
-  ).toEqual(['Remove', 'Edit', 'Add', 'Remove', 'Edit', 'Add']);
+  ).toEqual(['Remove', 'Edit', 'Edit', 'Add', 'Remove', 'Edit', 'Edit', 'Add']);
 });
 
 test('no caller gains a tool through an agent', async ({ agents, model, salver, connect }) => {
@@ -142,12 +147,13 @@ test('no caller gains a tool through an agent', async ({ agents, model, salver, 
     ['Scheduler_triggerAgent', { agentId: 'reader' }],
     ['Scheduler_pauseJob', { agentId: 'reader' }],
     ['Scheduler_getRun', { runId }],
+    ['Scheduler_listJobs', { agentId: 'reader' }],
   ];
   const client = await salver.addClient('narrow', '--server', 'scheduler');
   for (const app of [await connect({ client, transport: 'http' }), await connect({ server: 'scheduler' })]) {
     for (const [tool, args] of attempts) expect((await app.error(tool, args)).code, tool).toBe('not_granted');
   }
-  agents.write('planner', ['Obsidian_listFiles', 'Scheduler_listJobs', ...attempts.map(([tool]) => tool)]);
+  agents.write('planner', ['Obsidian_listFiles', ...attempts.map(([tool]) => tool)]);
   model.will(attempts.map(([tool, args]) => call(tool, args)));
   await agents.run('planner');
   expect(model.told().match(/tools that you do not: Obsidian_readTextFile/g)).toHaveLength(attempts.length);
@@ -172,4 +178,26 @@ test('a chain of triggers is bounded in depth and in number', async ({ agents, m
     expect(await agents.runs()).toHaveLength(expected);
     expect(model.told()).toContain('Nothing was started');
   }
+});
+
+test('waiting triggers are held while the agent is off, and none is taken past the budget', async ({
+  agents,
+  model,
+  salver,
+}) => {
+  agents.configure('[agents]\ndaily_budget_usd = 1');
+  agents.write('hook');
+  const { token } = await salver.addClient('shop', '--trigger', 'hook');
+  const trigger = () => post(salver, '/agents/hook/trigger', token);
+  model.will({ blocks: [say('Busy')], until: never }, [say('By hand')], { usage: { input_tokens: 600_000 } });
+  await trigger();
+  await trigger();
+  await expect.poll(() => model.requests).toHaveLength(1);
+  await salver.json('agent', 'off', 'hook');
+  await salver.json('agent', 'stop', `${(await agents.runs())[0]?.id}`);
+  await agents.run('hook');
+  expect(await agents.statuses()).toEqual(['stopped', 'queued', 'succeeded']);
+  await salver.json('agent', 'on', 'hook');
+  await expect.poll(() => agents.statuses()).toEqual(['stopped', 'succeeded', 'succeeded']);
+  expect(await trigger()).toEqual([503, expect.stringContaining('budget')]);
 });

@@ -6,15 +6,14 @@ const DAY = 24 * HOUR;
 const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 const dateOnly = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
 const timeOnly = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });
-const withWeekday = new Intl.DateTimeFormat(undefined, {
-  weekday: 'short',
-  month: 'short',
-  day: 'numeric',
-  hour: 'numeric',
-  minute: '2-digit',
-});
+const WITH_WEEKDAY = { weekday: 'short', month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' } as const;
 
-export const weekdayTime = (at: number): string => withWeekday.format(at);
+/** With the year, when that is too far ahead to go without saying. */
+export const weekdayTime = (at: number): string =>
+  new Date(at).toLocaleString(undefined, {
+    ...WITH_WEEKDAY,
+    year: at - Date.now() > 180 * DAY ? 'numeric' : undefined,
+  });
 export const fullTime = (at: number): string => dateAndTime.format(at);
 export const clockTime = (at: number): string => timeOnly.format(at);
 

@@ -13,13 +13,17 @@ use crate::settings::AgentSettings;
 impl Agents {
     pub(crate) async fn keep_time(self) {
         let mut events = self.services.events.subscribe(None);
-        let (mut clock, mut was_paused) = (None, true);
+        let (mut clock, mut was_unreadable) = (None, false);
         while !self.closing.is_cancelled() {
-            let is_paused = AgentSettings::is_paused(&self.services.settings.current());
-            match (std::mem::replace(&mut was_paused, is_paused), is_paused) {
-                (false, true) => self.active.lock().values().for_each(|run| run.stop.cancel()),
-                (true, false) => log(self.dispatch_queued().await),
-                _ => {}
+            let settings = self.services.settings.current();
+            let fault = AgentSettings::of(&settings).err();
+            let is_news = !std::mem::replace(&mut was_unreadable, fault.is_some());
+            if !AgentSettings::is_paused(&settings) {
+                log(self.dispatch_queued().await);
+            } else if fault.is_none() || settings.paused {
+                self.active.lock().values().for_each(|run| run.stop.cancel());
+            } else if let Some(fault) = fault.filter(|_| is_news) {
+                self.notify("No agent runs until the settings are mended".into(), fault.message);
             }
             self.lull.end();
             log(self.run_due(self.now()).await);

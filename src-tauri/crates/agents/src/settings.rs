@@ -53,8 +53,8 @@ impl AgentSettings {
         }
     }
 
-    /// Whether Salver as a whole is paused, or all agents are.
+    /// Whether Salver as a whole is paused, or all agents are. Settings that cannot be read may have said so.
     pub(crate) fn is_paused(settings: &Values) -> bool {
-        settings.paused || Self::of(settings).is_ok_and(|agents| agents.paused)
+        settings.paused || !Self::of(settings).is_ok_and(|agents| !agents.paused)
     }
 }

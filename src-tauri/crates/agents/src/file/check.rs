@@ -2,7 +2,7 @@
 
 use salver_core::caller::Grant;
 use salver_core::catalog::Catalog;
-use salver_core::clock::Millis;
+use salver_core::clock::{MINUTE, Millis};
 use salver_core::gate::STATUS_TOOL;
 use salver_core::server::Readiness;
 use salver_core::settings::{Policy, Values};
@@ -143,6 +143,10 @@ pub fn check(text: &str, reading: &Reading, toolset: &Toolset, now: Millis) -> R
     let timetable = agent.schedule.as_ref().map(|schedule| Timetable::of(schedule, now));
     if timetable.as_ref().is_some_and(|timetable| timetable.next.is_empty()) {
         findings.push(Severity::Warning.at(header.line_of("schedule"), "No time to come matches this schedule."));
+    }
+    if timetable.iter().flat_map(|timetable| timetable.next.windows(2)).any(|pair| pair[1] - pair[0] < MINUTE) {
+        let message = "This runs several times a minute. The first of six fields is the second, and is usually 0.";
+        findings.push(Severity::Warning.at(header.line_of("schedule"), message));
     }
     findings.sort_by_key(|finding| finding.line);
     Report { findings, timetable }

@@ -25,7 +25,8 @@ impl<'a> Header<'a> {
         }
         let unclosed = || Severity::Error.at(open + 1, "This --- is never closed. Put another before the prompt.");
         let close = (open + 1..lines.len()).find(|index| bare(*index) == Some("---")).ok_or_else(unclosed)?;
-        let yaml: String = lines[open + 1..close].iter().map(|line| as_yaml(line) + "\n").collect();
+        let yaml: String =
+            lines[open + 1..close].iter().map(|line| as_yaml(&line.replace('\u{a0}', " ")) + "\n").collect();
         let options = serde_saphyr::options! {
             strict_booleans: true,
             leading_zero_numbers_as_strings: true,
@@ -34,7 +35,10 @@ impl<'a> Header<'a> {
         };
         // Blank lines stand in for what comes before, so that the parser's line numbers are the file's.
         match serde_saphyr::from_str_with_options(&("\n".repeat(open + 1) + &yaml), options) {
-            Ok(Value::Object(values)) => Ok(Self { lines, open, close, values }),
+            Ok(Value::Object(values)) => {
+                let values = values.into_iter().map(|(key, value)| (key.to_ascii_lowercase(), value)).collect();
+                Ok(Self { lines, open, close, values })
+            }
             Ok(Value::Null) => Ok(Self { lines, open, close, values: Map::new() }),
             Ok(_) => {
                 Err(Severity::Error.at(open + 2, "Write each setting as `name: value`, with a space after the colon."))
@@ -44,6 +48,10 @@ impl<'a> Header<'a> {
                 let cause = cause.to_string();
                 let cause = cause.lines().next().unwrap_or_default();
                 let cause = cause.split(" at line ").next().unwrap_or(cause);
+                if let Some(key) = cause.strip_prefix("duplicate mapping key: ").and_then(|rest| rest.split(',').next())
+                {
+                    return Err(Severity::Error.at(line, format!("{key} is given twice. Keep one.")));
+                }
                 let advice = "Indent with spaces, and put quotes around a value that holds a colon.";
                 Err(Severity::Error.at(line, format!("This is not valid YAML: {cause}. {advice}")))
             }
@@ -51,8 +59,10 @@ impl<'a> Header<'a> {
     }
 
     fn index_of(&self, key: &str) -> Option<usize> {
-        let is_key =
-            |line: &str| line.split_once(':').is_some_and(|(name, _)| name.trim_end().trim_matches(['"', '\'']) == key);
+        let is_key = |line: &str| {
+            line.split_once(':')
+                .is_some_and(|(name, _)| name.trim_end().trim_matches(['"', '\'']).eq_ignore_ascii_case(key))
+        };
         (self.open + 1..self.close).find(|index| is_key(self.lines[*index]))
     }
 

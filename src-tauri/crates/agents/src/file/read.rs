@@ -135,6 +135,10 @@ impl Keys<'_> {
                 "agent_id is missing. Add a line such as `agent_id: weekly-report`.",
             );
         }
+        if self.given("max_turns").and_then(Value::as_u64).is_some_and(|turns| (1..5).contains(&turns)) {
+            let message = "A run that uses over four fifths of its turns ends as partial. Allow 5 or more.";
+            self.note(Severity::Hint, "max_turns", message);
+        }
         if self.given("when").is_some() {
             let message =
                 "This version of Salver does not act on `when`. The agent runs on its schedule, or on demand.";
@@ -144,7 +148,7 @@ impl Keys<'_> {
         let unknown: Vec<_> = self.header.values.keys().filter(|key| !KEYS.contains(&key.as_str())).cloned().collect();
         for key in unknown {
             let absent = KEYS.into_iter().filter(|known| !self.header.values.contains_key(*known));
-            if let [meant] = suggest::nearest(&key, absent, 1)[..] {
+            if let [meant] = suggest::nearest(if key == "cron" { "schedule" } else { &key }, absent, 1)[..] {
                 self.note(Severity::Warning, &key, format!("Salver ignores {key}. Did you mean {meant}?"));
             }
         }

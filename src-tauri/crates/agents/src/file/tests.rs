@@ -14,6 +14,7 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() {
         format!("\n{}", CLEAN.replace("---\n", "--- \n").trim_end()),
         CLEAN.replace("\"*/15 * * * *\"", "*/15  *  * * *  # often"),
         CLEAN.replace("false", "No"),
+        CLEAN.replace("enabled: ", "Enabled:\u{a0}").replacen('"', "“", 1).replacen('"', "”", 1),
         CLEAN.replace("\n  - a\n  - b", " [a, 'b', a]"),
         CLEAN.replace("\n  - a\n  - b", " a, b"),
         CLEAN.replace("  - ", "- ").replace("- b", "- b\n-"),
@@ -22,6 +23,7 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() {
     for text in variants {
         assert_eq!(read(&text), clean, "{text}");
     }
+    assert_eq!(read(&CLEAN.replace("*/15", "1, 3")), read(&CLEAN.replace("*/15", "1,3")));
 }
 
 #[test]
@@ -35,7 +37,9 @@ fn a_finding_names_its_line_and_cause() {
         (CLEAN.replace("*/15", "*/90"), "line 3: The step for the minute"),
         (CLEAN.replace("schedule", "shedule"), "line 3: Salver ignores shedule. Did you mean schedule?"),
         (CLEAN.replace("enabled: false", "description: a: b"), "line 4: This is not valid YAML"),
-        (CLEAN.replace("enabled: false", "agent_id: twice"), "line 4: This is not valid YAML"),
+        (CLEAN.replace("enabled: false", "agent_id: twice"), "line 4: agent_id is given twice"),
+        (CLEAN.replace("schedule", "cron"), "line 3: Salver ignores cron. Did you mean schedule?"),
+        (CLEAN.replace("enabled: false", "max_turns: 3"), "line 4: A run that uses over"),
         (
             CLEAN.replace("enabled: false", "timezone: Europe/Olso"),
             "line 4: \"Europe/Olso\" is not a time zone. Did you mean Europe/Oslo",

@@ -7,6 +7,7 @@ use salver_core::files::{self, blocking};
 use salver_core::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 
+use super::history::OUTSIDE;
 use super::load::{Entry, LARGEST_FILE, is_agent_name};
 use super::templates;
 use crate::store::states::{self, State};
@@ -37,8 +38,11 @@ impl Agents {
         if change.after.as_ref().is_some_and(|text| text.len() as u64 > LARGEST_FILE) {
             return Err(Error::new(Code::TooLarge, "An agent's file is at most 1 MiB. Nothing was saved."));
         }
-        self.commit_outside_edits().await;
-        let git = self.git.lock().await;
+        let (git, file) = (self.git.lock().await, Some(change.file.as_str()));
+        if let Some(cause) = self.commit(&git, OUTSIDE, file).await.filter(|_| change.after.is_none()) {
+            let message = format!("{} was not deleted, because git could not keep its text. {cause}", change.file);
+            return Err(Error::conflict(message));
+        }
         let disk = self.disk.lock().await;
         if self.text_on_disk(&change.file).await? != change.before {
             return Err(changed_outside(&change.file));
@@ -50,7 +54,8 @@ impl Agents {
         })
         .await?;
         drop(disk);
-        self.commit(git, note).await;
+        self.commit(&git, note, file).await;
+        drop(git);
         self.reload().await;
         Ok(())
     }

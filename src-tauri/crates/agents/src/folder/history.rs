@@ -17,6 +17,7 @@ use ts_rs::TS;
 use super::load::is_agent_name;
 use crate::Agents;
 
+pub(super) const OUTSIDE: &str = "Changed outside Salver.";
 const MOST_REVISIONS: usize = 100;
 /// Marks, in its config, a repository that Salver made. The owner's global hooks and signing are not meant for it.
 const OWN_MARK: &str = "salver.agents";
@@ -37,12 +38,13 @@ pub struct Revision {
 
 impl Agents {
     pub(crate) async fn commit_outside_edits(&self) {
-        self.commit(self.git.lock().await, "Changed outside Salver.").await;
+        self.commit(&self.git.lock().await, OUTSIDE, None).await;
     }
 
-    /// A failure stops no edit and no run. It is shown, and the next commit takes up what this one left.
-    pub(super) async fn commit(&self, _turn: MutexGuard<'_, ()>, note: &str) {
-        let (services, note) = (self.services.clone(), note.to_owned());
+    /// `also` is committed even if it does not look like an agent. A failure is returned and shown, and the next commit
+    /// takes up what this one left.
+    pub(super) async fn commit(&self, _turn: &MutexGuard<'_, ()>, note: &str, also: Option<&str>) -> Option<Error> {
+        let (services, note, also) = (self.services.clone(), note.to_owned(), also.map(str::to_owned));
         let committed = blocking(move || {
             let folder = services.agents_folder();
             let Ok(listing) = std::fs::read_dir(&folder) else { return Ok(false) };
@@ -52,7 +54,7 @@ impl Agents {
                 None if names.iter().any(|name| is_agent_name(name)) => History::create(&folder)?,
                 None => return Ok(false),
             };
-            history.commit_changes(names, &note)
+            history.commit_changes(names, &note, also.as_deref())
         })
         .await;
         let problem = committed.as_ref().err().map(|error| format!("The latest changes are not committed. {error}"));
@@ -60,6 +62,7 @@ impl Agents {
         if before != problem || committed == Ok(true) {
             self.changed();
         }
+        committed.err()
     }
 
     /// Newest first.
@@ -143,7 +146,7 @@ impl History {
     }
 
     /// Says whether it committed anything.
-    fn commit_changes(&self, mut names: BTreeSet<String>, note: &str) -> Result<bool> {
+    fn commit_changes(&self, mut names: BTreeSet<String>, note: &str, also: Option<&str>) -> Result<bool> {
         names.extend(self.committed_names().unwrap_or_default());
         let mut any = false;
         for file in names.iter().filter(|name| is_agent_name(name)) {
@@ -152,7 +155,7 @@ impl History {
                 (old.and_then(|blob| self.text(blob)), std::fs::read_to_string(self.folder.join(file)).ok());
             // A note that only lies in the folder is its writer's to commit.
             let is_agent = [&old_text, &new_text].into_iter().flatten().any(|text| text.contains("agent_id"));
-            if is_agent && old_text != new_text {
+            if (is_agent || also == Some(file)) && old_text != new_text {
                 let exists = self.folder.join(file).symlink_metadata().is_ok();
                 let verb = if !exists {
                     "Remove"

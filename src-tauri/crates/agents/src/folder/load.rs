@@ -36,6 +36,15 @@ impl Entry {
             .ok_or_else(|| self.agent().err().unwrap_or_else(|| Error::conflict("The file cannot be read.")))
     }
 
+    /// Even in a header that cannot be read, so that a slip never hands the id to a copy of the file.
+    fn written_id(&self) -> Option<String> {
+        let on_its_line = || {
+            let value = self.text.as_ref()?.lines().find_map(|line| line.strip_prefix("agent_id:"))?;
+            file::valid_id(value.split_whitespace().next()?.trim_matches(['"', '\''])).ok()
+        };
+        self.reading.id().map(str::to_owned).or_else(on_its_line)
+    }
+
     fn stem(&self) -> &str {
         &self.file[..self.file.len() - ".md".len()]
     }
@@ -69,12 +78,12 @@ pub(super) fn load(services: &Services, known: &[Arc<Entry>]) -> Result<Vec<Arc<
 
     // Of two files with one id, the copy is the one with the longer name.
     entries.sort_by_cached_key(|it| {
-        (it.reading.id().is_none(), it.reading.id() != Some(it.stem()), it.file.len(), it.file.clone())
+        (it.written_id().is_none(), it.written_id().as_deref() != Some(it.stem()), it.file.len(), it.file.clone())
     });
     let mut taken = HashSet::new();
     for entry in &mut entries {
         let earlier = known.iter().find(|old| old.file == entry.file).map(|old| old.id.as_str());
-        let wanted = entry.reading.id().or(earlier).unwrap_or(entry.stem()).to_owned();
+        let wanted = entry.written_id().unwrap_or_else(|| earlier.unwrap_or(entry.stem()).to_owned());
         let is_free = taken.insert(wanted.clone());
         if !is_free && entry.reading.id().is_some() {
             let line =

@@ -52,6 +52,7 @@ impl Fault {
         let is_spend_limit = error["details"]["error_code"] == "enforced_spend_limit_reached";
         let (kind, advice) = match status.as_u16() {
             401 => (FaultKind::Account, " Check the key under Connections."),
+            400 if said.contains("credit balance") => (FaultKind::Account, ""),
             402 => (FaultKind::Account, " Check the account's billing."),
             _ if is_spend_limit => (FaultKind::Account, " Raise the account's spend limit."),
             300..=399 | 404 => (FaultKind::Lasting, " Check the model's name and address."),
@@ -96,6 +97,10 @@ impl Fault {
         };
         let said = error["message"].as_str().or(error.as_str()).unwrap_or("no cause was given");
         kind.because(format!("The model's server broke off its reply: {}.", clip(said.trim_end_matches('.'), 500)))
+    }
+
+    pub fn is_overload(&self) -> bool {
+        self.status.is_some_and(|status| [429, 529].contains(&status.as_u16()))
     }
 
     /// How long to wait before another try, if there is to be one. A `patient` run outwaits a network that wakes late.

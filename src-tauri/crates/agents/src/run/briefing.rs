@@ -44,6 +44,9 @@ async fn news(gate: &Gate, run: &Run, last_success: Option<&Success>) -> Result<
     let (since, chain) = last_success.map_or((0, ""), |success| (success.started_at, &*success.chain_id));
     let requests = gate.inbox.history_of(&Caller::agent(&run.agent_id), since, chain).await?;
     let (waiting, ended): (Vec<_>, Vec<_>) = requests.iter().partition(|request| request.state.is_open());
+    let has_lapsed =
+        |request: &&Approval| matches!(request.state, State::Stale | State::Expired | State::Failed | State::Withdrawn);
+    let (lapsed, ended): (Vec<_>, Vec<_>) = ended.into_iter().partition(has_lapsed);
     let (decided, applied): (Vec<_>, Vec<_>) =
         ended.into_iter().partition(|request| request.asked || request.state == State::Unknown);
 
@@ -66,6 +69,10 @@ async fn news(gate: &Gate, run: &Run, last_success: Option<&Success>) -> Result<
                 "These calls of yours have been decided. Do not repeat them. {STATUS_TOOL} gives a result in full."
             ),
             &decided,
+        ),
+        section(
+            "These calls of yours did not happen. If one is still needed, read its target again and ask anew.",
+            &lapsed,
         ),
         section(
             "Earlier runs that did not finish had already applied these changes. Do not make them again.",

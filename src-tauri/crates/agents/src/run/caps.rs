@@ -5,11 +5,11 @@ use std::time::Duration;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use rust_decimal::Decimal;
-use salver_core::Result;
 use salver_core::clock::{DAY, Millis};
+use salver_core::{Code, Error, Result};
 
 use crate::file::Agent;
-use crate::model::Price;
+use crate::model::{ModelSettings, Price};
 use crate::settings::AgentSettings;
 use crate::store::runs;
 use crate::{Agents, Run};
@@ -99,6 +99,19 @@ pub(crate) fn start_of_day(now: Millis) -> Millis {
 }
 
 impl Agents {
+    /// A trigger that was accepted and then skipped would lose its input, so its caller is told to come back.
+    pub(super) async fn ensure_budget(&self, agent: &Agent) -> Result<()> {
+        let values = self.services.settings.current();
+        let model = ModelSettings::of(&values).ok();
+        let price = model.and_then(|model| model.price(agent.model.as_ref().unwrap_or(&model.default)));
+        match Caps::of(agent, &AgentSettings::of(&values)?, price.as_ref()).spent_budget(self.spend_today().await?) {
+            Some(_) => {
+                Err(Error::new(Code::Unavailable, "The agents' daily budget is spent. Try again after midnight."))
+            }
+            None => Ok(()),
+        }
+    }
+
     /// By all agents, on the day when this run started.
     pub(super) async fn spent_today(&self, run: &Run) -> Result<Decimal> {
         let since = start_of_day(run.started_at.unwrap_or(run.created_at));

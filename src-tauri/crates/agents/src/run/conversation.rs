@@ -84,7 +84,11 @@ impl<'a> Conversation<'a> {
                     answers = self.make_calls(&calls).await;
                 }
                 "end_turn" | "stop_sequence" | "tool_use" => {
-                    return Ok(near.map_or(Ending::SUCCEEDED, |cap| self.partial(&format!("came near {cap}"))));
+                    return Ok(near.map_or(Ending::SUCCEEDED, |cap| {
+                        self.partial(&format!(
+                            "came near {cap} and was told to wrap up, so it may have left work undone"
+                        ))
+                    }));
                 }
                 "pause_turn" | "compaction" => request.add("assistant", reply.content()),
                 "schema_enforcement_failed" => {
@@ -97,7 +101,7 @@ impl<'a> Conversation<'a> {
             }
             let spent = self.spent().await?;
             match self.caps.standing(&spent, &std::mem::replace(&mut before, spent)) {
-                Standing::Reached(cap) => return Ok(self.partial(&format!("reached {cap}"))),
+                Standing::Reached(cap) => return Ok(self.partial(&format!("reached {cap} before it was done"))),
                 Standing::Near(cap) if near.is_none() && !answers.is_empty() => {
                     answers.push(text(format!(
                         "This run is near {cap}. Start nothing new. Save your progress now, in as few calls as you can, \
@@ -133,11 +137,17 @@ impl<'a> Conversation<'a> {
                 Some(Ok(())) => break Ok(reply),
                 Some(Err(fault)) => fault,
             };
+            // A try is no turn, but it is paid for.
+            let spent = Spent { turns: 0, ..self.spent().await? };
+            if let Standing::Reached(cap) = self.caps.standing(&spent, &spent) {
+                break Err(self.partial(&format!("reached {cap} before it was done")));
+            }
             let is_unattended = matches!(self.run.cause, Cause::Schedule | Cause::CatchUp);
             let left = self.caps.time.saturating_sub(self.began.elapsed());
             let Some(wait) = fault.wait(retries, is_unattended).filter(|wait| *wait < left) else {
                 let blame = match fault.kind {
                     FaultKind::Unreachable => Blame::Unreachable,
+                    FaultKind::Passing if fault.is_overload() && self.run.usage.total() == 0 => Blame::Unreachable,
                     FaultKind::Account => Blame::Account,
                     FaultKind::Passing | FaultKind::Lasting => Blame::Failure,
                 };
@@ -207,7 +217,7 @@ impl<'a> Conversation<'a> {
     /// A backlog takes several partial runs. One that changes nothing would only spend its cap again and again.
     fn partial(&self, what: &str) -> Ending {
         let is_stuck = !self.has_made_progress && !what.contains("daily budget");
-        let ending = Ending::new(RunStatus::Partial, format!("The run {what} before it was done."));
+        let ending = Ending::new(RunStatus::Partial, format!("The run {what}."));
         Ending { blame: if is_stuck { Blame::Failure } else { Blame::None }, ..ending }
     }
 
@@ -215,7 +225,7 @@ impl<'a> Conversation<'a> {
         if self.agents.closing.is_cancelled() {
             Ending::new(RunStatus::Interrupted, "Salver stopped during this run.")
         } else if !self.stop.is_cancelled() {
-            self.partial(&format!("reached {}", self.caps.time_in_words()))
+            self.partial(&format!("reached {} before it was done", self.caps.time_in_words()))
         } else if AgentSettings::is_paused(&self.agents.services.settings.current()) {
             Ending::new(RunStatus::Stopped, "Agents were paused.")
         } else {

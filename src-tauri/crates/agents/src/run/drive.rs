@@ -3,6 +3,7 @@
 use std::panic::AssertUnwindSafe;
 
 use futures::FutureExt;
+use rusqlite::Connection;
 use salver_core::caller::Caller;
 use salver_core::files::blocking;
 use salver_core::gate::Gate;
@@ -18,7 +19,8 @@ use crate::file::Toolset;
 use crate::model::{Client, ModelSettings};
 use crate::settings::AgentSettings;
 use crate::store::runs::{self, IS_OPEN};
-use crate::{Agents, Run, RunStatus};
+use crate::store::states;
+use crate::{Agents, Cause, Run, RunStatus};
 
 impl Agents {
     /// Shows a queued run in Activity, and sees that it gets its turn.
@@ -26,19 +28,25 @@ impl Agents {
         let Ok(gate) = self.gate() else { return };
         gate.open_chain(&Caller::agent(&run.agent_id), &run.id);
         self.announce(run);
-        let (agents, agent_id) = (self.clone(), run.agent_id.clone());
+        self.work_off(run.agent_id.clone());
+    }
+
+    /// Runs an agent's queue, as far as it may run now.
+    pub(super) fn work_off(&self, agent_id: String) {
+        let (agents, Ok(gate)) = (self.clone(), self.gate()) else { return };
         let lane = self.lanes.lock().entry(agent_id.clone()).or_default().clone();
         self.tasks.spawn(async move {
             let _lane = lane.lock().await;
-            if let Err(error) = agents.drive_oldest(&gate, &agent_id).await {
-                tracing::error!("a run of {agent_id} could not be recorded: {error}");
-            }
+            let unrecorded = |error: &Error| tracing::error!("a run of {agent_id} could not be recorded: {error}");
+            while agents.drive_oldest(&gate, &agent_id).await.inspect_err(unrecorded) == Ok(true) {}
         });
     }
 
-    async fn drive_oldest(&self, gate: &Gate, agent_id: &str) -> Result<()> {
+    /// Says whether there was one that could begin.
+    async fn drive_oldest(&self, gate: &Gate, agent_id: &str) -> Result<bool> {
         let stop = self.closing.child_token();
-        let Some(mut run) = self.begin_oldest(agent_id, stop.clone()).await? else { return Ok(()) };
+        let Some(mut run) = self.begin_oldest(agent_id, stop.clone()).await? else { return Ok(false) };
+        gate.open_chain(&Caller::agent(agent_id), &run.id);
         self.announce(&run);
         let carried_out = AssertUnwindSafe(gate.at_work(self.carry_out(gate, &mut run, &stop))).catch_unwind().await;
         let ending = carried_out
@@ -46,14 +54,24 @@ impl Agents {
         let (id, ending) = (run.id.clone(), ending.unwrap_or_else(|error| Ending::failed(error.to_string())));
         self.active.lock().remove(&id);
         self.lend_grants();
-        self.finish(gate, run, ending).await
+        self.finish(gate, run, ending).await.map(|()| true)
+    }
+
+    /// Its open runs, oldest first, without those that wait for it to be switched on or mended. The owner's never wait.
+    pub(super) fn runs_in_line(&self, db: &Connection, agent_id: &str) -> Result<Vec<Run>> {
+        let entry = self.loaded.read().entries.iter().find(|entry| entry.id == agent_id).cloned();
+        let is_off = entry.is_some_and(|entry| !entry.agent().is_ok_and(|agent| agent.enabled));
+        let is_held = is_off || states::get(db, agent_id)?.pause.is_some();
+        let mut open = runs::select(db, &format!("{IS_OPEN} AND agent_id = ? ORDER BY seq"), [agent_id])?;
+        open.retain(|run| !is_held || run.cause == Cause::Owner || run.status == RunStatus::Running);
+        Ok(open)
     }
 
     async fn begin_oldest(&self, agent_id: &str, stop: CancellationToken) -> Result<Option<Run>> {
         let (agents, agent_id) = (self.clone(), agent_id.to_owned());
         let begin = move |db: &rusqlite::Transaction| {
-            let oldest = format!("{IS_OPEN} AND status = 'queued' AND agent_id = ? ORDER BY seq LIMIT 1");
-            let Some(run) = runs::select(db, &oldest, [&agent_id])?.pop() else { return Ok(None) };
+            let mut in_line = agents.runs_in_line(db, &agent_id)?.into_iter();
+            let Some(run) = in_line.find(|run| run.status == RunStatus::Queued) else { return Ok(None) };
             // Under the lock that a pause takes to stop runs, so that none slips between the two.
             let mut active = agents.active.lock();
             if stop.is_cancelled() || AgentSettings::is_paused(&agents.services.settings.current()) {
@@ -82,7 +100,7 @@ impl Agents {
         let model = run.model.insert(agent.model.clone().unwrap_or(settings.default.clone())).clone();
         let price = settings.price(&model);
         let caps = Caps::of(agent, &AgentSettings::of(&values)?, price.as_ref());
-        if let Some(budget) = caps.spent_budget(self.spent_today(run).await?) {
+        if let Some(budget) = caps.spent_budget(self.spend_today().await?) {
             return Ok(Ending::skipped(budget));
         }
         let key = match &settings.api_key {

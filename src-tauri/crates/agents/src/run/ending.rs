@@ -25,7 +25,7 @@ pub(super) enum Blame {
     None,
     /// Repeated, it pauses the agent.
     Failure,
-    /// A laptop is often offline, and that costs nothing. So it pauses nothing.
+    /// A laptop is often offline and a server sometimes overloaded, and that costs nothing. So it pauses nothing.
     Unreachable,
     /// It pauses the agent at once.
     Account,

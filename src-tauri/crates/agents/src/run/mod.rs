@@ -8,6 +8,8 @@ mod ending;
 mod request;
 mod results;
 
+use std::collections::HashSet;
+
 use rusqlite::Connection;
 use salver_core::caller::Caller;
 use salver_core::events::Event;
@@ -57,7 +59,8 @@ impl Agents {
         let entry = self.entry(id).await?;
         self.ensure_startable(&entry, input.as_ref())?;
         let run = Run { input, ..self.new_run(&self.gate()?, &entry) };
-        let queue = move |db: &rusqlite::Transaction| match runs::open_count(db, &run.agent_id)? {
+        let agents = self.clone();
+        let queue = move |db: &rusqlite::Transaction| match agents.runs_in_line(db, &run.agent_id)?.len() {
             0 => runs::insert(db, &run),
             _ => Err(Error::conflict(format!("{} is running already. Wait for it, or stop it.", run.agent_id))),
         };
@@ -96,6 +99,7 @@ impl Agents {
                 "{id} is switched off or paused. The owner can switch it on under Agents."
             )));
         }
+        self.ensure_budget(entry.agent()?).await?;
         let (started_by, input, parent) =
             (Some(trigger.caller.name.clone()), trigger.input.clone(), trigger.chain_id.clone());
         let run = Run {
@@ -109,7 +113,9 @@ impl Agents {
     }
 
     fn ensure_startable(&self, entry: &Entry, input: Option<&Value>) -> Result<()> {
-        if AgentSettings::is_paused(&self.services.settings.current()) {
+        let settings = self.services.settings.current();
+        AgentSettings::of(&settings)?;
+        if AgentSettings::is_paused(&settings) {
             return Err(Error::new(Code::Paused, "Agents are paused. None runs until the owner resumes them."));
         }
         if input.is_some_and(|input| input.to_string().len() > LARGEST_INPUT) {
@@ -134,7 +140,8 @@ impl Agents {
     pub(crate) async fn dispatch_queued(&self) -> Result<()> {
         let queued =
             self.services.db.read(|db| runs::select(db, &format!("{IS_OPEN} AND status = 'queued'"), [])).await?;
-        queued.iter().for_each(|run| self.dispatch(run));
+        let waiting: HashSet<_> = queued.into_iter().map(|run| run.agent_id).collect();
+        waiting.into_iter().for_each(|agent_id| self.work_off(agent_id));
         Ok(())
     }
 

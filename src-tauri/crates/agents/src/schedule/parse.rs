@@ -9,7 +9,7 @@ use super::field::{Field, Unit};
 
 impl Schedule {
     pub fn parse(expression: &str, zone: Option<TimeZone>) -> Result<Self> {
-        let capitals = expression.to_uppercase();
+        let capitals = expression.trim().trim_matches(['“', '”', '‘', '’']).to_uppercase().replace(", ", ",");
         let fields: Vec<_> = capitals.split_whitespace().collect();
         let ([second, minute, hour, month, year], days) = match fields[..] {
             [minute, hour, day, month, weekday] => (["0", minute, hour, month, "*"], unix_days(day, weekday)),

@@ -49,25 +49,29 @@ job_tools! {
 
 impl Agents {
     /// An agent that this caller may manage. Of a broken file, nobody can say which tools it has.
-    async fn reachable(&self, call: &Call, id: &str) -> Result<Arc<Entry>> {
+    pub(super) async fn reachable(&self, call: &Call, id: &str) -> Result<Arc<Entry>> {
         let entry = self.entry(id).await?;
         self.ensure_within(call, &entry.id, &entry.agent()?.tools).map(|()| entry.clone())
     }
 }
 
 /// Creates an agent that a model runs unattended on a schedule: use it for anything that should happen later or again
-/// and again. With the agentId of an existing agent it changes that agent's schedule, and its prompt or tools if you
-/// give them. The owner must approve. To run an agent once right now, use Scheduler_triggerAgent.
+/// and again. It runs while Salver does; a missed time runs late, once. With the agentId of an existing agent it sets
+/// that agent's schedule, and replaces its prompt or its tools whole if you give them: read the present ones first with
+/// Scheduler_listJobs and that agentId. The owner must approve. To run an agent right now, use Scheduler_triggerAgent.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct CreateJob {
     /// Letters, digits and dashes, such as morning-orders.
     agent_id: String,
-    /// Quartz cron in the owner's time zone: second, minute, hour, day of month, month, day of week, and an optional
-    /// year. One of the two day fields is ?. Daily at 09:00 is "0 0 9 * * ?"; on weekdays "0 0 9 ? * MON-FRI"; every 15
-    /// minutes "0 */15 * * * ?"; just once "0 30 14 15 3 ? 2027".
+    /// Quartz cron: second, minute, hour, day of month, month, day of week, and an optional year. One of the two day
+    /// fields is ?. Daily at 09:00 is "0 0 9 * * ?"; on weekdays "0 0 9 ? * MON-FRI"; every 15 minutes "0 */15 * * * ?";
+    /// on a month's last day "0 0 18 L * ?"; just once "0 30 14 15 3 ? 2027". To keep a schedule, repeat it.
     schedule: String,
-    /// Required for a new agent. Its whole instructions: it sees nothing of this conversation, and can ask nobody.
+    /// The schedule's IANA zone, such as America/New_York. A new agent without one follows the owner's clock.
+    time_zone: Option<String>,
+    /// Required for a new agent. Its whole instructions: it sees nothing of this conversation, and can ask nobody. Its
+    /// calls that need approval wait for the owner. To tell the user something, it needs System_sendNotification.
     prompt: Option<String>,
     /// The exact names of all the tools that it may call, such as ["search_orders", "System_sendNotification"]. Only
     /// tools that you have yourself. A new agent has none unless you name them.
@@ -92,6 +96,9 @@ impl CreateJob {
             }
         };
         let mut text = file::set_key(&change.after.unwrap_or_default(), "schedule", &expression.into())?;
+        if let Some(zone) = self.time_zone {
+            text = file::set_key(&text, "timezone", &zone.trim().into())?;
+        }
         if let Some(tools) = self.tools {
             text = file::set_key(&text, "tools", &tools.into())?;
         }
@@ -127,7 +134,8 @@ impl CreateJob {
 }
 
 /// Pauses an agent: neither its schedule nor a trigger starts it until Scheduler_resumeJob. Nothing is deleted, and a run
-/// that is under way goes on. Prefer this to Scheduler_deleteJob when the user says stop, suspend or turn off.
+/// that is under way goes on: only the owner can cancel one, with Stop in Salver's window. Prefer this to
+/// Scheduler_deleteJob when the user says stop, suspend or turn off.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct PauseJob {
@@ -176,8 +184,8 @@ impl ResumeJob {
     }
 }
 
-/// Deletes an agent's file, with its prompt and schedule, and stops its runs. The record of past runs stays. The owner
-/// must approve. To stop it for a while, use Scheduler_pauseJob.
+/// Deletes an agent's file, with its prompt and schedule. The record of past runs stays. The owner must approve. Never
+/// delete an agent just to cancel a run. To stop it for a while, use Scheduler_pauseJob.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct DeleteJob {

@@ -17,7 +17,10 @@ const MOST_CALLS: u32 = 50;
 /// Lists the agents, scheduled or not, each with its agentId, its state (on, off, paused or broken), its schedule, its
 /// next run, its tools, how its last run ended and its cost over 30 days. Start here to find an agentId.
 #[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct ListJobs {
+    /// Lists only this agent, with its prompt too.
+    agent_id: Option<String>,
     /// From 1. A page has 20 agents.
     page: Option<i64>,
 }
@@ -26,8 +29,16 @@ impl Query<Agents> for ListJobs {
     const NAME: &str = "Scheduler_listJobs";
     const TITLE: &str = "List agents";
 
-    async fn run(self, agents: &Agents, _: &Call) -> Result<Output> {
-        Output::json(&Listing::of(agents.list().await?, self.page, PAGE as usize).map(job))
+    async fn run(self, agents: &Agents, call: &Call) -> Result<Output> {
+        let mut jobs: Vec<_> = agents.list().await?.into_iter().map(job).collect();
+        if let Some(id) = self.agent_id.filter(|id| !id.trim().is_empty()) {
+            let entry = agents.reachable(call, &id).await?;
+            jobs.retain(|job| job["agentId"] == entry.id);
+            for job in &mut jobs {
+                job["prompt"] = entry.agent()?.prompt.as_str().into();
+            }
+        }
+        Output::json(&Listing::of(jobs, self.page, PAGE as usize))
     }
 }
 

@@ -9,8 +9,9 @@ use serde_json::{Map, Value, json};
 use crate::store::runs;
 use crate::{Agents, Run, Trigger};
 
-/// Starts one run of an existing agent now, apart from its schedule. The owner must approve. It returns a runId at
-/// once and does not wait: Scheduler_getRun tells the outcome later. An agent that is off or paused is refused.
+/// Starts one run of an existing agent now, apart from its schedule. Once the owner has approved, it gives a runId
+/// without waiting for the run: Scheduler_getRun tells the outcome later. An agent that is off or paused is refused
+/// until Scheduler_resumeJob has been applied.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct TriggerAgent {
