@@ -14,9 +14,23 @@ const TARGET_RATIO = 300;
 const TARGET_MIB = 60;
 const peers = join(repository, 'bench', 'peers');
 
-async function search(app: Connection, query: string): Promise<void> {
-  const { total } = await app.json<{ total: number }>('Obsidian_searchNotes', { query });
-  expect(total).toBeGreaterThanOrEqual(query === RARE ? NOTES / 1000 : NOTES * 0.9);
+/** The answer is checked once the clock has stopped, since Playwright reports each `expect` to another process. */
+async function timedAnswer(ask: () => Promise<{ text: string }>, check: (answer: unknown) => void): Promise<number> {
+  let text = '';
+  const elapsed = await timed(async () => ({ text } = await ask()));
+  check(JSON.parse(text));
+  return elapsed;
+}
+
+function search(app: () => Connection | Promise<Connection>, query: string): Promise<number> {
+  return timedAnswer(
+    async () => (await app()).call('Obsidian_searchNotes', { query }),
+    (answer) => {
+      const { items, total } = answer as { items: unknown[]; total: number };
+      expect(items).toHaveLength(10);
+      expect(total).toBeGreaterThanOrEqual(query === RARE ? NOTES / 1000 : NOTES * 0.9);
+    },
+  );
 }
 
 /** Linux only. */
@@ -34,14 +48,16 @@ test('vault search', async ({ salver, connect }) => {
 
   const server = join(peers, 'node_modules', '@bitbonsai', 'mcpvault', 'dist', 'server.js');
   const peer = await connectTo({ command: process.execPath, args: [server, vault.root], env: salver.env });
-  const theirs = (query: string) => async () => {
-    return timed(async () => expect(await peer.json('search_notes', { query, limit: 10 })).toHaveLength(10));
-  };
+  const theirs = (query: string) => () =>
+    timedAnswer(
+      () => peer.call('search_notes', { query, limit: 10 }),
+      (answer) => expect(answer).toHaveLength(10),
+    );
 
   const cold = await compare(
     {
       'salver, from launch to first answer': async () => {
-        const elapsed = await timed(async () => search(await connect(), COMMON));
+        const elapsed = await search(connect, COMMON);
         await salver.json('stop');
         return elapsed;
       },
@@ -55,7 +71,7 @@ test('vault search', async ({ salver, connect }) => {
   // This waits for the index.
   await app.json('Obsidian_findNotesByProperty', { property: 'none' });
   for (const query of [RARE, COMMON]) {
-    const ours = () => timed(() => search(app, query));
+    const ours = () => search(() => app, query);
     const warm = await compare(
       // The pause lets the other program's garbage collection end.
       { [`salver "${query}"`]: () => sleep(300).then(ours), [`mcpvault "${query}"`]: theirs(query) },
