@@ -277,10 +277,9 @@ test('retries stop at the cost cap, and an overloaded server pauses nothing', as
 });
 
 test('a request that went stale is told as one that did not happen', async ({ agents, model, salver }) => {
-  agents.configure(`[policy]\n${APPEND} = "ask"`);
   agents.vault.write({ 'Log.md': 'one\n' });
-  agents.write('asker', [APPEND]);
-  model.will([append('two')]);
+  agents.write('asker', ['Obsidian_deleteFile']);
+  model.will([call('Obsidian_deleteFile', { vaultSubPath: 'Log.md' })]);
   await agents.run('asker');
   agents.vault.write({ 'Log.md': 'mine\n' });
   const [request] = await salver.pending(1);
