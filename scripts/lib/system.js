@@ -1,5 +1,6 @@
 // @ts-check
 // The system's own packages: what building needs, and what testing needs besides.
+import { existsSync } from 'node:fs';
 import { attempt, fail, findOnPath, output, run } from './run.js';
 
 const DEBIAN_BUILD = [
@@ -14,6 +15,7 @@ const DEBIAN_BUILD = [
 
 const DEBIAN_TEST = [
   'dbus-x11',
+  'dovecot-imapd',
   'dunst',
   'fonts-noto-cjk',
   'git',
@@ -21,6 +23,9 @@ const DEBIAN_TEST = [
   'imagemagick',
   'openbox',
   'openssh-client',
+  'openssl',
+  'python3-aiosmtpd',
+  'python3-radicale',
   'trayer',
   'webkit2gtk-driver',
   'xauth',
@@ -61,6 +66,10 @@ function ensureDebianPackages(packages) {
   // One broken source among the user's own fails the update, but not the install.
   attempt(asRoot, [...apt, 'update']);
   run(asRoot, [...apt, ...install]);
+  // Its package starts a mail server for the whole network. The tests start their own, on loopback.
+  if (missing.includes('dovecot-imapd') && existsSync('/run/systemd/system')) {
+    attempt(asRoot, ['systemctl', 'disable', '--now', 'dovecot']);
+  }
 }
 
 function ensureAppleTools() {

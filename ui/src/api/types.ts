@@ -1,5 +1,14 @@
 // Generated from the Rust types of the control API by `npm run generate`. Do not edit.
 
+/**
+ * One line of what the Test button finds.
+ */
+export type AccountFinding = { 
+/**
+ * What was tried: "Reading", "Sending".
+ */
+part: string, fault: FaultKind | null, message: string, };
+
 export type AgentDetail = { 
 /**
  * With plain line feeds and no byte order mark. Absent when the file is not text.
@@ -186,7 +195,7 @@ export type BatchItem = { id: string, applied: boolean,
  */
 message: string | null, };
 
-export type Block = { "type": "text", label: string, value: string, } | { "type": "money", label: string, amount: string, currency: string | null, } | { "type": "change", label: string, from: string, to: string, } | { "type": "time", label: string, at: number, } | { "type": "diff" } & Diff | { "type": "warning", text: string, };
+export type Block = { "type": "text", label: string, value: string, } | { "type": "money", label: string, amount: string, currency: string | null, } | { "type": "change", label: string, from: string, to: string, } | { "type": "time", label: string, at: number, } | { "type": "diff" } & Diff | { "type": "mail" } & MailPreview | { "type": "warning", text: string, };
 
 /**
  * A tool's own error is an answer, not a failure of the request.
@@ -315,10 +324,39 @@ replaces: string | null,
  */
 backup: string | null, };
 
+export type ContactsAccount = { url: string, username: string | null, caFile: string | null, copy: CopyState, };
+
+export type ContactsForm = { url: string, username?: string, 
+/**
+ * Without it, the stored one stays, unless the server changes.
+ */
+password?: string, caFile?: string, };
+
 /**
  * Binary `data` is base64.
  */
 export type Content = { "type": "text", text: string, } | { "type": "image", data: string, mediaType: string, } | { "type": "audio", data: string, mediaType: string, } | { "type": "textResource", uri: string, mediaType: string, text: string, } | { "type": "binaryResource", uri: string, mediaType: string, data: string, };
+
+/**
+ * How a local copy stands against its server.
+ */
+export type CopyState = { 
+/**
+ * The account.
+ */
+id: string, items: number, 
+/**
+ * What the running or failed sync has still to copy.
+ */
+missing: number, 
+/**
+ * When it last held all that the server did.
+ */
+syncedAt: number | null, isSyncing: boolean, 
+/**
+ * Why the last sync failed.
+ */
+problem: string | null, };
 
 export type Denial = { reason?: string, };
 
@@ -343,6 +381,11 @@ omitted: number, };
  */
 export type Effect = "read" | "write" | "destructive";
 
+/**
+ * An export that goes along with a change.
+ */
+export type Enclosure = { id: string, name: string, mediaType: string, size: number, };
+
 export type Event = { "type": "reset" } | { "type": "call", id: string, chainId: string, } | { "type": "chain", chainId: string, } | { "type": "approval", id: string, state: ApprovalState, } | { "type": "busy", busy: boolean, } | { "type": "catalog" } | { "type": "clients" } | { "type": "settings" } | { "type": "data", server: string, } | { "type": "notification", title: string, body: string, };
 
 export type Export = { id: string, name: string, mediaType: string, size: number, path: string, server: string, callId: string, chainId: string, createdAt: number, };
@@ -351,6 +394,8 @@ export type Export = { id: string, name: string, mediaType: string, size: number
  * What rules and totals can know about a plan.
  */
 export type Fact = { "type": "amount", amount: string, currency: string | null, } | { "type": "path", path: string, } | { "type": "recipient", address: string, } | { "type": "host", host: string, };
+
+export type FaultKind = "unreachable" | "certificate" | "wrongPassword" | "oauthNeeded" | "busy" | "refused" | "settings" | "local";
 
 /**
  * A fixed list: setting up a new server widens no grant.
@@ -469,6 +514,47 @@ before?: number, limit?: number, };
 
 export type ListedModel = { id: string, name: string, };
 
+export type MailAccount = { 
+/**
+ * Its name.
+ */
+id: string, fields: MailFields, 
+/**
+ * With OAuth: when its refresh token was stored.
+ */
+signedInAt: number | null, copy: CopyState | null, };
+
+export type MailEndpoint = { host: string, port?: number, security?: MailSecurity, 
+/**
+ * In place of the account's.
+ */
+username?: string, };
+
+/**
+ * What the form shows. Settings that it has no field for stay as they are.
+ */
+export type MailFields = { name: string, address: string, displayName?: string, username?: string, imap?: MailEndpoint, smtp?: MailEndpoint, usesSendgrid: boolean, 
+/**
+ * Set for OAuth.
+ */
+clientId?: string, provider?: OAuthProvider, caFile?: string, folders?: Array<string>, };
+
+/**
+ * A secret that is left out stays, as long as it would go to the same server.
+ */
+export type MailForm = { 
+/**
+ * The name of the account that is being edited.
+ */
+replaces?: string, fields: MailFields, password?: string, clientSecret?: string, sendgridKey?: string, };
+
+/**
+ * A message as its recipients will get it.
+ */
+export type MailPreview = { from: string, to: Array<string>, cc: Array<string>, bcc: Array<string>, subject: string, text: string, html: string | null, attachments: Array<Enclosure>, };
+
+export type MailSecurity = "tls" | "starttls" | "none";
+
 export type ModelAccount = { isSetUp: boolean, baseUrl: string, model: string, hasKey: boolean, price: ModelPrice | null, };
 
 export type ModelForm = { baseUrl: string, model: string, 
@@ -501,6 +587,8 @@ export type NewSecret = { value: string,
 keychainSeen?: boolean, };
 
 export type Numbered = { seq: number, event: Event, };
+
+export type OAuthProvider = "google" | "microsoft";
 
 export type Order = { 
 /**

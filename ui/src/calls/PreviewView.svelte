@@ -1,4 +1,4 @@
-<!-- @component What a change does, in its domain's own form: warnings, then fields, then diffs. -->
+<!-- @component What a change does, in its domain's own form: warnings, then a mail, fields and diffs. -->
 <script lang="ts">
   import ArrowRight from '@lucide/svelte/icons/arrow-right';
   import type { Block } from '../api/types.ts';
@@ -8,13 +8,19 @@
   import Text from '../components/Text.svelte';
   import { fullTime } from '../format/time.ts';
   import DiffView from './DiffView.svelte';
+  import MailView from './MailView.svelte';
 
   let { blocks }: { blocks: Block[] } = $props();
-  const fields = $derived(blocks.filter((block) => block.type !== 'warning' && block.type !== 'diff'));
+  const fields = $derived(
+    blocks.filter((block) => block.type !== 'warning' && block.type !== 'diff' && block.type !== 'mail'),
+  );
 </script>
 
 {#each blocks.filter((block) => block.type === 'warning') as { text }, index (index)}
   <Notice tone="waiting"><Text {text} /></Notice>
+{/each}
+{#each blocks.filter((block) => block.type === 'mail') as mail, index (index)}
+  <MailView {mail} />
 {/each}
 {#if fields.length}
   <div class="panel">

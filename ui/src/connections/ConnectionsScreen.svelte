@@ -5,6 +5,8 @@
   import Loaded from '../components/Loaded.svelte';
   import Screen from '../components/Screen.svelte';
   import Section from '../components/Section.svelte';
+  import ContactsSection from './accounts/ContactsSection.svelte';
+  import MailSection from './accounts/MailSection.svelte';
   import ClientsSection from './ClientsSection.svelte';
   import ConnectApp from './ConnectApp.svelte';
   import HostsSection from './HostsSection.svelte';
@@ -22,6 +24,8 @@
         {#each ids as app (app)}<ConnectApp {app} />{/each}
       </Section>
       <VaultsSection />
+      <MailSection />
+      <ContactsSection />
       <ModelSection />
       <HostsSection />
       <ClientsSection apps={ids} />

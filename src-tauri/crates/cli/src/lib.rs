@@ -13,7 +13,9 @@ use salver_core::home::Home;
 use salver_core::{Error, Result};
 use salver_host::client::ApiClient;
 
-use self::commands::{agent, approvals, clients, connect, demo, doctor, host, log, orders, secret, stdio, tools, undo};
+use self::commands::{
+    agent, approvals, clients, connect, demo, doctor, host, log, orders, secret, sign_in, stdio, sync, tools, undo,
+};
 
 /// Safe hands for AI apps: local MCP servers behind one approval gate.
 ///
@@ -64,6 +66,10 @@ enum Command {
     /// List, check and run agents
     #[command(subcommand)]
     Agent(agent::Command),
+    /// Bring the local copy of mail or contacts up to date
+    Sync(sync::Sync),
+    /// Sign a mail account in through the browser (OAuth)
+    SignIn(sign_in::SignIn),
     /// Add sample data
     Demo(demo::Demo),
     /// Store passwords and keys
@@ -130,6 +136,8 @@ fn run(command: Command, context: &Context) -> Result<()> {
         Command::Undo(undo) => undo.run(context),
         Command::Orders(command) => command.run(context),
         Command::Agent(command) => command.run(context),
+        Command::Sync(sync) => sync.run(context),
+        Command::SignIn(sign_in) => sign_in.run(context),
         Command::Demo(demo) => demo.run(context),
         Command::Secret(command) => command.run(context),
         Command::Doctor => doctor::run(context),

@@ -1,6 +1,6 @@
 //! A change's preview as lines of text.
 
-use salver_core::tool::{Block, Diff, Preview};
+use salver_core::tool::{Block, Diff, MailPreview, Preview};
 
 use crate::print::{local_time, one_line};
 
@@ -13,6 +13,7 @@ pub fn lines(preview: &Preview) -> impl Iterator<Item = String> {
         Block::Change { label, from, to } => field(label, &format!("{from} → {to}")),
         Block::Time { label, at } => field(label, &local_time(*at)),
         Block::Diff(diff) => unified(diff),
+        Block::Mail(mail) => letter(mail),
         Block::Warning { text } => warning(text),
     })
 }
@@ -23,6 +24,22 @@ pub fn field(label: &str, value: &str) -> String {
 
 pub fn warning(text: &str) -> String {
     format!("  ! {}", one_line(text))
+}
+
+fn letter(mail: &MailPreview) -> String {
+    let mut lines = vec![field("From", &mail.from)];
+    for (label, people) in [("To", &mail.to), ("Cc", &mail.cc), ("Bcc", &mail.bcc)] {
+        lines.extend(people.iter().map(|person| field(label, person)));
+    }
+    lines.push(field("Subject", &mail.subject));
+    lines.extend(
+        mail.attachments.iter().map(|it| field("Attachment", &format!("{} ({} bytes, {})", it.name, it.size, it.id))),
+    );
+    for (label, text) in [("Text", Some(&mail.text)), ("HTML", mail.html.as_ref())] {
+        lines.extend(text.map(|_| format!("  {label}")));
+        lines.extend(text.into_iter().flat_map(|text| text.lines()).map(|line| format!("    | {}", one_line(line))));
+    }
+    lines.join("\n")
 }
 
 fn unified(diff: &Diff) -> String {

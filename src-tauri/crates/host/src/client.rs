@@ -68,9 +68,14 @@ impl ApiClient {
 
     /// A stream of JSON lines, such as `events`. It ends when the host stops.
     pub fn stream<T: DeserializeOwned>(&self, segments: &[&str]) -> Result<impl Iterator<Item = T> + use<T>> {
-        let lines = BufReader::new(checked(self.request(Method::GET, segments)?)?).lines().map_while(Result::ok);
-        Ok(lines.filter_map(|line| serde_json::from_str(&line).ok()))
+        lines(self.request(Method::GET, segments)?)
     }
+}
+
+/// Sends a request and reads its answer's JSON lines as they come.
+pub fn lines<T: DeserializeOwned>(request: RequestBuilder) -> Result<impl Iterator<Item = T> + use<T>> {
+    let lines = BufReader::new(checked(request)?).lines().map_while(Result::ok);
+    Ok(lines.filter_map(|line| serde_json::from_str(&line).ok()))
 }
 
 /// Sends a request and reads its JSON answer.

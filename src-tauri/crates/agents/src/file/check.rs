@@ -16,30 +16,11 @@ use crate::model::ModelSettings;
 use crate::schedule::Schedule;
 
 /// Names that agent files use, of servers that this version lacks: server, prefix and tools.
-const ABSENT: [(&str, &str, &str); 4] = [
-    (
-        "email",
-        "Email_",
-        "listFolders listMessages searchMessages getMessage getMessageMetadata readAttachment saveAttachment setFlags \
-         moveMessage saveDraft sendMessage",
-    ),
-    (
-        "email-store",
-        "EmailStore_",
-        "findAllMessageMetadataSinceDateReceived findMessagesByEmailIds searchMessages findMessagesByParticipant \
-         getThread listCorrespondents sync",
-    ),
-    (
-        "contacts",
-        "Contacts_",
-        "listAddressBooks searchContacts getContact createContact updateContact uploadVCard deleteContact",
-    ),
-    (
-        "remarkable",
-        "Remarkable_",
-        "checkConnection sync listDocuments getDocument getPage extractAnnotations exportPng",
-    ),
-];
+const ABSENT: [(&str, &str, &str); 1] = [(
+    "remarkable",
+    "Remarkable_",
+    "checkConnection sync listDocuments getDocument getPage extractAnnotations exportPng",
+)];
 
 fn absent_tools() -> impl Iterator<Item = (&'static str, String)> {
     ABSENT

@@ -8,6 +8,8 @@ pub mod host;
 pub mod log;
 pub mod orders;
 pub mod secret;
+pub mod sign_in;
 pub mod stdio;
+pub mod sync;
 pub mod tools;
 pub mod undo;

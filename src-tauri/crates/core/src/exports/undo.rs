@@ -20,7 +20,23 @@ struct Made {
     digest: String,
 }
 
+impl Exports {
+    /// For a tool whose only change is one export, and whose answer is [`Export::as_result`].
+    pub async fn settle(&self, call: &Call) -> Result<Settled> {
+        match self.made_by(&call.id).await?.pop() {
+            Some(export) => export.as_result().await.map(Settled::Applied),
+            None => Ok(Settled::NotApplied),
+        }
+    }
+}
+
 impl Export {
+    pub async fn as_result(&self) -> Result<Applied> {
+        let Self { id, name, media_type, size, path, .. } = self;
+        let answer = json!({"exportId": id, "name": name, "mediaType": media_type, "bytes": size, "path": path});
+        self.undoable(Output::json(&answer)?).await
+    }
+
     /// The result of a call whose only change is this export.
     pub async fn undoable(&self, output: Output) -> Result<Applied> {
         Applied::undoable(

@@ -170,6 +170,17 @@ impl Secrets {
         self.save(records).await.map(|()| record.shown_as(name))
     }
 
+    /// Removes those that are stored, and that no setting points to.
+    pub async fn remove_unused(&self, names: impl IntoIterator<Item = String>) -> Result<()> {
+        let (stored, references) = (self.load().await?, self.references());
+        for name in names.into_iter().filter(|name| stored.contains_key(name)).collect::<Vec<_>>() {
+            if !references.iter().any(|(_, reference)| *reference == SecretRef::Stored(name.clone())) {
+                self.remove(&name).await?;
+            }
+        }
+        Ok(())
+    }
+
     async fn read_stored(&self, name: &str) -> Result<Secret> {
         let missing = |cause: String| not_set_up(format!("{cause} `salver secret set {name}` stores it."));
         match take(&mut self.load().await?, name).map_err(missing)?.place {

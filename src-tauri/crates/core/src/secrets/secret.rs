@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 /// A password or key. It has no `Display` and no `Serialize`, so it reaches no log, journal or reply by accident.
@@ -36,9 +36,11 @@ impl fmt::Debug for Secret {
 }
 
 /// What a settings type holds in place of a password. [`super::Secrets::read`] gives the value.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum SecretRef {
     /// `{ secret = "name" }`
+    #[serde(rename = "secret")]
     Stored(String),
     /// `{ env = "VAR" }`
     Env(String),

@@ -28,7 +28,7 @@ pub use self::output::{Content, Output};
 pub use self::overlay::{Contents, Overlay};
 pub use self::page::Listing;
 pub use self::plan::{Applied, Consent, Fact, Plan, Settled, StoredPlan, Target};
-pub use self::preview::{Block, Preview};
+pub use self::preview::{Block, Enclosure, MailPreview, Preview};
 pub use self::scalar::Scalar;
 pub use self::typed::{Action, Query, Toolbox};
 use crate::Result;

@@ -8,6 +8,7 @@ use ts_rs::TS;
 
 use super::Diff;
 use crate::clock::Millis;
+use crate::exports::Export;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "camelCase")]
@@ -32,10 +33,40 @@ pub enum Block {
         at: Millis,
     },
     Diff(Diff),
+    Mail(Box<MailPreview>),
     /// Something to check before approving.
     Warning {
         text: String,
     },
+}
+
+/// A message as its recipients will get it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct MailPreview {
+    pub from: String,
+    pub to: Vec<String>,
+    pub cc: Vec<String>,
+    pub bcc: Vec<String>,
+    pub subject: String,
+    pub text: String,
+    pub html: Option<String>,
+    pub attachments: Vec<Enclosure>,
+}
+
+/// An export that goes along with a change.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Enclosure {
+    pub id: String,
+    pub name: String,
+    pub media_type: String,
+    pub size: i64,
+}
+
+impl From<Export> for Enclosure {
+    fn from(Export { id, name, media_type, size, .. }: Export) -> Self {
+        Self { id, name, media_type, size }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]

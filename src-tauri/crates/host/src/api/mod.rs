@@ -11,11 +11,13 @@ pub mod auth;
 #[cfg(test)]
 mod bindings;
 pub mod clients;
+mod contacts;
 pub mod demo;
 pub mod desktop;
 mod events;
 mod exports;
 mod hosts;
+pub mod mail;
 mod model;
 pub mod orders;
 mod reply;
@@ -23,6 +25,7 @@ pub mod runs;
 pub mod secrets;
 pub mod settings;
 pub mod status;
+pub mod sync;
 pub mod tools;
 mod undo;
 pub mod vaults;
@@ -45,17 +48,20 @@ pub(crate) fn routes(app: &App) -> Router<App> {
         .merge(apps::routes())
         .merge(auth::routes())
         .merge(clients::routes())
+        .merge(contacts::routes())
         .merge(demo::routes())
         .merge(desktop::routes())
         .merge(events::routes())
         .merge(exports::routes())
         .merge(hosts::routes())
+        .merge(mail::routes())
         .merge(model::routes())
         .merge(orders::routes())
         .merge(runs::routes())
         .merge(secrets::routes())
         .merge(settings::routes())
         .merge(status::routes())
+        .merge(sync::routes())
         .merge(tools::routes())
         .merge(undo::routes())
         .merge(vaults::routes())

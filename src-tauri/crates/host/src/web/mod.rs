@@ -2,6 +2,8 @@
 
 mod assets;
 mod guard;
+mod inbound;
+mod oauth;
 mod trigger;
 
 use std::net::Ipv4Addr;
@@ -53,9 +55,14 @@ pub(crate) async fn serve(app: &App, fixed_port: Option<u16>) -> Result<()> {
     let router = Router::new()
         .nest("/api", api::routes(app))
         .merge(mcp::routes(app))
+        .merge(oauth::routes())
         .fallback(assets::serve)
         .layer(from_fn(guard::same_machine_only))
-        .merge(trigger::routes().route_layer(from_fn_with_state(app.clone(), guard::same_machine_or_tunnel)))
+        .merge(
+            trigger::routes()
+                .merge(inbound::routes())
+                .route_layer(from_fn_with_state(app.clone(), guard::same_machine_or_tunnel)),
+        )
         .with_state(app.clone());
     if let Some(port) = fixed_port {
         return listen(app, &router, port).await;

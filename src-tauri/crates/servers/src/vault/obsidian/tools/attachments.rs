@@ -1,11 +1,10 @@
 //! Files between the vault and Salver's exports.
 
-use salver_core::exports::Export;
-use salver_core::tool::{Action, Applied, Call, Fact, Output, Plan, Preview, Settled, Traits};
+use salver_core::tool::{Action, Applied, Call, Fact, Plan, Preview, Settled, Traits};
 use salver_core::{Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, json};
+use serde_json::Map;
 
 use crate::vault::obsidian::files::{Change, Draft, Kind, VaultPath, version};
 use crate::vault::obsidian::{Obsidian, Visit, names};
@@ -62,7 +61,7 @@ impl Action<Obsidian> for InVault<AttachExport> {
 }
 
 /// Copies a note or an attachment out of the vault into Salver's exports, and returns its exportId and path, not its
-/// content. The vault is not changed. Use it to hand a file to the user or to a tool that takes an exportId; to read a
+/// content. The vault is not changed. Use it to hand a file to the user or to attach it with Email_sendMessage; to read a
 /// note, use Obsidian_readTextFile.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -100,20 +99,10 @@ impl Action<Obsidian> for InVault<ExportFile> {
         let read = move |Visit { view, .. }| view.read(&path)?.ok_or_else(|| names::missing(&view, &path));
         let bytes = obsidian.visit_at(root, call, read).await?;
         let media_type = mime_guess::from_path(&name).first_or_octet_stream();
-        exported(obsidian.services.exports.create(call, &name, media_type.as_ref(), bytes.to_vec()).await?).await
+        obsidian.services.exports.create(call, &name, media_type.as_ref(), bytes.to_vec()).await?.as_result().await
     }
 
     async fn settle(_: Source, obsidian: &Obsidian, call: &Call) -> Result<Settled> {
-        match obsidian.services.exports.made_by(&call.id).await?.pop() {
-            Some(export) => exported(export).await.map(Settled::Applied),
-            None => Ok(Settled::NotApplied),
-        }
+        obsidian.services.exports.settle(call).await
     }
-}
-
-async fn exported(export: Export) -> Result<Applied> {
-    let Export { id, name, media_type, size, path, .. } = &export;
-    let output =
-        Output::json(&json!({"exportId": id, "name": name, "mediaType": media_type, "bytes": size, "path": path}))?;
-    export.undoable(output).await
 }

@@ -1,0 +1,50 @@
+//! `sync`.
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use salver_core::{Code, Error, Result};
+use salver_host::api::sync::{CopyState, SyncNews};
+use salver_host::client::{self, Method};
+
+use crate::{Context, print};
+
+#[derive(clap::Args)]
+pub struct Sync {
+    /// Which copy
+    #[arg(value_parser = ["mail", "contacts"])]
+    source: String,
+}
+
+impl Sync {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let request = context.api()?.request(Method::POST, &["sync", &self.source])?;
+        let style =
+            ProgressStyle::with_template("Copying {wide_bar} {human_pos}/{human_len}").map_err(Error::internal)?;
+        let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
+        for news in client::lines(request)? {
+            match news {
+                SyncNews::Progress { done, total } => {
+                    bar.set_length(total);
+                    bar.set_position(done);
+                }
+                SyncNews::Failed { error } => return Err(error),
+                SyncNews::Ended { copies } => {
+                    drop(bar);
+                    return report(context, &copies);
+                }
+            }
+        }
+        Err(Error::new(Code::Interrupted, "Salver stopped before the sync ended. Run this again to go on."))
+    }
+}
+
+fn report(context: &Context, copies: &Vec<CopyState>) -> Result<()> {
+    context.show(copies, |copies| {
+        let row = |copy: &CopyState| {
+            [copy.id.clone(), copy.items.to_string(), copy.synced_at.map_or("never".into(), print::local_time)]
+        };
+        print::table(["ACCOUNT", "ITEMS", "SYNCED"], copies.iter().map(row), "No account has a server to read from.")
+    })?;
+    let problems: Vec<_> =
+        copies.iter().filter_map(|copy| Some(format!("{}: {}", copy.id, copy.problem.as_ref()?))).collect();
+    if problems.is_empty() { Ok(()) } else { Err(Error::new(Code::Unavailable, problems.join("\n"))) }
+}

@@ -1,0 +1,101 @@
+//! The text of a PDF's pages, in the order in which it is drawn. Bytes in, text out; no I/O.
+
+use std::time::Instant;
+
+use hayro_interpret::font::{Glyph, GlyphRun};
+use hayro_interpret::hayro_cmap::BfString;
+use hayro_interpret::hayro_syntax::{LoadPdfError, Pdf};
+use hayro_interpret::kurbo::{Affine, BezPath, Point, Rect};
+use hayro_interpret::{
+    BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps, InterpreterCache,
+    InterpreterSettings, SoftMask, interpret_page,
+};
+
+/// Glyphs are measured in thousandths of the font's size.
+const EM: f64 = 1000.0;
+/// A PDF need not hold spaces: a gap this wide is one.
+const WORD_GAP: f64 = 0.15 * EM;
+/// More than a superscript is raised by.
+const LINE_GAP: f64 = 0.6 * EM;
+
+#[derive(Debug, thiserror::Error)]
+pub enum PdfError {
+    #[error("it is protected by a password")]
+    Locked,
+    #[error("it is damaged, or is not a PDF")]
+    Damaged,
+}
+
+pub struct Pages {
+    /// Of each page that was reached before the deadline.
+    pub texts: Vec<String>,
+    pub total: usize,
+}
+
+pub fn pages(bytes: Vec<u8>, deadline: Instant) -> Result<Pages, PdfError> {
+    let pdf = Pdf::new(bytes).map_err(|cause| match cause {
+        LoadPdfError::Decryption(_) => PdfError::Locked,
+        LoadPdfError::Invalid => PdfError::Damaged,
+    })?;
+    let cache = InterpreterCache::new();
+    let texts = pdf.pages().iter().take_while(|_| Instant::now() < deadline).map(|page| {
+        let (width, height) = page.render_dimensions();
+        let area = Rect::new(0.0, 0.0, width.into(), height.into());
+        let mut context = Context::new(Affine::IDENTITY, area, &cache, pdf.xref(), InterpreterSettings::default());
+        let mut typist = Typist::default();
+        interpret_page(page, &mut context, &mut typist);
+        typist.text
+    });
+    Ok(Pages { texts: texts.collect(), total: pdf.pages().len() })
+}
+
+#[derive(Default)]
+struct Typist {
+    text: String,
+    /// Where the last glyph stands, and how wide it is.
+    last: Option<(Affine, f64)>,
+}
+
+impl Typist {
+    fn separate(&mut self, place: Affine) {
+        let Some((before, width)) = self.last else { return };
+        // Measured along the last glyph's own line, so that turned text reads like any other.
+        let step = before.inverse() * (place * Point::ZERO);
+        if step.y.abs() > LINE_GAP {
+            self.text.push('\n');
+        } else if (step.x - width > WORD_GAP || step.x < -EM) && !self.text.ends_with(' ') {
+            self.text.push(' ');
+        }
+    }
+}
+
+impl Device<'_> for Typist {
+    fn draw_glyph_run(&mut self, run: &GlyphRun<'_, '_>, props: DrawProps<'_>, _: &DrawMode) {
+        for glyph in run.glyphs() {
+            let place = props.transform * glyph.transform();
+            // Text that is both filled and outlined is drawn twice.
+            if self.last.is_some_and(|(before, _)| before == place) {
+                continue;
+            }
+            self.separate(place);
+            match glyph.as_unicode() {
+                Some(BfString::Char(' ')) if self.text.ends_with(' ') => {}
+                Some(BfString::Char(letter)) => self.text.push(letter),
+                Some(BfString::String(letters)) => self.text.push_str(&letters),
+                None => self.text.push(char::REPLACEMENT_CHARACTER),
+            }
+            let width = match &**glyph {
+                Glyph::Outline(outline) => outline.advance_width(),
+                Glyph::Type3(drawn) => drawn.advance_width(),
+            };
+            self.last = Some((place, width.map_or(EM, f64::from)));
+        }
+    }
+
+    fn draw_path(&mut self, _: &BezPath, _: DrawProps<'_>, _: &DrawMode) {}
+    fn push_clip_path(&mut self, _: &ClipPath) {}
+    fn push_transparency_group(&mut self, _: f32, _: Option<SoftMask<'_>>, _: BlendMode) {}
+    fn draw_image(&mut self, _: Image<'_, '_>, _: ImageDrawProps<'_>) {}
+    fn pop_clip(&mut self) {}
+    fn pop_transparency_group(&mut self) {}
+}

@@ -1,0 +1,60 @@
+//! What an account signs in with.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use salver_core::secrets::Secret;
+
+use super::Mail;
+use super::settings::Account;
+use crate::remote::{Fault, FaultKind};
+
+#[derive(Clone)]
+pub(super) enum Credential {
+    Password(Secret),
+    Token(Secret),
+    /// A relay that asks for none.
+    Absent,
+}
+
+impl Credential {
+    /// The server's refusal, without the secret if it was echoed.
+    pub fn refused(&self, server: &str, words: &str) -> Fault {
+        match self {
+            Self::Password(secret) => Fault::of_sign_in(server, &words.replace(secret.expose(), "…"), false),
+            Self::Token(secret) => Fault::of_sign_in(server, &words.replace(secret.expose(), "…"), true),
+            Self::Absent => Fault::new(FaultKind::Settings, format!("{server} needs a password, and none is set.")),
+        }
+    }
+}
+
+pub(super) fn xoauth2(username: &str, token: &Secret) -> String {
+    STANDARD.encode(format!("user={username}\x01auth=Bearer {}\x01\x01", token.expose()))
+}
+
+impl Mail {
+    /// Signs in with what is stored. A token can be revoked before its time, so a refused one is renewed, once.
+    pub(super) async fn signed_in<T, Attempt>(
+        &self,
+        account: &Account,
+        attempt: impl Fn(Credential) -> Attempt,
+    ) -> Result<T, Fault>
+    where
+        Attempt: Future<Output = Result<T, Fault>>,
+    {
+        match attempt(self.credential(account).await?).await {
+            Err(fault) if fault.kind == FaultKind::OauthNeeded && account.oauth.is_some() => {
+                self.sign_ins.forget_access(account).await;
+                attempt(self.credential(account).await?).await
+            }
+            outcome => outcome,
+        }
+    }
+
+    pub(super) async fn credential(&self, account: &Account) -> Result<Credential, Fault> {
+        Ok(match (&account.oauth, &account.password) {
+            (Some(_), _) => Credential::Token(self.sign_ins.access_token(account).await?),
+            (None, Some(password)) => Credential::Password(self.services.secrets.read(password).await?),
+            (None, None) => Credential::Absent,
+        })
+    }
+}

@@ -1,0 +1,33 @@
+//! IMAP's modified UTF-7, in which servers write folder names.
+
+use base64::Engine;
+use base64::alphabet::IMAP_MUTF7;
+use base64::engine::GeneralPurpose;
+use base64::engine::general_purpose::NO_PAD;
+
+const BASE64: GeneralPurpose = GeneralPurpose::new(&IMAP_MUTF7, NO_PAD);
+
+/// A name that is not well formed stays as it is.
+pub(super) fn decode(name: &str) -> String {
+    let decoded = || {
+        let mut pieces = name.split('&');
+        let mut text = pieces.next()?.to_owned();
+        for piece in pieces {
+            let (encoded, plain) = piece.split_once('-')?;
+            let bytes = BASE64.decode(encoded).ok()?;
+            let letters = encoding_rs::UTF_16BE.decode_without_bom_handling_and_without_replacement(&bytes)?;
+            text.extend([if encoded.is_empty() { "&" } else { &letters }, plain]);
+        }
+        Some(text)
+    };
+    decoded().unwrap_or_else(|| name.to_owned())
+}
+
+#[test]
+fn names_decode_and_odd_ones_stay() {
+    let cases =
+        [("Entw&APw-rfe", "Entwürfe"), ("R&-D", "R&D"), ("&XfJT0ZAB-", "已发送"), ("A&B", "A&B"), ("&!-", "&!-")];
+    for (raw, name) in cases {
+        assert_eq!(decode(raw), name);
+    }
+}

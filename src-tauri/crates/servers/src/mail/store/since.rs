@@ -1,0 +1,120 @@
+//! Going through new mail in batches, with none skipped and none twice.
+
+use std::time::Duration;
+
+use salver_core::clock::Millis;
+use salver_core::db::rows;
+use salver_core::tool::{Call, Moment, Output, Query, Traits};
+use salver_core::{Error, Result};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::copy::last_seq;
+use super::rows::Reader;
+use crate::mail::view::View;
+use crate::mail::{Mail, READS_MAIL, given};
+
+const SYNC_TIME: Duration = Duration::from_secs(20);
+const USUAL_LIMIT: usize = 50;
+const MOST: usize = 200;
+/// An agent cuts a longer result short, and would lose the cursor.
+const MOST_BYTES: usize = 100_000;
+
+/// Lists the mail that is new since a time, received and sent, oldest first: emailId, subject, dateReceived and every
+/// From, To and Cc, without the text. It syncs first, and changes no mail. Use it to work through new mail, then pass
+/// the ids that matter to EmailStore_findMessagesByEmailIds. While remaining is above 0, call it again with the same
+/// dateReceived and the cursor from the answer. To go on in a later run, save that cursor and that dateReceived: then
+/// no message is skipped or repeated. If copy.complete is false, more mail from that time may still come, so do not
+/// move your saved time forward.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FindSince {
+    /// The earliest time, inclusive: epoch milliseconds or seconds, or ISO 8601 such as 2026-10-27T10:00:00+08:00. A
+    /// bare date is local midnight, and 0 is all mail. Mail that arrived earlier but was copied only later counts too.
+    date_received: Moment,
+    /// How many to return, up to 200. The default is 50.
+    limit: Option<usize>,
+    /// From the previous answer, to get what follows it.
+    cursor: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Batch {
+    items: Vec<View>,
+    remaining: u32,
+    cursor: String,
+}
+
+/// Mail is stored in any order, and listed by time. So it is listed in rounds: each holds what was stored between two
+/// sequence numbers, and what is stored meanwhile waits for the next, however old it is.
+#[derive(Clone, Copy, Default)]
+struct Cursor {
+    above: i64,
+    up_to: i64,
+    /// The `due_at` and `seq` of the round's last listed message.
+    after: (Millis, i64),
+}
+
+impl Cursor {
+    fn parse(text: &str) -> Result<Self> {
+        let numbers: Option<Vec<_>> =
+            text.strip_prefix("c_").and_then(|rest| rest.split('_').map(|it| it.parse().ok()).collect());
+        match numbers.as_deref() {
+            Some(&[above, up_to, due_at, seq]) if above <= up_to => Ok(Self { above, up_to, after: (due_at, seq) }),
+            _ => Err(Error::invalid("That is not a cursor. Pass the one from the previous answer unchanged, or none.")),
+        }
+    }
+
+    fn text(self) -> String {
+        format!("c_{}_{}_{}_{}", self.above, self.up_to, self.after.0, self.after.1)
+    }
+
+    /// What is left of this round. The plus keeps SQLite on the index of times.
+    fn rest(self, since: Millis) -> (&'static str, [i64; 4]) {
+        let (due_at, seq) = self.after.max((since, 0));
+        ("messages WHERE (due_at, seq) > (?, ?) AND +seq > ? AND +seq <= ?", [due_at, seq, self.above, self.up_to])
+    }
+
+    fn next_round(self, last: i64) -> Self {
+        Self { above: self.up_to, up_to: last.max(self.up_to), after: (0, 0) }
+    }
+}
+
+impl Query<Mail> for FindSince {
+    const NAME: &str = "EmailStore_findAllMessageMetadataSinceDateReceived";
+    const TITLE: &str = "List new mail";
+    const TRAITS: Traits = READS_MAIL;
+
+    async fn run(self, mail: &Mail, call: &Call) -> Result<Output> {
+        let (since, limit) = (self.date_received.millis()?, self.limit.unwrap_or(USUAL_LIMIT).clamp(1, MOST));
+        let cursor = given(&self.cursor).map(Cursor::parse).transpose()?.unwrap_or_default();
+        let copy = mail.synced_within(SYNC_TIME, call).await?;
+        mail.ensure_not_rebuilding().await?;
+        mail.answer(copy, move |reader| batch(reader, since, limit, cursor)).await
+    }
+}
+
+fn batch(reader: &Reader, since: Millis, limit: usize, mut cursor: Cursor) -> Result<Batch> {
+    let (db, mut items, mut bytes) = (reader.db, Vec::new(), 0);
+    let rounds = [cursor, cursor.next_round(last_seq(db)?)];
+    let mut remaining = 0;
+    for round in rounds.into_iter().filter(|round| round.above < round.up_to) {
+        let (rest, values) = round.rest(since);
+        let has_room = |items: &Vec<View>, bytes| items.len() < limit && bytes < MOST_BYTES;
+        let sql = format!("SELECT key, due_at, seq FROM {rest} ORDER BY due_at, seq LIMIT {MOST}");
+        let listed_before = items.len();
+        for (key, due_at, seq) in rows(db, &sql, values, |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))? {
+            if !has_room(&items, bytes) {
+                break;
+            }
+            let view = reader.message(key)?.view;
+            bytes += serde_json::to_string(&view)?.len();
+            items.push(view);
+            cursor = Cursor { after: (due_at, seq), ..round };
+        }
+        let all: u32 =
+            db.prepare_cached(&format!("SELECT count(*) FROM {rest}"))?.query_row(values, |row| row.get(0))?;
+        remaining += all - (items.len() - listed_before) as u32;
+    }
+    Ok(Batch { items, remaining, cursor: cursor.text() })
+}
