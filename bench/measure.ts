@@ -1,4 +1,5 @@
 // Taking samples, and printing what they come to.
+import { readFileSync } from 'node:fs';
 import { availableParallelism, cpus, loadavg, type } from 'node:os';
 import { built } from '../tests/support/programs.ts';
 
@@ -43,4 +44,20 @@ export function verdict(what: string, ratio: number, target: number): void {
   console.log(
     `  ${what}: ${ratio.toFixed(1)} times as fast. The target of ${target} is ${ratio >= target ? 'met' : 'MISSED'}.`,
   );
+}
+
+/** The answer is checked once the clock has stopped, since Playwright reports each `expect` to another process. */
+export async function timedAnswer(
+  ask: () => Promise<{ text: string }>,
+  check: (answer: unknown) => void,
+): Promise<number> {
+  let text = '';
+  const elapsed = await timed(async () => ({ text } = await ask()));
+  check(JSON.parse(text));
+  return elapsed;
+}
+
+/** Linux only. `VmHWM` is the most that it has ever been. */
+export function residentMiB(pid: number, field: 'VmRSS' | 'VmHWM' = 'VmRSS'): number {
+  return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
 }

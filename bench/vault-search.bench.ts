@@ -1,26 +1,17 @@
 // Searching 10,000 notes through the official client over stdio, beside mcpvault.
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { installOnce } from '../tests/support/install.ts';
 import { connectTo, expect, test, type Connection } from '../tests/support/mcp.ts';
 import { repository } from '../tests/support/programs.ts';
 import { Vault } from '../tests/support/vault.ts';
-import { compare, timed, verdict } from './measure.ts';
+import { compare, residentMiB, timedAnswer, verdict } from './measure.ts';
 import { COMMON, RARE, writeVault } from './vault.ts';
 
 const NOTES = 10_000;
 const TARGET_RATIO = 300;
 const TARGET_MIB = 60;
 const peers = join(repository, 'bench', 'peers');
-
-/** The answer is checked once the clock has stopped, since Playwright reports each `expect` to another process. */
-async function timedAnswer(ask: () => Promise<{ text: string }>, check: (answer: unknown) => void): Promise<number> {
-  let text = '';
-  const elapsed = await timed(async () => ({ text } = await ask()));
-  check(JSON.parse(text));
-  return elapsed;
-}
 
 function search(app: () => Connection | Promise<Connection>, query: string): Promise<number> {
   return timedAnswer(
@@ -31,11 +22,6 @@ function search(app: () => Connection | Promise<Connection>, query: string): Pro
       expect(total).toBeGreaterThanOrEqual(query === RARE ? NOTES / 1000 : NOTES * 0.9);
     },
   );
-}
-
-/** Linux only. */
-function residentMiB(pid: number): number {
-  return Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
 }
 
 test('vault search', async ({ salver, connect }) => {

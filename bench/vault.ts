@@ -18,12 +18,19 @@ function word(rank: number): string {
   return spelled + 'nrs'.charAt(rank % 4);
 }
 
-/** Word frequencies follow Zipf's law, and one note in a thousand has the rare word. Gives the total bytes. */
-export function writeVault(root: string, notes: number): number {
-  let [state, total] = [7258, 0];
+/** Numbers and words that are the same on every run. Word frequencies follow Zipf's law. */
+export function madeUp() {
+  let state = 7258;
   const random = () => (state = (state * 48271) % 2147483647) / 2147483647;
   const words = (count: number) =>
     Array.from({ length: count }, () => word(Math.floor(VOCABULARY ** random()))).join(' ');
+  return { random, words };
+}
+
+/** One note in a thousand has the rare word. Gives the total bytes. */
+export function writeVault(root: string, notes: number): number {
+  const { random, words } = madeUp();
+  let total = 0;
   const name = (number: number) => `Note ${word(number + 3)} ${number}`;
   const link = () => `[[${name(Math.floor(random() * notes))}]]`;
   for (let number = 0; number < notes; number++) {

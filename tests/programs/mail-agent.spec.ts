@@ -62,7 +62,7 @@ test("new mail updates a contact's note and nothing else in it, and one undo rev
     ).items;
     const vaultSubPath = 'CRM/Ann.md';
     const content = contentOf(yield ['Obsidian_readTextFile', { vaultSubPath }]);
-    yield ['Obsidian_writeTextFile', { vaultSubPath, content: `${content}- ${mail?.subject}: ${mail?.text}\n` }];
+    yield ['Obsidian_writeTextFile', { vaultSubPath, content: `${content}- ${mail?.subject}: ${mail?.text}\r\n` }];
     yield ['Obsidian_updateFrontmatterProperties', { vaultSubPath, properties: { last_contact: '2026-10-27' } }];
   }
   const { status, chainId } = await run(agents, model, steps());

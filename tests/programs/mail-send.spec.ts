@@ -132,7 +132,7 @@ test('what cannot be sent is refused before the owner is asked, and a changed at
   const { exportId, path } = await app.json<{ exportId: string; path: string }>('export_orders');
   const { approvalId = '' } = await app.error(SEND, { ...mail, attachmentExportIds: [exportId] });
   writeFileSync(path, 'Something else');
-  expect((await salver.run(['approvals', 'approve', approvalId])).stderr).toContain('has changed');
+  expect((await salver.run(['approvals', 'approve', approvalId])).stderr).toContain('it is stale');
   expect(smtp.accepted).toEqual([]);
 });
 

@@ -207,8 +207,23 @@ test('killing the host or the server in mid-sync loses and doubles nothing', asy
   expect(listed.sort((a, b) => a - b)).toEqual([...Array(count).keys()]);
 });
 
-/** Where Python's reading is not the right one, and what is. */
-const OWN_READINGS: Record<string, { subject?: string; text?: string; from?: string[] }> = {};
+/** Where Python's reading is no standard, and what is expected instead. */
+const OWN_READINGS: Record<string, { subject?: string | RegExp; text?: string }> = {
+  // Python takes an odd line for the end of the headers.
+  'example13.eml': { subject: 'Saying Hello', text: 'This is a message just to say hello. So, "Hello".' },
+  'raw_email_incorrect_header.eml': {
+    subject: 'Stop adware/spyware once and for all.',
+    text: 'You are infected with:',
+  },
+  // The sender cut the start off its base64, so the subject is noise.
+  'imap_mime_header_decode_returns_false.eml': { subject: /\uFFFD/ },
+  // UTF-8 that names no charset. Python reads it as ASCII.
+  'raw_email5.eml': { text: 'Envoyé par le service de messagerie texte de Bell Mobilité.' },
+  // UTF-8 under another charset's name. Neither reader guesses, and they garble the odd letter differently.
+  'raw_email6.eml': { text: 'par le service de messagerie texte de Bell Mobilit' },
+  'attachment_pdf_non_ascii.eml': { text: 'what is going wrong here.' },
+  'attachment_pdf_non_ascii_lf.eml': { text: 'what is going wrong here.' },
+};
 
 test('every sample message reaches the store with its sender, subject and text', async ({ dovecot, connect }) => {
   const files = samples('mail', '.eml');
@@ -233,7 +248,9 @@ test('every sample message reaches the store with its sender, subject and text',
       await app.json<Items>('EmailStore_findMessagesByEmailIds', { emailIds: [emailId], includeQuoted: true })
     ).items;
     const { from = [], subject = '', text = '', isHtml } = { ...theirs[at], ...OWN_READINGS[name] };
-    expect.soft(squeezed(ours?.subject ?? ''), name).toBe(squeezed(subject));
+    expect
+      .soft(squeezed(ours?.subject ?? ''), name)
+      .toEqual(typeof subject === 'string' ? squeezed(subject) : expect.stringMatching(subject));
     for (const address of from) expect.soft(ours?.from.join(), name).toContain(address);
     const pieces = isHtml
       ? (text.replace(/<(head|style)[^]*?<\/\1>|<[^>]*>|&\w+;/gi, ' ').match(/\p{L}+/gu) ?? [])

@@ -15,7 +15,7 @@ import {
 import { connect } from 'node:net';
 import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
+import { createInterface } from 'node:readline';
 import { Daemon, freePort, makeCertificates, PASSWORD, type Certificates } from './daemon.ts';
 
 const NOBODY = 65534;
@@ -135,9 +135,14 @@ export class Dovecot {
   async imap(...commands: string[]): Promise<string> {
     const socket = connect(this.port, '127.0.0.1');
     const signIn = `LOGIN me {${Buffer.byteLength(PASSWORD)}+}\r\n${PASSWORD}`;
-    socket.write([signIn, ...commands, 'LOGOUT'].map((command) => `T ${command}\r\n`).join(''));
-    const answers = await text(socket);
-    if (/^T (NO|BAD)/m.test(answers)) throw new Error(answers);
+    const waiting = [signIn, ...commands, 'LOGOUT'];
+    let answers = '';
+    // One at a time, since Dovecot runs those that come together in any order.
+    for await (const line of createInterface({ input: socket })) {
+      answers += `${line}\r\n`;
+      if (/^T (NO|BAD)/.test(line)) throw new Error(answers);
+      if (/^(T OK|\* OK \[CAPABILITY)/.test(line) && waiting.length) socket.write(`T ${waiting.shift()}\r\n`);
+    }
     return answers;
   }
 }

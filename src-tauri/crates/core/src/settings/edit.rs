@@ -44,7 +44,7 @@ impl Edit {
         let Some((last, parents)) = self.key.split_last() else { return Ok(()) };
         let mut item = document.as_item_mut();
         for (name, next) in parents.iter().zip(&self.key[1..]) {
-            let position = name.parse::<usize>().ok().filter(|_| item.is_array_of_tables() || item.is_array());
+            let position = position_in(item, name);
             let is_there = position.map_or_else(|| item.get(name), |position| item.get(position)).is_some();
             if !is_there && self.value.is_none() {
                 return Ok(());
@@ -58,12 +58,13 @@ impl Edit {
             };
             item = inner.ok_or_else(|| not_a_table(name))?;
         }
-        if let (Ok(at), None) = (last.parse::<usize>(), &self.value) {
+        if let (Some(at), None) = (position_in(item, last), &self.value) {
             match item {
                 Item::ArrayOfTables(list) if at < list.len() => drop(list.remove(at)),
                 Item::Value(Value::Array(list)) if at < list.len() => drop(list.remove(at)),
                 _ => {}
             }
+            return Ok(());
         }
         let table = item.as_table_like_mut().ok_or_else(|| not_a_table(&parents.join(".")))?;
         match (self.value, table.get_mut(last).and_then(Item::as_value_mut)) {
@@ -76,6 +77,10 @@ impl Edit {
         }
         Ok(())
     }
+}
+
+fn position_in(list: &Item, name: &str) -> Option<usize> {
+    name.parse().ok().filter(|_| list.is_array_of_tables() || list.is_array())
 }
 
 /// Adds the table `name`, or a list of tables under that name, or one more table to a list.

@@ -68,6 +68,8 @@ pub struct Shown {
     fields: Fields,
     /// With OAuth: when its refresh token was stored.
     pub signed_in_at: Option<i64>,
+    /// It has no OAuth sign-in, or one that is refused.
+    needs_sign_in: bool,
     copy: Option<CopyState>,
 }
 
@@ -84,6 +86,8 @@ impl Mail {
         let (copies, mut all) = (self.copy_states().await?, Vec::new());
         for account in self.settings()?.accounts {
             let signed_in_at = self.sign_ins.signed_in_at(&account).await?;
+            let is_refused = self.sync_fault(&account) == Some(FaultKind::OauthNeeded);
+            let needs_sign_in = account.oauth.is_some() && (signed_in_at.is_none() || is_refused);
             let Account {
                 name, address, display_name, username, oauth, imap, smtp, sendgrid, ca_file, folders, ..
             } = account;
@@ -102,7 +106,7 @@ impl Mail {
                 ca_file: ca_file.map(|file| file.display().to_string()),
                 folders,
             };
-            all.push(Shown { id, fields, signed_in_at, copy });
+            all.push(Shown { id, fields, signed_in_at, needs_sign_in, copy });
         }
         Ok(all)
     }

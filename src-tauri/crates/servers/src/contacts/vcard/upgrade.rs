@@ -31,7 +31,7 @@ impl Card {
         let is_old = self.value("VERSION").is_some_and(|version| version == "2.1");
         let mut card = Self::new("");
         card.lines.splice(1..3, [Line::new("VERSION", &version, ENDING)]);
-        let is_frame = |line: &Line| ["BEGIN", "END", "VERSION"].contains(&line.name.as_str());
+        let is_frame = |line: &Line| ["BEGIN", "END", "VERSION", "PROFILE"].contains(&line.name.as_str());
         let is_void =
             |line: &Line| line.value.trim().is_empty() && ["", "FN", "UID", "AGENT"].contains(&line.name.as_str());
         for line in self.own_lines().map(|at| &self.lines[at]).filter(|line| !is_frame(line) && !is_void(line)) {
@@ -75,7 +75,8 @@ fn modern(line: &Line, is_old: bool) -> (String, String) {
     }
     let is_text = ["FN", "NOTE", "TITLE", "ROLE", "LABEL"].contains(&line.name.as_str());
     let value = match line.name.as_str() {
-        _ if line.is_binary() => line.value.split_whitespace().collect(),
+        _ if line.value.starts_with("data:") => line.value.split_whitespace().collect(),
+        _ if line.is_binary() => whole_base64(&line.value),
         // Exporters of every version leave commas unescaped in these, and some servers would cut the text there.
         _ if is_text => escaped(&line.parts().join(";")),
         "ORG" | "ADR" if is_old || !line.value.contains('\\') => {
@@ -84,4 +85,12 @@ fn modern(line: &Line, is_old: bool) -> (String, String) {
         _ => line.decoded().replace('\n', "\\n"),
     };
     (head, value)
+}
+
+/// Phones cut a picture off anywhere, and a server would refuse the whole card for that.
+fn whole_base64(value: &str) -> String {
+    let mut digits: String = value.chars().filter(|c| c.is_ascii_alphanumeric() || "+/".contains(*c)).collect();
+    digits.truncate(digits.len() - usize::from(digits.len() % 4 == 1));
+    let padding = "=".repeat(digits.len().next_multiple_of(4) - digits.len());
+    digits + &padding
 }

@@ -69,10 +69,12 @@ impl<'a> Parsed<'a> {
         if let Some(parent) = id_list(message.in_reply_to()).into_iter().next().filter(|id| !references.contains(id)) {
             references.push(parent);
         }
+        let senders = mailboxes(message.header_values("From").filter_map(HeaderValue::as_address));
         let has = |name: &'static str| message.header_raw(name).map(|value| value.trim().to_lowercase());
         Head {
-            subject: message.subject().unwrap_or_default().to_owned(),
-            from: mailboxes(message.from().or(message.sender())),
+            // Of a header that is repeated, mail apps show the first.
+            subject: message.header_values("Subject").find_map(HeaderValue::as_text).unwrap_or_default().to_owned(),
+            from: if senders.is_empty() { mailboxes(message.sender()) } else { senders },
             to: mailboxes(message.all_to()),
             cc: mailboxes(message.all_cc()),
             bcc: mailboxes(message.all_bcc()),

@@ -16,7 +16,7 @@ use super::mirror::Mirror;
 use crate::mail::imap::Folder;
 use crate::mail::settings::Account;
 use crate::mail::{Mail, inbound};
-use crate::remote::Fault;
+use crate::remote::{Fault, FaultKind};
 
 /// For Sent, and for servers without IDLE.
 const POLL: Duration = Duration::from_secs(5 * 60);
@@ -138,6 +138,11 @@ impl Mail {
     /// After a change of Salver's own, which IDLE may not report.
     pub(in crate::mail) fn nudge(&self, account: &Account) {
         self.workers.running.lock().get(&account.key()).inspect(|(worker, _)| worker.nudge());
+    }
+
+    pub(in crate::mail) fn sync_fault(&self, account: &Account) -> Option<FaultKind> {
+        let running = self.workers.running.lock();
+        running.get(&account.key())?.0.standing.borrow().fault.as_ref().map(|fault| fault.kind)
     }
 
     async fn sync_when_due(&self, worker: &Arc<Worker>) {
