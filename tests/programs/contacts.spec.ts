@@ -165,9 +165,11 @@ for (const [way, settings] of Object.entries({
     );
 
     let expected = ANN.replace('+47 912 34 567', '+47 400 00 000');
-    expect(await update({ phones: ['+47 400 00 000'], emails: ['ANN@acme.test'], organization: 'Acme, Inc.' })).toBe(
+    expect(await update({ phones: ['+47 400 00 000'], emails: ['ann@acme.test'], organization: 'Acme, Inc.' })).toBe(
       expected,
     );
+    expected = expected.replace('Acme\\, Inc.;', 'Acme AS;').replace('00 000', '00 000 x12');
+    expect(await update({ organization: 'Acme AS', phones: ['+47 400 00 000 x12'] })).toBe(expected);
     expected = expected.replaceAll('Müller', 'Berg');
     expect(await update({ fullName: 'Ann Berg' })).toBe(expected);
     expected = expected
@@ -189,6 +191,7 @@ test('a card that has changed is never overwritten, and an undo keeps later edit
   const contactId = await idOf(app, 'ann');
 
   edit('912 34', '000 00');
+  await search(app, 'someone else');
   expect((await app.error('Contacts_updateContact', { contactId, phones: ['1234'] })).message).toContain(
     'phones was changed elsewhere',
   );
@@ -208,6 +211,36 @@ test('a card that has changed is never overwritten, and an undo keeps later edit
 
   dav.answer = ({ method }) => (method === 'PUT' ? 'hang up' : undefined);
   expect((await app.error('Contacts_updateContact', { contactId, note: 'Cut' })).code).toBe('outcome_unknown');
+});
+
+test('an upload says what became of each card, and keeps its text', async ({ salver, dav, connect }) => {
+  dav.isAddressBook = true;
+  const app = await connect();
+  const upload = (text: string) => app.json<People>('Contacts_uploadVCard', { vcard: text });
+  const group = vcard('UID:team', 'FN:Team', 'X-ADDRESSBOOKSERVER-KIND:group');
+  const old = (line: string) => `BEGIN:VCARD\nVERSION:2.1\nFN:Jo\n${line}\nEND:VCARD\n`;
+  await upload(ANN + group);
+  expect((await upload(ANN + group)).items).toMatchObject([{ result: 'alreadyThere' }, { result: 'alreadyThere' }]);
+  expect((await approved(salver, app, 'Contacts_uploadVCard', { vcard: ANN.replace('kept', 'changed') })).state).toBe(
+    'applied',
+  );
+  expect((await app.error('Contacts_uploadVCard', { vcard: ANN + vcard('UID:ann', 'FN:Bob') })).message).toContain(
+    'UID of another',
+  );
+  expect((await app.error('Contacts_uploadVCard', { vcard: old('ORG;QUOTED-PRINTABLE:M=FCller') })).message).toContain(
+    'names no charset',
+  );
+
+  let writes = 0;
+  dav.answer = ({ method }) => (method === 'PUT' && ++writes === 1 ? [415, {}] : undefined);
+  const { items, failed } = await upload(vcard('FN:Refused') + old('NOTE:data: in C:\\new'));
+  expect([items.length, failed]).toEqual([1, [expect.stringMatching(/^Refused: .*415/)]]);
+  expect((await app.json('Contacts_getContact', { contactId: items[0]?.contactId })).note).toBe('data: in C:\\new');
+
+  dav.files.set('odd.vcf', vcard('FN:Odd', 'NOTE:\v'));
+  dav.answer = ({ method }) =>
+    method === 'REPORT' ? multistatus(['/cards/odd.vcf', '<v:address-data>\v</v:address-data>']) : undefined;
+  expect((await search(app, 'odd')).total).toBe(1);
 });
 
 test('a plain folder may hold several cards in one file, and other files', async ({ salver, dav, connect }) => {

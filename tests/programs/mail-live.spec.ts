@@ -230,6 +230,15 @@ for (const capabilities of ['IMAP4rev1 MOVE UIDPLUS', 'IMAP4rev1 UIDPLUS', 'IMAP
   });
 }
 
+test('of two copies, as Gmail has in All Mail, the one in the Inbox is moved', async ({ dovecot, connect }) => {
+  const message = letter('Twice');
+  for (const folder of ['INBOX', 'Archive']) dovecot.deliver(message, { folder });
+  const app = await connect();
+  await app.json('EmailStore_sync');
+  await app.json('Email_moveMessage', { emailId: await idOf(app, 'Twice', { folder: 'archive' }), folder: 'Sent' });
+  expect(['INBOX', 'Archive', 'Sent'].map((folder) => dovecot.messages(folder).length)).toEqual([0, 1, 1]);
+});
+
 test('an id follows its message, and never lands on another', async ({ salver, dovecot, connect }) => {
   const [kept, twin] = [
     letter('Kept', 'One', { 'Message-ID': '' }),

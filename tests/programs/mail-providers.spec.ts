@@ -91,6 +91,26 @@ for (const refused of ['LIST', 'EXAMINE', 'UID SEARCH', 'UID FETCH']) {
   });
 }
 
+test('too many connections is no wrong password, and another mailbox with the same numbers is copied anew', async ({
+  salver,
+  script,
+  dovecot,
+  connect,
+}) => {
+  script.rewrite = (line) => line.replace(/UIDVALIDITY \d+/, 'UIDVALIDITY 1');
+  script.answer = (command) =>
+    command.startsWith('LOGIN') ? 'NO [ALERT] Too many simultaneous connections.' : undefined;
+  const app = await connect();
+  expect(await app.error('Email_listMessages')).toMatchObject({ code: 'unavailable', retryable: true });
+  script.answer = () => undefined;
+  const stored = async () => subjects(await app.json<Items>(SINCE, { dateReceived: 0 }));
+  expect(await stored()).toEqual(['发票']);
+
+  dovecot.deliver(letter('Elsewhere'), { user: 'other' });
+  salver.writeSettings(account(dovecot, script.setting, 'username = "other"'));
+  await expect.poll(stored).toEqual(['Elsewhere']);
+});
+
 test('a move whose answer is lost is unknown, and is not tried again', async ({ script, connect }) => {
   script.answer = (command, talk) => (command.startsWith('UID MOVE') ? talk.hangUp() : undefined);
   const app = await connect();

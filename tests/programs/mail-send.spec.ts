@@ -1,7 +1,9 @@
 // Sending through a real SMTP server and a strict stand-in for SendGrid, and receiving from Inbound Parse.
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createConnection, createServer } from 'node:net';
 import { join } from 'node:path';
 import type { AccountFinding, MailAccount } from '../../ui/src/api/types.ts';
+import { listen } from '../support/daemon.ts';
 import {
   account,
   approved,
@@ -107,6 +109,40 @@ test('a reply threads, and goes to the right people', async ({ salver, dovecot, 
     'Re: Tea',
     'Re: Tea',
   ]);
+});
+
+test('what arrives is what the card showed, for odd text and an attached mail too', async ({
+  salver,
+  dovecot,
+  smtp,
+  connect,
+}) => {
+  const inner = letter('Inner');
+  dovecot.deliver(letter('Outer', inner, { 'Content-Type': 'message/rfc822' }));
+  const app = await connect();
+  const { exportId } = await app.json('Email_saveAttachment', { emailId: await idOf(app, 'Outer'), attachmentId: '1' });
+  const mail = {
+    to: ['bob@example.test'],
+    subject: '=?utf-8?q?hidden?=',
+    body: 'a\r.\r\nb',
+    attachmentExportIds: [exportId],
+  };
+  const [subject, text] = ['= ?utf-8?q?hidden?=', 'a\n.\nb'];
+  expect((await approved(salver, app, SEND, mail)).preview.blocks).toMatchObject([{ subject, text }]);
+  expect(smtp.accepted).toMatchObject([
+    { headers: { subject }, bodies: { plain: text }, files: { 'attachment-1.eml': inner.toString('hex') } },
+  ]);
+});
+
+test('an answer that is damaged under TLS leaves the outcome unknown', async ({ salver, dovecot, smtp, connect }) => {
+  const relay = createServer((client) => {
+    const server = createConnection(smtp.tlsPort, '127.0.0.1');
+    for (const socket of [client, server]) socket.unref().on('error', () => undefined);
+    client.pipe(server).on('data', (bytes: Buffer) => client.write(smtp.accepted.length ? bytes.fill(0, 5) : bytes));
+  });
+  salver.writeSettings(NO_HOLD + account(dovecot, `smtp = ${endpoint(await listen(relay), 'tls')}`));
+  const card = await approved(salver, await connect(), SEND, { to: ['bob@example.test'], subject: 'Hi', body: 'Hi' });
+  expect([card.state, smtp.accepted.length]).toEqual(['unknown', 1]);
 });
 
 test('what cannot be sent is refused before the owner is asked, and a changed attachment is stale', async ({

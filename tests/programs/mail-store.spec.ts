@@ -1,6 +1,6 @@
 // The email-store server against a real Dovecot.
 import { execFileSync } from 'node:child_process';
-import { readFileSync, rmSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { CopyState, MailAccount } from '../../ui/src/api/types.ts';
 import { PYTHON } from '../support/daemon.ts';
@@ -167,6 +167,55 @@ test('the copy follows new mail by IDLE, mirrors deletions and moves, and goes w
 
   salver.writeSettings(account(dovecot, 'address = "other@example.test"', 'username = "other"'));
   await expect.poll(stored).toEqual([]);
+});
+
+test('a message that is nested without end, or that the server cannot read, holds up no other', async ({
+  dovecot,
+  connect,
+}) => {
+  const nested = 'Content-Type: message/rfc822\r\n\r\n'.repeat(40_000);
+  const type = { 'Content-Type': 'message/rfc822' };
+  dovecot.deliver(letter('Nested', nested, type));
+  dovecot.deliver(
+    letter('Encoded', btoa(nested).replace(/.{76}/g, '$&\r\n'), { ...type, 'Content-Transfer-Encoding': 'base64' }),
+  );
+  const unreadable = dovecot.deliver(letter('Unreadable'));
+  chmodSync(unreadable, 0);
+  const stub = `--b\r\n\r\nView it online\r\n--b\r\nContent-Type: text/html\r\n\r\n<p>${'Kettles are here. '.repeat(9)}\r\n--b--`;
+  dovecot.deliver(letter('Stub', stub, { 'Content-Type': 'multipart/alternative; boundary=b' }));
+  const app = await connect();
+
+  const first = await app.json<Items>(SINCE, { dateReceived: 0 });
+  expect([subjects(first), first.copy.warning]).toEqual([
+    ['Nested', 'Encoded', 'Stub'],
+    expect.stringContaining('UID 3'),
+  ]);
+  expect(await app.json('Email_listMessages')).toMatchObject({
+    items: { length: 3 },
+    warning: expect.stringContaining('UID 3'),
+  });
+  expect(subjects(await app.json<Items>('EmailStore_searchMessages', { query: 'kettles' }))).toEqual(['Stub']);
+  chmodSync(unreadable, 0o600);
+  expect(await app.json(SINCE, { dateReceived: 0, cursor: first.cursor })).toMatchObject({
+    items: [{ subject: 'Unreadable' }],
+    copy: { complete: true },
+  });
+});
+
+test('mail that was away while the cursor passed is listed when it is back, and other mail is not listed again', async ({
+  dovecot,
+  connect,
+}) => {
+  for (const subject of ['Away', 'Listed']) dovecot.deliver(letter(subject));
+  const app = await connect();
+  await app.json('EmailStore_sync');
+  await dovecot.imap('SELECT INBOX', 'UID MOVE 1 Archive');
+  const first = await app.json<Items>(SINCE, { dateReceived: 0 });
+  expect(subjects(first)).toEqual(['Listed']);
+  await dovecot.imap('SELECT INBOX', 'UID MOVE 2 Archive');
+  await app.json('EmailStore_sync');
+  await dovecot.imap('SELECT Archive', 'MOVE 1:2 INBOX');
+  expect(subjects(await app.json<Items>(SINCE, { dateReceived: 0, cursor: first.cursor }))).toEqual(['Away']);
 });
 
 test('killing the host or the server in mid-sync loses and doubles nothing', async ({ salver, dovecot, connect }) => {

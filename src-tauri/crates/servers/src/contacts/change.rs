@@ -1,13 +1,13 @@
 //! Writing cards to the server, each only over the version that was read.
 
 use reqwest::Url;
-use salver_core::tool::{Applied, Output, Plan, Preview};
+use salver_core::tool::{Applied, Call, Output, Plan, Preview};
 use salver_core::{Code, Error, Result, ids};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Contacts;
-use super::copy::resource_key;
+use super::copy::{cards_of, resource_key};
 use super::dav::{Dav, Expecting};
 use super::undo::{Edit, Written};
 use crate::remote::Fault;
@@ -53,8 +53,8 @@ impl Change {
         })
     }
 
-    /// Of several writes, those that fail are named in the answer, and the others stand.
-    pub async fn apply(self, contacts: &Contacts) -> Result<Applied> {
+    /// Of several writes, those that fail move from the answer's `items` to its `failed`, and the others stand.
+    pub async fn apply(self, contacts: &Contacts, call: &Call) -> Result<Applied> {
         let (Self { writes, mut answer }, (mut state, dav)) = (self, contacts.open().await?);
         let (mut edits, mut failures, mut first_error) = (Vec::new(), Vec::new(), None::<Error>);
         for write in writes {
@@ -66,9 +66,16 @@ impl Change {
             match outcome {
                 Ok((after, etag)) => {
                     state.note(&write.url, after.as_deref(), etag);
+                    for (id, card) in cards_of(&write.url, after.as_deref().unwrap_or_default()) {
+                        contacts.memory.lock().saw(&call.caller.id, card.person(id));
+                    }
                     edits.push(Edit { url: write.url, name: write.name, before: write.before, after });
                 }
                 Err(error) => {
+                    if let Some(Value::Array(items)) = answer.get_mut("items") {
+                        let unwritten = cards_of(&write.url, write.after.as_deref().unwrap_or_default());
+                        items.retain(|item| unwritten.iter().all(|(id, _)| item["contactId"] != *id));
+                    }
                     failures.push(format!("{}: {}", write.name, error.message));
                     first_error = first_error.filter(|first| first.code != Code::Conflict).or(Some(error));
                 }

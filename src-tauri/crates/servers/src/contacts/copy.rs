@@ -85,6 +85,11 @@ impl State {
         self.people().find(|found| found.person.contact_id == id.trim())
     }
 
+    /// A group's card too, which is nobody's.
+    pub fn holds(&self, url: &str) -> bool {
+        self.shelves.iter().any(|shelf| shelf.resources.contains_key(&resource_key(url)))
+    }
+
     pub fn book(&self, wanted: Option<&str>) -> Result<&Book> {
         let (wanted, mut books) = (wanted.unwrap_or_default().trim(), self.shelves.iter().map(|shelf| &shelf.book));
         books
@@ -144,7 +149,9 @@ impl Shelf {
         for (done, batch) in (0..).step_by(CARDS_AT_ONCE).zip(there.chunks(CARDS_AT_ONCE)) {
             progress.report(f64::from(done), Some(there.len() as f64), format!("Copying {}", self.book.name));
             let urls: Vec<_> = batch.iter().map(|entry| entry.url.clone()).collect();
-            let together = if self.book.is_plain { Vec::new() } else { dav.cards(&url, &urls).await? };
+            // One odd character in one card spoils the answer for all, which are then fetched one by one.
+            let together =
+                if self.book.is_plain { Vec::new() } else { dav.cards(&url, &urls).await.unwrap_or_default() };
             for entry in batch {
                 let answer =
                     together.iter().find(|it| resource_key(it.url.as_str()) == resource_key(entry.url.as_str()));

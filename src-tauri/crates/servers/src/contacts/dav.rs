@@ -163,7 +163,7 @@ impl Dav {
                 request = request.basic_auth(username, Some(password.expose()));
             }
             let response = request.send().await.map_err(|cause| {
-                let fault = Fault::of_connection(&server(&url), &cause);
+                let fault = Fault::of_request(&server(&url), &cause);
                 // Nothing was sent, so a write is known not to have happened.
                 if cause.is_connect()
                     && fault.kind == FaultKind::Unreachable
@@ -214,7 +214,7 @@ fn accepted(response: Response) -> Result<Response, Fault> {
 
 async fn read(mut response: Response) -> Result<Vec<u8>, Fault> {
     let (server, mut bytes) = (server(response.url()), Vec::new());
-    while let Some(chunk) = response.chunk().await.map_err(|cause| Fault::of_connection(&server, &cause))? {
+    while let Some(chunk) = response.chunk().await.map_err(|cause| Fault::of_request(&server, &cause))? {
         bytes.extend_from_slice(&chunk);
         if bytes.len() > LARGEST_ANSWER {
             return Err(Fault::new(
@@ -247,30 +247,23 @@ fn entry(response: Node, base: &Url) -> Option<Entry> {
     })
 }
 
-/// iCloud keeps the cards on a sister host of the one that is signed in to.
+/// iCloud keeps the cards on a sister host of the one that is signed in to. Elsewhere a sister may be a stranger's.
 fn is_same_provider(start: &Url, next: &Url) -> bool {
     let (Some(own), Some(other)) = (start.host_str(), next.host_str()) else { return false };
-    if is_loopback(own) && is_loopback(other) {
-        return true;
-    }
-    // Not one that anybody can register under, such as com or co.uk.
-    let is_a_providers =
-        |parent: &&str| parent.split_once('.').is_some_and(|(name, rest)| name.len() > 3 || rest.contains('.'));
-    let provider =
-        start.domain().map(|own| own.split_once('.').map(|(_, parent)| parent).filter(is_a_providers).unwrap_or(own));
-    next.scheme() == "https"
-        && (own == other || provider.is_some_and(|it| other == it || other.ends_with(&format!(".{it}"))))
+    let domain = if own.ends_with(".icloud.com") { "icloud.com" } else { own };
+    let is_within = other == domain || other.ends_with(&format!(".{domain}"));
+    is_loopback(own) && is_loopback(other) || next.scheme() == "https" && is_within
 }
 
 #[test]
 fn the_password_follows_only_within_a_provider() {
     let cases = [
-        ("https://contacts.cloud.test", "https://p42-contacts.cloud.test:443/1/", true),
+        ("https://contacts.icloud.com", "https://p42-contacts.icloud.com:443/1/", true),
         ("https://example.test", "https://dav.example.test", true),
         ("http://127.0.0.1:1", "http://localhost:2", true),
         ("https://dav.example.test", "http://dav.example.test", false),
         ("https://dav.example.test", "https://notexample.test", false),
-        ("https://example.co.test", "https://other.co.test", false),
+        ("https://mine.shared.test", "https://theirs.shared.test", false),
         ("https://example.test", "https://other.test", false),
         ("https://dav.example.test", "http://127.0.0.1", false),
     ];

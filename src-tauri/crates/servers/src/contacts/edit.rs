@@ -66,8 +66,8 @@ impl Action<Contacts> for CreateContact {
             .plan(preview))
     }
 
-    async fn apply(change: Change, contacts: &Contacts, _: &Call) -> Result<Applied> {
-        change.apply(contacts).await
+    async fn apply(change: Change, contacts: &Contacts, call: &Call) -> Result<Applied> {
+        change.apply(contacts, call).await
     }
 
     async fn settle(_: Change, _: &Contacts, _: &Call) -> Result<Settled> {
@@ -89,7 +89,7 @@ struct Opened {
     book: String,
     text: String,
     card: Card,
-    /// As the copy had it, which is what a caller has read.
+    /// As the caller last read it, or else as the copy has it.
     known: Person,
 }
 
@@ -101,6 +101,7 @@ impl Opened {
         }
         let found = state.find(id).ok_or_else(|| state.fault.clone().map_or_else(|| no_contact(id), Error::from))?;
         let (url, book, known) = (found.url.to_owned(), found.book.name.clone(), found.person.clone());
+        let known = contacts.memory.lock().recall(&call.caller.id, &known.contact_id).cloned().unwrap_or(known);
         let text = dav.read_for_edit(&url).await?.ok_or_else(|| no_contact(id))?.0;
         let card = cards_of(&url, &text)
             .into_iter()
@@ -120,9 +121,9 @@ impl Opened {
 }
 
 /// Changes the given fields of a contact. Everything else on the card stays, its photo and labels too, and the owner
-/// can undo it. Each field is replaced whole: to add a phone or an address, or a line to the note, read the contact
-/// first and pass the old ones with the new. An empty text or list clears a field. It cannot change a postal address
-/// or a birthday.
+/// can undo it. Each field is replaced whole: to add a phone or a mail address, or a line to the note, read the contact
+/// first and pass the old ones with the new. An empty text or list clears a field. It cannot set a label, a postal
+/// address or a birthday.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct UpdateContact {
@@ -171,8 +172,8 @@ impl Action<Contacts> for UpdateContact {
         Ok(Change { writes: if before == after { Vec::new() } else { vec![write] }, answer }.plan(preview))
     }
 
-    async fn apply(change: Change, contacts: &Contacts, _: &Call) -> Result<Applied> {
-        change.apply(contacts).await
+    async fn apply(change: Change, contacts: &Contacts, call: &Call) -> Result<Applied> {
+        change.apply(contacts, call).await
     }
 
     async fn settle(_: Change, _: &Contacts, _: &Call) -> Result<Settled> {
@@ -212,8 +213,8 @@ impl Action<Contacts> for DeleteContact {
         Ok(Change { writes: vec![opened.write("")], answer }.plan(preview))
     }
 
-    async fn apply(change: Change, contacts: &Contacts, _: &Call) -> Result<Applied> {
-        change.apply(contacts).await
+    async fn apply(change: Change, contacts: &Contacts, call: &Call) -> Result<Applied> {
+        change.apply(contacts, call).await
     }
 
     async fn settle(_: Change, _: &Contacts, _: &Call) -> Result<Settled> {

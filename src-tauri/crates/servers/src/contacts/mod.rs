@@ -7,6 +7,7 @@ mod copy;
 mod dav;
 mod discover;
 mod edit;
+mod memory;
 mod read;
 mod undo;
 mod upload;
@@ -27,11 +28,12 @@ pub struct Contacts {
     services: Services,
     /// Locked for the length of a sync or a write.
     state: Arc<tokio::sync::Mutex<copy::State>>,
+    memory: Arc<parking_lot::Mutex<memory::Memory>>,
 }
 
 impl Contacts {
     pub fn new(services: &Services) -> Self {
-        Self { services: services.clone(), state: Arc::default() }
+        Self { services: services.clone(), state: Arc::default(), memory: Arc::default() }
     }
 }
 

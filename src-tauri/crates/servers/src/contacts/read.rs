@@ -85,6 +85,7 @@ impl Query<Contacts> for SearchContacts {
                 state.people().filter_map(|found| Some((found.person.rank(&query)?, found))).collect();
             hits.sort_by_cached_key(|(rank, found)| (*rank, fold_text(&found.person.full_name)));
             let listing = Listing::of(hits, self.page, PAGE_SIZE).map(|(_, found)| {
+                contacts.memory.lock().saw_listed(&call.caller.id, found.person.clone());
                 let Person { contact_id, full_name, organization, emails, phones, .. } = found.person;
                 json!({"contactId": contact_id, "fullName": full_name, "organization": organization, "emails": emails, "phones": phones, "addressBook": found.book.name})
             });
@@ -112,6 +113,7 @@ impl Query<Contacts> for GetContact {
     async fn run(self, contacts: &Contacts, call: &Call) -> Result<Output> {
         let get = |state: &State| {
             let found = state.find(&self.contact_id).ok_or_else(|| no_contact(&self.contact_id))?;
+            contacts.memory.lock().saw(&call.caller.id, found.person.clone());
             let note = found.person.note.as_deref().map(|note| clip(note, LONGEST_NOTE));
             let mut answer = serde_json::to_value(Person { note, ..found.person.clone() })?;
             answer["addressBook"] = found.book.name.as_str().into();

@@ -53,8 +53,8 @@ impl Undo<Contacts> for Written {
         Ok(Reversal::Ready(Change { writes, answer: json!({"restored": names}) }.plan(preview)))
     }
 
-    async fn apply(change: Change, contacts: &Contacts, _: &Call) -> Result<Applied> {
-        let applied = change.apply(contacts).await?;
+    async fn apply(change: Change, contacts: &Contacts, call: &Call) -> Result<Applied> {
+        let applied = change.apply(contacts, call).await?;
         // So that the undo can be run again. It then passes over the cards that are already back.
         match serde_json::from_str::<serde_json::Value>(&applied.output.to_text())?.get("failed") {
             Some(failed) => Err(salver_core::Error::conflict(format!("Some contacts were not restored: {failed}"))),

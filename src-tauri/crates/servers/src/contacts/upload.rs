@@ -1,6 +1,6 @@
 //! Adding the cards of a vCard file, each once.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use salver_core::text::clip;
 use salver_core::tool::{Action, Applied, Call, Plan, Preview, Settled, Traits};
@@ -12,16 +12,17 @@ use serde_json::json;
 use super::Contacts;
 use super::change::{Change, Write};
 use super::copy::cards_of;
-use super::vcard::{Card, Person, readable};
+use super::vcard::{Card, Person, readable, says_all};
 
 /// Each takes three requests, and a call must end within a minute.
 const MOST_CARDS: usize = 200;
 const MOST_SHOWN: usize = 20;
 
 /// Adds the contacts in the text of a vCard (.vcf) file of version 2.1, 3.0 or 4.0, with all that they hold: photos,
-/// postal addresses, birthdays. It takes up to 200 cards, and skips those that are already there, so uploading twice
-/// adds nobody twice. A card with the UID of an existing contact and other content replaces it, once the owner
-/// approves. The owner can undo it. For one person whose details you were told, use Contacts_createContact.
+/// postal addresses, birthdays. It takes up to 200 cards, and skips those that are already there with the same details,
+/// so uploading twice adds nobody twice. A card with the UID of an existing contact and other content replaces it, once
+/// the owner approves. The owner can undo it. For one person whose details you were told, use Contacts_createContact,
+/// unless those include a birthday or a postal address: then write a card here.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct UploadVCard {
@@ -47,34 +48,36 @@ impl Action<Contacts> for UploadVCard {
         }
         let (state, dav) = contacts.fresh(&call.progress).await?;
         let book = state.book(self.address_book.as_deref())?;
-        let (mut writes, mut items, mut taken) = (Vec::<Write>::new(), Vec::new(), HashSet::new());
+        let (mut writes, mut items, mut taken) = (Vec::<Write>::new(), Vec::new(), HashMap::new());
         for (card, has_own_uid) in cards {
             let (person, text) = (card.person(String::new()), card.text());
             let says_the_same =
                 |held: &Person| Person { contact_id: String::new(), uid: person.uid.clone(), ..held.clone() } == person;
-            if !taken.insert(person.uid.clone()) {
-                if has_own_uid
-                    && writes
-                        .iter()
-                        .any(|write| write.url == card.url_in(&book.url) && write.after.as_ref() != Some(&text))
-                {
+            match taken.insert(person.uid.clone(), text.clone()) {
+                Some(other) if has_own_uid && other != text => {
                     return Err(Error::invalid(format!(
                         "{} has the UID of another card in the file.",
                         person.full_name
                     )));
                 }
-                continue;
+                Some(_) => continue,
+                None => {}
             }
             let held = state.people().filter(|found| found.book == book);
             let held = held
                 .filter(|found| found.person.uid == person.uid || says_the_same(found.person))
                 .min_by_key(|found| found.person.uid != person.uid);
             let (url, before, result) = match &held {
+                None if state.holds(&card.url_in(&book.url)) => (card.url_in(&book.url), None, "alreadyThere"),
                 None => (card.url_in(&book.url), None, "created"),
                 // Without a UID of its own it can only be an earlier upload of this very card, perhaps edited since.
-                Some(held) if !has_own_uid || says_the_same(held.person) => (held.url.to_owned(), None, "alreadyThere"),
+                Some(held) if !has_own_uid || held.person.uid != person.uid => {
+                    (held.url.to_owned(), None, "alreadyThere")
+                }
                 Some(held) => {
-                    (held.url.to_owned(), dav.read_for_edit(held.url).await?.map(|(text, _)| text), "replaced")
+                    let before = dav.read_for_edit(held.url).await?.map(|(text, _)| text);
+                    let is_there = says_the_same(held.person) && before.as_ref().is_some_and(|it| says_all(it, &text));
+                    (held.url.to_owned(), before, if is_there { "alreadyThere" } else { "replaced" })
                 }
             };
             let id = held
@@ -105,8 +108,8 @@ impl Action<Contacts> for UploadVCard {
         Ok(if replaces { plan.ask("It replaces contacts that are already there.") } else { plan })
     }
 
-    async fn apply(change: Change, contacts: &Contacts, _: &Call) -> Result<Applied> {
-        change.apply(contacts).await
+    async fn apply(change: Change, contacts: &Contacts, call: &Call) -> Result<Applied> {
+        change.apply(contacts, call).await
     }
 
     async fn settle(_: Change, _: &Contacts, _: &Call) -> Result<Settled> {

@@ -11,7 +11,9 @@ CREATE TABLE mail_ids (
     uid INTEGER,
     -- Once the store has held it: its place in the order of storing, and the time that "since" compares with.
     seq INTEGER UNIQUE,
-    due_at INTEGER
+    due_at INTEGER,
+    -- Whether "since" has ever listed it.
+    was_listed INTEGER NOT NULL DEFAULT 0
 ) WITHOUT ROWID;
 
 -- Folders whose first sync has ended. What is found in them from then on is new.

@@ -59,6 +59,6 @@ impl<'a> Link<'a> {
 
     async fn in_time<T>(&self, step: impl Future<Output = std::io::Result<T>>) -> Result<T, Fault> {
         let outcome = timeout(CONNECTING_TIME, step).await.map_err(|_| Fault::silent(&self.name()))?;
-        outcome.map_err(|cause| Fault::of_connection(&self.name(), &cause))
+        outcome.map_err(|cause| Fault::of_connecting(&self.name(), &cause))
     }
 }

@@ -210,7 +210,7 @@ impl SignIns {
         let http = tls::http_client(&self.services, &client.token_url, client.account.ca_file.as_deref()).await?;
         let request = http.post(client.token_url.clone()).header(CONTENT_TYPE, "application/x-www-form-urlencoded");
         let request = request.header(ACCEPT, "application/json").body(form.query().unwrap_or_default().to_owned());
-        let response = request.send().await.map_err(|cause| Fault::of_connection(server, &cause))?;
+        let response = request.send().await.map_err(|cause| Fault::of_request(server, &cause))?;
         let status = response.status();
         let answer: Answer = response.json().await.unwrap_or_default();
         let Some(token) = answer.access_token else {

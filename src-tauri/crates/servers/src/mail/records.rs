@@ -51,7 +51,7 @@ pub(super) fn get(db: &Connection, id: &str) -> Result<Option<Record>> {
 /// A record without a place, or that was not stored, keeps the one that it had.
 pub(super) fn save(db: &Connection, records: &[Record]) -> Result<()> {
     let mut insert = db.prepare_cached(
-        "INSERT INTO mail_ids VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (id) DO UPDATE SET
+        "INSERT INTO mail_ids VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, 0) ON CONFLICT (id) DO UPDATE SET
          folder = coalesce(?5, folder), validity = coalesce(?6, validity), uid = coalesce(?7, uid),
          seq = coalesce(?8, seq), due_at = coalesce(?9, due_at)",
     )?;
@@ -62,6 +62,18 @@ pub(super) fn save(db: &Connection, records: &[Record]) -> Result<()> {
         insert.execute(params![id, account, message_id, size, folder, validity, uid, seq, due_at])?;
     }
     Ok(())
+}
+
+/// The `seq` and `due_at` under which a message comes back into the copy. One that was never listed gets no `seq`, and
+/// so a new one, since a cursor may have passed its old place while it was away.
+pub(super) fn on_return(db: &Connection, id: &str) -> Result<(Option<i64>, Option<Millis>)> {
+    let mut select = db.prepare_cached("SELECT iif(was_listed, seq, NULL), due_at FROM mail_ids WHERE id = ?")?;
+    Ok(select.query_row([id], |row| row.try_into()).optional()?.unwrap_or_default())
+}
+
+pub(super) fn note_listed(db: &Connection, seqs: &[i64]) -> Result<()> {
+    let mut update = db.prepare_cached("UPDATE mail_ids SET was_listed = 1 WHERE seq = ? AND NOT was_listed")?;
+    Ok(seqs.iter().try_for_each(|seq| update.execute([seq]).map(drop))?)
 }
 
 pub(super) fn last_seq(db: &Connection) -> Result<i64> {

@@ -65,9 +65,18 @@ impl Fault {
         Self::new(FaultKind::Unreachable, format!("{server} did not answer in time. Check its port, and the network."))
     }
 
-    /// A failure below the protocol: of the network, or of TLS.
+    /// A failure below the protocol, once connected.
     pub(crate) fn of_connection(server: &str, error: &(dyn StdError + 'static)) -> Self {
-        let cause = std::iter::successors(Some(error), |error| inside(*error)).last().unwrap_or(error);
+        Self::new(FaultKind::Unreachable, format!("The connection to {server} broke: {}.", root_cause(error)))
+    }
+
+    pub(crate) fn of_request(server: &str, error: &reqwest::Error) -> Self {
+        if error.is_connect() { Self::of_connecting(server, error) } else { Self::of_connection(server, error) }
+    }
+
+    /// A failure of the network or of TLS, before anything was sent.
+    pub(crate) fn of_connecting(server: &str, error: &(dyn StdError + 'static)) -> Self {
+        let cause = root_cause(error);
         match cause.downcast_ref::<rustls::Error>() {
             Some(rustls::Error::InvalidCertificate(why)) => Self::new(
                 FaultKind::Certificate,
@@ -88,7 +97,7 @@ impl Fault {
     pub(crate) fn of_sign_in(server: &str, words: &str, used_oauth: bool) -> Self {
         let lower = words.to_lowercase();
         let says = |signs: &[&str]| signs.iter().any(|sign| lower.contains(sign));
-        if says(&["[unavailable]", "[inuse]", "[limit]", "[serverbug]"]) {
+        if says(&["[unavailable]", "[inuse]", "[limit]", "[serverbug]", "too many", "later", "temporar", "exceeded"]) {
             Self::said(FaultKind::Busy, &format!("{server} cannot sign you in just now."), words)
         } else if used_oauth {
             let message = format!("{server} refused the OAuth sign-in. Sign in again, under Connections.");
@@ -103,11 +112,6 @@ impl Fault {
         }
     }
 
-    /// Trying again unasked would only get the account locked.
-    pub(crate) fn needs_the_owner(&self) -> bool {
-        matches!(self.kind, FaultKind::WrongPassword | FaultKind::OauthNeeded)
-    }
-
     /// For a failure after a change was sent: a lost connection leaves it open whether the server made it.
     pub(crate) fn after_sending(self) -> Error {
         if self.kind != FaultKind::Unreachable {
@@ -119,6 +123,10 @@ impl Fault {
         );
         Error::new(Code::OutcomeUnknown, message)
     }
+}
+
+fn root_cause<'a>(error: &'a (dyn StdError + 'static)) -> &'a (dyn StdError + 'static) {
+    std::iter::successors(Some(error), |error| inside(*error)).last().unwrap_or(error)
 }
 
 /// An I/O error skips the error that it wraps when it is asked for its source.

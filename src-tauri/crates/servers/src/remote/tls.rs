@@ -16,7 +16,10 @@ use super::{Fault, is_loopback};
 
 /// Short, so that a server that is down gives its error long before a caller gives up.
 pub const CONNECTING_TIME: Duration = Duration::from_secs(8);
-const SILENCE: Duration = Duration::from_secs(30);
+/// How long a server may take over a small request.
+pub const PATIENCE: Duration = Duration::from_secs(30);
+/// For a large mail on a slow line, and the server's scan of it.
+pub const SENDING_TIME: Duration = Duration::from_secs(5 * 60);
 
 /// A relative `ca_file` starts at the home.
 pub async fn config(services: &Services, ca_file: Option<&Path>) -> Result<ClientConfig, Fault> {
@@ -44,7 +47,7 @@ pub async fn http_client(
     ca_file: Option<&Path>,
 ) -> Result<reqwest::Client, Fault> {
     let builder = reqwest::Client::builder().redirect(redirect::Policy::none()).no_gzip().no_brotli().no_deflate();
-    let builder = builder.connect_timeout(CONNECTING_TIME).read_timeout(SILENCE).retry(reqwest::retry::never());
+    let builder = builder.connect_timeout(CONNECTING_TIME).timeout(PATIENCE).retry(reqwest::retry::never());
     let builder = if url.host_str().is_some_and(is_loopback) { builder.no_proxy() } else { builder };
     let builder = builder.tls_backend_preconfigured(config(services, ca_file).await?);
     Ok(builder.user_agent(concat!("Salver/", env!("CARGO_PKG_VERSION"))).build().map_err(Error::internal)?)

@@ -5,9 +5,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::line::escaped;
-use super::person::{digits, reachable_at};
+use super::person::reachable_at;
 use super::{Card, Line, Person};
 use crate::words::is_unspaced;
+
+const TITLES: [&str; 6] = ["Dr", "Prof", "Mr", "Mrs", "Ms", "Mx"];
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -61,8 +63,9 @@ impl Card {
             }
         }
         if let Some(company) = new(organization, &now.organization) {
-            // Its departments belong to the old company.
-            self.set_one("ORG", &self.written(&company));
+            let departments = self.named("ORG").next().map(Line::parts).unwrap_or_default().into_iter().skip(1);
+            let parts: Vec<_> = [company].into_iter().chain(departments).map(|part| self.written(&part)).collect();
+            self.set_one("ORG", parts.join(";").trim_end_matches(';'));
         }
         for (name, text) in [("TITLE", new(title, &now.title)), ("NOTE", new(note, &now.note))] {
             text.inspect(|text| self.set_one(name, &self.written(text)));
@@ -91,37 +94,34 @@ impl Card {
         if self.is_old() { escaped(text).replace("\\,", ",") } else { escaped(text) }
     }
 
-    /// Phones show these parts and not the full name, so they must follow it. Parts that still occur in it stay.
+    /// Phones show these parts and not the full name, so they must follow it.
     fn structured_name(&self, name: &str) -> String {
         let mut parts = self.named("N").next().map(Line::parts).unwrap_or_default();
         parts.resize(5, String::new());
-        let mut words: Vec<_> = name.split([' ', ',']).filter(|word| !word.is_empty()).collect();
-        let mut stays = [false; 5];
-        for (part, stays) in parts.iter().zip(&mut stays) {
-            let own: Vec<_> = part.split([' ', ',']).filter(|word| !word.is_empty()).collect();
-            *stays = !own.is_empty() && own.iter().all(|word| words.contains(word));
-            words.retain(|word| !*stays || !own.contains(word));
+        let words_of = |text: &str| text.split([' ', ',']).filter(|word| !word.is_empty()).map(str::to_owned).collect();
+        let (mut words, [family, given]): (Vec<_>, [Vec<_>; 2]) =
+            (words_of(name), [0, 1].map(|at| words_of(&parts[at])));
+        if words.len() > 1 && TITLES.contains(&words[0].trim_end_matches('.')) {
+            parts[3] = words.remove(0);
         }
+        let others: Vec<_> = words_of(&parts[2..].join(" "));
+        words.retain(|word| !others.contains(word));
         let letters: Vec<_> = name.chars().collect();
-        let (family, given) = match (name.split_once(','), &words[..]) {
-            _ if stays[0] => (
-                parts[0].clone(),
-                [if stays[1] { parts[1].as_str() } else { "" }]
-                    .iter()
-                    .chain(&words)
-                    .copied()
-                    .collect::<Vec<_>>()
-                    .join(" "),
-            ),
-            _ if stays[1] => (words.join(" "), parts[1].clone()),
-            (Some((family, given)), _) => (family.to_owned(), given.to_owned()),
-            _ if (2..=3).contains(&letters.len()) && letters.iter().all(|c| is_unspaced(*c)) => {
-                (letters[0].to_string(), letters[1..].iter().collect())
+        let joined = |family: &[String], given: &[String]| [family.join(" "), given.join(" ")];
+        let ours = match (name.split_once(','), &words[..]) {
+            _ if !family.is_empty() && words.ends_with(&family) => {
+                joined(&family, &words[..words.len() - family.len()])
             }
-            (_, [given @ .., family]) if !given.is_empty() => ((*family).to_owned(), given.join(" ")),
-            _ => (String::new(), words.join(" ")),
+            _ if !family.is_empty() && words.starts_with(&family) => joined(&family, &words[family.len()..]),
+            _ if !given.is_empty() && words.starts_with(&given) => joined(&words[given.len()..], &given),
+            (Some((family, given)), _) => [family.to_owned(), given.to_owned()],
+            _ if (2..=3).contains(&letters.len()) && letters.iter().all(|c| is_unspaced(*c)) => {
+                [letters[0].to_string(), letters[1..].iter().collect()]
+            }
+            (_, [given @ .., family]) if !given.is_empty() => [family.clone(), given.join(" ")],
+            _ => joined(&[], &words),
         };
-        parts.splice(..2, [family, given]);
+        parts.splice(..2, ours);
         parts.iter().map(|part| self.written(part.trim())).collect::<Vec<_>>().join(";")
     }
 
@@ -143,39 +143,38 @@ impl Card {
 
     /// A value that takes the place of one that goes takes its label too.
     fn set_list(&mut self, name: &str, given: Vec<&str>) {
-        let key = |text: &str| {
-            if name == "TEL" {
-                format!("{} {}", digits(text), text.matches(char::is_numeric).count())
-            } else {
-                text.to_lowercase()
-            }
+        let key = |text: &str| match name {
+            "TEL" => text.chars().filter(|c| c.is_numeric()).collect(),
+            _ => text.to_lowercase(),
         };
-        let (mut spare, mut new) = (self.positions(name), Vec::<&str>::new());
-        let mut kept = Vec::new();
-        for text in given {
+        let (mut spare, mut new) = (self.positions(name), Vec::new());
+        for (count, text) in given.iter().copied().enumerate() {
+            let held = |at: &usize| reachable_at(&self.lines[*at]);
             match spare
                 .iter()
-                .position(|at| reachable_at(&self.lines[*at]) == text)
-                .or(spare.iter().position(|at| key(&reachable_at(&self.lines[*at])) == key(text)))
+                .position(|at| held(at) == text)
+                .or(spare.iter().position(|at| key(&held(at)) == key(text)))
             {
-                Some(found) => drop(spare.remove(found)),
-                None if kept.contains(&key(text)) => {}
+                Some(found) => self.replace_value(spare.remove(found), text),
+                None if given[..count].iter().any(|earlier| key(earlier) == key(text)) => {}
                 None => new.push(text),
             }
-            kept.push(key(text));
         }
         // With several going, it is not known which is meant.
         if let ([at], [text]) = (&spare[..], &new[..]) {
-            let value = if self.lines[*at].value.starts_with("tel:") {
-                format!("tel:{}", text.replace(' ', "-"))
-            } else {
-                self.written(text)
-            };
-            return self.rewrite(*at, &value);
+            return self.replace_value(*at, text);
         }
         self.remove(spare);
         for text in new {
             self.add(name, &self.written(text));
+        }
+    }
+
+    fn replace_value(&mut self, at: usize, text: &str) {
+        match &self.lines[at] {
+            line if reachable_at(line) == text => {}
+            line if line.value.starts_with("tel:") => self.rewrite(at, &format!("tel:{}", text.replace(' ', "-"))),
+            _ => self.rewrite(at, &self.written(text)),
         }
     }
 
@@ -213,6 +212,8 @@ fn the_parts_of_a_name_follow_it() {
         ("", "张伟", "张;伟;;;"),
         ("", "Cher", ";Cher;;;"),
         ("N:Lee;Ann;Marie;Dr.;\r\n", "Dr. Ann van Dijk", "van Dijk;Ann;Marie;Dr.;"),
+        ("N:Lee;Ann;;;\r\n", "Dr. Mary Ann Lee", "Lee;Mary Ann;;Dr.;"),
+        ("N:Lee;Ann;;;\r\n", "Ann Lee Smith", "Lee Smith;Ann;;;"),
         ("N:van Dijk;Ann;;;\r\n", "Anna van Dijk", "van Dijk;Anna;;;"),
     ];
     for (held, name, parts) in cases {

@@ -103,7 +103,16 @@ impl Line {
     }
 
     pub fn is_binary(&self) -> bool {
-        self.parameter("ENCODING").is_some_and(|it| it == "B" || it == "BASE64") || self.value.starts_with("data:")
+        self.parameter("ENCODING").is_some_and(|it| it == "B" || it == "BASE64") || self.is_data_uri()
+    }
+
+    pub fn is_data_uri(&self) -> bool {
+        self.value.starts_with("data:") && ["PHOTO", "LOGO", "SOUND", "KEY"].contains(&self.name.as_str())
+    }
+
+    /// Its bytes are not UTF-8, and it does not say what they are.
+    pub fn lacks_charset(&self) -> bool {
+        self.parameter("CHARSET").is_none() && self.decoded() != self.value && self.decoded().contains('\u{fffd}')
     }
 
     /// Its head for a value that is written plainly, in UTF-8.

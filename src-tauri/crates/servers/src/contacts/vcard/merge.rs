@@ -35,6 +35,13 @@ pub fn taken_back(before: Option<&str>, after: Option<&str>, now: Option<&str>) 
     Some(Some(merged.iter().map(|line| line.raw.as_str()).collect()))
 }
 
+/// Whether `held` has every line of `card`, however its server has punctuated them.
+pub fn says_all(held: &str, card: &str) -> bool {
+    let gist = |line: &Line| (line.name.clone(), line.text().replace(|c: char| !c.is_alphanumeric(), ""));
+    let held: Vec<_> = Line::all_in(held).iter().map(gist).collect();
+    Line::all_in(card).iter().all(|line| BOOKKEEPING.contains(&line.name.as_str()) || held.contains(&gist(line)))
+}
+
 /// The same however its parameters are spelled and ordered.
 fn key(line: &Line) -> (String, Vec<String>, String) {
     let values = |(name, values): (String, &str)| {

@@ -13,7 +13,7 @@ use salver_core::text::clip;
 
 pub use self::fields::Fields;
 use self::line::Line;
-pub use self::merge::taken_back;
+pub use self::merge::{says_all, taken_back};
 pub use self::person::Person;
 
 #[derive(Clone)]

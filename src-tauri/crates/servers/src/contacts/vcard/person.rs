@@ -112,7 +112,7 @@ fn filled(texts: impl IntoIterator<Item = String>) -> Vec<String> {
 }
 
 /// Without its extension, or the zeros that dial out of a town or a country.
-pub(super) fn digits(number: &str) -> String {
+fn digits(number: &str) -> String {
     let number = fold_text(number).replace("(0)", "");
     let main = number.trim_start_matches("tel:").split(['x', ';', ',', 'e']).next().unwrap_or_default();
     main.chars().filter(char::is_ascii_digit).skip_while(|digit| *digit == '0').collect()

@@ -41,6 +41,13 @@ impl Card {
                     "Card {number} has a line that is no property: {line:?}. A line that goes on must start with a space."
                 )));
             }
+            if line.lacks_charset() {
+                let advice = "Add ;CHARSET=windows-1252, or whichever it is, before the colon.";
+                return Err(Error::invalid(format!(
+                    "Card {number}: its {} is not UTF-8, and names no charset. {advice}",
+                    line.name
+                )));
+            }
             let (head, value) = modern(line, is_old);
             card.add(&head, &value);
         }
@@ -75,8 +82,10 @@ fn modern(line: &Line, is_old: bool) -> (String, String) {
     }
     let is_text = ["FN", "NOTE", "TITLE", "ROLE", "LABEL"].contains(&line.name.as_str());
     let value = match line.name.as_str() {
-        _ if line.value.starts_with("data:") => line.value.split_whitespace().collect(),
+        _ if line.is_data_uri() => line.value.split_whitespace().collect(),
         _ if line.is_binary() => whole_base64(&line.value),
+        // In version 2.1 a backslash escapes only a semicolon.
+        _ if is_text && is_old => escaped(&line.decoded().replace("\\;", ";")),
         // Exporters of every version leave commas unescaped in these, and some servers would cut the text there.
         _ if is_text => escaped(&line.parts().join(";")),
         "ORG" | "ADR" if is_old || !line.value.contains('\\') => {

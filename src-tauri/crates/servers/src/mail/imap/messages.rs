@@ -99,7 +99,12 @@ impl Session {
     }
 
     /// Adds to `found` those that are still there, and marks none as read. After an error it holds those that came.
-    pub async fn fetch_into(&mut self, uids: &[u32], wanted: Wanted, found: &mut Vec<Fetched>) -> Result<(), Fault> {
+    pub(super) async fn fetch_into(
+        &mut self,
+        uids: &[u32],
+        wanted: Wanted,
+        found: &mut Vec<Fetched>,
+    ) -> Result<(), Fault> {
         let body = match wanted {
             Wanted::Outline => String::new(),
             Wanted::Start(bytes) => format!(" BODY.PEEK[]<0.{bytes}>"),

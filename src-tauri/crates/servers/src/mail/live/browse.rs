@@ -3,13 +3,13 @@
 use jiff::Timestamp;
 use salver_core::clock::{DAY, Millis};
 use salver_core::tool::{Call, Listing, Moment, Output, Query, Traits};
-use salver_core::{Error, Result, files};
+use salver_core::{Code, Error, Result, files};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::locate::view;
-use crate::mail::imap::{Command, Fetched, Folder, Wanted};
+use crate::mail::imap::{Command, Fetched, Folder, Salvage, Wanted};
 use crate::mail::message::{Parsed, START, email_id, preview};
 use crate::mail::records::{Place, Record};
 use crate::mail::store::terms;
@@ -24,7 +24,8 @@ const MOST_SORTED: usize = 2000;
 /// for "how much unread mail do I have", or to learn a folder's name before a move or a search.
 #[derive(Deserialize, JsonSchema)]
 pub struct ListFolders {
-    /// An account's name or address, such as work. Leave it out for the first.
+    /// An account's name or address, such as work. Without it, only the first account is read. The answer names the
+    /// others.
     account: Option<String>,
     /// The page to read, from 1 (the default).
     page: Option<i64>,
@@ -53,8 +54,8 @@ impl Query<Mail> for ListFolders {
 }
 
 /// Lists the newest messages in one folder, live from the mail server, with sender, subject, first words and whether
-/// each is read (seen) or flagged, twenty to a page, as {items, page, size, total}. Changes nothing. Use it for "what
-/// is in my inbox" and for unread mail. To read one, use Email_getMessage.
+/// each is read (seen), flagged or a newsletter (automatic), twenty to a page, as {items, page, size, total}. Changes
+/// nothing. Use it for "what is in my inbox" and for unread mail. To read one, use Email_getMessage.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ListMessages {
@@ -64,7 +65,8 @@ pub struct ListMessages {
     unread_only: Option<bool>,
     /// True for flagged (starred) messages only.
     flagged_only: Option<bool>,
-    /// An account's name or address, such as work. Leave it out for the first.
+    /// An account's name or address, such as work. Without it, only the first account is read. The answer names the
+    /// others.
     account: Option<String>,
     /// The page to read, from 1 (the default).
     page: Option<i64>,
@@ -86,8 +88,9 @@ impl Query<Mail> for ListMessages {
 }
 
 /// Searches one folder of one account, live on the mail server. All the given conditions must hold. Newest first,
-/// twenty to a page, as {items, page, size, total}. Changes nothing. Use it for folders that the local copy lacks,
-/// such as Archive or Junk. For Inbox and Sent, EmailStore_searchMessages is faster and covers every account.
+/// twenty to a page, as {items, page, size, total}. Changes nothing. Use it for one account or folder, and for folders
+/// that the local copy lacks, such as Archive or Junk. For Inbox and Sent, EmailStore_searchMessages is faster and
+/// covers every account.
 #[derive(Deserialize, JsonSchema)]
 pub struct SearchMessages {
     /// Words that must all occur in the headers or the text, such as: invoice "late fee". There are no operators.
@@ -98,13 +101,15 @@ pub struct SearchMessages {
     to: Option<String>,
     /// Part of the subject.
     subject: Option<String>,
-    /// Only mail that arrived at or after this: ISO 8601 such as 2026-10-27, or epoch seconds or milliseconds.
+    /// Only mail that arrived at or after this: ISO 8601 such as 2026-10-27 (local midnight), or epoch seconds or
+    /// milliseconds.
     since: Option<Moment>,
     /// Only mail that arrived before this, in the same form.
     before: Option<Moment>,
     /// A folder's name or role, such as Receipts or archive. The default is the inbox.
     folder: Option<String>,
-    /// An account's name or address, such as work. Leave it out for the first.
+    /// An account's name or address, such as work. Without it, only the first account is read. The answer names the
+    /// others.
     account: Option<String>,
     /// The page to read, from 1 (the default).
     page: Option<i64>,
@@ -155,7 +160,8 @@ impl Search {
                 criteria = criteria.words(format!("{word} {}", day.strftime("%d-%b-%Y")));
             }
         }
-        let account = mail.settings()?.account(self.account.as_deref())?.clone();
+        let settings = mail.settings()?;
+        let account = settings.account(self.account.as_deref())?.clone();
         let mut imap = mail.imap(&account).await?;
         let folder = match given(&self.folder) {
             Some(name) => imap.folders().await?.find(name)?.clone(),
@@ -163,18 +169,25 @@ impl Search {
         };
         let validity = imap.examine(&folder.raw).await?.validity;
         let mut uids = imap.search(criteria).await?;
+        let mut salvage = Salvage { mail, account: &account, folder: &folder.raw, validity, unreadable: Vec::new() };
         if uids.len() <= MOST_SORTED || since.or(before).is_some() {
-            let mut outlines = imap.fetch(&uids, Wanted::Outline).await?;
+            let mut outlines = salvage.fetch(&mut imap, &uids, Wanted::Outline).await?;
             outlines.sort_by_key(|outline| (outline.received_at, outline.uid));
             uids = outlines.into_iter().filter(|it| span.contains(&it.received_at)).map(|it| it.uid).collect();
         }
         uids.reverse();
         let Listing { items: uids, page, size, total } = Listing::of(uids, self.page, PAGE_SIZE);
-        let mut messages = imap.fetch(&uids, Wanted::Start(START)).await?;
+        let mut messages = salvage.fetch(&mut imap, &uids, Wanted::Start(START)).await?;
         drop(imap);
+        let warning = salvage.shortfall();
+        if let Some(shortfall) = warning.as_ref().filter(|_| messages.is_empty()) {
+            return Err(Error::new(Code::Unavailable, shortfall));
+        }
         messages.sort_by_key(|message| uids.iter().position(|uid| *uid == message.uid));
 
-        let searched = json!({"account": account.name, "folder": folder.name()});
+        let others: Vec<_> =
+            settings.accounts.iter().map(|it| &it.name).filter(|name| **name != account.name).collect();
+        let searched = json!({"account": account.name, "folder": folder.name(), "otherAccounts": others});
         let listed = move |message: Fetched| {
             let (parsed, id) = (Parsed::of(&message.bytes), email_id(&account.key(), &message.bytes));
             let head = parsed.head();
@@ -195,6 +208,10 @@ impl Search {
         let (items, records): (Vec<_>, Vec<_>) =
             files::blocking(move || Ok(messages.into_iter().map(listed).unzip())).await?;
         mail.remember(records).await?;
-        Output::json(&json!({"items": items, "page": page, "size": size, "total": total, "searched": searched}))
+        let mut answer = json!({"items": items, "page": page, "size": size, "total": total, "searched": searched});
+        if let Some(warning) = warning {
+            answer["warning"] = warning.into();
+        }
+        Output::json(&answer)
     }
 }

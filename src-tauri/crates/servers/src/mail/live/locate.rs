@@ -84,7 +84,8 @@ impl Mail {
         let account = self.settings()?.account(Some(&record.account)).map_err(removed)?.clone();
         let mut imap = self.imap(&account).await?;
         let stored = if record.stored.is_some() { self.copy.places(&record.id).await? } else { Vec::new() };
-        for place in record.place.iter().chain(&stored).cloned().collect::<Vec<_>>() {
+        // Gmail shows it in All Mail too, which is not the copy to act on.
+        for place in stored.into_iter().chain(record.place.clone()) {
             match imap.examine(&place.folder).await {
                 Ok(marks) if marks.validity == place.validity => {}
                 Err(fault) if fault.kind == FaultKind::Unreachable => return Err(fault.into()),
@@ -96,7 +97,7 @@ impl Mail {
             }
         }
         let (place, message) = search(&mut imap, &record).await?.ok_or_else(|| {
-            Error::not_found(format!("The message {} is no longer on the server. It has been deleted.", record.id))
+            Error::not_found(format!("The message {} has been deleted on the server, or marked as deleted.", record.id))
         })?;
         self.remember(vec![Record { place: Some(place.clone()), ..record.clone() }]).await?;
         Ok(Located { imap, account, record, place, message })

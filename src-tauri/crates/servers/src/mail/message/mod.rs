@@ -3,6 +3,8 @@
 mod mailbox;
 mod quotes;
 
+use std::thread::{self, Builder};
+
 use mail_parser::{Address, HeaderValue, Message, MessageParser, MessagePart, MimeHeaders, PartType};
 use salver_core::clock::Millis;
 use salver_core::ids;
@@ -15,6 +17,10 @@ use crate::html::{self, Tables};
 
 /// An id is made from this many of a message's first bytes: all of its headers, and enough to list it.
 pub(super) const START: usize = 32 << 10;
+const STACK_FOR_EACH_BYTE: usize = 64;
+const LARGEST_STACK: usize = 1 << 30;
+/// A plain version this short may only say "View this mail in your browser".
+const LONGEST_STUB: usize = 300;
 const PREVIEW_LENGTH: usize = 160;
 
 /// A message's bytes never change, whatever its folder and UID, and neither does this.
@@ -57,7 +63,13 @@ pub(super) struct Parsed<'a>(Message<'a>);
 impl<'a> Parsed<'a> {
     /// What is no message at all has no headers and no text.
     pub fn of(bytes: &'a [u8]) -> Self {
-        Self(MessageParser::default().parse(bytes).unwrap_or_default())
+        let parse = || MessageParser::default().parse(bytes).unwrap_or_default();
+        if bytes.len() <= START {
+            return Self(parse());
+        }
+        // The parser recurses once for each message inside a message, and a stack that overflows ends the process.
+        let roomy = Builder::new().stack_size((bytes.len() * STACK_FOR_EACH_BYTE).min(LARGEST_STACK));
+        Self(thread::scope(|scope| roomy.spawn_scoped(scope, parse).ok()?.join().ok()).unwrap_or_default())
     }
 
     pub fn head(&self) -> Head {
@@ -90,13 +102,17 @@ impl<'a> Parsed<'a> {
         }
     }
 
-    /// The plain version where it says anything, and otherwise the HTML one as text.
+    /// The plain version, unless it is a stub for the HTML one.
     pub fn text(&self) -> String {
         let joined = |parts: &[u32]| {
             let texts = parts.iter().filter_map(|part| self.0.part(*part)).filter_map(text_of);
             tidied(&texts.collect::<Vec<_>>().join("\n\n"))
         };
-        Some(joined(&self.0.text_body)).filter(|text| !text.is_empty()).unwrap_or_else(|| joined(&self.0.html_body))
+        let plain = joined(&self.0.text_body);
+        if plain.len() > LONGEST_STUB || self.0.html_body == self.0.text_body {
+            return plain;
+        }
+        Some(joined(&self.0.html_body)).filter(|rich| rich.len() > 4 * plain.len()).unwrap_or(plain)
     }
 
     pub fn attachments(&self) -> impl Iterator<Item = (Attachment, &MessagePart<'_>)> {
@@ -127,6 +143,18 @@ impl<'a> Parsed<'a> {
             None => Some(raw.to_vec()),
         });
         decoded.unwrap_or_else(|| part.contents().to_vec())
+    }
+}
+
+/// In a loop, for the same reason.
+impl Drop for Parsed<'_> {
+    fn drop(&mut self) {
+        let mut parts = std::mem::take(&mut self.0.parts);
+        while let Some(part) = parts.pop() {
+            if let PartType::Message(mut inner) = part.body {
+                parts.append(&mut inner.parts);
+            }
+        }
     }
 }
 

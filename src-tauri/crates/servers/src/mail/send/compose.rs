@@ -25,7 +25,8 @@ const MOST_REFERENCES: usize = 20;
 pub struct Composition {
     /// The whole text, as plain text with its greeting and sign-off. Markdown is not rendered.
     body: String,
-    /// The recipients, such as ["ann@example.com", "Bob Lee <bob@example.com>"]. In a reply, leave it out.
+    /// The recipients, such as ["ann@example.com", "Bob Lee <bob@example.com>"]. In a reply, leave it out: it goes to
+    /// who wrote, or for the owner's own mail to who got it.
     to: Option<Vec<String>>,
     /// One line. In a reply, leave it out.
     subject: Option<String>,
@@ -67,13 +68,13 @@ impl Composition {
             cc: people(&self.cc)?,
             bcc: people(&self.bcc)?,
             subject: one_line(self.subject.as_deref().unwrap_or_default()),
-            text,
-            html,
+            text: line_feeds(&text),
+            html: html.as_deref().map(line_feeds),
             references: Vec::new(),
             answers: None,
             attachments: Vec::new(),
         };
-        let warning = original.as_ref().and_then(|it| it.address(&mut letter, &settings, self.reply_all == Some(true)));
+        let warning = original.as_ref().and_then(|it| it.address(&mut letter, self.reply_all == Some(true)));
         let mut seen = HashSet::new();
         for list in [&mut letter.to, &mut letter.cc, &mut letter.bcc] {
             list.retain(|person| seen.insert(person.key()));
@@ -142,16 +143,12 @@ impl Original {
     }
 
     /// Fills in what the caller left out. Returns a warning when the reply does not go to who wrote.
-    fn address(&self, letter: &mut Letter, settings: &MailSettings, to_all: bool) -> Option<String> {
-        let head = &self.head;
+    fn address(&self, letter: &mut Letter, to_all: bool) -> Option<String> {
+        let (head, own) = (&self.head, letter.from.key());
         let others = |people: &[Mailbox]| -> Vec<_> {
-            people
-                .iter()
-                .filter(|person| !person.address.is_empty() && !settings.is_own(&person.address))
-                .cloned()
-                .collect()
+            people.iter().filter(|person| !person.address.is_empty() && person.key() != own).cloned().collect()
         };
-        let is_own = !head.from.is_empty() && head.from.iter().all(|sender| settings.is_own(&sender.address));
+        let is_own = !head.from.is_empty() && head.from.iter().all(|sender| sender.key() == own);
         let mut warning = None;
         if letter.to.is_empty() {
             // A contact form writes from the owner's own address, and names the customer in Reply-To.
@@ -189,9 +186,14 @@ fn people(typed: &Option<Vec<String>>) -> Result<Vec<Mailbox>> {
     Ok(lists.collect::<Result<Vec<_>>>()?.concat())
 }
 
-/// A line break in a header's value would begin another header.
+/// A line break in a header's value would begin another header, and what follows `=?` would be decoded on arrival.
 fn one_line(text: &str) -> String {
-    clip(&text.split(char::is_control).flat_map(str::split_whitespace).collect::<Vec<_>>().join(" "), 900)
+    let words: Vec<_> = text.split(char::is_control).flat_map(str::split_whitespace).collect();
+    clip(&words.join(" ").replace("=?", "= ?"), 900)
+}
+
+fn line_feeds(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 fn preview(title: &str, letter: &Letter, attachments: Vec<Enclosure>) -> Preview {

@@ -68,7 +68,10 @@ impl Letter {
             message = message.html_body(html.as_str());
         }
         for (export, bytes) in files {
-            message = message.attachment(export.media_type.as_str(), export.name.as_str(), &bytes[..]);
+            // These types may not be sent in base64.
+            let is_composite = ["message/", "multipart/"].iter().any(|kind| export.media_type.starts_with(kind));
+            let media_type = if is_composite { "application/octet-stream" } else { &export.media_type };
+            message = message.attachment(media_type, export.name.as_str(), &bytes[..]);
         }
         Ok(message.write_to_vec()?)
     }

@@ -31,9 +31,9 @@ const FILING_TIME: Duration = Duration::from_secs(1);
 
 /// Sends a new mail or a reply from the owner's account. It cannot be taken back, so the owner first sees it, with
 /// every recipient, and must approve it. For a reply, give replyToEmailId and body: the account, recipients, subject
-/// and thread follow from the original, which is not quoted. To forward, write a new mail with the text, and attach
-/// files from Email_saveAttachment. Never repeat a call whose outcome is pending or unknown. If the user wants to
-/// edit or send it themselves, use Email_saveDraft.
+/// and thread follow from the original, which is not quoted. To forward, write a new mail from the original's account,
+/// with a Fwd: subject and the text, and attach files from Email_saveAttachment. Never repeat a call whose outcome is
+/// pending or unknown. If the user wants to edit or send it themselves, use Email_saveDraft.
 #[derive(Deserialize, JsonSchema)]
 pub struct SendMessage {
     #[serde(flatten)]
@@ -137,8 +137,9 @@ async fn mark_answered(mail: &Mail, id: &str) -> Result<()> {
 }
 
 /// Puts a new mail or a reply in the Drafts folder, for the owner to edit and send from their own mail app. Nothing is
-/// sent, no approval is needed, and the owner can undo it. Use it when asked to draft or prepare a mail. No tool sends
-/// or edits a saved draft: to send, use Email_sendMessage with the same arguments.
+/// sent, no approval is needed, and the owner can undo it. Use it when asked to draft or prepare a mail. For a reply,
+/// give replyToEmailId and body: the rest follows from the original. No tool sends or edits a saved draft. To send it
+/// after all, call Email_sendMessage with its text, and then move the draft to trash.
 #[derive(Deserialize, JsonSchema)]
 pub struct SaveDraft {
     #[serde(flatten)]

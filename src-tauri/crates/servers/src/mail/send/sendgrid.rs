@@ -20,13 +20,9 @@ pub async fn send(mail: &Mail, service: &SendGrid, letter: &Letter, message_id: 
     let key = mail.services.secrets.read(&service.api_key).await?;
     let request =
         request(mail, service, &key, Method::POST, "mail/send").await?.json(&payload(letter, message_id, files));
-    let response = request.send().await.map_err(|cause| {
-        let fault = Fault::of_connection(SERVER, &cause);
-        if cause.is_connect() || cause.is_builder() {
-            fault.into()
-        } else {
-            Fault { kind: FaultKind::Unreachable, ..fault }.after_sending()
-        }
+    let response = request.timeout(tls::SENDING_TIME).send().await.map_err(|cause| {
+        let fault = Fault::of_request(SERVER, &cause);
+        if cause.is_connect() || cause.is_builder() { fault.into() } else { fault.after_sending() }
     })?;
     if response.status().is_success() { Ok(()) } else { Err(refusal(response, &key).await.after_sending()) }
 }
@@ -34,7 +30,7 @@ pub async fn send(mail: &Mail, service: &SendGrid, letter: &Letter, message_id: 
 /// Asks what the key may do, which sends nothing.
 pub async fn check(mail: &Mail, service: &SendGrid, key: &Secret) -> Result<String, Fault> {
     let response = request(mail, service, key, Method::GET, "scopes").await?.send().await;
-    let response = response.map_err(|cause| Fault::of_connection(SERVER, &cause))?;
+    let response = response.map_err(|cause| Fault::of_request(SERVER, &cause))?;
     if !response.status().is_success() {
         return Err(refusal(response, key).await);
     }

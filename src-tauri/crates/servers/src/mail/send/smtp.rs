@@ -12,15 +12,12 @@ use crate::mail::Mail;
 use crate::mail::credential::{Credential, xoauth2};
 use crate::mail::link::{Link, Stream};
 use crate::mail::settings::{Account, Ports, Security};
-use crate::remote::tls::CONNECTING_TIME;
+use crate::remote::tls::{CONNECTING_TIME, PATIENCE, SENDING_TIME};
 use crate::remote::{Fault, FaultKind};
 
 const PORTS: Ports = Ports { tls: 465, plain: &[587, 25, 1025] };
 /// Not this machine's name, which would go out in every mail.
 const OWN_NAME: &str = "[127.0.0.1]";
-const PATIENCE: Duration = Duration::from_secs(30);
-/// For a large mail on a slow line, and the server's scan of it.
-const SENDING_TIME: Duration = Duration::from_secs(5 * 60);
 
 pub struct Smtp {
     client: SmtpClient<Stream>,

@@ -35,6 +35,8 @@ BEGIN INSERT OR IGNORE INTO strays VALUES (old.key); END;
 CREATE TABLE folders (
     account TEXT NOT NULL,
     folder TEXT NOT NULL,
+    -- The user and host. Another mailbox may well have the same UIDVALIDITY.
+    mailbox TEXT,
     validity INTEGER NOT NULL,
     -- Set while the copy holds exactly what the folder did at these marks.
     next_uid INTEGER,

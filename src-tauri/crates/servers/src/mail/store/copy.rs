@@ -84,15 +84,15 @@ impl LocalCopy {
         arrivals.sort_by_key(|arrival| (arrival.received_at, arrival.place.as_ref().map(|place| place.uid)));
         let ids: Vec<_> = arrivals.iter().map(|arrival| arrival.id.clone()).collect();
         let look = move |db: &Connection| {
-            let earlier: Result<Vec<_>> =
-                ids.iter().map(|id| Ok(records::get(db, id)?.and_then(|it| it.stored))).collect();
+            let earlier: Result<Vec<_>> = ids.iter().map(|id| records::on_return(db, id)).collect();
             Ok((earlier?, records::last_seq(db)?))
         };
+        self.services.db.flush().await;
         let (earlier, recorded) = self.services.db.read(look).await?;
         let (account, clock) = (account.to_owned(), self.services.clock.clone());
         let write = move |db: &rusqlite::Transaction| {
             let mut last = recorded.max(last_seq(db)?);
-            for (arrival, earlier) in arrivals.iter().zip(earlier) {
+            for (arrival, (old_seq, old_due_at)) in arrivals.iter().zip(earlier) {
                 let known = db
                     .prepare_cached("SELECT key FROM messages WHERE id = ?")?
                     .query_row([&arrival.id], |row| row.get(0));
@@ -100,8 +100,8 @@ impl LocalCopy {
                     Some(key) => key,
                     None => {
                         let due_at = arrival.received_at.max(if are_new { clock.millis() } else { 0 });
-                        last += i64::from(earlier.is_none());
-                        insert(db, &account, arrival, earlier.unwrap_or((last, due_at)))?
+                        last += i64::from(old_seq.is_none());
+                        insert(db, &account, arrival, (old_seq.unwrap_or(last), old_due_at.unwrap_or(due_at)))?
                     }
                 };
                 if let Some(Place { folder, uid, .. }) = &arrival.place {
@@ -133,10 +133,10 @@ impl LocalCopy {
         if new.is_empty() { Ok(()) } else { self.services.db.write(move |db| records::save(db, &new)).await }
     }
 
-    /// Where the last sync saw a message.
+    /// Where the last sync saw a message, the Inbox first.
     pub async fn places(&self, id: &str) -> Result<Vec<Place>> {
         let sql = "SELECT folder, validity, uid FROM places JOIN folders USING (account, folder)
-                   WHERE key = (SELECT key FROM messages WHERE id = ?)";
+                   WHERE key = (SELECT key FROM messages WHERE id = ?) ORDER BY folder <> 'INBOX'";
         let read = |row: &rusqlite::Row| Ok(Place { folder: row.get(0)?, validity: row.get(1)?, uid: row.get(2)? });
         let id = id.to_owned();
         self.db().await?.read(move |db| rows(db, sql, [id], read)).await

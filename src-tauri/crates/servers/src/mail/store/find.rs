@@ -13,19 +13,21 @@ const MOST_TERMS: usize = 32;
 
 /// Searches the subject, text, people and attachment names of the mail in the local copy: Inbox and Sent, of all
 /// accounts. Newest first, twenty to a page, each with a snippet, as {items, page, size, total}. Changes nothing, and
-/// works offline. Try this first to find a message, and read it with EmailStore_findMessagesByEmailIds. For other
-/// folders, such as Archive or Junk, use Email_searchMessages.
+/// works offline. Try this first to find a message, and read it with EmailStore_findMessagesByEmailIds. An address in
+/// query finds mail both from and to it. For one account only, or for other folders such as Archive or Junk, use
+/// Email_searchMessages.
 #[derive(Deserialize, JsonSchema)]
 pub struct SearchMessages {
     /// Words that must all occur, whatever their case, accents and English endings, such as: invoice "late fee" 发票.
     /// Quotes keep a phrase together, and refu* matches a word's start. There are no operators. May be empty when a
     /// filter is given.
     query: String,
-    /// The sender's address, domain or name, such as ann@example.com, example.com or Ann.
+    /// Whole words of the sender's address or name, such as ann@example.com, example or Ann.
     from: Option<String>,
     /// The same for anyone in To or Cc.
     to: Option<String>,
-    /// Only mail that arrived at or after this: ISO 8601 such as 2026-10-27, or epoch seconds or milliseconds.
+    /// Only mail that arrived at or after this: ISO 8601 such as 2026-10-27 (local midnight), or epoch seconds or
+    /// milliseconds.
     since: Option<Moment>,
     /// Only mail that arrived before this, in the same form.
     before: Option<Moment>,

@@ -10,7 +10,7 @@ use salver_core::files;
 
 use super::Arrival;
 use crate::mail::Mail;
-use crate::mail::imap::{Command, Fetched, Folder, Marks, Role, Session, Wanted};
+use crate::mail::imap::{Command, Fetched, Folder, Marks, Role, Salvage, Session, Wanted};
 use crate::mail::message::email_id;
 use crate::mail::records::{self, Place};
 use crate::mail::settings::Account;
@@ -47,12 +47,11 @@ impl Mirror<'_> {
         }
         let mut missing = gaps.iter().map(|gap| gap.uids.len()).sum();
         (self.progress)(0, missing);
-        let mut refusal = None;
+        let mut shortfall = None;
         for gap in &gaps {
-            refusal = self.fill(&mut imap, gap, &mut missing).await?.or(refusal);
+            shortfall = self.fill(&mut imap, gap, &mut missing).await?.or(shortfall);
         }
         drop(imap);
-        refusal.map_or(Ok(()), Err)?;
 
         let (key, copied) = (self.account.key(), serde_json::to_string(&folders).map_err(salver_core::Error::from)?);
         if !gaps.is_empty() {
@@ -75,7 +74,8 @@ impl Mirror<'_> {
             db.execute("DELETE FROM strays WHERE EXISTS (SELECT 1 FROM places WHERE places.key = strays.key)", [])?;
             Ok(db.execute("INSERT OR REPLACE INTO accounts VALUES (?, ?)", (&key, began_at)).map(drop)?)
         };
-        Ok(self.mail.copy.db().await?.write(finish).await?)
+        self.mail.copy.db().await?.write(finish).await?;
+        shortfall.map_or(Ok(()), |message| Err(Fault::new(FaultKind::Refused, message)))
     }
 
     async fn chosen_folders(&self, imap: &mut Session) -> Result<Vec<String>, Fault> {
@@ -93,9 +93,11 @@ impl Mirror<'_> {
     async fn gap(&self, imap: &mut Session, folder: &str) -> Result<Option<Gap>, Fault> {
         let (db, marks) = (self.mail.copy.db().await?, imap.examine(folder).await?);
         let names = (self.account.key(), folder.to_owned());
-        let at = names.clone();
+        let mailbox =
+            self.account.imap.as_ref().map(|imap| format!("{}@{}", self.account.username_at(imap), imap.host));
+        let at = (names.0.clone(), names.1.clone(), mailbox.clone());
         let look = move |db: &Connection| {
-            let sql = "SELECT validity, next_uid, count FROM folders WHERE account = ? AND folder = ?";
+            let sql = "SELECT validity, next_uid, count FROM folders WHERE account = ? AND folder = ? AND mailbox = ?";
             let read = |row: &rusqlite::Row| {
                 Ok((row.get::<_, u32>(0)?, row.get::<_, Option<u32>>(1)?, row.get::<_, Option<u32>>(2)?))
             };
@@ -111,7 +113,7 @@ impl Mirror<'_> {
             let uids: Vec<_> =
                 found.into_iter().rev().filter(|uid| *uid >= next && Some(*uid) < marks.next_uid).collect();
             if count as usize + uids.len() == marks.count as usize {
-                db.write(move |db| unsettle(db, &names, marks)).await?;
+                db.write(move |db| unsettle(db, &names, mailbox, marks)).await?;
                 return Ok(Some(Gap { folder: folder.to_owned(), marks, uids }));
             }
         }
@@ -130,7 +132,7 @@ impl Mirror<'_> {
             if before.is_none() {
                 forget_folder(db, account, folder)?;
             }
-            unsettle(db, &names, marks)?;
+            unsettle(db, &names, mailbox, marks)?;
             let held = rows(db, "SELECT uid FROM places WHERE account = ? AND folder = ?", (account, folder), |row| {
                 row.get(0)
             })?;
@@ -144,8 +146,8 @@ impl Mirror<'_> {
         Ok(Some(Gap { folder: folder.to_owned(), marks, uids: db.write(compare).await? }))
     }
 
-    /// A batch that the server refuses does not hold up the others: the refusal is returned, and it is tried next time.
-    async fn fill(&self, imap: &mut Session, gap: &Gap, missing: &mut usize) -> Result<Option<Fault>, Fault> {
+    /// Says which messages the server could not deliver. They are tried again next time.
+    async fn fill(&self, imap: &mut Session, gap: &Gap, missing: &mut usize) -> Result<Option<String>, Fault> {
         let Gap { folder, marks, uids } = gap;
         if !uids.is_empty() && imap.examine(folder).await?.validity != marks.validity {
             return Err(Fault::new(FaultKind::Busy, "The server renumbered a folder while it was being copied."));
@@ -153,14 +155,11 @@ impl Mirror<'_> {
         let names = (self.account.key(), folder.clone());
         let at = names.clone();
         let are_new = self.mail.services.db.read(move |db| records::was_synced(db, &at.0, Some(&at.1))).await?;
-        let (mut refusal, mut copied) = (None, 0);
+        let (mail, account, mut copied) = (self.mail, self.account, 0);
+        let mut salvage = Salvage { mail, account, folder, validity: marks.validity, unreadable: Vec::new() };
         for chunk in uids.chunks(BATCH_MESSAGES) {
-            for batch in batches(imap.fetch(chunk, Wanted::Outline).await?) {
-                let mut fetched = Vec::new();
-                match imap.fetch_into(&batch, Wanted::Start(MOST_COPIED), &mut fetched).await {
-                    Err(fault) if fault.kind != FaultKind::Unreachable => refusal = Some(fault),
-                    outcome => outcome?,
-                }
+            for batch in batches(salvage.fetch(imap, chunk, Wanted::Outline).await?) {
+                let fetched = salvage.fetch(imap, &batch, Wanted::Start(MOST_COPIED)).await?;
                 let (count, names, validity) = (fetched.len(), names.clone(), marks.validity);
                 let read = move || Ok(fetched.into_iter().map(|one| arrival(one, &names, validity)).collect());
                 self.mail.copy.add(&self.account.key(), files::blocking(read).await?, are_new).await?;
@@ -176,13 +175,21 @@ impl Mirror<'_> {
             let row = (names.0, names.1, next_uid, count);
             self.mail.copy.db().await?.write(move |db| Ok(db.execute(settle, row)?)).await?;
         }
-        Ok(refusal)
+        Ok(salvage.shortfall())
     }
 }
 
-fn unsettle(db: &Connection, (account, folder): &(String, String), marks: Marks) -> salver_core::Result<()> {
+fn unsettle(
+    db: &Connection,
+    (account, folder): &(String, String),
+    mailbox: Option<String>,
+    marks: Marks,
+) -> salver_core::Result<()> {
     Ok(db
-        .execute("INSERT OR REPLACE INTO folders VALUES (?, ?, ?, NULL, NULL)", (account, folder, marks.validity))
+        .execute(
+            "INSERT OR REPLACE INTO folders VALUES (?, ?, ?, ?, NULL, NULL)",
+            (account, folder, mailbox, marks.validity),
+        )
         .map(drop)?)
 }
 

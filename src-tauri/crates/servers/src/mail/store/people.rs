@@ -13,14 +13,16 @@ use super::rows::{PAGE_SIZE, Reader, key_range, page_of_keys};
 use crate::mail::message::{Mailbox, preview};
 use crate::mail::{Mail, READS_MAIL};
 
-/// Lists all mail with one person or company from the local copy, whether they are in From, To or Cc. Newest first,
-/// twenty to a page, each with its first words, as {items, page, size, total}. Changes nothing. Use it for "my mail
-/// with Ann" or "when did we last write". It needs the address: with only a name, use EmailStore_searchMessages.
+/// Lists the mail with one person or company in the local copy (Inbox and Sent, not Archive), whether they are in From,
+/// To or Cc. Newest first, twenty to a page, each with its first words, as {items, page, size, total}. Changes nothing.
+/// Use it for "my mail with Ann" or "when did we last write". It needs the address: with only a name, or for a topic
+/// too, use EmailStore_searchMessages.
 #[derive(Deserialize, JsonSchema)]
 pub struct FindByParticipant {
     /// An address in any case, such as ann@example.com, or @example.com for everyone at that domain.
     address: String,
-    /// Only mail that arrived at or after this: ISO 8601 such as 2026-10-27, or epoch seconds or milliseconds.
+    /// Only mail that arrived at or after this: ISO 8601 such as 2026-10-27 (local midnight), or epoch seconds or
+    /// milliseconds.
     since: Option<Moment>,
     /// The page to read, from 1 (the default).
     page: Option<i64>,
@@ -53,13 +55,14 @@ impl Query<Mail> for FindByParticipant {
     }
 }
 
-/// Lists the people whom the owner has exchanged mail with, from the local copy: address, name, how many messages came
-/// from them and went to them, and the time of the last. Those with the most mail come first, twenty to a page, as
-/// {items, page, size, total}. Changes nothing. Use it for "who do I write with most" or "who wrote this week". It is
-/// not the address book, which Contacts_searchContacts reads.
+/// Lists the people whom the owner has exchanged mail with, from the local copy (Inbox and Sent): address, name, how
+/// many messages came from them and went to them, and the time of the last either way. Those with the most mail come
+/// first, twenty to a page, as {items, page, size, total}. Changes nothing. Use it for "who do I write with most" or
+/// "who wrote this week". It is not the address book, which Contacts_searchContacts reads.
 #[derive(Deserialize, JsonSchema)]
 pub struct ListCorrespondents {
-    /// Count only mail that arrived at or after this: ISO 8601 such as 2026-10-27, or epoch seconds or milliseconds.
+    /// Count only mail that arrived at or after this: ISO 8601 such as 2026-10-27 (local midnight), or epoch seconds or
+    /// milliseconds.
     since: Option<Moment>,
     /// The page to read, from 1 (the default).
     page: Option<i64>,

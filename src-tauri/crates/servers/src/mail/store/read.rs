@@ -18,9 +18,9 @@ const NOT_STORED: &str = "The copy holds only Inbox and Sent, unless it is set o
                           folder, use Email_getMessage.";
 
 /// Reads up to 50 messages from the local copy by emailId: the text, everyone involved and the list of attachments.
-/// Changes nothing, marks nothing as read, and works offline. Use it after any EmailStore_ list or search. Quoted
-/// history is folded. A long text is cut and has nextOffset: ask for that one id again, with offset. Ids that are not
-/// in the copy come back in notFound. For a whole conversation, use EmailStore_getThread.
+/// Changes nothing, marks nothing as read, and works offline. Use it after any EmailStore_ list or search, for one
+/// message too. Quoted history is folded. A long text is cut and has nextOffset: ask for that one id again, with
+/// offset. Ids that are not in the copy come back in notFound. For a whole conversation, use EmailStore_getThread.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FindByIds {
@@ -64,9 +64,9 @@ impl Query<Mail> for FindByIds {
     }
 }
 
-/// Reads the whole conversation that a message belongs to from the local copy, the owner's own replies included: each
-/// message with its text, oldest first, twenty to a page, as {items, page, size, total}. Changes nothing. Use it to
-/// summarise an exchange, or before writing a reply. For all mail with a person, use
+/// Reads the whole conversation that a message belongs to from the local copy (Inbox and Sent, not Archive), the
+/// owner's own replies included: each message with its text, oldest first, twenty to a page, as {items, page, size,
+/// total}. Changes nothing. Use it to summarise an exchange, or before writing a reply. For all mail with a person, use
 /// EmailStore_findMessagesByParticipant.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

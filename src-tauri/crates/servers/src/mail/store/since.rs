@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::copy::last_seq;
 use super::rows::Reader;
+use crate::mail::records::note_listed;
 use crate::mail::view::View;
 use crate::mail::{Mail, READS_MAIL, given};
 
@@ -20,19 +21,20 @@ const MOST: usize = 200;
 /// An agent cuts a longer result short, and would lose the cursor.
 const MOST_BYTES: usize = 100_000;
 
-/// Lists the mail that is new since a time, received and sent, oldest first: emailId, subject, dateReceived and every
-/// From, To and Cc, without the text. It syncs first, and changes no mail. Use it to work through new mail, then pass
-/// the ids that matter to EmailStore_findMessagesByEmailIds. While remaining is above 0, call it again with the same
-/// dateReceived and the cursor from the answer. To go on in a later run, save that cursor and that dateReceived: then
-/// no message is skipped or repeated. If copy.complete is false, more mail from that time may still come, so do not
-/// move your saved time forward.
+/// Lists the mail that is new since a time, in the Inbox and Sent of all accounts, oldest first: emailId, subject,
+/// dateReceived and every From, To and Cc, without the text. Newsletters and automatic replies have automatic: true. It
+/// syncs first, and changes no mail. Use it to work through new mail, then pass the ids that matter to
+/// EmailStore_findMessagesByEmailIds. While remaining is above 0, call it again with the same dateReceived and the
+/// cursor from the answer. Every answer has a cursor, an empty one too. For later runs, save it once you have handled
+/// its messages, and keep passing the dateReceived that you first gave: then no message is skipped or repeated. If you
+/// save only a time instead, move it forward only when remaining is 0 and copy.complete is true.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FindSince {
     /// The earliest time, inclusive: epoch milliseconds or seconds, or ISO 8601 such as 2026-10-27T10:00:00+08:00. A
     /// bare date is local midnight, and 0 is all mail. Mail that arrived earlier but was copied only later counts too.
     date_received: Moment,
-    /// How many to return, up to 200. The default is 50.
+    /// How many to return, from 1 to 200. The default is 50.
     limit: Option<usize>,
     /// From the previous answer, to get what follows it.
     cursor: Option<String>,
@@ -43,6 +45,8 @@ struct Batch {
     items: Vec<View>,
     remaining: u32,
     cursor: String,
+    #[serde(skip)]
+    seqs: Vec<i64>,
 }
 
 /// Mail is stored in any order, and listed by time. So it is listed in rounds: each holds what was stored between two
@@ -90,14 +94,21 @@ impl Query<Mail> for FindSince {
         let cursor = given(&self.cursor).map(Cursor::parse).transpose()?.unwrap_or_default();
         let copy = mail.synced_within(SYNC_TIME, call).await?;
         mail.ensure_not_rebuilding().await?;
-        mail.answer(copy, move |reader| batch(reader, since, limit, cursor)).await
+        let records = mail.services.db.clone();
+        let list = move |reader: &Reader| {
+            let mut batch = batch(reader, since, limit, cursor)?;
+            let seqs = std::mem::take(&mut batch.seqs);
+            records.record(move |db| note_listed(db, &seqs), || {});
+            Ok(batch)
+        };
+        mail.answer(copy, list).await
     }
 }
 
 fn batch(reader: &Reader, since: Millis, limit: usize, mut cursor: Cursor) -> Result<Batch> {
     let (db, mut items, mut bytes) = (reader.db, Vec::new(), 0);
     let rounds = [cursor, cursor.next_round(last_seq(db)?)];
-    let mut remaining = 0;
+    let (mut remaining, mut seqs) = (0, Vec::new());
     for round in rounds.into_iter().filter(|round| round.above < round.up_to) {
         let (rest, values) = round.rest(since);
         let has_room = |items: &Vec<View>, bytes| items.len() < limit && bytes < MOST_BYTES;
@@ -110,11 +121,12 @@ fn batch(reader: &Reader, since: Millis, limit: usize, mut cursor: Cursor) -> Re
             let view = reader.message(key)?.view;
             bytes += serde_json::to_string(&view)?.len();
             items.push(view);
+            seqs.push(seq);
             cursor = Cursor { after: (due_at, seq), ..round };
         }
         let all: u32 =
             db.prepare_cached(&format!("SELECT count(*) FROM {rest}"))?.query_row(values, |row| row.get(0))?;
         remaining += all - (items.len() - listed_before) as u32;
     }
-    Ok(Batch { items, remaining, cursor: cursor.text() })
+    Ok(Batch { items, remaining, cursor: cursor.text(), seqs })
 }

@@ -21,6 +21,8 @@ use crate::remote::{Fault, FaultKind};
 /// For Sent, and for servers without IDLE.
 const POLL: Duration = Duration::from_secs(5 * 60);
 const FIRST_RETRY: Duration = Duration::from_secs(5);
+/// A refused sign-in that is tried often gets the account locked.
+const AFTER_REFUSAL: Duration = Duration::from_secs(60 * 60);
 /// Routers drop a connection that is silent for much longer.
 const IDLE_TIME: Duration = Duration::from_secs(9 * 60);
 
@@ -152,13 +154,17 @@ impl Mail {
             if worker.runs_by_itself || request > worker.standing.borrow().served {
                 self.sync_once(worker, request).await;
             }
-            let fault = worker.standing.borrow().fault.clone();
-            let (pause, next) = if fault.is_some() { (retry, POLL.min(retry * 2)) } else { (POLL, FIRST_RETRY) };
-            retry = next;
+            let fault = worker.standing.borrow().fault.as_ref().map(|fault| fault.kind);
+            let pause = match fault {
+                None => POLL,
+                Some(FaultKind::WrongPassword | FaultKind::OauthNeeded) => AFTER_REFUSAL,
+                Some(_) => retry,
+            };
+            retry = if fault.is_some() { POLL.min(retry * 2) } else { FIRST_RETRY };
             tokio::select! {
                 _ = requests.changed() => {}
                 () = worker.nudged.notified() => {}
-                () = sleep(pause), if !fault.is_some_and(|fault| fault.needs_the_owner()) => {}
+                () = sleep(pause) => {}
             }
         }
     }
@@ -197,7 +203,7 @@ impl Mail {
         while worker.runs_by_itself && standing.changed().await.is_ok() {
             let works = {
                 let now = standing.borrow_and_update();
-                !now.is_syncing && now.fault.is_none()
+                !now.is_syncing && now.fault.as_ref().is_none_or(|fault| fault.kind == FaultKind::Refused)
             };
             if !works {
                 continue;
