@@ -68,6 +68,7 @@ test('a mail account is added, tested, edited and removed', async ({ page, open,
   await expectAccessible(page, 'mail-account');
 
   await page.getByRole('button', { name: 'Edit work' }).click();
+  await expect(field('IMAP port')).toHaveValue(`${dovecot.tlsPort}`);
   await field('IMAP server').fill('localhost');
   await press('Test');
   await expect(dialog).toContainText('only to the server that it was given for');
@@ -113,6 +114,8 @@ test('an address book is added from its bare address', async ({ page, open, salv
   await expectAccessible(page, 'contacts-test');
   await dialog.getByRole('button', { name: 'Save' }).click();
   await expect(page.getByRole('list', { name: 'Address book' })).toContainText('1 contact, synced');
+  await page.getByRole('button', { name: `Edit ${radicale.url}` }).click();
+  await expect(dialog.getByLabel('Address')).toHaveValue(radicale.url);
 });
 
 test('the card shows the mail with everyone and its files, runs and loads nothing, and sends it', async ({

@@ -121,6 +121,8 @@ test('what arrives is what the card showed, for odd text and an attached mail to
   dovecot.deliver(letter('Outer', inner, { 'Content-Type': 'message/rfc822' }));
   const app = await connect();
   const { exportId } = await app.json('Email_saveAttachment', { emailId: await idOf(app, 'Outer'), attachmentId: '1' });
+  const attached = { emailId: await idOf(app, 'Outer'), attachmentId: '1' };
+  expect((await app.json('Email_readAttachment', attached)).text).toMatch(/Subject: Inner\n\nHello/);
   const mail = {
     to: ['bob@example.test'],
     subject: '=?utf-8?q?hidden?=',

@@ -522,7 +522,11 @@ id: string, fields: MailFields,
 /**
  * With OAuth: when its refresh token was stored.
  */
-signedInAt: number | null, copy: CopyState | null, };
+signedInAt: number | null, 
+/**
+ * It has no OAuth sign-in, or one that is refused.
+ */
+needsSignIn: boolean, copy: CopyState | null, };
 
 export type MailEndpoint = { host: string, port?: number, security?: MailSecurity, 
 /**

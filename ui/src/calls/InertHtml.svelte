@@ -6,8 +6,8 @@
   const UNSEEN = ['style', 'script', 'title'];
 
   let { html }: { html: string } = $props();
-  /** A template's content loads and runs nothing. */
-  const root = $derived(Object.assign(document.createElement('template'), { innerHTML: html }).content);
+  /** A parsed document loads and runs nothing. */
+  const root = $derived(new DOMParser().parseFromString(html, 'text/html').body);
 </script>
 
 {#snippet inside(parent: Node)}

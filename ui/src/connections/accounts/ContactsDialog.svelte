@@ -32,6 +32,10 @@
     caFile: typed.caFile.trim() || undefined,
   });
 
+  function choose(chosen: typeof preset) {
+    if (chosen !== preset) [preset, typed.url] = [chosen, chosen?.url ?? ''];
+  }
+
   async function save() {
     await api.put('/contacts', form);
     syncNow('contacts').catch(toastFailure);
@@ -43,7 +47,7 @@
     <Choose
       label="Provider"
       options={PROVIDERS}
-      bind:value={() => preset, (chosen) => ([preset, typed.url] = [chosen, chosen?.url ?? ''])}
+      bind:value={() => preset, choose}
     />
     <TextField
       label="Address"

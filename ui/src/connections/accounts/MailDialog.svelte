@@ -64,7 +64,7 @@
       />
     {/if}
     {#if !draft.preset}{@render servers()}{/if}
-    <TextField label="Your name" optional hint="As those whom you write to see it." bind:value={typed.displayName} />
+    <TextField label="Your name" optional hint="Shown to the people you write to." bind:value={typed.displayName} />
     <Disclosure label="More settings">
       <div class="stack">
         {#if draft.preset}{@render servers()}{/if}

@@ -48,6 +48,8 @@ export class MailDraft {
   }
 
   choose(preset?: MailPreset): void {
+    // A list reports its first choice when it appears, which must not clear the servers of an account being edited.
+    if (preset === this.preset) return;
     [this.preset, this.imap, this.smtp] = [preset, draftOf(preset?.imap), draftOf(preset?.smtp)];
     [this.usesOauth, this.provider] = [!!preset && !preset.advice, preset?.oauth];
   }

@@ -66,7 +66,7 @@ impl Query<Mail> for ReadAttachment {
 
     async fn run(self, mail: &Mail, _: &Call) -> Result<Output> {
         let offset = self.offset.unwrap_or(0);
-        let read = move |attachment: Attachment, _: &Parsed, part: &MessagePart| {
+        let read = move |attachment: Attachment, parsed: &Parsed, part: &MessagePart| {
             let mut answer = serde_json::to_value(&attachment)?;
             if PICTURE_TYPES.contains(&attachment.media_type.as_str()) {
                 if attachment.bytes > LARGEST_PICTURE {
@@ -79,7 +79,7 @@ impl Query<Mail> for ReadAttachment {
                     vec![Content::text(answer.to_string()), Content::image(part.contents(), &attachment.media_type)];
                 return Ok(Output { content });
             }
-            let text = readable(&attachment, part)?;
+            let text = readable(&attachment, parsed, part)?;
             let (text, next_offset) = part_from(&text, offset, LONGEST_TEXT)?;
             answer["text"] = text.into();
             next_offset.inspect(|next| answer["nextOffset"] = (*next).into());
@@ -89,7 +89,7 @@ impl Query<Mail> for ReadAttachment {
     }
 }
 
-fn readable(Attachment { name, media_type, .. }: &Attachment, part: &MessagePart) -> Result<String> {
+fn readable(Attachment { name, media_type, .. }: &Attachment, parsed: &Parsed, part: &MessagePart) -> Result<String> {
     let unreadable = |cause: &str| Error::conflict(format!("{name} cannot be read as text: {cause}. {SAVE_INSTEAD}"));
     if media_type.ends_with("pdf") {
         let pages = salver_pdf::pages(part.contents().to_vec(), Instant::now() + PDF_TIME);
@@ -102,7 +102,8 @@ fn readable(Attachment { name, media_type, .. }: &Attachment, part: &MessagePart
         return Ok(pages.chain(cut).collect::<Vec<_>>().join("\n\n"));
     }
     if media_type == "message/rfc822" {
-        let inner = Parsed::of(part.contents());
+        let bytes = parsed.file_of(part);
+        let inner = Parsed::of(&bytes);
         let (head, text) = (inner.head(), inner.text());
         let [from, to] = [&head.from, &head.to].map(|people| written(people).join(", "));
         return Ok(format!("From: {from}\nTo: {to}\nSubject: {}\n\n{text}", head.subject));

@@ -1,9 +1,10 @@
 //! A message's bytes, turned into who wrote what. No I/O.
 
+mod flat;
 mod mailbox;
 mod quotes;
 
-use std::thread::{self, Builder};
+use std::borrow::Cow;
 
 use mail_parser::{Address, HeaderValue, Message, MessageParser, MessagePart, MimeHeaders, PartType};
 use salver_core::clock::Millis;
@@ -17,8 +18,6 @@ use crate::html::{self, Tables};
 
 /// An id is made from this many of a message's first bytes: all of its headers, and enough to list it.
 pub(super) const START: usize = 32 << 10;
-const STACK_FOR_EACH_BYTE: usize = 64;
-const LARGEST_STACK: usize = 1 << 30;
 /// A plain version this short may only say "View this mail in your browser".
 const LONGEST_STUB: usize = 300;
 const PREVIEW_LENGTH: usize = 160;
@@ -58,22 +57,23 @@ pub(super) struct Attachment {
     pub bytes: usize,
 }
 
-pub(super) struct Parsed<'a>(Message<'a>);
+pub(super) struct Parsed<'a> {
+    bytes: &'a [u8],
+    message: Message<'a>,
+}
 
 impl<'a> Parsed<'a> {
     /// What is no message at all has no headers and no text.
     pub fn of(bytes: &'a [u8]) -> Self {
-        let parse = || MessageParser::default().parse(bytes).unwrap_or_default();
-        if bytes.len() <= START {
-            return Self(parse());
-        }
-        // The parser recurses once for each message inside a message, and a stack that overflows ends the process.
-        let roomy = Builder::new().stack_size((bytes.len() * STACK_FOR_EACH_BYTE).min(LARGEST_STACK));
-        Self(thread::scope(|scope| roomy.spawn_scoped(scope, parse).ok()?.join().ok()).unwrap_or_default())
+        let message = match flat::masked(bytes) {
+            Cow::Borrowed(bytes) => MessageParser::default().parse(bytes),
+            Cow::Owned(masked) => MessageParser::default().parse(&masked).map(Message::into_owned),
+        };
+        Self { bytes, message: message.unwrap_or_default() }
     }
 
     pub fn head(&self) -> Head {
-        let message = &self.0;
+        let message = &self.message;
         if message.parts.is_empty() {
             return Head::default();
         }
@@ -105,23 +105,23 @@ impl<'a> Parsed<'a> {
     /// The plain version, unless it is a stub for the HTML one.
     pub fn text(&self) -> String {
         let joined = |parts: &[u32]| {
-            let texts = parts.iter().filter_map(|part| self.0.part(*part)).filter_map(text_of);
+            let texts = parts.iter().filter_map(|part| self.message.part(*part)).filter_map(text_of);
             tidied(&texts.collect::<Vec<_>>().join("\n\n"))
         };
-        let plain = joined(&self.0.text_body);
-        if plain.len() > LONGEST_STUB || self.0.html_body == self.0.text_body {
+        let plain = joined(&self.message.text_body);
+        if plain.len() > LONGEST_STUB || self.message.html_body == self.message.text_body {
             return plain;
         }
-        Some(joined(&self.0.html_body)).filter(|rich| rich.len() > 4 * plain.len()).unwrap_or(plain)
+        Some(joined(&self.message.html_body)).filter(|rich| rich.len() > 4 * plain.len()).unwrap_or(plain)
     }
 
     pub fn attachments(&self) -> impl Iterator<Item = (Attachment, &MessagePart<'_>)> {
-        self.0.attachments().zip(1..).map(|(part, number): (_, usize)| {
+        self.message.attachments().zip(1..).map(|(part, number): (_, usize)| {
             let named = part.attachment_name().map(str::trim).filter(|name| !name.is_empty());
             let declared = part.content_type().and_then(|kind| Some(format!("{}/{}", kind.ctype(), kind.subtype()?)));
             let media_type =
                 match declared.map(|kind| kind.to_lowercase()).filter(|kind| !kind.ends_with("/octet-stream")) {
-                    _ if part.is_message() => "message/rfc822".to_owned(),
+                    Some(declared) if declared.contains(flat::MASK) => declared.replace(flat::MASK, "rfc822"),
                     Some(declared) => declared,
                     None if part.is_text() => "text/plain".to_owned(),
                     None => mime_guess::from_path(named.unwrap_or_default()).first_or_octet_stream().to_string(),
@@ -131,30 +131,18 @@ impl<'a> Parsed<'a> {
         })
     }
 
-    /// The file as it was attached. The parser's own copy of a text has lost its encoding.
+    /// The file as it was attached. The parser's own copy of a text has lost its encoding, and that of a message is
+    /// masked.
     pub fn file_of(&self, part: &MessagePart) -> Vec<u8> {
         use mail_parser::Encoding::{Base64, None, QuotedPrintable};
         use mail_parser::decoders::{base64::base64_decode, quoted_printable::quoted_printable_decode};
-        let raw =
-            self.0.raw_message.get(part.offset_body as usize..part.offset_end as usize).filter(|_| part.is_text());
+        let raw = self.bytes.get(part.offset_body as usize..part.offset_end as usize);
         let decoded = raw.and_then(|raw| match part.encoding {
             Base64 => base64_decode(raw),
             QuotedPrintable => quoted_printable_decode(raw),
             None => Some(raw.to_vec()),
         });
         decoded.unwrap_or_else(|| part.contents().to_vec())
-    }
-}
-
-/// In a loop, for the same reason.
-impl Drop for Parsed<'_> {
-    fn drop(&mut self) {
-        let mut parts = std::mem::take(&mut self.0.parts);
-        while let Some(part) = parts.pop() {
-            if let PartType::Message(mut inner) = part.body {
-                parts.append(&mut inner.parts);
-            }
-        }
     }
 }
 
