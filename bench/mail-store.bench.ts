@@ -60,6 +60,7 @@ test('mail store', async ({ salver, dovecot, connect }) => {
   }
 
   const app = await connect();
+  const { cursor } = await app.json<Items>(SINCE, { dateReceived: FIRST + (MESSAGES - 1) * APART });
   const ask = (tool: string, args: Record<string, unknown>, items: number) => async () => {
     await sleep(50);
     return timedAnswer(
@@ -73,7 +74,9 @@ test('mail store', async ({ salver, dovecot, connect }) => {
       'search, a Chinese word': ask('EmailStore_searchMessages', { query: '会议' }, 20),
       'search, two words that nearly all have': ask('EmailStore_searchMessages', { query: COMMON }, 20),
       'since, the last day': ask(SINCE, { dateReceived: FIRST + (MESSAGES - 48) * APART }, 48),
+      'since, 50 from the middle': ask(SINCE, { dateReceived: FIRST + (MESSAGES / 2) * APART }, 50),
       'since, the first 200 of all': ask(SINCE, { dateReceived: 0, limit: 200 }, 200),
+      'since, a cursor with nothing new': ask(SINCE, { dateReceived: 0, cursor }, 0),
     },
     { rounds: 31, unit: 'ms' },
   );

@@ -132,7 +132,7 @@ test('the card shows the mail with everyone and its files, runs and loads nothin
   const app = await connect();
   const { exportId } = await app.json('export_orders', { customer: '张伟' });
   const html = `<p>Dear Ann,</p><p>It is <b>on its way</b>:</p><ul><li>399.00, see <a href="${site.url}/track">our page</a></li></ul>
-    <img src="${site.url}/pixel" onerror="alert(1)"><script>alert(2)</script><p hidden>Tucked away</p>`;
+    <img src="${site.url}/pixel"><script>alert(2)</script><p hidden>Tucked away</p>`;
   const reply = {
     replyToEmailId: await idOf(app, 'Where is my refund?'),
     body: 'Dear Ann,\n\nIt is on its way.\u202e',
@@ -158,6 +158,7 @@ test('the card shows the mail with everyone and its files, runs and loads nothin
     await expect(mail).toContainText(text);
   }
   await expect(mail.locator('b')).toHaveText('on its way');
+  await expect(mail.locator('a, img, script')).toHaveCount(0);
   await expect(mail.getByText('Tucked away')).toBeVisible();
   await mail.getByRole('button', { name: /^Show orders/ }).click();
   await expect(mail).toContainText('SO20261027001');

@@ -44,11 +44,7 @@
 
 <FormDialog title="Address book" action="Save" onsubmit={save} {onclose}>
   <div class="stack" oninput={() => test.clear()}>
-    <Choose
-      label="Provider"
-      options={PROVIDERS}
-      bind:value={() => preset, choose}
-    />
+    <Choose label="Provider" options={PROVIDERS} bind:value={() => preset, choose} />
     <TextField
       label="Address"
       required

@@ -1,5 +1,7 @@
 //! Listing, naming and opening folders.
 
+use std::time::{Duration, Instant};
+
 use imap_proto::{MailboxDatum, MailboxListData, NameAttribute, Response, ResponseCode, StatusAttribute};
 use salver_core::{Error, Result, suggest};
 use serde::{Deserialize, Serialize};
@@ -115,6 +117,16 @@ pub struct Marks {
     pub count: u32,
 }
 
+/// The open folder, as it was when it was opened.
+pub(super) struct Opened {
+    folder: String,
+    marks: Marks,
+    at: Instant,
+}
+
+/// For servers that are slow to report changes in an open folder.
+const OPENING_LASTS: Duration = Duration::from_secs(5 * 60);
+
 impl Session {
     pub async fn folders(&mut self) -> Result<Folders, Fault> {
         let mut listed = Vec::new();
@@ -147,20 +159,47 @@ impl Session {
     }
 
     /// How many messages a folder holds, and how many of them are unread.
-    pub async fn counts(&mut self, folder: &Folder) -> Result<(Option<u32>, Option<u32>), Fault> {
-        let (mut all, mut unread) = (None, None);
+    pub async fn counts(&mut self, folder: &Folder) -> Result<[Option<u32>; 2], Fault> {
+        let [all, unread, ..] = self.status(&folder.raw, "(MESSAGES UNSEEN)").await?;
+        Ok([all, unread])
+    }
+
+    /// A folder's marks, the cheapest way: a server takes long to open a large folder, so the Inbox stays open, where
+    /// the NOOP that begins each lease would have told of any change.
+    pub async fn marks(&mut self, folder: &str) -> Result<Marks, Fault> {
+        match self.opened.as_ref().filter(|opened| opened.folder == folder) {
+            Some(opened) if !self.wire.heard_of_change && opened.at.elapsed() < OPENING_LASTS => {
+                return Ok(opened.marks);
+            }
+            None if folder != Folder::inbox().raw => {
+                if let [Some(count), _, Some(validity), next_uid] =
+                    self.status(folder, "(MESSAGES UIDVALIDITY UIDNEXT)").await?
+                {
+                    return Ok(Marks { validity, next_uid, count });
+                }
+            }
+            _ => {}
+        }
+        self.examine(folder).await
+    }
+
+    /// Messages, unseen, UIDVALIDITY and the next UID, as far as they were asked for and told.
+    async fn status(&mut self, folder: &str, wanted: &str) -> Result<[Option<u32>; 4], Fault> {
+        let mut told = [None; 4];
         let note = |response: Response<'_>| {
             let Response::MailboxData(MailboxDatum::Status { status, .. }) = response else { return };
             for attribute in status {
                 match attribute {
-                    StatusAttribute::Messages(count) => all = Some(count),
-                    StatusAttribute::Unseen(count) => unread = Some(count),
+                    StatusAttribute::Messages(count) => told[0] = Some(count),
+                    StatusAttribute::Unseen(count) => told[1] = Some(count),
+                    StatusAttribute::UidValidity(number) => told[2] = Some(number),
+                    StatusAttribute::UidNext(number) => told[3] = Some(number),
                     _ => {}
                 }
             }
         };
-        self.wire.attempt(Command::new("STATUS").text(&folder.raw).words("(MESSAGES UNSEEN)"), note).await?;
-        Ok((all, unread))
+        self.wire.attempt(Command::new("STATUS").text(folder).words(wanted), note).await?;
+        Ok(told)
     }
 
     /// Opens a folder so that nothing in it can change.
@@ -183,11 +222,15 @@ impl Session {
             },
             _ => {}
         };
+        self.opened = None;
         self.wire.run(Command::new(verb).text(folder), note).await?;
         let (validity, count) = validity.zip(count).ok_or_else(|| {
             let message = format!("{} does not number the messages of {}.", self.wire.server, Folder::name_of(folder));
             Fault::new(FaultKind::Refused, message)
         })?;
-        Ok(Marks { validity, next_uid, count })
+        let marks = Marks { validity, next_uid, count };
+        self.opened = Some(Opened { folder: folder.to_owned(), marks, at: Instant::now() });
+        self.wire.heard_of_change = false;
+        Ok(marks)
     }
 }

@@ -7,7 +7,8 @@ use salver_core::Services;
 use tokio::time::Instant;
 
 use super::command::Command;
-use super::wire::{Heard, Reply, Wire};
+use super::folders::Opened;
+use super::wire::{Heard, Reply, Wire, is_change};
 use crate::mail::credential::{Credential, xoauth2};
 use crate::mail::link::Link;
 use crate::mail::settings::{Account, Ports, Security};
@@ -20,6 +21,7 @@ const PULSE_TIME: Duration = Duration::from_secs(3);
 
 pub struct Session {
     pub(super) wire: Wire,
+    pub(super) opened: Option<Opened>,
     /// In upper case.
     capabilities: Vec<String>,
 }
@@ -49,7 +51,7 @@ impl Session {
             }
             wire = Wire::new(link.secure(wire.into_stream()).await?, link.name());
         }
-        let mut session = Self { wire, capabilities: Vec::new() };
+        let mut session = Self { wire, opened: None, capabilities: Vec::new() };
         session.learn_capabilities().await?;
         session.wire.patience = PATIENCE;
         let reply = session.sign_in(account.username_at(endpoint), &credential).await?;
@@ -116,8 +118,7 @@ impl Session {
     /// Waits in the open folder for `time`, and calls `changed` whenever a message comes or goes.
     pub async fn idle(&mut self, time: Duration, changed: impl Fn() + Send + Sync) -> Result<(), Fault> {
         let mut note = |response: Response<'_>| {
-            use imap_proto::MailboxDatum::Exists;
-            if matches!(response, Response::Expunge(_) | Response::Vanished { .. } | Response::MailboxData(Exists(_))) {
+            if is_change(&response) {
                 changed();
             }
         };

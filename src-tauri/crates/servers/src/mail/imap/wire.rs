@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use imap_proto::Response;
+use imap_proto::{MailboxDatum, Response};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::time::timeout;
 
@@ -25,6 +25,8 @@ pub(super) struct Wire {
     tag: u32,
     /// A command was begun and not finished, so the connection is of no further use.
     pub is_midway: bool,
+    /// The server has said that a message came into the open folder, or left it.
+    pub heard_of_change: bool,
 }
 
 /// How the server ended a command.
@@ -52,7 +54,7 @@ pub(super) enum Heard {
 impl Wire {
     pub fn new(stream: Stream, server: String) -> Self {
         let stream = BufReader::with_capacity(64 << 10, stream);
-        Self { stream, server, patience: CONNECTING_TIME, tag: 0, is_midway: false }
+        Self { stream, server, patience: CONNECTING_TIME, tag: 0, is_midway: false, heard_of_change: false }
     }
 
     /// What was read ahead is dropped, since it came before TLS.
@@ -121,7 +123,10 @@ impl Wire {
                 Heard::GoAhead => return Ok(None),
                 Heard::Done(reply) => return Ok(Some(reply)),
                 Heard::Untagged(bytes) => match Response::parse(&bytes) {
-                    Ok((_, response)) => seen(response),
+                    Ok((_, response)) => {
+                        self.heard_of_change |= is_change(&response);
+                        seen(response);
+                    }
                     Err(_) if is_essential(&bytes) => {
                         let message = format!("{} sent an answer that Salver cannot read.", self.server);
                         return Err(Fault::new(FaultKind::Unreachable, message));
@@ -188,6 +193,13 @@ impl Wire {
     fn cut_off(&self) -> Fault {
         Fault::new(FaultKind::Unreachable, format!("{} closed the connection.", self.server))
     }
+}
+
+pub(super) fn is_change(response: &Response) -> bool {
+    matches!(
+        response,
+        Response::Expunge(_) | Response::Vanished { .. } | Response::MailboxData(MailboxDatum::Exists(_))
+    )
 }
 
 async fn in_time<T>(server: &str, time: Duration, step: impl Future<Output = std::io::Result<T>>) -> Result<T, Fault> {

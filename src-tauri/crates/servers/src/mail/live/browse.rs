@@ -42,7 +42,7 @@ impl Query<Mail> for ListFolders {
         let Listing { items: folders, page, size, total } = Listing::of(imap.folders().await?.0, self.page, PAGE_SIZE);
         let mut items = Vec::new();
         for folder in folders {
-            let (messages, unread) = imap.counts(&folder).await?;
+            let [messages, unread] = imap.counts(&folder).await?;
             items.push(json!({"folder": folder.name(), "role": folder.role, "messages": messages, "unread": unread}));
         }
         let accounts: Vec<_> =

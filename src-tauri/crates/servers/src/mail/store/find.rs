@@ -1,21 +1,24 @@
 //! Full-text search of the copy.
 
-use salver_core::tool::{Call, Moment, Output, Query, Traits};
+use salver_core::tool::{Call, Listing, Moment, Output, Query, Traits};
 use salver_core::{Error, Result};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::rows::{Reader, key_range, page_of_keys};
 use super::terms;
+use crate::mail::view::View;
 use crate::mail::{Mail, READS_MAIL, given};
 
 const MOST_TERMS: usize = 32;
+/// Counting every match of a common word would take a hundred times as long as finding the first page.
+const MOST_COUNTED: usize = 10_000;
 
 /// Searches the subject, text, people and attachment names of the mail in the local copy: Inbox and Sent, of all
-/// accounts. Newest first, twenty to a page, each with a snippet, as {items, page, size, total}. Changes nothing, and
-/// works offline. Try this first to find a message, and read it with EmailStore_findMessagesByEmailIds. An address in
-/// query finds mail both from and to it. For one account only, or for other folders such as Archive or Junk, use
-/// Email_searchMessages.
+/// accounts. Newest first, twenty to a page, each with a snippet, as {items, page, size, total}. The total stops at
+/// 10,000. Changes nothing, and works offline. Try this first to find a message, and read it with
+/// EmailStore_findMessagesByEmailIds. An address in query finds mail both from and to it. For one account only, or for
+/// other folders such as Archive or Junk, use Email_searchMessages.
 #[derive(Deserialize, JsonSchema)]
 pub struct SearchMessages {
     /// Words that must all occur, whatever their case, accents and English endings, such as: invoice "late fee" 发票.
@@ -33,6 +36,15 @@ pub struct SearchMessages {
     before: Option<Moment>,
     /// The page to read, from 1 (the default).
     page: Option<i64>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Found {
+    #[serde(flatten)]
+    found: Listing<View>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    total_is_at_least: bool,
 }
 
 impl Query<Mail> for SearchMessages {
@@ -53,9 +65,15 @@ impl Query<Mail> for SearchMessages {
             let (matching, words) = (conditions.join(" AND "), terms::of_query(&self.query));
             let source = if matching.is_empty() { "messages WHERE ?1 = ''" } else { "words WHERE words MATCH ?1" };
             let source = format!("FROM {source} AND rowid >= ?2 AND rowid < ?3");
-            let sql = [format!("SELECT rowid {source} ORDER BY rowid DESC"), format!("SELECT count(*) {source}")];
+            let sql = [
+                format!("SELECT rowid {source} ORDER BY rowid DESC"),
+                format!("SELECT count(*) FROM (SELECT 1 {source} LIMIT {MOST_COUNTED})"),
+            ];
             let keys = page_of_keys(reader.db, sql.each_ref().map(String::as_str), (&matching, first, end), self.page)?;
-            keys.try_map(|key| Ok(reader.message(key)?.view.listed(terms::snippet(&reader.text(key)?, &words))))
+            let found = keys.try_map(|key| {
+                Ok::<_, Error>(reader.message(key)?.view.listed(terms::snippet(&reader.text(key)?, &words)))
+            })?;
+            Ok(Found { total_is_at_least: found.total == MOST_COUNTED, found })
         };
         mail.answer(mail.freshness(call).await?, search).await
     }

@@ -91,7 +91,7 @@ impl Mirror<'_> {
 
     /// Drops the places that are gone. `None` when nothing has changed.
     async fn gap(&self, imap: &mut Session, folder: &str) -> Result<Option<Gap>, Fault> {
-        let (db, marks) = (self.mail.copy.db().await?, imap.examine(folder).await?);
+        let db = self.mail.copy.db().await?;
         let names = (self.account.key(), folder.to_owned());
         let mailbox =
             self.account.imap.as_ref().map(|imap| format!("{}@{}", self.account.username_at(imap), imap.host));
@@ -103,10 +103,12 @@ impl Mirror<'_> {
             };
             Ok(db.prepare_cached(sql)?.query_row(at, read).optional()?)
         };
-        let before = db.read(look).await?.filter(|(validity, ..)| *validity == marks.validity);
+        let (before, marks) = (db.read(look).await?, imap.marks(folder).await?);
         if marks.next_uid.is_some() && before == Some((marks.validity, marks.next_uid, Some(marks.count))) {
             return Ok(None);
         }
+        let marks = imap.examine(folder).await?;
+        let before = before.filter(|(validity, ..)| *validity == marks.validity);
         if let Some((_, Some(next), Some(count))) = before.filter(|_| marks.count > 0) {
             // `n:*` always holds the last message, even one below n.
             let found = imap.search(Command::new(format!("UID {next}:*"))).await?;

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use rusqlite::Connection;
 use salver_core::clock::Millis;
 use salver_core::db::rows;
 use salver_core::tool::{Call, Moment, Output, Query, Traits};
@@ -20,6 +21,16 @@ const USUAL_LIMIT: usize = 50;
 const MOST: usize = 200;
 /// An agent cuts a longer result short, and would lose the cursor.
 const MOST_BYTES: usize = 100_000;
+/// Up to here it is quicker to sort a round than to walk the index of times.
+const SMALL_ROUND: i64 = 5000;
+/// Counting takes a step for each row, so this counts from the nearer end, and then takes off the other rounds.
+const REST_OF_LARGE_ROUND: &str = "SELECT iif(
+        2 * ?1 < (SELECT min(due_at) FROM messages) + (SELECT max(due_at) FROM messages),
+        (SELECT count(*) FROM messages) - (SELECT count(*) FROM messages WHERE due_at <= ?1),
+        (SELECT count(*) FROM messages WHERE due_at > ?1)
+    ) + (SELECT count(*) FROM messages WHERE due_at = ?1 AND seq > ?2)
+    - (SELECT count(*) FROM messages WHERE seq <= ?3 AND (+due_at, +seq) > (?1, ?2))
+    - (SELECT count(*) FROM messages WHERE seq > ?4 AND (+due_at, +seq) > (?1, ?2))";
 
 /// Lists the mail that is new since a time, in the Inbox and Sent of all accounts, oldest first: emailId, subject,
 /// dateReceived and every From, To and Cc, without the text. Newsletters and automatic replies have automatic: true. It
@@ -49,6 +60,9 @@ struct Batch {
     seqs: Vec<i64>,
 }
 
+/// A message's key, `due_at` and `seq`.
+type Entry = (i64, Millis, i64);
+
 /// Mail is stored in any order, and listed by time. So it is listed in rounds: each holds what was stored between two
 /// sequence numbers, and what is stored meanwhile waits for the next, however old it is.
 #[derive(Clone, Copy, Default)]
@@ -73,10 +87,22 @@ impl Cursor {
         format!("c_{}_{}_{}_{}", self.above, self.up_to, self.after.0, self.after.1)
     }
 
-    /// What is left of this round. The plus keeps SQLite on the index of times.
-    fn rest(self, since: Millis) -> (&'static str, [i64; 4]) {
+    /// The next messages of this round, and how many are left with them.
+    fn rest(self, db: &Connection, since: Millis) -> Result<(Vec<Entry>, u32)> {
         let (due_at, seq) = self.after.max((since, 0));
-        ("messages WHERE (due_at, seq) > (?, ?) AND +seq > ? AND +seq <= ?", [due_at, seq, self.above, self.up_to])
+        let values = [due_at, seq, self.above, self.up_to];
+        // A plus keeps SQLite off that column's index.
+        let (rest, count) = if self.up_to - self.above <= SMALL_ROUND {
+            let rest = "(+due_at, +seq) > (?1, ?2) AND seq > ?3 AND seq <= ?4";
+            (rest, format!("SELECT count(*) FROM messages WHERE {rest}"))
+        } else {
+            ("(due_at, seq) > (?1, ?2) AND +seq > ?3 AND +seq <= ?4", REST_OF_LARGE_ROUND.to_owned())
+        };
+        let next = format!("SELECT key, due_at, seq FROM messages WHERE {rest} ORDER BY due_at, seq LIMIT {MOST}");
+        Ok((
+            rows(db, &next, values, |row| row.try_into())?,
+            db.prepare_cached(&count)?.query_row(values, |row| row.get(0))?,
+        ))
     }
 
     fn next_round(self, last: i64) -> Self {
@@ -110,12 +136,9 @@ fn batch(reader: &Reader, since: Millis, limit: usize, mut cursor: Cursor) -> Re
     let rounds = [cursor, cursor.next_round(last_seq(db)?)];
     let (mut remaining, mut seqs) = (0, Vec::new());
     for round in rounds.into_iter().filter(|round| round.above < round.up_to) {
-        let (rest, values) = round.rest(since);
-        let has_room = |items: &Vec<View>, bytes| items.len() < limit && bytes < MOST_BYTES;
-        let sql = format!("SELECT key, due_at, seq FROM {rest} ORDER BY due_at, seq LIMIT {MOST}");
-        let listed_before = items.len();
-        for (key, due_at, seq) in rows(db, &sql, values, |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))? {
-            if !has_room(&items, bytes) {
+        let ((next, all), listed_before) = (round.rest(db, since)?, items.len());
+        for (key, due_at, seq) in next {
+            if items.len() == limit || bytes >= MOST_BYTES {
                 break;
             }
             let view = reader.message(key)?.view;
@@ -124,9 +147,28 @@ fn batch(reader: &Reader, since: Millis, limit: usize, mut cursor: Cursor) -> Re
             seqs.push(seq);
             cursor = Cursor { after: (due_at, seq), ..round };
         }
-        let all: u32 =
-            db.prepare_cached(&format!("SELECT count(*) FROM {rest}"))?.query_row(values, |row| row.get(0))?;
         remaining += all - (items.len() - listed_before) as u32;
     }
     Ok(Batch { items, remaining, cursor: cursor.text(), seqs })
+}
+
+#[test]
+fn small_and_large_rounds_agree_with_a_plain_filter() {
+    let db = Connection::open_in_memory().unwrap();
+    db.execute_batch(include_str!("001.sql")).unwrap();
+    let all: Vec<_> = (1..=8000).map(|seq| (seq, seq * 7 % 100, seq)).collect();
+    for (key, due_at, seq) in &all {
+        db.execute("INSERT INTO messages VALUES (?1, ?1, '', 0, ?2, ?3)", (key, seq, due_at)).unwrap();
+    }
+    for (above, up_to) in [(0, 8000), (500, 7000), (7000, 7900)] {
+        for (since, after) in [(0, (0, 0)), (10, (0, 0)), (10, (20, 4000)), (0, (80, 7500)), (200, (0, 0))] {
+            let is_left = |(_, due_at, seq): &&(i64, i64, i64)| {
+                *due_at >= since && (*due_at, *seq) > after && (above + 1..=up_to).contains(seq)
+            };
+            let mut left: Vec<_> = all.iter().filter(is_left).copied().collect();
+            left.sort_by_key(|(_, due_at, seq)| (*due_at, *seq));
+            let (next, count) = Cursor { above, up_to, after }.rest(&db, since).unwrap();
+            assert_eq!((&next[..], count as usize), (&left[..left.len().min(MOST)], left.len()));
+        }
+    }
 }
