@@ -126,7 +126,7 @@ test('every starter is a template, switched off, whose prompt names only its own
   for (const { id } of templates) {
     const made = await salver.api<AgentDetail>('POST', '/agents', { id: `my-${id}`, template: id });
     expect(made.state).toBe('off');
-    expect(made.findings.filter(({ message }) => !message.includes('does not have it'))).toEqual([]);
+    expect(made.findings.filter(({ message }) => !message.includes('is not set up'))).toEqual([]);
     expect(made.tools).toEqual(expect.arrayContaining(made.text?.match(/\b[A-Z][A-Za-z]+_[a-z]\w+/g) ?? []));
   }
   await salver.json('agent', 'on', 'my-blank');

@@ -156,7 +156,8 @@ for (const [way, settings] of Object.entries({
   'no ETag header': { sendsEtagHeader: false },
 })) {
   test(`an update changes only its own lines, with ${way}`, async ({ dav, connect }) => {
-    Object.assign(dav, settings, { isAddressBook: true }).files.set('ann.vcf', ANN);
+    Object.assign(dav, settings, { isAddressBook: true });
+    dav.files.set('ann.vcf', ANN);
     const app = await connect();
     const contactId = await idOf(app, 'ann');
     const update = async (fields: object) => (

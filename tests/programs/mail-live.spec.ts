@@ -239,7 +239,7 @@ test('of two copies, as Gmail has in All Mail, the one in the Inbox is moved', a
   expect(['INBOX', 'Archive', 'Sent'].map((folder) => dovecot.messages(folder).length)).toEqual([0, 1, 1]);
 });
 
-test('an id follows its message, and never lands on another', async ({ salver, dovecot, connect }) => {
+test('an id follows its message, and never lands on another', async ({ dovecot, connect }) => {
   const [kept, twin] = [
     letter('Kept', 'One', { 'Message-ID': '' }),
     letter('Twin', 'Two', { 'Message-ID': '<same@x>' }),
