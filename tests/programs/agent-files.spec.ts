@@ -2,25 +2,11 @@ import { mergeTests } from '@playwright/test';
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { AgentDetail, AgentReport, AgentRevision, AgentTemplate, AgentView } from '../../ui/src/api/types.ts';
-import { test as withAgents, expect } from '../support/agents.ts';
+import { test as withAgents, expect, USERS_FILE } from '../support/agents.ts';
 import { test as withClients } from '../support/mcp.ts';
 import { repository } from '../support/programs.ts';
 
 const test = mergeTests(withAgents, withClients);
-
-const USERS_FILE = `---
-agent_id: crm-email-sync
-schedule: 0 */60 * * * ?
-tools:
-  - EmailStore_findAllMessageMetadataSinceDateReceived
-  - EmailStore_findMessagesByEmailIds
-  - Obsidian_readTextFile
-  - Obsidian_writeTextFile
-  - Obsidian_updateFrontmatterProperties
-  - System_getTimeAsFormat
----
-The body is the system prompt. It is now \${START_EPOCH}.
-`;
 
 test('a file as users have it passes, and spends nothing while its server is missing', async ({
   agents,

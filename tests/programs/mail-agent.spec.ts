@@ -1,24 +1,10 @@
 // An agent file of the shape that is in users' hands, from mail in Dovecot to a note in the vault.
 import { mergeTests } from '@playwright/test';
-import { test as withAgents, type Agents } from '../support/agents.ts';
+import { test as withAgents, USERS_FILE, type Agents } from '../support/agents.ts';
 import { account, expect, letter, SINCE, test as withMail, type Items } from '../support/mail.ts';
 import { call, say, type FakeModel, type Reply } from '../support/model.ts';
 
 const test = mergeTests(withAgents, withMail);
-
-const FILE = `---
-agent_id: crm-email-sync
-schedule: 0 */60 * * * ?
-tools:
-  - EmailStore_findAllMessageMetadataSinceDateReceived
-  - EmailStore_findMessagesByEmailIds
-  - Obsidian_readTextFile
-  - Obsidian_writeTextFile
-  - Obsidian_updateFrontmatterProperties
-  - System_getTimeAsFormat
----
-The body is the system prompt. It is now \${START_EPOCH}.
-`;
 
 /** Yields calls, and is given each one's result. */
 type Steps = Generator<[tool: string, input: object], void, string>;
@@ -35,7 +21,7 @@ function run(agents: Agents, model: FakeModel, steps: Steps) {
 /** With the schedule's hour out of reach, so that only the test starts runs. */
 function install(agents: Agents, settings: string): void {
   agents.configure(settings);
-  agents.save('crm.md', new Date().getMinutes() < 55 ? FILE : FILE.replace('0 */60', '0 30/60'));
+  agents.save('crm.md', new Date().getMinutes() < 55 ? USERS_FILE : USERS_FILE.replace('0 */60', '0 30/60'));
 }
 
 const contentOf = (result: string) => (JSON.parse(result) as { content: string }).content;

@@ -6,6 +6,21 @@ import { FakeModel, KEY } from './model.ts';
 import { test as base, expect, type Salver } from './salver.ts';
 import { Vault } from './vault.ts';
 
+/** Files of exactly this shape are in users' hands. */
+export const USERS_FILE = `---
+agent_id: crm-email-sync
+schedule: 0 */60 * * * ?
+tools:
+  - EmailStore_findAllMessageMetadataSinceDateReceived
+  - EmailStore_findMessagesByEmailIds
+  - Obsidian_readTextFile
+  - Obsidian_writeTextFile
+  - Obsidian_updateFrontmatterProperties
+  - System_getTimeAsFormat
+---
+The body is the system prompt. It is now \${START_EPOCH}.
+`;
+
 export class Agents {
   folder: string;
   readonly vault: Vault;

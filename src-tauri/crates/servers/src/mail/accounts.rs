@@ -11,8 +11,8 @@ use ts_rs::TS;
 use super::Mail;
 use super::credential::Credential;
 use super::imap::{Folder, Session};
+use super::live::send::{sendgrid, smtp::Smtp};
 use super::oauth::SignIns;
-use super::send::{sendgrid, smtp::Smtp};
 use super::settings::{Account, Endpoint, MailSettings, OAuth, Provider, SendGrid};
 use crate::remote::{CopyState, Fault, FaultKind, Finding};
 

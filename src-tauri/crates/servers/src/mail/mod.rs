@@ -10,9 +10,9 @@ mod live;
 mod message;
 pub mod oauth;
 mod records;
-mod send;
 pub mod settings;
 mod store;
+mod terms;
 mod view;
 
 use std::sync::Arc;

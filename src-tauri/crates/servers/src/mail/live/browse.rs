@@ -12,7 +12,7 @@ use super::locate::view;
 use crate::mail::imap::{Command, Fetched, Folder, Salvage, Wanted};
 use crate::mail::message::{Parsed, START, email_id, preview};
 use crate::mail::records::{Place, Record};
-use crate::mail::store::terms;
+use crate::mail::terms;
 use crate::mail::{Mail, READS_MAIL, given};
 
 const PAGE_SIZE: usize = 20;

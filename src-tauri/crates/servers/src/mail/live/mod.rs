@@ -6,6 +6,7 @@ mod flags;
 mod locate;
 mod read;
 mod relocate;
+pub(super) mod send;
 mod undo;
 
 use std::sync::Arc;
@@ -15,9 +16,9 @@ use salver_core::settings::Values;
 use salver_core::tool::{Tool, Toolbox};
 use salver_core::undo::{Undoer, undoer};
 
-pub(super) use self::locate::Handle;
-pub(super) use self::undo::Step;
-use super::{Mail, send};
+use self::locate::Handle;
+use self::undo::Step;
+use super::Mail;
 
 pub(super) struct Email(pub Mail);
 

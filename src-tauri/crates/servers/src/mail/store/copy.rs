@@ -6,9 +6,9 @@ use salver_core::db::{Db, Schema, json_column, rows};
 use salver_core::{Code, Error, Result, Services, files};
 use tokio::sync::{Mutex, OnceCell};
 
-use super::terms::indexed;
 use crate::mail::message::{Head, Parsed};
 use crate::mail::records::{self, Place, Record};
+use crate::mail::terms::indexed;
 use crate::mail::view::written;
 
 const SCHEMA: Schema = Schema { owner: "mail-copy", steps: &[include_str!("001.sql")] };

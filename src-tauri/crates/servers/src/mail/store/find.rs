@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::rows::{Reader, key_range, page_of_keys};
-use super::terms;
+use crate::mail::terms;
 use crate::mail::view::View;
 use crate::mail::{Mail, READS_MAIL, given};
 

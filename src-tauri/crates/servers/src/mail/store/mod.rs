@@ -8,7 +8,6 @@ mod people;
 mod read;
 mod rows;
 mod since;
-pub(super) mod terms;
 mod workers;
 
 use std::sync::Arc;

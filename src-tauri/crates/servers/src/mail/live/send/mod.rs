@@ -2,8 +2,8 @@
 
 mod compose;
 mod letter;
-pub(super) mod sendgrid;
-pub(super) mod smtp;
+pub mod sendgrid;
+pub mod smtp;
 
 use std::time::Duration;
 
@@ -15,13 +15,13 @@ use serde_json::json;
 
 use self::compose::Composition;
 use self::letter::Letter;
-use super::Mail;
-use super::imap::{Command, Flag, Role, Wanted};
-use super::live::{Handle, Step};
-use super::message::{START, email_id};
-use super::records::{Place, Record};
-use super::settings::Account;
-use super::view::written;
+use super::{Handle, Step};
+use crate::mail::Mail;
+use crate::mail::imap::{Command, Flag, Role, Wanted};
+use crate::mail::message::{START, email_id};
+use crate::mail::records::{Place, Record};
+use crate::mail::settings::Account;
+use crate::mail::view::written;
 use crate::remote::Fault;
 
 /// These put what is sent in Sent by themselves, sometimes many seconds later.
