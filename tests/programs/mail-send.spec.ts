@@ -219,6 +219,7 @@ interface Posted {
   subject: string;
   content: { type: string; value: string }[];
   headers: Record<string, string>;
+  attachments?: object[];
 }
 
 /** SendGrid's own rules. */
@@ -248,13 +249,24 @@ test('SendGrid gets each address once, and a lost answer is unknown', async ({ s
   dovecot.deliver(letter('Tea', 'Tea?', { 'Message-ID': '<b@x>', References: '<a@x>' }));
   const app = await connect();
 
-  const reply = { replyToEmailId: await idOf(app, 'Tea'), cc: ['ANN@example.test'], body: '<p>Yes</p>', html: true };
+  await salver.json('demo');
+  const file = await app.json<{ exportId: string; name: string; path: string }>('export_orders');
+  const reply = {
+    attachmentExportIds: [file.exportId],
+    replyToEmailId: await idOf(app, 'Tea'),
+    cc: ['ANN@example.test'],
+    body: '<p>Yes</p>',
+    html: true,
+  };
   expect((await approved(salver, app, SEND, reply)).state).toBe('applied');
   expect(posted).toMatchObject([
     {
       content: [{ value: 'Yes' }, { value: '<p>Yes</p>' }],
       headers: { 'In-Reply-To': '<b@x>', References: '<a@x> <b@x>' },
     },
+  ]);
+  expect(posted[0]?.attachments).toEqual([
+    { content: readFileSync(file.path, 'base64'), filename: file.name, type: 'text/csv', disposition: 'attachment' },
   ]);
   expect(posted[0]?.personalizations).toEqual([{ to: [{ email: 'ann@example.test', name: 'Ann Lee' }] }]);
   const send = (subject: string) => approved(salver, app, SEND, { to: ['bob@example.test'], subject, body: 'Hi' });
