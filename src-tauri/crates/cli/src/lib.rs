@@ -14,7 +14,8 @@ use salver_core::{Error, Result};
 use salver_host::client::ApiClient;
 
 use self::commands::{
-    agent, approvals, clients, connect, demo, doctor, host, log, orders, secret, sign_in, stdio, sync, tools, undo,
+    agent, approvals, clients, connect, demo, doctor, host, log, orders, remarkable, secret, sign_in, stdio, sync,
+    tools, undo,
 };
 
 /// Safe hands for AI apps: local MCP servers behind one approval gate.
@@ -66,7 +67,10 @@ enum Command {
     /// List, check and run agents
     #[command(subcommand)]
     Agent(agent::Command),
-    /// Bring the local copy of mail or contacts up to date
+    /// Draw and import reMarkable documents
+    #[command(subcommand)]
+    Remarkable(remarkable::Command),
+    /// Bring the local copy of mail, contacts or the tablet up to date
     Sync(sync::Sync),
     /// Sign a mail account in through the browser (OAuth)
     SignIn(sign_in::SignIn),
@@ -136,6 +140,7 @@ fn run(command: Command, context: &Context) -> Result<()> {
         Command::Undo(undo) => undo.run(context),
         Command::Orders(command) => command.run(context),
         Command::Agent(command) => command.run(context),
+        Command::Remarkable(command) => command.run(context),
         Command::Sync(sync) => sync.run(context),
         Command::SignIn(sign_in) => sign_in.run(context),
         Command::Demo(demo) => demo.run(context),

@@ -3,7 +3,7 @@
 use std::io::{ErrorKind, Write};
 use std::time::Duration;
 
-use indicatif::ProgressBar;
+use indicatif::{ProgressBar, ProgressStyle};
 use salver_core::clock::Millis;
 use salver_core::text::inert;
 pub use salver_core::text::one_line;
@@ -37,6 +37,13 @@ pub fn spinner(message: &str) -> ProgressBar {
         ProgressBar::new_spinner().with_message(inert(message)).with_finish(indicatif::ProgressFinish::AndClear);
     spinner.enable_steady_tick(Duration::from_millis(100));
     spinner
+}
+
+/// For work that can be counted. Like the spinner, it is drawn only on a terminal.
+pub fn bar(doing: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {human_pos}/{human_len}");
+    let bar = ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    bar.with_message(doing).with_finish(indicatif::ProgressFinish::AndClear)
 }
 
 /// Aligned columns, or `when_empty`.

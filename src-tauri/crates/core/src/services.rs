@@ -31,7 +31,7 @@ impl Services {
         let db = Db::open(&home.database(), &[&[SCHEMA], schemas].concat())?;
         let events = Events::new(clock.millis());
         let settings = Settings::open(&home, events.clone());
-        let exports = Exports::new(home.exports(), db.clone());
+        let exports = Exports::new(home.exports(), db.clone(), events.clone());
         let secrets = Secrets::new(&home, clock.clone(), settings.clone());
         Ok(Self { home, clock, db, events, settings, secrets, exports })
     }

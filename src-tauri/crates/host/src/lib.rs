@@ -94,6 +94,7 @@ impl Host {
         web::serve(&app, options.port).await?;
         app.agents.start();
         app.built_in.mail.start(app.closing.clone());
+        app.built_in.remarkable.start(app.closing.clone());
         tokio::spawn(apps::refresh_program(app.services().home.clone()));
         tracing::info!("serving {} at {}", app.services().home.root().display(), app.url());
         Ok(Self { app, lock })

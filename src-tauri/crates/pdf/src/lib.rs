@@ -1,10 +1,14 @@
 //! The text of a PDF's pages, in the order in which it is drawn. Bytes in, text out; no I/O.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::time::Instant;
 
 use hayro_interpret::font::{Glyph, GlyphRun};
 use hayro_interpret::hayro_cmap::BfString;
-use hayro_interpret::hayro_syntax::{LoadPdfError, Pdf};
+use hayro_interpret::hayro_syntax::LoadPdfError;
+pub use hayro_interpret::hayro_syntax::Pdf;
+use hayro_interpret::hayro_syntax::page::Page;
 use hayro_interpret::kurbo::{Affine, BezPath, Point, Rect};
 use hayro_interpret::{
     BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps, InterpreterCache,
@@ -33,20 +37,32 @@ pub struct Pages {
 }
 
 pub fn pages(bytes: Vec<u8>, deadline: Instant) -> Result<Pages, PdfError> {
-    let pdf = Pdf::new(bytes).map_err(|cause| match cause {
-        LoadPdfError::Decryption(_) => PdfError::Locked,
-        LoadPdfError::Invalid => PdfError::Damaged,
-    })?;
-    let cache = InterpreterCache::new();
-    let texts = pdf.pages().iter().take_while(|_| Instant::now() < deadline).map(|page| {
-        let (width, height) = page.render_dimensions();
-        let area = Rect::new(0.0, 0.0, width.into(), height.into());
-        let mut context = Context::new(Affine::IDENTITY, area, &cache, pdf.xref(), InterpreterSettings::default());
-        let mut typist = Typist::default();
-        interpret_page(page, &mut context, &mut typist);
-        typist.text
-    });
+    let (pdf, cache) = (open(Arc::new(bytes))?, InterpreterCache::new());
+    let texts = pdf.pages().iter().take_while(|_| Instant::now() < deadline).map(|page| text_of(page, &cache));
     Ok(Pages { texts: texts.collect(), total: pdf.pages().len() })
+}
+
+pub fn open(file: Arc<Vec<u8>>) -> Result<Pdf, PdfError> {
+    match catch_unwind(|| Pdf::new(file)) {
+        Ok(Ok(pdf)) => Ok(pdf),
+        Ok(Err(LoadPdfError::Decryption(_))) => Err(PdfError::Locked),
+        _ => Err(PdfError::Damaged),
+    }
+}
+
+/// `index` is from 0. `None` for a page that is not there, or cannot be read.
+pub fn page_text(pdf: &Pdf, index: usize) -> Option<String> {
+    let page = pdf.pages().get(index)?;
+    catch_unwind(AssertUnwindSafe(|| text_of(page, &InterpreterCache::new()))).ok()
+}
+
+fn text_of<'a>(page: &'a Page<'a>, cache: &InterpreterCache<'a>) -> String {
+    let (width, height) = page.render_dimensions();
+    let area = Rect::new(0.0, 0.0, width.into(), height.into());
+    let mut context = Context::new(Affine::IDENTITY, area, cache, page.xref(), InterpreterSettings::default());
+    let mut typist = Typist::default();
+    interpret_page(page, &mut context, &mut typist);
+    typist.text
 }
 
 #[derive(Default)]

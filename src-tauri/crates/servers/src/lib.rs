@@ -5,6 +5,7 @@ mod html;
 pub mod http;
 pub mod mail;
 pub mod orders;
+pub mod remarkable;
 pub mod remote;
 pub mod system;
 pub mod vault;
@@ -17,7 +18,7 @@ use salver_core::server::Server;
 use salver_core::{Result, Services};
 
 /// The servers' own tables, for [`Services::open`].
-pub const SCHEMAS: &[Schema] = &[orders::SCHEMA, mail::SCHEMA];
+pub const SCHEMAS: &[Schema] = &[orders::SCHEMA, mail::SCHEMA, remarkable::SCHEMA];
 
 /// Handles for what the owner does with a server beside calling its tools, such as importing orders.
 #[derive(Clone)]
@@ -25,6 +26,7 @@ pub struct BuiltIn {
     pub orders: orders::Orders,
     pub mail: mail::Mail,
     pub contacts: contacts::Contacts,
+    pub remarkable: remarkable::Remarkable,
     others: Vec<Arc<dyn Server>>,
 }
 
@@ -32,6 +34,7 @@ impl BuiltIn {
     /// `has_desktop` tells whether a notification would be shown now.
     pub fn open(services: &Services, has_desktop: impl Fn() -> bool + Send + Sync + 'static) -> Result<Self> {
         let (mail, contacts) = (mail::Mail::new(services), contacts::Contacts::new(services));
+        let remarkable = remarkable::Remarkable::open(services);
         let [email, email_store] = mail.servers();
         let others: Vec<Arc<dyn Server>> = vec![
             Arc::new(vault::obsidian::Obsidian::open(services)),
@@ -39,10 +42,11 @@ impl BuiltIn {
             email,
             email_store,
             Arc::new(contacts.clone()),
+            Arc::new(remarkable.clone()),
             Arc::new(system::System::new(services, has_desktop)),
             Arc::new(http::Http::new(services)),
         ];
-        Ok(Self { orders: orders::Orders::open(services)?, mail, contacts, others })
+        Ok(Self { orders: orders::Orders::open(services)?, mail, contacts, remarkable, others })
     }
 
     pub fn servers(&self) -> Vec<Arc<dyn Server>> {

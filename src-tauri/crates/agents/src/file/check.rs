@@ -15,19 +15,6 @@ use super::{Finding, Reading, Severity};
 use crate::model::ModelSettings;
 use crate::schedule::Schedule;
 
-/// Names that agent files use, of servers that this version lacks: server, prefix and tools.
-const ABSENT: [(&str, &str, &str); 1] = [(
-    "remarkable",
-    "Remarkable_",
-    "checkConnection sync listDocuments getDocument getPage extractAnnotations exportPng",
-)];
-
-fn absent_tools() -> impl Iterator<Item = (&'static str, String)> {
-    ABSENT
-        .iter()
-        .flat_map(|(server, prefix, names)| names.split(' ').map(move |name| (*server, format!("{prefix}{name}"))))
-}
-
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[ts(rename = "AgentReport")]
 pub struct Report {
@@ -61,8 +48,7 @@ pub struct Toolset<'a> {
 
 impl Toolset<'_> {
     pub fn server_of(&self, name: &str) -> Option<String> {
-        let absent = || absent_tools().find(|(_, absent)| absent == name).map(|(server, _)| server.to_owned());
-        self.catalog.tool(name).map(|tool| tool.server.clone()).or_else(absent)
+        self.catalog.tool(name).map(|tool| tool.server.clone())
     }
 
     pub fn grant(&self, tools: &[String]) -> Grant {
@@ -79,8 +65,7 @@ impl Toolset<'_> {
         }
         let Some(server) = self.server_of(name) else {
             let listed = self.catalog.servers().into_iter().flat_map(|listed| listed.tools.clone());
-            let known: Vec<_> =
-                listed.map(|tool| tool.spec().name.clone()).chain(absent_tools().map(|(_, name)| name)).collect();
+            let known: Vec<_> = listed.map(|tool| tool.spec().name.clone()).collect();
             let hint = suggest::hint(name, known.iter().map(String::as_str));
             return Some((Severity::Error, format!("There is no tool {name}.{hint}")));
         };
@@ -88,7 +73,7 @@ impl Toolset<'_> {
             Ok(Readiness::Ready) => return None,
             Ok(Readiness::Off) => "is switched off. Switch it on under Tools.".to_owned(),
             Ok(Readiness::NotSetUp { hint }) => format!("is not set up. {hint}"),
-            Err(_) => "is not set up: this version of Salver does not have it.".to_owned(),
+            Err(_) => "is gone.".to_owned(),
         };
         Some((Severity::Warning, format!("{name} needs the {server} server, which {state}")))
     }

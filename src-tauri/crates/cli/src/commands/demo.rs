@@ -25,7 +25,7 @@ impl Demo {
                 }
                 (false, folder) => format!(
                     "Sample orders added: {orders}. `salver orders list` shows them.\nThe sample vault is {}.\n\
-                     `salver demo --remove` removes both.",
+                     A sample reMarkable notebook is in the Gallery.\n`salver demo --remove` removes them all.",
                     folder.map(|folder| folder.to_string()).unwrap_or_default()
                 ),
             }

@@ -7,6 +7,7 @@ pub mod doctor;
 pub mod host;
 pub mod log;
 pub mod orders;
+pub mod remarkable;
 pub mod secret;
 pub mod sign_in;
 pub mod stdio;

@@ -1,6 +1,5 @@
 //! `sync`.
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use salver_core::{Code, Error, Result};
 use salver_host::api::sync::{CopyState, SyncNews};
 use salver_host::client::{self, Method};
@@ -10,16 +9,14 @@ use crate::{Context, print};
 #[derive(clap::Args)]
 pub struct Sync {
     /// Which copy
-    #[arg(value_parser = ["mail", "contacts"])]
+    #[arg(value_parser = ["mail", "contacts", "remarkable"])]
     source: String,
 }
 
 impl Sync {
     pub fn run(self, context: &Context) -> Result<()> {
         let request = context.api()?.request(Method::POST, &["sync", &self.source])?;
-        let style =
-            ProgressStyle::with_template("Copying {wide_bar} {human_pos}/{human_len}").map_err(Error::internal)?;
-        let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
+        let bar = print::bar("Copying");
         for news in client::lines(request)? {
             match news {
                 SyncNews::Progress { done, total } => {

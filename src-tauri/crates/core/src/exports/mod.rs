@@ -10,6 +10,7 @@ use ts_rs::TS;
 
 use crate::clock::Millis;
 use crate::db::{Db, rows};
+use crate::events::{Event, Events};
 use crate::tool::Call;
 use crate::{Error, Result, files, ids};
 
@@ -33,11 +34,12 @@ pub struct Export {
 pub struct Exports {
     folder: PathBuf,
     db: Db,
+    events: Events,
 }
 
 impl Exports {
-    pub(crate) fn new(folder: PathBuf, db: Db) -> Self {
-        Self { folder, db }
+    pub(crate) fn new(folder: PathBuf, db: Db, events: Events) -> Self {
+        Self { folder, db, events }
     }
 
     pub async fn create(&self, call: &Call, name: &str, media_type: &str, bytes: Vec<u8>) -> Result<Export> {
@@ -68,7 +70,11 @@ impl Exports {
 
     /// Any export, for the owner.
     pub async fn get(&self, id: &str) -> Result<Export> {
-        self.select("id", id).await?.pop().ok_or_else(|| missing(id))
+        self.find(id).await?.ok_or_else(|| missing(id))
+    }
+
+    pub async fn find(&self, id: &str) -> Result<Option<Export>> {
+        Ok(self.select("id", id).await?.pop())
     }
 
     /// An export, for a caller who is granted the server that made it.
@@ -82,14 +88,16 @@ impl Exports {
 
     /// Removes its file and its record. One that is already gone is no error.
     pub async fn delete(&self, id: &str) -> Result<()> {
-        let Some(Export { id, path, .. }) = self.select("id", id).await?.pop() else { return Ok(()) };
+        let Some(Export { id, path, server, .. }) = self.find(id).await? else { return Ok(()) };
         match tokio::fs::remove_file(&path).await {
             Err(cause) if cause.kind() == ErrorKind::NotFound => {}
             removed => removed.map_err(Error::io("delete", &path))?,
         }
         // The folder stays if the owner has put something else in it.
         let _ = tokio::fs::remove_dir(self.folder.join(&id)).await;
-        self.db.write(move |db| Ok(db.execute("DELETE FROM exports WHERE id = ?", [id]).map(drop)?)).await
+        self.db.write(move |db| Ok(db.execute("DELETE FROM exports WHERE id = ?", [id]).map(drop)?)).await?;
+        self.events.emit(Event::Data { server });
+        Ok(())
     }
 
     async fn select(&self, column: &'static str, value: &str) -> Result<Vec<Export>> {

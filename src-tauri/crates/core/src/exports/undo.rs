@@ -12,7 +12,7 @@ use crate::tool::{Applied, Call, Output, Plan, Preview, Settled};
 use crate::undo::{Reversal, Undoer};
 use crate::{Error, Result, files, ids};
 
-/// Both the undo record and the change. `digest` is of the file as it was written.
+/// `digest` is of the file as it was written.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Made {
@@ -20,7 +20,33 @@ struct Made {
     digest: String,
 }
 
+/// What one call made: both the undo record and the change.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum Record {
+    One(Made),
+    Several { exports: Vec<Made> },
+}
+
+impl Record {
+    fn into_list(self) -> Vec<Made> {
+        match self {
+            Self::One(made) => vec![made],
+            Self::Several { exports } => exports,
+        }
+    }
+}
+
 impl Exports {
+    /// The result of a call whose only changes are these exports.
+    pub async fn undoable(made: &[Export], output: Output) -> Result<Applied> {
+        let mut exports = Vec::new();
+        for export in made {
+            exports.push(export.record().await?);
+        }
+        if exports.is_empty() { Ok(output.into()) } else { Applied::undoable(output, &Record::Several { exports }) }
+    }
+
     /// For a tool whose only change is one export, and whose answer is [`Export::as_result`].
     pub async fn settle(&self, call: &Call) -> Result<Settled> {
         match self.made_by(&call.id).await?.pop() {
@@ -39,10 +65,11 @@ impl Export {
 
     /// The result of a call whose only change is this export.
     pub async fn undoable(&self, output: Output) -> Result<Applied> {
-        Applied::undoable(
-            output,
-            &Made { export_id: self.id.clone(), digest: self.digest().await?.unwrap_or_default() },
-        )
+        Applied::undoable(output, &self.record().await?)
+    }
+
+    async fn record(&self) -> Result<Made> {
+        Ok(Made { export_id: self.id.clone(), digest: self.digest().await?.unwrap_or_default() })
     }
 
     /// `None` when the file is gone.
@@ -71,25 +98,44 @@ impl WithExports {
 #[async_trait]
 impl Undoer for WithExports {
     async fn plan(&self, undo: &Value, call: &Call) -> Result<Reversal> {
-        let Ok(made) = Made::deserialize(undo) else { return self.server()?.plan(undo, call).await };
-        let export = self.exports.get(&made.export_id).await?;
-        let preview = Preview::new("Delete an export", &export.name).text("File", export.path.display());
-        if export.digest().await?.is_some_and(|now| now != made.digest) {
-            let message = format!("{} was edited after it was exported. Move or delete it yourself.", export.name);
+        let Ok(record) = Record::deserialize(undo) else { return self.server()?.plan(undo, call).await };
+        let (mut exports, mut edited) = (Vec::new(), None);
+        for made in record.into_list() {
+            // One that the owner has deleted since needs no taking back.
+            let Some(export) = self.exports.find(&made.export_id).await? else { continue };
+            if export.digest().await?.is_some_and(|now| now != made.digest) {
+                edited = Some(export.name.clone());
+            }
+            exports.push(export);
+        }
+        let preview = match &exports[..] {
+            [] => Preview::new("Delete exports", "They are already gone"),
+            [export] => Preview::new("Delete an export", &export.name).text("File", export.path.display()),
+            [first, ..] => Preview::new("Delete exports", format!("{} and {} more", first.name, exports.len() - 1)),
+        };
+        if let Some(name) = edited {
+            let message = format!("{name} was edited after it was exported. Move or delete it yourself.");
             return Ok(Reversal::Conflict { message, preview });
         }
-        Ok(Reversal::Ready(Plan::new(undo.clone(), preview).target(format!("export:{}", export.id), export.name, None)))
+        let target = |plan: Plan, export: Export| plan.target(format!("export:{}", export.id), export.name, None);
+        Ok(Reversal::Ready(exports.into_iter().fold(Plan::new(undo.clone(), preview), target)))
     }
 
     async fn apply(&self, change: &Value, call: &Call) -> Result<Applied> {
-        let Ok(made) = Made::deserialize(change) else { return self.server()?.apply(change, call).await };
-        self.exports.delete(&made.export_id).await?;
-        Ok(Output::json(&json!({"deleted": made.export_id}))?.into())
+        let Ok(record) = Record::deserialize(change) else { return self.server()?.apply(change, call).await };
+        let deleted = match &record {
+            Record::One(made) => json!(made.export_id),
+            Record::Several { exports } => json!(exports.len()),
+        };
+        for made in record.into_list() {
+            self.exports.delete(&made.export_id).await?;
+        }
+        Ok(Output::json(&json!({"deleted": deleted}))?.into())
     }
 
     /// Deleting twice does no harm, so one that was cut short is finished.
     async fn settle(&self, change: &Value, call: &Call) -> Result<Settled> {
-        match Made::deserialize(change) {
+        match Record::deserialize(change) {
             Ok(_) => self.apply(change, call).await.map(Settled::Applied),
             Err(_) => self.server()?.settle(change, call).await,
         }

@@ -163,6 +163,10 @@ impl Values {
         &self.tables
     }
 
+    pub fn has_section(&self, name: &str) -> bool {
+        self.tables.contains_key(name)
+    }
+
     /// A server's own table, or `None` when the file has none.
     pub fn section<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         let parsed = self.tables.get(name).map(T::deserialize).transpose();

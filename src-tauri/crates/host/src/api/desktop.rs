@@ -46,6 +46,10 @@ pub enum Request {
     },
     /// Answered likewise.
     PickFolder,
+    /// In the system's file manager.
+    OpenFolder {
+        path: PathBuf,
+    },
 }
 
 pub type Answer = Result<serde_json::Value>;
@@ -63,7 +67,7 @@ impl ShellLine {
     }
 
     /// Has no time limit, since a dialog waits for a person.
-    async fn ask<T: DeserializeOwned>(&self, request: Request) -> Result<T> {
+    pub(super) async fn ask<T: DeserializeOwned>(&self, request: Request) -> Result<T> {
         let absent = || Error::new(Code::Unavailable, "This needs Salver's desktop app, which is not running.");
         let shell = self.attached().ok_or_else(absent)?;
         let (id, (sender, answer)) = (ids::new_id("req"), oneshot::channel());

@@ -2,11 +2,12 @@
 
 use axum::extract::{Path, State};
 use axum::response::Response;
-use axum::routing::get;
+use axum::routing::{get, post};
 use axum::{Json, Router};
 use salver_core::Error;
 use salver_core::exports::Export;
 
+use super::desktop::Request;
 use super::reply::download;
 use super::{Failure, Reply};
 use crate::App;
@@ -16,6 +17,7 @@ pub(super) fn routes() -> Router<App> {
         .route("/calls/{id}/exports", get(made_by))
         .route("/exports/{id}", get(show))
         .route("/exports/{id}/content", get(content))
+        .route("/exports/{id}/show", post(show_in_folder))
 }
 
 async fn made_by(State(app): State<App>, Path(call_id): Path<String>) -> Reply<Vec<Export>> {
@@ -30,6 +32,13 @@ async fn content(State(app): State<App>, Path(id): Path<String>) -> Result<Respo
     let export = app.services().exports.get(&id).await?;
     let bytes = tokio::fs::read(&export.path).await.map_err(Error::io("read", &export.path))?;
     Ok(download(&export.media_type, bytes))
+}
+
+/// Each export has a folder of its own.
+async fn show_in_folder(State(app): State<App>, Path(id): Path<String>) -> Reply<()> {
+    let mut path = app.services().exports.get(&id).await?.path;
+    path.pop();
+    Ok(Json(app.shell.ask(Request::OpenFolder { path }).await?))
 }
 
 #[cfg(test)]

@@ -16,10 +16,12 @@ pub mod demo;
 pub mod desktop;
 mod events;
 mod exports;
+mod gallery;
 mod hosts;
 pub mod mail;
 mod model;
 pub mod orders;
+pub mod remarkable;
 mod reply;
 pub mod runs;
 pub mod secrets;
@@ -53,10 +55,12 @@ pub(crate) fn routes(app: &App) -> Router<App> {
         .merge(desktop::routes())
         .merge(events::routes())
         .merge(exports::routes())
+        .merge(gallery::routes())
         .merge(hosts::routes())
         .merge(mail::routes())
         .merge(model::routes())
         .merge(orders::routes())
+        .merge(remarkable::routes())
         .merge(runs::routes())
         .merge(secrets::routes())
         .merge(settings::routes())

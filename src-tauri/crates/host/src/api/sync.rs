@@ -18,6 +18,7 @@ use crate::App;
 enum Source {
     Mail,
     Contacts,
+    Remarkable,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -48,9 +49,10 @@ async fn start(State(app): State<App>, Path(source): Path<Source>) -> Response {
 }
 
 async fn sync(app: &App, source: Source, progress: &Progress) -> Result<Vec<CopyState>> {
-    let salver_servers::BuiltIn { mail, contacts, .. } = &app.built_in;
+    let salver_servers::BuiltIn { mail, contacts, remarkable, .. } = &app.built_in;
     match source {
         Source::Contacts => Ok(vec![contacts.sync(progress).await?]),
+        Source::Remarkable => Ok(vec![remarkable.sync(progress).await?]),
         Source::Mail => {
             mail.settings()?.account(None)?;
             mail.sync(progress).await?;

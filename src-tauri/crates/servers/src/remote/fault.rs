@@ -15,6 +15,8 @@ pub enum FaultKind {
     /// No connection, or it broke. Of a command that was under way, nothing is known.
     Unreachable,
     Certificate,
+    /// An SSH server's key is not the one that was pinned.
+    HostKey,
     WrongPassword,
     OauthNeeded,
     /// The server said no, for now.

@@ -1,0 +1,104 @@
+//! `.rmdoc` and `.rmn` files: one document's entries, as ZIP or as TAR.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, Cursor, Read};
+use std::path::{Path, PathBuf};
+
+use salver_core::{Code, Error, Result};
+
+use super::is_plain;
+
+const MOST_BYTES: u64 = 2 << 30;
+const MOST_FILES: usize = 50_000;
+/// A picture lies three deep, and the whole may be wrapped in a folder or two.
+const DEEPEST: usize = 6;
+const TAR_MAGIC_AT: usize = 257;
+
+pub struct Unpacked {
+    /// Where the document's entries lie.
+    pub root: PathBuf,
+    pub id: String,
+    pub files: BTreeSet<PathBuf>,
+}
+
+struct Unpacking<'a> {
+    name: &'a str,
+    folder: &'a Path,
+    files: BTreeSet<PathBuf>,
+    room: u64,
+}
+
+/// `name` is for messages. Nothing is written outside `folder`, whatever the entries are called.
+pub fn unpack(name: &str, bytes: &[u8], folder: &Path) -> Result<Unpacked> {
+    let mut unpacking = Unpacking { name, folder, files: BTreeSet::new(), room: MOST_BYTES };
+    if bytes.starts_with(b"PK") {
+        let mut zip = zip::ZipArchive::new(Cursor::new(bytes)).map_err(|cause| damaged(name, cause))?;
+        for index in 0..zip.len() {
+            let entry = zip.by_index(index).map_err(|cause| damaged(name, cause))?;
+            if entry.is_file() {
+                unpacking.write(&String::from_utf8_lossy(entry.name_raw()).into_owned(), entry)?;
+            }
+        }
+    } else if bytes.get(TAR_MAGIC_AT..).is_some_and(|rest| rest.starts_with(b"ustar")) {
+        for entry in tar::Archive::new(bytes).entries().map_err(|cause| damaged(name, cause))? {
+            let entry = entry.map_err(|cause| damaged(name, cause))?;
+            if entry.header().entry_type().is_file() {
+                if entry.raw_file_position().saturating_add(entry.size()) > bytes.len() as u64 {
+                    return Err(damaged(name, "its last entry is incomplete"));
+                }
+                unpacking.write(&String::from_utf8_lossy(&entry.path_bytes()).into_owned(), entry)?;
+            }
+        }
+    } else {
+        let what = match bytes {
+            [] => "is empty",
+            [b'%', b'P', b'D', b'F', ..] => "is a PDF, which does not hold the tablet's strokes",
+            _ if salver_ink::read(bytes).is_ok() => "is a single page, not a whole document",
+            _ => "is not a reMarkable document",
+        };
+        return Err(Error::invalid(format!("{name} {what}. Use a .rmdoc or .rmn file.")));
+    }
+
+    let is_content = |file: &&PathBuf| file.extension().is_some_and(|extension| extension == "content");
+    let contents: Vec<_> = unpacking.files.iter().filter(is_content).collect();
+    match contents[..] {
+        [content] => Ok(Unpacked {
+            root: content.parent().unwrap_or(folder).to_owned(),
+            id: content.file_stem().unwrap_or_default().display().to_string(),
+            files: unpacking.files,
+        }),
+        [] => Err(Error::invalid(format!("{name} holds no reMarkable document: it has no .content file."))),
+        _ => Err(Error::invalid(format!(
+            "{name} holds {} documents, not one. Unpack it, and choose that folder under Connections.",
+            contents.len()
+        ))),
+    }
+}
+
+fn damaged(name: &str, cause: impl std::fmt::Display) -> Error {
+    Error::invalid(format!("{name} is damaged or cut short ({cause}). Export or download it again."))
+}
+
+impl Unpacking<'_> {
+    /// Real archives have names with leading and doubled slashes, and a Mac adds hidden files.
+    fn write(&mut self, entry_name: &str, entry: impl Read) -> Result<()> {
+        let parts: Vec<_> = entry_name.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
+        if !(1..=DEEPEST).contains(&parts.len()) || !parts.iter().all(|part| is_plain(part)) {
+            return Ok(());
+        }
+        let path = self.folder.join(parts.iter().collect::<PathBuf>());
+        let create = || fs::create_dir_all(path.parent().unwrap_or(self.folder)).and_then(|()| File::create(&path));
+        let written = create().and_then(|mut file| io::copy(&mut entry.take(self.room), &mut file));
+        self.room -= written.map_err(|cause| match cause.kind() {
+            io::ErrorKind::StorageFull | io::ErrorKind::PermissionDenied => Error::io("write", &path)(cause),
+            _ => damaged(self.name, cause),
+        })?;
+        self.files.insert(path);
+        if self.room == 0 || self.files.len() > MOST_FILES {
+            let message = format!("{} unpacks to over {} GiB or {MOST_FILES} files.", self.name, MOST_BYTES >> 30);
+            return Err(Error::new(Code::TooLarge, message));
+        }
+        Ok(())
+    }
+}
