@@ -23,7 +23,7 @@ async function launchToList({ env }: Salver, program: string, args: string[]) {
 }
 
 test('launch to tools/list', async ({ salver }) => {
-  // With these and the sample vault, every server is set up. Listing their tools connects to nothing.
+  // With these and the sample data, every server is set up. Listing their tools connects to nothing.
   salver.writeSettings('[mail.inbound]\nsecret = { env = "UNSET" }\n[contacts]\nurl = "http://127.0.0.1:1"\n');
   await salver.json('demo');
   const ours = () => launchToList(salver, built('salver'), ['stdio']);

@@ -9,6 +9,7 @@ if (!output('cargo', ['fmt', '--version']) || !output('cargo', ['clippy', '--ver
 }
 runAll([
   ['cargo', 'fmt', '--all', '--check'],
+  ['rustfmt', '--check', '--edition=2024', 'src-tauri/crates/ink/fuzz/page.rs'],
   ['npx', 'prettier', '--check', '.'],
   ['npx', 'eslint', '--max-warnings=0', '.'],
   ['npx', 'svelte-check', '--workspace', 'ui', '--tsconfig', './tsconfig.json', '--fail-on-warnings'],

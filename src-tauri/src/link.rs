@@ -72,6 +72,8 @@ fn answer(shell: &Shell, request: Request) -> Answer {
         Request::SetStartAtLogin { on } => json!(login::set(&shell.home, on)?),
         Request::PickSavePath { suggested_name } => serde_json::to_value(dialogs::save_path(shell, &suggested_name))?,
         Request::PickFolder => serde_json::to_value(dialogs::folder(shell))?,
-        Request::OpenFolder { path } => json!(open::that_detached(&path).map_err(Error::io("open", &path))?),
+        Request::OpenFolder { path } => {
+            json!(open::that_detached(&path).map_err(salver_core::Error::io("open", &path))?)
+        }
     })
 }

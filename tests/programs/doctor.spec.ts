@@ -19,6 +19,7 @@ test('a new home passes, and each fault says what to do', async ({ salver }) => 
     'email',
     'email-store',
     'contacts',
+    'remarkable',
     'system',
     'http',
     'scheduler',

@@ -2,19 +2,13 @@
 import { mergeTests } from '@playwright/test';
 import { test as withAgents, USERS_FILE, type Agents } from '../support/agents.ts';
 import { account, expect, letter, SINCE, test as withMail, type Items } from '../support/mail.ts';
-import { call, say, type FakeModel, type Reply } from '../support/model.ts';
+import type { FakeModel, Steps } from '../support/model.ts';
 
 const test = mergeTests(withAgents, withMail);
 
-/** Yields calls, and is given each one's result. */
-type Steps = Generator<[tool: string, input: object], void, string>;
-
 /** Has the model take these steps in one run. */
 function run(agents: Agents, model: FakeModel, steps: Steps) {
-  model.otherwise = (): Reply => {
-    const step = steps.next(model.told());
-    return { blocks: [step.done ? say('Done.') : call(...step.value)] };
-  };
+  model.follow(steps);
   return agents.run('crm-email-sync');
 }
 

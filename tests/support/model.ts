@@ -22,6 +22,9 @@ export interface Reply {
   error?: { status: number; type: string; message?: string; headers?: OutgoingHttpHeaders; details?: object };
 }
 
+/** Yields calls, and is given each one's result. */
+export type Steps = Generator<[tool: string, input: object], void, string>;
+
 let lastCall = 0;
 export const say = (text: string): Block => ({ type: 'text', text });
 export const think = (thinking: string): Block => ({ type: 'thinking', thinking });
@@ -56,6 +59,14 @@ export class FakeModel {
   /** Adds replies to the script. A list of blocks is a plain reply. */
   will(...replies: (Reply | Block[])[]): void {
     this.#script.push(...replies.map((reply) => (Array.isArray(reply) ? { blocks: reply } : reply)));
+  }
+
+  /** Takes these steps once the script is used up. */
+  follow(steps: Steps): void {
+    this.otherwise = () => {
+      const step = steps.next(this.told());
+      return { blocks: [step.done ? say('Done.') : call(...step.value)] };
+    };
   }
 
   /** The text of a request's last message, results included. By default, of the latest request. */

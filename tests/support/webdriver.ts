@@ -31,6 +31,12 @@ export class RealWindow {
     return command('POST', `${this.#session}/execute/sync`, { script, args: [selector] });
   }
 
+  /** The widths of the pictures that have loaded. */
+  pictureWidths(selector: string): Promise<number[]> {
+    const script = 'return [...document.querySelectorAll(arguments[0])].map((img) => img.naturalWidth).filter(Boolean)';
+    return command('POST', `${this.#session}/execute/sync`, { script, args: [selector] });
+  }
+
   async expectText(selector: string, text: string | RegExp): Promise<void> {
     await expect.poll(() => this.text(selector), { message: selector }).toMatch(text);
   }

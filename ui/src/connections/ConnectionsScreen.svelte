@@ -7,6 +7,7 @@
   import Section from '../components/Section.svelte';
   import ContactsSection from './accounts/ContactsSection.svelte';
   import MailSection from './accounts/MailSection.svelte';
+  import TabletSection from './accounts/TabletSection.svelte';
   import ClientsSection from './ClientsSection.svelte';
   import ConnectApp from './ConnectApp.svelte';
   import HostsSection from './HostsSection.svelte';
@@ -26,6 +27,7 @@
       <VaultsSection />
       <MailSection />
       <ContactsSection />
+      <TabletSection />
       <ModelSection />
       <HostsSection />
       <ClientsSection apps={ids} />

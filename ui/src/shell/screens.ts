@@ -1,5 +1,6 @@
 import Activity from '@lucide/svelte/icons/activity';
 import Bot from '@lucide/svelte/icons/bot';
+import Images from '@lucide/svelte/icons/images';
 import Inbox from '@lucide/svelte/icons/inbox';
 import Package from '@lucide/svelte/icons/package';
 import Plug from '@lucide/svelte/icons/plug';
@@ -11,6 +12,7 @@ import ActivityScreen from '../activity/ActivityScreen.svelte';
 import AgentsScreen from '../agents/AgentsScreen.svelte';
 import type { Icon } from '../components/types.ts';
 import ConnectionsScreen from '../connections/ConnectionsScreen.svelte';
+import GalleryScreen from '../gallery/GalleryScreen.svelte';
 import InboxScreen from '../inbox/InboxScreen.svelte';
 import OrdersScreen from '../orders/OrdersScreen.svelte';
 import SettingsScreen from '../settings/SettingsScreen.svelte';
@@ -30,6 +32,7 @@ export const SCREENS: ScreenEntry[] = [
   { id: 'activity', title: 'Activity', icon: Activity, view: ActivityScreen },
   { id: 'orders', title: 'Orders', icon: Package, view: OrdersScreen },
   { id: 'agents', title: 'Agents', icon: Bot, view: AgentsScreen },
+  { id: 'gallery', title: 'Gallery', icon: Images, view: GalleryScreen },
   { id: 'tools', title: 'Tools', icon: Wrench, view: ToolsScreen },
   { id: 'connections', title: 'Connections', icon: Plug, view: ConnectionsScreen },
   { id: 'settings', title: 'Settings', icon: Settings, view: SettingsScreen },

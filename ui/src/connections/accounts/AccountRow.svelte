@@ -2,21 +2,24 @@
 <script lang="ts">
   import type { Snippet } from 'svelte';
   import { Task } from '../../api/task.svelte.ts';
-  import type { ContactsForm, CopyState, MailForm } from '../../api/types.ts';
+  import type { CopyState } from '../../api/types.ts';
   import Button from '../../components/Button.svelte';
   import FormDialog from '../../components/FormDialog.svelte';
   import Notice from '../../components/Notice.svelte';
   import Text from '../../components/Text.svelte';
   import Time from '../../components/Time.svelte';
   import { count } from '../../format/words.ts';
-  import { AccountTest } from './account-test.svelte.ts';
+  import { AccountTest, type AccountForm } from './account-test.svelte.ts';
   import Findings from './Findings.svelte';
-  import { syncNow } from './sync.ts';
+  import { syncNow, type Source } from './sync.ts';
+
+  const NOUNS = { mail: 'message', contacts: 'contact', remarkable: 'document' };
 
   interface Props {
+    source: Source;
     name: string;
     detail: string;
-    form: MailForm | ContactsForm;
+    form: AccountForm;
     copy: CopyState | null;
     onedit: () => void;
     onremove: () => Promise<unknown>;
@@ -24,12 +27,12 @@
     notice?: Snippet;
   }
 
-  let { name, detail, form, copy, onedit, onremove, notice }: Props = $props();
+  let { source, name, detail, form, copy, onedit, onremove, notice }: Props = $props();
   const [test, syncing] = [new AccountTest(), new Task()];
-  const noun = $derived('url' in form ? 'contact' : 'message');
+  const noun = $derived(NOUNS[source]);
   let removing = $state(false);
 
-  const sync = () => syncing.run(() => syncNow('url' in form ? 'contacts' : 'mail'));
+  const sync = () => syncing.run(() => syncNow(source));
 </script>
 
 <li class="stack">
@@ -39,7 +42,7 @@
       <p class="muted small">
         <Text text={detail} />
         {#if copy?.missing}
-          · {count(copy.items, noun)} copied, {copy.missing.toLocaleString()} to go
+          · {count(copy.items, noun)} copied, {count(copy.missing, source === 'remarkable' ? 'file' : noun)} to go
         {:else if copy?.syncedAt}
           · {count(copy.items, noun)}, synced <Time at={copy.syncedAt} />
         {:else if copy}
@@ -48,7 +51,7 @@
       </p>
     </div>
     {#if copy}<Button aria-label="Sync {name}" busy={syncing.busy} onclick={sync}>Sync</Button>{/if}
-    <Button aria-label="Test {name}" busy={test.busy} onclick={() => test.of(form)}>Test</Button>
+    <Button aria-label="Test {name}" busy={test.busy} onclick={() => test.of(source, form)}>Test</Button>
     <Button aria-label="Edit {name}" onclick={() => [test.clear(), onedit()]}>Edit</Button>
     <Button aria-label="Remove {name}" onclick={() => (removing = true)}>Remove</Button>
   </div>
@@ -69,7 +72,7 @@
       onsubmit={onremove}
       onclose={() => (removing = false)}
     >
-      Salver forgets the sign-in and deletes its own copy. Nothing changes on the server.
+      Salver forgets the sign-in and deletes its own copy. Nothing changes {source === 'remarkable' ? 'on the tablet or in the folder' : 'on the server'}.
     </FormDialog>
   {/if}
 </li>

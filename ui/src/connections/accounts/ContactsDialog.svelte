@@ -69,6 +69,6 @@
       />
     </Disclosure>
   </div>
-  <p><Button busy={test.busy} onclick={() => test.of(form)}>Test</Button></p>
+  <p><Button busy={test.busy} onclick={() => test.of('contacts', form)}>Test</Button></p>
   <Findings {test} />
 </FormDialog>

@@ -7,6 +7,7 @@
   const HEADLINES: Record<FaultKind, string> = {
     unreachable: 'the server cannot be reached',
     certificate: 'the certificate is not trusted',
+    hostKey: 'its key has changed',
     wrongPassword: 'wrong user name or password',
     oauthNeeded: 'a sign-in with OAuth is needed',
     busy: 'the server is busy',

@@ -110,7 +110,7 @@
   {#if draft.usesOauth && !held}
     <p class="muted">Save first, and then sign in through your browser.</p>
   {:else}
-    <p><Button busy={test.busy} onclick={() => test.of(draft.form)}>Test</Button></p>
+    <p><Button busy={test.busy} onclick={() => test.of('mail', draft.form)}>Test</Button></p>
   {/if}
   <Findings {test} />
 </FormDialog>

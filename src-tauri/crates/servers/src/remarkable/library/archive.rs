@@ -37,7 +37,8 @@ pub fn unpack(name: &str, bytes: &[u8], folder: &Path) -> Result<Unpacked> {
         for index in 0..zip.len() {
             let entry = zip.by_index(index).map_err(|cause| damaged(name, cause))?;
             if entry.is_file() {
-                unpacking.write(&String::from_utf8_lossy(entry.name_raw()).into_owned(), entry)?;
+                let path = String::from_utf8_lossy(entry.name_raw()).into_owned();
+                unpacking.write(&path, entry)?;
             }
         }
     } else if bytes.get(TAR_MAGIC_AT..).is_some_and(|rest| rest.starts_with(b"ustar")) {
@@ -47,7 +48,8 @@ pub fn unpack(name: &str, bytes: &[u8], folder: &Path) -> Result<Unpacked> {
                 if entry.raw_file_position().saturating_add(entry.size()) > bytes.len() as u64 {
                     return Err(damaged(name, "its last entry is incomplete"));
                 }
-                unpacking.write(&String::from_utf8_lossy(&entry.path_bytes()).into_owned(), entry)?;
+                let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+                unpacking.write(&path, entry)?;
             }
         }
     } else {

@@ -15,9 +15,9 @@ use salver_core::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-pub use self::document::{Document, Leaf};
+pub use self::document::Document;
+pub use self::entries::Kind;
 use self::entries::{Content, Metadata};
-pub use self::entries::{Kind, PageEntry};
 
 /// Holds the time of an import, beside its files.
 pub const IMPORT_MARK: &str = "imported-at";

@@ -1,0 +1,113 @@
+<!-- @component A document as it is on the tablet now, from which pages are exported. -->
+<script lang="ts">
+  import FileX from '@lucide/svelte/icons/file-x';
+  import ImageDown from '@lucide/svelte/icons/image-down';
+  import Trash2 from '@lucide/svelte/icons/trash-2';
+  import { api } from '../api/client.ts';
+  import { live } from '../api/live.svelte.ts';
+  import { Task } from '../api/task.svelte.ts';
+  import type { DocumentContents, TabletDocument } from '../api/types.ts';
+  import { callAndReview } from '../calls/owner.ts';
+  import Button from '../components/Button.svelte';
+  import Empty from '../components/Empty.svelte';
+  import FormDialog from '../components/FormDialog.svelte';
+  import Loaded from '../components/Loaded.svelte';
+  import Notice from '../components/Notice.svelte';
+  import Text from '../components/Text.svelte';
+  import Time from '../components/Time.svelte';
+  import { toast, toastFailure } from '../components/toasts.svelte.ts';
+  import { count } from '../format/words.ts';
+  import { router } from '../shell/router.svelte.ts';
+  import BookBar from './BookBar.svelte';
+  import { concernsTablet, documentPath, linkTo, liveExports } from './gallery.ts';
+  import Pages from './Pages.svelte';
+
+  let { id, listed }: { id: string; listed?: TabletDocument } = $props();
+  const query = live(() => api.get<DocumentContents>(documentPath(id)), concernsTablet);
+  const exports = liveExports(() => id);
+  const exporting = new Task();
+  let markedOnly = $state(false);
+  let removing = $state(false);
+
+  const name = $derived(listed?.name ?? 'Document');
+  const exportedAt = $derived(new Map(exports.value?.map((page) => [page.pageId, page.exportedAt])));
+  const all = $derived(
+    (query.value?.pages ?? []).map((page, index) => ({
+      ...page,
+      number: index + 1,
+      path: `${documentPath(id)}/${index + 1}`,
+      version: `${page.id} ${page.changedAt} ${listed?.modifiedAt}`,
+      badge: badgeOf(page.changedAt, exportedAt.get(page.id)),
+    })),
+  );
+  const marked = $derived(all.filter(({ changedAt }) => changedAt !== null));
+  const canNarrow = $derived(marked.length > 0 && marked.length < all.length);
+  const leaves = $derived(markedOnly && canNarrow ? marked : all);
+
+  function badgeOf(changedAt: number | null, exported: number | undefined): string | undefined {
+    if (exported === undefined) return undefined;
+    return (changedAt ?? 0) > exported ? 'Changed since export' : 'Exported';
+  }
+
+  async function exportPages(pages: { number: number }[]) {
+    const pageNumbers = pages === all ? undefined : pages.map(({ number }) => number);
+    const { output } = await callAndReview('Remarkable_exportPng', { documentId: id, pageNumbers });
+    const [answer] = output?.content ?? [];
+    if (answer?.type !== 'text') return;
+    const { exported, skipped } = JSON.parse(answer.text) as { exported: number; skipped: number };
+    const unchanged = skipped ? ` ${count(skipped, 'page')} had not changed.` : '';
+    toast(exported ? `Exported ${count(exported, 'page')}.${unchanged}` : 'Already exported, and not changed since.');
+  }
+
+  async function remove() {
+    await api.delete(`/remarkable/imports/${encodeURIComponent(id)}`);
+    router.replace('/gallery/library');
+  }
+</script>
+
+<BookBar side="library" {name} detail={query.value ? count(all.length, 'page') : ''}>
+  {#if exportedAt.size}<a class="small" href={linkTo('exports', id)}>{exportedAt.size.toLocaleString('en')} exported</a>{/if}
+  {#if canNarrow}<label class="row small"><input type="checkbox" bind:checked={markedOnly} />Only written on</label>{/if}
+  {#if listed?.importedAt}<Button icon={Trash2} aria-label="Remove" onclick={() => (removing = true)} />{/if}
+  {#if leaves.length}
+    <Button
+      variant="primary"
+      icon={ImageDown}
+      busy={exporting.busy}
+      onclick={() => exporting.run(() => exportPages(leaves).catch(toastFailure))}
+    >
+      Export {count(leaves.length, 'page')}
+    </Button>
+  {/if}
+</BookBar>
+<Loaded {query}>
+  {#if leaves.length}
+    <Pages {name} {leaves}>
+      {#snippet about(page)}
+        {#if exporting.error}<Notice tone="danger"><Text text={exporting.error} /></Notice>{/if}
+        <div class="row">
+          <span class="muted small grow" role="status">
+            {#if page.badge}{page.badge}{:else if page.changedAt}Written <Time at={page.changedAt} />{/if}
+          </span>
+          <Button icon={ImageDown} busy={exporting.busy} onclick={() => exporting.run(() => exportPages([page]))}>
+            Export this page
+          </Button>
+        </div>
+      {/snippet}
+    </Pages>
+  {:else}
+    <Empty icon={FileX} title="It has no pages">Add one on the tablet, and sync.</Empty>
+  {/if}
+</Loaded>
+{#if removing}
+  <FormDialog title="Remove {name}?" action="Remove" destructive onsubmit={remove} onclose={() => (removing = false)}>
+    Salver deletes its copy of the import. Your own file, and the exported pages, stay.
+  </FormDialog>
+{/if}
+
+<style>
+  a,
+  label {
+    flex: none;
+  }
+</style>
