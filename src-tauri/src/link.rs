@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use salver_core::{Code, Result};
+use salver_core::{Code, Error, Result};
 use salver_host::api::desktop::{Answer, Message, Request};
 use salver_host::client::ApiClient;
 use salver_host::{App, Host, Options};
@@ -73,7 +73,7 @@ fn answer(shell: &Shell, request: Request) -> Answer {
         Request::PickSavePath { suggested_name } => serde_json::to_value(dialogs::save_path(shell, &suggested_name))?,
         Request::PickFolder => serde_json::to_value(dialogs::folder(shell))?,
         Request::OpenFolder { path } => {
-            json!(open::that_detached(&path).map_err(salver_core::Error::io("open", &path))?)
+            json!(open::that_detached(&path).map_err(Error::io("open", &path))?)
         }
     })
 }

@@ -376,6 +376,10 @@ label: string, added: number, removed: number, hunks: Array<Hunk>,
  */
 omitted: number, };
 
+export type DocumentContents = { document: TabletDocument, pages: Array<ListedPage>, };
+
+export type DocumentKind = "notebook" | "pdf" | "epub";
+
 /**
  * What a tool does to the user's data, which sets its default policy.
  */
@@ -390,12 +394,23 @@ export type Event = { "type": "reset" } | { "type": "call", id: string, chainId:
 
 export type Export = { id: string, name: string, mediaType: string, size: number, path: string, server: string, callId: string, chainId: string, createdAt: number, };
 
+export type ExportedPage = { exportId: string, pageId: string, pageNumber: number, chainId: string, exportedAt: number, };
+
 /**
  * What rules and totals can know about a plan.
  */
 export type Fact = { "type": "amount", amount: string, currency: string | null, } | { "type": "path", path: string, } | { "type": "recipient", address: string, } | { "type": "host", host: string, };
 
-export type FaultKind = "unreachable" | "certificate" | "wrongPassword" | "oauthNeeded" | "busy" | "refused" | "settings" | "local";
+export type FaultKind = "unreachable" | "certificate" | "hostKey" | "wrongPassword" | "oauthNeeded" | "busy" | "refused" | "settings" | "local";
+
+/**
+ * The exported pages of one document.
+ */
+export type GalleryBook = { 
+/**
+ * The document's.
+ */
+id: string, name: string, folder: string, pageCount: number, coverExportId: string, exportedAt: number, };
 
 /**
  * A fixed list: setting up a new server widens no grant.
@@ -409,6 +424,8 @@ tools?: Array<string>,
  * Agents that the holder may start.
  */
 triggers: Array<string>, };
+
+export type HighlightedPassage = { text: string, color: string, };
 
 export type Hunk = { 
 /**
@@ -513,6 +530,12 @@ search?: string, chainId?: string, callerId?: string, server?: string, status?: 
 before?: number, limit?: number, };
 
 export type ListedModel = { id: string, name: string, };
+
+export type ListedPage = { id: string, 
+/**
+ * A page with nothing of the owner's on it has none.
+ */
+changedAt: number | null, };
 
 export type MailAccount = { 
 /**
@@ -621,6 +644,11 @@ export type Overlap = { id: string, state: ApprovalState, callerName: string, ti
  * The label of the shared target.
  */
 target: string, };
+
+/**
+ * Stored with each export, so later versions must still read it.
+ */
+export type PageWords = { paragraphs: Array<TypedParagraph>, highlights: Array<HighlightedPassage>, warnings: Array<string>, };
 
 export type Policy = "allow" | "ask" | "deny";
 
@@ -733,7 +761,7 @@ items: Array<Run>, size: number, total: number, };
 
 export type RunStatus = "queued" | "running" | "succeeded" | "partial" | "failed" | "stopped" | "interrupted" | "skipped";
 
-export type Samples = { orders: boolean, vault: boolean, };
+export type Samples = { orders: boolean, vault: boolean, notebook: boolean, };
 
 export type SamplesChange = { 
 /**
@@ -795,6 +823,47 @@ export type StoredSecret = {
 id: string, store: SecretStore, setAt: number, };
 
 export type Switch = { on: boolean, };
+
+export type TabletAccount = { form: TabletForm, copy: CopyState, 
+/**
+ * A changed host key that waits to be accepted.
+ */
+newKey: string | null, };
+
+export type TabletCatalogue = { 
+/**
+ * The latest changed first.
+ */
+documents: Array<TabletDocument>, 
+/**
+ * Entries that cannot be read.
+ */
+problems: Array<string>, };
+
+export type TabletDocument = { id: string, name: string, 
+/**
+ * Such as `Work/Meetings`. Empty at the top level.
+ */
+folder: string, kind: DocumentKind, 
+/**
+ * Unknown for a PDF that was never opened on the tablet.
+ */
+pageCount: number | null, tags: Array<string>, pageTags: Array<string>, modifiedAt: number, importedAt: number | null, isFavourite: boolean, isTrashed: boolean, 
+/**
+ * Why its pages cannot be listed.
+ */
+problem: string | null, };
+
+/**
+ * Either a folder, or the rest.
+ */
+export type TabletForm = { folder?: string, host?: string, port?: number, username?: string, 
+/**
+ * Without it, the stored one stays.
+ */
+password?: string, keyFile?: string, library?: string, };
+
+export type TabletTest = { findings: Array<AccountFinding>, newKey: string | null, };
 
 /**
  * Something that a plan changes. Keys are shared by all servers, so they start with a kind: `order:SO1`.
@@ -874,6 +943,12 @@ number: number, startedAt: number, endedAt: number | null, thinking: string, wor
  * What Salver did meanwhile, such as retrying.
  */
 notes: Array<string>, };
+
+export type TypedParagraph = { text: string, isHeading: boolean, 
+/**
+ * A bullet, a box or a number.
+ */
+mark: string | null, depth: number, };
 
 /**
  * The changes of a call or a chain, newest first, and how taking them back stands.

@@ -14,12 +14,13 @@ use crate::remarkable::library::is_plain;
 use crate::remarkable::settings::Tablet;
 use crate::remote::{Fault, FaultKind};
 
-/// Dropbear 2020.81 drops a client that prefers RSA when it has only Ed25519. Old firmware has only `ssh-rsa`.
+/// Dropbear 2020.81 drops a client that prefers RSA when it has only Ed25519.
 const HOST_KEY_KINDS: &str =
-    "ssh-ed25519,ecdsa-sha2-nistp256,ecdsa-sha2-nistp384,ecdsa-sha2-nistp521,rsa-sha2-512,rsa-sha2-256,ssh-rsa";
+    "ssh-ed25519,ecdsa-sha2-nistp256,ecdsa-sha2-nistp384,ecdsa-sha2-nistp521,rsa-sha2-512,rsa-sha2-256";
 /// A tablet that is there accepts a connection at once.
 const LONGEST_CONNECT: Duration = Duration::from_secs(5);
 const NO_SUCH_FILE: ErrorCode = ErrorCode::SFTP(2);
+const NO_KEYS_AGREED: ErrorCode = ErrorCode::Session(-5);
 const KEY_FILE_UNUSABLE: ErrorCode = ErrorCode::Session(-16);
 const NOT_SIGNED_IN: [ErrorCode; 2] = [ErrorCode::Session(-18), ErrorCode::Session(-19)];
 
@@ -116,7 +117,10 @@ impl Login {
             session.set_tcp_stream(stream);
             session.handshake().map(|()| session)
         };
-        handshake().map_err(|cause| away(&format_args!("port {port} gave no SSH greeting: {}", cause.message())))
+        handshake().map_err(|cause| match cause.code() {
+            NO_KEYS_AGREED => away(&"no encryption was agreed on, as happens with firmware older than 2.15"),
+            _ => away(&format_args!("port {port} gave no SSH greeting: {}", cause.message())),
+        })
     }
 
     fn sign_in(&self, session: &Session) -> Result<(), Fault> {
@@ -221,8 +225,8 @@ impl Link {
 mod tests {
     /// A build with Windows' own cryptography does not, and so cannot reach a current tablet.
     #[test]
-    fn this_build_knows_the_host_keys_of_old_and_new_tablets() {
+    fn this_build_knows_the_tablets_kind_of_host_key() {
         let known = ssh2::Session::new().unwrap().supported_algs(ssh2::MethodType::HostKey).unwrap();
-        assert!(known.contains(&"ssh-ed25519") && known.contains(&"ssh-rsa"), "{known:?}");
+        assert!(known.contains(&"ssh-ed25519"), "{known:?}");
     }
 }
