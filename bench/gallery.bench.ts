@@ -11,7 +11,7 @@ const test = mergeTests(withWindow, withTablet);
 async function scroll(list: Element): Promise<number[]> {
   const frame = () => new Promise(requestAnimationFrame);
   const gaps = [];
-  for (let before = await frame(); gaps.length < 600; ) {
+  for (let before = await frame(); gaps.length < 600;) {
     list.parentElement?.scrollBy(0, 40);
     const now = await frame();
     gaps.push(now - before);

@@ -43,6 +43,9 @@ test('a notebook, on one core and on all', async ({ salver, library }) => {
   const args = [built('salver'), 'remarkable', 'render', join(library.root, 'n.content'), '--out', salver.scratch];
   const on = (cores: string) => () =>
     timed(async () => expect(spawnSync('taskset', ['-c', cores, ...args], { env: salver.env }).status).toBe(0));
-  const medians = await compare({ one: on('0'), all: on(`0-${availableParallelism() - 1}`) }, { rounds: 5, unit: 'ms' });
+  const medians = await compare(
+    { one: on('0'), all: on(`0-${availableParallelism() - 1}`) },
+    { rounds: 5, unit: 'ms' },
+  );
   console.log(`  100 pages: ${(medians.one / medians.all).toFixed(2)} times as fast on all cores`);
 });

@@ -121,7 +121,12 @@ test('a tablet is added with a warning, and its new key is accepted', async ({ p
   await expect(dialog.getByRole('link', { name: 'import them in the Gallery' })).toBeVisible();
   await expectAccessible(page, 'tablet-form');
   await dialog.getByText('More settings').click();
-  const typed = { Address: '127.0.0.1', Port: `${tablet.port}`, 'Library folder': tablet.library.root, Password: '1234' };
+  const typed = {
+    Address: '127.0.0.1',
+    Port: `${tablet.port}`,
+    'Library folder': tablet.library.root,
+    Password: '1234',
+  };
   for (const [label, text] of Object.entries(typed)) await dialog.getByLabel(label, { exact: true }).fill(text);
   await press(dialog, 'Test');
   await expect(dialog).toContainText('wrong user name or password');

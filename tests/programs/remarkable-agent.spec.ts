@@ -27,7 +27,9 @@ function* steps(): Steps {
       pages: { exportId: string }[];
     };
     const vaultSubPath = `reMarkable/Pages/${pageId} ${changedEpoch}.png`;
-    const { embed } = JSON.parse(yield ['Obsidian_attachExport', { exportId: made.pages[0]?.exportId, vaultSubPath }]) as {
+    const { embed } = JSON.parse(
+      yield ['Obsidian_attachExport', { exportId: made.pages[0]?.exportId, vaultSubPath }],
+    ) as {
       embed: string;
     };
     yield ['Obsidian_appendToFile', { vaultSubPath: NOTE, content: `## Page ${pageNumber}\n${embed}\n${mark}\n` }];

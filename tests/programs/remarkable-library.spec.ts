@@ -31,7 +31,9 @@ async function look(app: Connection, args: Keys) {
 test('documents are found by folder, name, tag and time, and the trash stays apart', async ({ library, connect }) => {
   library.folder('work', 'Work').folder('inner', 'Meetings', 'work').folder('gone', 'Old', 'trash');
   library.folder('loop', 'Loop', 'loop').notebook('looped', 'In a loop', [null], { parent: 'loop' });
-  library.notebook('a', 'Cafe\u0301 会议', [null], { parent: 'inner' }).notebook('b', 'Budget', [null], { parent: 'work' });
+  library
+    .notebook('a', 'Cafe\u0301 会议', [null], { parent: 'inner' })
+    .notebook('b', 'Budget', [null], { parent: 'work' });
   library.notebook('c', 'Binned', [null], { parent: 'gone' }).notebook('d', 'Deleted', [null], { deleted: true });
   library.write('b.content', { pages: ['p1'], tags: [{ name: 'Money' }], pageTags: [{ name: 'todo', pageId: 'p1' }] });
   library.entry('b', 'Budget', { parent: 'work', lastModified: String(Date.parse('2026-11-02T10:00:00Z')) });
@@ -44,7 +46,12 @@ test('documents are found by folder, name, tag and time, and the trash stays apa
     tags: ['Money', 'todo'],
     warning: expect.stringContaining('broken.metadata'),
   });
-  for (const filter of [{ folder: 'meetings' }, { folder: '/Work/Meetings/' }, { query: 'CAFÉ work' }, { query: '会议' }])
+  for (const filter of [
+    { folder: 'meetings' },
+    { folder: '/Work/Meetings/' },
+    { query: 'CAFÉ work' },
+    { query: '会议' },
+  ])
     expect(await names(app, filter)).toEqual(['Cafe\u0301 会议']);
   for (const filter of [{ tag: 'money' }, { tag: '#todo' }, { modifiedSince: '2026-11-01' }])
     expect(await names(app, filter)).toEqual(['Budget']);
@@ -88,7 +95,10 @@ test('a page’s change time moves with its ink alone', async ({ library, connec
   library.notebook('a', 'Meetings', ['abcd.strokes', 'abcd.text']);
   const app = await connect();
   const before = await pagesOf(app, 'a');
-  expect(before).toMatchObject([{ changedAt: expect.stringContaining('2026-10-26T09:01'), handwriting: true }, { typedText: true }]);
+  expect(before).toMatchObject([
+    { changedAt: expect.stringContaining('2026-10-26T09:01'), handwriting: true },
+    { typedText: true },
+  ]);
 
   library.page('a', 1, 'abcd.strokes').page('a', 2, 'text_and_strokes').entry('a', 'Renamed');
   expect((await pagesOf(app, 'a'))[0]).toEqual(before[0]);
@@ -128,7 +138,8 @@ test('an export reports progress, skips what is unchanged, and can be undone', a
   library.notebook('a', '../../CON: "a/b" 会议?', ['abcd.strokes', 'Color_and_tool_v3.14.4', null]);
   const [app, reported] = [await connect(), [] as number[]];
   const onprogress = ({ progress }: { progress: number }) => reported.push(progress);
-  const run = (args: Keys = {}) => app.json<Exported>('Remarkable_exportPng', { documentId: 'a', ...args }, { onprogress });
+  const run = (args: Keys = {}) =>
+    app.json<Exported>('Remarkable_exportPng', { documentId: 'a', ...args }, { onprogress });
 
   const first = await run();
   expect(reported.length).toBeGreaterThan(0);
@@ -145,7 +156,9 @@ test('an export reports progress, skips what is unchanged, and can be undone', a
   await salver.json('undo', (await lastCall(salver)).id);
   expect(second.pages.map(({ path }) => existsSync(path))).toEqual([false, true, false]);
   expect(await salver.api('GET', '/gallery/books')).toMatchObject([{ coverExportId: first.pages[0]?.exportId }]);
-  expect((await app.error('Remarkable_exportPng', { documentId: 'a', pageNumbers: [1, 4] })).message).toContain('page 4');
+  expect((await app.error('Remarkable_exportPng', { documentId: 'a', pageNumbers: [1, 4] })).message).toContain(
+    'page 4',
+  );
 });
 
 test('imports alone set the server up, and an older file does not replace a newer one', async ({ salver, connect }) => {
@@ -161,7 +174,8 @@ test('imports alone set the server up, and an older file does not replace a newe
       '__MACOSX/._n.content': '',
       '../../outside': '',
     };
-    const script = 'import json, sys, zipfile\nwith zipfile.ZipFile("n.rmdoc", "w", 8) as z:\n  for f in json.loads(sys.argv[1]).items(): z.writestr(*f)';
+    const script =
+      'import json, sys, zipfile\nwith zipfile.ZipFile("n.rmdoc", "w", 8) as z:\n  for f in json.loads(sys.argv[1]).items(): z.writestr(*f)';
     execFileSync(PYTHON, ['-c', script, JSON.stringify(files)], { cwd: salver.scratch });
     return salver.run(['remarkable', 'import', 'n.rmdoc']);
   };

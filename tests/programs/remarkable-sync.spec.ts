@@ -44,7 +44,10 @@ test('a sync copies only what changed, writes nothing, and serves while the tabl
   await tablet.sleep();
   await salver.run(['stop']);
   const later = await connect();
-  expect(await later.error('Remarkable_sync')).toMatchObject({ retryable: true, message: expect.stringMatching(/Wake and unlock/) });
+  expect(await later.error('Remarkable_sync')).toMatchObject({
+    retryable: true,
+    message: expect.stringMatching(/Wake and unlock/),
+  });
   const { items, copy } = await list(later);
   expect(items).toMatchObject([{ name: 'Meetings', folder: 'Work' }]);
   expect(copy).toMatchObject({ age: 'under 2 minutes', warning: expect.stringContaining('since the last sync') });
@@ -54,14 +57,20 @@ test('a sync copies only what changed, writes nothing, and serves while the tabl
 
 test('a cut connection resumes inside the file, and no half document shows', async ({ salver, tablet, connect }) => {
   const pdf = randomBytes(6_000_000);
-  tablet.library.write('big.pdf', pdf).write('big.content', { fileType: 'pdf', pages: ['p1'] }).entry('big', 'Big');
+  tablet.library
+    .write('big.pdf', pdf)
+    .write('big.content', { fileType: 'pdf', pages: ['p1'] })
+    .entry('big', 'Big');
   tablet.library.notebook('a', 'Newest', ['dot.stroke']);
   salver.writeSettings(tablet.settings());
   const app = await connect();
 
   tablet.bytesLeft = 4_000_000;
   expect((await app.error('Remarkable_sync')).message).toContain('connection to the tablet broke');
-  expect(await list(app)).toMatchObject({ items: [{ name: 'Newest' }], copy: { warning: expect.stringMatching(/broke/) } });
+  expect(await list(app)).toMatchObject({
+    items: [{ name: 'Newest' }],
+    copy: { warning: expect.stringMatching(/broke/) },
+  });
 
   await salver.crash();
   tablet.bytesLeft = Infinity;
@@ -142,6 +151,9 @@ test('a tablet that stops answering costs the timeout, not for ever', async ({ s
   const app = await connect();
   for (const bytes of [0, 30_000]) {
     [tablet.bytesLeft, tablet.afterwards] = [bytes, 'silence'];
-    expect(await app.error('Remarkable_sync')).toMatchObject({ retryable: true, message: expect.stringMatching(/timed out/i) });
+    expect(await app.error('Remarkable_sync')).toMatchObject({
+      retryable: true,
+      message: expect.stringMatching(/timed out/i),
+    });
   }
 });

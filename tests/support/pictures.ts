@@ -21,7 +21,10 @@ export class Pixels {
   /** From a path or a file's bytes. `steps` are ImageMagick's options, such as `-resize`. */
   constructor(source: string | Buffer, ...steps: string[]) {
     const [name, input] = typeof source === 'string' ? [source, undefined] : ['-', source];
-    const ppm = execFileSync('convert', [name, '-strip', ...steps, '-depth', '8', 'ppm:-'], { input, maxBuffer: 2 ** 28 });
+    const ppm = execFileSync('convert', [name, '-strip', ...steps, '-depth', '8', 'ppm:-'], {
+      input,
+      maxBuffer: 2 ** 28,
+    });
     const [header = '', width, height] = /^P6\s(\d+) (\d+)\s255\s/.exec(ppm.toString('latin1', 0, 40)) ?? [];
     [this.width, this.height, this.#data] = [Number(width), Number(height), ppm.subarray(header.length)];
   }

@@ -130,7 +130,10 @@ export class Tablet {
     mkdirSync(path('.ssh'), { mode: 0o700 });
     cpSync(`${this.keyFile}.pub`, path('.ssh/authorized_keys'));
     // Dropbear sees these in place of the machine's own users.
-    writeFileSync(path('passwd'), `root:${this.#run('openssl', 'passwd', '-6', PASSWORD)}:${uid}:${gid}::${this.#folder}:/bin/sh\n`);
+    writeFileSync(
+      path('passwd'),
+      `root:${this.#run('openssl', 'passwd', '-6', PASSWORD)}:${uid}:${gid}::${this.#folder}:/bin/sh\n`,
+    );
     writeFileSync(path('group'), `root:x:${gid}:\n`);
     const env = {
       PATH: '/usr/sbin:/usr/bin:/bin',
@@ -169,9 +172,9 @@ export class Tablet {
       const cut = () => [near, far].forEach((socket) => socket.destroy());
       for (const socket of [near, far]) socket.setNoDelay().on('error', cut).on('close', cut);
       far.on('data', (bytes: Buffer) => {
- if ((this.bytesLeft -= bytes.length) >= 0) near.write(bytes);
- else if (this.afterwards === 'cut') cut();
- });
+        if ((this.bytesLeft -= bytes.length) >= 0) near.write(bytes);
+        else if (this.afterwards === 'cut') cut();
+      });
       near.pipe(far);
     });
   }

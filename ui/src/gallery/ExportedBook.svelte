@@ -42,7 +42,10 @@
   }
 
   async function remove(pages: ExportedPage[]) {
-    await api.delete(bookPath(id), pages.map(({ pageId }) => pageId));
+    await api.delete(
+      bookPath(id),
+      pages.map(({ pageId }) => pageId),
+    );
     await query.refresh();
     if (!leaves.length) router.replace('/gallery/exports');
   }

@@ -66,8 +66,12 @@
 </script>
 
 <BookBar side="library" {name} detail={query.value ? count(all.length, 'page') : ''}>
-  {#if exportedAt.size}<a class="small" href={linkTo('exports', id)}>{exportedAt.size.toLocaleString('en')} exported</a>{/if}
-  {#if canNarrow}<label class="row small"><input type="checkbox" bind:checked={markedOnly} />Only written on</label>{/if}
+  {#if exportedAt.size}<a class="small" href={linkTo('exports', id)}>
+      {exportedAt.size.toLocaleString('en')} exported
+    </a>{/if}
+  {#if canNarrow}<label class="row small">
+      <input type="checkbox" bind:checked={markedOnly} />Only written on
+    </label>{/if}
   {#if listed?.importedAt}<Button icon={Trash2} aria-label="Remove" onclick={() => (removing = true)} />{/if}
   {#if leaves.length}
     <Button

@@ -72,7 +72,9 @@
       onsubmit={onremove}
       onclose={() => (removing = false)}
     >
-      Salver forgets the sign-in and deletes its own copy. Nothing changes {source === 'remarkable' ? 'on the tablet or in the folder' : 'on the server'}.
+      Salver forgets the sign-in and deletes its own copy. Nothing changes {source === 'remarkable'
+        ? 'on the tablet or in the folder'
+        : 'on the server'}.
     </FormDialog>
   {/if}
 </li>

@@ -26,7 +26,7 @@
       <Rows label="Address book">
         {#if account}
           <AccountRow
- source="contacts"
+            source="contacts"
             name={account.url}
             detail={account.username ?? 'No sign-in'}
             form={{ url: account.url, username: account.username ?? undefined, caFile: account.caFile ?? undefined }}

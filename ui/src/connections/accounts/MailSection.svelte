@@ -26,7 +26,7 @@
         {#each accounts as { id, fields, copy, needsSignIn } (id)}
           {#snippet signIn()}<SignInNotice account={id} />{/snippet}
           <AccountRow
- source="mail"
+            source="mail"
             name={id}
             detail={fields.address}
             form={{ replaces: id, fields }}

@@ -12,5 +12,7 @@
 {#if account.newKey}
   <NewHostKey fingerprint={account.newKey} onaccepted={() => syncNow('remarkable')} />
 {:else if account.copy.problem}
-  <Notice title={account.copy.syncedAt ? 'This is the last copy' : undefined}><Text text={account.copy.problem} /></Notice>
+  <Notice title={account.copy.syncedAt ? 'This is the last copy' : undefined}>
+    <Text text={account.copy.problem} />
+  </Notice>
 {/if}

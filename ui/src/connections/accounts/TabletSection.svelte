@@ -36,7 +36,9 @@
             onremove={() => api.delete('/remarkable')}
           />
         {:else}
-          <li class="muted">None yet. Add your tablet, or import files in the <a href="#/gallery/library">Gallery</a>.</li>
+          <li class="muted">
+            None yet. Add your tablet, or import files in the <a href="#/gallery/library">Gallery</a>.
+          </li>
         {/if}
       </Rows>
     {/snippet}
