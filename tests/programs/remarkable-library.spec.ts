@@ -126,9 +126,16 @@ test('annotations come in reading order, with their spaces, colours and Markdown
   library.notebook('a', 'Typed', ['Bold_Heading_Bullet_Normal', null, 'abcd.strokes']).write('a/p2.rm', 'torn');
   const app = await connect();
   const { highlights } = await app.json<{ highlights: Keys[] }>('Remarkable_extractAnnotations', { documentId });
-  expect(highlights).toEqual([]);
+  expect(highlights).toEqual(
+    [
+      'suddenly there came a tapping,',
+      'Eagerly I wished the morrow;—vainly I had sought to borrow',
+      'Let my heart be still a moment and this',
+      'But, with mien of lord or lady, perched above my chamber door—',
+    ].map((text) => ({ pageNumber: 1, text, color: 'orange' })),
+  );
   expect(await app.json('Remarkable_extractAnnotations', { documentId: 'a' })).toMatchObject({
-    typedText: [{ pageNumber: 1, markdown: '' }],
+    typedText: [{ pageNumber: 1, markdown: '## A\n\n# new line\n\n- B is a letter of the alphabet\n\nC' }],
     handwritingPages: [3],
     warnings: [expect.stringMatching(/^Page 2: .*cannot be read/)],
   });

@@ -60,7 +60,7 @@
     <Pages {name} {leaves}>
       {#snippet about(page)}
         <p class="muted small">
-          Exported <Time at={page.exportedAt} /> · <a href="#/activity/{page.chainId}">See the calls that made it</a>
+          Exported <Time at={page.exportedAt} /><br /><a href="#/activity/{page.chainId}">See the calls that made it</a>
         </p>
         <div class="row">
           {#if desktop.value?.attached}

@@ -83,7 +83,8 @@
     display: flex;
     overflow: auto;
     background: var(--canvas);
-    outline-offset: -2px;
+    outline-width: 1px;
+    outline-offset: -1px;
   }
   div {
     margin: auto;

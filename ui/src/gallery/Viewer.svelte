@@ -81,7 +81,7 @@
 </dialog>
 
 <style>
-  dialog {
+  dialog[open] {
     width: calc(100vw - 32px);
     max-width: none;
     height: calc(100vh - 32px);

@@ -74,7 +74,7 @@ impl<'a> Sheet<'a> {
             }
         }
         let paper = Rect::new(-size.0 / 2.0, 0.0, size.0, size.1);
-        let text = page.text.as_ref().map(|text| Layout::of(text, short / SCREEN.0, surroundings.fonts));
+        let text = page.text.as_ref().map(|text| Layout::of(text, surroundings.fonts));
         let (highlights, pictures, layers) = Default::default();
         let mut sheet = Self { surroundings, paper, text, highlights, pictures, layers, bounds: paper, warnings };
         let place = if page.is_legacy { from_screen(paper) } else { Transform::identity() };

@@ -2,6 +2,7 @@
 
 mod damage;
 mod drawing;
+mod over_pdf;
 mod typed;
 
 use crate::{Colour, Page, Pen, Point, Raster, Rect, Sheet, Stroke, Surroundings};

@@ -92,8 +92,7 @@ fn faces(paragraph: &Paragraph) -> impl Iterator<Item = (char, Face)> {
 }
 
 impl Layout {
-    /// `stretch` is the paper's width over 1404.
-    pub fn of(text: &Text, stretch: f32, others: &dyn OtherFonts) -> Self {
+    pub fn of(text: &Text, others: &dyn OtherFonts) -> Self {
         let mut typesetter = Typesetter { others, glyphs: HashMap::new() };
         let (mut lines, mut offset) = (Vec::<Line>::new(), 0);
         for (paragraph, number) in text.numbered() {
@@ -110,13 +109,13 @@ impl Layout {
                 letters.into_iter().map(|letter| Letter { x: letter.x - width - 8.0, ..letter }).collect()
             });
             let (letters, _) = typesetter.set(faces(paragraph), size);
-            let lengths = wrap(&letters, size, text.width * stretch - indent);
+            let lengths = wrap(&letters, size, text.width - indent);
             let mut letters = letters.into_iter().peekable();
             for length in lengths {
                 let start = letters.peek().map_or(0.0, |first| first.x);
                 let letters =
                     letters.by_ref().take(length).map(|letter| Letter { x: letter.x - start, ..letter }).collect();
-                let left = text.left * stretch + indent;
+                let left = text.left + indent;
                 lines.push(Line { style, size, left, baseline, offset, letters, label: label.take() });
                 (baseline, offset) = (baseline + wrapped_step, offset + length);
             }

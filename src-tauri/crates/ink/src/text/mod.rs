@@ -13,7 +13,7 @@ const LINE_BREAK: char = '\u{2028}';
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Text {
-    /// The box, in the terms of paper that is 1404 wide.
+    /// The box. It keeps its size on every paper, so on a Move it can be wider than the screen.
     pub(crate) left: f32,
     pub(crate) top: f32,
     pub(crate) width: f32,
