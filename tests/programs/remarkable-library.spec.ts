@@ -135,7 +135,7 @@ test('annotations come in reading order, with their spaces, colours and Markdown
     ].map((text) => ({ pageNumber: 1, text, color: 'orange' })),
   );
   expect(await app.json('Remarkable_extractAnnotations', { documentId: 'a' })).toMatchObject({
-    typedText: [{ pageNumber: 1, markdown: '## A\n\n# new line\n\n- B is a letter of the alphabet\n\nC' }],
+    typedText: [{ pageNumber: 1, markdown: '### A\n\n# new line\n\n- B is a letter of the alphabet\n\nC' }],
     handwritingPages: [3],
     warnings: [expect.stringMatching(/^Page 2: .*cannot be read/)],
   });

@@ -86,6 +86,7 @@
     max-width: none;
     height: calc(100vh - 32px);
     max-height: none;
+    box-shadow: none;
   }
   .top {
     flex: none;

@@ -16,7 +16,7 @@ const ROOM: usize = 40_000;
 /// What JSON adds to each highlight.
 const OVERHEAD: usize = 50;
 
-/// Gets all the text of the owner's own in one reMarkable document: highlighted passages in reading order, each with its
+/// Gets what the owner highlighted or typed in one reMarkable document: highlighted passages in reading order, each with its
 /// page and color, and typed text as Markdown. Handwriting is not turned into text: handwritingPages lists the pages to
 /// look at with Remarkable_getPage. A PDF's unmarked text is not returned. When the answer has nextPageNumber, call
 /// again from there for the rest. Changes nothing.

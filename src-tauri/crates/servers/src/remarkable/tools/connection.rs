@@ -61,7 +61,7 @@ impl Query<Remarkable> for CheckConnection {
 /// Copies what has changed on the reMarkable tablet into the local copy now, and says how many files came. Changes
 /// nothing on the tablet, which must be awake. The copy syncs by itself every few minutes, so use this when the user
 /// has just written something, or when a document or page that they expect is missing. A long first sync goes on after
-/// the answer, which then says complete: false.
+/// the answer, which then says complete: false: call again for the rest.
 #[derive(Deserialize, JsonSchema)]
 pub struct SyncNow {}
 

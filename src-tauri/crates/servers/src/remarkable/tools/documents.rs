@@ -22,13 +22,14 @@ const LONGEST_NAME: usize = 300;
 
 /// Lists the notebooks, PDFs and EPUBs of the owner's reMarkable tablet, the latest changed first, 20 a page. Start here:
 /// it gives the documentId that the other tools need, and names the folders and tags in use. It matches names, not what
-/// is written inside. For notes of a certain day, use modifiedSince, then Remarkable_getDocument to see which pages
-/// changed. Changes nothing.
+/// is written inside, which no tool searches: narrow by date or folder, and look. For notes of a certain day, use
+/// modifiedSince, then Remarkable_getDocument to see which pages changed. No tool changes or deletes anything on the
+/// tablet.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ListDocuments {
-    /// Only this folder and those inside it, by name or path, such as Work/Meetings. Trash lists the trash, which is
-    /// otherwise left out.
+    /// Only this folder and those inside it, by name or path, such as Work/Meetings. Pass "Trash" for the trash,
+    /// which is otherwise left out.
     folder: Option<Scalar>,
     /// Words that must all be in the document's name or folder, in any case, such as weekly meeting.
     query: Option<Scalar>,
@@ -135,7 +136,8 @@ impl Query<Remarkable> for ListDocuments {
 pub struct GetDocument {
     /// From Remarkable_listDocuments, such as 3f0c1a52-7d1e-4b8a-9c55-2e6f8a1b9d40.
     document_id: String,
-    /// Only pages written on at or after this time, such as 2026-10-26. Use 1970-01-01 for all that are not blank.
+    /// Only pages last written on at or after this time, such as 2026-10-26. Use 1970-01-01 for all that the owner has
+    /// marked, without a PDF's unmarked ones.
     changed_since: Option<Moment>,
     /// Which 100 of the list, from 1. It is not a page's number.
     page: Option<i64>,

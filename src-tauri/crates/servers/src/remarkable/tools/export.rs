@@ -32,6 +32,7 @@ pub struct ExportPng {
     /// From Remarkable_listDocuments, such as 3f0c1a52-7d1e-4b8a-9c55-2e6f8a1b9d40.
     document_id: String,
     /// As the tablet counts, from 1, such as [1, 4]. Leave it out for every page, a PDF's unmarked ones too.
+    /// Remarkable_getDocument tells which are marked.
     page_numbers: Option<Vec<i64>>,
 }
 

@@ -14,9 +14,9 @@ use crate::remarkable::{Remarkable, words};
 const LONGEST_TEXT: usize = 30_000;
 
 /// Shows you one reMarkable page as a picture, with its typed text and highlights. This is the only way to read
-/// handwriting or see a drawing, and it shows a PDF's or book's page with the ink on it. A long page comes in
-/// overlapping slices: when slices is over 1, call again for each further slice. It saves no file: to put a page in a
-/// note or a mail, use Remarkable_exportPng.
+/// handwriting or see a drawing, and it shows a PDF's or book's page with the ink on it; printed text is only in the
+/// picture. A long page comes in overlapping slices: when slices is over 1, call again for each further slice. It saves
+/// no file: to put a page in a note or a mail, use Remarkable_exportPng.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GetPage {
