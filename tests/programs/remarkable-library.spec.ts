@@ -142,7 +142,7 @@ test('annotations come in reading order, with their spaces, colours and Markdown
 });
 
 test('an export reports progress, skips what is unchanged, and can be undone', async ({ salver, library, connect }) => {
-  library.notebook('a', '../../CON: "a/b" 会议?', ['abcd.strokes', 'Color_and_tool_v3.14.4', null]);
+  library.notebook('a', '../../CON: "a/b" 会议? Cafe\u0301 हिन्दी', ['abcd.strokes', 'Color_and_tool_v3.14.4', null]);
   const [app, reported] = [await connect(), [] as number[]];
   const onprogress = ({ progress }: { progress: number }) => reported.push(progress);
   const run = (args: Keys = {}) =>
@@ -151,7 +151,7 @@ test('an export reports progress, skips what is unchanged, and can be undone', a
   const first = await run();
   expect(reported.length).toBeGreaterThan(0);
   expect(first.pages.map(({ path }) => [dirname(dirname(path)), basename(path)])).toEqual(
-    [1, 2, 3].map((number) => [join(salver.home, 'exports'), `CON a b 会议 page ${number}.png`]),
+    [1, 2, 3].map((number) => [join(salver.home, 'exports'), `CON a b 会议 Café हिन्दी page ${number}.png`]),
   );
   expect(new Pixels(first.pages[1]?.path ?? '').where(isColoured).length).toBeGreaterThan(1000);
   expect(await run()).toMatchObject({ exported: 0, skipped: 3, pages: first.pages });
@@ -168,15 +168,91 @@ test('an export reports progress, skips what is unchanged, and can be undone', a
   );
 });
 
+test('a page that is half written, or has lost its PDF, keeps its last export and its time', async ({
+  library,
+  connect,
+}) => {
+  const documentId = library.add('multi-line-highlights');
+  library.notebook('a', 'Meetings', ['writing_tools']);
+  const app = await connect();
+  const run = (id: string) => app.json<Exported>('Remarkable_exportPng', { documentId: id });
+  const [ink, pdf] = [readFileSync(sample('/writing_tools.rm')), readFileSync(join(library.root, `${documentId}.pdf`))];
+  const [first, [before]] = [await run('a'), await pagesOf(app, 'a')];
+  const kept = { exported: 0, outdated: 1, pages: [{ outdated: true, warnings: [expect.any(String)] }] };
+
+  library.write('a/p1.rm', ink.subarray(0, 300));
+  expect(await run('a')).toMatchObject(kept);
+  expect(await pagesOf(app, 'a')).toMatchObject([{ changedAt: before?.changedAt, damaged: true }]);
+  library.write('a/p1.rm', ink);
+  expect(await run('a')).toMatchObject({ exported: 0, pages: first.pages });
+  expect(await pagesOf(app, 'a')).toEqual([before]);
+
+  // A format of the future is a change, though it cannot be drawn.
+  library.write('a/p1.rm', Buffer.from(ink.toString('latin1').replace('version=6', 'version=7'), 'latin1'));
+  expect(await run('a')).toMatchObject(kept);
+  expect((await pagesOf(app, 'a'))[0]?.changedAt).not.toBe(before?.changedAt);
+
+  const { exported } = await run(documentId);
+  rmSync(join(library.root, `${documentId}.pdf`));
+  expect(await run(documentId)).toMatchObject({ exported: 0, outdated: exported });
+  expect(await app.json('Remarkable_extractAnnotations', { documentId })).toMatchObject({
+    warnings: [expect.stringContaining('PDF file is missing')],
+  });
+  library.write(`${documentId}.pdf`, pdf);
+  expect(await run(documentId)).toMatchObject({ exported: 0 });
+  library.write(`${documentId}.pdf`, Buffer.from(pdf.toString('latin1').replace('%PDF-1.', '%PDF-2.'), 'latin1'));
+  expect(await run(documentId)).toMatchObject({ exported });
+});
+
+test('an export is out of date when the ink differs, whatever the clocks say', async ({ salver, library, connect }) => {
+  library.notebook('a', 'Meetings', ['abcd.strokes', 'abcd.strokes', 'abcd.strokes', null, null]);
+  await (await connect()).json('Remarkable_exportPng', { documentId: 'a', pageNumbers: [1, 2, 3, 4] });
+  library.page('a', 1, 'abcd.strokes').page('a', 2, 'erasers');
+  rmSync(join(library.root, 'a/p3.rm'));
+  expect(await salver.api('GET', '/gallery/documents/a')).toMatchObject({
+    pages: [true, false, false, true, null].map((isExportCurrent) => ({ isExportCurrent })),
+  });
+});
+
+test('a PDF that would never finish drawing gives way to blank paper', async ({ library, connect }) => {
+  test.slow();
+  const form = (number: number, steps: string, keys: string) =>
+    `${number} 0 obj <<${keys} /Length ${steps.length}>> stream\n${steps}\nendstream endobj`;
+  const uses = (number: number) => `/Resources <</XObject <</X ${number} 0 R>>>>`;
+  // Each form draws the next one twice.
+  const forms = Array.from({ length: 40 }, (_, at) =>
+    form(5 + at, at < 39 ? '/X Do /X Do' : '', `/Subtype /Form /BBox [0 0 99 99] ${uses(6 + at)}`),
+  );
+  const pdf = [
+    '%PDF-1.4\n1 0 obj <</Type /Catalog /Pages 2 0 R>> endobj',
+    '2 0 obj <</Type /Pages /Kids [3 0 R] /Count 1>> endobj',
+    `3 0 obj <</Type /Page /Parent 2 0 R /MediaBox [0 0 99 99] /Contents 4 0 R ${uses(5)}>> endobj`,
+    form(4, '/X Do', ''),
+    ...forms,
+    'trailer <</Root 1 0 R>>',
+  ];
+  library.write('a.pdf', pdf.join('\n')).write('a.content', { fileType: 'pdf' }).entry('a', 'Endless');
+  const { about } = await look(await connect(), { documentId: 'a', pageNumber: 1 });
+  expect(about.warnings).toEqual([expect.stringContaining('too intricate')]);
+});
+
+test('emphasis within a word is written so that Markdown shows it', async ({ library, connect }) => {
+  const documentId = library.add('rmpp-typed-text');
+  const app = await connect();
+  const { typedText } = await app.json<{ typedText: Keys[] }>('Remarkable_extractAnnotations', { documentId });
+  expect(typedText[0]?.markdown).toContain('- Mixed <b>bol</b><b><i>d ita</i></b><i>lic');
+  expect(typedText[0]?.markdown).toContain('\n**This is bold**\n');
+});
+
 test('imports alone set the server up, and an older file does not replace a newer one', async ({ salver, connect }) => {
   const app = await connect();
   expect(await app.toolNames()).not.toContain('Remarkable_getPage');
   const { id } = await salver.json<{ id: string }>('remarkable', 'import', sample('/rmpp-typed-text.rmn'));
   expect(await app.json('Remarkable_listDocuments')).toMatchObject({ items: [{ documentId: id, folder: 'Imported' }] });
 
-  const zip = (visibleName: string, lastModified: string) => {
+  const zip = (visibleName: string, lastModified?: string) => {
     const files = {
-      'n.metadata': JSON.stringify({ visibleName, lastModified }),
+      'n.metadata': lastModified && JSON.stringify({ visibleName, lastModified }),
       'n.content': '{"pages": ["p"]}',
       '__MACOSX/._n.content': '',
       '../../outside': '',
@@ -189,6 +265,7 @@ test('imports alone set the server up, and an older file does not replace a newe
   await zip('First', '1000');
   await zip('Third', '3000');
   expect((await zip('Second', '2000')).stderr).toContain('newer');
+  expect((await zip('Undated')).stderr).toContain('has no date');
   expect(await names(app, { query: 'ir' })).toEqual(['Third']);
   expect(execFileSync('find', [salver.scratch, '-name', 'outside'], { encoding: 'utf8' })).toBe('');
 

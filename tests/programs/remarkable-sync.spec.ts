@@ -142,6 +142,10 @@ test('each fault says what to change, and an empty tablet does not empty the cop
   expect(readFileSync(join(salver.home, 'salver.toml'), 'utf8')).not.toContain('planted');
   for (const name of readdirSync(tablet.library.root)) rmSync(join(tablet.library.root, name), { recursive: true });
   expect((await app.error('Remarkable_sync')).message).toContain('the copy is kept');
+  expect(await app.json('Remarkable_checkConnection')).toMatchObject({
+    lastSyncProblem: expect.stringContaining('Unlock it'),
+    copy: { warning: expect.any(String) },
+  });
   expect((await list(app)).items).toHaveLength(1);
 });
 

@@ -535,7 +535,11 @@ export type ListedPage = { id: string,
 /**
  * A page with nothing of the owner's on it has none.
  */
-changedAt: number | null, };
+changedAt: number | null, 
+/**
+ * Whether its latest export shows what is written on it now. A page that was never exported has none.
+ */
+isExportCurrent: boolean | null, };
 
 export type MailAccount = { 
 /**

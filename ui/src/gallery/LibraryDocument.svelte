@@ -19,34 +19,33 @@
   import { count } from '../format/words.ts';
   import { router } from '../shell/router.svelte.ts';
   import BookBar from './BookBar.svelte';
-  import { concernsTablet, documentPath, linkTo, liveExports } from './gallery.ts';
+  import { concernsTablet, documentPath, linkTo } from './gallery.ts';
   import Pages from './Pages.svelte';
 
   let { id, listed }: { id: string; listed?: TabletDocument } = $props();
   const query = live(() => api.get<DocumentContents>(documentPath(id)), concernsTablet);
-  const exports = liveExports(() => id);
   const exporting = new Task();
   let markedOnly = $state(false);
   let removing = $state(false);
 
   const name = $derived(listed?.name ?? 'Document');
-  const exportedAt = $derived(new Map(exports.value?.map((page) => [page.pageId, page.exportedAt])));
   const all = $derived(
     (query.value?.pages ?? []).map((page, index) => ({
       ...page,
       number: index + 1,
       path: `${documentPath(id)}/${index + 1}`,
       version: `${page.id} ${page.changedAt} ${listed?.modifiedAt}`,
-      badge: badgeOf(page.changedAt, exportedAt.get(page.id)),
+      badge: badgeOf(page.isExportCurrent),
     })),
   );
   const marked = $derived(all.filter(({ changedAt }) => changedAt !== null));
+  const exportedCount = $derived(all.filter(({ badge }) => badge).length);
   const canNarrow = $derived(marked.length > 0 && marked.length < all.length);
   const leaves = $derived(markedOnly && canNarrow ? marked : all);
 
-  function badgeOf(changedAt: number | null, exported: number | undefined): string | undefined {
-    if (exported === undefined) return undefined;
-    return (changedAt ?? 0) > exported ? 'Changed since export' : 'Exported';
+  function badgeOf(isExportCurrent: boolean | null): string | undefined {
+    if (isExportCurrent === null) return undefined;
+    return isExportCurrent ? 'Exported' : 'Changed since export';
   }
 
   async function exportPages(pages: { number: number }[]) {
@@ -54,7 +53,17 @@
     const { output } = await callAndReview('Remarkable_exportPng', { documentId: id, pageNumbers });
     const [answer] = output?.content ?? [];
     if (answer?.type !== 'text') return;
-    const { exported, skipped } = JSON.parse(answer.text) as { exported: number; skipped: number };
+    const { exported, skipped, outdated } = JSON.parse(answer.text) as {
+      exported: number;
+      skipped: number;
+      outdated?: number;
+    };
+    if (outdated) {
+      toast(
+        `Exported ${count(exported, 'page')}. ${count(outdated, 'page')} could not be read, and kept the earlier picture.`,
+      );
+      return;
+    }
     const unchanged = skipped ? ` ${count(skipped, 'page')} had not changed.` : '';
     toast(exported ? `Exported ${count(exported, 'page')}.${unchanged}` : 'Already exported, and not changed since.');
   }
@@ -66,8 +75,8 @@
 </script>
 
 <BookBar side="library" {name} detail={query.value ? count(all.length, 'page') : ''}>
-  {#if exportedAt.size}<a class="small" href={linkTo('exports', id)}>
-      {exportedAt.size.toLocaleString('en')} exported
+  {#if exportedCount}<a class="small" href={linkTo('exports', id)}>
+      {exportedCount.toLocaleString('en')} exported
     </a>{/if}
   {#if canNarrow}<label class="row small">
       <input type="checkbox" bind:checked={markedOnly} />Only written on

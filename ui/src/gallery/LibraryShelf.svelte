@@ -22,7 +22,7 @@
     href: linkTo('library', document.id),
     path: `${documentPath(document.id)}/1`,
     version: `${document.modifiedAt} ${document.importedAt}`,
-    at: document.modifiedAt,
+    at: document.modifiedAt || (document.importedAt ?? 0),
   });
 </script>
 

@@ -5,6 +5,7 @@ use salver_ink::{Sheet, Surroundings};
 
 libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     salver_ink::substance(file);
+    salver_ink::is_cut_short(file);
     let Ok(page) = salver_ink::read(file) else { return };
     page.highlights_in_reading_order();
     page.text.as_ref().map(|text| (text.plain(), text.markdown()));

@@ -1,6 +1,6 @@
 //! The text of a PDF's pages, in the order in which it is drawn. Bytes in, text out; no I/O.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -21,6 +21,8 @@ const EM: f64 = 1000.0;
 const WORD_GAP: f64 = 0.15 * EM;
 /// More than a superscript is raised by.
 const LINE_GAP: f64 = 0.6 * EM;
+/// Of drawing, on one page. A few forms that each repeat the next can ask for billions.
+const MOST_STEPS: u32 = 1_000_000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum PdfError {
@@ -31,14 +33,14 @@ pub enum PdfError {
 }
 
 pub struct Pages {
-    /// Of each page that was reached before the deadline.
+    /// Of each page that was reached before the deadline, or before one that cannot be read.
     pub texts: Vec<String>,
     pub total: usize,
 }
 
 pub fn pages(bytes: Vec<u8>, deadline: Instant) -> Result<Pages, PdfError> {
     let (pdf, cache) = (open(Arc::new(bytes))?, InterpreterCache::new());
-    let texts = pdf.pages().iter().take_while(|_| Instant::now() < deadline).map(|page| text_of(page, &cache));
+    let texts = pdf.pages().iter().take_while(|_| Instant::now() < deadline).map_while(|page| text_of(page, &cache));
     Ok(Pages { texts: texts.collect(), total: pdf.pages().len() })
 }
 
@@ -50,19 +52,18 @@ pub fn open(file: Arc<Vec<u8>>) -> Result<Pdf, PdfError> {
     }
 }
 
-/// `index` is from 0. `None` for a page that is not there, or cannot be read.
+/// `index` is from 0. `None` for a page that is not there, cannot be read, or takes too many steps to draw.
 pub fn page_text(pdf: &Pdf, index: usize) -> Option<String> {
-    let page = pdf.pages().get(index)?;
-    catch_unwind(AssertUnwindSafe(|| text_of(page, &InterpreterCache::new()))).ok()
+    text_of(pdf.pages().get(index)?, &InterpreterCache::new())
 }
 
-fn text_of<'a>(page: &'a Page<'a>, cache: &InterpreterCache<'a>) -> String {
+fn text_of<'a>(page: &'a Page<'a>, cache: &InterpreterCache<'a>) -> Option<String> {
     let (width, height) = page.render_dimensions();
     let area = Rect::new(0.0, 0.0, width.into(), height.into());
     let mut context = Context::new(Affine::IDENTITY, area, cache, page.xref(), InterpreterSettings::default());
     let mut typist = Typist::default();
-    interpret_page(page, &mut context, &mut typist);
-    typist.text
+    catch_unwind(AssertUnwindSafe(|| interpret_page(page, &mut context, &mut typist))).ok()?;
+    Some(typist.text)
 }
 
 #[derive(Default)]
@@ -70,9 +71,18 @@ struct Typist {
     text: String,
     /// Where the last glyph stands, and how wide it is.
     last: Option<(Affine, f64)>,
+    steps: u32,
 }
 
 impl Typist {
+    /// Unwinding is the only way to stop the interpreter.
+    fn step(&mut self) {
+        self.steps += 1;
+        if self.steps > MOST_STEPS {
+            resume_unwind(Box::new(()));
+        }
+    }
+
     fn separate(&mut self, place: Affine) {
         let Some((before, width)) = self.last else { return };
         // Measured along the last glyph's own line, so that turned text reads like any other.
@@ -88,6 +98,7 @@ impl Typist {
 impl Device<'_> for Typist {
     fn draw_glyph_run(&mut self, run: &GlyphRun<'_, '_>, props: DrawProps<'_>, _: &DrawMode) {
         for glyph in run.glyphs() {
+            self.step();
             let place = props.transform * glyph.transform();
             // Text that is both filled and outlined is drawn twice.
             if self.last.is_some_and(|(before, _)| before == place) {
@@ -108,10 +119,20 @@ impl Device<'_> for Typist {
         }
     }
 
-    fn draw_path(&mut self, _: &BezPath, _: DrawProps<'_>, _: &DrawMode) {}
-    fn push_clip_path(&mut self, _: &ClipPath) {}
-    fn push_transparency_group(&mut self, _: f32, _: Option<SoftMask<'_>>, _: BlendMode) {}
-    fn draw_image(&mut self, _: Image<'_, '_>, _: ImageDrawProps<'_>) {}
-    fn pop_clip(&mut self) {}
+    fn draw_path(&mut self, _: &BezPath, _: DrawProps<'_>, _: &DrawMode) {
+        self.step();
+    }
+    fn push_clip_path(&mut self, _: &ClipPath) {
+        self.step();
+    }
+    fn push_transparency_group(&mut self, _: f32, _: Option<SoftMask<'_>>, _: BlendMode) {
+        self.step();
+    }
+    fn draw_image(&mut self, _: Image<'_, '_>, _: ImageDrawProps<'_>) {
+        self.step();
+    }
+    fn pop_clip(&mut self) {
+        self.step();
+    }
     fn pop_transparency_group(&mut self) {}
 }

@@ -24,6 +24,11 @@ pub struct Block<'a> {
 }
 
 impl Block<'_> {
+    /// In the file.
+    pub fn end(&self) -> usize {
+        self.offset + HEADER + self.body.len()
+    }
+
     pub fn is_substance(&self) -> bool {
         matches!(self.kind, GROUP_PROPERTIES | HIGHLIGHT | GROUP | STROKE | TEXT | PICTURE)
     }

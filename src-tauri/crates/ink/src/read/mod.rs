@@ -48,6 +48,16 @@ pub fn substance(file: &[u8]) -> Vec<&[u8]> {
     parts
 }
 
+/// Whether it stops in the middle of a block, as a file does while it is being written.
+pub fn is_cut_short(file: &[u8]) -> bool {
+    match split(file) {
+        Ok((b"6", body)) => {
+            blocks::split(body, &mut Vec::new()).last().map_or(HEADER_LENGTH, blocks::Block::end) < file.len()
+        }
+        _ => file.len() < HEADER_LENGTH,
+    }
+}
+
 fn split(file: &[u8]) -> Result<(&[u8], &[u8]), ReadError> {
     let wrong = || if file.is_empty() { ReadError::Empty } else { ReadError::NotAPage };
     let (header, body) = file.split_at_checked(HEADER_LENGTH).ok_or_else(wrong)?;

@@ -1,6 +1,6 @@
 //! Typed text as Markdown. What was typed stays text, apart from `#tags` and `[[links]]`, which are meant for a vault.
 
-use super::{Emphasis, LINE_BREAK, Paragraph, Style, Text};
+use super::{Emphasis, LINE_BREAK, Paragraph, Span, Style, Text};
 
 impl Text {
     pub fn markdown(&self) -> String {
@@ -40,23 +40,37 @@ impl Text {
     }
 }
 
-fn inline(paragraph: &Paragraph) -> String {
+fn inline(Paragraph { spans, .. }: &Paragraph) -> String {
     let mut line = String::new();
-    for span in &paragraph.spans {
-        let stars = match span.emphasis {
-            Emphasis { bold: true, italic: true } => "***",
-            Emphasis { bold: true, .. } => "**",
-            Emphasis { italic: true, .. } => "*",
-            _ => "",
-        };
-        // Stars count only right beside a word.
+    for (index, span) in spans.iter().enumerate() {
         let (text, words) = (span.text.as_str(), span.text.trim());
-        match text.split_once(words).filter(|_| !words.is_empty()) {
-            Some((before, after)) => line.extend([before, stars, &escaped(words), stars, after]),
-            None => line.push_str(text),
-        }
+        let Some((before, after)) = text.split_once(words).filter(|_| !words.is_empty()) else {
+            line.push_str(text);
+            continue;
+        };
+        let (earlier, later) = (spans[..index].last(), spans.get(index + 1));
+        let stands_alone = (!before.is_empty()
+            || earlier.is_none_or(|span| ends_a_word(span, span.text.chars().last())))
+            && (!after.is_empty() || later.is_none_or(|span| ends_a_word(span, span.text.chars().next())));
+        // Stars are sure to count only at the edges of words.
+        let (open, close) = match (span.emphasis.bold, span.emphasis.italic, stands_alone) {
+            (true, true, true) => ("***", "***"),
+            (true, false, true) => ("**", "**"),
+            (false, true, true) => ("*", "*"),
+            (true, true, false) => ("<b><i>", "</i></b>"),
+            (true, false, false) => ("<b>", "</b>"),
+            (false, true, false) => ("<i>", "</i>"),
+            (false, false, _) => ("", ""),
+        };
+        line.extend([before, open, &escaped(words), close, after]);
     }
     line
+}
+
+/// `edge` is the neighbour's nearest character.
+fn ends_a_word(neighbour: &Span, edge: Option<char>) -> bool {
+    let is_plain = neighbour.emphasis == Emphasis::default();
+    edge.is_some_and(|edge| edge.is_whitespace() || is_plain && ".,;:!?()\"'".contains(edge))
 }
 
 fn escaped(words: &str) -> String {

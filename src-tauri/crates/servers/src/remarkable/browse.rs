@@ -30,6 +30,8 @@ struct ListedPage {
     id: String,
     /// A page with nothing of the owner's on it has none.
     changed_at: Option<Millis>,
+    /// Whether its latest export shows what is written on it now. A page that was never exported has none.
+    is_export_current: Option<bool>,
 }
 
 impl Remarkable {
@@ -41,8 +43,12 @@ impl Remarkable {
 
     pub async fn contents(&self, id: &str) -> Result<Contents> {
         let document = self.document(id).await?;
+        let exports = self.exports_by_page(document.summary.id.clone()).await?;
         let pages = document.pages.iter().zip(self.page_states(&document).await?).map(|(page, state)| ListedPage {
             id: page.id.clone(),
+            is_export_current: exports
+                .get(&page.id)
+                .map(|export| export.look.split(' ').next() == Some(state.as_ref().map_or("", |state| &state.digest))),
             changed_at: state.filter(|state| !state.is_blank()).map(|state| state.changed_at),
         });
         Ok(Contents { pages: pages.collect(), document: document.summary.clone() })
@@ -60,8 +66,7 @@ impl Remarkable {
         let index = document.index_of(number)?;
         files::blocking(move || {
             let page = document.leaf(index).page;
-            let pdf_problem = document.pages[index].pdf_page.and_then(|_| document.pdf().err());
-            Ok(document.words(index, &page, page.warnings.iter().cloned().chain(pdf_problem).collect()))
+            Ok(document.words(index, &page, page.warnings.iter().cloned().chain(document.pdf_problem(index)).collect()))
         })
         .await
     }

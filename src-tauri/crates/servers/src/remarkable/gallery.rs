@@ -1,6 +1,8 @@
 //! Exported pages. A page that was exported again shows its latest picture; earlier ones keep their ids until it is
 //! deleted.
 
+use std::collections::HashMap;
+
 use rusqlite::{OptionalExtension, Row};
 use salver_core::clock::Millis;
 use salver_core::db::{json_column, rows};
@@ -80,6 +82,10 @@ impl Remarkable {
             })
         };
         self.services.db.read(move |db| rows(db, &sql, [document_id], page)).await
+    }
+
+    pub(super) async fn exports_by_page(&self, document_id: String) -> Result<HashMap<String, ExportedPage>> {
+        Ok(self.exported_pages(document_id).await?.into_iter().map(|page| (page.page_id.clone(), page)).collect())
     }
 
     pub async fn exported_picture(&self, export_id: &str, is_thumbnail: bool) -> Result<Vec<u8>> {

@@ -40,9 +40,12 @@ impl Remarkable {
             if let Ok(old) = Shelf::at(&place).open(&summary.id)
                 && old.summary.modified_at > summary.modified_at
             {
+                let age = match summary.modified_at {
+                    0 => "has no date, and the version in the library may be".to_owned(),
+                    at => format!("is of {}, and the version in the library is", local_instant(at)),
+                };
                 return Err(Error::conflict(format!(
-                    "{file_name} is of {}, and the version in the library is newer, of {}. Remove that one first.",
-                    local_instant(summary.modified_at),
+                    "{file_name} {age} newer, of {}. Remove that one first.",
                     local_instant(old.summary.modified_at)
                 )));
             }
@@ -82,10 +85,10 @@ impl Remarkable {
 /// Marks it as imported, checks that it opens, and puts it safely on disk.
 fn finish(Unpacked { root, id, files: unpacked }: &Unpacked, file_name: &str, now: Millis) -> Result<Summary> {
     let metadata = root.join(format!("{id}.metadata"));
-    // Old archives have none.
+    // Old archives have none. They get no time either, so they never pass for the later version.
     if !metadata.exists() {
         let name = Path::new(file_name).file_stem().unwrap_or_default().display().to_string();
-        let json = serde_json::json!({"visibleName": name, "type": "DocumentType", "lastModified": now.to_string()});
+        let json = serde_json::json!({"visibleName": name, "type": "DocumentType"});
         files::write_atomic(&metadata, json.to_string().as_bytes())?;
     }
     files::write_atomic(&root.join(IMPORT_MARK), now.to_string().as_bytes())?;

@@ -38,12 +38,21 @@ pub struct Picture {
 impl Document {
     pub fn draw(&self, index: usize, page: &Page, framing: Framing) -> Result<Picture> {
         let entry = &self.pages[index];
-        let pdf = entry.pdf_page.map(|number| self.pdf().map(|pdf| Paper::Pdf(pdf, number))).transpose();
+        let pdf = entry.pdf_page.map(|number| self.pdf_paper(number)).transpose();
         let paper =
             pdf.clone().ok().flatten().unwrap_or(Paper::Template(entry.template.as_deref().unwrap_or_default()));
         let mut picture = draw(page, paper, self.is_landscape, &|name| self.picture_file(index, name), framing)?;
         picture.warnings.extend(pdf.err().map(|problem| format!("{problem} The ink is on blank paper.")));
         Ok(picture)
+    }
+
+    /// The renderer cannot be stopped, so a reading that can be goes first.
+    fn pdf_paper(&self, index: usize) -> Result<Paper<'_>, String> {
+        let pdf = self.pdf()?;
+        if index < pdf.pages().len() && salver_pdf::page_text(pdf, index).is_none() {
+            return Err(format!("Page {} of the PDF is damaged, or too intricate to draw.", index + 1));
+        }
+        Ok(Paper::Pdf(pdf, index))
     }
 }
 

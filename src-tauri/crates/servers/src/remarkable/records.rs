@@ -20,7 +20,7 @@ const LEAST_STEP: Millis = 1000;
 #[derive(Clone)]
 pub struct PageState {
     stamp: String,
-    digest: String,
+    pub digest: String,
     pub changed_at: Millis,
     pub has_handwriting: bool,
     pub has_text: bool,
@@ -53,7 +53,7 @@ impl PageState {
         let document_at = Some(document.summary.modified_at).filter(|at| *at > 0).unwrap_or(written_at);
         let (digest, changed_at) = match before {
             // A file that was caught half written is not a new version.
-            Some(before) if before.digest == leaf.digest || leaf.is_unreadable => {
+            Some(before) if before.digest == leaf.digest || leaf.is_cut_short => {
                 (before.digest.clone(), before.changed_at)
             }
             Some(before) => {

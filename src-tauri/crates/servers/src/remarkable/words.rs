@@ -14,7 +14,7 @@ use super::spaces;
 pub struct Words {
     paragraphs: Vec<Paragraph>,
     highlights: Vec<Passage>,
-    warnings: Vec<String>,
+    pub(super) warnings: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize, TS)]

@@ -94,10 +94,13 @@ fn readable(Attachment { name, media_type, .. }: &Attachment, parsed: &Parsed, p
     if media_type.ends_with("pdf") {
         let pages = salver_pdf::pages(part.contents().to_vec(), Instant::now() + PDF_TIME);
         let salver_pdf::Pages { texts, total } = pages.map_err(|cause| unreadable(&cause.to_string()))?;
+        if texts.is_empty() {
+            return Err(unreadable("its first page is damaged, or too intricate"));
+        }
         if !texts.iter().any(|text| text.contains(char::is_alphanumeric)) {
             return Err(unreadable("its pages hold only pictures, as a scan does"));
         }
-        let cut = (texts.len() < total).then(|| "[The other pages took too long to read.]".to_owned());
+        let cut = (texts.len() < total).then(|| "[The other pages are damaged, or took too long to read.]".to_owned());
         let pages = texts.iter().zip(1..).map(|(text, number)| format!("[Page {number} of {total}]\n{text}"));
         return Ok(pages.chain(cut).collect::<Vec<_>>().join("\n\n"));
     }

@@ -19,6 +19,7 @@ pub struct Document {
     pub is_landscape: bool,
     /// Read when it is first needed.
     pdf: OnceLock<Result<Pdf, String>>,
+    pdf_digest: OnceLock<Option<String>>,
 }
 
 /// A page as it was read. One that cannot be read is blank, and its warnings say why.
@@ -27,6 +28,8 @@ pub struct Leaf {
     /// Of what is on the page. Empty when it has no file.
     pub digest: String,
     pub is_unreadable: bool,
+    /// It may have been caught while it was written.
+    pub is_cut_short: bool,
 }
 
 impl Document {
@@ -34,7 +37,8 @@ impl Document {
         let Some(content) = content else { return Err(Error::conflict(summary.problem.unwrap_or_default())) };
         let awaits_pdf = content.awaits_pdf();
         let Content { pages, is_landscape, .. } = content;
-        let mut document = Self { root, summary, pages, is_landscape, pdf: OnceLock::new() };
+        let mut document =
+            Self { root, summary, pages, is_landscape, pdf: OnceLock::new(), pdf_digest: OnceLock::new() };
         if awaits_pdf {
             let count = document.pdf().map_err(Error::conflict)?.pages().len();
             (document.pages, document.summary.page_count) = ((0..count).map(PageEntry::at).collect(), Some(count));
@@ -71,15 +75,22 @@ impl Document {
         self.read_leaf(index).unwrap_or_else(|error| {
             let mut page = Page::default();
             page.warnings.push(error.message);
-            Leaf { page, digest: "unreadable".into(), is_unreadable: true }
+            Leaf { page, digest: "unreadable".into(), is_unreadable: true, is_cut_short: true }
         })
     }
 
     fn read_leaf(&self, index: usize) -> Result<Leaf> {
         let [ink, highlights] = self.page_files(index);
         let bytes = ink.map(|path| entries::read_optional(&path)).transpose()?.flatten();
-        let unreadable = |cause| Error::conflict(format!("The page's ink cannot be read: {cause}."));
-        let mut page = bytes.as_deref().map(salver_ink::read).transpose().map_err(unreadable)?.unwrap_or_default();
+        let (mut page, mut is_unreadable) = (Page::default(), false);
+        match bytes.as_deref().map(salver_ink::read) {
+            None => {}
+            Some(Ok(read)) => page = read,
+            Some(Err(cause)) => {
+                page.warnings.push(format!("The page's ink cannot be read: {cause}."));
+                is_unreadable = true;
+            }
+        }
         let mut substance = bytes.as_deref().map(|bytes| salver_ink::substance(bytes).concat());
         match highlights.map(|path| entries::read_json(&path)).transpose().map(Option::flatten) {
             Ok(None) => {}
@@ -89,7 +100,8 @@ impl Document {
             }
             Err(error) => page.warnings.push(error.message),
         }
-        Ok(Leaf { page, digest: substance.map(ids::digest).unwrap_or_default(), is_unreadable: false })
+        let is_cut_short = bytes.as_deref().is_some_and(salver_ink::is_cut_short);
+        Ok(Leaf { page, digest: substance.map(ids::digest).unwrap_or_default(), is_unreadable, is_cut_short })
     }
 
     /// Changes whenever the page's files do, and is cheap. With it comes the time when they were last written.
@@ -98,14 +110,20 @@ impl Document {
         Some((format!("{stamps:?}"), (stamps.iter().map(|(_, nanos)| nanos).max()? / 1_000_000) as Millis))
     }
 
-    /// Changes whenever the page's picture would.
+    /// Changes whenever the page's picture would. It is the leaf's digest, a space, and a digest of the rest.
     pub fn look(&self, index: usize, leaf: &Leaf) -> String {
         let PageEntry { pdf_page, template, .. } = &self.pages[index];
-        let size = |path: Option<PathBuf>| Some(stamp(&path?)?.0);
-        let pdf = pdf_page.map(|page| (page, size(Some(self.file(".pdf")))));
+        let digest = |path: PathBuf| std::fs::read(path).ok().map(ids::digest);
+        let pdf = pdf_page.map(|page| (page, self.pdf_digest.get_or_init(|| digest(self.file(".pdf")))));
         let pictures: Vec<_> =
-            leaf.page.pictures().into_iter().map(|name| size(self.picture_file(index, name?))).collect();
-        ids::digest(serde_json::json!([leaf.digest, pdf, template, self.is_landscape, pictures]).to_string())
+            leaf.page.pictures().into_iter().map(|name| digest(self.picture_file(index, name?)?)).collect();
+        let rest = serde_json::json!([pdf, template, self.is_landscape, pictures]);
+        format!("{} {}", leaf.digest, ids::digest(rest.to_string()))
+    }
+
+    /// Why the PDF behind this page cannot be had.
+    pub fn pdf_problem(&self, index: usize) -> Option<String> {
+        self.pages[index].pdf_page.and_then(|_| self.pdf().err())
     }
 
     pub fn picture_file(&self, index: usize, name: &str) -> Option<PathBuf> {

@@ -50,6 +50,14 @@ impl Version {
     fn of(about: &FileStat) -> Self {
         Self { size: about.size.unwrap_or(0), seconds: about.mtime.unwrap_or(0) }
     }
+
+    /// Times are whole seconds, so a second write within the same one would pass for the version that was copied.
+    fn wait_until_past(self) {
+        let now = UNIX_EPOCH.elapsed().unwrap_or_default();
+        if now.as_secs() == self.seconds {
+            std::thread::sleep(Duration::from_secs(self.seconds + 1) - now);
+        }
+    }
 }
 
 fn local(verb: &str, path: &Path) -> impl FnOnce(std::io::Error) -> Fault {
@@ -123,6 +131,7 @@ impl Mirror {
     fn fetch(&self, link: &Link, name: &str, mut version: Version, stop: &CancellationToken) -> Result<u64, Fault> {
         let mut received = 0;
         for _ in 0..ATTEMPTS {
+            version.wait_until_past();
             let part = self.0.join("parts").join(ids::digest(format!("{name} {} {}", version.size, version.seconds)));
             let mut file = files::private_options().append(true).open(&part).map_err(local("write", &part))?;
             let had = file.metadata().map_err(local("read", &part))?.len();

@@ -62,6 +62,11 @@ fn extract(document: &Document, first: usize) -> Value {
         warnings.extend(page.warnings.iter().map(|warning| format!("Page {number}: {warning}")));
         index += 1;
     }
+    if !highlights.is_empty() {
+        let problem = (first..index).find_map(|index| document.pdf_problem(index));
+        warnings
+            .extend(problem.map(|problem| format!("{problem} Highlights may lack the spaces at their line breaks.")));
+    }
     let mut answer = json!({
         "documentId": document.summary.id,
         "name": document.summary.name,

@@ -10,6 +10,7 @@ use serde_json::json;
 
 use crate::remarkable::Remarkable;
 use crate::remarkable::settings::Source;
+use crate::remote::FaultKind;
 
 /// Most clients drop a call after 60 seconds.
 const LONGEST_WAIT: Duration = Duration::from_secs(40);
@@ -31,10 +32,16 @@ impl Query<Remarkable> for CheckConnection {
                 match files::blocking(move || Ok(login.inspect())).await? {
                     Ok(device) => {
                         server.pin_first(device.fingerprint.clone()).await?;
-                        if server.standing().refusal.is_some() {
-                            server.try_again();
+                        let mut answer = json!({"connected": true, "model": device.model, "firmware": device.firmware, "hostKey": device.fingerprint});
+                        match server.standing().refusal.map(|refusal| refusal.fault) {
+                            // Signing in does not show that the copying would work.
+                            Some(fault) if fault.kind == FaultKind::Refused => {
+                                answer["lastSyncProblem"] = fault.message.into();
+                            }
+                            Some(_) => server.try_again(),
+                            None => {}
                         }
-                        json!({"connected": true, "model": device.model, "firmware": device.firmware, "hostKey": device.fingerprint})
+                        answer
                     }
                     Err(refusal) => {
                         let answer =

@@ -35,7 +35,8 @@ pub struct ListDocuments {
     query: Option<Scalar>,
     /// Only documents with this tag on them or on one of their pages, such as todo.
     tag: Option<Scalar>,
-    /// Only documents changed or imported at or after this time, such as 2026-10-26 or 2026-10-26T09:00:00Z.
+    /// Only documents changed or imported at or after this time, such as 2026-10-26 or 2026-10-26T09:00:00Z. A change
+    /// that syncs late keeps the tablet's time, so to find what is new pass the latest time seen, not that of your last call.
     modified_since: Option<Moment>,
     /// Which 20 of the list, from 1.
     page: Option<i64>,
@@ -48,7 +49,7 @@ fn describe(document: &Summary) -> Value {
         "folder": clip(&document.folder, LONGEST_NAME),
         "type": document.kind,
         "pageCount": document.page_count,
-        "modifiedAt": local_instant(document.modified_at),
+        "modifiedAt": (document.modified_at > 0).then(|| local_instant(document.modified_at)),
         "importedAt": document.imported_at.map(local_instant),
         "tags": document.tags,
         "pageTags": document.page_tags,

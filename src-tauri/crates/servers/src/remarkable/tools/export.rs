@@ -11,6 +11,8 @@ use salver_core::{Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 use super::terse;
 use crate::remarkable::gallery::ExportedPage;
@@ -47,8 +49,16 @@ pub struct Selection {
 struct Outcome {
     index: usize,
     export: Export,
-    is_new: bool,
+    age: Age,
     warnings: Vec<String>,
+}
+
+#[derive(PartialEq)]
+enum Age {
+    New,
+    Unchanged,
+    /// The page has changed, but cannot be drawn whole now.
+    Outdated,
 }
 
 impl Action<Remarkable> for ExportPng {
@@ -83,8 +93,7 @@ impl Action<Remarkable> for ExportPng {
     ) -> Result<Applied> {
         let document = server.document(&document_id).await?;
         server.relabel(&document).await?;
-        let earlier =
-            server.exported_pages(document_id).await?.into_iter().map(|page| (page.page_id.clone(), page)).collect();
+        let earlier = server.exports_by_page(document_id).await?;
         let indexes: Vec<_> =
             (0..document.pages.len()).filter(|index| page_ids.contains(&document.pages[*index].id)).collect();
         let (total, mut outcomes) = (indexes.len(), Vec::new());
@@ -97,22 +106,25 @@ impl Action<Remarkable> for ExportPng {
         }
 
         let made: Vec<_> =
-            outcomes.iter().filter(|outcome| outcome.is_new).map(|outcome| outcome.export.clone()).collect();
-        let listed = outcomes.iter().take(MOST_LISTED).map(|Outcome { index, export, is_new, warnings }| {
+            outcomes.iter().filter(|outcome| outcome.age == Age::New).map(|outcome| outcome.export.clone()).collect();
+        let listed = outcomes.iter().take(MOST_LISTED).map(|Outcome { index, export, age, warnings }| {
             terse(json!({
                 "pageNumber": index + 1,
                 "exportId": export.id,
                 "path": export.path,
-                "unchanged": !is_new,
+                "unchanged": *age == Age::Unchanged,
+            "outdated": *age == Age::Outdated,
                 "warnings": warnings,
             }))
         });
+        let outdated = outcomes.iter().filter(|outcome| outcome.age == Age::Outdated).count();
         let more =
             format!("Only the first {MOST_LISTED} are listed. Call again with pageNumbers for the ids of others.");
         let answer = terse(json!({
             "documentId": document.summary.id,
             "exported": made.len(),
             "skipped": total - made.len(),
+            "outdated": (outdated > 0).then_some(outdated),
             "pages": listed.collect::<Vec<_>>(),
             "note": (total > MOST_LISTED).then_some(more),
             "copy": server.freshness_now().await?,
@@ -146,37 +158,47 @@ async fn export(
     let draw = move || {
         let leaf = own.leaf(index);
         let look = own.look(index, &leaf);
-        // The last good picture is worth more than a blank one.
-        if let Some((export, _)) =
-            earlier.filter(|(export, before)| (*before == look || leaf.is_unreadable) && export.path.exists())
-        {
-            return Ok(Drawn::Before(export, leaf.page.warnings));
+        if let Some((export, before)) = earlier.filter(|(export, _)| export.path.exists()) {
+            if before == look {
+                return Ok(Drawn::Unchanged(export));
+            }
+            // The last good picture is worth more than a blank one.
+            let pdf_problem = own.pdf_problem(index);
+            if leaf.is_unreadable || leaf.is_cut_short || pdf_problem.is_some() {
+                return Ok(Drawn::Outdated(export, leaf.page.warnings.into_iter().chain(pdf_problem).collect()));
+            }
         }
         let picture = own.draw(index, &leaf.page, Framing::Whole { width: None })?;
         let words = own.words(index, &leaf.page, picture.warnings.clone());
         Ok(Drawn::Anew(picture, look, words))
     };
     match server.at_easel(draw).await? {
-        Drawn::Before(export, warnings) => Ok(Outcome { index, export, is_new: false, warnings }),
+        Drawn::Unchanged(export) => {
+            let warnings = server.exported_words(export.id.clone()).await?.warnings;
+            Ok(Outcome { index, export, age: Age::Unchanged, warnings })
+        }
+        Drawn::Outdated(export, warnings) => Ok(Outcome { index, export, age: Age::Outdated, warnings }),
         Drawn::Anew(picture, look, words) => {
             let name = file_name(&document.summary.name, index + 1);
             let export = server.services.exports.create(call, &name, "image/png", picture.png).await?;
             server.hang(&export, document, index, look, &words).await?;
-            Ok(Outcome { index, export, is_new: true, warnings: picture.warnings })
+            Ok(Outcome { index, export, age: Age::New, warnings: picture.warnings })
         }
     }
 }
 
 enum Drawn {
+    Unchanged(Export),
     /// With what cannot be read of the page now.
-    Before(Export, Vec<String>),
+    Outdated(Export, Vec<String>),
     /// With its look.
     Anew(Picture, String, Words),
 }
 
 /// Only letters and digits of the name are kept, so it is a file on every system, and a link in Obsidian.
 fn file_name(document_name: &str, page_number: usize) -> String {
-    let plain: String = document_name.chars().map(|c| if c.is_alphanumeric() || c == '-' { c } else { ' ' }).collect();
+    let is_kept = |c: char| c.is_alphanumeric() || is_combining_mark(c) || c == '-';
+    let plain: String = document_name.nfc().map(|c| if is_kept(c) { c } else { ' ' }).collect();
     let words: String = plain.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(LONGEST_NAME).collect();
     format!("{} page {page_number}.png", words.trim_matches([' ', '-'])).trim_start().to_owned()
 }
