@@ -1,5 +1,11 @@
 // Generated from the Rust types of the control API by `npm run generate`. Do not edit.
 
+export type Acceptance = { 
+/**
+ * The `id` and the `version` of a held tool.
+ */
+id: string, version: string, };
+
 /**
  * One line of what the Test button finds.
  */
@@ -113,13 +119,26 @@ replayed?: boolean,
  */
 detail?: string, };
 
+/**
+ * What the owner picks from.
+ */
+export type ApiOutline = { title: string, baseUrl: string | null, operations: Array<OperationOutline>, 
+/**
+ * Where the document says that its key goes.
+ */
+credential: CredentialOutline | null, };
+
 export type AppConnected = { app: AppStatus, changes: Array<ConfigChange>, proof: Proof, };
 
 export type AppDisconnected = { 
 /**
  * The files that held the entry.
  */
-files: Array<string>, revoked: boolean, };
+files: Array<string>, revoked: boolean, 
+/**
+ * Its own servers, which are in its config again.
+ */
+returned?: Array<string>, };
 
 export type AppPreview = { changes: Array<ConfigChange>, seemsRunning: boolean, };
 
@@ -129,9 +148,46 @@ export type AppRequest = {
  */
 servers?: Array<string>, 
 /**
+ * Only these tools of those servers. Naming servers and no tools lifts an earlier list.
+ */
+tools?: Array<string>, readOnly?: boolean, 
+/**
+ * A project's folder, for its config alone.
+ */
+project?: string, 
+/**
+ * Touches only the configs that are connected already.
+ */
+repair?: boolean, 
+/**
  * Where the config may be, in place of where the host would look.
  */
 locations?: Array<string>, };
+
+/**
+ * A server in an app's config.
+ */
+export type AppServer = { 
+/**
+ * Its name there.
+ */
+id: string, 
+/**
+ * The whole command, or the address.
+ */
+launch: string, 
+/**
+ * The names of its variables and headers.
+ */
+variables: Array<string>, 
+/**
+ * Why it stays where it is.
+ */
+obstacle: string | null, 
+/**
+ * Moving names it, so that no command runs that the owner has not seen.
+ */
+version: string, };
 
 export type AppState = "notFound" | "found" | "connected" | "needsRepair";
 
@@ -147,7 +203,19 @@ client: Client | null,
 /**
  * Servers that were set up after its grant was last chosen.
  */
-offered: Array<string>, };
+offered: Array<string>, 
+/**
+ * Whether it should be quit before its config is changed.
+ */
+overwrites: boolean, mostTools: number, 
+/**
+ * Its config in a project's folder, if it has one, and the folders that are connected.
+ */
+projectFile: string | null, projects: Array<string>, 
+/**
+ * Its own servers that were moved behind Salver.
+ */
+moved: Array<string>, };
 
 export type Approval = { id: string, state: ApprovalState, callId: string, chainId: string, caller: Caller, server: string, tool: string, effect: Effect, arguments: Record<string, unknown>, preview: Preview, facts: Array<Fact>, targets: Array<Target>, undoable: boolean, 
 /**
@@ -296,11 +364,15 @@ lastSeenAt: number | null, servers: Array<string>,
  */
 tools?: Array<string>, 
 /**
+ * When true, only the tools that change no user data.
+ */
+readOnly?: boolean, 
+/**
  * Agents that the holder may start.
  */
 triggers: Array<string>, };
 
-export type Code = "invalid_arguments" | "unknown_tool" | "not_found" | "conflict" | "too_large" | "unauthorized" | "not_granted" | "not_set_up" | "denied_by_policy" | "paused" | "pending_approval" | "in_progress" | "denied" | "expired" | "withdrawn" | "stale" | "blocked" | "outcome_unknown" | "cancelled" | "interrupted" | "unavailable" | "internal";
+export type Code = "invalid_arguments" | "unknown_tool" | "not_found" | "conflict" | "too_large" | "unauthorized" | "not_granted" | "not_set_up" | "denied_by_policy" | "paused" | "pending_approval" | "in_progress" | "denied" | "expired" | "withdrawn" | "stale" | "held" | "blocked" | "outcome_unknown" | "cancelled" | "interrupted" | "unavailable" | "upstream_error" | "internal";
 
 /**
  * What has the argument that is being completed.
@@ -315,6 +387,10 @@ export type ConfigAction = "create" | "add" | "replace" | "keep";
  * What connecting does to one file. It shows no other entry, since those may hold keys.
  */
 export type ConfigChange = { file: string, action: ConfigAction, entry: StdioEntry, 
+/**
+ * The entry in the file's own syntax.
+ */
+snippet: string, 
 /**
  * The JSON of the entry that gives way.
  */
@@ -335,7 +411,7 @@ password?: string, caFile?: string, };
 /**
  * Binary `data` is base64.
  */
-export type Content = { "type": "text", text: string, } | { "type": "image", data: string, mediaType: string, } | { "type": "audio", data: string, mediaType: string, } | { "type": "textResource", uri: string, mediaType: string, text: string, } | { "type": "binaryResource", uri: string, mediaType: string, data: string, };
+export type Content = { "type": "text", text: string, } | { "type": "image", data: string, mediaType: string, } | { "type": "audio", data: string, mediaType: string, } | { "type": "textResource", uri: string, mediaType: string, text: string, } | { "type": "binaryResource", uri: string, mediaType: string, data: string, } | { "type": "reply", part: Content, };
 
 /**
  * How a local copy stands against its server.
@@ -357,6 +433,8 @@ syncedAt: number | null, isSyncing: boolean,
  * Why the last sync failed.
  */
 problem: string | null, };
+
+export type CredentialOutline = { isInQuery: boolean, name: string, prefix: string | null, };
 
 export type Denial = { reason?: string, };
 
@@ -421,11 +499,48 @@ export type Grant = { servers: Array<string>,
  */
 tools?: Array<string>, 
 /**
+ * When true, only the tools that change no user data.
+ */
+readOnly?: boolean, 
+/**
  * Agents that the holder may start.
  */
 triggers: Array<string>, };
 
+/**
+ * A tool that waits for the owner to see how it has changed.
+ */
+export type HeldTool = { 
+/**
+ * The server's own name for it. Empty for the server's instructions.
+ */
+id: string, 
+/**
+ * Accepting names it, so that a later change is not accepted unseen.
+ */
+version: string, isNew: boolean, diff: Diff, };
+
 export type HighlightedPassage = { text: string, color: string, };
+
+export type HostedKind = "command" | "url" | "openapi";
+
+export type HostedServer = { id: string, title: string, state: HostedState, pid: number | null, problem: string | null, tools: number, held: Array<HeldTool>, 
+/**
+ * What was left out, and why.
+ */
+notes: Array<string>, 
+/**
+ * These are `null` while its settings are wrong.
+ */
+kind: HostedKind | null, launch: string | null, settings: HostedSettings | null, };
+
+export type HostedSettings = { title?: string | null, command?: string | null, args?: Array<string> | null, cwd?: string | null, env?: { [key in string]: Supplied } | null, url?: string | null, openapi?: string | null, base_url?: string | null, 
+/**
+ * By operationId, or as `GET /path`. Without it, all.
+ */
+operations?: Array<string> | null, headers?: { [key in string]: Supplied } | null, query?: { [key in string]: Supplied } | null, ca_file?: string | null, timeout_seconds?: number | null, };
+
+export type HostedState = "idle" | "starting" | "running" | "failed" | "off";
 
 export type Hunk = { 
 /**
@@ -511,6 +626,10 @@ lastSeenAt: number | null, servers: Array<string>,
  * When set, only these tools of those servers.
  */
 tools?: Array<string>, 
+/**
+ * When true, only the tools that change no user data.
+ */
+readOnly?: boolean, 
 /**
  * Agents that the holder may start.
  */
@@ -621,6 +740,8 @@ export type Numbered = { seq: number, event: Event, };
 
 export type OAuthProvider = "google" | "microsoft";
 
+export type OperationOutline = { id: string, route: string, summary: string, onlyReads: boolean, obstacle: string | null, };
+
 export type Order = { 
 /**
  * The order number.
@@ -629,7 +750,17 @@ id: string, customer: string, status: OrderStatus, amount: string,
 /**
  * An ISO 4217 code.
  */
-currency: string | null, createdAt: number, sample: boolean, };
+currency: string | null, createdAt: number, sample: boolean, 
+/**
+ * The address of the live backend that it is from.
+ */
+source?: string, };
+
+export type OrderBackend = { name: string, url: string, 
+/**
+ * The names of the secrets that go to it.
+ */
+secrets: Array<string>, refunds: boolean, };
 
 export type OrderDetails = { order: Order, 
 /**
@@ -639,7 +770,11 @@ tickets: Array<Ticket>, };
 
 export type OrderStatus = "PAID" | "SHIPPED" | "REFUNDING" | "CLOSED";
 
-export type OrdersPage<Item> = { items: Array<Item>, page: number, size: number, total: number, };
+export type OrdersPage<Item> = { items: Array<Item>, page: number, size: number, total: number, 
+/**
+ * What the list leaves out.
+ */
+note?: string, };
 
 export type Output = { content: Array<Content>, };
 
@@ -693,7 +828,7 @@ export type Readiness = { "state": "ready" } | { "state": "off" } | { "state": "
 
 export type Refunds = { tickets: OrdersPage<Ticket>, 
 /**
- * Orders that were imported as REFUNDING. They count as open refunds, though no ticket tracks them.
+ * Orders that came as REFUNDING. They count as open refunds, though no ticket tracks them.
  */
 withoutTicket: OrdersPage<Order>, };
 
@@ -794,6 +929,12 @@ description: string,
  */
 instructions: string, };
 
+export type ServersMoved = { moved: Array<string>, 
+/**
+ * What stayed, and why, in sentences.
+ */
+notes: Array<string>, };
+
 export type Session = { token: string, };
 
 export type Severity = "error" | "warning" | "hint";
@@ -825,6 +966,8 @@ export type StoredSecret = {
  * Its name.
  */
 id: string, store: SecretStore, setAt: number, };
+
+export type Supplied = string | { secret?: string, env?: string, file?: string, prefix?: string };
 
 export type Switch = { on: boolean, };
 
@@ -892,7 +1035,11 @@ earlierStatus: OrderStatus, requestedBy: string,
 /**
  * `null` when the owner's policy let the refund run without asking.
  */
-approvedBy: string | null, createdAt: number, endedBy: string | null, endedAt: number | null, sample: boolean, };
+approvedBy: string | null, createdAt: number, endedBy: string | null, endedAt: number | null, sample: boolean, 
+/**
+ * What a live backend calls the refund.
+ */
+backendId?: string, };
 
 export type TicketStatus = "OPEN" | "CLOSED" | "CANCELLED";
 

@@ -2,7 +2,7 @@
 <script lang="ts">
   import { api } from '../api/client.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { Export, Output } from '../api/types.ts';
+  import type { Content, Export, Output } from '../api/types.ts';
   import Text from '../components/Text.svelte';
   import { fileSize } from '../format/words.ts';
   import ExportView from './ExportView.svelte';
@@ -13,10 +13,13 @@
     () => api.get<Export[]>(`/calls/${callId}/exports`),
     (event) => event.type === 'call' && event.id === callId,
   );
+  const spoken = (part: Content): Exclude<Content, { type: 'reply' }> => (part.type === 'reply' ? spoken(part.part) : part);
 </script>
 
 {#each made.value ?? [] as file (file.id)}<ExportView {file} />{/each}
-{#each output.content as part, index (index)}
+{#each output.content as message, index (index)}
+  {const part = $derived(spoken(message))}
+  {#if message.type === 'reply'}<p class="muted small">As the assistant:</p>{/if}
   {#if 'uri' in part}<p class="muted mono"><Text text={part.uri} /></p>{/if}
   {#if 'text' in part}
     <Payload text={part.text} label="Result" />

@@ -4,23 +4,24 @@
   import TextField from '../components/TextField.svelte';
   import FormDialog from '../components/FormDialog.svelte';
   import { getHost } from '../shell/host.ts';
-  import ServerPicker from './ServerPicker.svelte';
+  import type { Access } from './clients.ts';
+  import GrantPicker from './GrantPicker.svelte';
   import TriggerPicker from './TriggerPicker.svelte';
 
   let { onissued, onclose }: { onissued: (issued: IssuedClient) => void; onclose: () => void } = $props();
   let name = $state('');
-  let servers = $state<string[]>();
+  let access = $state<Access>();
   let triggers = $state<string[]>([]);
   const host = getHost();
 
   async function add() {
-    const client: NewClient = { name, grant: { servers: servers ?? host.setUp.map(({ id }) => id), triggers } };
+    const client: NewClient = { name, grant: { servers: host.setUp.map(({ id }) => id), ...access, triggers } };
     onissued(await api.post('/clients', client));
   }
 </script>
 
 <FormDialog title="Add a client" action="Add" onsubmit={add} {onclose}>
   <TextField label="Name" hint="You will see it on its requests and in Activity." required bind:value={name} />
-  <ServerPicker legend="It may use" bind:servers />
+  <GrantPicker legend="It may use" bind:access />
   <TriggerPicker bind:triggers />
 </FormDialog>

@@ -14,6 +14,8 @@
   import { toast } from '../components/toasts.svelte.ts';
   import type { Tone } from '../components/types.ts';
   import { count } from '../format/words.ts';
+  import AppProjects from './AppProjects.svelte';
+  import AppServers from './AppServers.svelte';
   import ClientSummary from './ClientSummary.svelte';
   import ConnectForm from './ConnectForm.svelte';
   import FormDialog from '../components/FormDialog.svelte';
@@ -30,7 +32,7 @@
   let { app, onconnected }: { app: string; onconnected?: () => void } = $props();
   const query = live(() => api.get<AppStatus>(`/apps/${app}`), ['clients', 'catalog', 'settings']);
   const testing = new Task();
-  let step = $state<'connect' | 'grant' | 'disconnect'>();
+  let step = $state<'connect' | 'another' | 'grant' | 'disconnect'>();
   let proof = $state<Proof>();
   let justConnected = $state<AppConnected>();
   let buttons = $state<HTMLElement>();
@@ -66,7 +68,7 @@
 <!-- Nothing announces that the app rewrote its config, so look again whenever the owner comes back. -->
 <svelte:window onfocus={query.refresh} />
 
-<div class="app panel stack" data-testid="app">
+<div class="app panel stack" data-testid="app" data-app={app}>
   <Loaded {query}>
     {#snippet children(status)}
       {const { name, client, state: condition } = $derived(status)}
@@ -76,7 +78,7 @@
         <div class="grow">
           <p class="row"><strong>{name}</strong><Badge {tone}>{label}</Badge></p>
           {#if client}
-            <ClientSummary {client} />
+            <ClientSummary {client} most={status.mostTools} />
           {:else if condition === 'found'}
             <p class="muted small">Connect it, and it can use the servers that you choose.</p>
           {:else if condition === 'notFound'}
@@ -84,7 +86,7 @@
           {/if}
         </div>
         <div class="row" bind:this={buttons}>
-          {#if step !== 'connect'}
+          {#if step !== 'connect' && step !== 'another'}
             {#if condition === 'connected'}
               <Button busy={testing.busy} onclick={() => testing.run(test)}>Test</Button>
               <Button onclick={() => (step = 'grant')}>Edit access</Button>
@@ -100,8 +102,8 @@
         </div>
       </div>
 
-      {#if step === 'connect'}
-        <ConnectForm {status} onconnected={connected} oncancel={endStep} />
+      {#if step === 'connect' || step === 'another'}
+        <ConnectForm {status} another={step === 'another'} onconnected={connected} oncancel={endStep} />
       {:else if status.problem}
         <Notice tone="waiting"><Text text={status.problem} /></Notice>
       {:else if condition === 'connected'}
@@ -124,10 +126,14 @@
           <Notice>{name} has not used Salver yet. Quit it fully, then open it again.</Notice>
         {/if}
         {#if client && status.offered.length}<OfferedServers {name} {client} offered={status.offered} />{/if}
+        <AppServers {status} />
+      {/if}
+      {#if client && status.projectFile && step !== 'connect' && step !== 'another'}
+        <AppProjects {status} onadd={() => (step = 'another')} />
       {/if}
 
       {#if step === 'grant' && client}
-        <GrantDialog {name} {client} onclose={() => (step = undefined)} />
+        <GrantDialog {name} {client} most={status.mostTools} onclose={() => (step = undefined)} />
       {:else if step === 'disconnect'}
         <FormDialog
           title="Disconnect {name}?"
@@ -137,7 +143,8 @@
           onclose={() => (step = undefined)}
         >
           It loses access at once, and its requests that wait for you are withdrawn. Salver's entry leaves its config,
-          and everything else there stays. Quit {name} first, since it can overwrite its config while it runs.
+          and everything else there stays. {#if status.moved.length}The servers that you moved behind Salver go back to it.{/if}
+ {#if status.overwrites}Quit {name} first, since it can overwrite its config while it runs.{/if}
         </FormDialog>
       {/if}
     {/snippet}

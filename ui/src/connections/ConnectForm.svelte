@@ -11,10 +11,15 @@
   import Notice from '../components/Notice.svelte';
   import Text from '../components/Text.svelte';
   import Snippet from './Snippet.svelte';
-  import ServerPicker from './ServerPicker.svelte';
+  import { accessOf } from './clients.ts';
+  import GrantPicker from './GrantPicker.svelte';
+  import FolderField from './FolderField.svelte';
+  import Option from '../components/Option.svelte';
 
   interface Props {
     status: AppStatus;
+    /** Adds a config to an app that is connected. */
+    another?: boolean;
     onconnected: (result: AppConnected) => Promise<void>;
     oncancel: () => void;
   }
@@ -26,16 +31,20 @@
     keep: 'The entry is already right in',
   };
 
-  let { status, onconnected, oncancel }: Props = $props();
+  let { status, another = false, onconnected, oncancel }: Props = $props();
   // As they were when the form opened: connecting changes them before it has ended.
-  const { id, name, client, state: condition } = untrack(() => status);
-  const preview = live(() => api.post<AppPreview>(`/apps/${id}/preview`, {}));
+  const { id, name, client, state: condition, overwrites, mostTools, projectFile } = untrack(() => status);
+  const repair = untrack(() => !another && condition !== 'found' && condition !== 'notFound');
+  let forProject = $state(untrack(() => another));
+  let folder = $state('');
+  const place: AppRequest = $derived({ repair, project: forProject ? folder.trim() : undefined });
+  const preview = live(async () => (place.project === '' ? null : api.post<AppPreview>(`/apps/${id}/preview`, place)));
   const connecting = new Task();
-  let servers = $state(client?.servers);
+  let access = $state(client ? accessOf(client) : undefined);
 
   function connect(event: SubmitEvent) {
     event.preventDefault();
-    const request: AppRequest = { servers };
+    const request: AppRequest = { ...place, ...(access && { ...access, readOnly: !!access.readOnly }) };
     void connecting.run(async () => onconnected(await api.post(`/apps/${id}/connect`, request)));
   }
 </script>
@@ -43,6 +52,16 @@
 <svelte:window onfocus={preview.refresh} />
 
 <form class="stack" aria-label="Connect {name}" tabindex="-1" onsubmit={connect} {@attach (form) => form.focus()}>
+  {#if projectFile && !repair}
+    <fieldset>
+      <legend><strong>Where</strong></legend>
+      <Option type="radio" name="where-{id}" description="" checked={!forProject} onchange={() => (forProject = false)}>In every project</Option>
+      <Option type="radio" name="where-{id}" description="Through its {projectFile}" checked={forProject} onchange={() => (forProject = true)}>
+        In one project
+      </Option>
+    </fieldset>
+    {#if forProject}<FolderField label="Project folder" hint="Its whole path, such as ~/code/shop." bind:value={folder} />{/if}
+  {/if}
   {#if preview.error}
     <Notice tone="danger" title="{name} cannot be connected yet">
       <p><Text text={preview.error} /></p>
@@ -50,13 +69,16 @@
     </Notice>
   {:else}
     <Loaded query={preview}>
-      {#snippet children({ changes, seemsRunning })}
+      {#snippet children(found)}
+        {const seemsRunning = $derived(found?.seemsRunning)}
+        {#if overwrites}
         <Notice tone={seemsRunning ? 'waiting' : 'neutral'}>
           <strong>{seemsRunning ? `${name} seems to be running. Quit it first.` : `Quit ${name} first.`}</strong>
           It can overwrite this change while it runs, and closing its window is not enough.
         </Notice>
-        <ServerPicker legend="{name} may use" bind:servers />
-        {#each changes as { file, action, entry, replaces } (file)}
+        {/if}
+        {#if !another}<GrantPicker legend="{name} may use" most={mostTools} bind:access />{/if}
+        {#each found?.changes ?? [] as { file, action, entry, snippet, replaces } (file)}
           <div class="stack change">
             <p>{ACTIONS[action]} <code><Text text={file} /></code></p>
             <p class="muted small">
@@ -65,7 +87,7 @@
             <Disclosure label="Show the entry">
               <div class="stack">
                 {#if replaces}<Snippet label="Old entry" text={replaces} />{/if}
-                <Snippet label="New entry" text={JSON.stringify({ salver: entry }, null, 2)} />
+                <Snippet label="New entry" text={snippet} />
               </div>
             </Disclosure>
           </div>
@@ -77,7 +99,7 @@
   <div class="row">
     {#if preview.value && !preview.error}
       <Button type="submit" variant="primary" data-testid="confirm-connect" busy={connecting.busy}>
-        {condition === 'found' || condition === 'notFound' ? 'Connect' : 'Repair'}
+        {repair ? 'Repair' : 'Connect'}
         {name}
       </Button>
     {/if}

@@ -1,18 +1,18 @@
 <script lang="ts">
   import { untrack } from 'svelte';
   import type { Client } from '../api/types.ts';
-  import { grantServers } from './clients.ts';
+  import { accessOf, saveGrant } from './clients.ts';
   import FormDialog from '../components/FormDialog.svelte';
-  import ServerPicker from './ServerPicker.svelte';
+  import GrantPicker from './GrantPicker.svelte';
   import TriggerPicker from './TriggerPicker.svelte';
 
-  let { name, client, onclose }: { name: string; client: Client; onclose: () => void } = $props();
-  let servers = $state(untrack(() => client.servers));
+  let { name, client, most, onclose }: { name: string; client: Client; most?: number; onclose: () => void } = $props();
+  let access = $state(untrack(() => accessOf(client)));
   let triggers = $state(untrack(() => client.triggers));
 </script>
 
-<FormDialog title="Access for {name}" action="Save" onsubmit={() => grantServers(client, servers, triggers)} {onclose}>
-  <ServerPicker legend="It may use" bind:servers />
+<FormDialog title="Access for {name}" action="Save" onsubmit={() => saveGrant(client, access, triggers)} {onclose}>
+  <GrantPicker legend="It may use" {most} bind:access />
   <TriggerPicker bind:triggers />
   <p class="muted small">This holds at once. Some apps show new tools only after a restart.</p>
 </FormDialog>

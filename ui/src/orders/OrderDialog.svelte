@@ -45,7 +45,7 @@
         <dt>Ordered</dt>
         <dd>{fullTime(order.createdAt)}</dd>
       </Facts>
-      {#each tickets as ticket (ticket.id)}<TicketPanel {ticket} />{/each}
+      {#each tickets as ticket (ticket.id)}<TicketPanel {ticket} isLive={!!order.source} />{/each}
     {/snippet}
   </Loaded>
   {#if refundable}

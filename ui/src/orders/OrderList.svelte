@@ -15,14 +15,23 @@
   import Pager from '../components/Pager.svelte';
   import SearchField from '../components/SearchField.svelte';
   import Select from '../components/Select.svelte';
+  import Text from '../components/Text.svelte';
   import { toastFailure } from '../components/toasts.svelte.ts';
   import { ORDER_TONES, ordersChanged } from './orders.ts';
   import OrderTable from './OrderTable.svelte';
 
   const STATUSES = ['', ...Object.keys(ORDER_TONES)].map((value) => ({ value, label: value || 'Any status' }));
+  /** So that a shop's API is not asked for every letter. */
+  const TYPING_PAUSE_MS = 300;
 
-  let { onchoose }: { onchoose: (orderNo: string) => void } = $props();
+  let { isLive, onchoose }: { isLive: boolean; onchoose: (orderNo: string) => void } = $props();
+  let typed = $state('');
   let search = $state('');
+  $effect(() => {
+    const text = typed;
+    const timer = setTimeout(() => (search = text), isLive ? TYPING_PAUSE_MS : 0);
+    return () => clearTimeout(timer);
+  });
   let status = $state('');
   // Any other filter starts on its first page.
   let page = $derived.by(() => (void [search, status], 1));
@@ -39,7 +48,7 @@
 
 <div class="stack list">
   <div class="row">
-    <SearchField label="Search by customer or order number" bind:value={search} />
+    <SearchField label="Search by customer or order number" bind:value={typed} />
     <Select aria-label="Status" options={STATUSES} bind:value={status} />
     <span class="grow"></span>
     {#if found.value?.total}
@@ -48,7 +57,7 @@
       </Button>
     {/if}
   </div>
-  {#if samples.value?.orders}
+  {#if samples.value?.orders && !isLive}
     <Notice>
       Orders marked Sample are not real.
       {#snippet actions()}
@@ -57,12 +66,15 @@
     </Notice>
   {/if}
   <Loaded query={found}>
-    {#snippet children({ items, size, total })}
+    {#snippet children({ items, size, total, note })}
+      {#if note}<Notice tone="waiting"><Text text={note} /></Notice>{/if}
       {#if total}
         <OrderTable label="Orders" orders={items} {onchoose} />
         <Pager bind:page {size} {total} />
       {:else if search || status}
         <Empty icon={SearchX} title="No order matches">Try part of the name or of the number.</Empty>
+      {:else if isLive}
+        <Empty icon={Package} title="No orders yet">Your order system lists none.</Empty>
       {:else}
         <Empty icon={Package} title="No orders yet">
           Import your shop's export, as CSV, TSV or Excel. Or look around with five sample orders.

@@ -1,4 +1,9 @@
 <script lang="ts">
+  import { api } from '../api/client.ts';
+  import { live } from '../api/live.svelte.ts';
+  import type { OrderBackend } from '../api/types.ts';
+  import Text from '../components/Text.svelte';
+  import { ordersChanged } from './orders.ts';
   import ImportOrders from './ImportOrders.svelte';
   import Screen from '../components/Screen.svelte';
   import Tabs from '../components/Tabs.svelte';
@@ -7,13 +12,20 @@
   import OrderList from './OrderList.svelte';
   import TicketList from './TicketList.svelte';
 
+  const backend = live(() => api.get<OrderBackend | null>('/order-backend'), ordersChanged);
   let chosen = $state<string>();
   const showsTickets = $derived(router.item === 'tickets');
   const onchoose = (orderNo: string) => (chosen = orderNo);
 </script>
 
 <Screen title="Orders" layout="wide">
-  {#snippet actions()}<ImportOrders />{/snippet}
+  {#snippet actions()}
+    {#if backend.value}
+      <a href="#/connections" class="muted small">Live from <Text text={backend.value.name} /></a>
+    {:else}
+      <ImportOrders />
+    {/if}
+  {/snippet}
   {#snippet toolbar()}
     <Tabs
       label="Lists"
@@ -23,6 +35,6 @@
       ]}
     />
   {/snippet}
-  {#if showsTickets}<TicketList {onchoose} />{:else}<OrderList {onchoose} />{/if}
+  {#if showsTickets}<TicketList {onchoose} />{:else}<OrderList isLive={!!backend.value} {onchoose} />{/if}
 </Screen>
 {#if chosen !== undefined}<OrderDialog orderNo={chosen} onclose={() => (chosen = undefined)} />{/if}

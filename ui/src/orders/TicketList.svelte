@@ -7,6 +7,7 @@
   import Empty from '../components/Empty.svelte';
   import Loaded from '../components/Loaded.svelte';
   import Money from '../components/Money.svelte';
+  import Notice from '../components/Notice.svelte';
   import Pager from '../components/Pager.svelte';
   import Section from '../components/Section.svelte';
   import Table from '../components/Table.svelte';
@@ -50,8 +51,9 @@
         Each refund that you approve opens a ticket here. Close it once you have paid the customer.
       </Empty>
     {/if}
+    {#if withoutTicket.note}<Notice tone="waiting"><Text text={withoutTicket.note} /></Notice>{/if}
     {#if withoutTicket.items.length}
-      <Section title="Imported as REFUNDING, with no ticket here" level={3}>
+      <Section title="REFUNDING in the shop, with no ticket here" level={3}>
         <OrderTable label="Refunds with no ticket" orders={withoutTicket.items} {onchoose} />
       </Section>
     {/if}

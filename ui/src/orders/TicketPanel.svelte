@@ -9,7 +9,7 @@
   import Time from '../components/Time.svelte';
   import { TICKET_TONES } from './orders.ts';
 
-  let { ticket }: { ticket: Ticket } = $props();
+  let { ticket, isLive }: { ticket: Ticket; isLive: boolean } = $props();
   let ending = $state<'close' | 'cancel'>();
 </script>
 
@@ -22,6 +22,7 @@
   <p class="muted small">
     Asked by <Text text={ticket.requestedBy} />, approved by <Text text={ticket.approvedBy ?? 'your policy'} />
     <Time at={ticket.createdAt} />.
+    {#if ticket.backendId}Your order system calls it <Text text={ticket.backendId} />.{/if}
     {#if ticket.endedBy && ticket.endedAt}Ended by <Text text={ticket.endedBy} /> <Time at={ticket.endedAt} />.{/if}
   </p>
   {#if ticket.status === 'OPEN'}
@@ -40,7 +41,10 @@
     onsubmit={() => api.post(`/refund-tickets/${ticket.id}/${ending}`)}
     onclose={() => (ending = undefined)}
   >
-    {#if ending === 'close'}
+    {#if isLive}
+      The refund was sent to your order system, and this changes nothing there. First check that it has been
+      {ending === 'close' ? 'paid' : 'cancelled'} in that system.
+    {:else if ending === 'close'}
       Salver moves no money, so pay the customer first. The order becomes CLOSED, and cannot be refunded again.
     {:else}
       No refund is paid, and the order goes back to {ticket.earlierStatus}.

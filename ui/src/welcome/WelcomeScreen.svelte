@@ -39,6 +39,7 @@
     await api.post('/demo/orders');
     const { items } = await api.get<OrdersPage<Order>>('/orders', { search: 'SO20261027' });
     const order = items.find(({ sample, status }) => sample && (status === 'PAID' || status === 'SHIPPED'));
+    if (example?.source) throw new Error('Your orders come from your own order system, so there is no sample to refund.');
     if (!order) throw new Error('No sample order is left to refund. Remove the sample data in Orders to start afresh.');
     await callAndReview('create_refund_ticket', { orderNo: order.id, reason: 'Trying out Salver' });
   }
@@ -60,7 +61,9 @@
   <ol class="stack">
     <Step number={1} title="Choose what to try" done={!!example || !!vaults.value?.length}>
       <p class="muted">
-        {#if orders.value?.total}
+        {#if example?.source}
+          Salver reads <a href="#/orders">orders</a> from your order system.
+        {:else if orders.value?.total}
           Salver holds <a href="#/orders">{count(orders.value.total, 'order')}</a>. Import again to bring them up to
           date.
         {:else}
@@ -77,7 +80,7 @@
     </Step>
     <Step number={2} title="Connect an app" done={app.value?.state === 'connected'}>
       <ConnectApp app={APP} onconnected={app.refresh} />
-      <p class="muted small">For any other app, add a client in <a href="#/connections">Connections</a>.</p>
+      <p class="muted small">Cursor, VS Code and other apps are in <a href="#/connections">Connections</a>.</p>
     </Step>
     <Step number={3} title="See its first call" done={!!calls.value?.length}>
       {#if calls.value?.length}

@@ -14,8 +14,8 @@ use salver_core::{Error, Result};
 use salver_host::client::ApiClient;
 
 use self::commands::{
-    agent, approvals, clients, connect, demo, doctor, host, log, orders, remarkable, secret, sign_in, stdio, sync,
-    tools, undo,
+    agent, approvals, clients, connect, demo, doctor, host, log, orders, remarkable, secret, server, sign_in, stdio,
+    sync, tools, undo,
 };
 
 /// Safe hands for AI apps: local MCP servers behind one approval gate.
@@ -46,7 +46,10 @@ enum Command {
     /// Add Salver to an AI app's config
     Connect(connect::Connect),
     /// Remove Salver from an AI app's config
-    Disconnect(connect::Disconnect),
+    Disconnect(connect::Target),
+    /// Look after hosted MCP servers and APIs
+    #[command(subcommand)]
+    Server(server::Command),
     /// Issue, list and revoke client credentials
     #[command(subcommand)]
     Client(clients::Command),
@@ -131,7 +134,8 @@ fn run(command: Command, context: &Context) -> Result<()> {
         Command::Ui(ui) => ui.run(context),
         Command::Stdio(stdio) => stdio.run(context),
         Command::Connect(connect) => connect.run(context),
-        Command::Disconnect(disconnect) => disconnect.run(context),
+        Command::Disconnect(target) => connect::disconnect(context, &target),
+        Command::Server(command) => command.run(context),
         Command::Client(command) => command.run(context),
         Command::Tools => tools::list(context),
         Command::Call(call) => call.run(context),

@@ -42,7 +42,7 @@ fn letter(mail: &MailPreview) -> String {
     lines.join("\n")
 }
 
-fn unified(diff: &Diff) -> String {
+pub fn unified(diff: &Diff) -> String {
     let mut lines = vec![format!("  {} (+{} -{})", one_line(&diff.label), diff.added, diff.removed)];
     for hunk in &diff.hunks {
         lines.push(format!("    @@ -{} +{} @@", hunk.old_start, hunk.new_start));

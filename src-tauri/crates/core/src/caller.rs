@@ -52,6 +52,10 @@ pub struct Grant {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     pub tools: Option<Vec<String>>,
+    /// When true, only the tools that change no user data.
+    #[serde(default, rename = "readOnly", skip_serializing_if = "std::ops::Not::not")]
+    #[ts(as = "Option<bool>", optional)]
+    pub read_only: bool,
     /// Agents that the holder may start.
     pub triggers: Vec<String>,
 }

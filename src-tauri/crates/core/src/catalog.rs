@@ -54,7 +54,7 @@ impl ListedTool {
                 *given = given.to_string().into();
             }
         }
-        let validator = self.validator.get_or_init(|| Validator::new(self.spec()));
+        let validator = self.validator.get_or_init(|| Validator::new(&self.spec().name, self.tool.accepts()));
         validator.as_ref().map_err(Clone::clone)?.check(self.spec(), arguments)
     }
 }
@@ -80,6 +80,11 @@ impl Catalog {
             Some(old) => *old = listed,
             None => servers.push(listed),
         }
+        self.events.emit(Event::Catalog);
+    }
+
+    pub fn remove(&self, id: &str) {
+        self.servers.write().retain(|listed| listed.about.id != id);
         self.events.emit(Event::Catalog);
     }
 

@@ -28,6 +28,8 @@ pub enum Code {
     Expired,
     Withdrawn,
     Stale,
+    /// A hosted tool has changed, and the owner has not yet seen how.
+    Held,
     /// An earlier change to the same target has an unknown outcome.
     Blocked,
     /// The effect may or may not have happened. `apply` returns this when it cannot tell.
@@ -35,6 +37,8 @@ pub enum Code {
     Cancelled,
     Interrupted,
     Unavailable,
+    /// A hosted server or an API answered with an error of its own.
+    UpstreamError,
     Internal,
 }
 

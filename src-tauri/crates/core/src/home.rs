@@ -47,6 +47,11 @@ impl Home {
         self.root.join("salver.toml")
     }
 
+    /// While it exists, orders come from the API that it describes.
+    pub fn order_backend_file(&self) -> PathBuf {
+        self.root.join("order-backend.toml")
+    }
+
     /// Records. Apart from the root, so that database writes do not wake the settings watcher.
     pub fn data(&self) -> PathBuf {
         self.root.join("data")
@@ -85,6 +90,14 @@ impl Home {
 
     /// What only Salver and its owner may see, even when a vault holds the home.
     pub fn own_places(&self) -> Vec<PathBuf> {
-        vec![self.settings_file(), self.data(), self.run(), self.cache(), self.exports(), self.programs()]
+        vec![
+            self.settings_file(),
+            self.order_backend_file(),
+            self.data(),
+            self.run(),
+            self.cache(),
+            self.exports(),
+            self.programs(),
+        ]
     }
 }

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::Result;
 use crate::settings::Values;
 use crate::tool::{Content, Tool};
 use crate::undo::Undoer;
+use crate::{Error, Result};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 pub struct About {
@@ -78,6 +79,14 @@ pub trait Server: Send + Sync {
         Readiness::Ready
     }
 
+    /// Returns once a server that has to learn its tools has tried to, or `patience` after it began.
+    async fn first_look(&self, _patience: Duration) {}
+
+    /// Why such a server has no tools.
+    fn problem(&self) -> Option<Error> {
+        None
+    }
+
     /// Asked once, when the server joins the catalog.
     fn tools(&self) -> Vec<Arc<dyn Tool>>;
 
@@ -107,7 +116,7 @@ pub trait Server: Send + Sync {
         Vec::new()
     }
 
-    /// The user's messages. The gate has checked the name and the required arguments.
+    /// Its messages. The gate has checked the name and the required arguments.
     async fn prompt(&self, _name: &str, _arguments: &PromptArguments) -> Result<Vec<Content>> {
         Ok(Vec::new())
     }

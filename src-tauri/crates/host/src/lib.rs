@@ -4,7 +4,9 @@
 
 pub mod api;
 pub mod apps;
+mod child;
 pub mod client;
+pub mod hosted;
 pub mod launch;
 pub mod log;
 pub mod mcp;
@@ -23,6 +25,7 @@ use salver_servers::BuiltIn;
 use tokio_util::sync::CancellationToken;
 
 use self::api::auth::OwnerKeys;
+use self::hosted::Hosted;
 use self::presence::HomeLock;
 use self::web::Listening;
 
@@ -40,6 +43,7 @@ pub struct App {
     pub gate: Gate,
     pub built_in: BuiltIn,
     pub agents: Agents,
+    pub hosted: Hosted,
     pub(crate) keys: OwnerKeys,
     pub(crate) listening: Listening,
     pub(crate) shell: api::desktop::ShellLine,
@@ -79,9 +83,11 @@ impl Host {
         .await?;
         let agents = Agents::new(&services);
         let servers = [built_in.servers(), vec![Arc::new(agents.clone())], options.servers].concat();
+        let gate = Gate::open(services, servers).await?;
         let app = App {
-            keys: OwnerKeys::new(services.clock.clone()),
-            gate: Gate::open(services, servers).await?,
+            keys: OwnerKeys::new(gate.services.clock.clone()),
+            hosted: Hosted::open(&gate).await,
+            gate,
             built_in,
             agents,
             listening: Listening::default(),
@@ -109,6 +115,7 @@ impl Host {
         self.app.agents.close().await;
         self.app.gate.close().await;
         self.app.closing.cancel();
+        self.app.hosted.close().await;
         self.app.listening.drain().await;
         self.app.services().db.flush().await;
         tracing::info!("stopped");

@@ -4,6 +4,7 @@ pub mod contacts;
 mod html;
 pub mod http;
 pub mod mail;
+pub mod openapi;
 pub mod orders;
 pub mod remarkable;
 pub mod remote;

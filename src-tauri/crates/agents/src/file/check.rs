@@ -55,7 +55,7 @@ impl Toolset<'_> {
         let mut servers: Vec<_> = tools.iter().filter_map(|name| self.server_of(name)).collect();
         servers.sort();
         servers.dedup();
-        Grant { servers, tools: Some(tools.to_vec()), triggers: Vec::new() }
+        Grant { servers, tools: Some(tools.to_vec()), ..Grant::default() }
     }
 
     /// Why no run with this tool can start.

@@ -93,6 +93,10 @@ impl Agents {
         let (agent, values) = (entry.agent()?, self.services.settings.current());
         run.tools = agent.tools.clone();
         let toolset = Toolset { catalog: &gate.catalog, settings: &values };
+        for tool in &agent.tools {
+            gate.await_server_of(tool).await;
+        }
+        self.lend_grants();
         if let Some((_, obstacle)) = agent.tools.iter().find_map(|name| toolset.obstacle(name)) {
             return Ok(Ending::failed(format!("{obstacle} The model was not asked.")));
         }

@@ -41,6 +41,7 @@ impl Results {
 
     fn part(&mut self, part: Content) -> Option<Value> {
         Some(match part {
+            Content::Reply { part } => return self.part(*part),
             Content::Text { text: whole } | Content::TextResource { text: whole, .. } => {
                 match clip(&whole, LONGEST_TEXT) {
                     _ if whole.trim().is_empty() => return None,

@@ -4,7 +4,11 @@ use reqwest::Method;
 use salver_core::Result;
 use salver_core::caller::Grant;
 use salver_core::clients::Client;
+use salver_core::server::Readiness;
 use salver_host::api::clients::{IssuedClient, NewClient};
+use salver_host::api::tools::ServerView;
+use salver_host::client::ApiClient;
+use serde_json::json;
 
 use crate::{Context, print};
 
@@ -19,7 +23,7 @@ pub enum Command {
     /// List the clients
     List,
     /// Replace what a client may reach
-    #[command(group = clap::ArgGroup::new("what").args(["servers", "triggers"]).required(true).multiple(true))]
+    #[command(group = clap::ArgGroup::new("what").args(["servers", "triggers", "tools"]).required(true).multiple(true))]
     Grant {
         name: String,
         #[command(flatten)]
@@ -37,11 +41,40 @@ pub struct GrantFlags {
     /// An agent that it may start; repeat for more
     #[arg(long = "trigger", value_name = "AGENT")]
     triggers: Vec<String>,
+    #[command(flatten)]
+    narrowing: Narrowing,
 }
 
-impl From<GrantFlags> for Grant {
-    fn from(GrantFlags { servers, triggers }: GrantFlags) -> Self {
-        Self { servers, triggers, tools: None }
+#[derive(clap::Args)]
+pub struct Narrowing {
+    /// Only this tool; repeat for more
+    #[arg(long = "tool", value_name = "NAME")]
+    tools: Vec<String>,
+    /// Only the tools that change nothing
+    #[arg(long)]
+    pub read_only: bool,
+}
+
+impl Narrowing {
+    pub fn tools(&self) -> Option<Vec<String>> {
+        Some(self.tools.clone()).filter(|tools| !tools.is_empty())
+    }
+}
+
+impl GrantFlags {
+    /// Narrowing that names no server is of all that are set up, or of those that have the named tools.
+    fn resolve(self, api: &ApiClient) -> Result<Grant> {
+        let Self { mut servers, triggers, narrowing } = self;
+        let (tools, read_only) = (narrowing.tools(), narrowing.read_only);
+        if servers.is_empty() && (tools.is_some() || read_only) {
+            let is_meant = |server: &ServerView| match &tools {
+                Some(tools) => server.tools.iter().any(|tool| tools.contains(&tool.id)),
+                None => !matches!(server.readiness, Readiness::NotSetUp { .. }),
+            };
+            servers =
+                api.get::<Vec<ServerView>>(&["servers"])?.into_iter().filter(is_meant).map(|it| it.about.id).collect();
+        }
+        Ok(Grant { servers, triggers, tools, read_only })
     }
 }
 
@@ -50,14 +83,17 @@ impl Command {
         let api = context.api()?;
         match self {
             Self::Add { name, grant } => {
-                let grant = Some(grant.into()).filter(|grant| *grant != Grant::default());
+                let grant = Some(grant.resolve(&api)?).filter(|grant| *grant != Grant::default());
                 context.show(&api.post(&["clients"], &NewClient { name, grant })?, |issued: &IssuedClient| {
                     let IssuedClient { client, token, url } = issued;
+                    let entry =
+                        json!({"type": "http", "url": url, "headers": {"Authorization": format!("Bearer {token}")}});
                     format!(
                         "Added {}, with access to: {}\nIts token is shown only this once:\n\n  {token}\n\n\
-                         Send it to {url} as `Authorization: Bearer TOKEN`.",
+                         Send it to {url} as `Authorization: Bearer TOKEN`. Most apps take this config:\n\n{:#}",
                         client.name,
-                        access(client)
+                        access(client),
+                        json!({"mcpServers": {"salver": entry}})
                     )
                 })
             }
@@ -71,7 +107,7 @@ impl Command {
                 )
             }),
             Self::Grant { name, grant } => {
-                let client = api.send(Method::PUT, &["clients", &name, "grant"], &Grant::from(grant))?;
+                let client = api.send(Method::PUT, &["clients", &name, "grant"], &grant.resolve(&api)?)?;
                 context.show(&client, |client: &Client| format!("{} has access to: {}", client.name, access(client)))
             }
             Self::Revoke { name } => {
@@ -82,7 +118,9 @@ impl Command {
     }
 }
 
-fn access(client: &Client) -> String {
+pub fn access(client: &Client) -> String {
     let triggers = client.grant.triggers.iter().map(|agent| format!("trigger {agent}"));
-    client.grant.servers.iter().cloned().chain(triggers).collect::<Vec<_>>().join(", ")
+    let reach = client.grant.tools.as_ref().unwrap_or(&client.grant.servers);
+    reach.iter().cloned().chain(triggers).collect::<Vec<_>>().join(", ")
+        + if client.grant.read_only { " (read-only)" } else { "" }
 }

@@ -1,23 +1,48 @@
 //! `connect` and `disconnect`.
 
 use std::io::IsTerminal;
+use std::path::PathBuf;
 
 use salver_core::{Code, Error, Result};
 use salver_host::apps::{
-    self, AppConnected, AppDisconnected, AppPreview, AppRequest, ConfigAction, ConfigChange, ENTRY_NAME, Proof,
+    self, AppConnected, AppDisconnected, AppPreview, AppRequest, ConfigAction, ConfigChange, Description, ENTRY_NAME,
+    Proof,
 };
 use salver_host::client::ApiClient;
-use serde_json::json;
 
+use super::clients::{self, Narrowing};
 use crate::{Context, print};
 
 #[derive(clap::Args)]
-pub struct Connect {
-    /// claude-desktop. For claude-code, cursor, vscode, windsurf, zed, codex and gemini, shows the entry to paste
+pub struct Target {
+    /// claude-desktop, claude-code, cursor, vscode, windsurf, zed, codex or gemini
     app: String,
+    /// Only the config in this project's folder (cursor, claude-code, vscode)
+    #[arg(long, value_name = "DIR", num_args = 0..=1, default_missing_value = ".")]
+    project: Option<PathBuf>,
+}
+
+impl Target {
+    fn request(&self) -> Result<(&'static Description, AppRequest)> {
+        let app = apps::describe(&self.app)?;
+        let whole = |folder: &PathBuf| folder.canonicalize().or_else(|_| std::path::absolute(folder));
+        let project = self.project.as_ref().map(whole).transpose()?;
+        Ok((app, AppRequest { project, locations: Some(apps::locations(app)?), ..AppRequest::default() }))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Connect {
+    #[command(flatten)]
+    target: Target,
     /// A server that it may use; repeat for more. By default, all that are set up when it is first connected
     #[arg(long = "server", value_name = "ID")]
     servers: Vec<String>,
+    #[command(flatten)]
+    narrowing: Narrowing,
+    /// Lift --read-only
+    #[arg(long, conflicts_with = "read_only")]
+    read_write: bool,
     /// Show what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -25,19 +50,17 @@ pub struct Connect {
 
 impl Connect {
     pub fn run(self, context: &Context) -> Result<()> {
-        if let Some(advice) = apps::by_hand(&context.home, &self.app)? {
-            return Err(Error::invalid(format!("Connecting {} is not supported yet. {advice}", self.app)));
-        }
-        let app = apps::describe(&self.app)?;
+        let (app, request) = self.target.request()?;
         let servers = Some(self.servers).filter(|servers| !servers.is_empty());
-        let request = AppRequest { servers, locations: Some(apps::locations(app)?) };
+        let read_only = (self.narrowing.read_only || self.read_write).then_some(self.narrowing.read_only);
+        let request = AppRequest { servers, tools: self.narrowing.tools(), read_only, ..request };
         if self.dry_run {
             // Starting a host would be a change. One that runs may be another build, with another path.
             let preview = match ApiClient::attach(&context.home) {
                 Ok(api) => api.post(&["apps", app.id, "preview"], &request)?,
-                Err(_) => apps::preview(&context.home, app, request.locations)?,
+                Err(_) => apps::preview(&context.home, app, &request)?,
             };
-            return context.show(&preview, |preview| preview_text(app.name, preview));
+            return context.show(&preview, |preview| preview_text(app, preview));
         }
         let api = context.api()?;
         let preview: AppPreview = api.post(&["apps", app.id, "preview"], &request)?;
@@ -67,9 +90,9 @@ fn ask_to_quit(name: &str) -> Result<()> {
     Ok(())
 }
 
-fn preview_text(name: &str, preview: &AppPreview) -> String {
+fn preview_text(app: &Description, preview: &AppPreview) -> String {
     let describe = |change: &ConfigChange| {
-        let (file, entry) = (change.file.display(), format!("\"{ENTRY_NAME}\": {:#}", json!(change.entry)));
+        let (file, entry) = (change.file.display(), &change.snippet);
         match change.action {
             ConfigAction::Create => format!("Would create {file} with:\n{entry}"),
             ConfigAction::Add => format!("Would back up {file} and add:\n{entry}"),
@@ -82,7 +105,10 @@ fn preview_text(name: &str, preview: &AppPreview) -> String {
     };
     let mut lines: Vec<_> = preview.changes.iter().map(describe).collect();
     let running = if preview.seems_running { " It seems to be running now." } else { "" };
-    lines.push(format!("Nothing was changed. Quit {name} before connecting: it can overwrite its config.{running}"));
+    lines.push("Nothing was changed.".to_owned());
+    lines.extend(
+        app.overwrites.then(|| format!("Quit {} before connecting: it can overwrite its config.{running}", app.name)),
+    );
     lines.join("\n")
 }
 
@@ -99,38 +125,33 @@ fn connected_text(AppConnected { app, changes, proof }: &AppConnected) -> String
         lines.extend(change.backup.iter().map(|backup| format!("Backup: {}", backup.display())));
     }
     let name = &app.name;
-    lines.extend(app.client.iter().map(|client| format!("{name} may use: {}", client.grant.servers.join(", "))));
+    lines.extend(app.client.iter().map(|client| format!("{name} may use: {}", clients::access(client))));
     if !app.offered.is_empty() {
         lines.push(format!("Set up since: {}. Name all that it may use with --server.", app.offered.join(", ")));
     }
     if let Proof::Passed { tools } = proof {
         lines.push(format!("Launched the entry as {name} does, and it offered {tools} tools."));
-        lines.push(format!(
-            "Now restart {name}: quit it fully, then open it again. It can overwrite its config while it runs, so if \
-             Salver is missing, quit it first and repeat this command."
-        ));
+        lines.extend((*tools > app.most_tools).then(|| {
+            format!("{name} handles about {} well. Give it fewer with --server, --tool or --read-only.", app.most_tools)
+        }));
+        lines.push(format!("Now restart {name}: quit it fully, then open it again."));
+        lines.extend(app.overwrites.then(|| {
+            "It can overwrite its config while it runs, so if Salver is missing, quit it and repeat this command."
+                .into()
+        }));
     }
     lines.join("\n")
 }
 
-#[derive(clap::Args)]
-pub struct Disconnect {
-    /// claude-desktop
-    app: String,
-}
-
-impl Disconnect {
-    pub fn run(self, context: &Context) -> Result<()> {
-        let app = apps::describe(&self.app)?;
-        let request = AppRequest { servers: None, locations: Some(apps::locations(app)?) };
-        let done = context.api()?.post(&["apps", app.id, "disconnect"], &request)?;
-        context.show(&done, |AppDisconnected { files, revoked }| {
-            if files.is_empty() && !revoked {
-                return format!("{} was not connected.", app.name);
-            }
-            let removed: String =
-                files.iter().map(|file| format!("Removed Salver from {}.\n", file.display())).collect();
-            format!("{removed}{} has no access any more. Restart it to clear Salver from its list.", app.name)
-        })
-    }
+pub fn disconnect(context: &Context, target: &Target) -> Result<()> {
+    let (app, request) = target.request()?;
+    let done = context.api()?.post(&["apps", app.id, "disconnect"], &request)?;
+    context.show(&done, |AppDisconnected { files, revoked, returned }| {
+        let mut lines: Vec<_> = files.iter().map(|file| format!("Removed Salver from {}.", file.display())).collect();
+        lines.extend((!returned.is_empty()).then(|| format!("Its own servers are back: {}.", returned.join(", "))));
+        lines.extend(
+            revoked.then(|| format!("{} has no access any more. Restart it to clear Salver from its list.", app.name)),
+        );
+        if lines.is_empty() { format!("{} was not connected.", app.name) } else { lines.join("\n") }
+    })
 }

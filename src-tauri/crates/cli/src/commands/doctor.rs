@@ -7,12 +7,14 @@ use salver_core::secrets::{SecretStore, StoredSecret};
 use salver_core::server::Readiness;
 use salver_core::settings::Values;
 use salver_core::{Code, Error, Result, files};
+use salver_host::api::order_backend::Summary;
 use salver_host::api::secrets::{SecretStorage, SecretUse};
 use salver_host::api::status::Status;
 use salver_host::api::tools::ServerView;
 use salver_host::api::vaults::{Findings, Folder, Vault};
 use salver_host::apps::{self, AppState, AppStatus, Proof};
 use salver_host::client::ApiClient;
+use salver_host::hosted::View;
 use serde::Serialize;
 
 use self::Verdict::{Failed, Passed, Warning};
@@ -66,6 +68,8 @@ pub fn run(context: &Context) -> Result<()> {
                 ("host", host(api, &checks[1])),
                 ("stdio", stdio(home)),
                 ("servers", servers(api)),
+                ("hosted", hosted(api)),
+                ("order API", order_backend(api)),
                 ("vaults", vaults(api)),
                 ("agents", agents(api)),
                 ("apps", connected_apps(api)),
@@ -152,6 +156,22 @@ fn servers(api: &ApiClient) -> Result<Vec<Check>> {
     Ok(api.get::<Vec<ServerView>>(&["servers"])?.into_iter().map(check).collect())
 }
 
+fn hosted(api: &ApiClient) -> Result<Vec<Check>> {
+    let check = |View { id, problem, .. }| {
+        let advice = format!("`salver server log {id}` shows more, and `salver server restart {id}` tries again.");
+        Some(Failed.of(format!("server {id}"), problem?).advise(advice))
+    };
+    Ok(api.get::<Vec<View>>(&["hosted"])?.into_iter().filter_map(check).collect())
+}
+
+fn order_backend(api: &ApiClient) -> Result<Vec<Check>> {
+    let check = |_: Summary| match api.post::<String>(&["order-backend", "test"], &()) {
+        Ok(findings) => Passed.of("order API", findings),
+        Err(error) => Failed.of("order API", error.to_string()),
+    };
+    Ok(api.get::<Option<Summary>>(&["order-backend"])?.into_iter().map(check).collect())
+}
+
 fn vaults(api: &ApiClient) -> Result<Vec<Check>> {
     let check = |Vault { id, .. }| match api.post::<Findings>(&["vaults", "test"], &Folder { path: id.clone() }) {
         Ok(Findings { notes, history, .. }) => Passed.of(format!("vault {id}"), format!("Notes: {notes}. {history}")),
@@ -178,7 +198,11 @@ fn agents(api: &ApiClient) -> Result<Vec<Check>> {
 }
 
 fn connected_apps(api: &ApiClient) -> Result<Vec<Check>> {
-    api.get::<Vec<AppStatus>>(&["apps"])?.into_iter().map(|app| connected_app(api, app)).collect()
+    // Of the apps that are not installed, only the one that most people want is worth a line.
+    let apps = api.get::<Vec<AppStatus>>(&["apps"])?.into_iter();
+    apps.filter(|app| app.state != AppState::NotFound || app.id == apps::SUPPORTED[0].id)
+        .map(|app| connected_app(api, app))
+        .collect()
 }
 
 fn connected_app(api: &ApiClient, AppStatus { id, name, state, client, .. }: AppStatus) -> Result<Check> {

@@ -9,6 +9,7 @@ pub mod log;
 pub mod orders;
 pub mod remarkable;
 pub mod secret;
+pub mod server;
 pub mod sign_in;
 pub mod stdio;
 pub mod sync;

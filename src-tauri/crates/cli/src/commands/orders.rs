@@ -1,10 +1,11 @@
-//! `orders import`, `list`, `tickets`, `close` and `cancel`.
+//! `orders import`, `backend`, `list`, `tickets`, `close` and `cancel`.
 
 use std::path::PathBuf;
 
 use reqwest::Method;
 use salver_core::db::variant_name;
 use salver_core::{Code, Error, Result};
+use salver_host::api::order_backend::Described;
 use salver_host::api::orders::{
     LARGEST_FILE_BYTES, Listing, Order, Page, Problem, Refunds, Report, Setting, Ticket, money,
 };
@@ -34,6 +35,13 @@ pub enum Command {
         status: Option<String>,
         #[arg(long, value_name = "N")]
         page: Option<i64>,
+    },
+    /// Take orders from the shop's own API, as FILE describes it. With no file, test the one in use
+    Backend {
+        file: Option<PathBuf>,
+        /// Go back to Salver's own table
+        #[arg(long, conflicts_with = "file")]
+        remove: bool,
     },
     /// Close a ticket whose refund is paid. Its order becomes CLOSED
     Close {
@@ -92,10 +100,30 @@ impl Command {
                 let refunds: Refunds = context.api()?.query(&["refund-tickets"], &listing)?;
                 show_page(context, &refunds.tickets, ticket_table)
             }
+            Self::Backend { file, remove } => backend(context, file, remove),
             Self::Close { ticket } => end(context, &ticket, "close"),
             Self::Cancel { ticket } => end(context, &ticket, "cancel"),
         }
     }
+}
+
+fn backend(context: &Context, file: Option<PathBuf>, remove: bool) -> Result<()> {
+    let api = context.api()?;
+    let findings: String = match file {
+        Some(file) => {
+            let unreadable = |cause| Error::invalid(format!("Could not read {}: {cause}", file.display()));
+            api.send(
+                Method::PUT,
+                &["order-backend"],
+                &Described { text: std::fs::read_to_string(&file).map_err(unreadable)? },
+            )?
+        }
+        None if remove => {
+            api.send(Method::DELETE, &["order-backend"], &()).map(|()| "Orders come from Salver's own table.".into())?
+        }
+        None => api.post(&["order-backend", "test"], &())?,
+    };
+    context.show(&serde_json::json!({"findings": findings}), |_| one_line(&findings))
 }
 
 impl Import {
@@ -175,6 +203,7 @@ fn summary(report: &Report) -> String {
 
 fn show_page<Item: serde::Serialize>(context: &Context, page: &Page<Item>, table: fn(&[Item]) -> String) -> Result<()> {
     context.show(&page.items, |items| table(items))?;
+    page.note.iter().for_each(|note| print::note(&one_line(note)));
     if page.page.saturating_mul(page.size) < page.total {
         print::note(&format!("There are {} in all. Add --page {} for more.", page.total, page.page + 1));
     }

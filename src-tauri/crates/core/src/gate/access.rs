@@ -2,6 +2,9 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::join_all;
 
 use super::{Gate, STATUS_TOOL};
 use crate::approvals::{State, store};
@@ -23,10 +26,21 @@ impl Gate {
             let gone = || Error::new(Code::Unauthorized, format!("The file of {} is gone or broken.", caller.name));
             return self.agent_grants.lock().get(&caller.id).cloned().ok_or_else(gone);
         }
-        self.clients.by_id(&caller.id).map(|client| client.grant).ok_or_else(|| {
+        self.clients.by_id(&caller.id).map(|client| self.spelt_out(client.grant)).ok_or_else(|| {
             let message = format!("Access for {} was revoked. The owner can connect it again in Salver.", caller.name);
             Error::new(Code::Unauthorized, message)
         })
+    }
+
+    /// Turns "read-only" into the tools that are so now, since a hosted tool can stop being one.
+    fn spelt_out(&self, grant: Grant) -> Grant {
+        if !grant.read_only {
+            return grant;
+        }
+        let servers = self.catalog.servers();
+        let specs = servers.iter().flat_map(|listed| &listed.tools).map(|tool| tool.spec());
+        let reads = specs.filter(|spec| spec.traits.effect == Effect::Read && grant.names(&spec.name));
+        Grant { tools: Some(reads.map(|spec| spec.name.clone()).collect()), ..grant }
     }
 
     /// Replaces the grants of all agents, by caller id. They follow from files, so none is stored.
@@ -115,6 +129,11 @@ impl Gate {
 
     fn unknown_tool(&self, access: &Access, name: &str) -> Error {
         let tools = self.tools(access);
+        let is_its_server = |listed: &Arc<Listed>| name.starts_with(&format!("{}_", listed.about.id));
+        if let Some(problem) = self.servers(access).into_iter().filter(is_its_server).find_map(|it| it.server.problem())
+        {
+            return problem;
+        }
         let hint = suggest::hint(name, tools.iter().map(|tool| tool.spec().name.as_str()));
         Error::new(Code::UnknownTool, format!("There is no tool named {name}.{hint} Use a name from the tool list."))
     }
@@ -126,9 +145,46 @@ impl Gate {
         self.clients.add(name, title, self.checked(grant)?, set_up).await
     }
 
-    pub async fn set_grant(&self, name: &str, grant: Grant) -> Result<Client> {
-        let set_up = self.catalog.set_up(&self.services.settings.current());
+    /// A server or a tool that the client had, and that is gone, is no mistake of the owner's.
+    pub async fn set_grant(&self, name: &str, mut grant: Grant) -> Result<Client> {
+        let (old, set_up) = (self.clients.by_name(name)?.grant, self.catalog.set_up(&self.services.settings.current()));
+        grant.servers.retain(|id| !old.covers(id) || self.catalog.server(id).is_ok());
+        let had = |name: &String| old.tools.iter().flatten().any(|tool| tool == name);
+        grant.tools.iter_mut().for_each(|tools| tools.retain(|name| !had(name) || self.catalog.tool(name).is_some()));
         self.clients.set_grant(name, self.checked(grant)?, set_up).await
+    }
+
+    /// The names of the clients and agents that are granted a server.
+    pub fn users_of(&self, id: &str) -> Vec<String> {
+        let clients = self.clients.list().into_iter().filter(|client| client.grant.covers(id));
+        let agents = self.agent_grants.lock().values().any(|grant| grant.covers(id));
+        clients.map(|client| client.title).chain(agents.then(|| "an agent".to_owned())).collect()
+    }
+
+    /// Takes a server out of every grant, so that a later one of the same name inherits none.
+    pub async fn forget_server(&self, id: &str) -> Result<()> {
+        for Client { name, mut grant, mut considered, .. } in self.clients.list() {
+            grant.servers.retain(|other| other != id);
+            considered.retain(|other| other != id);
+            self.clients.set_grant(&name, grant, considered).await?;
+        }
+        Ok(())
+    }
+
+    /// Waits until the caller's servers that were only just added know their tools, but not long.
+    pub async fn await_new_servers(&self, access: &Access) {
+        const PATIENCE: Duration = Duration::from_secs(5);
+        join_all(self.servers(access).iter().map(|listed| listed.server.first_look(PATIENCE))).await;
+    }
+
+    /// Waits for the server that a tool's name points to, if that was only just added.
+    pub async fn await_server_of(&self, tool: &str) {
+        const PATIENCE: Duration = Duration::from_secs(45);
+        for listed in self.catalog.servers() {
+            if tool.strip_prefix(&listed.about.id).is_some_and(|rest| rest.starts_with('_')) {
+                listed.server.first_look(PATIENCE).await;
+            }
+        }
     }
 
     /// Ends a credential, and withdraws what it left pending.
@@ -150,9 +206,16 @@ impl Gate {
     }
 
     /// In catalog order and without repeats, so that equal grants compare equal.
-    fn checked(&self, grant: Grant) -> Result<Grant> {
+    pub fn checked(&self, mut grant: Grant) -> Result<Grant> {
         grant.servers.iter().try_for_each(|id| self.catalog.server(id).map(drop))?;
         let known = self.catalog.servers();
+        if let Some(wanted) = &mut grant.tools {
+            let names = || known.iter().flat_map(|listed| &listed.tools).map(|tool| tool.spec().name.as_str());
+            if let Some(odd) = wanted.iter().find(|name| *name != STATUS_TOOL && !names().any(|known| known == *name)) {
+                return Err(Error::not_found(format!("There is no tool {odd}.{}", suggest::hint(odd, names()))));
+            }
+            *wanted = names().filter(|name| wanted.iter().any(|other| other == name)).map(str::to_owned).collect();
+        }
         let servers = known.iter().map(|listed| listed.about.id.clone()).filter(|id| grant.covers(id)).collect();
         Ok(Grant { servers, ..grant })
     }

@@ -69,7 +69,8 @@ impl Gate {
         // The request's own lock is held, so `applying` can only be this approval's doing.
         let request = self.change(id, begin).await?;
         if request.state == State::Applying {
-            self.carry_out(&tool, request, Progress::default()).await;
+            let (reports, id) = (self.reports.clone(), id.to_owned());
+            self.carry_out(&tool, request, Progress::new(move |report| drop(reports.send((id.clone(), report))))).await;
         }
         Ok(())
     }

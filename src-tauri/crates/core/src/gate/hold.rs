@@ -23,11 +23,14 @@ impl Gate {
         let patience = origin.hold.unwrap_or(self.services.settings.current().approvals.hold());
         let (started, mut ticks, mut moved) = (Instant::now(), interval(PROGRESS_EVERY), self.moved.subscribe());
         moved.mark_changed();
-        let mut latest = request;
+        let (mut latest, mut reports) = (request, self.reports.subscribe());
         loop {
             tokio::select! {
                 biased;
                 () = call.cancel.cancelled() => break,
+                Ok((of, report)) = reports.recv() => {
+                    if of == id { call.progress.report(report.done, report.total, report.message) }
+                }
                 _ = moved.changed() => {
                     latest = self.request(&id).await?;
                     if !latest.state.is_open() { break }
@@ -41,7 +44,11 @@ impl Gate {
                 () = sleep_until(started + patience) => break,
                 _ = ticks.tick() => {
                     let waited = started.elapsed().as_secs_f64();
-                    call.progress.report(waited, None, "Waiting for the owner to approve this in Salver");
+                    let news = match latest.state {
+                        State::Pending => "Waiting for the owner to approve this in Salver",
+                        _ => "Approved, and under way",
+                    };
+                    call.progress.report(waited, None, news);
                 }
             }
         }

@@ -46,7 +46,7 @@ impl Gate {
         .await
     }
 
-    /// Each part of the output is one message from the user.
+    /// Each part of the output is one message.
     pub async fn get_prompt(&self, origin: Origin, name: &str, arguments: PromptArguments) -> Answer {
         let offered = self.servers(&origin.access).into_iter().find_map(|listed| {
             let prompt = listed.server.prompts().into_iter().find(|prompt| prompt.name == name)?;

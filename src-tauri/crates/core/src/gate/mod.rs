@@ -33,7 +33,7 @@ use crate::clients::Clients;
 use crate::events::Event;
 use crate::journal::{CallKind, ChainHint, Chains, Entry, Journal};
 use crate::server::Server;
-use crate::tool::{Call, Effect, Output, Overlay, Progress};
+use crate::tool::{Call, Effect, Output, Overlay, Progress, ProgressReport};
 use crate::{Code, Error, Result, Services, ids};
 
 /// Where a call comes from, and how to reach its caller meanwhile.
@@ -87,6 +87,8 @@ pub struct Parts {
     waiters: hold::Waiters,
     /// Counts changes of any request's state, for those who wait on one.
     moved: tokio::sync::watch::Sender<u64>,
+    /// The progress of approved requests, by their ids, for the calls that still wait.
+    reports: tokio::sync::broadcast::Sender<(String, ProgressReport)>,
     working: Mutex<usize>,
     tasks: TaskTracker,
     stopping: CancellationToken,
@@ -117,6 +119,7 @@ impl Gate {
             locks: locks::Locks::default(),
             waiters: hold::Waiters::default(),
             moved: tokio::sync::watch::Sender::new(0),
+            reports: tokio::sync::broadcast::Sender::new(64),
             working: Mutex::new(0),
             tasks: TaskTracker::new(),
             stopping: CancellationToken::new(),
@@ -159,6 +162,9 @@ impl Gate {
     }
 
     pub async fn call(&self, origin: Origin, tool: &str, arguments: Value) -> Answer {
+        if self.find_tool(tool).is_none() {
+            self.await_server_of(tool).await;
+        }
         let found = self.find_tool(tool);
         let subject = Subject {
             kind: CallKind::Tool,

@@ -4,6 +4,7 @@
 
 mod keychain;
 mod secret;
+mod supplied;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ use ts_rs::TS;
 
 pub use self::keychain::exists as keychain_exists;
 pub use self::secret::{Secret, SecretRef};
+pub use self::supplied::{Redactor, Supplied, Supplies, is_credential};
 use crate::clock::{Clock, Millis};
 use crate::home::Home;
 use crate::settings::Settings;

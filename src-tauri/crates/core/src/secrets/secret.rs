@@ -50,20 +50,27 @@ pub enum SecretRef {
 
 impl SecretRef {
     fn parse(value: &Value) -> Option<Self> {
-        let (kind, target) = value.as_object().filter(|table| table.len() == 1)?.iter().next()?;
+        Self::parse_prefixed(value).filter(|(_, prefix)| prefix.is_none()).map(|(reference, _)| reference)
+    }
+
+    /// A header's value may have one: `{ secret = "name", prefix = "Bearer " }`.
+    pub(super) fn parse_prefixed(value: &Value) -> Option<(Self, Option<String>)> {
+        let mut table = value.as_object()?.clone();
+        let prefix = table.remove("prefix").map(String::deserialize).transpose().ok()?;
+        let (kind, target) = table.iter().next().filter(|_| table.len() == 1)?;
         let target = target.as_str()?.to_owned();
         match kind.as_str() {
-            "secret" => Some(Self::Stored(target)),
-            "env" => Some(Self::Env(target)),
-            "file" => Some(Self::File(target.into())),
+            "secret" => Some((Self::Stored(target), prefix)),
+            "env" => Some((Self::Env(target), prefix)),
+            "file" => Some((Self::File(target.into()), prefix)),
             _ => None,
         }
     }
 
     /// Every reference in or under the setting `key`, each with its own key, such as `mail.accounts[0].password`.
     pub(super) fn find_all(key: String, value: &Value) -> Vec<(String, Self)> {
-        match (Self::parse(value), value) {
-            (Some(reference), _) => vec![(key, reference)],
+        match (Self::parse_prefixed(value), value) {
+            (Some((reference, _)), _) => vec![(key, reference)],
             (None, Value::Object(table)) => {
                 table.iter().flat_map(|(name, inner)| Self::find_all(format!("{key}.{name}"), inner)).collect()
             }

@@ -5,6 +5,7 @@
 
 mod call;
 mod diff;
+pub mod foreign;
 mod moment;
 mod output;
 mod overlay;
@@ -103,6 +104,11 @@ pub trait Tool: Send + Sync {
     /// The arguments that are a [`Scalar`]: the gate turns a number or a boolean there into text.
     fn scalars(&self) -> &[String] {
         &[]
+    }
+
+    /// What arguments are checked against, where that is wider than a portable schema can say.
+    fn accepts(&self) -> &Map<String, Value> {
+        &self.spec().input_schema
     }
 
     /// Reads and validates, and changes nothing. The gate plans again just before it applies, with the targets

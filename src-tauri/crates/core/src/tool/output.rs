@@ -11,11 +11,31 @@ use crate::Result;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Content {
-    Text { text: String },
-    Image { data: String, media_type: String },
-    Audio { data: String, media_type: String },
-    TextResource { uri: String, media_type: String, text: String },
-    BinaryResource { uri: String, media_type: String, data: String },
+    Text {
+        text: String,
+    },
+    Image {
+        data: String,
+        media_type: String,
+    },
+    Audio {
+        data: String,
+        media_type: String,
+    },
+    TextResource {
+        uri: String,
+        media_type: String,
+        text: String,
+    },
+    BinaryResource {
+        uri: String,
+        media_type: String,
+        data: String,
+    },
+    /// In a prompt only: a message of the assistant's, where the others are the user's.
+    Reply {
+        part: Box<Content>,
+    },
 }
 
 impl Content {
@@ -30,6 +50,7 @@ impl Content {
     pub fn as_text(&self) -> Option<&str> {
         match self {
             Self::Text { text } | Self::TextResource { text, .. } => Some(text),
+            Self::Reply { part } => part.as_text(),
             Self::Image { .. } | Self::Audio { .. } | Self::BinaryResource { .. } => None,
         }
     }

@@ -2,7 +2,7 @@
 
 use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::ToolSpec;
 use crate::{Error, Result, suggest};
@@ -12,16 +12,16 @@ const MOST_PROBLEMS: usize = 5;
 pub struct Validator(jsonschema::Validator);
 
 impl Validator {
-    pub fn new(spec: &ToolSpec) -> Result<Self> {
-        let compiled = jsonschema::validator_for(&Value::Object(spec.input_schema.clone()));
-        compiled.map(Self).map_err(|cause| Error::internal(format!("The schema of {} is invalid: {cause}", spec.name)))
+    pub fn new(name: &str, schema: &Map<String, Value>) -> Result<Self> {
+        let compiled = jsonschema::validator_for(&Value::Object(schema.clone()));
+        compiled.map(Self).map_err(|cause| Error::internal(format!("The schema of {name} is invalid: {cause}")))
     }
 
     /// Returns the arguments without the nulls that models send for "not given".
     pub fn check(&self, spec: &ToolSpec, arguments: Value) -> Result<Value> {
         let mut given = match arguments {
             Value::Object(given) => given,
-            Value::Null => serde_json::Map::new(),
+            Value::Null => Map::new(),
             _ => return Err(Error::invalid(format!("The arguments must be a JSON object. {}", signature(spec)))),
         };
         given.retain(|name, value| !value.is_null() || is_required(spec, name));

@@ -8,6 +8,7 @@ use salver_core::files;
 
 use super::Reply;
 use crate::App;
+use crate::apps::moves::{self, AppServer, ServersMoved};
 use crate::apps::{self, AppConnected, AppDisconnected, AppPreview, AppRequest, AppStatus, Entry, Proof};
 
 pub(super) fn routes() -> Router<App> {
@@ -18,6 +19,9 @@ pub(super) fn routes() -> Router<App> {
         .route("/apps/{id}/connect", post(connect))
         .route("/apps/{id}/test", post(test))
         .route("/apps/{id}/disconnect", post(disconnect))
+        .route("/apps/{id}/servers", get(servers))
+        .route("/apps/{id}/servers/move", post(move_in))
+        .route("/apps/{id}/servers/move-back", post(move_back))
         .route("/clients/{name}/entry", post(entry))
 }
 
@@ -31,8 +35,8 @@ async fn show(State(app): State<App>, Path(id): Path<String>) -> Reply<AppStatus
 
 async fn preview(State(app): State<App>, Path(id): Path<String>, Json(request): Json<AppRequest>) -> Reply<AppPreview> {
     let (known, home) = (apps::describe(&id)?, app.services().home.clone());
-    request.servers.iter().flatten().try_for_each(|id| app.gate.catalog.server(id).map(drop))?;
-    Ok(Json(files::blocking(move || apps::preview(&home, known, request.locations)).await?))
+    request.grant(&app.gate, known)?;
+    Ok(Json(files::blocking(move || apps::preview(&home, known, &request)).await?))
 }
 
 /// In a task of its own, which a caller that leaves cannot stop halfway.
@@ -55,7 +59,26 @@ async fn disconnect(
     Json(request): Json<AppRequest>,
 ) -> Reply<AppDisconnected> {
     let known = apps::describe(&id)?;
-    Ok(Json(tokio::spawn(async move { apps::disconnect(&app.gate, known, request).await }).await??))
+    Ok(Json(tokio::spawn(async move { apps::disconnect(&app, known, request).await }).await??))
+}
+
+async fn servers(State(app): State<App>, Path(id): Path<String>) -> Reply<Vec<AppServer>> {
+    Ok(Json(moves::candidates(&app, apps::describe(&id)?).await?))
+}
+
+/// The body is the versions of the servers to move.
+async fn move_in(
+    State(app): State<App>,
+    Path(id): Path<String>,
+    Json(versions): Json<Vec<String>>,
+) -> Reply<ServersMoved> {
+    let known = apps::describe(&id)?;
+    Ok(Json(tokio::spawn(async move { moves::move_in(&app, known, &versions).await }).await??))
+}
+
+async fn move_back(State(app): State<App>, Path(id): Path<String>) -> Reply<ServersMoved> {
+    let known = apps::describe(&id)?;
+    Ok(Json(tokio::spawn(async move { moves::move_back(&app, known).await }).await??))
 }
 
 async fn entry(State(app): State<App>, Path(name): Path<String>) -> Reply<Entry> {
@@ -65,4 +88,5 @@ async fn entry(State(app): State<App>, Path(name): Path<String>) -> Reply<Entry>
 #[cfg(test)]
 pub(super) fn types(types: &mut super::bindings::Types) {
     types.add::<AppRequest>().add::<AppPreview>().add::<AppConnected>().add::<AppDisconnected>();
+    types.add::<AppServer>().add::<ServersMoved>();
 }

@@ -17,9 +17,11 @@ pub mod desktop;
 mod events;
 mod exports;
 mod gallery;
+pub mod hosted;
 mod hosts;
 pub mod mail;
 mod model;
+pub mod order_backend;
 pub mod orders;
 pub mod remarkable;
 mod reply;
@@ -56,9 +58,11 @@ pub(crate) fn routes(app: &App) -> Router<App> {
         .merge(events::routes())
         .merge(exports::routes())
         .merge(gallery::routes())
+        .merge(hosted::routes())
         .merge(hosts::routes())
         .merge(mail::routes())
         .merge(model::routes())
+        .merge(order_backend::routes())
         .merge(orders::routes())
         .merge(remarkable::routes())
         .merge(runs::routes())

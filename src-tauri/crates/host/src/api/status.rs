@@ -66,6 +66,7 @@ fn problems(app: &App) -> Vec<String> {
         .chain(unknown)
         .chain(misspelt)
         .chain(app.agents.problems())
+        .chain(app.hosted.problems())
         .collect()
 }
 

@@ -118,6 +118,7 @@ async fn servers(State(app): State<App>) -> Json<Vec<ServerView>> {
 
 /// The tools that can be called now.
 async fn tools(State(app): State<App>) -> Json<Vec<ToolView>> {
+    app.gate.await_new_servers(&Caller::owner().into()).await;
     let settings = app.services().settings.current();
     Json(app.gate.tools(&Caller::owner().into()).iter().map(|tool| tool_view(tool, &settings)).collect())
 }

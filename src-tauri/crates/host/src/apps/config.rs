@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use salver_core::{Error, Result, files};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::document::Document;
+use super::document::{self, Document};
+use super::entry::ENTRY_NAME;
 use super::known::Description;
 
 /// What was there before Salver's entry.
@@ -41,7 +42,8 @@ impl Config {
             Err(cause) => return Err(refusal(path, &format!("cannot be read: {cause}"), "Check its permissions")),
         };
         let config = Self { path: path.to_owned(), app, text, entry: None };
-        Ok(Self { entry: config.document()?.entry(), ..config })
+        let entry = config.document()?.server(ENTRY_NAME);
+        Ok(Self { entry, ..config })
     }
 
     pub fn exists(&self) -> bool {
@@ -56,14 +58,24 @@ impl Config {
         Ok(())
     }
 
-    pub fn write_entry(&self, entry: &Value) -> Result<Before> {
+    pub fn servers(&self) -> Result<Map<String, Value>> {
+        Ok(self.document()?.servers().unwrap_or_default())
+    }
+
+    pub fn text(&self) -> &str {
+        self.text.as_deref().unwrap_or_default()
+    }
+
+    /// The backup is named after `backup`.
+    pub fn write_entry(&self, entry: &Value, backup: &Path) -> Result<Before> {
+        let text = self.edited(&[(ENTRY_NAME, Some(entry))], false)?;
         let folder = self.path.parent().unwrap_or(&self.path);
         let before = match &self.text {
-            Some(text) => Before::Backup(self.back_up(text)?),
+            Some(_) => Before::Backup(self.back_up(backup)?),
             None if folder.exists() => Before::NoFile,
             None => files::private_dir(folder).map(|()| Before::NoFolder)?,
         };
-        files::write_atomic(&self.path, self.document()?.with_entry(entry).as_bytes())?;
+        files::write_atomic(&self.path, text.as_bytes())?;
         Ok(before)
     }
 
@@ -74,19 +86,39 @@ impl Config {
             Before::Backup(backup) => fs::read_to_string(backup).ok(),
             Before::NoFile | Before::NoFolder => Some(String::new()),
         });
-        let earlier = original.as_deref().and_then(|text| Document::parse(text, self.app.section).ok());
-        let earlier = earlier.filter(|earlier| earlier.entry().is_none());
-        let written = earlier.as_ref().zip(self.entry.as_ref()).map(|(earlier, entry)| earlier.with_entry(entry));
+        let earlier = original.as_deref().and_then(|text| self.parse(text).ok());
+        let earlier = earlier.filter(|earlier| earlier.server(ENTRY_NAME).is_none());
+        let written = earlier.as_ref().zip(self.entry.as_ref()).map(|(earlier, entry)| earlier.with(ENTRY_NAME, entry));
         if let (Some(original), Some(before), true) = (&original, before, written == self.text) {
             return self.restore(before, original);
         }
-        let drop_section = earlier.is_some_and(|earlier| !earlier.has_section());
-        let mut text = self.text.clone().unwrap_or_default();
-        // A key may repeat, and then an earlier one would take over.
-        while let Some(rest) = self.parse(&text)?.without_entry(drop_section) {
-            text = rest;
+        let drop_section = earlier.is_some_and(|earlier| earlier.servers().is_none());
+        files::write_atomic(&self.path, self.edited(&[(ENTRY_NAME, None)], drop_section)?.as_bytes())
+    }
+
+    /// The text with servers set or removed. It is read back, so that an odd layout is refused and never damaged.
+    pub fn edited(&self, edits: &[(&str, Option<&Value>)], drop_section: bool) -> Result<String> {
+        let (mut text, mut wanted) = (self.text().to_owned(), self.servers()?);
+        let odd = || refusal(&self.path, "has a layout that Salver cannot edit", "Give each server its own lines");
+        for (name, entry) in edits {
+            let edit = |text: &str| {
+                let document = self.parse(text).map_err(|_| odd())?;
+                Ok::<_, Error>(
+                    entry.map(|entry| document.with(name, entry)).or_else(|| document.without(name, drop_section)),
+                )
+            };
+            // A key may repeat, and then an earlier one would take over from the one that is removed.
+            while let Some(next) = edit(&text)? {
+                text = next;
+                if entry.is_some() {
+                    break;
+                }
+            }
+            wanted.remove(*name);
+            wanted.extend(entry.map(|entry| (name.to_string(), entry.clone())));
         }
-        files::write_atomic(&self.path, text.as_bytes())
+        let found = self.parse(&text).map_err(|_| odd())?.servers().unwrap_or_default();
+        (found == wanted).then_some(text).ok_or_else(odd)
     }
 
     fn restore(&self, before: &Before, original: &str) -> Result<()> {
@@ -102,11 +134,11 @@ impl Config {
         Ok(())
     }
 
-    /// Beside the file, for its owner only: other entries may hold keys. No backup is ever overwritten.
-    fn back_up(&self, text: &str) -> Result<PathBuf> {
-        let mut number = 1;
+    /// For its owner only: other entries may hold keys. No backup is ever overwritten.
+    pub fn back_up(&self, named_after: &Path) -> Result<PathBuf> {
+        let (text, mut number) = (self.text(), 1);
         loop {
-            let backup = self.path.with_added_extension(format!("salver-{number}.bak"));
+            let backup = named_after.with_added_extension(format!("salver-{number}.bak"));
             match fs::read(&backup) {
                 Ok(earlier) if earlier == text.as_bytes() => return Ok(backup),
                 Ok(_) => number += 1,
@@ -118,13 +150,13 @@ impl Config {
         }
     }
 
-    fn document(&self) -> Result<Document<'_>> {
-        self.parse(self.text.as_deref().unwrap_or_default())
+    fn document(&self) -> Result<Box<dyn Document + '_>> {
+        self.parse(self.text())
     }
 
-    fn parse<'a>(&self, text: &'a str) -> Result<Document<'a>> {
+    fn parse<'a>(&self, text: &'a str) -> Result<Box<dyn Document + 'a>> {
         let remedy = format!("{} cannot use it as it is either. Correct it", self.app.name);
-        Document::parse(text, self.app.section)
+        document::parse(text, self.app.syntax, self.app.section)
             .map_err(|malformed| refusal(&self.path, &format!("has a mistake on {malformed}"), &remedy))
     }
 }

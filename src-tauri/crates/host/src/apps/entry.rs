@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use salver_core::home::{HOME_VARIABLE, Home};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use ts_rs::TS;
 
 pub const ENTRY_NAME: &str = "salver";
@@ -19,6 +19,10 @@ pub struct Entry {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[ts(type = "Record<string, string>", optional)]
     pub env: BTreeMap<String, String>,
+    /// The app's own keys, such as a timeout.
+    #[serde(flatten)]
+    #[ts(skip)]
+    pub others: Map<String, Value>,
 }
 
 impl Entry {
@@ -29,7 +33,7 @@ impl Entry {
         if home.is_chosen() || home_when_stripped().as_deref() != Some(home.root()) {
             env.insert(HOME_VARIABLE.to_owned(), home.root().to_string_lossy().into_owned());
         }
-        Self { command, args: args.map(str::to_owned).collect(), env }
+        Self { command, args: args.map(str::to_owned).collect(), env, others: Map::new() }
     }
 
     /// `None` when the value launches no command.
@@ -45,12 +49,15 @@ impl Entry {
         root.is_some_and(|root| real(&root) == real(home.root()))
     }
 
-    /// With the variables that the user added to an earlier entry.
-    pub fn keeping_variables_of(&self, earlier: Option<Self>) -> Self {
-        let mut env = earlier.map(|earlier| earlier.env).unwrap_or_default();
+    /// With the variables and keys that the user added to an earlier entry.
+    pub fn keeping_additions_to(self, earlier: Option<Self>) -> Self {
+        let (mut env, mut others) = earlier.map(|earlier| (earlier.env, earlier.others)).unwrap_or_default();
         env.remove(HOME_VARIABLE);
-        env.extend(self.env.clone());
-        Self { env, ..self.clone() }
+        env.extend(self.env);
+        // An address would take the command's place, and has made Claude Desktop erase all of its servers.
+        others.retain(|key, _| !key.to_lowercase().ends_with("url") && key != "type");
+        others.extend(self.others);
+        Self { env, others, ..self }
     }
 }
 

@@ -3,65 +3,128 @@
 use std::path::{Path, PathBuf};
 
 use salver_core::{Code, Error, Result, suggest};
-use serde_json::json;
 
-use super::entry::{ENTRY_NAME, Entry};
+use super::document::Syntax;
 
 /// All that is particular to one app. Its client is named after its id.
 pub struct Description {
     pub id: &'static str,
     pub name: &'static str,
+    pub(super) syntax: Syntax,
     /// The top-level key that holds its MCP servers.
     pub section: &'static str,
+    /// Whether an entry says `"type": "stdio"`.
+    pub(super) names_transport: bool,
     /// Where its config may be. The first is used when none exists.
     pub locations: fn(&Folders) -> Vec<PathBuf>,
+    /// Its config for one project, from that project's folder.
+    pub project_file: Option<&'static str>,
+    /// Whether it writes its config from memory, and so can drop an edit that is made while it runs.
+    pub overwrites: bool,
+    /// The most tools that it is reported to handle well.
+    pub most_tools: usize,
 }
 
-pub const SUPPORTED: &[Description] =
-    &[Description { id: "claude-desktop", name: "Claude Desktop", section: "mcpServers", locations: claude_desktop }];
+const USUAL: Description = Description {
+    id: "",
+    name: "",
+    syntax: Syntax::Jsonc,
+    section: "mcpServers",
+    names_transport: false,
+    locations: |_| Vec::new(),
+    project_file: None,
+    overwrites: false,
+    most_tools: 128,
+};
 
-/// Apps whose config the user edits: id, file and section.
-const BY_HAND: &[(&str, &str, &str)] = &[
-    ("claude-code", "a project's .mcp.json", "mcpServers"),
-    ("cursor", "~/.cursor/mcp.json", "mcpServers"),
-    ("vscode", "VS Code's mcp.json", "servers"),
-    ("windsurf", "Windsurf's mcp_config.json", "mcpServers"),
-    ("zed", "Zed's settings.json", "context_servers"),
-    ("codex", "~/.codex/config.toml", "mcp_servers"),
-    ("gemini", "~/.gemini/settings.json", "mcpServers"),
+pub const SUPPORTED: &[Description] = &[
+    Description {
+        id: "claude-desktop",
+        name: "Claude Desktop",
+        syntax: Syntax::Json,
+        locations: claude_desktop,
+        overwrites: true,
+        ..USUAL
+    },
+    Description {
+        id: "claude-code",
+        name: "Claude Code",
+        syntax: Syntax::Json,
+        names_transport: true,
+        locations: |folders| vec![folders.moved_by("CLAUDE_CONFIG_DIR", "").join(".claude.json")],
+        project_file: Some(".mcp.json"),
+        overwrites: true,
+        ..USUAL
+    },
+    Description {
+        id: "cursor",
+        name: "Cursor",
+        locations: |folders| vec![folders.home.join(".cursor").join("mcp.json")],
+        project_file: Some(".cursor/mcp.json"),
+        most_tools: 80,
+        ..USUAL
+    },
+    Description {
+        id: "vscode",
+        name: "VS Code",
+        section: "servers",
+        names_transport: true,
+        locations: |folders| vec![folders.config().join("Code").join("User").join("mcp.json")],
+        project_file: Some(".vscode/mcp.json"),
+        ..USUAL
+    },
+    Description {
+        id: "windsurf",
+        name: "Windsurf",
+        locations: |folders| {
+            let places = [folders.home.join(".codeium").join("windsurf"), folders.dot_config().join("devin")];
+            places.map(|folder| folder.join("mcp_config.json")).into()
+        },
+        most_tools: 100,
+        ..USUAL
+    },
+    Description {
+        id: "zed",
+        name: "Zed",
+        section: "context_servers",
+        locations: |folders| vec![folders.dot_config().join("zed").join("settings.json")],
+        ..USUAL
+    },
+    Description {
+        id: "codex",
+        name: "Codex",
+        syntax: Syntax::Toml,
+        section: "mcp_servers",
+        locations: |folders| vec![folders.moved_by("CODEX_HOME", ".codex").join("config.toml")],
+        ..USUAL
+    },
+    Description {
+        id: "gemini",
+        name: "Gemini CLI",
+        locations: |folders| vec![folders.moved_by("GEMINI_CLI_HOME", "").join(".gemini").join("settings.json")],
+        ..USUAL
+    },
 ];
 
 pub fn describe(id: &str) -> Result<&'static Description> {
     SUPPORTED.iter().find(|app| app.id == id).ok_or_else(|| {
-        let supported: Vec<_> = SUPPORTED.iter().map(|app| app.id).collect();
-        let cause = if BY_HAND.iter().any(|app| app.0 == id) {
-            format!("Editing the config of {id} is not supported yet.")
-        } else {
-            let hint = suggest::hint(id, supported.iter().copied().chain(BY_HAND.iter().map(|app| app.0)));
-            format!("Salver knows no app named {id}.{hint}")
-        };
-        Error::new(Code::NotFound, format!("{cause} It can connect: {}.", supported.join(", ")))
+        let ids: Vec<_> = SUPPORTED.iter().map(|app| app.id).collect();
+        let hint = suggest::hint(id, ids.iter().copied());
+        let others = "For any other, `salver client add NAME` gives a config to paste.";
+        Error::not_found(format!("Salver knows no app named {id}.{hint} It can connect: {}. {others}", ids.join(", ")))
     })
 }
 
-/// What to paste where, for an app whose config Salver does not edit.
-pub fn by_hand(id: &str, entry: &Entry) -> Option<String> {
-    let (_, file, section) = BY_HAND.iter().find(|app| app.0 == id)?;
-    let snippet = if file.ends_with(".toml") {
-        // JSON's strings and arrays are TOML's too.
-        let env = entry.env.iter().map(|(name, value)| format!("\nenv.{name} = {}", json!(value)));
-        let (command, args) = (json!(entry.command), json!(entry.args));
-        format!("[{section}.{ENTRY_NAME}]\ncommand = {command}\nargs = {args}{}", env.collect::<String>())
-    } else {
-        format!("{:#}", json!({ *section: { ENTRY_NAME: entry } }))
-    };
-    Some(format!("Add this to {file} by hand:\n\n{snippet}"))
+/// What locations depend on.
+pub struct Folders {
+    home: PathBuf,
+    system: System,
+    variable: fn(&str) -> Option<PathBuf>,
 }
 
-/// What locations depend on, for each platform.
-pub enum Folders {
-    MacOs { home: PathBuf },
-    Linux { home: PathBuf, xdg_config_home: Option<PathBuf> },
+enum System {
+    MacOs,
+    Linux,
     Windows { roaming: PathBuf, packages: Vec<PathBuf> },
 }
 
@@ -69,32 +132,45 @@ impl Folders {
     /// As this process sees them.
     pub fn here() -> Result<Self> {
         let none = || Error::new(Code::NotSetUp, "This user has no home folder, so no app's config can be found.");
-        let home = dirs::home_dir().ok_or_else(none)?;
-        Ok(if cfg!(windows) {
+        let system = if cfg!(windows) {
             let listing = dirs::data_local_dir().and_then(|local| local.join("Packages").read_dir().ok());
             let packages = listing.into_iter().flatten().flatten().map(|package| package.path()).collect();
-            Self::Windows { roaming: dirs::config_dir().ok_or_else(none)?, packages }
+            System::Windows { roaming: dirs::config_dir().ok_or_else(none)?, packages }
         } else if cfg!(target_os = "macos") {
-            Self::MacOs { home }
+            System::MacOs
         } else {
-            Self::Linux { home, xdg_config_home: std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from) }
+            System::Linux
+        };
+        Ok(Self {
+            home: dirs::home_dir().ok_or_else(none)?,
+            system,
+            variable: |name| Some(std::env::var_os(name)?.into()),
         })
+    }
+
+    /// The folder that a variable names, or else `usual` in the home.
+    fn moved_by(&self, variable: &str, usual: &str) -> PathBuf {
+        (self.variable)(variable).filter(|folder| folder.has_root()).unwrap_or_else(|| self.home.join(usual))
     }
 
     /// Where desktop apps keep their settings.
     fn config(&self) -> PathBuf {
-        match self {
-            Self::MacOs { home } => home.join("Library").join("Application Support"),
-            Self::Linux { xdg_config_home: Some(folder), .. } if folder.has_root() => folder.clone(),
-            Self::Linux { home, .. } => home.join(".config"),
-            Self::Windows { roaming, .. } => roaming.clone(),
+        match &self.system {
+            System::MacOs => self.home.join("Library").join("Application Support"),
+            System::Linux => self.moved_by("XDG_CONFIG_HOME", ".config"),
+            System::Windows { roaming, .. } => roaming.clone(),
         }
+    }
+
+    /// The same, for those that keep to `~/.config` on macOS too.
+    fn dot_config(&self) -> PathBuf {
+        if matches!(self.system, System::MacOs) { self.home.join(".config") } else { self.config() }
     }
 }
 
 fn claude_desktop(folders: &Folders) -> Vec<PathBuf> {
     let mut parents = vec![folders.config()];
-    if let Folders::Windows { packages, .. } = folders {
+    if let System::Windows { packages, .. } = &folders.system {
         // The MSIX build sees a private copy of the roaming folder.
         let is_claude = |path: &&PathBuf| path.file_name().is_some_and(|n| n.to_string_lossy().starts_with("Claude_"));
         parents.extend(packages.iter().filter(is_claude).map(|package| package.join("LocalCache").join("Roaming")));
@@ -110,6 +186,13 @@ pub fn in_use(candidates: &[PathBuf], exists: impl Fn(&Path) -> bool) -> Vec<Pat
     }
     let in_existing_folder = candidates.iter().rfind(|file| file.parent().is_some_and(&exists));
     in_existing_folder.or(candidates.first()).cloned().into_iter().collect()
+}
+
+/// An app that has run has made its folder. A config in the home has one of its own name beside it.
+pub fn is_found(config: &Path) -> bool {
+    let is_hidden = config.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    config.exists()
+        || if is_hidden { config.with_extension("").exists() } else { config.parent().is_some_and(Path::exists) }
 }
 
 /// Electron apps keep a lock beside their config while they run. A crash leaves it behind.
@@ -128,31 +211,38 @@ pub fn seems_running(config: &Path) -> bool {
 mod tests {
     use super::*;
 
-    fn configs(folders: &[&str]) -> Vec<PathBuf> {
-        folders.iter().map(|folder| Path::new(folder).join("Claude/claude_desktop_config.json")).collect()
-    }
-
     #[test]
-    fn claude_desktop_is_located_on_every_platform() {
-        let linux = |xdg: Option<&str>| Folders::Linux { home: "/home/a".into(), xdg_config_home: xdg.map(Into::into) };
-        let windows = |packages: &[&str]| Folders::Windows {
+    fn configs_are_located_on_every_platform() {
+        let on = |system, variable| Folders { home: "/a".into(), system, variable };
+        let windows = |packages: &[&str]| System::Windows {
             roaming: "C:/Roaming".into(),
             packages: packages.iter().map(|name| Path::new("C:/Packages").join(name)).collect(),
         };
-        let cases: [(Folders, &[&str]); 7] = [
-            (Folders::MacOs { home: "/Users/a".into() }, &["/Users/a/Library/Application Support"]),
-            (linux(None), &["/home/a/.config"]),
-            (linux(Some("/elsewhere")), &["/elsewhere"]),
-            (linux(Some("")), &["/home/a/.config"]),
-            (linux(Some("relative")), &["/home/a/.config"]),
-            (windows(&["NotClaude_1"]), &["C:/Roaming"]),
+        let variables: [fn(&str) -> _; 3] = [|_| None, |_| Some("/b".into()), |_| Some("b".into())];
+        let [unset, moved, relative] = variables;
+        let cases: [(&str, Folders, &[&str]); 13] = [
+            ("claude-desktop", on(System::MacOs, moved), &["/a/Library/Application Support/Claude"]),
+            ("claude-desktop", on(System::Linux, unset), &["/a/.config/Claude"]),
+            ("claude-desktop", on(System::Linux, moved), &["/b/Claude"]),
+            ("claude-desktop", on(System::Linux, relative), &["/a/.config/Claude"]),
             (
-                windows(&["Other_1", "Claude_pzs8sxrjxfjjc"]),
-                &["C:/Roaming", "C:/Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming"],
+                "claude-desktop",
+                on(windows(&["NotClaude_1", "Claude_pzs8sxrjxfjjc"]), unset),
+                &["C:/Roaming/Claude", "C:/Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude"],
             ),
+            ("claude-code", on(System::Linux, moved), &["/b"]),
+            ("cursor", on(windows(&[]), moved), &["/a/.cursor"]),
+            ("vscode", on(System::MacOs, unset), &["/a/Library/Application Support/Code/User"]),
+            ("windsurf", on(windows(&[]), unset), &["/a/.codeium/windsurf", "C:/Roaming/devin"]),
+            ("zed", on(System::MacOs, unset), &["/a/.config/zed"]),
+            ("codex", on(System::MacOs, unset), &["/a/.codex"]),
+            ("codex", on(System::Linux, moved), &["/b"]),
+            ("gemini", on(System::Linux, moved), &["/b/.gemini"]),
         ];
-        for (folders, expected) in cases {
-            assert_eq!(claude_desktop(&folders), configs(expected));
+        for (app, folders, expected) in cases {
+            let files = (describe(app).unwrap().locations)(&folders);
+            let found: Vec<_> = files.iter().filter_map(|file| file.parent()).collect();
+            assert_eq!(found, expected.iter().map(Path::new).collect::<Vec<_>>(), "{app}");
         }
     }
 

@@ -3,8 +3,10 @@
 mod config;
 mod document;
 mod entry;
+mod foreign;
 mod installation;
 mod known;
+pub mod moves;
 mod program;
 mod proof;
 
@@ -21,12 +23,13 @@ use tokio::sync::Mutex;
 use ts_rs::TS;
 
 pub use self::entry::{ENTRY_NAME, Entry};
-use self::installation::Installation;
 pub use self::installation::{ConfigAction, ConfigChange};
+use self::installation::{Installation, Scope};
 use self::known::Folders;
 pub use self::known::{Description, SUPPORTED, describe};
 use self::program::Program;
 pub use self::proof::{Proof, is_proof};
+use crate::App;
 
 /// Held while a config or the program's copy changes, so that nobody sees half of a connection.
 static TURN: Mutex<()> = Mutex::const_new(());
@@ -54,15 +57,57 @@ pub struct AppStatus {
     pub client: Option<Client>,
     /// Servers that were set up after its grant was last chosen.
     pub offered: Vec<String>,
+    /// Whether it should be quit before its config is changed.
+    pub overwrites: bool,
+    pub most_tools: usize,
+    /// Its config in a project's folder, if it has one, and the folders that are connected.
+    pub project_file: Option<String>,
+    pub projects: Vec<PathBuf>,
+    /// Its own servers that were moved behind Salver.
+    pub moved: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
 pub struct AppRequest {
     /// Without it, a connected app keeps its grant, and a new one gets every server that is set up.
     pub servers: Option<Vec<String>>,
+    /// Only these tools of those servers. Naming servers and no tools lifts an earlier list.
+    pub tools: Option<Vec<String>>,
+    pub read_only: Option<bool>,
+    /// A project's folder, for its config alone.
+    pub project: Option<PathBuf>,
+    /// Touches only the configs that are connected already.
+    pub repair: Option<bool>,
     /// Where the config may be, in place of where the host would look.
     pub locations: Option<Vec<PathBuf>>,
+}
+
+impl AppRequest {
+    fn installation(&self, home: &Home, app: &'static Description) -> Result<Installation> {
+        let unnamed = if self.repair == Some(true) { Scope::Connected } else { Scope::User };
+        Installation::find(home, app, self.project.clone().map_or(unnamed, Scope::Project), self.locations.clone())
+    }
+
+    /// What it asks for, laid over what the app has. `None` when it leaves that as it is.
+    pub(crate) fn grant(&self, gate: &Gate, app: &Description) -> Result<Option<Grant>> {
+        if self.servers.is_none() && self.tools.is_none() && self.read_only.is_none() {
+            return Ok(None);
+        }
+        let everything =
+            || Grant { servers: gate.catalog.set_up(&gate.services.settings.current()), ..Grant::default() };
+        let old = gate.clients.by_name(app.id).map_or_else(|_| everything(), |client| client.grant);
+        let mut grant = Grant { read_only: self.read_only.unwrap_or(old.read_only), ..old };
+        grant.servers.retain(|id| gate.catalog.server(id).is_ok());
+        grant.tools.iter_mut().for_each(|tools| tools.retain(|name| gate.catalog.tool(name).is_some()));
+        if self.servers.is_some() || self.tools.is_some() {
+            let named = self.tools.iter().flatten().filter_map(|name| Some(gate.catalog.tool(name)?.server.clone()));
+            (grant.servers, grant.tools) =
+                (self.servers.clone().unwrap_or_else(|| named.collect()), self.tools.clone());
+        }
+        gate.checked(grant).map(Some)
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize, TS)]
@@ -84,6 +129,10 @@ pub struct AppDisconnected {
     /// The files that held the entry.
     pub files: Vec<PathBuf>,
     pub revoked: bool,
+    /// Its own servers, which are in its config again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Option<Vec<String>>", optional)]
+    pub returned: Vec<String>,
 }
 
 /// Where this process would look for the app's config.
@@ -91,19 +140,9 @@ pub fn locations(app: &Description) -> Result<Vec<PathBuf>> {
     Ok((app.locations)(&Folders::here()?))
 }
 
-/// What to paste into an app whose config Salver does not edit. Changes nothing.
-pub fn by_hand(home: &Home, id: &str) -> Result<Option<String>> {
-    let program = Program::locate(home)?;
-    let lasting = Some(program.lasting_path()).filter(|path| path.exists());
-    let advice = known::by_hand(id, &Entry::new(home, lasting.unwrap_or(&program.source).to_owned(), None));
-    let caution =
-        "\n\nThat program is in a build or temporary folder. Copy it to a lasting one, and name that instead.";
-    Ok(advice.map(|advice| advice + if lasting.is_some() { "" } else { caution }))
-}
-
 /// Needs no host, and changes nothing. Blocks.
-pub fn preview(home: &Home, app: &'static Description, locations: Option<Vec<PathBuf>>) -> Result<AppPreview> {
-    let installation = Installation::find(home, app, locations)?;
+pub fn preview(home: &Home, app: &'static Description, request: &AppRequest) -> Result<AppPreview> {
+    let installation = request.installation(home, app)?;
     Ok(AppPreview { changes: installation.preview()?, seems_running: installation.seems_running() })
 }
 
@@ -119,22 +158,19 @@ pub(crate) async fn status(gate: &Gate, app: &'static Description) -> Result<App
 
 /// Also repairs: whatever is missing or wrong is put right, and the rest is left as it is.
 pub(crate) async fn connect(gate: &Gate, app: &'static Description, request: AppRequest) -> Result<AppConnected> {
-    let AppRequest { servers, locations } = request;
-    servers.iter().flatten().try_for_each(|id| gate.catalog.server(id).map(drop))?;
+    let grant = request.grant(gate, app)?;
     let turn = TURN.lock().await;
     let home = gate.services.home.clone();
     let changes = files::blocking(move || {
-        let installation = Installation::find(&home, app, locations)?;
+        let installation = request.installation(&home, app)?;
         installation.preview()?;
         installation.connect()
     })
     .await?;
-    match (gate.clients.by_name(app.id), servers) {
-        (Ok(client), Some(servers)) => drop(gate.set_grant(app.id, Grant { servers, ..client.grant }).await?),
+    match (gate.clients.by_name(app.id), grant) {
+        (Ok(_), Some(grant)) => drop(gate.set_grant(app.id, grant).await?),
         (Ok(_), None) => gate.services.events.emit(Event::Clients),
-        (Err(_), servers) => {
-            gate.add_client(app.id, app.name, servers.map(|servers| Grant { servers, ..Grant::default() })).await?;
-        }
+        (Err(_), grant) => drop(gate.add_client(app.id, app.name, grant).await?),
     }
     drop(turn);
     let proof = test(gate, app).await?;
@@ -157,19 +193,29 @@ pub(crate) async fn test(gate: &Gate, app: &'static Description) -> Result<Proof
 }
 
 /// Access ends first, so that a config that cannot be edited does not keep it open.
-pub(crate) async fn disconnect(gate: &Gate, app: &'static Description, request: AppRequest) -> Result<AppDisconnected> {
-    let _turn = TURN.lock().await;
-    let revoked = gate.clients.by_name(app.id).is_ok();
+pub(crate) async fn disconnect(host: &App, app: &'static Description, request: AppRequest) -> Result<AppDisconnected> {
+    let (_turn, gate) = (TURN.lock().await, &host.gate);
+    let find = || {
+        let (home, request) = (gate.services.home.clone(), request.clone());
+        files::blocking(move || request.installation(&home, app))
+    };
+    let found = find().await?;
+    let (is_last, was_connected) = files::blocking(move || Ok((!found.has_others(), found.was_connected()))).await?;
+    let revoked = is_last && was_connected && gate.clients.by_name(app.id).is_ok();
     if revoked {
         gate.revoke_client(app.id).await?;
     }
-    let home = gate.services.home.clone();
-    let removed = files::blocking(move || Installation::find(&home, app, request.locations)?.disconnect()).await;
+    let edit = async {
+        let returned = if is_last { moves::give_back(host, app).await?.moved } else { Vec::new() };
+        let installation = find().await?;
+        Ok(AppDisconnected { files: files::blocking(move || installation.disconnect()).await?, revoked, returned })
+    };
+    let edited: Result<_> = edit.await;
     gate.services.events.emit(Event::Clients);
-    let files = removed.map_err(|cause| {
-        Error::conflict(format!("{} has no access now, but its config is unchanged. {cause}", app.name))
-    })?;
-    Ok(AppDisconnected { files, revoked })
+    edited.map_err(|cause| match revoked {
+        true => Error::conflict(format!("{} has no access now, but its config is unchanged. {cause}", app.name)),
+        false => cause,
+    })
 }
 
 /// The entry for a client whose config the user edits.
@@ -193,7 +239,8 @@ async fn inspect(gate: &Gate, app: &'static Description) -> Result<(AppStatus, V
     let mut offered = gate.catalog.set_up(&gate.services.settings.current());
     offered.retain(|id| client.as_ref().is_some_and(|it| !it.considered.contains(id) && !it.grant.covers(id)));
     files::blocking(move || {
-        let installation = Installation::find(&home, app, None)?;
+        let installation = Installation::find(&home, app, Scope::Connected, None)?;
+        let client = client.filter(|_| installation.was_connected());
         let entries = match client {
             Some(_) => Some(installation.sound_entries()),
             None => installation.has_entry().then(|| Err(format!("Access for {} was revoked.", app.name))),
@@ -204,9 +251,23 @@ async fn inspect(gate: &Gate, app: &'static Description) -> Result<(AppStatus, V
             None if installation.is_found() => (AppState::Found, None, Vec::new()),
             None => (AppState::NotFound, None, Vec::new()),
         };
-        let (files, seems_running) = (installation.files().to_vec(), installation.seems_running());
-        let (id, name) = (app.id.to_owned(), app.name.to_owned());
-        Ok((AppStatus { id, name, state, problem, files, seems_running, client, offered }, entries))
+        let moved = installation.record.moves.iter().flat_map(|it| &it.servers).map(|(name, _)| name.clone());
+        let status = AppStatus {
+            id: app.id.to_owned(),
+            name: app.name.to_owned(),
+            state,
+            problem,
+            files: installation.files(),
+            seems_running: installation.seems_running(),
+            client,
+            offered,
+            overwrites: app.overwrites,
+            most_tools: app.most_tools,
+            project_file: app.project_file.map(str::to_owned),
+            projects: installation.projects(),
+            moved: moved.collect(),
+        };
+        Ok((status, entries))
     })
     .await
 }

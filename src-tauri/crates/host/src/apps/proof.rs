@@ -11,29 +11,11 @@ use tokio::time::timeout;
 use ts_rs::TS;
 
 use super::entry::Entry;
+use crate::child;
 
 const PROOF_VARIABLE: &str = "SALVER_PROOF";
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
 const EXIT_TIMEOUT: Duration = Duration::from_secs(5);
-
-/// All that the official SDK, and so an app built on it, passes on to a server.
-#[cfg(not(windows))]
-const INHERITED: &[&str] = &["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"];
-#[cfg(windows)]
-const INHERITED: &[&str] = &[
-    "APPDATA",
-    "HOMEDRIVE",
-    "HOMEPATH",
-    "LOCALAPPDATA",
-    "PATH",
-    "PROCESSOR_ARCHITECTURE",
-    "PROGRAMFILES",
-    "SYSTEMDRIVE",
-    "SYSTEMROOT",
-    "TEMP",
-    "USERNAME",
-    "USERPROFILE",
-];
 
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
 #[serde(tag = "outcome", rename_all = "camelCase")]
@@ -66,13 +48,7 @@ pub async fn prove(entry: &Entry) -> Proof {
 
 fn launch(entry: &Entry) -> std::io::Result<Child> {
     let mut command = Command::new(&entry.command);
-    let inherited = INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
-    command.args(&entry.args).env_clear().envs(inherited).envs(&entry.env).env(PROOF_VARIABLE, "1").current_dir("/");
-    #[cfg(windows)]
-    {
-        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
-        command.creation_flags(CREATE_NO_WINDOW);
-    }
+    child::strip(&mut command).args(&entry.args).envs(&entry.env).env(PROOF_VARIABLE, "1").current_dir("/");
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true).spawn()
 }
 

@@ -4,9 +4,9 @@ use parking_lot::Mutex;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult, CompletionInfo, CustomRequest,
     CustomResult, GetPromptRequestParams, GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult,
-    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams, PromptMessage,
-    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Reference, Role, ServerCapabilities,
-    ServerConfig, SubscriptionFilter, Tool,
+    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Reference, ServerCapabilities, ServerConfig,
+    SubscriptionFilter, Tool,
 };
 use rmcp::service::{NotificationContext, RequestContext, RoleServer, SubscriptionContext};
 use rmcp::{ErrorData, ServerHandler};
@@ -119,6 +119,7 @@ impl ServerHandler for Handler {
     }
 
     async fn list_tools(&self, _: Page, _: Context) -> Reply<ListToolsResult> {
+        self.gate.await_new_servers(&self.access).await;
         let tools = self.gate.tools(&self.access);
         Ok(ListToolsResult::with_all_items(tools.iter().map(|tool| shapes::tool(tool.spec())).collect()))
     }
@@ -134,11 +135,13 @@ impl ServerHandler for Handler {
     }
 
     async fn list_resources(&self, _: Page, _: Context) -> Reply<ListResourcesResult> {
+        self.gate.await_new_servers(&self.access).await;
         let resources = self.gate.resources(&self.access).await;
         Ok(ListResourcesResult::with_all_items(resources.into_iter().map(shapes::resource).collect()))
     }
 
     async fn list_resource_templates(&self, _: Page, _: Context) -> Reply<ListResourceTemplatesResult> {
+        self.gate.await_new_servers(&self.access).await;
         let templates = self.gate.resource_templates(&self.access);
         Ok(ListResourceTemplatesResult::with_all_items(templates.into_iter().map(shapes::template).collect()))
     }
@@ -155,6 +158,7 @@ impl ServerHandler for Handler {
     }
 
     async fn list_prompts(&self, _: Page, _: Context) -> Reply<ListPromptsResult> {
+        self.gate.await_new_servers(&self.access).await;
         Ok(ListPromptsResult::with_all_items(self.gate.prompts(&self.access).into_iter().map(shapes::prompt).collect()))
     }
 
@@ -167,7 +171,7 @@ impl ServerHandler for Handler {
         let arguments = request.arguments.into_iter().flatten().filter_map(as_text).collect();
         let got = self.through_gate(&context, |origin| self.gate.get_prompt(origin, &request.name, arguments)).await;
         let parts = got.map_err(shapes::failure)?.content.into_iter();
-        Ok(GetPromptResult::new(parts.map(|part| PromptMessage::new(Role::User, shapes::block(part))).collect()).into())
+        Ok(GetPromptResult::new(parts.map(shapes::message).collect()).into())
     }
 
     async fn complete(&self, request: CompleteRequestParams, _: Context) -> Reply<CompleteResult> {

@@ -39,13 +39,20 @@ pub fn block(content: Content) -> ContentBlock {
         Content::Text { text } => ContentBlock::text(text),
         Content::Image { data, media_type } => ContentBlock::image(data, media_type),
         Content::Audio { data, media_type } => ContentBlock::audio(data, media_type),
+        Content::Reply { part } => block(*part),
         resource => ContentBlock::resource(contents(resource, "")),
     }
+}
+
+pub fn message(content: Content) -> model::PromptMessage {
+    let role = if matches!(content, Content::Reply { .. }) { model::Role::Assistant } else { model::Role::User };
+    model::PromptMessage::new(role, block(content))
 }
 
 /// `read` is the address for a part that does not carry its own.
 pub fn contents(content: Content, read: &str) -> ResourceContents {
     let (contents, media_type) = match content {
+        Content::Reply { part } => return self::contents(*part, read),
         Content::Text { text } => (ResourceContents::text(text, read), "text/plain".to_owned()),
         Content::Image { data, media_type } | Content::Audio { data, media_type } => {
             (ResourceContents::blob(data, read), media_type)

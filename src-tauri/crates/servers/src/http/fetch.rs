@@ -10,12 +10,11 @@ use salver_core::files::blocking;
 use salver_core::{Code, Error, Result};
 
 use super::allow::{Allow, host_of, ip_of};
+use crate::remote::body;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 const LONGEST_URL: usize = 8000;
 const MOST_REDIRECTS: usize = 5;
-/// Once decompressed.
-const LARGEST_BODY: usize = 20 << 20;
 
 pub(super) struct Fetched {
     pub url: Url,
@@ -50,13 +49,7 @@ async fn follow(first: Url, mut headers: HeaderMap, allow: &Allow) -> Result<Fet
             url = next;
             continue;
         }
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(failed)? {
-            if body.len() + chunk.len() > LARGEST_BODY {
-                return Err(Error::new(Code::TooLarge, format!("The body is larger than {} MiB.", LARGEST_BODY >> 20)));
-            }
-            body.extend_from_slice(&chunk);
-        }
+        let body = body::read(&mut response, failed).await?;
         return Ok(Fetched { url, status: response.status(), headers: response.headers().clone(), body, onward });
     }
     Err(Error::conflict(format!("The address redirects more than {MOST_REDIRECTS} times.")))

@@ -2,18 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use salver_core::secrets::Redactor;
 use salver_core::text::clip;
 use salver_core::tool::{Action, Applied, Call, Fact, Output, Plan, Preview, Settled, Traits};
 use salver_core::{Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
+use super::Http;
 use super::allow::{Allow, entry_for};
 use super::fetch::{self, Fetched};
-use super::text::{is_text, readable};
-use super::{Http, captures};
+use crate::remote::body::Shown;
 
 /// These would change where the request goes, or how it is framed.
 const OWN_HEADERS: [&str; 7] =
@@ -33,21 +33,14 @@ pub(super) struct Get {
     headers: BTreeMap<String, String>,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Answer {
     url: String,
     status: u16,
     headers: BTreeMap<String, String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    note: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    export_id: Option<String>,
     #[serde(flatten)]
-    place: Option<captures::Place>,
-    /// Raw, so that 399.00 and long ids stay as they were sent.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    body: Option<Box<RawValue>>,
+    shown: Shown,
 }
 
 impl Action<Http> for Get {
@@ -76,39 +69,10 @@ impl Action<Http> for Get {
         let allow = Allow::of(&http.services.settings.current())?;
         let Fetched { url, status, headers, body, onward } =
             fetch::fetch(fetch::parse(&get.url, None)?, get.header_map()?, &allow).await?;
+        let mut shown = Shown::of(&http.services, call, (&url, &headers, body), &Redactor::default()).await?;
         let note = onward.map(|next| format!("This redirects to a host that is not allowed. To go on, fetch {next}"));
-        let mut answer = Answer {
-            url: url.to_string(),
-            status: status.as_u16(),
-            headers: listed(&headers),
-            note,
-            ..Answer::default()
-        };
-
-        let content_type =
-            headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default().to_lowercase();
-        let media_type = content_type.split(';').next().unwrap_or_default().trim().to_owned();
-        if is_text(&media_type, &body) {
-            let is_json = media_type.ends_with("json");
-            let (text, caveat) = readable(&body, &content_type).await;
-            answer.note = answer.note.or(caveat.map(str::to_owned));
-            let (part, place) = captures::keep(http, text).await?;
-            let whole_json = (is_json && place.next_offset.is_none()).then(|| RawValue::from_string(part.clone()).ok());
-            answer.body = Some(whole_json.flatten().map_or_else(|| serde_json::value::to_raw_value(&part), Ok)?);
-            answer.place = Some(place);
-        } else {
-            let last = url.path_segments().and_then(|mut names| names.next_back()).unwrap_or_default();
-            let mut name = percent_encoding::percent_decode_str(last).decode_utf8_lossy().into_owned();
-            if let Some([extension, ..]) =
-                mime_guess::get_mime_extensions_str(&media_type).filter(|_| !name.contains('.'))
-            {
-                name = format!("{}.{extension}", if name.is_empty() { "download" } else { &name });
-            }
-            answer.note =
-                Some(format!("The body is not text. Its {} bytes are saved as the export {name}.", body.len()));
-            let media_type = if media_type.is_empty() { "application/octet-stream" } else { &media_type };
-            answer.export_id = Some(http.services.exports.create(call, &name, media_type, body).await?.id);
-        }
+        shown.note = note.or(shown.note);
+        let answer = Answer { url: url.to_string(), status: status.as_u16(), headers: listed(&headers), shown };
         Ok(Output::json(&answer)?.into())
     }
 

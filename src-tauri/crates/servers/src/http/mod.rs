@@ -2,10 +2,9 @@
 
 mod addresses;
 mod allow;
-mod captures;
 mod fetch;
 mod get;
-mod text;
+mod read_on;
 
 use std::sync::Arc;
 
@@ -37,6 +36,6 @@ impl Server for Http {
     }
 
     fn tools(&self) -> Vec<Arc<dyn Tool>> {
-        Toolbox::new(Arc::new(self.clone())).action::<get::Get>().query::<captures::ReadResponse>().finish()
+        Toolbox::new(Arc::new(self.clone())).action::<get::Get>().query::<read_on::ReadResponse>().finish()
     }
 }

@@ -3,7 +3,7 @@
 use salver_core::clock::local_instant;
 use salver_core::exports::Export;
 use salver_core::tool::{Action, Applied, Call, Output, Plan, Preview, Settled, Traits};
-use salver_core::{Result, files, spreadsheet};
+use salver_core::{Error, Result, files, spreadsheet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -56,6 +56,9 @@ impl Action<Orders> for ExportOrders {
 
     async fn apply(selection: Selection, orders: &Orders, call: &Call) -> Result<Applied> {
         let found = orders.search(selection.filter(), Paging::EVERYTHING).await?;
+        if let Some(note) = found.note {
+            return Err(Error::conflict(format!("No file was written, since it would lack orders. {note}")));
+        }
         let bytes = files::blocking(move || to_csv(found.items)).await?;
         let today = call.clock.now().to_zoned_datetime(jiff::tz::TimeZone::system()).date();
         let export = orders.services.exports.create(call, &format!("orders-{today}.csv"), "text/csv", bytes).await?;

@@ -69,7 +69,7 @@ impl Query<Orders> for SearchOrders {
 
 /// Lists refund tickets, open ones first and then the newest, ten to a page, each with its reason and who approved
 /// it. Changes nothing. To find stuck refunds, pass status OPEN and olderThanHours 24, and read
-/// refundingWithoutTicket too: it lists orders that were imported as REFUNDING and have no ticket here. To open a
+/// refundingWithoutTicket too: it lists orders that the shop has as REFUNDING and that have no ticket here. To open a
 /// ticket, use create_refund_ticket.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -103,7 +103,7 @@ impl Query<Orders> for ListRefundTickets {
         let status = optional::<TicketStatus>(self.status.as_deref())?;
         let created_by = self.older_than_hours.map(|hours| now.saturating_sub((hours * HOUR as f64) as Millis));
         let refunds = orders.refunds(status, created_by, paging).await?;
-        let untracked = Some(refunds.without_ticket).filter(|orders| orders.total > 0);
+        let untracked = Some(refunds.without_ticket).filter(|orders| orders.total > 0 || orders.note.is_some());
         Output::json(&TicketsAnswer {
             tickets: refunds.tickets.map(|ticket| TicketView::new(ticket, now)),
             refunding_without_ticket: untracked.map(|orders| orders.map(OrderView::from)),

@@ -2,6 +2,7 @@
 
 mod export;
 pub mod import;
+pub mod live;
 mod lookup;
 mod order;
 mod refund;
@@ -21,7 +22,7 @@ use salver_core::db::Schema;
 use salver_core::events::Event;
 use salver_core::server::{About, Completing, Prompt, PromptArguments, Resource, Server};
 use salver_core::tool::{Content, Tool, Toolbox};
-use salver_core::{Result, Services};
+use salver_core::{Error, Result, Services};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -33,7 +34,7 @@ const ID: &str = "order-admin";
 /// MCP allows a hundred. One more lets the transport say that the list goes on.
 const MOST_COMPLETIONS: u32 = 101;
 
-pub const SCHEMA: Schema = Schema { owner: ID, steps: &[include_str!("001.sql")] };
+pub const SCHEMA: Schema = Schema { owner: ID, steps: &[include_str!("001.sql"), include_str!("002.sql")] };
 
 #[derive(Debug, Serialize, Deserialize, TS)]
 pub struct OrderDetails {
@@ -46,7 +47,7 @@ pub struct OrderDetails {
 #[serde(rename_all = "camelCase")]
 pub struct Refunds {
     pub tickets: Page<Ticket>,
-    /// Orders that were imported as REFUNDING. They count as open refunds, though no ticket tracks them.
+    /// Orders that came as REFUNDING. They count as open refunds, though no ticket tracks them.
     pub without_ticket: Page<Order>,
 }
 
@@ -66,12 +67,19 @@ impl Orders {
     }
 
     pub async fn search(&self, filter: Filter, paging: Paging) -> Result<Page<Order>> {
-        self.services.db.read(move |db| store::search(db, &filter, paging)).await
+        match self.backend().await? {
+            Some(backend) => backend.search(&filter, paging).await,
+            None => self.services.db.read(move |db| store::search(db, &filter, paging)).await,
+        }
     }
 
     pub async fn details(&self, order_no: String) -> Result<OrderDetails> {
+        let live = match self.backend().await? {
+            Some(backend) => Some(backend.get(&order_no).await?.order),
+            None => None,
+        };
         let read = move |db: &Connection| {
-            let order = store::get(db, &order_no)?;
+            let order = live.map_or_else(|| store::get(db, &order_no), Ok)?;
             Ok(OrderDetails { tickets: tickets::of_order(db, &order)?, order })
         };
         self.services.db.read(read).await
@@ -85,20 +93,21 @@ impl Orders {
     ) -> Result<Refunds> {
         let untracked =
             Filter { status: Some(Status::Refunding), created_by, without_open_ticket: true, ..Filter::default() };
-        let read = move |db: &Connection| {
-            let without_ticket = match status {
-                None | Some(TicketStatus::Open) => store::search(db, &untracked, paging)?,
-                Some(TicketStatus::Closed | TicketStatus::Cancelled) => paging.of(Vec::new(), 0),
-            };
-            Ok(Refunds { tickets: tickets::list(db, status, created_by, paging)?, without_ticket })
+        let source = self.source().await?;
+        let tickets = self.services.db.read(move |db| tickets::list(db, source.as_deref(), status, created_by, paging));
+        let without_ticket = match status {
+            None | Some(TicketStatus::Open) => self.search(untracked, paging).await,
+            Some(TicketStatus::Closed | TicketStatus::Cancelled) => Ok(paging.of(Vec::new(), 0)),
         };
-        self.services.db.read(read).await
+        // The tickets are Salver's own, and worth seeing while a backend is down.
+        let unknown = |error: Error| Page { note: Some(error.message), ..paging.of(Vec::new(), 0) };
+        Ok(Refunds { tickets: tickets.await?, without_ticket: without_ticket.unwrap_or_else(unknown) })
     }
 
     /// `id` is the ticket's, or its order's number. `by` goes on the record.
     pub async fn end_ticket(&self, id: String, ending: Ending, by: String) -> Result<Ticket> {
-        let now = self.services.clock.millis();
-        self.change(move |db| tickets::end(db, &id, ending, &by, now)).await
+        let (now, source) = (self.services.clock.millis(), self.source().await?);
+        self.change(move |db| tickets::end(db, source.as_deref(), &id, ending, &by, now)).await
     }
 
     /// One transaction, announced to the window.
@@ -164,7 +173,9 @@ impl Server for Orders {
     async fn complete(&self, of: &Completing, argument: &str, typed: &str) -> Result<Vec<String>> {
         let typed = order::fold(typed);
         match of {
-            Completing::Prompt { name } if name == review::NAME && argument == review::ORDER_NO => {
+            Completing::Prompt { name }
+                if name == review::NAME && argument == review::ORDER_NO && !self.has_backend() =>
+            {
                 self.services.db.read(move |db| store::numbers_containing(db, &typed, MOST_COMPLETIONS)).await
             }
             Completing::Template { uri } if uri == runbooks::URI_TEMPLATE && argument == "service" => {

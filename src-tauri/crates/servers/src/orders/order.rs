@@ -60,12 +60,21 @@ pub struct Order {
     pub currency: Option<String>,
     pub created_at: Millis,
     pub sample: bool,
+    /// The address of the live backend that it is from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub source: Option<String>,
 }
 
 impl Order {
     pub(super) fn key(&self) -> String {
-        fold(&self.id)
+        key(self.source.as_deref(), &self.id)
     }
+}
+
+/// No folded number has a line break, so a backend's orders never meet Salver's own.
+pub(super) fn key(source: Option<&str>, order_no: &str) -> String {
+    source.map_or_else(|| fold(order_no), |source| format!("{source}\n{}", fold(order_no)))
 }
 
 /// "399.00", or "399.00 EUR".
@@ -87,6 +96,10 @@ pub struct Page<Item> {
     pub page: u32,
     pub size: u32,
     pub total: u32,
+    /// What the list leaves out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub note: Option<String>,
 }
 
 /// Which part of a list to read.
@@ -113,7 +126,7 @@ impl Paging {
     }
 
     pub(super) fn of<Item>(self, items: Vec<Item>, total: u32) -> Page<Item> {
-        Page { items, page: self.page, size: self.size, total }
+        Page { items, page: self.page, size: self.size, total, note: None }
     }
 }
 

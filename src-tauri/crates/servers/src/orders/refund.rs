@@ -7,15 +7,20 @@ use salver_core::{Code, Error, Result, ids};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::live::Sending;
 use super::order::{Order, Status, money};
 use super::tickets::{self, Ticket};
 use super::views::TicketView;
 use super::{Orders, store};
 
+/// Starts the version of a refund that goes to a live backend.
+const LIVE: &str = "live:";
+
 /// Opens a ticket to refund an order's whole amount, and moves the order to REFUNDING. This changes real data: get the
 /// order with get_order, and confirm it and the reason with the user first. Nothing happens until the owner approves it
-/// in Salver. There are no partial refunds. Only PAID and SHIPPED orders can be refunded. It moves no money: the owner
-/// pays the refund and closes the ticket. To see existing tickets, use list_refund_tickets.
+/// in Salver. There are no partial refunds. Only PAID and SHIPPED orders can be refunded. Where orders come from the
+/// shop's live system, the refund is sent there; otherwise the owner pays it. Either way, do not say that the customer
+/// has been paid. To see existing tickets, use list_refund_tickets.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct CreateRefundTicket {
@@ -47,38 +52,73 @@ impl Action<Orders> for CreateRefundTicket {
         if reason.is_empty() {
             return Err(Error::invalid("The reason is empty. Say in a sentence why the customer wants a refund."));
         }
-        let order = orders.services.db.read(move |db| refundable(db, &self.order_no)).await?;
-        let (preview, version) = (preview(&order, &reason), version(&order));
-        Ok(Plan::new(Refund { order_no: order.id.clone(), reason, version: version.clone() }, preview)
-            .target(format!("order:{}", order.key()), format!("order {}", order.id), Some(version))
-            .fact(Fact::Amount { amount: order.amount, currency: order.currency }))
+        let (order, sending) = current(orders, self.order_no, &reason, "").await?;
+        let (mut preview, version) = (preview(&order, &reason), version(&order, sending.as_ref()));
+        let mut facts = vec![Fact::Amount { amount: order.amount, currency: order.currency.clone() }];
+        if let Some(Sending { backend, request, .. }) = &sending {
+            preview = preview.text("Sent to", format!("{}: {} {}", backend.name(), request.method, request.url));
+            facts.push(Fact::Host { host: backend.host().to_owned() });
+        }
+        let plan = Plan::new(Refund { order_no: order.id.clone(), reason, version: version.clone() }, preview);
+        Ok(Plan { facts, ..plan }.target(
+            format!("order:{}", order.key()),
+            format!("order {}", order.id),
+            Some(version),
+        ))
     }
 
     async fn apply(refund: Refund, orders: &Orders, call: &Call) -> Result<Applied> {
         let approved = call.clone();
-        let open = move |db: &Connection| {
-            // Imports and the owner's own edits do not wait for the gate's locks, so this transaction checks again.
-            let order = refundable(db, &refund.order_no)?;
-            if version(&order) != refund.version {
-                let message = format!("Order {} changed after the refund was previewed. Nothing was done.", order.id);
-                return Err(Error::new(Code::Stale, message));
+        let (order, sending) = current(orders, refund.order_no.clone(), &refund.reason, &call.idempotency_key).await?;
+        refund.ensure_current(&order, sending.as_ref())?;
+        let ticket = match sending {
+            Some(sending) => {
+                let backend_id = sending.send().await?;
+                orders.change(move |db| tickets::open(db, order, &refund.reason, backend_id, &approved)).await
             }
-            tickets::open(db, order, &refund.reason, &approved)
+            None => {
+                // Imports and the owner's own edits do not wait for the gate's locks, so the transaction checks again.
+                let open = move |db: &Connection| {
+                    let order = refundable(store::get(db, &refund.order_no)?)?;
+                    refund.ensure_current(&order, None)?;
+                    tickets::open(db, order, &refund.reason, None, &approved)
+                };
+                orders.change(open).await
+            }
         };
-        opened(orders.change(open).await?, call)
+        opened(ticket?, call)
     }
 
-    async fn settle(_: Refund, orders: &Orders, call: &Call) -> Result<Settled> {
+    async fn settle(refund: Refund, orders: &Orders, call: &Call) -> Result<Settled> {
         let key = call.idempotency_key.clone();
         match orders.services.db.read(move |db| tickets::made_by(db, &key)).await? {
             Some(ticket) => opened(ticket, call).map(Settled::Applied),
+            None if refund.version.starts_with(LIVE) => Ok(Settled::Unknown),
             None => Ok(Settled::NotApplied),
         }
     }
 }
 
-fn refundable(db: &Connection, order_no: &str) -> Result<Order> {
-    let order = store::get(db, order_no)?;
+impl Refund {
+    fn ensure_current(&self, order: &Order, sending: Option<&Sending>) -> Result<()> {
+        if version(order, sending) == self.version {
+            return Ok(());
+        }
+        let message = format!("Order {} changed after the refund was previewed. Nothing was done.", order.id);
+        Err(Error::new(Code::Stale, message))
+    }
+}
+
+/// The order as it is now, and what a live backend would be sent for it.
+async fn current(orders: &Orders, order_no: String, reason: &str, key: &str) -> Result<(Order, Option<Sending>)> {
+    let Some(backend) = orders.backend().await? else {
+        return Ok((refundable(orders.services.db.read(move |db| store::get(db, &order_no)).await?)?, None));
+    };
+    let found = backend.get(&order_no).await?;
+    Ok((refundable(found.order.clone())?, Some(backend.refund(&found, reason, key)?)))
+}
+
+fn refundable(order: Order) -> Result<Order> {
     let obstacle = match order.status {
         Status::Closed => "is CLOSED, so it cannot be refunded.",
         Status::Refunding => "is already REFUNDING. Do not ask again: list_refund_tickets shows where it stands.",
@@ -89,9 +129,10 @@ fn refundable(db: &Connection, order_no: &str) -> Result<Order> {
 }
 
 /// Covers all that the card shows.
-fn version(order: &Order) -> String {
-    let Order { id, customer, status, amount, currency, created_at, sample } = order;
-    ids::digest(serde_json::json!([id, customer, status, amount, currency, created_at, sample]).to_string())
+fn version(order: &Order, sending: Option<&Sending>) -> String {
+    let Order { id, customer, status, amount, currency, created_at, sample, source: _ } = order;
+    let own = ids::digest(serde_json::json!([id, customer, status, amount, currency, created_at, sample]).to_string());
+    sending.map_or_else(|| own.clone(), |sending| format!("{LIVE}{own}{}", sending.version))
 }
 
 fn preview(order: &Order, reason: &str) -> Preview {

@@ -32,7 +32,10 @@ impl Orders {
                 if store::find(db, number)?.is_none() {
                     let (id, customer, amount) = (number.to_owned(), customer.to_owned(), Decimal::new(cents, 2));
                     let created_at = now - age * DAY;
-                    store::save(db, &Order { id, customer, status, amount, currency: None, created_at, sample: true })?;
+                    store::save(
+                        db,
+                        &Order { id, customer, status, amount, currency: None, created_at, sample: true, source: None },
+                    )?;
                     added += 1;
                 }
             }

@@ -28,7 +28,7 @@ pub(super) fn get(db: &Connection, order_no: &str) -> Result<Order> {
     if let Some(order) = find(db, order_no)? {
         return Ok(order);
     }
-    let any: bool = db.query_row("SELECT EXISTS (SELECT 1 FROM orders)", [], |row| row.get(0))?;
+    let any: bool = db.query_row("SELECT EXISTS (SELECT 1 FROM orders WHERE source IS NULL)", [], |row| row.get(0))?;
     let advice = match numbers_containing(db, order_no.trim().trim_start_matches('#'), 4)?.as_slice() {
         _ if !any => "Salver holds no orders yet: the owner can import them on its Orders screen.".to_owned(),
         near if (1..4).contains(&near.len()) => format!("Did you mean {}?", near.join(" or ")),
@@ -41,7 +41,8 @@ pub(super) fn get(db: &Connection, order_no: &str) -> Result<Order> {
 /// Newest first.
 pub(super) fn search(db: &Connection, filter: &Filter, paging: Paging) -> Result<Page<Order>> {
     // `instr` rather than LIKE, so that % and _ are ordinary characters.
-    const MATCHING: &str = "FROM orders WHERE instr(customer_key, ?1) AND (instr(customer_key, ?2) OR instr(key, ?2))
+    const MATCHING: &str = "FROM orders WHERE source IS NULL
+        AND instr(customer_key, ?1) AND (instr(customer_key, ?2) OR instr(key, ?2))
         AND (?3 IS NULL OR status = ?3) AND (?4 IS NULL OR created_at <= ?4)
         AND NOT (?5 AND key IN (SELECT order_key FROM refund_tickets WHERE status = 'OPEN'))";
     let (customer, text) = (fold(&filter.customer), fold(&filter.text));
@@ -55,18 +56,19 @@ pub(super) fn search(db: &Connection, filter: &Filter, paging: Paging) -> Result
 
 /// Those that start with `part` come first, then the newest.
 pub(super) fn numbers_containing(db: &Connection, part: &str, most: u32) -> Result<Vec<String>> {
-    let sql = "SELECT order_no FROM orders WHERE instr(key, ?1) ORDER BY instr(key, ?1) > 1, created_at DESC LIMIT ?2";
+    let sql = "SELECT order_no FROM orders WHERE source IS NULL AND instr(key, ?1)
+        ORDER BY instr(key, ?1) > 1, created_at DESC LIMIT ?2";
     rows(db, sql, (fold(part), most), |row| row.get(0))
 }
 
 /// Adds the order, or replaces the one with its number.
 pub(super) fn save(db: &Connection, order: &Order) -> Result<()> {
-    let Order { id, customer, status, amount, currency, created_at, sample } = order;
-    let sql = "INSERT INTO orders VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (key) DO UPDATE SET
+    let Order { id, customer, status, amount, currency, created_at, sample, source } = order;
+    let sql = "INSERT INTO orders VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT (key) DO UPDATE SET
         order_no = ?2, customer = ?3, customer_key = ?4, status = ?5, amount = ?6, currency = ?7, created_at = ?8,
         sample = ?9";
     let (status, amount) = (status.to_string(), amount.to_string());
-    let row = (order.key(), id, customer, fold(customer), status, amount, currency, created_at, sample);
+    let row = (order.key(), id, customer, fold(customer), status, amount, currency, created_at, sample, source);
     db.prepare_cached(sql)?.execute(row)?;
     Ok(())
 }
@@ -80,6 +82,7 @@ fn read(row: &Row) -> rusqlite::Result<Order> {
         currency: row.get("currency")?,
         created_at: row.get("created_at")?,
         sample: row.get("sample")?,
+        source: row.get("source")?,
     })
 }
 

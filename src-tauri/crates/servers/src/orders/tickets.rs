@@ -1,5 +1,6 @@
 //! Refund tickets. An order is REFUNDING for as long as its ticket is open.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::str::FromStr;
 
@@ -12,7 +13,7 @@ use salver_core::{Error, Result, ids};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::order::{Order, Page, Paging, Status, fold, in_any_case};
+use super::order::{Order, Page, Paging, Status, fold, in_any_case, key};
 use super::store;
 
 const TICKETS: &str = "SELECT t.*, o.order_no, o.sample FROM refund_tickets t JOIN orders o ON o.key = t.order_key";
@@ -62,6 +63,10 @@ pub struct Ticket {
     pub ended_by: Option<String>,
     pub ended_at: Option<Millis>,
     pub sample: bool,
+    /// What a live backend calls the refund.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub backend_id: Option<String>,
 }
 
 /// How the owner ends a ticket.
@@ -74,10 +79,17 @@ pub enum Ending {
     Cancel,
 }
 
-pub(super) fn open(db: &Connection, order: Order, reason: &str, call: &Call) -> Result<Ticket> {
+pub(super) fn open(
+    db: &Connection,
+    order: Order,
+    reason: &str,
+    backend_id: Option<String>,
+    call: &Call,
+) -> Result<Ticket> {
     let id = ids::new_id("tkt");
+    store::save(db, &Order { status: Status::Refunding, ..order.clone() })?;
     db.execute(
-        "INSERT INTO refund_tickets VALUES (?, ?, ?, ?, ?, ?, 'OPEN', ?, ?, ?, ?, ?, NULL, NULL)",
+        "INSERT INTO refund_tickets VALUES (?, ?, ?, ?, ?, ?, 'OPEN', ?, ?, ?, ?, ?, NULL, NULL, ?)",
         rusqlite::params![
             id,
             order.key(),
@@ -90,14 +102,21 @@ pub(super) fn open(db: &Connection, order: Order, reason: &str, call: &Call) -> 
             call.approver,
             call.idempotency_key,
             call.clock.millis(),
+            backend_id,
         ],
     )?;
-    store::save(db, &Order { status: Status::Refunding, ..order })?;
-    get(db, &id)
+    get(db, None, &id)
 }
 
-pub(super) fn end(db: &Connection, id: &str, ending: Ending, by: &str, now: Millis) -> Result<Ticket> {
-    let ticket = get(db, id)?;
+pub(super) fn end(
+    db: &Connection,
+    source: Option<&str>,
+    id: &str,
+    ending: Ending,
+    by: &str,
+    now: Millis,
+) -> Result<Ticket> {
+    let ticket = get(db, source, id)?;
     if ticket.status != TicketStatus::Open {
         let Ticket { id, status, ended_by, .. } = ticket;
         let by = ended_by.unwrap_or_default();
@@ -109,8 +128,9 @@ pub(super) fn end(db: &Connection, id: &str, ending: Ending, by: &str, now: Mill
     };
     let sql = "UPDATE refund_tickets SET status = ?, ended_by = ?, ended_at = ? WHERE id = ?";
     db.execute(sql, (status.to_string(), by, now, &ticket.id))?;
-    store::save(db, &Order { status: order_status, ..store::get(db, &ticket.order_no)? })?;
-    get(db, &ticket.id)
+    let sql = "UPDATE orders SET status = ? WHERE key = (SELECT order_key FROM refund_tickets WHERE id = ?)";
+    db.execute(sql, (order_status.to_string(), &ticket.id))?;
+    get(db, source, &ticket.id)
 }
 
 pub(super) fn set_earlier_status(db: &Connection, id: &str, status: Status) -> Result<()> {
@@ -119,10 +139,10 @@ pub(super) fn set_earlier_status(db: &Connection, id: &str, status: Status) -> R
 }
 
 /// By its id, or the latest one of the order with this number.
-fn get(db: &Connection, id: &str) -> Result<Ticket> {
-    let sql = format!("{TICKETS} WHERE t.id = ?1 OR t.order_key = ?1 ORDER BY t.rowid DESC LIMIT 1");
+fn get(db: &Connection, source: Option<&str>, id: &str) -> Result<Ticket> {
+    let sql = format!("{TICKETS} WHERE t.id = ?1 OR t.order_key = ?2 ORDER BY t.rowid DESC LIMIT 1");
     let missing = || format!("There is no refund ticket for \"{id}\". `salver orders tickets` lists them.");
-    rows(db, &sql, [fold(id)], read)?.pop().ok_or_else(|| Error::not_found(missing()))
+    rows(db, &sql, [fold(id), key(source, id)], read)?.pop().ok_or_else(|| Error::not_found(missing()))
 }
 
 pub(super) fn made_by(db: &Connection, idempotency_key: &str) -> Result<Option<Ticket>> {
@@ -134,19 +154,28 @@ pub(super) fn of_order(db: &Connection, order: &Order) -> Result<Vec<Ticket>> {
     rows(db, &format!("{TICKETS} WHERE t.order_key = ? ORDER BY t.rowid DESC"), [order.key()], read)
 }
 
+/// Whether each of a backend's refunded orders, by its key, still has its ticket open.
+pub(super) fn standing(db: &Connection, source: &str) -> Result<HashMap<String, bool>> {
+    let sql = "SELECT t.order_key, t.status = 'OPEN' FROM refund_tickets t JOIN orders o ON o.key = t.order_key
+        WHERE o.source = ? AND t.status != 'CANCELLED'";
+    Ok(rows(db, sql, [source], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
+}
+
 /// Open ones first, then the newest.
 pub(super) fn list(
     db: &Connection,
+    source: Option<&str>,
     status: Option<TicketStatus>,
     created_by: Option<Millis>,
     paging: Paging,
 ) -> Result<Page<Ticket>> {
-    const MATCHING: &str = "WHERE (?1 IS NULL OR t.status = ?1) AND (?2 IS NULL OR t.created_at <= ?2)";
+    const MATCHING: &str =
+        "WHERE (?1 IS NULL OR t.status = ?1) AND (?2 IS NULL OR t.created_at <= ?2) AND o.source IS ?3";
     let status = status.map(|status| status.to_string());
-    let count = format!("SELECT count(*) FROM refund_tickets t {MATCHING}");
-    let total = db.query_row(&count, (&status, created_by), |row| row.get(0))?;
-    let sql = format!("{TICKETS} {MATCHING} ORDER BY t.status != 'OPEN', t.rowid DESC LIMIT ?3 OFFSET ?4");
-    Ok(paging.of(rows(db, &sql, (&status, created_by, paging.limit(), paging.offset()), read)?, total))
+    let count = format!("SELECT count(*) FROM ({TICKETS} {MATCHING})");
+    let total = db.query_row(&count, (&status, created_by, source), |row| row.get(0))?;
+    let sql = format!("{TICKETS} {MATCHING} ORDER BY t.status != 'OPEN', t.rowid DESC LIMIT ?4 OFFSET ?5");
+    Ok(paging.of(rows(db, &sql, (&status, created_by, source, paging.limit(), paging.offset()), read)?, total))
 }
 
 fn read(row: &Row) -> rusqlite::Result<Ticket> {
@@ -165,5 +194,6 @@ fn read(row: &Row) -> rusqlite::Result<Ticket> {
         ended_by: row.get("ended_by")?,
         ended_at: row.get("ended_at")?,
         sample: row.get("sample")?,
+        backend_id: row.get("backend_id")?,
     })
 }

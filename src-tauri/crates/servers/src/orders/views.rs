@@ -25,7 +25,7 @@ pub(super) struct OrderView {
 }
 
 impl From<Order> for OrderView {
-    fn from(Order { id, customer, status, amount, currency, created_at, sample }: Order) -> Self {
+    fn from(Order { id, customer, status, amount, currency, created_at, sample, .. }: Order) -> Self {
         Self { order_no: id, customer, status, amount, currency, created_at: local_instant(created_at), sample }
     }
 }
@@ -42,6 +42,8 @@ pub(super) struct TicketView {
     currency: Option<String>,
     reason: String,
     status: TicketStatus,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    backend_refund_id: Option<String>,
     requested_by: String,
     approved_by: String,
     created_at: String,
@@ -63,6 +65,7 @@ impl TicketView {
             currency: ticket.currency,
             reason: ticket.reason,
             status: ticket.status,
+            backend_refund_id: ticket.backend_id,
             requested_by: ticket.requested_by,
             approved_by: ticket.approved_by.unwrap_or_else(|| "policy".to_owned()),
             created_at: local_instant(ticket.created_at),
@@ -75,7 +78,13 @@ impl TicketView {
 
 impl<Item> Page<Item> {
     pub(super) fn map<View>(self, view: impl FnMut(Item) -> View) -> Page<View> {
-        Page { items: self.items.into_iter().map(view).collect(), page: self.page, size: self.size, total: self.total }
+        Page {
+            items: self.items.into_iter().map(view).collect(),
+            page: self.page,
+            size: self.size,
+            total: self.total,
+            note: self.note,
+        }
     }
 }
 

@@ -46,11 +46,20 @@ pub async fn http_client(
     url: &reqwest::Url,
     ca_file: Option<&Path>,
 ) -> Result<reqwest::Client, Fault> {
+    Ok(http_builder(services, url, ca_file).await?.timeout(PATIENCE).build().map_err(Error::internal)?)
+}
+
+/// The same, with no limit on the time that an answer takes.
+pub async fn http_builder(
+    services: &Services,
+    url: &reqwest::Url,
+    ca_file: Option<&Path>,
+) -> Result<reqwest::ClientBuilder, Fault> {
     let builder = reqwest::Client::builder().redirect(redirect::Policy::none()).no_gzip().no_brotli().no_deflate();
-    let builder = builder.connect_timeout(CONNECTING_TIME).timeout(PATIENCE).retry(reqwest::retry::never());
+    let builder = builder.connect_timeout(CONNECTING_TIME).retry(reqwest::retry::never());
     let builder = if url.host_str().is_some_and(is_loopback) { builder.no_proxy() } else { builder };
     let builder = builder.tls_backend_preconfigured(config(services, ca_file).await?);
-    Ok(builder.user_agent(concat!("Salver/", env!("CARGO_PKG_VERSION"))).build().map_err(Error::internal)?)
+    Ok(builder.user_agent(concat!("Salver/", env!("CARGO_PKG_VERSION"))))
 }
 
 fn read_certificates(file: &Path) -> salver_core::Result<Vec<CertificateDer<'static>>> {

@@ -74,6 +74,6 @@ pub(super) fn in_header(header: &str) -> Option<String> {
     fold(header).split([' ', '_', '/', ',', '(', ')', '[', ']']).skip(1).find_map(known)
 }
 
-pub(super) fn usual_scale(currency: Option<&str>) -> u32 {
+pub(in crate::orders) fn usual_scale(currency: Option<&str>) -> u32 {
     if currency.is_some_and(|code| WITHOUT_CENTS.contains(&code)) { 0 } else { 2 }
 }

@@ -90,5 +90,6 @@ fn laid_over(listed: Listed, stored: Option<&Order>, now: Millis) -> Order {
         currency,
         created_at: listed.created_at.or_else(|| Some(stored?.created_at)).unwrap_or(now),
         sample: stored.is_some_and(|stored| stored.sample),
+        source: None,
     }
 }

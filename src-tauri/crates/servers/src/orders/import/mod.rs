@@ -4,7 +4,7 @@
 mod amounts;
 mod columns;
 mod convention;
-mod currencies;
+pub(super) mod currencies;
 mod dates;
 mod fields;
 mod lines;
@@ -33,6 +33,11 @@ pub const LARGEST_FILE_BYTES: usize = 64 << 20;
 impl Orders {
     /// Stores all of the file's orders or, when the report has problems or this is a dry run, none.
     pub async fn import(&self, bytes: Vec<u8>, settings: &[(Setting, String)], dry_run: bool) -> Result<Report> {
+        if self.has_backend() {
+            let message =
+                "Orders come from a live API, so imported ones would not be seen. Remove it first, under Connections.";
+            return Err(salver_core::Error::conflict(message));
+        }
         let mut options = Options::parse(settings)?;
         if bytes.starts_with(&export::to_csv(Vec::new())?) {
             options.decimal.get_or_insert(amounts::Mark::Point);

@@ -1,0 +1,211 @@
+//! Moving the other servers in an app's config behind Salver, and back.
+
+use std::path::PathBuf;
+
+use futures::future::join_all;
+use salver_core::caller::Grant;
+use salver_core::{Error, Result, files, ids};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ts_rs::TS;
+
+use super::config::Config;
+use super::entry::ENTRY_NAME;
+use super::installation::{Installation, Scope};
+use super::known::Description;
+use super::{TURN, foreign};
+use crate::App;
+use crate::hosted::spec::{LONGEST_ID, Spec, plain_name};
+
+/// One edit of one config.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Move {
+    file: PathBuf,
+    /// The config as it was, and a digest of what it became.
+    backup: PathBuf,
+    after: String,
+    /// The app's name for each, and Salver's.
+    pub servers: Vec<(String, String)>,
+}
+
+/// A server in an app's config.
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct AppServer {
+    /// Its name there.
+    pub id: String,
+    /// The whole command, or the address.
+    pub launch: String,
+    /// The names of its variables and headers.
+    pub variables: Vec<String>,
+    /// Why it stays where it is.
+    pub obstacle: Option<String>,
+    /// Moving names it, so that no command runs that the owner has not seen.
+    pub version: String,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, TS)]
+pub struct ServersMoved {
+    pub moved: Vec<String>,
+    /// What stayed, and why, in sentences.
+    pub notes: Vec<String>,
+}
+
+pub async fn candidates(host: &App, app: &'static Description) -> Result<Vec<AppServer>> {
+    let describe = |(id, entry): (String, Value)| {
+        let (spec, version) = (foreign::spec_of(&entry), ids::digest(format!("{id}\n{entry}")));
+        let names =
+            |spec: &Spec| [&spec.env, &spec.headers].into_iter().flatten().flat_map(|it| it.keys().cloned()).collect();
+        let (launch, variables) = spec.as_ref().map(|spec| (spec.launch_line(), names(spec))).unwrap_or_default();
+        AppServer { id, launch, variables, obstacle: spec.err(), version }
+    };
+    Ok(entries(host, app).await?.into_iter().map(describe).collect())
+}
+
+/// Each is started behind Salver first, and leaves the app's config only if it works there.
+pub async fn move_in(host: &App, app: &'static Description, versions: &[String]) -> Result<ServersMoved> {
+    let _turn = TURN.lock().await;
+    let unconnected = |_| Error::conflict(format!("Connect {} first, so that it can reach them in Salver.", app.name));
+    host.gate.clients.by_name(app.id).map_err(unconnected)?;
+    let mut chosen = entries(host, app).await?;
+    chosen.retain(|(name, entry)| versions.contains(&ids::digest(format!("{name}\n{entry}"))));
+    if chosen.len() < versions.len() {
+        return Err(Error::conflict("The config has changed since it was shown. Nothing was moved; look again."));
+    }
+    let mut taken = Vec::new();
+    let named = chosen.iter().map(|(name, entry)| (name, entry, free_id(host, name, &mut taken))).collect::<Vec<_>>();
+    let started = join_all(named.iter().map(|(_, entry, id)| host_one(host, id, entry))).await;
+    let (mut outcome, mut servers) = (ServersMoved::default(), Vec::new());
+    for ((name, _, id), started) in named.into_iter().zip(started) {
+        match started {
+            Ok(()) => servers.push((name.clone(), id)),
+            Err(error) => outcome.notes.push(format!("{name} stays in {}. {error}", app.name)),
+        }
+    }
+    let (home, leaving) = (host.services().home.clone(), servers.clone());
+    let taken_out = files::blocking(move || Installation::find(&home, app, Scope::Connected, None)?.take_out(&leaving));
+    if let Err(error) = taken_out.await {
+        join_all(servers.iter().map(|(_, id)| host.hosted.remove(id))).await;
+        return Err(error);
+    }
+    let mut grant: Grant = host.gate.clients.by_name(app.id)?.grant;
+    for (name, id) in servers {
+        let listed = host.gate.catalog.server(&id)?;
+        grant.tools.iter_mut().for_each(|tools| tools.extend(listed.tools.iter().map(|tool| tool.spec().name.clone())));
+        grant.servers.push(id);
+        outcome.moved.push(name);
+    }
+    host.gate.set_grant(app.id, grant).await.map(|_| outcome)
+}
+
+pub async fn move_back(host: &App, app: &'static Description) -> Result<ServersMoved> {
+    let _turn = TURN.lock().await;
+    give_back(host, app).await
+}
+
+/// A server stays hosted too while another client or an agent uses it.
+pub(super) async fn give_back(host: &App, app: &'static Description) -> Result<ServersMoved> {
+    let home = host.services().home.clone();
+    let servers = files::blocking(move || Installation::find(&home, app, Scope::Connected, None)?.put_back()).await?;
+    let mut outcome = ServersMoved::default();
+    for (name, id) in servers {
+        let users = host.gate.users_of(&id).into_iter().filter(|user| user != app.name).collect::<Vec<_>>();
+        if !users.is_empty() {
+            outcome.notes.push(format!("Salver goes on hosting {id} too, for {}.", users.join(", ")));
+            if let Ok(mut client) = host.gate.clients.by_name(app.id) {
+                client.grant.servers.retain(|other| *other != id);
+                host.gate.set_grant(app.id, client.grant).await?;
+            }
+        } else if host.gate.catalog.server(&id).is_ok() {
+            host.hosted.remove(&id).await?;
+        }
+        outcome.moved.push(name);
+    }
+    Ok(outcome)
+}
+
+async fn entries(host: &App, app: &'static Description) -> Result<Vec<(String, Value)>> {
+    let home = host.services().home.clone();
+    let read = move || {
+        let mut all = serde_json::Map::new();
+        for config in Installation::find(&home, app, Scope::Connected, None)?.own_configs()? {
+            all.extend(config.servers()?);
+        }
+        Ok(all.into_iter().filter(|(name, _)| name != ENTRY_NAME).collect())
+    };
+    files::blocking(read).await
+}
+
+fn free_id(host: &App, name: &str, taken: &mut Vec<String>) -> String {
+    let plain = plain_name(name);
+    let plain = Some(plain.trim_start_matches(|c: char| !c.is_ascii_alphabetic())).filter(|rest| !rest.is_empty());
+    let stem = format!("{:.1$}", plain.unwrap_or("server"), LONGEST_ID - 3);
+    let mut ids = std::iter::once(stem.clone()).chain((2..100).map(|number| format!("{stem}-{number}")));
+    let id =
+        ids.find(|id| host.hosted.ensure_free(id).is_ok() && !taken.contains(&id.to_lowercase())).unwrap_or_default();
+    taken.push(id.to_lowercase());
+    id
+}
+
+async fn host_one(host: &App, id: &str, entry: &Value) -> Result<()> {
+    let mut spec = foreign::spec_of(entry).map_err(Error::invalid)?;
+    let (secrets, stored) = (foreign::take_secrets(id, &mut spec), host.services().secrets.list().await?);
+    if let Some((name, _)) = secrets.iter().find(|(name, _)| stored.iter().any(|other| other.id == *name)) {
+        return Err(Error::conflict(format!("Its key would replace the secret {name}. Remove that one first.")));
+    }
+    for (name, secret) in secrets {
+        host.services().secrets.set(&name, secret, false).await?;
+    }
+    match host.hosted.save(id, spec, true).await?.problem {
+        Some(problem) => host.hosted.remove(id).await.and(Err(Error::conflict(problem))),
+        None => Ok(()),
+    }
+}
+
+impl Installation {
+    /// The record is written first, so that a crash leaves a server in both places, never in neither.
+    fn take_out(mut self, servers: &[(String, String)]) -> Result<()> {
+        let mut edits = Vec::new();
+        for config in self.own_configs()? {
+            let there = config.servers()?;
+            let servers: Vec<_> = servers.iter().filter(|(name, _)| there.contains_key(name)).cloned().collect();
+            if !servers.is_empty() {
+                config.ensure_writable()?;
+                let text =
+                    config.edited(&Vec::from_iter(servers.iter().map(|(name, _)| (name.as_str(), None))), false)?;
+                let backup = config.back_up(&self.backup_in_home())?;
+                self.record.moves.push(Move { file: config.path.clone(), backup, after: ids::digest(&text), servers });
+                edits.push((config.path, text));
+            }
+        }
+        self.save_record()?;
+        edits.iter().try_for_each(|(file, text)| files::write_atomic(file, text.as_bytes()))
+    }
+
+    /// A config that nobody has edited since gets its very bytes back. A name that is in use again is left alone.
+    fn put_back(mut self) -> Result<Vec<(String, String)>> {
+        let mut returned = Vec::new();
+        while let Some(Move { file, backup, after, servers }) = self.record.moves.pop() {
+            let (config, original) = (Config::read(self.app, &file)?, Config::read(self.app, &backup)?);
+            if !original.exists() {
+                self.save_record()?;
+                let lost = format!("The backup {} is gone, so its servers stay in Salver.", backup.display());
+                return Err(Error::conflict(lost));
+            }
+            config.ensure_writable()?;
+            let (now, before) = (config.servers()?, original.servers()?);
+            let missing = servers.iter().filter(|(name, _)| !now.contains_key(name));
+            let edits: Vec<_> = missing.map(|(name, _)| (name.as_str(), before.get(name))).collect();
+            let text = if ids::digest(config.text()) == after {
+                original.text().into()
+            } else {
+                config.edited(&edits, false)?
+            };
+            files::private_dir(file.parent().unwrap_or(&file))?;
+            files::write_atomic(&file, text.as_bytes())?;
+            self.save_record()?;
+            returned.extend(servers);
+        }
+        Ok(returned)
+    }
+}

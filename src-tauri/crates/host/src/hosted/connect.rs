@@ -1,0 +1,133 @@
+//! Starting a server or reaching its address, in whichever protocol era it speaks.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use rmcp::model::ProtocolVersion;
+use rmcp::service::{ClientInitializeError, ClientLifecycleMode, RoleClient, serve_client_with_lifecycle_and_ct};
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::transport::{IntoTransport, StreamableHttpClientTransport, TokioChildProcess};
+use salver_core::secrets::Redactor;
+use salver_core::text::{clip, one_line};
+use salver_core::{Code, Error, Result, Services, files};
+use salver_servers::remote::endpoint::patience;
+use tokio::process::Command;
+use tokio::time::{Instant, timeout, timeout_at};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use super::log::Log;
+use super::session::{Listener, Session};
+use super::spec::Spec;
+
+/// Without an answer or word of progress.
+const PATIENCE: Duration = Duration::from_secs(60);
+/// However short that is set: a first `npx` has to download the server.
+const STARTING_TIME: Duration = Duration::from_secs(60);
+const LAST_WORDS_TIME: Duration = Duration::from_millis(500);
+
+pub struct Connector<'a> {
+    pub services: &'a Services,
+    pub spec: &'a Spec,
+    pub log: &'a Log,
+    pub stop: &'a CancellationToken,
+    pub tasks: &'a TaskTracker,
+}
+
+impl Connector<'_> {
+    /// Some servers of the handshake era exit at a probe, so a failed start is made once more in the other way.
+    pub async fn connect(&self, shakes_hands: bool) -> Result<Session> {
+        let deadline = Instant::now() + STARTING_TIME.max(self.patience());
+        let slow = |_| Error::new(Code::Unavailable, "It did not answer in time when it was started.");
+        match timeout_at(deadline, self.attempt(shakes_hands)).await.map_err(slow)? {
+            Err(error) if error.code == Code::Unavailable && !self.stop.is_cancelled() => {
+                timeout_at(deadline, self.attempt(!shakes_hands)).await.map_err(slow)?
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn attempt(&self, shakes_hands: bool) -> Result<Session> {
+        let Some(program) = &self.spec.command else {
+            let line = self.spec.endpoint().open(self.services).await?;
+            let (client, url, headers) = line.parts();
+            let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
+                .custom_headers(headers.iter().map(|(name, value)| (name.clone(), value.clone())).collect());
+            let transport = StreamableHttpClientTransport::with_client(client, config);
+            return self.open(transport, shakes_hands, line.redactor, None).await;
+        };
+        let mut redactor = Redactor::default();
+        let variables = self.services.secrets.supply(&self.spec.env.clone().unwrap_or_default(), &mut redactor).await?;
+        let unlaunched = |cause: std::io::Error| {
+            let advice = "Check its folder, and give the program's whole path if it is not on Salver's PATH.";
+            Error::new(Code::NotSetUp, format!("The program {program} could not be launched: {cause}. {advice}"))
+        };
+        let mut command = command(program).map_err(unlaunched)?;
+        let folder = self.spec.cwd.as_deref().map(files::expand_tilde).unwrap_or_default();
+        crate::child::strip(&mut command)
+            .args(self.spec.args.iter().flatten())
+            .envs(variables.iter().map(|(name, value)| (name, value.expose())))
+            .current_dir(dirs::home_dir().unwrap_or_default().join(folder))
+            .kill_on_drop(true);
+        let (child, stderr) = TokioChildProcess::builder(command).stderr(Stdio::piped()).spawn().map_err(unlaunched)?;
+        let pid = child.id();
+        self.log.note(&format!("Launched as process {}.", pid.unwrap_or_default()));
+        let said = stderr.map(|stderr| tokio::spawn(self.log.clone().follow(stderr, redactor.clone())));
+        match (self.open(child, shakes_hands, redactor, pid).await, said) {
+            (Err(error), Some(said)) => {
+                let words = timeout(LAST_WORDS_TIME, said).await.ok().and_then(Result::ok).filter(|it| !it.is_empty());
+                Err(Error { detail: words.map(|words| format!("Its last words: {words}")), ..error })
+            }
+            (outcome, _) => outcome,
+        }
+    }
+
+    async fn open<Failure: std::error::Error + Send + Sync + 'static, Marker>(
+        &self,
+        transport: impl IntoTransport<RoleClient, Failure, Marker>,
+        shakes_hands: bool,
+        redactor: Redactor,
+        pid: Option<u32>,
+    ) -> Result<Session> {
+        let mode = match shakes_hands {
+            true => ClientLifecycleMode::Initialize,
+            false => {
+                ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::LATEST], legacy_version: None }
+            }
+        };
+        let (listener, stop) = (Listener::default(), self.stop.child_token());
+        let running = serve_client_with_lifecycle_and_ct(listener.clone(), transport, mode, stop.clone()).await;
+        let running = running.map_err(|cause| match cause {
+            _ if cause.is_authorization_required() => Error::new(
+                Code::NotSetUp,
+                "It wants a sign-in. Give it a key in a header, since Salver does not do a server's OAuth.",
+            ),
+            ClientInitializeError::ConnectionClosed(_) | ClientInitializeError::TransportError { .. }
+                if pid.is_some() =>
+            {
+                Error::new(Code::Unavailable, "It ended as soon as it was started.")
+            }
+            ClientInitializeError::TransportError { error, .. } => unreachable(&error.error.to_string(), &redactor),
+            cause => unreachable(&cause.to_string(), &redactor),
+        })?;
+        Ok(Session::over(running, listener, stop, (redactor, self.patience(), pid), self.tasks).await)
+    }
+
+    fn patience(&self) -> Duration {
+        patience(self.spec.timeout_seconds, PATIENCE)
+    }
+}
+
+fn unreachable(cause: &str, redactor: &Redactor) -> Error {
+    Error::new(Code::Unavailable, "It cannot be reached, or does not speak MCP there.")
+        .with_detail(clip(&one_line(&redactor.text(cause)), 300))
+}
+
+/// Windows finds `npx.cmd` only when it is looked up.
+fn command(program: &str) -> std::io::Result<Command> {
+    let program = files::expand_tilde(program.as_ref());
+    #[cfg(windows)]
+    return rmcp::transport::which_command(program);
+    #[cfg(not(windows))]
+    Ok(Command::new(program))
+}

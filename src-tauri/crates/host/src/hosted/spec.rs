@@ -1,0 +1,143 @@
+//! One `[servers.ID]` of the settings.
+
+use std::path::PathBuf;
+
+use salver_core::secrets::{SecretRef, Supplied, Supplies};
+use salver_core::{Code, Error, Result, ids};
+use salver_servers::remote::endpoint::Endpoint;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ts_rs::TS;
+
+pub const SECTION: &str = "servers";
+pub const LONGEST_ID: usize = 24;
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+#[ts(rename = "HostedSettings", optional_fields = nullable)]
+pub struct Spec {
+    pub title: Option<String>,
+    pub command: Option<String>,
+    pub args: Option<Vec<String>>,
+    pub cwd: Option<PathBuf>,
+    #[ts(as = "Option<std::collections::BTreeMap<String, SuppliedShape>>")]
+    pub env: Option<Supplies>,
+    pub url: Option<String>,
+    pub openapi: Option<String>,
+    pub base_url: Option<String>,
+    /// By operationId, or as `GET /path`. Without it, all.
+    pub operations: Option<Vec<String>>,
+    #[ts(as = "Option<std::collections::BTreeMap<String, SuppliedShape>>")]
+    pub headers: Option<Supplies>,
+    #[ts(as = "Option<std::collections::BTreeMap<String, SuppliedShape>>")]
+    pub query: Option<Supplies>,
+    pub ca_file: Option<PathBuf>,
+    pub timeout_seconds: Option<f64>,
+}
+
+#[derive(TS)]
+#[ts(rename = "Supplied", type = "string | { secret?: string, env?: string, file?: string, prefix?: string }")]
+struct SuppliedShape;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+#[ts(rename = "HostedKind")]
+pub enum Kind {
+    Command,
+    Url,
+    Openapi,
+}
+
+impl Spec {
+    pub fn read(id: &str, table: &Value) -> Result<Self> {
+        let wrong = |cause: String| Error::new(Code::NotSetUp, format!("salver.toml, [{SECTION}.{id}]: {cause}"));
+        let spec = Self::deserialize(table).map_err(|cause| wrong(format!("{cause}.")))?;
+        spec.check().map_err(|error| wrong(error.message)).map(|()| spec)
+    }
+
+    pub fn check(&self) -> Result<()> {
+        let ways = [&self.command, &self.url, &self.openapi];
+        if ways.into_iter().flatten().count() != 1 || ways.into_iter().flatten().any(|way| way.trim().is_empty()) {
+            return Err(Error::invalid("A server has exactly one of command, url and openapi."));
+        }
+        let launched = [self.args.is_some(), self.env.is_some(), self.cwd.is_some()].contains(&true);
+        let reached = [self.headers.is_some(), self.query.is_some(), self.ca_file.is_some()].contains(&true);
+        let stray = match self.kind() {
+            Kind::Command if reached => "headers, query and ca_file need a url or openapi.",
+            Kind::Url | Kind::Openapi if launched => "args, env and cwd need a command.",
+            Kind::Command | Kind::Url if self.base_url.is_some() || self.operations.is_some() => {
+                "base_url and operations need openapi."
+            }
+            _ if self.url.is_some() || self.base_url.is_some() => return self.endpoint().base().map(drop),
+            _ => return Ok(()),
+        };
+        Err(Error::invalid(stray))
+    }
+
+    pub fn kind(&self) -> Kind {
+        match (&self.command, &self.url) {
+            (Some(_), _) => Kind::Command,
+            (None, Some(_)) => Kind::Url,
+            (None, None) => Kind::Openapi,
+        }
+    }
+
+    pub fn endpoint(&self) -> Endpoint {
+        Endpoint {
+            url: self.url.clone().or(self.base_url.clone()).unwrap_or_default(),
+            headers: self.headers.clone().unwrap_or_default(),
+            query: self.query.clone().unwrap_or_default(),
+            ca_file: self.ca_file.clone(),
+            timeout_seconds: self.timeout_seconds,
+        }
+    }
+
+    /// Of what it is, and what the owner took from it.
+    pub fn version(&self) -> String {
+        let Self { command, args, cwd, env, url, openapi, base_url, operations, .. } = self;
+        ids::digest(serde_json::json!([command, args, cwd, env, url, openapi, base_url, operations]).to_string())
+    }
+
+    /// The whole command, or the address.
+    pub fn launch_line(&self) -> String {
+        let is_plain =
+            |word: &str| !word.is_empty() && !word.contains(|c: char| c.is_whitespace() || "\"'".contains(c));
+        let quoted = |word: &String| if is_plain(word) { word.clone() } else { Value::from(word.as_str()).to_string() };
+        let words = [&self.command, &self.url, &self.openapi].into_iter().flatten().chain(self.args.iter().flatten());
+        words.map(quoted).collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn secret_names(&self) -> Vec<String> {
+        let name = |supplied: &Supplied| match supplied {
+            Supplied::Secret { reference: SecretRef::Stored(name), .. } => Some(name.clone()),
+            _ => None,
+        };
+        [&self.env, &self.headers, &self.query]
+            .into_iter()
+            .flatten()
+            .flat_map(Supplies::values)
+            .filter_map(name)
+            .collect()
+    }
+}
+
+/// An id starts each of its tools' names, and is a part of paths.
+pub fn check_id(id: &str) -> Result<()> {
+    let is_plain = id.starts_with(|c: char| c.is_ascii_alphabetic()) && id.chars().all(is_name_character);
+    if is_plain && id.len() <= LONGEST_ID && !id.eq_ignore_ascii_case("salver") {
+        return Ok(());
+    }
+    Err(Error::invalid(format!(
+        "A server's name is up to {LONGEST_ID} letters (a to z), digits, dashes or underscores, starts with a letter, \
+         and is not salver."
+    )))
+}
+
+pub fn is_name_character(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_' || c == '-'
+}
+
+/// The words that every client takes in a name, joined by underscores.
+pub fn plain_name(text: &str) -> String {
+    text.split(|c| !is_name_character(c)).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_")
+}

@@ -1,0 +1,84 @@
+//! What the owner does with a description: read it, try it, put it in force and take it away.
+
+use salver_core::events::Event;
+use salver_core::{Error, Result, files};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::Backend;
+use super::description::Description;
+use crate::orders::{Filter, ID, Orders, Paging, money};
+
+#[derive(Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(rename = "OrderBackend")]
+pub struct Summary {
+    pub name: String,
+    pub url: String,
+    /// The names of the secrets that go to it.
+    pub secrets: Vec<String>,
+    pub refunds: bool,
+}
+
+impl Summary {
+    /// Contacts nothing.
+    pub fn of(text: &str) -> Result<Self> {
+        Self::describing(&Description::parse(text)?)
+    }
+
+    fn describing(description: &Description) -> Result<Self> {
+        let name = description.name.clone().unwrap_or(description.endpoint().base()?.authority().to_owned());
+        let (url, secrets) = (description.source(), description.secret_names());
+        Ok(Self { name, url, secrets, refunds: description.refund.is_some() })
+    }
+}
+
+impl Orders {
+    pub async fn backend_summary(&self) -> Result<Option<Summary>> {
+        self.description().await?.as_ref().map(Summary::describing).transpose()
+    }
+
+    /// Tries the description in force, and says what it found. It sends no refund.
+    pub async fn test_backend(&self) -> Result<String> {
+        let none = || Error::not_found("Orders come from Salver's own table, not from an API.");
+        self.backend().await?.ok_or_else(none)?.test().await
+    }
+
+    /// Puts a description in force, if it passes its test.
+    pub async fn use_backend(&self, text: String) -> Result<String> {
+        let findings = Backend::open(&self.services, Description::parse(&text)?).await?.test().await?;
+        let file = self.services.home.order_backend_file();
+        files::blocking(move || files::write_atomic(&file, text.as_bytes())).await?;
+        self.services.events.emit(Event::Data { server: ID.into() });
+        Ok(findings)
+    }
+
+    /// Its tickets are kept, and are seen again with it. The file stays beside its old name.
+    pub async fn remove_backend(&self) -> Result<()> {
+        let file = self.services.home.order_backend_file();
+        if self.has_backend() {
+            let aside = file.with_added_extension("removed");
+            tokio::fs::rename(&file, aside).await.map_err(Error::io("remove", &file))?;
+        }
+        self.services.events.emit(Event::Data { server: ID.into() });
+        Ok(())
+    }
+}
+
+impl Backend {
+    async fn test(&self) -> Result<String> {
+        let page = self.search(&Filter::default(), Paging::new(None, 1)).await?;
+        let Some(first) = page.items.first() else { return Ok(format!("{} answers, and has no orders.", self.name())) };
+        let found = self.get(&first.id).await.map_err(|error| Error {
+            message: format!("The list works, but [order] does not. {}", error.message),
+            ..error
+        })?;
+        if self.description.refund.is_some() {
+            self.refund_request(&found, "reason", "key")?;
+        }
+        let (order, note) = (&found.order, page.note.unwrap_or_default());
+        let amount = money(order.amount, order.currency.as_deref());
+        let example = format!("{} for {}, {amount}, {}", order.id, order.customer, order.status);
+        Ok(format!("{} answers. Orders: {}, such as {example}. {note}", self.name(), page.total).trim_end().to_owned())
+    }
+}

@@ -1,0 +1,87 @@
+//! Bodies as they were read, kept in the cache so that a long one can be read on without fetching it again.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use salver_core::files::{self, blocking};
+use salver_core::text::part_from;
+use salver_core::tool::{Call, Output};
+use salver_core::{Error, Result, Services, ids};
+use serde::Serialize;
+use serde_json::json;
+
+const PART_CHARACTERS: usize = 20_000;
+const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
+const MOST_KEPT_BYTES: u64 = 200 << 20;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Place {
+    capture_id: String,
+    total_characters: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_offset: Option<usize>,
+}
+
+/// Those of one server, which only its own tools can read.
+pub(crate) struct Captures {
+    folder: PathBuf,
+    server: String,
+}
+
+impl Captures {
+    pub fn of(services: &Services, call: &Call) -> Self {
+        Self { folder: services.home.cache().join("captures"), server: call.server.clone() }
+    }
+
+    /// Gives the text's first part.
+    pub async fn keep(self, text: String) -> Result<(String, Place)> {
+        let id = ids::new_id("cap");
+        blocking(move || {
+            files::private_dir(&self.folder)?;
+            forget_old(&self.folder);
+            std::fs::write(self.file(&id), &text).map_err(Error::io("write", &self.folder))?;
+            part(id, &text, 0)
+        })
+        .await
+    }
+
+    pub async fn read(self, id: &str, offset: usize) -> Result<Output> {
+        let id = id.trim().to_owned();
+        let is_id = id.strip_prefix("cap_").is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_alphanumeric()));
+        let read = move || {
+            let text = is_id.then(|| std::fs::read_to_string(self.file(&id)).ok()).flatten();
+            let gone = || Error::not_found(format!("There is no capture {id}, or no longer. Fetch it again."));
+            part(id.clone(), &text.ok_or_else(gone)?, offset)
+        };
+        let (body, place) = blocking(read).await?;
+        let mut answer = json!(place);
+        answer["body"] = body.into();
+        Output::json(&answer)
+    }
+
+    fn file(&self, id: &str) -> PathBuf {
+        self.folder.join(if self.server == "http" { id.to_owned() } else { format!("{}.{id}", self.server) })
+    }
+}
+
+fn part(capture_id: String, text: &str, offset: usize) -> Result<(String, Place)> {
+    let (part, next_offset) = part_from(text, offset, PART_CHARACTERS)?;
+    Ok((part.to_owned(), Place { capture_id, total_characters: text.chars().count(), next_offset }))
+}
+
+fn forget_old(folder: &std::path::Path) {
+    let aged = |entry: std::fs::DirEntry| {
+        let found = entry.metadata().ok()?;
+        Some((found.modified().ok()?.elapsed().unwrap_or_default(), found.len(), entry.path()))
+    };
+    let mut captures: Vec<_> = std::fs::read_dir(folder).into_iter().flatten().flatten().filter_map(aged).collect();
+    captures.sort();
+    let mut total = 0;
+    for (age, size, file) in captures {
+        total += size;
+        if age > KEPT_FOR || total > MOST_KEPT_BYTES {
+            let _ = std::fs::remove_file(file);
+        }
+    }
+}
