@@ -2,25 +2,10 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { installOnce } from '../support/install.ts';
 import { expect, targetOf, test, transports } from '../support/mcp.ts';
-import { repository, targetFolder } from '../support/programs.ts';
+import { installPython, python, sources } from '../support/python.ts';
 
-const isWindows = process.platform === 'win32';
-const sources = join(repository, 'tests', 'python');
-const venv = join(targetFolder(), 'python-client');
-const python = join(venv, isWindows ? 'Scripts' : 'bin', 'python');
-
-// In one worker, so that the client is installed once.
-test.describe.configure({ mode: 'default' });
-
-test.beforeAll(() => {
-  test.setTimeout(600_000);
-  installOnce(venv, join(sources, 'requirements.txt'), [
-    [isWindows ? 'python' : 'python3', '-m', 'venv', '--clear', venv],
-    [python, '-m', 'pip', 'install', '--requirement', 'requirements.txt'],
-  ]);
-});
+test.beforeAll(installPython);
 
 for (const transport of transports) {
   for (const [mode, revision] of Object.entries({ legacy: '2025-11-25', auto: '2026-07-28' })) {

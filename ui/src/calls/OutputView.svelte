@@ -13,7 +13,8 @@
     () => api.get<Export[]>(`/calls/${callId}/exports`),
     (event) => event.type === 'call' && event.id === callId,
   );
-  const spoken = (part: Content): Exclude<Content, { type: 'reply' }> => (part.type === 'reply' ? spoken(part.part) : part);
+  const spoken = (part: Content): Exclude<Content, { type: 'reply' }> =>
+    part.type === 'reply' ? spoken(part.part) : part;
 </script>
 
 {#each made.value ?? [] as file (file.id)}<ExportView {file} />{/each}

@@ -27,18 +27,26 @@
 
   function move() {
     const chosen = shown?.filter(({ id, obstacle }) => !obstacle && !left.includes(id)) ?? [];
-    return send('move', chosen.map(({ version }) => version));
+    return send(
+      'move',
+      chosen.map(({ version }) => version),
+    );
   }
 </script>
 
 {#if outcome}
-  <Notice tone={outcome.notes.length ? 'waiting' : 'success'} title={outcome.moved.length ? `Moved. Now restart ${status.name}` : 'Nothing was moved'}>
+  <Notice
+    tone={outcome.notes.length ? 'waiting' : 'success'}
+    title={outcome.moved.length ? `Moved. Now restart ${status.name}` : 'Nothing was moved'}
+  >
     {#each outcome.notes as text (text)}<p><Text {text} /></p>{/each}
   </Notice>
 {/if}
 {#if movable.length}
   <p class="row small">
-    <span class="grow">It also runs {count(movable.length, 'server')} of its own, without Salver's approvals or log.</span>
+    <span class="grow">
+      It also runs {count(movable.length, 'server')} of its own, without Salver's approvals or log.
+    </span>
     <Button onclick={() => (shown = query.value)}>Move behind Salver…</Button>
   </p>
 {/if}
@@ -51,7 +59,12 @@
 {#if returning.error}<Notice tone="danger"><Text text={returning.error} /></Notice>{/if}
 
 {#if shown}
-  <FormDialog title="Move {status.name}'s servers behind Salver" action="Run and move" onsubmit={move} onclose={() => (shown = undefined)}>
+  <FormDialog
+    title="Move {status.name}'s servers behind Salver"
+    action="Run and move"
+    onsubmit={move}
+    onclose={() => (shown = undefined)}
+  >
     <p>
       Salver will run each of these as you. Those that work leave {status.name}'s config, and their keys become secrets.
       You can move them back.

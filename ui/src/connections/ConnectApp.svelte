@@ -143,8 +143,9 @@
           onclose={() => (step = undefined)}
         >
           It loses access at once, and its requests that wait for you are withdrawn. Salver's entry leaves its config,
-          and everything else there stays. {#if status.moved.length}The servers that you moved behind Salver go back to it.{/if}
- {#if status.overwrites}Quit {name} first, since it can overwrite its config while it runs.{/if}
+          and everything else there stays. {#if status.moved.length}The servers that you moved behind Salver go back to
+            it.{/if}
+          {#if status.overwrites}Quit {name} first, since it can overwrite its config while it runs.{/if}
         </FormDialog>
       {/if}
     {/snippet}

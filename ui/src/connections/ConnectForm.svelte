@@ -55,12 +55,24 @@
   {#if projectFile && !repair}
     <fieldset>
       <legend><strong>Where</strong></legend>
-      <Option type="radio" name="where-{id}" description="" checked={!forProject} onchange={() => (forProject = false)}>In every project</Option>
-      <Option type="radio" name="where-{id}" description="Through its {projectFile}" checked={forProject} onchange={() => (forProject = true)}>
+      <Option type="radio" name="where-{id}" description="" checked={!forProject} onchange={() => (forProject = false)}>
+        In every project
+      </Option>
+      <Option
+        type="radio"
+        name="where-{id}"
+        description="Through its {projectFile}"
+        checked={forProject}
+        onchange={() => (forProject = true)}
+      >
         In one project
       </Option>
     </fieldset>
-    {#if forProject}<FolderField label="Project folder" hint="Its whole path, such as ~/code/shop." bind:value={folder} />{/if}
+    {#if forProject}<FolderField
+        label="Project folder"
+        hint="Its whole path, such as ~/code/shop."
+        bind:value={folder}
+      />{/if}
   {/if}
   {#if preview.error}
     <Notice tone="danger" title="{name} cannot be connected yet">
@@ -72,10 +84,10 @@
       {#snippet children(found)}
         {const seemsRunning = $derived(found?.seemsRunning)}
         {#if overwrites}
-        <Notice tone={seemsRunning ? 'waiting' : 'neutral'}>
-          <strong>{seemsRunning ? `${name} seems to be running. Quit it first.` : `Quit ${name} first.`}</strong>
-          It can overwrite this change while it runs, and closing its window is not enough.
-        </Notice>
+          <Notice tone={seemsRunning ? 'waiting' : 'neutral'}>
+            <strong>{seemsRunning ? `${name} seems to be running. Quit it first.` : `Quit ${name} first.`}</strong>
+            It can overwrite this change while it runs, and closing its window is not enough.
+          </Notice>
         {/if}
         {#if !another}<GrantPicker legend="{name} may use" most={mostTools} bind:access />{/if}
         {#each found?.changes ?? [] as { file, action, entry, snippet, replaces } (file)}

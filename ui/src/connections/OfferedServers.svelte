@@ -10,7 +10,14 @@
 
   let { name, client, offered }: { name: string; client: Client; offered: string[] } = $props();
   const host = getHost();
-  const add = (more: string[]) => saveGrant(client, withServers(client, host.setUp.filter(({ id }) => more.includes(id)))).catch(toastFailure);
+  const add = (more: string[]) =>
+    saveGrant(
+      client,
+      withServers(
+        client,
+        host.setUp.filter(({ id }) => more.includes(id)),
+      ),
+    ).catch(toastFailure);
 </script>
 
 <Notice tone="accent">

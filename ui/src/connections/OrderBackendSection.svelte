@@ -65,7 +65,13 @@
 {#if chosen}
   <OrderBackendDialog {...chosen} onconnected={(found) => (findings = found)} onclose={() => (chosen = undefined)} />
 {:else if removing}
-  <FormDialog title="Remove the order system?" action="Remove" destructive onsubmit={remove} onclose={() => (removing = false)}>
+  <FormDialog
+    title="Remove the order system?"
+    action="Remove"
+    destructive
+    onsubmit={remove}
+    onclose={() => (removing = false)}
+  >
     Orders come from your imports again. Its refund tickets are kept, and come back if you connect it again.
   </FormDialog>
 {/if}

@@ -39,7 +39,8 @@
     await api.post('/demo/orders');
     const { items } = await api.get<OrdersPage<Order>>('/orders', { search: 'SO20261027' });
     const order = items.find(({ sample, status }) => sample && (status === 'PAID' || status === 'SHIPPED'));
-    if (example?.source) throw new Error('Your orders come from your own order system, so there is no sample to refund.');
+    if (example?.source)
+      throw new Error('Your orders come from your own order system, so there is no sample to refund.');
     if (!order) throw new Error('No sample order is left to refund. Remove the sample data in Orders to start afresh.');
     await callAndReview('create_refund_ticket', { orderNo: order.id, reason: 'Trying out Salver' });
   }

@@ -15,9 +15,19 @@
   import ValueFields from './ValueFields.svelte';
 
   const KINDS: { kind: HostedKind; title: string; label: string; hint: string }[] = [
-    { kind: 'command', title: 'An MCP server that Salver runs', label: 'Command', hint: 'As its instructions give it. Put quotes around a path with spaces.' },
+    {
+      kind: 'command',
+      title: 'An MCP server that Salver runs',
+      label: 'Command',
+      hint: 'As its instructions give it. Put quotes around a path with spaces.',
+    },
     { kind: 'url', title: 'An MCP server at an address', label: 'Address', hint: 'Such as https://example.com/mcp.' },
-    { kind: 'openapi', title: 'An API with an OpenAPI document', label: 'Document', hint: 'Its address or its path, as JSON or YAML.' },
+    {
+      kind: 'openapi',
+      title: 'An API with an OpenAPI document',
+      label: 'Document',
+      hint: 'Its address or its path, as JSON or YAML.',
+    },
   ];
 
   let { server, onclose }: { server?: HostedServer; onclose: () => void } = $props();
@@ -43,15 +53,33 @@
         <fieldset>
           <legend class="visually-hidden">Kind</legend>
           {#each KINDS as { kind, title } (kind)}
-            <Option type="radio" name="kind" description="" checked={draft.kind === kind} onchange={() => (draft.kind = kind)}>{title}</Option>
+            <Option
+              type="radio"
+              name="kind"
+              description=""
+              checked={draft.kind === kind}
+              onchange={() => (draft.kind = kind)}
+            >
+              {title}
+            </Option>
           {/each}
         </fieldset>
-        <TextField label="Name" hint="Its tools' names start with it, as in files_read_file." required bind:value={draft.id} />
+        <TextField
+          label="Name"
+          hint="Its tools' names start with it, as in files_read_file."
+          required
+          bind:value={draft.id}
+        />
       {/if}
       <TextField label={field?.label ?? ''} hint={field?.hint} required bind:value={draft.target} />
       <ValueFields noun={draft.kind === 'command' ? 'variable' : 'header'} bind:values={draft.values} />
     {:else if draft.kind === 'openapi'}
-      <TextField label="The API's address" hint="Every request goes here, with the keys below." required bind:value={draft.baseUrl} />
+      <TextField
+        label="The API's address"
+        hint="Every request goes here, with the keys below."
+        required
+        bind:value={draft.baseUrl}
+      />
       <ValueFields noun="header" bind:values={draft.values} />
       <OperationPicker operations={draft.outline?.operations ?? []} bind:ticked={draft.operations} />
     {:else}

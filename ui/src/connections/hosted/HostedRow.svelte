@@ -38,7 +38,13 @@
     </div>
     {#if kind === 'command'}<Button aria-label="Log of {id}" onclick={() => (step = 'log')}>Log</Button>{/if}
     {#if kind}
-      <Button aria-label="{restart} {id}" busy={restarting.busy} onclick={() => restarting.run(() => api.post(`/hosted/${id}/restart`))}>{restart}</Button>
+      <Button
+        aria-label="{restart} {id}"
+        busy={restarting.busy}
+        onclick={() => restarting.run(() => api.post(`/hosted/${id}/restart`))}
+      >
+        {restart}
+      </Button>
       <Button aria-label="Edit {id}" onclick={() => (step = 'edit')}>Edit</Button>
     {/if}
     <Button aria-label="Remove {id}" onclick={() => (step = 'remove')}>Remove</Button>
@@ -48,7 +54,9 @@
   {/if}
   {#if held.length}
     <Notice tone="waiting">
-      It has changed since you added it. Held until you have looked: <Text text={held.map(({ diff }) => diff.label).join(', ')} />
+      It has changed since you added it. Held until you have looked: <Text
+        text={held.map(({ diff }) => diff.label).join(', ')}
+      />
       {#snippet actions()}<Button onclick={() => (step = 'held')}>See the changes</Button>{/snippet}
     </Notice>
   {/if}

@@ -13,7 +13,13 @@
   {#each values as value, index (value)}
     {const label = $derived(value.name || `${noun} ${index + 1}`)}
     <div class="row">
-      <input class="control" aria-label="Name of {noun} {index + 1}" placeholder="Name" spellcheck="false" bind:value={value.name} />
+      <input
+        class="control"
+        aria-label="Name of {noun} {index + 1}"
+        placeholder="Name"
+        spellcheck="false"
+        bind:value={value.name}
+      />
       <input
         class="control"
         aria-label="Value of {label}"

@@ -43,11 +43,14 @@ export class Draft {
     const held = (this.#held = server?.settings ?? {});
     this.isNew = !server;
     [this.id, this.kind, this.baseUrl] = [server?.id ?? '', server?.kind ?? 'command', held.base_url ?? ''];
-    this.target = held.url ?? held.openapi ?? (held.command ? [held.command, ...(held.args ?? [])].map(quoted).join(' ') : '');
+    this.target =
+      held.url ?? held.openapi ?? (held.command ? [held.command, ...(held.args ?? [])].map(quoted).join(' ') : '');
     this.values = (['env', 'headers', 'query'] as const).flatMap((place) =>
       Object.entries(held[place] ?? {}).map(([name, it]): Value => {
         const common = { name, inQuery: place === 'query' };
-        return typeof it === 'string' ? { ...common, text: it, secret: false } : { ...common, text: '', secret: true, prefix: it.prefix, kept: it };
+        return typeof it === 'string'
+          ? { ...common, text: it, secret: false }
+          : { ...common, text: '', secret: true, prefix: it.prefix, kept: it };
       }),
     );
   }
@@ -69,7 +72,13 @@ export class Draft {
     this.baseUrl ||= outline.baseUrl ?? '';
     const { credential } = outline;
     if (credential && !this.values.some(({ name }) => name.toLowerCase() === credential.name.toLowerCase())) {
-      this.values.push({ name: credential.name, text: '', secret: true, inQuery: credential.isInQuery, prefix: credential.prefix });
+      this.values.push({
+        name: credential.name,
+        text: '',
+        secret: true,
+        inQuery: credential.isInQuery,
+        prefix: credential.prefix,
+      });
     }
     this.outline = outline;
   }
@@ -82,13 +91,16 @@ export class Draft {
   async #settings(): Promise<HostedSettings> {
     const { title, cwd, ca_file, timeout_seconds } = this.#held;
     const settings: HostedSettings = { title, cwd, ca_file, timeout_seconds };
-    for (const value of this.values.filter(({ name, text, secret, kept }) => name.trim() && (text || !secret || kept))) {
+    for (const value of this.values.filter(
+      ({ name, text, secret, kept }) => name.trim() && (text || !secret || kept),
+    )) {
       const place: Place = this.kind === 'command' ? 'env' : value.inQuery ? 'query' : 'headers';
       settings[place] = { ...settings[place], [value.name.trim()]: await this.#supplied(value) };
     }
     const target = this.target.trim();
     if (this.kind === 'url') return { ...settings, url: target };
-    if (this.kind === 'openapi') return { ...settings, openapi: target, base_url: this.baseUrl.trim() || null, operations: this.operations };
+    if (this.kind === 'openapi')
+      return { ...settings, openapi: target, base_url: this.baseUrl.trim() || null, operations: this.operations };
     const [command, ...args] = words(target);
     return { ...settings, command, args: args.length ? args : null };
   }

@@ -1,0 +1,149 @@
+// A FastAPI service as the source of orders.
+import { readFileSync } from 'node:fs';
+import { filesHolding } from '../support/hosted.ts';
+import type { Salver } from '../support/salver.ts';
+import { serveSite } from '../support/site.ts';
+import { expect, SHOP_KEY, test, type Shop } from '../support/shop.ts';
+
+const refund = { orderNo: 'so1000', reason: 'It says "{amount}"' };
+type Found = { items: { orderNo: string }[]; total: number; note?: string };
+
+async function use(salver: Salver, shop: Shop, edit?: (text: string) => string): Promise<unknown> {
+  await shop.storeKey();
+  return salver.json('orders', 'backend', shop.description(edit));
+}
+
+test('the refund story: the live order is on the card, and the refund is posted once', async ({
+  salver,
+  connect,
+  shop,
+}) => {
+  await salver.json('demo');
+  expect(await use(salver, shop)).toEqual({
+    findings: 'Kettle Shop answers. Orders: 250, such as SO1000 for Ann Lee, 399.00 EUR, PAID.',
+  });
+  await shop.steer({ lags: true });
+  const app = await connect();
+  expect((await app.call('get_order', { orderNo: '#so1000' })).text).toContain(
+    '"status":"PAID","amount":399.00,"currency":"EUR"',
+  );
+
+  const refunding = app.json('create_refund_ticket', refund);
+  const { id, preview } = await salver.onePending();
+  expect(preview).toMatchObject({ title: 'Refund 399.00 EUR', subject: 'Ann Lee · SO1000' });
+  await Promise.all([salver.json('approvals', 'approve', id), salver.json('approvals', 'approve', id)]);
+  expect(await refunding).toMatchObject({ status: 'OPEN', backendRefundId: 're_1' });
+  expect((await shop.steer()).refunds).toEqual([{ number: 'SO1000', key: id, reason: refund.reason, cents: 39900 }]);
+
+  const again = await app.error('create_refund_ticket', { ...refund, reason: 'Again' });
+  expect(again.message, 'though the shop still says paid').toContain('already REFUNDING');
+  expect(await app.json('list_refund_tickets')).toMatchObject({ total: 1, items: [{ orderNo: 'SO1000' }] });
+  await salver.json('orders', 'close', 'SO1000');
+  expect(await app.json('get_order', { orderNo: 'SO1000' })).toMatchObject({ status: 'CLOSED' });
+
+  await salver.json('orders', 'backend', '--remove');
+  expect(await app.json('search_orders', { customer: '' })).toMatchObject({ total: 5 });
+  expect(await app.json('list_refund_tickets')).toMatchObject({ total: 0 });
+  expect(await filesHolding(salver, SHOP_KEY)).toEqual(['data/secrets.json']);
+});
+
+test('the order is checked again at approval, which waits while the shop is down', async ({
+  salver,
+  connect,
+  shop,
+}) => {
+  salver.writeSettings('[approvals]\nhold_seconds = 0');
+  await use(salver, shop);
+  const { approvalId = '' } = await (await connect()).error('create_refund_ticket', refund);
+  await shop.steer({ status: 503 });
+  expect((await salver.run(['approvals', 'approve', approvalId])).stderr).toContain('The order system is down');
+  await salver.onePending();
+  await shop.steer({ status: null, orders: { SO1000: { cents: 99900 } } });
+  expect((await salver.run(['approvals', 'approve', approvalId])).stderr).toContain('order SO1000 has changed');
+  expect((await shop.steer()).refunds).toEqual([]);
+});
+
+for (const mishap of ['timeout', 'crash']) {
+  test(`a ${mishap} after sending is unknown, and blocks the order`, async ({ salver, connect, shop }) => {
+    salver.writeSettings('[approvals]\nhold_seconds = 0');
+    await use(salver, shop, (text) => (mishap === 'timeout' ? text.replace('seconds = 30', 'seconds = 2') : text));
+    await shop.steer({ delay: 60, lags: true });
+    const app = await connect();
+    const { approvalId = '' } = await app.error('create_refund_ticket', refund);
+    const approving = salver.run(['approvals', 'approve', approvalId]);
+    await expect.poll(async () => (await shop.steer()).refunds).toHaveLength(1);
+    if (mishap === 'crash') await salver.crash();
+    expect((await approving).code).toBe(1);
+    expect(await salver.json('approvals', 'show', approvalId)).toMatchObject({ state: 'unknown' });
+    expect((await app.error('create_refund_ticket', { ...refund, reason: 'Again' })).code).toBe('blocked');
+    expect((await shop.steer()).refunds).toHaveLength(1);
+  });
+}
+
+test('not found, down, a wrong key and an unknown status are different errors', async ({ salver, connect, shop }) => {
+  await use(salver, shop);
+  const app = await connect();
+  const look = (orderNo: string) => app.error('get_order', { orderNo });
+  for (const orderNo of ['SO1', 'SO1000/label', '..']) expect((await look(orderNo)).code).toBe('not_found');
+
+  await shop.steer({ orders: { SO1000: { state: 'on-hold' } } });
+  expect((await look('SO1000')).message).toContain('"on-hold" at "state", which is not under [statuses]');
+  expect(await app.json<Found>('search_orders', { customer: 'ann' })).toMatchObject({
+    total: 24,
+    note: expect.stringContaining('on-hold'),
+  });
+
+  await shop.storeKey('wrong-key');
+  expect((await look('SO1001')).code).toBe('not_set_up');
+  await shop.kill();
+  expect(await look('SO1001')).toMatchObject({ code: 'unavailable', retryable: true });
+  expect(await app.json('list_refund_tickets')).toMatchObject({
+    refundingWithoutTicket: { note: expect.stringContaining('down') },
+  });
+});
+
+test('every kind of paging and filtering gives the same orders', async ({ salver, connect, shop }) => {
+  const paging = (keys: string) => (text: string) =>
+    text.replace(/paging = .*/, `paging = { ${keys}, size = "size", per_page = 40 }`);
+  const edits = [
+    (text: string) => `\ufeff${text.replaceAll('\n', '\r\n')}`,
+    paging('offset = "offset"'),
+    paging('cursor = "offset", next = "next"'),
+    (text: string) => text.replace(/total = .*\ncustomer = .*\nstatus = .*/, ''),
+  ];
+  const app = await connect();
+  for (const edit of edits) {
+    await use(salver, shop, edit);
+    const { items, total } = await app.json<Found>('search_orders', { customer: '张', status: 'paid', page: 5 });
+    expect([total, items.length, items[0]?.orderNo]).toEqual([75, 10, 'SO1135']);
+    expect(await salver.json('orders', 'list', 'so1249')).toMatchObject([{ id: 'SO1249' }]);
+  }
+  const { path } = await app.json<{ path: string }>('export_orders');
+  expect(readFileSync(path, 'utf8').trim().split('\n')).toHaveLength(251);
+});
+
+test('a description that does not work is refused with the cause, and changes nothing', async ({ salver, shop }) => {
+  await shop.storeKey();
+  const proxy = await serveSite({ '/v1/orders?page=1&size=100': [404, {}, '<html>Not here</html>'] });
+  const cases: [string, string, string][] = [
+    ['[order]', '[orders]', 'line 8: unknown field `orders`'],
+    ['secret = "shop"', 'file = "~/.ssh/id"', 'not as a file or variable'],
+    ['secret = "shop"', 'secret = "shopp"', 'salver secret set shopp'],
+    ['PAID =', 'PAYED =', '"PAYED" is not an order status'],
+    ['"shipped"', '"paid"', '"paid" is listed twice'],
+    ['items = "items"', 'items = "data"', 'no list at "data"'],
+    ['amount = "cents"', 'amount = "currency"', '"eur" at "currency", which is not a whole number'],
+    ['{amount}', '{amuont}', 'no value for {amuont}'],
+    ['path = "/orders/{orderNo}"', 'path = "/order/{orderNo}"', 'The list works, but [order] does not'],
+    [shop.url, proxy.url, 'without JSON'],
+  ];
+  for (const [from, to, cause] of cases) {
+    const { code, stderr } = await salver.run([
+      'orders',
+      'backend',
+      shop.description((text) => text.replace(from, to)),
+    ]);
+    expect([code, stderr]).toEqual([1, expect.stringContaining(cause)]);
+  }
+  expect(await salver.api('GET', '/order-backend')).toBeNull();
+});
