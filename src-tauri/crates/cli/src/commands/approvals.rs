@@ -134,6 +134,7 @@ fn card(approval: &Approval) -> String {
     lines.push(field("Can be undone", if approval.undoable { "yes" } else { "no" }));
     lines.push(field("Request", &approval.id));
     lines.extend(approval.decided_by.as_ref().map(|by| field("Decided by", by)));
+    lines.extend(approval.reason.as_ref().map(|reason| field("Why", reason)));
     lines.extend(approval.output.as_ref().map(|output| field("Result", &readable(output))));
     lines.extend(approval.error.as_ref().map(|error| field("Outcome", &error.to_string())));
     lines.join("\n")
