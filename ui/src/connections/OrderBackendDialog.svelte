@@ -40,7 +40,7 @@
         : 'It is sent to that address only. No AI app sees it.'}
       type="password"
       required={!isStored}
-      oninput={({ currentTarget }) => (typed[name] = currentTarget.value)}
+      bind:value={() => typed[name] ?? '', (value) => (typed[name] = value)}
     />
   {/each}
 </FormDialog>

@@ -88,7 +88,7 @@ fn host_of(Approval { id, state, facts, .. }: Approval) -> Result<String> {
     host.filter(|_| state == State::Pending).ok_or_else(|| Error::invalid(format!("{id} is not a pending fetch.")))
 }
 
-fn ensure_applied(Approval { id, state, error, .. }: Approval) -> Result<()> {
+fn ensure_applied(Approval { id, state, error, reason, .. }: Approval) -> Result<()> {
     let next = match state {
         State::Applied => return Ok(()),
         State::Stale | State::Expired | State::Failed => {
@@ -97,7 +97,8 @@ fn ensure_applied(Approval { id, state, error, .. }: Approval) -> Result<()> {
         State::Unknown => format!(" Check, then run `salver approvals resolve {id} --happened yes` or `no`."),
         _ => String::new(),
     };
-    let message = format!("{id} was not applied: it is {state}.{next}");
+    let why = reason.filter(|_| state == State::Stale).map(|what| format!(" {}", one_line(&what))).unwrap_or_default();
+    let message = format!("{id} was not applied: it is {state}.{why}{next}");
     Err(error.map_or_else(|| Error::conflict(&message), |error| Error::new(error.code, &message)))
 }
 
@@ -134,7 +135,6 @@ fn card(approval: &Approval) -> String {
     lines.push(field("Can be undone", if approval.undoable { "yes" } else { "no" }));
     lines.push(field("Request", &approval.id));
     lines.extend(approval.decided_by.as_ref().map(|by| field("Decided by", by)));
-    lines.extend(approval.reason.as_ref().map(|reason| field("Why", reason)));
     lines.extend(approval.output.as_ref().map(|output| field("Result", &readable(output))));
     lines.extend(approval.error.as_ref().map(|error| field("Outcome", &error.to_string())));
     lines.join("\n")
