@@ -20,7 +20,9 @@
   let always = $state(false);
   let foot = $state<HTMLElement>();
   const pending = $derived(request.state === 'pending');
-  const host = $derived(request.facts.find((fact) => fact.type === 'host')?.host);
+  // Other calls name a host too, but allowing it would not spare them the question.
+  const isFetch = $derived(request.tool === 'Http_get');
+  const host = $derived(isFetch ? request.facts.find((fact) => fact.type === 'host')?.host : undefined);
 
   async function focusFirst() {
     await tick();
