@@ -139,6 +139,13 @@ test("an app's servers move behind Salver, and back to the byte", async ({ salve
   ]);
 
   await salver.json('server', 'move-in', 'claude-desktop');
+  await salver.run(['secret', 'set', 'git-2-TOKEN'], 'rotated-token');
+  const { notes } = await salver.json<ServersMoved>('server', 'move-back', 'claude-desktop');
+  expect(notes).toEqual([expect.stringContaining('that version stays there, as git-2')]);
+  expect(await salver.json('secret', 'list')).toMatchObject([{ id: 'git-2-TOKEN' }]);
+  await salver.json('server', 'remove', 'git-2');
+
+  await salver.json('server', 'move-in', 'claude-desktop');
   await salver.addClient('script', '--server', 'git-2');
   claude.write(claude.text.replace('dark', 'light'));
   expect(await salver.json('disconnect', 'claude-desktop')).toMatchObject({ returned: ['My Files', 'git'] });

@@ -100,10 +100,10 @@ test('a bad or hung server harms no other, and says what is wrong', async ({ sal
   salver.writeSettings(
     [
       section('hung', node('process.stdin.resume()')),
-      section('crashes', node('console.error("No licence"); process.exit(1)')),
+      section('crashes', node('throw new Error(["No", "licence"].join(" "))')),
       section('absent', { command: 'no-such-program', args: [] }),
       section('git', node('')),
-      `[servers.down]\nurl = "http://127.0.0.1:${await freePort()}/mcp"`,
+      `[servers.down]\nurl = "http://127.0.0.1:${await freePort()}/mcp/planted-path"\nquery.key.secret = "down"`,
       '[servers.typo]\ncomand = "x"',
       section(
         'moody',
@@ -115,17 +115,21 @@ test('a bad or hung server harms no other, and says what is wrong', async ({ sal
       ),
     ].join('\n'),
   );
+  await salver.run(['secret', 'set', 'down'], 'planted-token');
   const app = await connect();
+  expect(await app.json('moody_look', { act: null })).toEqual({ act: null });
   expect(await app.json('moody_look', { act: 'structured' })).toEqual({ a: 1 });
   expect(await app.toolNames()).toEqual(expect.arrayContaining(['get_order', 'moody_odd_name']));
   expect((await app.error('absent_x')).message).toContain('no-such-program could not be launched');
   expect((await app.error('crashes_x')).message).toContain('ended as soon as it was started');
-  expect((await app.error('down_x')).message).toContain('cannot be reached');
   expect((await hostedServer(salver, 'crashes'))?.problem).toContain('No licence');
   expect((await salver.json<Status>('status')).problems).toEqual([
     expect.stringContaining('There is a server named git already'),
     expect.stringContaining('[servers.typo]: unknown field `comand`'),
   ]);
+  const { stderr } = await salver.run(['server', 'restart', 'down']);
+  expect([stderr.includes('cannot be reached'), stderr.includes('planted')]).toEqual([true, false]);
+  expect(await filesHolding(salver, 'planted-token')).toEqual(['data/secrets.json']);
 });
 
 test('it gets only the variables that are named, and its keys reach no model, log or record', async ({

@@ -1,6 +1,9 @@
 // A FastAPI service, called through the OpenAPI document that it generates.
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { freePort } from '../support/daemon.ts';
 import { filesHolding, hostedServer } from '../support/hosted.ts';
 import type { Salver } from '../support/salver.ts';
 import { expect, SHOP_KEY, test, type Shop } from '../support/shop.ts';
@@ -123,4 +126,24 @@ test('a document is read as JSON or YAML however it was saved, and a changed one
     const added = await salver.api('POST', `/hosted/bad${index}`, { openapi: file });
     expect(added).toMatchObject({ state: 'failed', problem: expect.stringContaining(cause) });
   }
+  expect((await salver.run(['server', 'restart', 'shop'])).stderr).toContain('stay as they were last read');
+});
+
+test("a host that only holds the document does not get the API's key", async ({ salver, connect, shop }) => {
+  const keys: unknown[] = [];
+  const paths = { '/v1/orders/{number}': { get: { operationId: 'look' } } };
+  const holder = createServer((request, response) => {
+    keys.push(request.headers.authorization);
+    response.end(JSON.stringify({ openapi: '3.1.0', servers: [{ url: shop.url }], paths }));
+  });
+  const port = await freePort();
+  await once(holder.listen(port, '127.0.0.1').unref(), 'listening');
+  await shop.storeKey();
+  const key = 'headers.Authorization = { secret = "shop", prefix = "Bearer " }';
+  salver.writeSettings(`[servers.shop]\nopenapi = "http://127.0.0.1:${port}/openapi.json"\n${key}`);
+  const app = await connect();
+  await expect.poll(() => app.toolNames()).toContain('shop_look');
+  expect(await app.json('shop_look', { number: 'SO1001' })).toMatchObject({ status: 200 });
+  expect(keys).toEqual([undefined]);
+  holder.close();
 });

@@ -76,9 +76,22 @@ for (const mishap of ['timeout', 'crash']) {
     expect((await approving).code).toBe(1);
     expect(await salver.json('approvals', 'show', approvalId)).toMatchObject({ state: 'unknown' });
     expect((await app.error('create_refund_ticket', { ...refund, reason: 'Again' })).code).toBe('blocked');
+
+    await salver.json('approvals', 'resolve', approvalId, '--happened', 'yes');
+    expect(await salver.json('orders', 'tickets')).toMatchObject([{ orderNo: 'SO1000', status: 'OPEN' }]);
+    expect((await app.error('create_refund_ticket', { ...refund, reason: 'Again' })).code).toBe('conflict');
     expect((await shop.steer()).refunds).toHaveLength(1);
   });
 }
+
+test('a 200 without the id of a refund is unknown', async ({ salver, connect, shop }) => {
+  salver.writeSettings('[policy]\ncreate_refund_ticket = "allow"');
+  await use(salver, shop, (text) => text.replace('id = "id"', 'id = "refund.id"'));
+  expect(await (await connect()).error('create_refund_ticket', refund)).toMatchObject({
+    code: 'outcome_unknown',
+    message: expect.stringContaining('no refund id at "refund.id"'),
+  });
+});
 
 test('not found, down, a wrong key and an unknown status are different errors', async ({ salver, connect, shop }) => {
   await use(salver, shop);
@@ -92,6 +105,14 @@ test('not found, down, a wrong key and an unknown status are different errors', 
     total: 24,
     note: expect.stringContaining('on-hold'),
   });
+
+  for (const status of [404, 400]) {
+    await shop.steer({ status });
+    expect(await look('SO1001')).toMatchObject({
+      code: 'unavailable',
+      message: expect.stringContaining('Told to fail'),
+    });
+  }
 
   await shop.storeKey('wrong-key');
   expect((await look('SO1001')).code).toBe('not_set_up');

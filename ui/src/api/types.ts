@@ -138,7 +138,11 @@ files: Array<string>, revoked: boolean,
 /**
  * Its own servers, which are in its config again.
  */
-returned?: Array<string>, };
+returned?: Array<string>, 
+/**
+ * On those of them that stay hosted too.
+ */
+notes?: Array<string>, };
 
 export type AppPreview = { changes: Array<ConfigChange>, seemsRunning: boolean, };
 

@@ -5,7 +5,7 @@
   import { api } from '../api/client.ts';
   import { live } from '../api/live.svelte.ts';
   import { Task } from '../api/task.svelte.ts';
-  import type { AppConnected, AppState, AppStatus, Proof } from '../api/types.ts';
+  import type { AppConnected, AppDisconnected, AppState, AppStatus, Proof } from '../api/types.ts';
   import Badge from '../components/Badge.svelte';
   import Button from '../components/Button.svelte';
   import Loaded from '../components/Loaded.svelte';
@@ -35,6 +35,7 @@
   let step = $state<'connect' | 'another' | 'grant' | 'disconnect'>();
   let proof = $state<Proof>();
   let justConnected = $state<AppConnected>();
+  let notes = $state<string[]>([]);
   let buttons = $state<HTMLElement>();
 
   /** The button that was pressed has gone, so the focus moves to the one that took its place. */
@@ -58,7 +59,7 @@
   }
 
   async function disconnect(name: string) {
-    await api.post(`/apps/${app}/disconnect`, {});
+    notes = (await api.post<AppDisconnected>(`/apps/${app}/disconnect`, {})).notes ?? [];
     justConnected = proof = undefined;
     toast(`Disconnected ${name}.`);
     await endStep();
@@ -102,6 +103,7 @@
         </div>
       </div>
 
+      {#each client ? [] : notes as text (text)}<Notice tone="waiting"><Text {text} /></Notice>{/each}
       {#if step === 'connect' || step === 'another'}
         <ConnectForm {status} another={step === 'another'} onconnected={connected} oncancel={endStep} />
       {:else if status.problem}

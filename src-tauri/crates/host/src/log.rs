@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use salver_core::home::Home;
 use salver_core::{Error, Result, files};
 use tracing::Level;
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 
@@ -31,5 +31,7 @@ pub fn open(home: &Home) -> Result<File> {
 pub fn start(home: &Home) -> Result<()> {
     let lines = tracing_subscriber::fmt::layer().with_ansi(false).with_writer(Mutex::new(open(home)?));
     let levels = Targets::new().with_default(Level::ERROR).with_target("salver", Level::INFO);
+    // Its errors quote a hosted server's address, with any key that is in it.
+    let levels = levels.with_target("rmcp::transport", LevelFilter::OFF);
     tracing_subscriber::registry().with(lines).with(levels).try_init().map_err(Error::internal)
 }

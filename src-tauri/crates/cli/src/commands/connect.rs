@@ -146,9 +146,10 @@ fn connected_text(AppConnected { app, changes, proof }: &AppConnected) -> String
 pub fn disconnect(context: &Context, target: &Target) -> Result<()> {
     let (app, request) = target.request()?;
     let done = context.api()?.post(&["apps", app.id, "disconnect"], &request)?;
-    context.show(&done, |AppDisconnected { files, revoked, returned }| {
+    context.show(&done, |AppDisconnected { files, revoked, returned, notes }| {
         let mut lines: Vec<_> = files.iter().map(|file| format!("Removed Salver from {}.", file.display())).collect();
         lines.extend((!returned.is_empty()).then(|| format!("Its own servers are back: {}.", returned.join(", "))));
+        lines.extend(notes.iter().map(|note| print::one_line(note)));
         lines.extend(
             revoked.then(|| format!("{} has no access any more. Restart it to clear Salver from its list.", app.name)),
         );

@@ -160,10 +160,16 @@ impl Gate {
 
     /// Records what the owner found out about an unknown outcome, which frees its targets.
     pub async fn resolve(&self, id: &str, by: &str, happened: bool) -> Result<Approval> {
-        let state = self.request(id).await?.state;
-        if state != State::Unknown {
-            return Err(Error::conflict(format!("The outcome of {id} is known: it is {state}.")));
+        let _locked = self.locks.acquire(vec![format!("request:{id}")]).await;
+        let unknown = self.request(id).await?;
+        if unknown.state != State::Unknown {
+            return Err(Error::conflict(format!("The outcome of {id} is known: it is {}.", unknown.state)));
         }
+        let call = self.call_for(&unknown, Progress::default());
+        let recorded = match self.find_tool(&unknown.tool).filter(|_| happened) {
+            Some(listed) => listed.tool.confirm(&unknown.stored.plan.change, &call).await?,
+            None => None,
+        };
         let by = by.to_owned();
         let resolve = move |request: &mut Request, now| {
             if request.state != State::Unknown {
@@ -173,7 +179,7 @@ impl Gate {
             request.delivered_at = None;
             if happened {
                 let output = Output::text(r#"{"note":"The owner checked and found that this took effect."}"#);
-                request.succeed(output.into(), now);
+                request.succeed(recorded.unwrap_or(output.into()), now);
             } else {
                 let error = Error::new(Code::Interrupted, "The owner checked and found that this did not take effect.");
                 request.end(State::Failed, error, now);

@@ -12,6 +12,7 @@ use crate::Result;
 const MASK: &str = "[secret]";
 /// Masking anything shorter would garble ordinary text.
 const SHORTEST: usize = 6;
+const LONGEST_WORD: usize = 12;
 
 /// By the name of the header, parameter or variable.
 pub type Supplies = BTreeMap<String, Supplied>;
@@ -51,12 +52,20 @@ impl Serialize for Supplied {
     }
 }
 
-/// Whether a plain value is likely to be a password or key, by its name or as an address with a password in it.
+/// Whether a plain value is likely to be a password or key, by its name or its form.
 pub fn is_credential(name: &str, value: &str) -> bool {
-    const SIGNS: [&str; 8] = ["auth", "key", "token", "secret", "passw", "credential", "cookie", "_pat_"];
-    let name = format!("_{}_", name.to_lowercase().replace("author_", "_"));
-    let user = value.split_once("://").and_then(|(_, rest)| rest.split_once('@')).map(|(user, _)| user);
-    SIGNS.iter().any(|sign| name.contains(sign)) || user.is_some_and(|user| user.contains(':'))
+    const SIGNS: &str = "auth authorization cookie credential credentials key keys passwd password secret token";
+    const ABOUT_ONE: &str = "dir file host id method mode name path port type uri url user username";
+    let name = name.to_lowercase().replace("project_key", "").replace("space_key", "");
+    let words: Vec<_> = name.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).collect();
+    let is_sign = |word: &&str| ["pass", "pat"].contains(word) || SIGNS.split(' ').any(|sign| word.ends_with(sign));
+    let is_about_one = ABOUT_ONE.split(' ').any(|last| words.last() == Some(&last));
+    words.iter().any(is_sign) && !is_about_one || value.contains("Bearer ") || password_in(value).is_some()
+}
+
+fn password_in(address: &str) -> Option<&str> {
+    let authority = address.split_once("://")?.1.split('/').next()?;
+    Some(authority.rsplit_once('@')?.0.split_once(':')?.1)
 }
 
 impl Secrets {
@@ -87,7 +96,7 @@ impl Redactor {
     /// With its parts (the token of "Bearer token", the lines of a key), as they are and as JSON or a URL spells them.
     pub fn learn(&mut self, secret: &str) {
         let token = secret.split_once(' ').map(|(_, token)| token);
-        for part in [secret].into_iter().chain(token).chain(secret.lines()).map(str::trim) {
+        for part in [secret].into_iter().chain(token).chain(password_in(secret)).chain(secret.lines()).map(str::trim) {
             let in_json = json!(part).to_string();
             let in_json = &in_json[1..in_json.len() - 1];
             let in_url = part.bytes().map(|byte| match byte {
@@ -102,19 +111,49 @@ impl Redactor {
         self.spellings.dedup();
     }
 
+    /// The password, if this is an address that holds one.
+    pub fn learn_from_address(&mut self, address: &str) {
+        password_in(address).into_iter().for_each(|password| self.learn(password));
+    }
+
     pub fn text(&self, text: &str) -> String {
-        self.spellings.iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
+        self.spellings.iter().fold(text.to_owned(), |text, secret| masked(&text, secret))
     }
 
     /// Every string in it.
     pub fn json(&self, value: &mut Value) {
+        self.json_except(value, &[]);
+    }
+
+    /// Likewise, but for the fields of these names.
+    pub fn json_except(&self, value: &mut Value, spared: &[&str]) {
         match value {
             Value::String(text) => *text = self.text(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.json(item)),
-            Value::Object(fields) => fields.values_mut().for_each(|field| self.json(field)),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.json_except(item, spared)),
+            Value::Object(fields) => {
+                let others =
+                    fields.iter_mut().filter(|(name, field)| field.is_object() || !spared.contains(&name.as_str()));
+                others.for_each(|(_, field)| self.json_except(field, spared));
+            }
             _ => {}
         }
     }
+}
+
+/// A password that is an ordinary word, such as `postgres`, is left where it is only part of a name.
+fn masked(text: &str, secret: &str) -> String {
+    if secret.len() > LONGEST_WORD || !secret.chars().all(char::is_alphabetic) {
+        return text.replace(secret, MASK);
+    }
+    let (mut shown, mut done, joins) = (String::new(), 0, |c: char| c.is_alphabetic() || c == '_');
+    for (at, _) in text.match_indices(secret) {
+        let (before, after) = (&text[..at], &text[at + secret.len()..]);
+        if !before.ends_with(joins) && !after.starts_with(joins) && !after.starts_with("://") {
+            shown.extend([&text[done..at], MASK]);
+            done = at + secret.len();
+        }
+    }
+    shown + &text[done..]
 }
 
 #[cfg(test)]
@@ -131,11 +170,25 @@ mod tests {
     }
 
     #[test]
+    fn a_password_that_is_a_word_leaves_names_alone() {
+        let mut redactor = Redactor::default();
+        redactor.learn_from_address("postgres://me:postgres@db/shop");
+        let echo = "postgres_query on postgresql at postgres://me:postgres@db";
+        assert_eq!(redactor.text(echo), "postgres_query on postgresql at postgres://me:[secret]@db");
+    }
+
+    #[test]
     fn credentials_are_told_by_name_or_form() {
         let cases = [
             ("Authorization", "", true),
             ("GITHUB_PAT", "", true),
             ("DATABASE_URL", "postgres://me:pw@db/shop", true),
+            ("apiKey", "", true),
+            ("API_KEY_2", "", true),
+            ("MCP_HEADERS", r#"{"Authorization": "Bearer a"}"#, true),
+            ("JIRA_PROJECT_KEY", "PLATFORM", false),
+            ("KEYCLOAK_URL", "https://example.test:1/@a", false),
+            ("AUTH_MODE", "service", false),
             ("PATH", "/usr/bin", false),
             ("GIT_AUTHOR_NAME", "Ann", false),
             ("REMOTE", "ssh://git@example.test/a", false),

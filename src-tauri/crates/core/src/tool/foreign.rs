@@ -105,8 +105,10 @@ impl Flattener<'_> {
         let mut required =
             list(&schema["required"]).iter().filter(|name| name.is_string()).cloned().collect::<Vec<_>>();
         if let Some(properties) = schema["properties"].as_object() {
-            // The server sets those that are read-only.
-            let (fixed, given): (Vec<_>, Vec<_>) = properties.iter().partition(|(_, it)| it["readOnly"] == true);
+            // In OpenAPI the server sets those that are read-only. Elsewhere that is only a hint.
+            let is_api = !self.document["openapi"].is_null();
+            let (fixed, given): (Vec<_>, Vec<_>) =
+                properties.iter().partition(|(_, it)| is_api && it["readOnly"] == true);
             required.retain(|name| !fixed.iter().any(|(fixed, _)| name == *fixed));
             let flat = given.into_iter().map(|(name, it)| (name.clone(), Value::Object(self.node(it, depth))));
             node.insert("properties".into(), flat.collect());
@@ -248,6 +250,7 @@ mod tests {
     fn schemas(property: Value) -> Schemas {
         let schema = json!({
             "$schema": "http://json-schema.org/draft-07/schema#",
+            "openapi": "3.1.0",
             "properties": {"it": property},
             "$defs": {
                 "a b": {"type": "string", "title": "A", "description": "Theirs"},

@@ -124,4 +124,10 @@ pub trait Tool: Send + Sync {
     async fn settle(&self, _change: &Value, _call: &Call) -> Result<Settled> {
         Ok(if self.spec().traits.effect == Effect::Read { Settled::NotApplied } else { Settled::Unknown })
     }
+
+    /// The owner found that an unknown outcome took effect: keep the records that `apply` would have kept. It may be
+    /// called twice.
+    async fn confirm(&self, _change: &Value, _call: &Call) -> Result<Option<Applied>> {
+        Ok(None)
+    }
 }

@@ -35,6 +35,10 @@ pub trait Action<State>: DeserializeOwned + JsonSchema + Send + 'static {
 
     /// A local effect checks itself; a remote one answers [`Settled::Unknown`].
     fn settle(change: Self::Change, state: &State, call: &Call) -> impl Future<Output = Result<Settled>> + Send;
+
+    fn confirm(_change: Self::Change, _: &State, _: &Call) -> impl Future<Output = Result<Option<Applied>>> + Send {
+        async { Ok(None) }
+    }
 }
 
 /// A server's list of tools: `Toolbox::new(state).query::<GetOrder>().action::<CreateRefundTicket>().finish()`.
@@ -138,5 +142,9 @@ impl<State: Send + Sync, A: Action<State>> Tool for ActionTool<State, A> {
 
     async fn settle(&self, change: &Value, call: &Call) -> Result<Settled> {
         A::settle(serde_json::from_value(change.clone())?, &self.state, call).await
+    }
+
+    async fn confirm(&self, change: &Value, call: &Call) -> Result<Option<Applied>> {
+        A::confirm(serde_json::from_value(change.clone())?, &self.state, call).await
     }
 }

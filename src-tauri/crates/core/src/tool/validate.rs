@@ -9,12 +9,20 @@ use crate::{Error, Result, suggest};
 
 const MOST_PROBLEMS: usize = 5;
 
-pub struct Validator(jsonschema::Validator);
+pub struct Validator {
+    schema: jsonschema::Validator,
+    /// The arguments of which null is a value, as in "assign to nobody".
+    nullable: Vec<String>,
+}
 
 impl Validator {
     pub fn new(name: &str, schema: &Map<String, Value>) -> Result<Self> {
         let compiled = jsonschema::validator_for(&Value::Object(schema.clone()));
-        compiled.map(Self).map_err(|cause| Error::internal(format!("The schema of {name} is invalid: {cause}")))
+        let compiled =
+            compiled.map_err(|cause| Error::internal(format!("The schema of {name} is invalid: {cause}")))?;
+        let properties = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
+        let nullable = properties.filter(|(_, property)| property["type"][1] == "null").map(|(name, _)| name.clone());
+        Ok(Self { schema: compiled, nullable: nullable.collect() })
     }
 
     /// Returns the arguments without the nulls that models send for "not given".
@@ -24,10 +32,10 @@ impl Validator {
             Value::Null => Map::new(),
             _ => return Err(Error::invalid(format!("The arguments must be a JSON object. {}", signature(spec)))),
         };
-        given.retain(|name, value| !value.is_null() || is_required(spec, name));
+        given.retain(|name, value| !value.is_null() || is_required(spec, name) || self.nullable.contains(name));
         let arguments = Value::Object(given);
         let problems: Vec<_> =
-            self.0.iter_errors(&arguments).take(MOST_PROBLEMS).map(|problem| explain(&problem, spec)).collect();
+            self.schema.iter_errors(&arguments).take(MOST_PROBLEMS).map(|problem| explain(&problem, spec)).collect();
         if problems.is_empty() {
             return Ok(arguments);
         }

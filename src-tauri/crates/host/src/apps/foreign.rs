@@ -70,7 +70,14 @@ pub fn spec_of(entry: &Value) -> Result<Spec, String> {
 /// Takes passwords and keys out of the settings, and returns them by the names that stand in their place.
 pub fn take_secrets(id: &str, spec: &mut Spec) -> Vec<(String, Secret)> {
     let mut secrets = Vec::new();
-    for (key, supplied) in [&mut spec.env, &mut spec.headers].into_iter().flatten().flatten() {
+    if let Some(mut url) = spec.url.as_deref().and_then(|url| reqwest::Url::parse(url).ok())
+        && url.query_pairs().any(|(name, value)| is_credential(&name, &value))
+    {
+        spec.query = Some(url.query_pairs().map(|(name, it)| (name.into(), Supplied::Plain(it.into()))).collect());
+        url.set_query(None);
+        spec.url = Some(url.into());
+    }
+    for (key, supplied) in [&mut spec.env, &mut spec.headers, &mut spec.query].into_iter().flatten().flatten() {
         if let Supplied::Plain(value) = supplied
             && is_credential(key, value)
             && !value.is_empty()
@@ -81,4 +88,12 @@ pub fn take_secrets(id: &str, spec: &mut Spec) -> Vec<(String, Secret)> {
         }
     }
     secrets
+}
+
+#[test]
+fn a_key_in_an_address_becomes_a_secret() {
+    let mut spec = spec_of(&serde_json::json!({"url": "https://example.test/mcp?team=a&apiKey=k%2B1"})).unwrap();
+    let [(name, secret)] = &take_secrets("web", &mut spec)[..] else { panic!("not one") };
+    assert_eq!([name, secret.expose(), &spec.launch_line()], ["web-apiKey", "k+1", "https://example.test/mcp"]);
+    assert_eq!(serde_json::json!(spec.query), serde_json::json!({"team": "a", "apiKey": {"secret": "web-apiKey"}}));
 }

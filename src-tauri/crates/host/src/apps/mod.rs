@@ -133,6 +133,10 @@ pub struct AppDisconnected {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[ts(as = "Option<Vec<String>>", optional)]
     pub returned: Vec<String>,
+    /// On those of them that stay hosted too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Option<Vec<String>>", optional)]
+    pub notes: Vec<String>,
 }
 
 /// Where this process would look for the app's config.
@@ -206,9 +210,10 @@ pub(crate) async fn disconnect(host: &App, app: &'static Description, request: A
         gate.revoke_client(app.id).await?;
     }
     let edit = async {
-        let returned = if is_last { moves::give_back(host, app).await?.moved } else { Vec::new() };
+        let back = if is_last { moves::give_back(host, app).await? } else { moves::ServersMoved::default() };
         let installation = find().await?;
-        Ok(AppDisconnected { files: files::blocking(move || installation.disconnect()).await?, revoked, returned })
+        let files = files::blocking(move || installation.disconnect()).await?;
+        Ok(AppDisconnected { files, revoked, returned: back.moved, notes: back.notes })
     };
     let edited: Result<_> = edit.await;
     gate.services.events.emit(Event::Clients);

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use futures::future::join_all;
 use salver_core::caller::Grant;
+use salver_core::secrets::SecretRef;
 use salver_core::{Error, Result, files, ids};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -103,15 +104,21 @@ pub async fn move_back(host: &App, app: &'static Description) -> Result<ServersM
     give_back(host, app).await
 }
 
-/// A server stays hosted too while another client or an agent uses it.
+/// A server stays hosted too while another client or an agent uses it, or if it has been changed in Salver.
 pub(super) async fn give_back(host: &App, app: &'static Description) -> Result<ServersMoved> {
     let home = host.services().home.clone();
     let servers = files::blocking(move || Installation::find(&home, app, Scope::Connected, None)?.put_back()).await?;
     let mut outcome = ServersMoved::default();
-    for (name, id) in servers {
+    for (name, id, entry) in servers {
         let users = host.gate.users_of(&id).into_iter().filter(|user| user != app.name).collect::<Vec<_>>();
-        if !users.is_empty() {
-            outcome.notes.push(format!("Salver goes on hosting {id} too, for {}.", users.join(", ")));
+        let is_changed = has_changed(host, &id, &entry).await;
+        outcome.notes.extend(is_changed.then(|| {
+            format!("{name} is back as it was before the move. Its settings or keys have been changed in Salver since, so that version stays there, as {id}.")
+        }));
+        outcome
+            .notes
+            .extend((!users.is_empty()).then(|| format!("Salver goes on hosting {id} too, for {}.", users.join(", "))));
+        if is_changed || !users.is_empty() {
             if let Ok(mut client) = host.gate.clients.by_name(app.id) {
                 client.grant.servers.retain(|other| *other != id);
                 host.gate.set_grant(app.id, client.grant).await?;
@@ -122,6 +129,18 @@ pub(super) async fn give_back(host: &App, app: &'static Description) -> Result<S
         outcome.moved.push(name);
     }
     Ok(outcome)
+}
+
+async fn has_changed(host: &App, id: &str, entry: &Value) -> bool {
+    let hosted = host.hosted.list().into_iter().find(|view| view.id == id);
+    let (Some(hosted), Ok(mut spec)) = (hosted, foreign::spec_of(entry)) else { return false };
+    for (name, moved) in foreign::take_secrets(id, &mut spec) {
+        let now = host.services().secrets.read(&SecretRef::Stored(name)).await;
+        if now.is_ok_and(|now| now.expose() != moved.expose()) {
+            return true;
+        }
+    }
+    hosted.settings != Some(spec)
 }
 
 async fn entries(host: &App, app: &'static Description) -> Result<Vec<(String, Value)>> {
@@ -183,7 +202,8 @@ impl Installation {
     }
 
     /// A config that nobody has edited since gets its very bytes back. A name that is in use again is left alone.
-    fn put_back(mut self) -> Result<Vec<(String, String)>> {
+    /// Returns each server's two names, and its entry.
+    fn put_back(mut self) -> Result<Vec<(String, String, Value)>> {
         let mut returned = Vec::new();
         while let Some(Move { file, backup, after, servers }) = self.record.moves.pop() {
             let (config, original) = (Config::read(self.app, &file)?, Config::read(self.app, &backup)?);
@@ -204,7 +224,8 @@ impl Installation {
             files::private_dir(file.parent().unwrap_or(&file))?;
             files::write_atomic(&file, text.as_bytes())?;
             self.save_record()?;
-            returned.extend(servers);
+            let entry = |name: &String| before.get(name).cloned().unwrap_or_default();
+            returned.extend(servers.into_iter().map(|(name, id)| (name.clone(), id, entry(&name))));
         }
         Ok(returned)
     }

@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::log::Log;
-use super::session::{Listener, Session};
+use super::session::{Listener, Session, without_address};
 use super::spec::Spec;
 
 /// Without an answer or word of progress.
@@ -57,6 +57,7 @@ impl Connector<'_> {
             return self.open(transport, shakes_hands, line.redactor, None).await;
         };
         let mut redactor = Redactor::default();
+        self.spec.args.iter().flatten().for_each(|argument| redactor.learn_from_address(argument));
         let variables = self.services.secrets.supply(&self.spec.env.clone().unwrap_or_default(), &mut redactor).await?;
         let unlaunched = |cause: std::io::Error| {
             let advice = "Check its folder, and give the program's whole path if it is not on Salver's PATH.";
@@ -120,7 +121,7 @@ impl Connector<'_> {
 
 fn unreachable(cause: &str, redactor: &Redactor) -> Error {
     Error::new(Code::Unavailable, "It cannot be reached, or does not speak MCP there.")
-        .with_detail(clip(&one_line(&redactor.text(cause)), 300))
+        .with_detail(clip(&one_line(&redactor.text(without_address(cause))), 300))
 }
 
 /// Windows finds `npx.cmd` only when it is looked up.

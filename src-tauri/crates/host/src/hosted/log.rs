@@ -32,11 +32,15 @@ impl Log {
     /// Reads to the end, so that the server never blocks on a full pipe. Returns its last words.
     pub async fn follow(self, stderr: ChildStderr, redactor: Redactor) -> String {
         let (mut reader, mut line, mut last) = (BufReader::new(stderr), Vec::new(), String::new());
+        let is_cause = |line: &str| line.contains("Error") && line.contains(": ");
         while (&mut reader).take(MOST_READ).read_until(b'\n', &mut line).await.is_ok_and(|read| read > 0) {
             let text = clip(redactor.text(&String::from_utf8_lossy(&line)).trim_end(), LONGEST_LINE);
             line.clear();
             if !text.is_empty() {
-                last.clone_from(&text);
+                // Node.js ends a crash with a stack and its version.
+                if is_cause(&text) || !is_cause(&last) {
+                    last.clone_from(&text);
+                }
                 self.push(text);
             }
         }

@@ -24,6 +24,8 @@ use tokio_util::task::TaskTracker;
 
 /// However much progress it reports.
 const LONGEST_CALL: Duration = Duration::from_secs(3600);
+/// The fields of a list that go back to the server, which would not know them if they were masked.
+const SENT_BACK: [&str; 6] = ["name", "uri", "uriTemplate", "nextCursor", "enum", "required"];
 
 /// Dropping it ends the connection, and the process.
 pub struct Session {
@@ -133,7 +135,7 @@ impl Session {
         let answer = handle.await_response().await;
         open.id = None;
         let mut answer = json!(answer.map_err(|cause| self.failure(cause))?);
-        self.redactor.json(&mut answer);
+        self.redactor.json_except(&mut answer, if method.ends_with("/list") { &SENT_BACK } else { &[] });
         if answer["resultType"] == "input_required" {
             return Err(Failure::Refused {
                 code: 0,
@@ -157,12 +159,20 @@ impl Session {
                         Failure::NotSent("cannot be reached".into())
                     }
                     Some(StreamableHttpError::AuthRequired(_)) => Failure::NotSent("refused its key".into()),
-                    _ => Failure::Unanswered(format!("could not be heard ({})", shown(&failure.error.to_string()))),
+                    _ => Failure::Unanswered(format!(
+                        "could not be heard ({})",
+                        shown(without_address(&failure.error.to_string()))
+                    )),
                 }
             }
             other => Failure::Unanswered(format!("gave no usable answer ({})", shown(&other.to_string()))),
         }
     }
+}
+
+/// The HTTP client's errors end with the address, of which any part may be a key.
+pub fn without_address(cause: &str) -> &str {
+    cause.split_once(" for url (").map_or(cause, |(before, _)| before)
 }
 
 /// A request under way. It has an id until it is answered.

@@ -52,6 +52,8 @@ pub struct Health {
     pub session: Option<Arc<Session>>,
     pub is_starting: bool,
     pub problem: Option<Error>,
+    /// Why an API's document could not be read again. Its operations go on working.
+    pub unread: Option<String>,
     surveyed_at: Option<Instant>,
     failures: u32,
     rests_until: Option<Instant>,
@@ -239,8 +241,9 @@ impl Upstream {
                 Ok(offer) => self.learn(offer).await,
                 Err(error) if !self.is_known() => Err(error),
                 Err(error) => {
-                    self.log.note(&format!("The operations stay as they were last read. {error}"));
-                    self.health.lock().surveyed_at = Some(Instant::now());
+                    let mut health = self.health.lock();
+                    health.unread = Some(format!("The operations stay as they were last read. {error}"));
+                    health.surveyed_at = Some(Instant::now());
                     Ok(())
                 }
             };

@@ -55,7 +55,7 @@ impl Upstream {
             title: self.title(),
             state,
             pid: session.and_then(|session| session.pid),
-            problem: problem.map(|problem| problem.to_string()),
+            problem: problem.map(|problem| problem.to_string()).or(health.unread),
             tools: self.catalog.server(&self.id).map_or(0, |listed| listed.tools.len()),
             held: record.held(),
             notes: record.offer.notes.clone(),

@@ -9,6 +9,8 @@ const METHODS: [&str; 6] = ["get", "head", "post", "put", "patch", "delete"];
 pub(super) const FORM: &str = "application/x-www-form-urlencoded";
 /// Links from one reference to the next.
 const MOST_HOPS: usize = 8;
+/// About 50 MB of a usual document.
+const MOST_YAML_NODES: usize = 5_000_000;
 
 pub struct Document {
     pub title: String,
@@ -84,7 +86,8 @@ impl Document {
         let root: Value = match text.trim_start().chars().next() {
             Some('{') => serde_json::from_str(&text).map_err(|cause| cause.to_string()),
             Some('<') => Err("it is a web page, which may link to the document, as openapi.json".into()),
-            _ => serde_saphyr::from_str(&text).map_err(|it| it.to_string().lines().next().unwrap_or_default().into()),
+            _ => serde_saphyr::from_str_with_options(&text, yaml_options())
+                .map_err(|it| it.to_string().lines().next().unwrap_or_default().into()),
         }
         .map_err(|cause| Error::invalid(format!("The OpenAPI document cannot be read: {cause}.")))?;
         if !words(&root["openapi"]).starts_with('3') {
@@ -143,6 +146,9 @@ impl Operation {
     }
 
     fn read_inputs(&mut self, item: &Value, own: &Value, root: &Value) -> Result<(), String> {
+        if let Some(elsewhere) = server(own).or(server(item)).filter(|it| Some(it) != server(root).as_ref()) {
+            return Err(format!("It has an address of its own, {elsewhere}."));
+        }
         let outside = || "It refers to another file. Bundle the document into one.".to_owned();
         for given in [item, own].into_iter().flat_map(|it| it["parameters"].as_array().into_iter().flatten()) {
             let parameter = Parameter::read(followed(given, root).ok_or_else(outside)?, root)?;
@@ -162,6 +168,9 @@ impl Operation {
             .or(of_kind(|it| it.starts_with(FORM)))
             .or(of_kind(|it| it.starts_with("text/") || it.ends_with("xml")));
         match (chosen, entries(&body["content"]).next()) {
+            _ if self.only_reads() && body["required"] == true => {
+                return Err(format!("It needs a body, which Salver does not send with {}.", self.method));
+            }
             _ if self.only_reads() => {}
             (Some((media_type, content)), _) => {
                 let is_text = !media_type.contains("json") && !media_type.starts_with(FORM) && media_type != "*/*";
@@ -195,6 +204,16 @@ impl Parameter {
         };
         let schema = described(&content.unwrap_or(given)["schema"], given, root);
         Ok(Self { name, place, required: place == Place::Path || given["required"] == true, style, schema })
+    }
+}
+
+/// YAML 1.2, as OpenAPI has it, so `NO` and `on` are text.
+fn yaml_options() -> serde_saphyr::Options {
+    serde_saphyr::options! {
+        strict_booleans: true,
+        leading_zero_numbers_as_strings: true,
+        non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::AsString,
+        budget: serde_saphyr::budget! { max_nodes: MOST_YAML_NODES, max_events: 2 * MOST_YAML_NODES },
     }
 }
 

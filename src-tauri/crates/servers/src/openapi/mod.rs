@@ -59,12 +59,20 @@ impl Api {
         Ok(document)
     }
 
-    /// Credentials go along only to the API's own host.
+    /// Credentials go along only to the API's own host. While that is not known, only to a host that asks for them.
     async fn fetch(&self, url: &Url) -> Result<Vec<u8>> {
-        let mut endpoint = Endpoint { url: url.to_string(), ..self.endpoint.clone() };
-        if !self.endpoint.url.is_empty() && self.endpoint.base()?.origin() != url.origin() {
-            (endpoint.headers, endpoint.query) = (Supplies::new(), Supplies::new());
+        let signed = Endpoint { url: url.to_string(), ..self.endpoint.clone() };
+        let bare = Endpoint { headers: Supplies::new(), query: Supplies::new(), ..signed.clone() };
+        if !self.endpoint.url.is_empty() {
+            return self.get(url, if self.endpoint.base()?.origin() == url.origin() { signed } else { bare }).await;
         }
+        match self.get(url, bare).await {
+            Err(error) if error.code == Code::NotSetUp => self.get(url, signed).await,
+            outcome => outcome,
+        }
+    }
+
+    async fn get(&self, url: &Url, endpoint: Endpoint) -> Result<Vec<u8>> {
         let (line, request) = (endpoint.open(&self.services).await?, Request::get(url));
         match line.send(&request).await? {
             reply if reply.status.is_success() => Ok(reply.body),

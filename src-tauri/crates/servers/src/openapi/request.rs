@@ -106,7 +106,7 @@ fn pairs(name: &str, style: Style, value: &Value) -> Vec<(String, String)> {
     match (style, value) {
         (_, Value::Null) => Vec::new(),
         (Style::Repeated, Value::Array(items)) => items.iter().map(|item| (name.to_owned(), plain(item))).collect(),
-        (Style::Repeated, Value::Object(fields)) => fields.iter().map(|(key, it)| (key.clone(), plain(it))).collect(),
+        (Style::Repeated, Value::Object(fields)) => fields.iter().flat_map(|(key, it)| pairs(key, style, it)).collect(),
         (Style::Deep, Value::Object(fields)) => {
             fields.iter().flat_map(|(key, field)| pairs(&format!("{name}[{key}]"), style, field)).collect()
         }
@@ -197,5 +197,21 @@ components:
         assert_eq!(post.request(&endpoint, &arguments).unwrap(), expected);
         arguments["extra"] = json!({"key": "mine"});
         assert!(post.request(&endpoint, &arguments).unwrap_err().message.contains("set by Salver"));
+        arguments["extra"] = json!({"sort": ["a", "b"]});
+        assert!(post.request(&endpoint, &arguments).unwrap().url.ends_with("&sort=a&sort=b"));
+    }
+
+    #[test]
+    fn yaml_words_stay_words_and_a_request_that_would_be_wrong_is_not_offered() {
+        let text = "
+openapi: 3.1.0
+paths:
+  /a: {get: {parameters: [{name: y, in: query, schema: {enum: [DE, NO, on]}}]}}
+  /b: {servers: [{url: /v2}], delete: {}}
+  /c: {get: {requestBody: {required: true, content: {application/json: {}}}}}
+";
+        let [a, b, c] = &Document::read(text.as_bytes()).unwrap().operations[..] else { panic!("not three") };
+        assert_eq!(a.schema(&Endpoint::default())["properties"]["y"]["enum"], json!(["DE", "NO", "on"]));
+        assert!(b.obstacle.as_ref().unwrap().contains("/v2") && c.obstacle.as_ref().unwrap().contains("body"));
     }
 }

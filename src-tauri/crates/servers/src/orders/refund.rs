@@ -39,6 +39,9 @@ pub(super) struct Refund {
     reason: String,
     /// Of the order as the card showed it.
     version: String,
+    /// A live order as the card showed it, for the ticket of a refund whose answer was lost.
+    #[serde(default)]
+    live_order: Option<Order>,
 }
 
 impl Action<Orders> for CreateRefundTicket {
@@ -59,7 +62,9 @@ impl Action<Orders> for CreateRefundTicket {
             preview = preview.text("Sent to", format!("{}: {} {}", backend.name(), request.method, request.url));
             facts.push(Fact::Host { host: backend.host().to_owned() });
         }
-        let plan = Plan::new(Refund { order_no: order.id.clone(), reason, version: version.clone() }, preview);
+        let live_order = sending.map(|_| order.clone());
+        let plan =
+            Plan::new(Refund { order_no: order.id.clone(), reason, version: version.clone(), live_order }, preview);
         Ok(Plan { facts, ..plan }.target(
             format!("order:{}", order.key()),
             format!("order {}", order.id),
@@ -96,6 +101,16 @@ impl Action<Orders> for CreateRefundTicket {
             None if refund.version.starts_with(LIVE) => Ok(Settled::Unknown),
             None => Ok(Settled::NotApplied),
         }
+    }
+
+    /// Without a ticket, a backend that is slow to show the refund would let a second one through.
+    async fn confirm(refund: Refund, orders: &Orders, call: &Call) -> Result<Option<Applied>> {
+        let (Some(order), approved) = (refund.live_order, call.clone()) else { return Ok(None) };
+        let open = move |db: &Connection| match tickets::made_by(db, &approved.idempotency_key)? {
+            Some(ticket) => Ok(ticket),
+            None => tickets::open(db, order, &refund.reason, None, &approved),
+        };
+        opened(orders.change(open).await?, call).map(Some)
     }
 }
 

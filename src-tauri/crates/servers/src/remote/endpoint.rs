@@ -101,6 +101,7 @@ impl Endpoint {
             headers.insert(name, value);
         }
         let query = services.secrets.supply(&self.query, &mut redactor).await?;
+        base.query_pairs().filter(|(name, it)| is_credential(name, it)).for_each(|(_, key)| redactor.learn(&key));
         let builder = tls::http_builder(services, &base, self.ca_file.as_deref()).await?;
         // A kept connection that has gone stale would make a change's outcome unknown for no reason.
         let client = builder.pool_max_idle_per_host(0).build().map_err(Error::internal)?;

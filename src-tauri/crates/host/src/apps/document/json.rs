@@ -33,11 +33,12 @@ pub struct Json<'a> {
 }
 
 impl<'a> Json<'a> {
-    pub fn parse(source: Source<'a>, section: &'a str, is_lenient: bool) -> Result<Self, Malformed> {
+    /// `readable` is the source's text, or a stand-in in which everything has the same place.
+    pub fn parse(source: Source<'a>, readable: &'a str, section: &'a str, is_lenient: bool) -> Result<Self, Malformed> {
         let comments = if is_lenient { CommentCollectionStrategy::AsTokens } else { CommentCollectionStrategy::Off };
         let collect = CollectOptions { comments, tokens: true };
         let options = ParseOptions { allow_comments: is_lenient, allow_trailing_commas: is_lenient, ..STRICT };
-        let parsed = jsonc_parser::parse_to_ast(source.text, &collect, &options)
+        let parsed = jsonc_parser::parse_to_ast(readable, &collect, &options)
             .map_err(|cause| Malformed { line: cause.line_display(), cause: cause.kind().to_string() })?;
         // That parser names causes better, but lets odd spaces and control characters through.
         if !is_lenient && !source.text.trim_ascii().is_empty() {

@@ -3,6 +3,7 @@
 //! Each edit replaces ranges that a parser found, so no other byte changes. The parsers' own editing trees are not
 //! used, because they drop blank lines near an insertion and respell line ends.
 
+mod cut_emoji;
 mod json;
 mod toml;
 
@@ -46,7 +47,8 @@ pub fn parse<'a>(whole: &'a str, syntax: Syntax, section: &'a str) -> Result<Box
     let source = Source { byte_order_mark: &whole[..whole.len() - text.len()], text };
     Ok(match syntax {
         Syntax::Toml => Box::new(toml::Toml::parse(source, section)?),
-        _ => Box::new(json::Json::parse(source, section, syntax == Syntax::Jsonc)?),
+        _ if text.contains(r"\ud") => Box::new(cut_emoji::CutEmoji::parse(source, section, syntax == Syntax::Jsonc)?),
+        _ => Box::new(json::Json::parse(source, text, section, syntax == Syntax::Jsonc)?),
     })
 }
 

@@ -136,3 +136,10 @@ fn a_server_is_removed_in_any_form_and_its_neighbours_stay() {
         assert_eq!(rest.unwrap(), after.replace('\'', "\""));
     }
 }
+
+#[test]
+fn half_an_emoji_is_kept_as_it_is() {
+    let text = r#"{"history":"a\ud83d","servers":{"b":"\ud83d\ude00 C:\\ud83d"}}"#;
+    assert_eq!(strict(text).server("b"), Some(json!(r"😀 C:\ud83d")));
+    assert_eq!(strict(text).with("salver", &json!(1)), text.replace("}}", r#","salver":1}}"#));
+}

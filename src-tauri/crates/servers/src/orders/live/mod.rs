@@ -70,21 +70,31 @@ impl Backend {
         self.line.host()
     }
 
-    /// As it was typed, and failing that in the form that most shops use.
     pub async fn get(&self, order_no: &str) -> Result<Found> {
+        if let Some(found) = self.find_any_spelling(order_no).await? {
+            return Ok(found);
+        }
+        // A proxy with nothing behind it answers 404 too, but not only for this order.
+        let list = self.description.endpoint().at(&self.description.search.path)?;
+        self.read_list(&self.page_url(list, 0, 0, "")).await?;
+        Err(Error::not_found(format!(
+            "{} has no order \"{}\". Check the number, or look for the customer with search_orders.",
+            self.name(),
+            clip(order_no.trim(), 80)
+        )))
+    }
+
+    /// As it was typed, and failing that in the form that most shops use.
+    async fn find_any_spelling(&self, order_no: &str) -> Result<Option<Found>> {
         let typed = order_no.trim();
         let mut spellings = vec![typed.to_owned(), fold(typed.trim_start_matches('#')).to_uppercase()];
         spellings.dedup();
         for spelling in spellings {
             if let Some(found) = self.find(&spelling).await? {
-                return Ok(found);
+                return Ok(Some(found));
             }
         }
-        Err(Error::not_found(format!(
-            "{} has no order \"{}\". Check the number, or look for the customer with search_orders.",
-            self.name(),
-            clip(typed, 80)
-        )))
+        Ok(None)
     }
 
     async fn find(&self, order_no: &str) -> Result<Option<Found>> {
@@ -112,6 +122,17 @@ impl Backend {
             None => order.status,
         };
         Ok(Order { status, ..order })
+    }
+
+    /// A list always exists, and Salver wrote the request, so neither refusal is the caller's doing.
+    async fn read_list(&self, url: &Url) -> Result<Value> {
+        self.read(url).await.map_err(|error| match error.code {
+            Code::NotFound | Code::InvalidArguments => Error::new(
+                Code::Unavailable,
+                format!("The order system is down, or is not as described, so nothing is known. {}", error.message),
+            ),
+            _ => error,
+        })
     }
 
     async fn read(&self, url: &Url) -> Result<Value> {

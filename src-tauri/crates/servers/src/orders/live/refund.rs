@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::description::{at, text_of};
 use super::{Backend, Found, fill_path};
 use crate::remote::endpoint::{Request, fill};
+use crate::remote::{Fault, FaultKind};
 
 pub(in crate::orders) struct Sending {
     pub backend: Backend,
@@ -58,8 +59,16 @@ impl Sending {
             return Err(line.refusal(&self.request, &reply));
         }
         let answer = serde_json::from_slice(&reply.body).unwrap_or_default();
-        let id = refund.as_ref().and_then(|refund| refund.id.as_ref()).map(|place| text_of(at(&answer, place)));
-        Ok(id.filter(|id| !id.is_empty()))
+        let place = refund.as_ref().and_then(|refund| refund.id.as_ref());
+        let id = place.map(|place| text_of(at(&answer, place)));
+        // A sign-in page, and some APIs' errors, come with 200.
+        let doubt = match place {
+            Some(place) if id.as_deref() == Some("") => format!("with no refund id at \"{place}\""),
+            None if reply.body.trim_ascii_start().starts_with(b"<") => "with a web page".to_owned(),
+            _ => return Ok(id),
+        };
+        let message = format!("{} answered {}, but {doubt}.", line.host(), reply.status);
+        Err(Fault::new(FaultKind::Unreachable, message).after_sending())
     }
 }
 

@@ -8,7 +8,7 @@ use salver_core::{Code, Error, Result};
 use super::Backend;
 use super::description::{OTHERS, at, text_of};
 use crate::orders::order::fold;
-use crate::orders::{Filter, Order, Page, Paging};
+use crate::orders::{Filter, Order, Page, Paging, Status};
 
 const PER_PAGE: usize = 100;
 /// For a list that someone waits for, and for an export.
@@ -34,14 +34,21 @@ impl Backend {
         let mut rest = filter.clone();
         let mut found = Vec::new();
         if by_name.is_some() && std::mem::take(&mut rest.customer).trim().is_empty() {
-            let numbered = self.get(&std::mem::take(&mut rest.text)).await.ok().map(|it| it.order);
+            let numbered =
+                self.find_any_spelling(&std::mem::take(&mut rest.text)).await.ok().flatten().map(|it| it.order);
             found.extend(numbered.filter(|order| self.matches(order, &rest)));
         }
         let is_delegated = found.is_empty()
             && [&rest.customer, &rest.text].iter().all(|text| text.trim().is_empty())
             && (rest.status.is_none() || by_status.is_some())
             && !rest.without_open_ticket;
-        self.read_pages(url, &rest, paging, found, is_delegated).await
+        let mut page = self.read_pages(url, &rest, paging, found, is_delegated).await?;
+        let may_lag = by_status.is_some() && filter.status == Some(Status::Refunding) && !filter.without_open_ticket;
+        if may_lag && self.refunded.values().any(|is_open| *is_open) {
+            let lag = "The API may not show the newest refunds yet. The open refund tickets have them all.";
+            page.note = Some(format!("{} {lag}", page.note.unwrap_or_default()).trim().to_owned());
+        }
+        Ok(page)
     }
 
     /// With `is_delegated` the backend's own total holds, so reading stops at the wanted page.
@@ -59,7 +66,7 @@ impl Backend {
         let (mut read, mut cursor, mut notes, mut unfit, mut total) = (0, String::new(), Vec::new(), Vec::new(), None);
         let mut previous = None;
         for page in 0.. {
-            let answer = self.read(&self.page_url(url.clone(), page, read, &cursor)).await?;
+            let answer = self.read_list(&self.page_url(url.clone(), page, read, &cursor)).await?;
             let items = at(&answer, &search.items).as_array().ok_or_else(|| {
                 let message =
                     format!("The API's answer has no list at \"{}\". Mend `items` in its description.", search.items);
@@ -111,7 +118,7 @@ impl Backend {
     }
 
     /// `page` counts from 0, and `read` is how many orders came before it.
-    fn page_url(&self, mut url: Url, page: usize, read: usize, cursor: &str) -> Url {
+    pub(super) fn page_url(&self, mut url: Url, page: usize, read: usize, cursor: &str) -> Url {
         let paging = &self.description.search.paging;
         let pairs = [
             (&paging.page, (paging.first.unwrap_or(1) + page).to_string()),
