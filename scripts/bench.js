@@ -8,7 +8,7 @@ import { setUp } from './lib/setup.js';
 if (!process.env.SALVER_BIN_DIR) {
   setUp();
   run('npm', ['run', 'build:ui']);
-  run('cargo', ['build', '--locked', '--release', '--workspace']);
+  run('cargo', ['build', '--locked', '--release', '--workspace', '--features=own-openssl']);
   process.env.SALVER_BIN_DIR = join(targetFolder(), 'release');
 }
 run('npx', ['playwright', 'test', '--config', 'bench', ...process.argv.slice(2)]);

@@ -11,8 +11,9 @@ const debug = process.argv.includes('--debug');
 
 setUp();
 run('npm', ['run', 'build:ui']);
-console.log('\nThe first build takes several minutes. Later ones take seconds.');
-run('cargo', ['build', '--locked', ...(debug ? ['--workspace'] : ['--release', '--package', 'salver-desktop'])]);
+console.log('\nThe first build can take over half an hour. Later ones take seconds.');
+const release = ['--release', '--package', 'salver-desktop', '--features=own-openssl'];
+run('cargo', ['build', '--locked', ...(debug ? ['--workspace'] : release)]);
 
 const folder = join(targetFolder(), debug ? 'debug' : 'release');
 const salver = join(folder, executable('salver'));

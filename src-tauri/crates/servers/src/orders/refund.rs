@@ -18,7 +18,7 @@ const LIVE: &str = "live:";
 
 /// Opens a ticket to refund an order's whole amount, and moves the order to REFUNDING. This changes real data: get the
 /// order with get_order, and confirm it and the reason with the user first. Nothing happens until the owner approves it
-/// in Salver. There are no partial refunds. Only PAID and SHIPPED orders can be refunded. Where orders come from the
+/// in Salver. It makes no partial refunds. Only PAID and SHIPPED orders can be refunded. Where orders come from the
 /// shop's live system, the refund is sent there; otherwise the owner pays it. Either way, do not say that the customer
 /// has been paid. To see existing tickets, use list_refund_tickets.
 #[derive(Deserialize, JsonSchema)]
