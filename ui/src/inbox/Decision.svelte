@@ -20,9 +20,7 @@
   let always = $state(false);
   let foot = $state<HTMLElement>();
   const pending = $derived(request.state === 'pending');
-  // Other calls name a host too, but allowing it would not spare them the question.
-  const isFetch = $derived(request.tool === 'Http_get');
-  const host = $derived(isFetch ? request.facts.find((fact) => fact.type === 'host')?.host : undefined);
+  const host = $derived(request.facts.find((fact) => fact.type === 'host')?.host);
 
   async function focusFirst() {
     await tick();

@@ -83,10 +83,9 @@ impl Command {
     }
 }
 
-fn host_of(Approval { id, state, tool, facts, .. }: Approval) -> Result<String> {
+fn host_of(Approval { id, state, facts, .. }: Approval) -> Result<String> {
     let host = facts.into_iter().find_map(|fact| if let Fact::Host { host } = fact { Some(host) } else { None });
-    host.filter(|_| state == State::Pending && tool == "Http_get")
-        .ok_or_else(|| Error::invalid(format!("{id} is not a pending fetch.")))
+    host.filter(|_| state == State::Pending).ok_or_else(|| Error::invalid(format!("{id} is not a pending fetch.")))
 }
 
 fn ensure_applied(Approval { id, state, error, reason, .. }: Approval) -> Result<()> {

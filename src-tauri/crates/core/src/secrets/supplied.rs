@@ -23,6 +23,16 @@ pub enum Supplied {
     Secret { reference: SecretRef, prefix: Option<String> },
 }
 
+impl Supplied {
+    /// The name of its secret, if Salver stores that.
+    pub fn stored_name(&self) -> Option<String> {
+        match self {
+            Self::Secret { reference: SecretRef::Stored(name), .. } => Some(name.clone()),
+            _ => None,
+        }
+    }
+}
+
 /// By hand, because serde's own message would quote a key that was typed in the wrong place.
 impl<'de> Deserialize<'de> for Supplied {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

@@ -33,6 +33,7 @@ pub enum Fact {
     Recipient {
         address: String,
     },
+    // Its card offers to add it to the hosts that are fetched from without asking.
     Host {
         host: String,
     },

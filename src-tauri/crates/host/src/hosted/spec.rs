@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use salver_core::secrets::{SecretRef, Supplied, Supplies};
+use salver_core::secrets::{Supplied, Supplies};
 use salver_core::{Code, Error, Result, ids};
 use salver_servers::remote::endpoint::Endpoint;
 use serde::{Deserialize, Serialize};
@@ -108,15 +108,11 @@ impl Spec {
     }
 
     pub fn secret_names(&self) -> Vec<String> {
-        let name = |supplied: &Supplied| match supplied {
-            Supplied::Secret { reference: SecretRef::Stored(name), .. } => Some(name.clone()),
-            _ => None,
-        };
         [&self.env, &self.headers, &self.query]
             .into_iter()
             .flatten()
             .flat_map(Supplies::values)
-            .filter_map(name)
+            .filter_map(Supplied::stored_name)
             .collect()
     }
 }

@@ -7,7 +7,7 @@ use reqwest::Url;
 use reqwest::header::{HeaderName, LINK, LOCATION};
 use salver_core::secrets::Supplies;
 use salver_core::text::clip;
-use salver_core::tool::{Call, Fact, Output, Plan, Preview};
+use salver_core::tool::{Call, Output, Plan, Preview};
 use salver_core::{Code, Error, Result, Services, files, ids};
 use serde::Serialize;
 use serde_json::Value;
@@ -104,7 +104,7 @@ impl Api {
         // A POST names a collection, in which other things may be made meanwhile.
         let whole = ids::digest(serde_json::to_string(&request)?);
         let key = if request.method == "POST" { format!("post:{whole}") } else { format!("url:{url}") };
-        let plan = Plan::new(arguments.clone(), preview).fact(Fact::Host { host: url.authority().into() });
+        let plan = Plan::new(arguments.clone(), preview);
         Ok(plan.target(key, format!("the request {route}"), Some(whole)))
     }
 

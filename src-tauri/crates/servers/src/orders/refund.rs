@@ -57,10 +57,9 @@ impl Action<Orders> for CreateRefundTicket {
         }
         let (order, sending) = current(orders, self.order_no, &reason, "").await?;
         let (mut preview, version) = (preview(&order, &reason), version(&order, sending.as_ref()));
-        let mut facts = vec![Fact::Amount { amount: order.amount, currency: order.currency.clone() }];
+        let facts = vec![Fact::Amount { amount: order.amount, currency: order.currency.clone() }];
         if let Some(Sending { backend, request, .. }) = &sending {
             preview = preview.text("Sent to", format!("{}: {} {}", backend.name(), request.method, request.url));
-            facts.push(Fact::Host { host: backend.host().to_owned() });
         }
         let live_order = sending.map(|_| order.clone());
         let plan =

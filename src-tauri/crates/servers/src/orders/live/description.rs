@@ -137,11 +137,7 @@ impl Description {
     }
 
     pub fn secret_names(&self) -> Vec<String> {
-        let name = |supplied: &Supplied| match supplied {
-            Supplied::Secret { reference: SecretRef::Stored(name), .. } => Some(name.clone()),
-            _ => None,
-        };
-        let names: std::collections::BTreeSet<_> = self.supplies().filter_map(name).collect();
+        let names: std::collections::BTreeSet<_> = self.supplies().filter_map(Supplied::stored_name).collect();
         names.into_iter().collect()
     }
 
