@@ -1,6 +1,8 @@
 // Other people's MCP servers behind the gate.
 import { mergeTests } from '@playwright/test';
+import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { CallSummary, Status } from '../../ui/src/api/types.ts';
 import { test as withAgents } from '../support/agents.ts';
@@ -56,6 +58,16 @@ test('the official filesystem and git servers read freely, and write once approv
   const run = agents.run('clerk');
   await approve(salver);
   expect([(await run).status, vault.git('status', '--short')]).toEqual(['succeeded', 'A  a.md']);
+
+  // Reading a pipe keeps the server in mid-call. Opening its other end returns once the read has begun.
+  const pipe = join(files.root, 'pipe');
+  execFileSync('mkfifo', [pipe]);
+  const reading = app.error('files_read_text_file', { path: pipe });
+  const otherEnd = await open(pipe, 'w');
+  process.kill((await hostedServer(salver, 'files'))?.pid ?? NaN, 'SIGKILL');
+  expect((await reading).message).toContain('The files server stopped during the call');
+  await otherEnd.close();
+  expect((await app.call('files_read_text_file', { path })).text).toBe('你好');
 
   const pids = await Promise.all(['files', 'repo'].map(async (id) => (await hostedServer(salver, id))?.pid ?? 0));
   expect(pids.map(isAlive)).toEqual([true, true]);
