@@ -27,6 +27,7 @@
         <Change id={call.approvalId} />
       </Section>
     {/if}
+    {#if call.rule}<p class="muted">By your rule: <a href="#/settings"><Text text={call.rule.words} /></a></p>{/if}
     <Section title="Arguments" level={3}>
       <Payload text={JSON.stringify(call.arguments, null, 2)} label="Arguments" />
     </Section>

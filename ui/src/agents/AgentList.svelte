@@ -4,7 +4,7 @@
   import Text from '../components/Text.svelte';
   import Time from '../components/Time.svelte';
   import { dollars } from '../format/money.ts';
-  import { agentPath } from './agents.ts';
+  import { agentPath, startInWords } from './agents.ts';
   import RunBadge from './RunBadge.svelte';
   import StateBadge from './StateBadge.svelte';
 
@@ -13,13 +13,13 @@
 
 <div class="scrolls">
   <ul aria-label="Agents">
-    {#each agents as { id, state, nextRunAt, timetable, lastRun, spendUsd } (id)}
+    {#each agents as agent (agent.id)}
+      {const { id, state, nextRunAt, lastRun, spendUsd } = $derived(agent)}
       <ListRow href="#{agentPath(id)}" current={id === chosen} testId="agent">
         <span class="row"><strong class="grow truncate"><Text text={id} /></strong><StateBadge {state} /></span>
         <span class="row muted small">
           <span class="grow truncate">
-            {#if nextRunAt}Next <Time at={nextRunAt} />{:else if state !== 'broken'}{timetable?.words ??
-                'On demand'}{/if}
+            {#if nextRunAt}Next <Time at={nextRunAt} />{:else if state !== 'broken'}{startInWords(agent)}{/if}
           </span>
           {#if Number(spendUsd)}<span title="Spent in the last 30 days">{dollars(spendUsd)}</span>{/if}
         </span>

@@ -1,5 +1,6 @@
 <!-- @component One agent: its switch and buttons, above its editor, its runs or its history. -->
 <script lang="ts">
+  import FlaskConical from '@lucide/svelte/icons/flask-conical';
   import Play from '@lucide/svelte/icons/play';
   import Trash from '@lucide/svelte/icons/trash';
   import { untrack } from 'svelte';
@@ -13,10 +14,11 @@
   import Tabs from '../components/Tabs.svelte';
   import Text from '../components/Text.svelte';
   import { router } from '../shell/router.svelte.ts';
-  import { agentPath, runNow } from './agents.ts';
+  import { agentPath, rehearse, runNow } from './agents.ts';
   import { Draft } from './draft.svelte.ts';
   import EditorTab from './EditorTab.svelte';
   import HistoryTab from './HistoryTab.svelte';
+  import RehearsalView from './RehearsalView.svelte';
   import RunsTab from './RunsTab.svelte';
 
   interface Props {
@@ -32,7 +34,8 @@
   let deleting = $state(false);
 
   const path = $derived(agentPath(agent.id));
-  const tab = $derived(router.part === 'runs' || router.part === 'history' ? router.part : '');
+  const rehearsalId = $derived(router.part?.startsWith('run_') ? router.part : undefined);
+  const tab = $derived(router.part === 'history' ? 'history' : rehearsalId || router.part === 'runs' ? 'runs' : '');
   const tabs = $derived(
     Object.entries({ '': 'Editor', runs: 'Runs', history: 'History' }).map(([part, label]) => {
       return { label, href: `#${path}/${part}`, current: part === tab };
@@ -40,6 +43,10 @@
   );
 
   const save = (overwrite = false) => task.run(() => draft.save(onsaved, { overwrite }));
+
+  /** Of what is on the screen, which it does not save. */
+  const tryOut = (against?: string) =>
+    task.run(() => rehearse(agent.id, { text: draft.unsaved ? draft.text : undefined, against }));
 
   /** What is on the screen is what runs, and what is switched on. */
   function afterSaving(work: (id: string) => Promise<unknown>) {
@@ -74,6 +81,7 @@
     {#if agent.lastRun?.status === 'running'}
       <Button href="#/activity/{agent.lastRun.chainId}">Watch it run</Button>
     {:else}
+      <Button icon={FlaskConical} onclick={() => tryOut()}>Rehearse</Button>
       <Button variant="primary" icon={Play} onclick={() => afterSaving(runNow)}>
         {draft.unsaved ? 'Save and run' : 'Run now'}
       </Button>
@@ -100,10 +108,14 @@
     <Notice tone="waiting" title="Paused until you switch it on"><Text text={agent.reason ?? ''} /></Notice>
   {:else if !preferences.hasModel}
     <Notice>Agents need a model to run. <a href="#/connections">Add one under Connections.</a></Notice>
+  {:else if agent.newsProblem}
+    <Notice tone="waiting"><Text text={agent.newsProblem} /></Notice>
   {/if}
 
-  {#if tab === 'runs'}
-    <RunsTab id={agent.id} />
+  {#if rehearsalId}
+    {#key rehearsalId}<RehearsalView id={rehearsalId} />{/key}
+  {:else if tab === 'runs'}
+    <RunsTab id={agent.id} onrehearse={tryOut} />
   {:else if tab === 'history'}
     <HistoryTab {agent} {onsaved} />
   {:else}

@@ -6,8 +6,10 @@
   import type { AgentDetail, AgentReport } from '../api/types.ts';
   import Badge from '../components/Badge.svelte';
   import Text from '../components/Text.svelte';
+  import Time from '../components/Time.svelte';
   import { weekdayTime } from '../format/time.ts';
   import { getHost } from '../shell/host.ts';
+  import { startInWords } from './agents.ts';
   import type { Draft } from './draft.svelte.ts';
   import type { Editor } from './editor.ts';
 
@@ -67,13 +69,19 @@
     {/each}
   </ul>
 {/if}
-{#if report.timetable}
+{#if report.timetable || report.waitsFor}
   <div class="timetable" data-testid="timetable">
     <CalendarClock size={16} class="muted" />
     <div class="grow">
-      <strong>{report.timetable.words}</strong>
-      <ol class="muted small" aria-label="Next times">
-        {#each report.timetable.next as at (at)}<li>{weekdayTime(at)}</li>{/each}
+      <strong><Text text={startInWords(report)} /></strong>
+      {#if report.waitsFor}
+        <p class="muted small">
+          It costs nothing while nothing is new.
+          {#if report.timetable && agent.lastIdleAt}Last skipped <Time at={agent.lastIdleAt} />.{/if}
+        </p>
+      {/if}
+      <ol class="muted small" aria-label="Next times" hidden={!report.timetable}>
+        {#each report.timetable?.next ?? [] as at (at)}<li>{weekdayTime(at)}</li>{/each}
       </ol>
     </div>
   </div>

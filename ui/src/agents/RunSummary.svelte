@@ -18,6 +18,7 @@
 
   let { run }: { run: Run } = $props();
   const stopping = new Task();
+  const nameOf = (item: Record<string, unknown>) => String(item.subject ?? item.vaultSubPath ?? item.name);
   const stop = () => stopping.run(() => api.post(`/runs/${run.id}/stop`).catch(toastFailure));
 </script>
 
@@ -29,6 +30,7 @@
           run.endedAt - run.startedAt,
         )}{/if}
     </span>
+    {#if run.cause === 'rehearsal'}<Button href="#{agentPath(run.agentId)}/{run.id}">See what it planned</Button>{/if}
     {#if isOpen(run)}<Button icon={CircleStop} busy={stopping.busy} onclick={stop}>Stop</Button>{/if}
   </div>
   {#if run.message}<Notice tone={RUN_LOOKS[run.status].tone}><Text text={run.message} /></Notice>{/if}
@@ -41,6 +43,14 @@
     </dd>
     <dt>Started by</dt>
     <dd><Text text={starter(run)} /></dd>
+    {#each run.news as { what, items, remaining } (what)}
+      <dt>Told of</dt>
+      <dd>
+        <Text text={what} />
+        <span class="muted">· {items.length}{remaining ? `, with ${remaining} left for later` : ''}</span>
+        <p class="muted small"><LongText text={items.map(nameOf).join(' · ')} limit={300} /></p>
+      </dd>
+    {/each}
     {#if run.input !== null}
       <dt>Input</dt>
       <dd class="mono"><LongText text={JSON.stringify(run.input)} limit={300} /></dd>

@@ -9,11 +9,11 @@
   import Rows from '../components/Rows.svelte';
   import Text from '../components/Text.svelte';
   import { duration, fullTime } from '../format/time.ts';
-  import { concernsAgents } from './agents.ts';
+  import { agentPath, concernsAgents } from './agents.ts';
   import RunBadge from './RunBadge.svelte';
   import { cost, starter } from './runs.ts';
 
-  let { id }: { id: string } = $props();
+  let { id, onrehearse }: { id: string; onrehearse: (against: string) => void } = $props();
   let page = $state(1);
   const query = live(() => api.get<RunPage>('/runs', { agentId: id, page }), concernsAgents);
 </script>
@@ -27,16 +27,23 @@
             {const { startedAt, endedAt } = $derived(run)}
             <li data-testid="run">
               <div class="row">
-                <a href="#/activity/{run.chainId}">{fullTime(startedAt ?? run.createdAt)}</a>
+                <a href={run.cause === 'rehearsal' ? `#${agentPath(id)}/${run.id}` : `#/activity/${run.chainId}`}>
+                  {fullTime(startedAt ?? run.createdAt)}
+                </a>
                 <RunBadge status={run.status} />
                 <span class="grow truncate muted small"><Text text={starter(run)} /></span>
                 <span class="muted small">
                   {[startedAt && endedAt && duration(endedAt - startedAt), cost(run)].filter(Boolean).join(' · ')}
                 </span>
               </div>
-              <p class="muted truncate">
-                <Text text={(run.message ?? run.summary).replace(/\s+/g, ' ').slice(0, 300)} />
-              </p>
+              <div class="row">
+                <p class="grow muted truncate">
+                  <Text text={(run.message ?? run.summary).replace(/\s+/g, ' ').slice(0, 300)} />
+                </p>
+                {#if endedAt && run.turnCount && run.cause !== 'rehearsal'}
+                  <button class="link small" onclick={() => onrehearse(run.id)}>Rehearse against this</button>
+                {/if}
+              </div>
             </li>
           {/each}
         </Rows>

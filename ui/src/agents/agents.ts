@@ -1,6 +1,6 @@
 import { api } from '../api/client.ts';
 import { live, type Live } from '../api/live.svelte.ts';
-import type { AgentPreferences, AgentView, Event, Run } from '../api/types.ts';
+import type { AgentPreferences, AgentReport, AgentView, Event, RehearsalWish, Run } from '../api/types.ts';
 import { router } from '../shell/router.svelte.ts';
 
 /** Both the API's path and the screen's route. */
@@ -21,4 +21,16 @@ export const liveAgentPreferences = (): Live<AgentPreferences> =>
 export async function runNow(id: string): Promise<void> {
   const { chainId } = await api.post<Run>(`${agentPath(id)}/runs`, {});
   router.go(`/activity/${chainId}`);
+}
+
+/** Starts a rehearsal, and shows it. */
+export async function rehearse(id: string, wish: RehearsalWish): Promise<void> {
+  const run = await api.post<Run>(`${agentPath(id)}/rehearsals`, wish);
+  router.go(`${agentPath(id)}/${run.id}`);
+}
+
+/** What starts it. */
+export function startInWords({ timetable, waitsFor }: AgentReport): string {
+  if (!waitsFor) return timetable?.words ?? 'On demand';
+  return timetable ? `${timetable.words}, only on ${waitsFor}` : `On ${waitsFor}`;
 }

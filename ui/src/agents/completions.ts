@@ -6,6 +6,7 @@ const KEYS = {
   description: 'A line about it',
   enabled: 'true or false',
   schedule: 'Such as 0 0 9 * * ?',
+  when: 'new_mail, new_pages or {note_changed: "Inbox/**"}',
   timezone: 'Such as Europe/Oslo',
   tools: 'All that it may call',
   model: 'In place of the default',
@@ -15,6 +16,11 @@ const KEYS = {
   max_run_tokens: 'Tokens for one run',
   timeout_minutes: 'For one run',
 };
+const NEWS: Completion[] = [
+  { label: 'new_mail' },
+  { label: 'new_pages' },
+  { label: 'note_changed', apply: '{note_changed: "Inbox/**"}' },
+];
 const VARIABLES: Completion[] = [
   { label: '${START_EPOCH}', detail: 'When this run started' },
   { label: '${LAST_SUCCESS_EPOCH}', detail: 'When the last successful run started' },
@@ -36,6 +42,8 @@ export function completions(tools: () => ToolView[]): CompletionSource {
     if (before.endsWith('\n')) {
       return offer(Object.entries(KEYS).map(([label, detail]) => ({ label, detail, apply: `${label}: ` })));
     }
-    return before.match(/^\w+:/gm)?.at(-1) === 'tools:' ? offer(names) : null;
+    const key = before.match(/^\w+:/gm)?.at(-1);
+    if (key === 'when:') return offer(NEWS);
+    return key === 'tools:' ? offer(names) : null;
   };
 }

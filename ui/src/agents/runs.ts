@@ -18,7 +18,14 @@ export const RUN_LOOKS: Record<RunStatus, Look> = {
   skipped: { ...CALL_LOOKS.denied, label: 'Skipped', tone: 'waiting' },
 };
 
-const CAUSES = { schedule: 'Its schedule', catchUp: 'Catching up', owner: 'You', trigger: 'A trigger' };
+const CAUSES = {
+  schedule: 'Its schedule',
+  catchUp: 'Catching up',
+  owner: 'You',
+  trigger: 'A trigger',
+  event: 'Something new',
+  rehearsal: 'You, as a rehearsal',
+};
 
 export const starter = ({ startedBy, cause }: Run): string => startedBy ?? CAUSES[cause];
 export const isOpen = ({ status }: Run): boolean => status === 'queued' || status === 'running';

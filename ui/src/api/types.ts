@@ -33,13 +33,25 @@ reason: string | null, tools: Array<string>,
  */
 nextRunAt: number | null, lastRun: Run | null, 
 /**
+ * When a scheduled run was last left out, because nothing was new.
+ */
+lastIdleAt: number | null, 
+/**
+ * Why Salver cannot look for what it waits for.
+ */
+newsProblem: string | null, 
+/**
  * Over the last 30 days.
  */
 spendUsd: string, 
 /**
  * In the order of their lines.
  */
-findings: Array<AgentFinding>, timetable: Timetable | null, };
+findings: Array<AgentFinding>, timetable: Timetable | null, 
+/**
+ * What its `when` names, in words.
+ */
+waitsFor: string | null, };
 
 export type AgentDraft = { text: string, };
 
@@ -64,7 +76,11 @@ export type AgentReport = {
 /**
  * In the order of their lines.
  */
-findings: Array<AgentFinding>, timetable: Timetable | null, };
+findings: Array<AgentFinding>, timetable: Timetable | null, 
+/**
+ * What its `when` names, in words.
+ */
+waitsFor: string | null, };
 
 export type AgentRestore = { revision: string, basedOn: string, };
 
@@ -101,13 +117,30 @@ reason: string | null, tools: Array<string>,
  */
 nextRunAt: number | null, lastRun: Run | null, 
 /**
+ * When a scheduled run was last left out, because nothing was new.
+ */
+lastIdleAt: number | null, 
+/**
+ * Why Salver cannot look for what it waits for.
+ */
+newsProblem: string | null, 
+/**
  * Over the last 30 days.
  */
 spendUsd: string, 
 /**
  * In the order of their lines.
  */
-findings: Array<AgentFinding>, timetable: Timetable | null, };
+findings: Array<AgentFinding>, timetable: Timetable | null, 
+/**
+ * What its `when` names, in words.
+ */
+waitsFor: string | null, };
+
+/**
+ * Where the answer to a rehearsal's call came from.
+ */
+export type AnswerSource = "live" | "record" | "unrecorded" | "planned";
 
 export type ApiError = { code: Code, message: string, retryable: boolean, approvalId?: string, 
 /**
@@ -221,6 +254,12 @@ projectFile: string | null, projects: Array<string>,
  */
 moved: Array<string>, };
 
+export type Applying = { 
+/**
+ * Effects to drop.
+ */
+without: Array<string>, };
+
 export type Approval = { id: string, state: ApprovalState, callId: string, chainId: string, caller: Caller, server: string, tool: string, effect: Effect, arguments: Record<string, unknown>, preview: Preview, facts: Array<Fact>, targets: Array<Target>, undoable: boolean, 
 /**
  * False when policy let it run.
@@ -229,7 +268,11 @@ asked: boolean,
 /**
  * Why a tool that usually runs is asking.
  */
-asksBecause: string | null, 
+asksBecause: string | null, grounds: Grounds, 
+/**
+ * What the owner may correct while it is pending.
+ */
+editable: Array<Editable>, 
 /**
  * Other requests on the same target: open, unknown or just applied. Given while this one is pending.
  */
@@ -255,6 +298,24 @@ supersededBy: string | null, output: Output | null, error: ApiError | null, };
  * `pending → applying → applied | failed | unknown`, or from `pending` to one of the last four.
  */
 export type ApprovalState = "pending" | "applying" | "applied" | "failed" | "unknown" | "denied" | "expired" | "withdrawn" | "stale";
+
+export type Backtest = { terms: RuleTerms, words: string, 
+/**
+ * The calls of the last 30 days by its caller to its tools.
+ */
+lookedAt: number, 
+/**
+ * How many of them it would have decided.
+ */
+decided: number, 
+/**
+ * How many of those it would have let run although the owner denied them.
+ */
+overruled: number, 
+/**
+ * The latest that it would have decided, newest first.
+ */
+calls: Array<PastCall>, };
 
 export type Batch = { ids: Array<string>, };
 
@@ -298,9 +359,18 @@ approvalId: string | null,
 /**
  * Given when it changed something.
  */
-change: Reversibility | null, };
+change: Reversibility | null, 
+/**
+ * The rule that let it run, made it ask or refused it.
+ */
+rule: RuleName | null, };
 
 export type CallKind = "tool" | "resource" | "prompt" | "undo";
+
+/**
+ * The calls at the same place in both chains.
+ */
+export type CallPair = { past: CallSummary | null, now: CallSummary | null, source: AnswerSource | null, isSame: boolean, };
 
 /**
  * A call that made or joined a request follows that request, even after the caller was answered.
@@ -323,12 +393,18 @@ approvalId: string | null,
 /**
  * Given when it changed something.
  */
-change: Reversibility | null, };
+change: Reversibility | null, 
+/**
+ * The rule that let it run, made it ask or refused it.
+ */
+rule: RuleName | null, };
 
 /**
  * Established by a credential, never by what a client says about itself.
  */
 export type Caller = { id: string, name: string, };
+
+export type CallerFigures = { caller: Caller, days: Array<DayFigures>, };
 
 export type ChainPage = { 
 /**
@@ -377,6 +453,12 @@ readOnly?: boolean,
 triggers: Array<string>, };
 
 export type Code = "invalid_arguments" | "unknown_tool" | "not_found" | "conflict" | "too_large" | "unauthorized" | "not_granted" | "not_set_up" | "denied_by_policy" | "paused" | "pending_approval" | "in_progress" | "denied" | "expired" | "withdrawn" | "stale" | "held" | "blocked" | "outcome_unknown" | "cancelled" | "interrupted" | "unavailable" | "upstream_error" | "internal";
+
+export type Comparison = { pairs: Array<CallPair>, 
+/**
+ * The first pair whose calls differ in tool or arguments.
+ */
+partsAt: number | null, };
 
 /**
  * What has the argument that is being completed.
@@ -440,6 +522,12 @@ problem: string | null, };
 
 export type CredentialOutline = { isInQuery: boolean, name: string, prefix: string | null, };
 
+export type DayFigures = { calls: number, 
+/**
+ * Of calls and of runs.
+ */
+failures: number, spendUsd: string, };
+
 export type Denial = { reason?: string, };
 
 export type DesktopInfo = { 
@@ -463,16 +551,31 @@ export type DocumentContents = { document: TabletDocument, pages: Array<ListedPa
 export type DocumentKind = "notebook" | "pdf" | "epub";
 
 /**
+ * An argument that the owner may correct on the card.
+ */
+export type Editable = { name: string, label: string, 
+/**
+ * As the change has it, which the arguments may have left to a default.
+ */
+value: string, isLong: boolean, 
+/**
+ * An argument that says the same in another form, and so goes when this one is corrected.
+ */
+replaces: string | null, };
+
+/**
  * What a tool does to the user's data, which sets its default policy.
  */
 export type Effect = "read" | "write" | "destructive";
+
+export type EffectState = "planned" | "stale" | "applying" | "applied" | "failed" | "unknown" | "dropped";
 
 /**
  * An export that goes along with a change.
  */
 export type Enclosure = { id: string, name: string, mediaType: string, size: number, };
 
-export type Event = { "type": "reset" } | { "type": "call", id: string, chainId: string, } | { "type": "chain", chainId: string, } | { "type": "approval", id: string, state: ApprovalState, } | { "type": "busy", busy: boolean, } | { "type": "catalog" } | { "type": "clients" } | { "type": "settings" } | { "type": "data", server: string, } | { "type": "notification", title: string, body: string, };
+export type Event = { "type": "reset" } | { "type": "call", id: string, chainId: string, } | { "type": "chain", chainId: string, } | { "type": "approval", id: string, state: ApprovalState, } | { "type": "busy", busy: boolean, } | { "type": "catalog" } | { "type": "clients" } | { "type": "rules" } | { "type": "settings" } | { "type": "data", server: string, } | { "type": "notification", title: string, body: string, };
 
 export type Export = { id: string, name: string, mediaType: string, size: number, path: string, server: string, callId: string, chainId: string, createdAt: number, };
 
@@ -481,7 +584,7 @@ export type ExportedPage = { exportId: string, pageId: string, pageNumber: numbe
 /**
  * What rules and totals can know about a plan.
  */
-export type Fact = { "type": "amount", amount: string, currency: string | null, } | { "type": "path", path: string, } | { "type": "recipient", address: string, } | { "type": "host", host: string, };
+export type Fact = { "type": "amount", amount: string, currency: string | null, } | { "type": "path", path: string, } | { "type": "root", folder: string, } | { "type": "recipient", address: string, } | { "type": "host", host: string, };
 
 export type FaultKind = "unreachable" | "certificate" | "hostKey" | "wrongPassword" | "oauthNeeded" | "busy" | "refused" | "settings" | "local";
 
@@ -510,6 +613,35 @@ readOnly?: boolean,
  * Agents that the holder may start.
  */
 triggers: Array<string>, };
+
+/**
+ * Why a request ran or asked, beyond its tool's policy, and what the owner made of it.
+ */
+export type Grounds = { 
+/**
+ * The rule that let it run, or that made it ask.
+ */
+rule: RuleName | null, 
+/**
+ * Why that rule asks.
+ */
+because: string | null, 
+/**
+ * The outside text that keeps it from running by itself, latest first.
+ */
+read: Array<OutsideReading>, 
+/**
+ * For a client: when that stops counting against its other conversations.
+ */
+distrustedUntil: number | null, 
+/**
+ * The owner's corrections, by argument.
+ */
+edits: { [key in string]: string }, 
+/**
+ * The chain of the rehearsal that planned it.
+ */
+rehearsal: string | null, };
 
 /**
  * A tool that waits for the owner to see how it has changed.
@@ -782,16 +914,42 @@ note?: string, };
 
 export type Output = { content: Array<Content>, };
 
+export type OutsideReading = { 
+/**
+ * For people: "Read a message: em_3f9a".
+ */
+what: string, at: number, server: string, 
+/**
+ * Where it was read, which may be a chain that passed it on.
+ */
+chainId: string, callId: string | null, };
+
 export type Overlap = { id: string, state: ApprovalState, callerName: string, title: string, 
 /**
  * The label of the shared target.
  */
 target: string, };
 
+export type Overview = { 
+/**
+ * This machine's midnights, oldest first. Every list of figures has one for each.
+ */
+days: Array<number>, all: Array<DayFigures>, 
+/**
+ * The busiest first. An agent's rehearsals count as its own.
+ */
+callers: Array<CallerFigures>, };
+
 /**
  * Stored with each export, so later versions must still read it.
  */
 export type PageWords = { paragraphs: Array<TypedParagraph>, highlights: Array<HighlightedPassage>, warnings: Array<string>, };
+
+export type PastCall = { id: string, headline: string, at: number, 
+/**
+ * What became of it.
+ */
+state: ApprovalState, verdict: Policy, };
 
 export type Policy = "allow" | "ask" | "deny";
 
@@ -801,7 +959,7 @@ export type PolicyChange = {
  */
 policy: Policy | null, };
 
-export type Preferences = { file: string, port: number, paused: boolean, holdSeconds: number, expireHours: number, 
+export type Preferences = { file: string, port: number, paused: boolean, holdSeconds: number, expireHours: number, distrustMinutes: number, 
 /**
  * 0 keeps everything.
  */
@@ -810,7 +968,7 @@ keepDays: number, theme: Theme, firstRunDone: boolean, };
 /**
  * Only what is given changes.
  */
-export type PreferencesChange = { port?: number, paused?: boolean, holdSeconds?: number, expireHours?: number, keepDays?: number, theme?: Theme, firstRunDone?: boolean, };
+export type PreferencesChange = { port?: number, paused?: boolean, holdSeconds?: number, expireHours?: number, distrustMinutes?: number, keepDays?: number, theme?: Theme, firstRunDone?: boolean, };
 
 export type Preview = { 
 /**
@@ -828,6 +986,20 @@ export type PromptArgument = { name: string, description: string, required: bool
 
 export type Proof = { "outcome": "passed", tools: number, } | { "outcome": "failed", cause: string, };
 
+export type Provenance = { 
+/**
+ * By a change's id: the run that made it, or the rehearsal that planned it.
+ */
+runs: { [key in string]: Run }, 
+/**
+ * What the name was taken to mean.
+ */
+things: Array<string>, 
+/**
+ * Newest first.
+ */
+changes: Array<Traced>, size: number, total: number, };
+
 export type Readiness = { "state": "ready" } | { "state": "off" } | { "state": "notSetUp", hint: string, };
 
 export type Refunds = { tickets: OrdersPage<Ticket>, 
@@ -835,6 +1007,64 @@ export type Refunds = { tickets: OrdersPage<Ticket>,
  * Orders that came as REFUNDING. They count as open refunds, though no ticket tracks them.
  */
 withoutTicket: OrdersPage<Order>, };
+
+export type Rehearsal = { effects: Array<RehearsedEffect>, comparison: Comparison | null, id: string, seq: number, agentId: string, chainId: string, status: RunStatus, cause: RunCause, 
+/**
+ * Who triggered it.
+ */
+startedBy: string | null, input: unknown, createdAt: number, startedAt: number | null, endedAt: number | null, 
+/**
+ * Git's id for the text of the file that it used.
+ */
+version: string | null, model: string | null, tools: Array<string>, turnCount: number, usage: Usage, 
+/**
+ * Absent when the model has no price, or was never asked.
+ */
+costUsd: string | null, 
+/**
+ * Why it did not succeed.
+ */
+message: string | null, 
+/**
+ * The model's last words.
+ */
+summary: string, 
+/**
+ * What it was told is new.
+ */
+news: Array<RunNews>, 
+/**
+ * For a rehearsal: the past run whose record answers its reads.
+ */
+against: string | null, };
+
+export type RehearsalWish = { 
+/**
+ * In place of the saved file, which then need not exist.
+ */
+text?: string, 
+/**
+ * A past run, whose time, input, news and reads this one gets.
+ */
+against?: string, input?: unknown, };
+
+export type RehearsedEffect = { 
+/**
+ * The call that planned it.
+ */
+id: string, tool: string, preview: Preview, undoable: boolean, 
+/**
+ * Whether a real run would have waited for the owner.
+ */
+wouldAsk: boolean, asksBecause: string | null, grounds: Grounds, state: EffectState, 
+/**
+ * Why it was not applied, or what to know before applying it.
+ */
+message: string | null, 
+/**
+ * The chain in which it was applied.
+ */
+appliedIn: string | null, };
 
 export type Resolution = { happened: boolean, };
 
@@ -849,6 +1079,58 @@ export type ResourceRead = { uri: string, };
  * Whether a change that was made can be taken back.
  */
 export type Reversibility = "undoable" | "undone" | "irreversible";
+
+export type Rule = { id: string, words: string, terms: RuleTerms, isOn: boolean, createdAt: number, createdBy: string, 
+/**
+ * In the last 24 hours.
+ */
+used: RuleUse, };
+
+export type RuleName = { id: string, words: string, };
+
+/**
+ * A rule that allows needs every fact of a plan to be within its limits. One that asks or denies needs just one fact
+ * of each kind that it names. A misspelt limit would widen a rule, so unknown names are refused.
+ */
+export type RuleTerms = { verdict: Policy, 
+/**
+ * Absent for anyone.
+ */
+callerId: string | null, server: string, 
+/**
+ * Absent for every tool of the server that changes something or sends outside.
+ */
+tool: string | null, 
+/**
+ * A rule allows up to this, and asks or denies above it.
+ */
+amount: string | null, 
+/**
+ * In any 24 hours.
+ */
+dailyAmount: string | null, currency: string | null, dailyCalls: number | null, 
+/**
+ * The vault that `folders` are in. Absent for any.
+ */
+root: string | null, folders: Array<string>, 
+/**
+ * Addresses and domains.
+ */
+recipients: Array<string>, hosts: Array<string>, 
+/**
+ * For calls outside the limits of a rule that allows. Absent leaves them to other rules and to policy.
+ */
+otherwise: Policy | null, 
+/**
+ * Allows even a call that its tool wants the owner to see.
+ */
+despiteCautions: boolean, 
+/**
+ * Allows a call that names no recipient or host even after outside text.
+ */
+despiteOutsideText: boolean, expiresAt: number | null, };
+
+export type RuleUse = { calls: number, amount: string, };
 
 export type Run = { id: string, seq: number, agentId: string, chainId: string, status: RunStatus, cause: RunCause, 
 /**
@@ -870,9 +1152,17 @@ message: string | null,
 /**
  * The model's last words.
  */
-summary: string, };
+summary: string, 
+/**
+ * What it was told is new.
+ */
+news: Array<RunNews>, 
+/**
+ * For a rehearsal: the past run whose record answers its reads.
+ */
+against: string | null, };
 
-export type RunCause = "schedule" | "catchUp" | "owner" | "trigger";
+export type RunCause = "schedule" | "catchUp" | "owner" | "trigger" | "event" | "rehearsal";
 
 export type RunDetail = { turns: Array<Turn>, id: string, seq: number, agentId: string, chainId: string, status: RunStatus, cause: RunCause, 
 /**
@@ -894,7 +1184,28 @@ message: string | null,
 /**
  * The model's last words.
  */
-summary: string, };
+summary: string, 
+/**
+ * What it was told is new.
+ */
+news: Array<RunNews>, 
+/**
+ * For a rehearsal: the past run whose record answers its reads.
+ */
+against: string | null, };
+
+/**
+ * The news of one kind that a run was given.
+ */
+export type RunNews = { server: string, 
+/**
+ * Such as "new mail".
+ */
+what: string, items: Record<string, unknown>[], 
+/**
+ * Left for later runs.
+ */
+remaining: number, isOutsideText: boolean, };
 
 export type RunPage = { 
 /**
@@ -1072,6 +1383,20 @@ title: string,
  * For the model: when to use the tool, what it changes, and how it differs from its neighbours.
  */
 description: string, inputSchema: Record<string, unknown>, traits: Traits, };
+
+export type Traced = { 
+/**
+ * The call.
+ */
+id: string, chainId: string, caller: Caller, tool: string, at: number, state: ApprovalState, isUndone: boolean, preview: Preview, 
+/**
+ * Absent when its tool's policy let it run.
+ */
+decidedBy: string | null, grounds: Grounds, 
+/**
+ * The latest reads before it, oldest first.
+ */
+reads: Array<CallSummary>, readCount: number, };
 
 /**
  * What a tool declares about itself. Start from a constant: `Traits { sends_outside: true, ..Traits::DESTRUCTIVE }`.

@@ -39,6 +39,12 @@
               <dt>Expires</dt>
               <dd><Time at={request.expiresAt} /></dd>
             {/if}
+            {#if Object.keys(request.grounds.edits).length}
+              <dt>You edited</dt>
+              <dd>
+                {request.editable.flatMap(({ name, label }) => (name in request.grounds.edits ? label : [])).join(', ')}
+              </dd>
+            {/if}
             <dt>Undo</dt>
             <dd>{request.undoable ? 'Can be undone, in Activity' : 'Cannot be undone'}</dd>
           </Facts>

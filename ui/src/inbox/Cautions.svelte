@@ -1,6 +1,7 @@
 <!-- @component What the gate knows about a pending request that its preview cannot say. -->
 <script lang="ts">
   import type { Approval, ApprovalState } from '../api/types.ts';
+  import GroundsView from '../calls/GroundsView.svelte';
   import Notice from '../components/Notice.svelte';
   import Text from '../components/Text.svelte';
 
@@ -30,6 +31,7 @@
     another way.
   </Notice>
 {/if}
+<GroundsView grounds={request.grounds} />
 {#if request.asksBecause}
   <Notice tone="waiting" title="Why you are asked"><Text text={request.asksBecause} /></Notice>
 {/if}

@@ -5,19 +5,23 @@
   import { tick } from 'svelte';
   import { api } from '../api/client.ts';
   import { Task } from '../api/task.svelte.ts';
-  import type { Approval, Denial } from '../api/types.ts';
+  import type { Approval, Backtest, Denial, RuleTerms } from '../api/types.ts';
   import Button from '../components/Button.svelte';
   import { isShortcut, MODIFIER } from '../components/keys.ts';
   import Notice from '../components/Notice.svelte';
   import Text from '../components/Text.svelte';
   import { hostPath } from '../connections/hosts.ts';
+  import RuleDialog from '../rules/RuleDialog.svelte';
   import { router } from '../shell/router.svelte.ts';
+  import EditDialog from './EditDialog.svelte';
 
   let { request, next, onchange }: { request: Approval; next?: string; onchange: () => Promise<void> } = $props();
   const task = new Task();
   let denying = $state(false);
   let reason = $state('');
   let always = $state(false);
+  let editing = $state(false);
+  let proposed = $state.raw<RuleTerms>();
   let foot = $state<HTMLElement>();
   const pending = $derived(request.state === 'pending');
   const host = $derived(request.facts.find((fact) => fact.type === 'host')?.host);
@@ -35,6 +39,9 @@
     });
     if (decided) await focusFirst();
   }
+
+  const propose = () =>
+    task.run(async () => (proposed = (await api.get<Backtest>(`/approvals/${request.id}/rule`)).terms));
 
   function setDenying(on: boolean) {
     denying = on;
@@ -82,7 +89,9 @@
         </label>
       {/if}
       <div class="row">
-        <span class="grow muted small truncate"><kbd>D</kbd> deny &ensp;<kbd>{MODIFIER} Enter</kbd> approve</span>
+        <Button variant="ghost" disabled={task.busy} onclick={propose}>Always allow like this…</Button>
+        <span class="grow muted small truncate keys"><kbd>D</kbd> deny &ensp;<kbd>{MODIFIER} Enter</kbd> approve</span>
+        {#if request.editable.length}<Button disabled={task.busy} onclick={() => (editing = true)}>Edit…</Button>{/if}
         <Button disabled={task.busy} onclick={() => setDenying(true)}>Deny…</Button>
         <Button variant="primary" icon={Check} busy={task.busy} data-testid="approve" onclick={() => decide('approve')}>
           Approve
@@ -91,8 +100,15 @@
     {/if}
   </div>
 {/if}
+{#if editing && pending}<EditDialog {request} {onchange} onclose={() => (editing = false)} />{/if}
+{#if proposed}<RuleDialog {proposed} onsaved={() => decide('approve')} onclose={() => (proposed = undefined)} />{/if}
 
 <style>
+  @media (width < 1150px) {
+    .keys {
+      visibility: hidden;
+    }
+  }
   .foot {
     flex: none;
     padding: var(--space-3) max(var(--space-6), 50% - 416px);

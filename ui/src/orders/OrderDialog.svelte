@@ -16,6 +16,7 @@
   import TextField from '../components/TextField.svelte';
   import { revealed } from '../format/hidden.ts';
   import { fullTime } from '../format/time.ts';
+  import { traceLink } from '../overview/links.ts';
   import { ORDER_TONES, ordersChanged } from './orders.ts';
   import TicketPanel from './TicketPanel.svelte';
 
@@ -45,6 +46,7 @@
         <dt>Ordered</dt>
         <dd>{fullTime(order.createdAt)}</dd>
       </Facts>
+      {#if tickets.length}<a href={traceLink(orderNo)}>Who changed this order, and why</a>{/if}
       {#each tickets as ticket (ticket.id)}<TicketPanel {ticket} isLive={!!order.source} />{/each}
     {/snippet}
   </Loaded>

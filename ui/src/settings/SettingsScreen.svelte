@@ -13,10 +13,11 @@
   import { toastFailure } from '../components/toasts.svelte.ts';
   import type { Choice } from '../components/types.ts';
   import { count } from '../format/words.ts';
+  import RulesSection from '../rules/RulesSection.svelte';
   import { getHost } from '../shell/host.ts';
   import Setting from './Setting.svelte';
 
-  type Figure = 'holdSeconds' | 'expireHours' | 'keepDays';
+  type Figure = 'holdSeconds' | 'expireHours' | 'distrustMinutes' | 'keepDays';
 
   const THEMES: Choice<Theme>[] = [
     { value: 'system', label: 'Follow the system' },
@@ -29,6 +30,7 @@
       usual: [1, 8, 24, 72, 168],
       name: (hours) => (hours % 24 ? count(hours, 'hour') : count(hours / 24, 'day')),
     },
+    distrustMinutes: { usual: [5, 30, 120, 480], name: (minutes) => count(minutes, 'minute') },
     keepDays: { usual: [0, 7, 30, 90, 365], name: (days) => (days ? count(days, 'day') : 'For ever') },
   };
 
@@ -52,7 +54,7 @@
 
 <Screen title="Settings">
   <Loaded query={host.settings}>
-    {#snippet children({ paused, theme, holdSeconds, expireHours, keepDays, file })}
+    {#snippet children({ paused, theme, holdSeconds, expireHours, distrustMinutes, keepDays, file })}
       <Section title="General">
         <Rows label="General">
           <Setting
@@ -88,6 +90,12 @@
           )}
           {@render figure('A request expires after', 'An expired request changes nothing.', 'expireHours', expireHours)}
           {@render figure(
+            'Outside text counts for',
+            'After an app has read mail or a web page, it asks before it reaches anyone that you have not named.',
+            'distrustMinutes',
+            distrustMinutes,
+          )}
+          {@render figure(
             'Keep activity',
             'Older calls are deleted, and can no longer be undone.',
             'keepDays',
@@ -95,6 +103,7 @@
           )}
         </Rows>
       </Section>
+      <RulesSection />
       <AgentSettings />
       <p class="muted small">
         Salver {host.status.value?.version} at {host.status.value?.url}. These settings are kept in

@@ -1,5 +1,6 @@
 //! Which agents are due. A due time is claimed in the transaction that queues its run, so it never runs twice.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -46,6 +47,7 @@ struct Look {
     has_schedules: bool,
     last_catch_up: Option<Millis>,
     queued: Vec<Run>,
+    has_skipped: bool,
     /// Agents whose time came while their files were broken, and the fault of each.
     missed: Vec<(String, String)>,
 }
@@ -57,9 +59,10 @@ impl Agents {
             return Ok(Vec::new());
         }
         let (agents, gate) = (self.clone(), self.gate()?);
+        let has_news = self.news_of_the_due(&gate, now).await.inspect_err(|_| self.lull.end())?;
         // The database's one writer takes the looks in turn.
         let looked = self.services.db.write(move |db| {
-            let look = agents.look(db, &gate, now)?;
+            let look = agents.look(db, &gate, &has_news, now)?;
             *agents.lull.last.lock() = look.clone();
             Ok(look)
         });
@@ -68,10 +71,28 @@ impl Agents {
             self.notify(format!("{id} did not run"), fault);
         }
         look.queued.iter().for_each(|run| self.dispatch(run));
+        if look.has_skipped {
+            self.changed();
+        }
         Ok(look.queued)
     }
 
-    fn look(&self, db: &Connection, gate: &Gate, now: Millis) -> Result<Look> {
+    /// For each agent that is due and waits for news, whether it has any. A feed that fails has none.
+    async fn news_of_the_due(&self, gate: &Gate, now: Millis) -> Result<HashMap<String, bool>> {
+        let (entries, mut has_news) = (self.loaded.read().entries.clone(), HashMap::new());
+        for agent in entries.iter().filter_map(|entry| entry.reading.agent()).filter(|agent| !agent.when.is_empty()) {
+            let claimed = agent.schedule.as_ref().zip(self.state(&agent.id).await?.claim);
+            if claimed
+                .and_then(|(schedule, claim)| schedule.times_after(claim.through).next())
+                .is_some_and(|due| due <= now)
+            {
+                has_news.insert(agent.id.clone(), !self.look_for_news(gate, agent).await?.told.is_empty());
+            }
+        }
+        Ok(has_news)
+    }
+
+    fn look(&self, db: &Connection, gate: &Gate, has_news: &HashMap<String, bool>, now: Millis) -> Result<Look> {
         let Loaded { entries, problem } = self.loaded.read().clone();
         let is_paused = AgentSettings::is_paused(&self.services.settings.current());
         // No lull is long, since this machine's zone may change.
@@ -80,7 +101,10 @@ impl Agents {
         for entry in &entries {
             let is_busy = runs::open_count(db, &entry.id)? > 0;
             let due = states::change(db, &entry.id, |state| look.claim(entry, state, is_paused, is_busy))?;
-            if let Some((cause, claim)) = due.map(|(cause, at)| (cause, format!("due {at}")))
+            if due.is_some() && has_news.get(&entry.id) == Some(&false) {
+                states::change(db, &entry.id, |state| state.last_idle_at = Some(now))?;
+                look.has_skipped = true;
+            } else if let Some((cause, claim)) = due.map(|(cause, at)| (cause, format!("due {at}")))
                 && runs::claimed(db, &entry.id, Some(&claim))?.is_none()
             {
                 look.queued.push(runs::insert(db, &Run { cause, claim: Some(claim), ..self.new_run(gate, entry) })?);

@@ -5,6 +5,8 @@ mod due;
 pub mod file;
 mod folder;
 pub mod model;
+mod news;
+mod overview;
 mod run;
 pub mod schedule;
 mod server;
@@ -27,7 +29,9 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 pub use self::folder::{Revision, Template, templates};
-pub use self::run::Trigger;
+pub use self::news::Told;
+pub use self::overview::Overview;
+pub use self::run::{Rehearsal, Trigger, Wish};
 pub use self::store::{Cause, Run, RunStatus, SCHEMA, Turn};
 pub use self::views::{AgentDetail, AgentState, AgentView, RunDetail};
 
@@ -51,6 +55,7 @@ pub struct Shared {
     /// By run.
     active: Mutex<HashMap<String, run::Active>>,
     lull: due::Lull,
+    vigil: news::Vigil,
     /// Tells the clock that schedules may have changed.
     wake: Notify,
     closing: CancellationToken,
@@ -77,15 +82,17 @@ impl Agents {
             lanes: Mutex::default(),
             active: Mutex::default(),
             lull: due::Lull::default(),
+            vigil: news::Vigil::default(),
             wake: Notify::new(),
             closing: CancellationToken::new(),
             tasks: TaskTracker::new(),
         }))
     }
 
-    /// From now on, follows the folder and the clock.
+    /// From now on, follows the folder, the news and the clock.
     pub fn start(&self) {
         self.tasks.spawn(self.closing.clone().run_until_cancelled_owned(self.clone().follow_folder()));
+        self.tasks.spawn(self.closing.clone().run_until_cancelled_owned(self.clone().follow_news()));
         self.tasks.spawn(self.clone().keep_time());
     }
 

@@ -18,6 +18,8 @@ pub struct AgentSettings {
     pub max_cost_usd: Decimal,
     pub max_run_tokens: u64,
     pub timeout_minutes: f64,
+    /// How long news must have stopped coming before it starts a run.
+    pub debounce_seconds: f64,
 }
 
 impl Default for AgentSettings {
@@ -30,6 +32,7 @@ impl Default for AgentSettings {
             max_cost_usd: Decimal::TWO,
             max_run_tokens: 3_000_000,
             timeout_minutes: 20.0,
+            debounce_seconds: 10.0,
         }
     }
 }
@@ -39,6 +42,7 @@ impl AgentSettings {
         let read: Self = settings.section("agents")?.unwrap_or_default();
         let checks = [
             ("daily_budget_usd must be 0 or more", read.daily_budget_usd >= Decimal::ZERO),
+            ("debounce_seconds must be from 0 to 3600", (0.0..=3600.0).contains(&read.debounce_seconds)),
             ("max_turns must be above 0", read.max_turns > 0),
             ("max_cost_usd must be above 0", read.max_cost_usd > Decimal::ZERO),
             ("max_run_tokens must be above 0", read.max_run_tokens > 0),

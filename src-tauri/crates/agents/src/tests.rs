@@ -1,11 +1,14 @@
 //! Schedules against a real gate and database, under a clock that the tests move.
 
+mod news;
+
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use jiff::Timestamp;
 use salver_core::clock::{Clock, DAY, HOUR, MINUTE, Millis, rfc3339};
 use salver_core::home::Home;
 
+use self::news::{Post, PostOffice};
 use super::*;
 use crate::due::STAGGER;
 
@@ -16,6 +19,7 @@ struct Rig {
     agents: Agents,
     now: Arc<AtomicI64>,
     home: Arc<tempfile::TempDir>,
+    post: Arc<Post>,
 }
 
 impl Rig {
@@ -30,8 +34,9 @@ impl Rig {
         let clock = Clock::new(move || Timestamp::from_millisecond(hands.load(Ordering::SeqCst)).unwrap());
         let services = Services::open(Home::at(home.path()).unwrap(), clock, &[SCHEMA]).unwrap();
         let agents = Agents::new(&services);
-        agents.attach(&Gate::open(services, Vec::new()).await.unwrap()).await.unwrap();
-        Self { agents, now, home }
+        let post = Arc::<Post>::default();
+        agents.attach(&Gate::open(services, vec![Arc::new(PostOffice(post.clone()))]).await.unwrap()).await.unwrap();
+        Self { agents, now, home, post }
     }
 
     async fn restart(self) -> Self {
@@ -51,7 +56,7 @@ impl Rig {
         let now = self.now.fetch_add(by, Ordering::SeqCst) + by;
         let (one, other) = tokio::join!(self.agents.run_due(now), self.agents.run_due(now));
         let mut started = Vec::new();
-        for run in [one.unwrap(), other.unwrap()].concat() {
+        for run in [one.unwrap(), other.unwrap(), self.agents.wake_on_news(now).await.unwrap().0].concat() {
             assert_eq!(self.agents.wait(&run.id).await.unwrap().status, RunStatus::Skipped);
             started.push(format!("{} {} {:?}", run.agent_id, &rfc3339(now)[5..19], run.cause));
         }

@@ -42,6 +42,10 @@ pub struct AgentView {
     /// Absent while nothing would start it.
     pub next_run_at: Option<Millis>,
     pub last_run: Option<Run>,
+    /// When a scheduled run was last left out, because nothing was new.
+    pub last_idle_at: Option<Millis>,
+    /// Why Salver cannot look for what it waits for.
+    pub news_problem: Option<String>,
     /// Over the last 30 days.
     #[ts(type = "string")]
     pub spend_usd: Decimal,
@@ -89,7 +93,7 @@ impl Agents {
         let (settings, now, state) = (self.services.settings.current(), self.now(), states::get(db, &entry.id)?);
         let toolset = Toolset { catalog: &gate.catalog, settings: &settings };
         let report = file::check(entry.text.as_deref().unwrap_or_default(), &entry.reading, &toolset, now);
-        let agent = entry.reading.partial.as_ref();
+        let (agent, last_idle_at) = (entry.reading.partial.as_ref(), state.last_idle_at);
         let (state, reason) = match (file::first_error(&report.findings), state.pause) {
             (Some(fault), _) => (AgentState::Broken, Some(format!("{}, {fault}", entry.file))),
             _ if agent.is_some_and(|agent| !agent.enabled) => (AgentState::Off, None),
@@ -97,7 +101,7 @@ impl Agents {
             (None, None) => (AgentState::On, None),
         };
         let is_on = state == AgentState::On && !AgentSettings::is_paused(&settings);
-        let latest = "agent_id = ? AND status != 'queued' ORDER BY seq DESC LIMIT 1";
+        let latest = format!("agent_id = ? AND status != 'queued' AND {} ORDER BY seq DESC LIMIT 1", runs::IS_REAL);
         Ok(AgentView {
             id: entry.id.clone(),
             file: entry.file.clone(),
@@ -110,8 +114,10 @@ impl Agents {
                 .as_ref()
                 .filter(|_| is_on)
                 .and_then(|timetable| timetable.next.first().copied()),
+            news_problem: self.vigil.problem(&entry.id).filter(|_| report.waits_for.is_some()),
+            last_idle_at,
             report,
-            last_run: runs::select(db, latest, [&entry.id])?.pop(),
+            last_run: runs::select(db, &latest, [&entry.id])?.pop(),
             spend_usd: runs::spend(db, now - 30 * DAY, Some(&entry.id))?,
         })
     }

@@ -14,8 +14,8 @@ use salver_core::{Error, Result};
 use salver_host::client::ApiClient;
 
 use self::commands::{
-    agent, approvals, clients, connect, demo, doctor, host, log, orders, remarkable, secret, server, sign_in, stdio,
-    sync, tools, undo,
+    agent, approvals, clients, connect, demo, doctor, host, log, orders, rehearsal, remarkable, rule, secret, server,
+    sign_in, stdio, sync, tools, trace, undo,
 };
 
 /// Safe hands for AI apps: local MCP servers behind one approval gate.
@@ -60,6 +60,11 @@ enum Command {
     /// See and decide calls that wait for you
     #[command(subcommand)]
     Approvals(approvals::Command),
+    /// Allow, ask about or deny calls by what they would do
+    #[command(subcommand)]
+    Rule(rule::Command),
+    /// Show each change to a note, an order or a contact, and where it came from
+    Trace(trace::Trace),
     /// Show calls, newest first
     Log(log::Log),
     /// Take back what a call or a whole chain changed
@@ -70,6 +75,9 @@ enum Command {
     /// List, check and run agents
     #[command(subcommand)]
     Agent(agent::Command),
+    /// Apply or drop what an agent's rehearsal planned
+    #[command(subcommand)]
+    Rehearsal(rehearsal::Command),
     /// Draw and import reMarkable documents
     #[command(subcommand)]
     Remarkable(remarkable::Command),
@@ -140,6 +148,9 @@ fn run(command: Command, context: &Context) -> Result<()> {
         Command::Tools => tools::list(context),
         Command::Call(call) => call.run(context),
         Command::Approvals(command) => command.run(context),
+        Command::Rule(command) => command.run(context),
+        Command::Trace(trace) => trace.run(context),
+        Command::Rehearsal(command) => command.run(context),
         Command::Log(log) => log.run(context),
         Command::Undo(undo) => undo.run(context),
         Command::Orders(command) => command.run(context),

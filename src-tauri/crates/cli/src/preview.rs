@@ -1,5 +1,6 @@
 //! A change's preview as lines of text.
 
+use salver_core::approvals::Grounds;
 use salver_core::tool::{Block, Diff, MailPreview, Preview};
 
 use crate::print::{local_time, one_line};
@@ -16,6 +17,14 @@ pub fn lines(preview: &Preview) -> impl Iterator<Item = String> {
         Block::Mail(mail) => letter(mail),
         Block::Warning { text } => warning(text),
     })
+}
+
+/// Why a change asks, and what the owner has made of it.
+pub fn grounds(grounds: &Grounds) -> impl Iterator<Item = String> {
+    let edited = grounds.edits.keys().map(|name| field("You edited", name));
+    let read = grounds.read.iter().map(|reading| warning(&format!("Outside text came first. {}", reading.what)));
+    let rule = grounds.rule.iter().map(|rule| field("Rule", &rule.words));
+    rule.chain(grounds.because.as_deref().map(warning)).chain(read).chain(edited)
 }
 
 pub fn field(label: &str, value: &str) -> String {

@@ -5,6 +5,7 @@ use ts_rs::TS;
 
 const OWNER: &str = "owner";
 const AGENT: &str = "agent:";
+const REHEARSAL: &str = ":rehearsal";
 
 /// The name and id of the built-in client behind a bare `salver stdio`.
 pub const STDIO: &str = "stdio";
@@ -29,6 +30,20 @@ impl Caller {
     /// One caller across all its runs. No client's name can hold a parenthesis.
     pub fn agent(id: &str) -> Self {
         Self { id: format!("{AGENT}{id}"), name: format!("{id} (agent)") }
+    }
+
+    /// An agent while it rehearses. The gate applies no change of this caller's.
+    pub fn rehearsal(agent_id: &str) -> Self {
+        Self { id: format!("{AGENT}{agent_id}{REHEARSAL}"), name: format!("{agent_id} (rehearsal)") }
+    }
+
+    /// The agent that this caller is, or rehearses.
+    pub fn agent_id(&self) -> Option<&str> {
+        self.id.strip_prefix(AGENT).map(|id| id.trim_end_matches(REHEARSAL))
+    }
+
+    pub fn is_rehearsal(&self) -> bool {
+        self.is_agent() && self.id.ends_with(REHEARSAL)
     }
 
     pub fn is_agent(&self) -> bool {

@@ -39,6 +39,7 @@ pub enum Event {
     /// Servers or their tools changed.
     Catalog,
     Clients,
+    Rules,
     Settings,
     /// A server's own data changed.
     Data {

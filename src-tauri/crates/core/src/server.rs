@@ -8,6 +8,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::feed::Feed;
 use crate::settings::Values;
 use crate::tool::{Content, Tool};
 use crate::undo::Undoer;
@@ -93,6 +94,16 @@ pub trait Server: Send + Sync {
     /// Takes back what its tools did, from what they returned in [`Applied::undo`](crate::tool::Applied::undo).
     fn undoer(&self) -> Option<Arc<dyn Undoer>> {
         None
+    }
+
+    /// Its news, for agents that wait for them.
+    fn feed(&self) -> Option<Arc<dyn Feed>> {
+        None
+    }
+
+    /// Whether its resources and prompts are other people's words.
+    fn returns_outside_text(&self) -> bool {
+        false
     }
 
     async fn resources(&self) -> Result<Vec<Resource>> {

@@ -29,3 +29,8 @@ pub fn part_from(text: &str, offset: usize, most: usize) -> Result<(&str, Option
 pub fn one_line(text: &str) -> String {
     inert(text).replace('\n', "\\n")
 }
+
+/// For comparing names as people do: without case or composition.
+pub fn caseless(text: &str) -> String {
+    unicode_normalization::UnicodeNormalization::nfc(text).collect::<String>().to_lowercase()
+}

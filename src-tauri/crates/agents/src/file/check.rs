@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::header::Header;
-use super::{Finding, Reading, Severity};
+use super::{Finding, Reading, Severity, When};
 use crate::model::ModelSettings;
 use crate::schedule::Schedule;
 
@@ -21,6 +21,9 @@ pub struct Report {
     /// In the order of their lines.
     pub findings: Vec<Finding>,
     pub timetable: Option<Timetable>,
+    /// What its `when` names, in words.
+    #[serde(default, rename = "waitsFor")]
+    pub waits_for: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -69,7 +72,11 @@ impl Toolset<'_> {
             let hint = suggest::hint(name, known.iter().map(String::as_str));
             return Some((Severity::Error, format!("There is no tool {name}.{hint}")));
         };
-        let state = match self.catalog.server(&server).map(|listed| listed.readiness(self.settings)) {
+        self.unready(name, &server)
+    }
+
+    fn unready(&self, name: &str, server: &str) -> Option<(Severity, String)> {
+        let state = match self.catalog.server(server).map(|listed| listed.readiness(self.settings)) {
             Ok(Readiness::Ready) => return None,
             Ok(Readiness::Off) => "is switched off. Switch it on under Tools.".to_owned(),
             Ok(Readiness::NotSetUp { hint }) => format!("is not set up. {hint}"),
@@ -87,12 +94,17 @@ impl Toolset<'_> {
 pub fn check(text: &str, reading: &Reading, toolset: &Toolset, now: Millis) -> Report {
     let mut findings = reading.findings.clone();
     let (Ok(header), Some(agent)) = (Header::of(text), &reading.partial) else {
-        return Report { findings, timetable: None };
+        return Report { findings, timetable: None, waits_for: None };
     };
     for name in &agent.tools {
         let problem = toolset.obstacle(name).or_else(|| toolset.denial(name));
         findings.extend(problem.map(|(severity, message)| severity.at(header.line_of_item("tools", name), message)));
     }
+    let unready = agent
+        .when
+        .iter()
+        .filter_map(|when| toolset.unready(&format!("Waiting for {}", when.in_words()), when.server()));
+    findings.extend(unready.map(|(severity, message)| severity.at(header.line_of("when"), message)));
     if agent.tools.is_empty() {
         findings
             .push(Severity::Hint.at(header.line_of("tools"), "With no tools, the agent can read and change nothing."));
@@ -115,5 +127,6 @@ pub fn check(text: &str, reading: &Reading, toolset: &Toolset, now: Millis) -> R
         findings.push(Severity::Warning.at(header.line_of("schedule"), message));
     }
     findings.sort_by_key(|finding| finding.line);
-    Report { findings, timetable }
+    let waits_for = agent.when.iter().map(When::in_words).reduce(|all, next| format!("{all} or {next}"));
+    Report { findings, timetable, waits_for }
 }

@@ -6,6 +6,7 @@ pub(crate) mod prompt;
 mod read;
 #[cfg(test)]
 mod tests;
+mod when;
 
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
@@ -16,6 +17,7 @@ pub(crate) use self::check::{Toolset, check};
 pub(crate) use self::header::{set_key, set_prompt};
 pub(crate) use self::read::valid_id;
 pub use self::read::{Reading, read};
+pub use self::when::When;
 use crate::schedule::Schedule;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -24,6 +26,7 @@ pub struct Agent {
     pub description: String,
     pub enabled: bool,
     pub schedule: Option<Schedule>,
+    pub when: Vec<When>,
     pub tools: Vec<String>,
     pub model: Option<String>,
     pub effort: Option<String>,

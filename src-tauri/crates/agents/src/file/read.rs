@@ -7,7 +7,7 @@ use salver_core::{Error, Result, suggest};
 use serde_json::Value;
 
 use super::header::Header;
-use super::{Agent, Finding, Severity, first_error, prompt};
+use super::{Agent, Finding, Severity, When, first_error, prompt};
 use crate::schedule::{Schedule, zone_named};
 
 const KEYS: [&str; 13] = [
@@ -62,6 +62,7 @@ pub fn read(text: &str) -> Reading {
         description: keys.header.values.get("description").and_then(scalar).unwrap_or_default(),
         enabled: keys.get("enabled", switch).unwrap_or(true),
         schedule: keys.get("schedule", |text| Schedule::parse(text, zone)),
+        when: keys.when(),
         tools: keys.tools(),
         model: keys.get("model", |text| Ok(text.to_owned())),
         effort: keys.get("effort", effort),
@@ -127,6 +128,20 @@ impl Keys<'_> {
         names
     }
 
+    /// What cannot be read is a warning and no error, since a file with any `when` has always run on its schedule.
+    fn when(&mut self) -> Vec<When> {
+        let mut all = Vec::new();
+        for read in self.given("when").map(When::all_in).unwrap_or_default() {
+            match read {
+                Ok(when) => all.extend((!all.contains(&when)).then_some(when)),
+                Err(error) => {
+                    self.note(Severity::Warning, "when", format!("Salver ignores this part of when. {error}"))
+                }
+            }
+        }
+        all
+    }
+
     fn look_over(&mut self) {
         if self.given("agent_id").is_none() {
             self.note(
@@ -138,11 +153,6 @@ impl Keys<'_> {
         if self.given("max_turns").and_then(Value::as_u64).is_some_and(|turns| (1..5).contains(&turns)) {
             let message = "A run that uses over four fifths of its turns ends as partial. Allow 5 or more.";
             self.note(Severity::Hint, "max_turns", message);
-        }
-        if self.given("when").is_some() {
-            let message =
-                "This version of Salver does not act on `when`. The agent runs on its schedule, or on demand.";
-            self.note(Severity::Warning, "when", message);
         }
         // Other keys are the writer's own, such as Obsidian's tags. Only a near miss is worth a word.
         let unknown: Vec<_> = self.header.values.keys().filter(|key| !KEYS.contains(&key.as_str())).cloned().collect();

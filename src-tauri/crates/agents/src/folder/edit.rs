@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::history::OUTSIDE;
 use super::load::{Entry, LARGEST_FILE, is_agent_name};
 use super::templates;
+use crate::store::cursors;
 use crate::store::states::{self, State};
 use crate::{Agents, file};
 
@@ -109,10 +110,13 @@ impl Agents {
         self.retire(&entry.id).await
     }
 
-    /// Stops what a deleted agent has under way.
+    /// Stops what a deleted agent has under way, and leaves nothing to a later one of its name.
     pub(crate) async fn retire(&self, id: &str) -> Result<()> {
         self.stop_runs_of(id).await?;
-        self.gate()?.withdraw_requests(&Caller::agent(id), "The agent was deleted.").await
+        let (gate, caller, id) = (self.gate()?, Caller::agent(id), id.to_owned());
+        self.services.db.write(move |db| cursors::keep_only(db, &id, &[])).await?;
+        gate.rules.suspend(|terms| terms.caller_id.as_ref() == Some(&caller.id)).await?;
+        gate.withdraw_requests(&caller, "The agent was deleted.").await
     }
 
     /// Switching on also ends a pause.

@@ -23,6 +23,19 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// A text that is in no file, under the id of the agent that it stands in for.
+    pub fn unsaved(id: &str, text: &str) -> Self {
+        let mut reading = file::read(text);
+        reading.partial.iter_mut().for_each(|agent| agent.id = id.to_owned());
+        Self {
+            id: id.into(),
+            file: "The unsaved text".into(),
+            text: Some(text.into()),
+            version: version_of(text),
+            reading,
+        }
+    }
+
     pub fn agent(&self) -> Result<&Agent> {
         self.reading.agent().ok_or_else(|| {
             let fault = file::first_error(&self.reading.findings).map(ToString::to_string).unwrap_or_default();

@@ -15,7 +15,7 @@ use salver_core::{Error, Result, suggest};
 
 pub(crate) use self::edit::FileChange;
 pub use self::history::Revision;
-pub(crate) use self::load::{Entry, version_of};
+pub(crate) use self::load::{Entry, LARGEST_FILE, version_of};
 pub use self::templates::{Template, templates};
 use crate::Agents;
 use crate::file::Toolset;

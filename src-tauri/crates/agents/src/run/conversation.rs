@@ -5,7 +5,6 @@ use std::time::Duration;
 use futures::future::join_all;
 use salver_core::Code;
 use salver_core::Result;
-use salver_core::caller::Caller;
 use salver_core::events::Event;
 use salver_core::gate::{Gate, Origin};
 use salver_core::journal::ChainHint;
@@ -142,7 +141,7 @@ impl<'a> Conversation<'a> {
             if let Standing::Reached(cap) = self.caps.standing(&spent, &spent) {
                 break Err(self.partial(&format!("reached {cap} before it was done")));
             }
-            let is_unattended = matches!(self.run.cause, Cause::Schedule | Cause::CatchUp);
+            let is_unattended = matches!(self.run.cause, Cause::Schedule | Cause::CatchUp | Cause::Event);
             let left = self.caps.time.saturating_sub(self.began.elapsed());
             let Some(wait) = fault.wait(retries, is_unattended).filter(|wait| *wait < left) else {
                 let blame = match fault.kind {
@@ -186,7 +185,7 @@ impl<'a> Conversation<'a> {
         let origin = Origin {
             hold: Some(Duration::ZERO),
             cancel: self.halt.clone(),
-            ..Origin::new(Caller::agent(&self.run.agent_id), ChainHint::Conversation(self.run.id.clone()))
+            ..Origin::new(self.run.caller(), ChainHint::Conversation(self.run.id.clone()))
         };
         let mut blocks = Vec::new();
         for group in calls.chunk_by(|one, next| reads(one) && reads(next)) {

@@ -4,18 +4,18 @@ use std::panic::AssertUnwindSafe;
 
 use futures::FutureExt;
 use rusqlite::Connection;
-use salver_core::caller::Caller;
 use salver_core::files::blocking;
 use salver_core::gate::Gate;
 use salver_core::{Error, Result};
 use tokio_util::sync::CancellationToken;
 
+use super::Active;
 use super::caps::Caps;
 use super::conversation::Conversation;
 use super::ending::Ending;
 use super::request::Request;
-use super::{Active, briefing};
 use crate::file::Toolset;
+use crate::folder::Entry;
 use crate::model::{Client, ModelSettings};
 use crate::settings::AgentSettings;
 use crate::store::runs::{self, IS_OPEN};
@@ -26,7 +26,7 @@ impl Agents {
     /// Shows a queued run in Activity, and sees that it gets its turn.
     pub(crate) fn dispatch(&self, run: &Run) {
         let Ok(gate) = self.gate() else { return };
-        gate.open_chain(&Caller::agent(&run.agent_id), &run.id);
+        gate.open_chain(&run.caller(), &run.id);
         self.announce(run);
         self.work_off(run.agent_id.clone());
     }
@@ -46,7 +46,7 @@ impl Agents {
     async fn drive_oldest(&self, gate: &Gate, agent_id: &str) -> Result<bool> {
         let stop = self.closing.child_token();
         let Some(mut run) = self.begin_oldest(agent_id, stop.clone()).await? else { return Ok(false) };
-        gate.open_chain(&Caller::agent(agent_id), &run.id);
+        gate.open_chain(&run.caller(), &run.id);
         self.announce(&run);
         let carried_out = AssertUnwindSafe(gate.at_work(self.carry_out(gate, &mut run, &stop))).catch_unwind().await;
         let ending = carried_out
@@ -63,7 +63,9 @@ impl Agents {
         let is_off = entry.is_some_and(|entry| !entry.agent().is_ok_and(|agent| agent.enabled));
         let is_held = is_off || states::get(db, agent_id)?.pause.is_some();
         let mut open = runs::select(db, &format!("{IS_OPEN} AND agent_id = ? ORDER BY seq"), [agent_id])?;
-        open.retain(|run| !is_held || run.cause == Cause::Owner || run.status == RunStatus::Running);
+        open.retain(|run| {
+            !is_held || matches!(run.cause, Cause::Owner | Cause::Rehearsal) || run.status == RunStatus::Running
+        });
         Ok(open)
     }
 
@@ -88,10 +90,14 @@ impl Agents {
     /// Whatever can be known to fail does so before the model is asked. Prompt, tools and model then hold for the run.
     async fn carry_out(&self, gate: &Gate, run: &mut Run, stop: &CancellationToken) -> Result<Ending> {
         self.commit_outside_edits().await;
-        let entry = self.entry(&run.agent_id).await?;
+        let entry = match &run.draft {
+            Some(text) => Entry::unsaved(&run.agent_id, text).into(),
+            None => self.entry(&run.agent_id).await?,
+        };
         run.version = Some(entry.version.clone());
         let (agent, values) = (entry.agent()?, self.services.settings.current());
         run.tools = agent.tools.clone();
+        let briefing = self.brief(gate, agent, run).await?;
         let toolset = Toolset { catalog: &gate.catalog, settings: &values };
         for tool in &agent.tools {
             gate.await_server_of(tool).await;
@@ -113,13 +119,15 @@ impl Agents {
         };
         let client = blocking(move || Client::new(&settings.base_url, key)).await?;
 
-        self.active.lock().entry(run.id.clone()).and_modify(|active| active.tools = Some(agent.tools.clone()));
-        self.lend_grants();
-        let last_success = self.state(&agent.id).await?.last_success;
-        let opening = briefing::opening(gate, run, last_success.as_ref()).await?;
-        let tools = gate.tools(&Caller::agent(&agent.id).into());
-        let times = (run.started_at.unwrap_or_default(), last_success.map(|success| success.started_at));
-        let request = Request::new(agent, &model, &tools, times, opening);
+        let _staged = match run.is_rehearsal() {
+            true => Some(gate.stage(&run.agent_id, toolset.grant(&agent.tools), briefing.past_chain.as_deref()).await?),
+            false => {
+                self.active.lock().entry(run.id.clone()).and_modify(|active| active.tools = Some(agent.tools.clone()));
+                self.lend_grants();
+                None
+            }
+        };
+        let request = Request::new(agent, &model, &gate.tools(&run.caller().into()), briefing.times, briefing.opening);
         Conversation::new(self, gate, run, (client, price), caps, stop).hold(request).await
     }
 }

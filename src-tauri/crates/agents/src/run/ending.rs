@@ -54,7 +54,8 @@ impl Agents {
     pub(super) async fn finish(&self, gate: &Gate, run: Run, Ending { status, message, blame }: Ending) -> Result<()> {
         let (now, started_at) = (self.now(), run.started_at.unwrap_or(run.created_at));
         let run = Run { status, message, ended_at: Some(now), ..run };
-        if status == RunStatus::Succeeded {
+        let counts_as_success = status == RunStatus::Succeeded && !run.is_rehearsal();
+        if counts_as_success {
             gate.inbox.mark_delivered(&Caller::agent(&run.agent_id), started_at);
         }
         let (saved, keep_days) = (run.clone(), self.services.settings.current().journal.keep_days);
@@ -65,6 +66,11 @@ impl Agents {
             if keep_days > 0 {
                 runs::forget_before(db, now - i64::from(keep_days) * DAY)?;
             }
+            if saved.is_rehearsal() {
+                return Ok(None);
+            }
+            let advances = saved.advances.iter().filter(|_| counts_as_success);
+            advances.into_iter().try_for_each(|advance| advance.make(db, &saved.agent_id))?;
             let news = states::change(db, &saved.agent_id, |state| take_account(state, &saved, blame))?;
             Ok(news.or(is_first_skip.then(|| "Agents have stopped for today".to_owned())))
         };

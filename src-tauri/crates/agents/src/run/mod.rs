@@ -5,6 +5,7 @@ mod caps;
 mod conversation;
 mod drive;
 mod ending;
+mod rehearsal;
 mod request;
 mod results;
 
@@ -19,6 +20,7 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::caps::start_of_day;
+pub use self::rehearsal::{Rehearsal, Wish};
 use crate::folder::Entry;
 use crate::settings::AgentSettings;
 use crate::store::runs::{self, IS_OPEN};
@@ -58,7 +60,10 @@ impl Agents {
     pub async fn run_now(&self, id: &str, input: Option<Value>) -> Result<Run> {
         let entry = self.entry(id).await?;
         self.ensure_startable(&entry, input.as_ref())?;
-        let run = Run { input, ..self.new_run(&self.gate()?, &entry) };
+        self.queue_for_owner(Run { input, ..self.new_run(&self.gate()?, &entry) }).await
+    }
+
+    async fn queue_for_owner(&self, run: Run) -> Result<Run> {
         let agents = self.clone();
         let queue = move |db: &rusqlite::Transaction| match agents.runs_in_line(db, &run.agent_id)?.len() {
             0 => runs::insert(db, &run),
@@ -74,6 +79,9 @@ impl Agents {
             Some(earlier) => earlier,
             None => {
                 let (run, parent) = (self.triggered_run(id, &trigger).await?, trigger.chain_id);
+                // Whoever could give orders to the caller could give them in the input too.
+                let from = (&trigger.caller, parent.as_deref().unwrap_or_default());
+                self.gate()?.trust.pass_on(from, (&run.caller(), &run.chain_id)).await?;
                 let queue =
                     move |db: &rusqlite::Transaction| match runs::claimed(db, &run.agent_id, run.claim.as_deref())? {
                         Some(twin) => Ok(twin),

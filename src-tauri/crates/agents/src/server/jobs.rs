@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use salver_core::tool::{Action, Applied, Call, Plan, Preview, Settled, Traits};
+use salver_core::tool::{Action, Applied, Call, Plan, Preview, Reach, Settled, Traits};
 use salver_core::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -51,7 +51,7 @@ impl Agents {
     /// An agent that this caller may manage. Of a broken file, nobody can say which tools it has.
     pub(super) async fn reachable(&self, call: &Call, id: &str) -> Result<Arc<Entry>> {
         let entry = self.entry(id).await?;
-        self.ensure_within(call, &entry.id, &entry.agent()?.tools).map(|()| entry.clone())
+        self.ensure_may_reach(call, entry.agent()?).map(|()| entry.clone())
     }
 }
 
@@ -129,7 +129,8 @@ impl CreateJob {
         change.after = Some(text);
         // A pause of an earlier agent by this name must not hold the new one.
         let pause = (!exists).then_some([None, None]);
-        Ok(JobChange { agent_id, file: Some(change), pause }.into_plan(preview, Some(version)))
+        let plan = JobChange { agent_id, file: Some(change), pause }.into_plan(preview, Some(version));
+        Ok(Plan { reach: Reach::Onward, ..plan })
     }
 }
 

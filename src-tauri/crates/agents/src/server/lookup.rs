@@ -50,6 +50,7 @@ pub(super) fn job(agent: AgentView) -> Value {
         "reason": agent.reason,
         "schedule": agent.report.timetable.as_ref().map(|timetable| &timetable.expression),
         "scheduleInWords": agent.report.timetable.as_ref().map(|timetable| &timetable.words),
+        "waitsFor": agent.report.waits_for,
         "nextRunAt": agent.next_run_at.map(local_instant),
         "tools": agent.tools,
         "lastRun": agent.last_run.as_ref().map(outline),
@@ -103,6 +104,7 @@ impl Query<Agents> for GetRun {
         let run = agents.run(&self.run_id).await?;
         // Its words and arguments hold what its tools have read.
         agents.ensure_within(call, &run.agent_id, &run.tools)?;
+        super::ensure_may_hear(call, &run.agent_id, run.news.iter().map(|told| told.server.as_str()))?;
         let filter = Filter { chain_id: Some(run.chain_id.clone()), limit: Some(MOST_CALLS), ..Filter::default() };
         let calls = agents.gate()?.journal.calls(filter).await?.into_iter().rev();
         let mut told = outline(&run);

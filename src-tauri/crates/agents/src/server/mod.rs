@@ -13,7 +13,7 @@ use salver_core::tool::{Call, Tool, Toolbox};
 use salver_core::undo::{Undoer, undoer};
 use salver_core::{Code, Error, Result};
 
-use crate::file::Toolset;
+use crate::file::{Agent, Toolset, When};
 use crate::{Agents, SERVER};
 
 impl Server for Agents {
@@ -48,6 +48,12 @@ impl Server for Agents {
 }
 
 impl Agents {
+    /// An agent is told its news whatever its tools, so that is part of what it can read.
+    fn ensure_may_reach(&self, call: &Call, agent: &Agent) -> Result<()> {
+        self.ensure_within(call, &agent.id, &agent.tools)?;
+        ensure_may_hear(call, &agent.id, agent.when.iter().map(When::server))
+    }
+
     fn ensure_within(&self, call: &Call, agent_id: &str, tools: &[String]) -> Result<()> {
         let toolset = Toolset { catalog: &self.gate()?.catalog, settings: &self.services.settings.current() };
         let has = |name: &str| {
@@ -63,4 +69,13 @@ impl Agents {
         );
         Err(Error::new(Code::NotGranted, message))
     }
+}
+
+fn ensure_may_hear<'a>(call: &Call, agent_id: &str, mut servers: impl Iterator<Item = &'a str>) -> Result<()> {
+    let Some(server) = servers.find(|server| !call.grant.covers(server)) else { return Ok(()) };
+    let message = format!(
+        "The agent {agent_id} is told the news of the {server} server, which you do not have. The owner can do this in \
+         Salver, under Agents."
+    );
+    Err(Error::new(Code::NotGranted, message))
 }

@@ -43,7 +43,7 @@ impl Action<Agents> for TriggerAgent {
         let (id, agent) = (&entry.id, entry.agent()?);
         let is_granted = call.grant.triggers.contains(id);
         if !is_granted {
-            agents.ensure_within(call, id, &agent.tools)?;
+            agents.ensure_may_reach(call, agent)?;
         }
         agents.triggered_run(id, &self.trigger(call)).await?;
         let facts = [

@@ -1,9 +1,11 @@
 //! What is recorded of agents: their runs, and what each carries from one run to the next.
 
+pub mod cursors;
 pub mod runs;
 pub mod states;
 
 use rust_decimal::Decimal;
+use salver_core::caller::Caller;
 use salver_core::clock::Millis;
 use salver_core::db::Schema;
 use serde::{Deserialize, Serialize};
@@ -11,8 +13,9 @@ use serde_json::Value;
 use ts_rs::TS;
 
 use crate::model::Usage;
+use crate::news::{Advance, Told};
 
-pub const SCHEMA: Schema = Schema { owner: "agents", steps: &[include_str!("001.sql")] };
+pub const SCHEMA: Schema = Schema { owner: "agents", steps: &[include_str!("001.sql"), include_str!("002.sql")] };
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -48,6 +51,9 @@ pub enum Cause {
     #[default]
     Owner,
     Trigger,
+    /// Something that its `when` names.
+    Event,
+    Rehearsal,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -79,12 +85,33 @@ pub struct Run {
     pub message: Option<String>,
     /// The model's last words.
     pub summary: String,
+    /// What it was told is new.
+    #[serde(default)]
+    pub news: Vec<Told>,
+    /// For a rehearsal: the past run whose record answers its reads.
+    pub against: Option<String>,
+    /// For a rehearsal: its text, where that is not the saved file's.
+    #[serde(skip)]
+    pub(crate) draft: Option<String>,
+    /// What a success makes of the agent's cursors.
+    #[serde(skip)]
+    pub(crate) advances: Vec<Advance>,
     #[serde(skip)]
     pub(crate) claim: Option<String>,
     #[serde(skip)]
     pub(crate) root_id: String,
     #[serde(skip)]
     pub(crate) depth: u32,
+}
+
+impl Run {
+    pub fn is_rehearsal(&self) -> bool {
+        self.cause == Cause::Rehearsal
+    }
+
+    pub(crate) fn caller(&self) -> Caller {
+        if self.is_rehearsal() { Caller::rehearsal(&self.agent_id) } else { Caller::agent(&self.agent_id) }
+    }
 }
 
 /// One request to the model, with its retries.

@@ -6,10 +6,11 @@ use salver_core::clock::Millis;
 use salver_core::db::{json_column, name_column, rows, variant_name};
 use salver_core::{Error, Result};
 
-use super::{Run, Turn};
+use super::{Run, RunStatus, Turn};
 
 /// As the index spells it.
 pub const IS_OPEN: &str = "status IN ('queued', 'running')";
+pub const IS_REAL: &str = "cause != 'rehearsal'";
 
 pub fn select(db: &Connection, condition: &str, params: impl rusqlite::Params) -> Result<Vec<Run>> {
     rows(db, &format!("SELECT * FROM runs WHERE {condition}"), params, read)
@@ -37,20 +38,22 @@ pub fn open_count(db: &Connection, agent_id: &str) -> Result<u32> {
 
 pub fn insert(db: &Connection, run: &Run) -> Result<Run> {
     let sql = "INSERT INTO runs (id, agent_id, chain_id, status, cause, started_by, claim, root_id, depth, created_at,
-                   tools_json, input_json) VALUES (?, ?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?)";
+                   tools_json, input_json, draft, against) VALUES (?, ?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
     let (cause, tools) = (variant_name(run.cause), serde_json::to_string(&run.tools)?);
     let input = run.input.as_ref().map(ToString::to_string);
-    let Run { id, agent_id, chain_id, started_by, claim, root_id, depth, created_at, .. } = run;
+    let Run { id, agent_id, chain_id, started_by, claim, root_id, depth, created_at, draft, against, .. } = run;
     db.execute(
         sql,
-        params![id, agent_id, chain_id, cause, started_by, claim, root_id, depth, created_at, tools, input],
+        params![
+            id, agent_id, chain_id, cause, started_by, claim, root_id, depth, created_at, tools, input, draft, against
+        ],
     )?;
     get(db, id)
 }
 
 pub fn update(db: &Connection, run: &Run) -> Result<()> {
     let sql = "UPDATE runs SET status = ?, started_at = ?, ended_at = ?, version = ?, model = ?, turn_count = ?,
-                   cost_usd = ?, usage_json = ?, tools_json = ?, message = ?, summary = ? WHERE id = ?";
+                   cost_usd = ?, usage_json = ?, tools_json = ?, message = ?, summary = ?, news_json = ? WHERE id = ?";
     db.prepare_cached(sql)?.execute(params![
         variant_name(run.status),
         run.started_at,
@@ -63,6 +66,7 @@ pub fn update(db: &Connection, run: &Run) -> Result<()> {
         serde_json::to_string(&run.tools)?,
         run.message,
         run.summary,
+        serde_json::to_string(&run.news)?,
         run.id,
     ])?;
     Ok(())
@@ -82,6 +86,12 @@ pub fn turns(db: &Connection, run_id: &str) -> Result<Vec<Turn>> {
 pub fn spend(db: &Connection, since: Millis, agent_id: Option<&str>) -> Result<Decimal> {
     let sql = "SELECT cost_usd FROM runs WHERE started_at >= ?1 AND (?2 IS NULL OR agent_id = ?2)";
     Ok(rows(db, sql, (since, agent_id), cost)?.into_iter().flatten().sum::<Decimal>().normalize())
+}
+
+/// The start, agent, status and cost of each run that has started since then.
+pub fn outlines(db: &Connection, since: Millis) -> Result<Vec<(Millis, String, RunStatus, Option<Decimal>)>> {
+    let sql = "SELECT started_at, agent_id, status, cost_usd FROM runs WHERE started_at >= ?";
+    rows(db, sql, [since], |row| Ok((row.get(0)?, row.get(1)?, name_column(row, "status")?, cost(row)?)))
 }
 
 pub fn close_interrupted(db: &Connection, now: Millis) -> Result<()> {
@@ -121,6 +131,10 @@ fn read(row: &Row) -> rusqlite::Result<Run> {
         cost_usd: cost(row)?,
         message: row.get("message")?,
         summary: row.get("summary")?,
+        news: json_column(row, "news_json")?,
+        against: row.get("against")?,
+        draft: row.get("draft")?,
+        advances: Vec::new(),
         claim: row.get("claim")?,
         root_id: row.get("root_id")?,
         depth: row.get("depth")?,

@@ -18,6 +18,8 @@ pub struct State {
     pub failures: u32,
     pub times_unreachable: u32,
     pub last_success: Option<Success>,
+    /// When a scheduled run was last left out, because nothing was new.
+    pub last_idle_at: Option<Millis>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

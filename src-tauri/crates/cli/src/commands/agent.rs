@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use reqwest::Method;
 use salver_agents::file::{self, Finding, Report};
-use salver_agents::{AgentView, Run, RunStatus};
+use salver_agents::{AgentView, Run, RunStatus, Wish};
 use salver_core::clock::rfc3339;
 use salver_core::db::variant_name;
 use salver_core::{Error, Result};
@@ -36,6 +36,15 @@ pub enum Command {
         /// Data for this run
         #[arg(long, value_name = "JSON", value_parser = |text: &str| serde_json::from_str::<serde_json::Value>(text))]
         input: Option<serde_json::Value>,
+        /// Plan its changes and make none
+        #[arg(long)]
+        rehearse: bool,
+        /// Rehearse this file in place of the saved one
+        #[arg(long, value_name = "FILE", requires = "rehearse")]
+        file: Option<PathBuf>,
+        /// Answer its reads from this past run, and compare the two
+        #[arg(long, value_name = "RUN", requires = "rehearse")]
+        against: Option<String>,
     },
     /// List runs, newest first
     Runs {
@@ -65,7 +74,13 @@ impl Command {
             }),
             Self::Check { file } => check(context, &file),
             Self::Next { file, after, count } => next(context, &file, after.unwrap_or_else(Timestamp::now), count),
-            Self::Run { id, input } => run(context, &id, input),
+            Self::Run { id, input, rehearse: false, .. } => {
+                follow(context, context.api()?.post(&["agents", &id, "runs"], &NewRun { input })?)
+            }
+            Self::Run { id, input, file, against, .. } => {
+                let wish = Wish { text: file.as_deref().map(text_of).transpose()?, against, input };
+                follow(context, context.api()?.post(&["agents", &id, "rehearsals"], &wish)?)
+            }
             Self::Runs { id, page } => {
                 let page: RunPage = context.api()?.query(&["runs"], &RunsWanted { agent_id: id, page })?;
                 let header = ["TIME", "RUN", "AGENT", "STATUS", "COST", "CHAIN"];
@@ -97,7 +112,7 @@ fn check(context: &Context, file: &Path) -> Result<()> {
     let (errors, remarks): (Vec<_>, Vec<_>) =
         report.findings.iter().partition(|finding| finding.severity == file::Severity::Error);
     context.show(&report, |report| {
-        let when = report.timetable.as_ref().map_or("It runs on demand", |timetable| &timetable.words);
+        let when = start_in_words(report).unwrap_or("It runs on demand".into());
         let verdict = errors.is_empty().then(|| format!("{} is valid. {when}.", file.display()));
         remarks.iter().map(|finding| located(file, finding)).chain(verdict).collect::<Vec<_>>().join("\n")
     })?;
@@ -118,20 +133,22 @@ fn next(context: &Context, file: &Path, after: Timestamp, count: u16) -> Result<
         print::note(if schedule.is_some() {
             "No time to come matches its schedule."
         } else {
-            "It has no schedule, and runs on demand."
+            "It has no schedule, and runs on demand or on its `when`."
         });
         return Ok(());
     }
     context.show(&times, |times| times.join("\n"))
 }
 
-fn run(context: &Context, id: &str, input: Option<serde_json::Value>) -> Result<()> {
+fn follow(context: &Context, run: Run) -> Result<()> {
     let api = context.api()?;
-    let run: Run = api.post(&["agents", id, "runs"], &NewRun { input })?;
-    let spinner = print::spinner(&format!("Running {id}. `salver agent stop {}` stops it.", run.id));
+    let spinner = print::spinner(&format!("Running {}. `salver agent stop {}` stops it.", run.agent_id, run.id));
     let run: Run = api.get(&["runs", &run.id, "end"])?;
     drop(spinner);
-    context.show(&run, outcome)?;
+    match run.is_rehearsal() {
+        true => context.show(&api.get(&["rehearsals", &run.id])?, super::rehearsal::report)?,
+        false => context.show(&run, outcome)?,
+    }
     match run.status {
         RunStatus::Succeeded => Ok(()),
         status => Err(Error::conflict(format!("{}: {}", variant_name(status), run.message.unwrap_or_default()))),
@@ -144,7 +161,7 @@ fn switch(context: &Context, id: &str, on: bool) -> Result<()> {
     context.show(&api.get(&["agents", id])?, |agent: &AgentView| format!("{id} is {}.", variant_name(agent.state)))
 }
 
-fn outcome(run: &Run) -> String {
+pub(super) fn outcome(run: &Run) -> String {
     let Run { id, chain_id, summary, turn_count, usage, .. } = run;
     let (status, tokens, cost) = (variant_name(run.status), usage.total(), cost(run));
     let figures = format!(
@@ -159,11 +176,19 @@ fn cost(run: &Run) -> String {
     run.cost_usd.map_or(unknown.to_owned(), |cost| format!("${}", cost.round_dp(4)))
 }
 
+fn start_in_words(report: &Report) -> Option<String> {
+    match (&report.timetable, &report.waits_for) {
+        (Some(timetable), Some(news)) => Some(format!("{}, on {news}", timetable.words)),
+        (Some(timetable), None) => Some(timetable.words.clone()),
+        (None, news) => news.as_ref().map(|news| format!("On {news}")),
+    }
+}
+
 fn agent_row(agent: &AgentView) -> [String; 6] {
     [
         agent.id.clone(),
         variant_name(agent.state),
-        agent.report.timetable.as_ref().map_or("On demand".into(), |timetable| timetable.words.clone()),
+        start_in_words(&agent.report).unwrap_or("On demand".into()),
         agent.next_run_at.map(print::local_time).unwrap_or_default(),
         agent.last_run.as_ref().map(|run| variant_name(run.status)).unwrap_or_default(),
         format!("${}", agent.spend_usd.round_dp(2)),
@@ -172,5 +197,6 @@ fn agent_row(agent: &AgentView) -> [String; 6] {
 
 fn run_row(run: &Run) -> [String; 6] {
     let time = print::local_time(run.started_at.unwrap_or(run.created_at));
-    [time, run.id.clone(), run.agent_id.clone(), variant_name(run.status), cost(run), run.chain_id.clone()]
+    let agent = format!("{}{}", run.agent_id, if run.is_rehearsal() { " (rehearsal)" } else { "" });
+    [time, run.id.clone(), agent, variant_name(run.status), cost(run), run.chain_id.clone()]
 }

@@ -1,4 +1,6 @@
-//! `approvals list`, `show`, `approve`, `deny`, `refresh` and `resolve`.
+//! `approvals list`, `show`, `edit`, `approve`, `deny`, `refresh` and `resolve`.
+
+use std::collections::BTreeMap;
 
 use reqwest::Method;
 use salver_core::approvals::{Approval, Shelf, State};
@@ -30,6 +32,12 @@ pub enum Command {
         /// For a fetch: from now on, fetch from its host without asking
         #[arg(long)]
         always_allow_host: bool,
+    },
+    /// Correct a pending request, such as a mail's body or a refund's reason. It stays pending
+    Edit {
+        id: String,
+        #[arg(value_name = "NAME=TEXT", required = true, value_parser = |text: &str| text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("write it as NAME=TEXT"))]
+        edits: Vec<(String, String)>,
     },
     /// Deny a request
     Deny {
@@ -74,6 +82,9 @@ impl Command {
             }
             Self::Deny { id, reason } => {
                 context.show(&api.post(&["approvals", &id, "deny"], &Denial { reason })?, card)
+            }
+            Self::Edit { id, edits } => {
+                context.show(&api.post(&["approvals", &id, "edit"], &BTreeMap::from_iter(edits))?, card)
             }
             Self::Refresh { id } => context.show(&api.post(&["approvals", &id, "refresh"], &())?, card),
             Self::Resolve { id, happened } => {
@@ -120,6 +131,7 @@ fn card(approval: &Approval) -> String {
     let mut lines = vec![format!("{} ({})", one_line(&approval.preview.headline()), approval.state)];
     lines.extend(preview::lines(&approval.preview));
     lines.extend(approval.asks_because.as_deref().map(warning));
+    lines.extend(preview::grounds(&approval.grounds));
     lines.extend(approval.overlaps.iter().map(|other| {
         warning(&format!(
             "Another request on {} is {}: {}, from {}.",

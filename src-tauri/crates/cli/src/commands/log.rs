@@ -90,6 +90,7 @@ fn row(call: &CallSummary) -> [String; 7] {
 
 fn whole(call: &CallDetail) -> String {
     let mut lines = vec![row(&call.summary)[..6].join("  "), format!("Arguments: {}", call.arguments)];
+    lines.extend(call.summary.rule.as_ref().map(|rule| format!("Rule {}: {}", rule.id, rule.words)));
     lines.extend(call.told.as_ref().map(|told| format!("Answered at the time: {}", variant_name(told.code))));
     lines.extend(call.output.as_ref().map(|output| format!("Result: {}", readable(output))));
     lines.extend(call.error.as_ref().map(|error| format!("Error: {}: {error}", variant_name(error.code))));

@@ -4,11 +4,11 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Notice, Request, State, store};
+use super::{Grounds, Notice, Request, State, store};
 use crate::caller::Caller;
 use crate::clock::Millis;
 use crate::db::{json_column, name_column, rows};
-use crate::tool::{Consent, Effect, Fact, Output, Preview, Target};
+use crate::tool::{Consent, Editable, Effect, Fact, Output, Preview, Target};
 use crate::{Error, Result, Services};
 
 const DECIDED_PAGE: u32 = 50;
@@ -34,6 +34,9 @@ pub struct Approval {
     pub asked: bool,
     /// Why a tool that usually runs is asking.
     pub asks_because: Option<String>,
+    pub grounds: Grounds,
+    /// What the owner may correct while it is pending.
+    pub editable: Vec<Editable>,
     /// Other requests on the same target: open, unknown or just applied. Given while this one is pending.
     pub overlaps: Vec<Overlap>,
     /// Salver stopped before it could tell the caller that this is waiting, so the caller may think that it failed.
@@ -176,6 +179,8 @@ impl Inbox {
                 Consent::Needed { reason } => Some(reason),
                 Consent::ByPolicy | Consent::Given => None,
             },
+            grounds: request.stored.grounds,
+            editable: plan.editable,
             batchable: pending && overlaps.is_empty() && !caller_unaware,
             overlaps,
             caller_unaware,

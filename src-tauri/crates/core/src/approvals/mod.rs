@@ -5,13 +5,17 @@
 mod card;
 pub(crate) mod store;
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use self::card::{Approval, Inbox, Overlap, Shelf};
 use crate::caller::Caller;
 use crate::clock::Millis;
+use crate::rules::RuleName;
 use crate::tool::{Effect, Output, StoredPlan};
+use crate::trust::Reading;
 use crate::{Error, Result};
 
 /// `pending → applying → applied | failed | unknown`, or from `pending` to one of the last four.
@@ -42,6 +46,24 @@ impl std::fmt::Display for State {
     }
 }
 
+/// Why a request ran or asked, beyond its tool's policy, and what the owner made of it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Grounds {
+    /// The rule that let it run, or that made it ask.
+    pub rule: Option<RuleName>,
+    /// Why that rule asks.
+    pub because: Option<String>,
+    /// The outside text that keeps it from running by itself, latest first.
+    pub read: Vec<Reading>,
+    /// For a client: when that stops counting against its other conversations.
+    pub distrusted_until: Option<Millis>,
+    /// The owner's corrections, by argument.
+    pub edits: BTreeMap<String, String>,
+    /// The chain of the rehearsal that planned it.
+    pub rehearsal: Option<String>,
+}
+
 /// Whether the caller knows that its request is waiting.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -67,6 +89,8 @@ pub(crate) struct Request {
     pub state: State,
     /// False when policy let it run.
     pub asked: bool,
+    /// Whether a repeat of its call gets its outcome, although nobody was asked.
+    pub answers_repeats: bool,
     pub notice: Notice,
     pub created_at: Millis,
     pub expires_at: Millis,
@@ -106,7 +130,12 @@ impl Request {
     pub fn succeed(&mut self, applied: crate::tool::Applied, now: Millis) {
         self.state = State::Applied;
         self.error = None;
-        self.output = Some(applied.output);
+        let edits = &self.stored.grounds.edits;
+        let note = "The owner changed these arguments before approving. This is what was really done.";
+        self.output = Some(match edits.is_empty() {
+            true => applied.output,
+            false => applied.output.marked(&serde_json::json!({"editedByOwner": edits, "editNote": note})),
+        });
         self.undo = applied.undo;
         self.finished_at = Some(now);
     }

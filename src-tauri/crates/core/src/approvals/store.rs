@@ -7,6 +7,7 @@ use super::{Request, State};
 use crate::caller::Caller;
 use crate::clock::{MINUTE, Millis};
 use crate::db::{json_column, name_column, rows, variant_name};
+use crate::tool::Target;
 use crate::{Error, Result};
 
 /// How long a decision answers a repeat of its call, and counts as recent on other cards.
@@ -26,7 +27,7 @@ pub fn missing(id: &str) -> Error {
 
 /// The request that a repeat of this call joins, or whose outcome it gets.
 pub fn repeated(db: &Connection, caller: &Caller, fingerprint: &str, now: Millis) -> Result<Option<Request>> {
-    let latest = "SELECT max(seq) FROM requests WHERE asked AND caller_id = ? AND fingerprint = ?";
+    let latest = "SELECT max(seq) FROM requests WHERE (asked OR answers_repeats) AND caller_id = ? AND fingerprint = ?";
     Ok(select(db, &format!("seq = ({latest}) AND NOT {IS_UNDONE}"), (&caller.id, fingerprint))?.pop().filter(
         |request| {
             let fresh = request.delivered_at.is_none() || request.decided_at.is_some_and(|at| now - at < RECENT);
@@ -47,6 +48,16 @@ pub fn blocker<'a>(db: &Connection, keys: impl IntoIterator<Item = &'a String>) 
     let unknown = select(db, "state = 'unknown'", [])?;
     let keys: Vec<_> = keys.into_iter().collect();
     Ok(unknown.into_iter().find(|other| other.stored.plan.targets.iter().any(|target| keys.contains(&&target.key))))
+}
+
+/// The latest request on any of these targets that is open or unknown, or that was applied since then.
+pub fn rival(db: &Connection, targets: &[Target], applied_since: Millis) -> Result<Option<Request>> {
+    let keys = serde_json::to_string(&targets.iter().map(|target| &target.key).collect::<Vec<_>>())?;
+    let condition = "id IN (SELECT request_id FROM request_targets WHERE key IN (SELECT value FROM json_each(?)))
+                     AND effect != 'read'
+                     AND (+state IN ('pending', 'applying', 'unknown') OR +state = 'applied' AND finished_at > ?)
+                     ORDER BY seq DESC LIMIT 1";
+    Ok(select(db, condition, (keys, applied_since))?.pop())
 }
 
 /// SQL that says whether the row of `requests` has been taken back.
@@ -70,8 +81,9 @@ pub fn changes_of(db: &Connection, id: &str) -> Result<Vec<(Request, bool)>> {
 
 pub fn insert(db: &Connection, request: &Request) -> Result<()> {
     let sql = "INSERT INTO requests (id, call_id, chain_id, caller_id, caller_name, server, tool, effect, fingerprint,
-                   state, asked, notice, created_at, expires_at, decided_at, decided_by, undoes, plan_json)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+                   state, asked, notice, created_at, expires_at, decided_at, decided_by, undoes, plan_json,
+                   answers_repeats, delivered_at)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
     db.prepare_cached(sql)?.execute(params![
         &request.id,
         &request.call_id,
@@ -91,10 +103,28 @@ pub fn insert(db: &Connection, request: &Request) -> Result<()> {
         request.decided_by,
         request.undoes,
         serde_json::to_string(&request.stored)?,
+        request.answers_repeats,
+        request.delivered_at,
     ])?;
+    insert_targets(db, request)
+}
+
+pub fn replace_plan(db: &Connection, request: &Request) -> Result<()> {
+    db.execute(
+        "UPDATE requests SET plan_json = ? WHERE id = ?",
+        (serde_json::to_string(&request.stored)?, &request.id),
+    )?;
+    db.execute("DELETE FROM request_targets WHERE request_id = ?", [&request.id])?;
+    insert_targets(db, request)
+}
+
+fn insert_targets(db: &Connection, request: &Request) -> Result<()> {
     for target in &request.stored.plan.targets {
-        db.prepare_cached("INSERT OR IGNORE INTO request_targets VALUES (?, ?)")?
-            .execute((&target.key, &request.id))?;
+        db.prepare_cached("INSERT OR IGNORE INTO request_targets VALUES (?, ?, ?)")?.execute((
+            &target.key,
+            &request.id,
+            &target.label,
+        ))?;
     }
     Ok(())
 }
@@ -139,6 +169,7 @@ fn read(row: &Row) -> rusqlite::Result<Request> {
         fingerprint: row.get("fingerprint")?,
         state: name_column(row, "state")?,
         asked: row.get("asked")?,
+        answers_repeats: row.get("answers_repeats")?,
         notice: name_column(row, "notice")?,
         created_at: row.get("created_at")?,
         expires_at: row.get("expires_at")?,

@@ -22,6 +22,9 @@ impl Gate {
             let servers = self.catalog.servers().iter().map(|listed| listed.about.id.clone()).collect();
             return Ok(Grant { servers, ..Grant::default() });
         }
+        if caller.is_rehearsal() {
+            return self.stage_of(caller).map(|stage| stage.grant.clone());
+        }
         if caller.is_agent() {
             let gone = || Error::new(Code::Unauthorized, format!("The file of {} is gone or broken.", caller.name));
             return self.agent_grants.lock().get(&caller.id).cloned().ok_or_else(gone);
@@ -41,6 +44,15 @@ impl Gate {
         let specs = servers.iter().flat_map(|listed| &listed.tools).map(|tool| tool.spec());
         let reads = specs.filter(|spec| spec.traits.effect == Effect::Read && grant.names(&spec.name));
         Grant { tools: Some(reads.map(|spec| spec.name.clone()).collect()), ..grant }
+    }
+
+    /// Everyone who can call now.
+    pub fn callers(&self) -> Vec<Caller> {
+        let mut agents: Vec<_> = self.agent_grants.lock().keys().cloned().collect();
+        agents.sort();
+        let agents =
+            agents.into_iter().filter_map(|id| Caller { id, name: String::new() }.agent_id().map(Caller::agent));
+        self.clients.list().iter().map(Client::caller).chain(agents).chain([Caller::stdio(), Caller::owner()]).collect()
     }
 
     /// Replaces the grants of all agents, by caller id. They follow from files, so none is stored.
@@ -168,7 +180,7 @@ impl Gate {
             considered.retain(|other| other != id);
             self.clients.set_grant(&name, grant, considered).await?;
         }
-        Ok(())
+        self.rules.suspend(|terms| terms.server == id).await
     }
 
     /// Waits until the caller's servers that were only just added know their tools, but not long.

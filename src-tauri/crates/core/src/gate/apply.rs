@@ -4,6 +4,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Gate;
 use crate::approvals::{Request, State, store};
+use crate::caller::Caller;
 use crate::catalog::ListedTool;
 use crate::clock::Millis;
 use crate::events::Event;
@@ -58,12 +59,14 @@ impl Gate {
 
     /// The context in which a stored request is planned again, applied or settled.
     pub(super) fn call_for(&self, request: &Request, progress: Progress) -> Call {
+        // A rehearsal may be of a file that was never saved, and it is the owner who applies it.
+        let granted = if request.stored.grounds.rehearsal.is_some() { &Caller::owner() } else { &request.caller };
         Call {
             id: request.call_id.clone(),
             chain_id: request.chain_id.clone(),
             server: request.server.clone(),
             caller: request.caller.clone(),
-            grant: self.grant(&request.caller).unwrap_or_default(),
+            grant: self.grant(granted).unwrap_or_default(),
             clock: self.services.clock.clone(),
             progress,
             cancel: CancellationToken::new(),

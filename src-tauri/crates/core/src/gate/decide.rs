@@ -8,7 +8,7 @@ use super::upkeep::expired;
 use super::{Gate, STATUS_TOOL, stopping};
 use crate::approvals::{Approval, Notice, Request, State};
 use crate::catalog::ListedTool;
-use crate::tool::{Output, Plan, Progress, StoredPlan, Target};
+use crate::tool::{Output, Plan, Progress, StoredPlan};
 use crate::{Code, Error, Result};
 
 /// What came of one request in a batch.
@@ -45,6 +45,7 @@ impl Gate {
             return self.end_pending(id, State::Expired, expired()).await.map(drop);
         }
         let tool = self.admit(&request.caller.clone().into(), &request.tool)?;
+        self.ensure_not_forbidden(&request.caller, &tool, &request.stored.plan)?;
         self.ensure_unblocked(&request.stored.plan).await?;
         if let Some(what) = self.what_changed(&tool, &request).await? {
             let message = format!(
@@ -85,19 +86,10 @@ impl Gate {
             Err(error) if error.retryable || error.code == Code::Internal => return Err(error),
             Err(error) => return Ok(Some(error.message)),
         };
-        let shown = &request.stored.plan;
-        let absent_from = |plan: &Plan, target: &Target| {
-            !plan.targets.iter().any(|other| other.key == target.key && other.version == target.version)
-        };
-        let changed = (shown.targets.iter().find(|target| absent_from(&fresh, target)))
-            .or(fresh.targets.iter().find(|target| absent_from(shown, target)));
-        Ok(match changed {
-            Some(target) => Some(format!("Since then, {} has changed.", target.label)),
-            None => (fresh.irreversible && !shown.irreversible).then(|| "It could no longer be undone.".into()),
-        })
+        Ok(request.stored.plan.outdated_by(&fresh))
     }
 
-    async fn plan_again(&self, tool: &ListedTool, request: &Request) -> Result<Plan> {
+    pub(super) async fn plan_again(&self, tool: &ListedTool, request: &Request) -> Result<Plan> {
         self.work(tool.tool.plan(&request.stored.arguments, &self.call_for(request, Progress::default()))).await?
     }
 
@@ -151,7 +143,9 @@ impl Gate {
         let tool = self.admit(&old.caller.clone().into(), &old.tool)?;
         let plan = self.plan_again(&tool, &old).await?;
         let call = self.call_for(&old, Progress::default());
-        let fresh = Request { notice: Notice::Told, ..self.new_request(&call, &tool, old.stored.arguments, plan) };
+        let mut fresh = self.new_request(&call, &tool, old.stored.arguments, plan);
+        // The owner may have corrected the arguments, and a repeat of the call still has the caller's.
+        (fresh.notice, fresh.fingerprint, fresh.stored.grounds) = (Notice::Told, old.fingerprint, old.stored.grounds);
         let fresh_id = self.open_request(fresh).await?.id;
         let link = Some(fresh_id.clone());
         self.change(id, |old, _| old.superseded_by = link).await?;

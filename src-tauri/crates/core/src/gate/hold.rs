@@ -5,12 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use serde_json::json;
 use tokio::time::{Instant, interval, sleep_until};
 
 use super::{Gate, Origin, STATUS_TOOL, cancelled};
 use crate::approvals::{Notice, Request, State, store};
 use crate::caller::Caller;
-use crate::tool::{Call, Content, Output};
+use crate::tool::{Call, Output};
 use crate::{Code, Error, Result};
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(5);
@@ -106,18 +107,8 @@ pub(super) fn still_open(request: &Request) -> Error {
 }
 
 fn mark_replayed(outcome: Result<Output>) -> Result<Output> {
-    let mut output = outcome.map_err(|error| Error {
-        message: format!("{} {REPLAY_NOTE}", error.message),
-        replayed: Some(true),
-        ..error
-    })?;
-    let mark = format!(r#"{{"replayed":true,"replayNote":"{REPLAY_NOTE}""#);
-    // Spliced as text, because parsing the result would turn 399.00 into 399.0.
-    match output.content.first_mut() {
-        Some(Content::Text { text }) if text.starts_with("{\"") => text.replace_range(..1, &format!("{mark},")),
-        _ => output.content.push(Content::text(format!("{mark}}}"))),
-    }
-    Ok(output)
+    let marked = outcome.map(|output| output.marked(&json!({"replayed": true, "replayNote": REPLAY_NOTE})));
+    marked.map_err(|error| Error { message: format!("{} {REPLAY_NOTE}", error.message), replayed: Some(true), ..error })
 }
 
 /// How many calls are open for each caller's fingerprint. A request is withdrawn only when the last one leaves.

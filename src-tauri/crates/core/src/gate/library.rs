@@ -9,7 +9,7 @@ use crate::caller::Access;
 use crate::catalog::Listed;
 use crate::journal::CallKind;
 use crate::server::{Completing, Prompt, PromptArguments, Resource};
-use crate::tool::{Effect, Output};
+use crate::tool::{Call, Effect, Output};
 use crate::{Error, Result, suggest};
 
 impl Gate {
@@ -41,7 +41,9 @@ impl Gate {
             gate.grant(&call.caller)?;
             gate.ensure_not_paused(&call.caller)?;
             let owner = owner.ok_or_else(|| Error::not_found(format!("There is no resource {uri}.")))?;
-            Ok(Output { content: gate.cancellable(&call, owner.server.read_resource(&uri)).await? })
+            let content = gate.cancellable(&call, owner.server.read_resource(&uri)).await?;
+            gate.note_source(&call, &owner, &uri).await;
+            Ok(Output { content })
         })
         .await
     }
@@ -69,9 +71,17 @@ impl Gate {
                     missing.name, missing.description
                 )));
             }
-            Ok(Output { content: gate.cancellable(&call, owner.server.prompt(&name, &arguments)).await? })
+            let content = gate.cancellable(&call, owner.server.prompt(&name, &arguments)).await?;
+            gate.note_source(&call, &owner, &name).await;
+            Ok(Output { content })
         })
         .await
+    }
+
+    async fn note_source(&self, call: &Call, listed: &Listed, name: &str) {
+        if listed.server.returns_outside_text() {
+            self.note_reading(call, &listed.about.id, &listed.about.title, name).await;
+        }
     }
 
     /// Not journalled: it comes with every keystroke.

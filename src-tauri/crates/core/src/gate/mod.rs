@@ -1,12 +1,17 @@
 //! The one door. Every call passes grant, validation, policy and journal here, whoever makes it.
 
 mod access;
+mod amend;
 mod apply;
 mod decide;
 mod hold;
+mod judge;
 mod library;
 mod locks;
+mod perform;
+mod rehearse;
 mod route;
+mod rulemaking;
 mod status_tool;
 #[cfg(test)]
 mod tests;
@@ -25,6 +30,8 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 pub use self::decide::BatchItem;
+pub use self::perform::Performance;
+pub use self::rehearse::Staged;
 pub use self::status_tool::STATUS_TOOL;
 use crate::approvals::Inbox;
 use crate::caller::{Access, Caller, Grant};
@@ -32,8 +39,11 @@ use crate::catalog::{Catalog, ListedTool};
 use crate::clients::Clients;
 use crate::events::Event;
 use crate::journal::{CallKind, ChainHint, Chains, Entry, Journal};
+use crate::rehearsal::Rehearsals;
+use crate::rules::Rules;
 use crate::server::Server;
 use crate::tool::{Call, Effect, Output, Overlay, Progress, ProgressReport};
+use crate::trust::Trust;
 use crate::{Code, Error, Result, Services, ids};
 
 /// Where a call comes from, and how to reach its caller meanwhile.
@@ -80,6 +90,11 @@ pub struct Parts {
     pub clients: Clients,
     pub journal: Journal,
     pub inbox: Inbox,
+    pub rules: Rules,
+    pub trust: Trust,
+    pub rehearsals: Rehearsals,
+    /// The rehearsals that are under way, by their callers' ids.
+    stages: Mutex<HashMap<String, Arc<rehearse::Stage>>>,
     agent_grants: Mutex<HashMap<String, Grant>>,
     chains: Chains,
     status_tool: Arc<ListedTool>,
@@ -111,6 +126,10 @@ impl Gate {
             clients: Clients::load(services.clone()).await?,
             journal: Journal::new(services.clone()),
             inbox: Inbox::new(services.clone(), catalog.clone()),
+            rules: Rules::load(services.clone()).await?,
+            trust: Trust::new(services.clone()),
+            rehearsals: Rehearsals::new(services.clone()),
+            stages: Mutex::default(),
             status_tool: status_tool::new(services.clone()),
             catalog,
             services,

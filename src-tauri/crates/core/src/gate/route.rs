@@ -1,12 +1,19 @@
 //! The way of one tool call: run it now, or ask the owner.
 
+use std::sync::Arc;
+
+use rusqlite::Connection;
 use serde_json::Value;
 
+use super::judge::{Case, Ruling};
 use super::{Gate, Origin, STATUS_TOOL};
 use crate::approvals::{Notice, Request, State, store};
 use crate::catalog::ListedTool;
+use crate::journal::gist;
+use crate::rules::totals;
 use crate::settings::Policy;
-use crate::tool::{Call, Consent, Effect, Output, Plan, StoredPlan};
+use crate::tool::{Call, Effect, Output, Plan, StoredPlan};
+use crate::trust::Reading;
 use crate::{Code, Error, Result, ids, journal};
 
 /// How often an allowed call is planned again when its targets keep changing under it.
@@ -16,58 +23,125 @@ impl Gate {
     pub(super) async fn route(&self, origin: &Origin, call: Call, name: &str, arguments: Value) -> Result<Output> {
         let tool = self.admit(&origin.access, name)?;
         let arguments = tool.validate(arguments)?;
-        let is_status = name == STATUS_TOOL;
-        if !is_status {
-            self.ensure_not_paused(&call.caller)?;
+        if name == STATUS_TOOL {
+            return self.tell_status(&call, &tool, &arguments).await;
         }
-        let reads = tool.spec().traits.effect == Effect::Read;
-        if is_status || reads && tool.policy(&self.services.settings.current()) == Policy::Allow {
-            let read = async {
-                let plan = tool.tool.plan(&arguments, &call).await?;
-                tool.tool.apply(&plan.change, &call).await
-            };
-            return Ok(self.cancellable(&call, read).await?.output);
-        }
+        self.ensure_not_paused(&call.caller)?;
+        let result = match call.caller.is_rehearsal() {
+            true => self.rehearse(call.clone(), &tool, &arguments).await,
+            false => self.run_or_ask(origin, &call, &tool, &arguments).await,
+        };
+        self.note_answer(&call, &tool, &arguments, &result).await;
+        result
+    }
 
-        let fingerprint = fingerprint(name, &arguments);
+    async fn tell_status(&self, call: &Call, status_tool: &ListedTool, arguments: &Value) -> Result<Output> {
+        let status = self.run_unrecorded(call, status_tool, arguments).await?;
+        let mut request = self.request(arguments["approvalId"].as_str().unwrap_or_default().trim()).await?;
+        while let Some(newer) = &request.superseded_by {
+            request = self.request(newer).await?;
+        }
+        if let Some((tool, outcome)) = self.find_tool(&request.tool).zip(request.outcome()) {
+            self.note_answer(call, &tool, &request.stored.arguments, &outcome).await;
+        }
+        Ok(status)
+    }
+
+    async fn note_answer(&self, call: &Call, tool: &ListedTool, arguments: &Value, answer: &Result<Output>) {
+        let holds_its_words = !answer.as_ref().is_err_and(|error| error.code != Code::UpstreamError);
+        if tool.spec().traits.returns_outside_text && holds_its_words {
+            self.note_reading(call, &tool.server, &tool.spec().title, &gist(arguments)).await;
+        }
+    }
+
+    pub(super) async fn note_reading(&self, call: &Call, server: &str, title: &str, of: &str) {
+        let what = if of.is_empty() { title.to_owned() } else { format!("{title}: {of}") };
+        let reading = Reading {
+            what,
+            at: call.clock.millis(),
+            server: server.to_owned(),
+            chain_id: call.chain_id.clone(),
+            call_id: Some(call.id.clone()),
+        };
+        self.trust.note(&call.caller, &call.chain_id, reading).await;
+    }
+
+    /// With no request, and so only for what changes no user data.
+    pub(super) async fn run_unrecorded(&self, call: &Call, tool: &ListedTool, arguments: &Value) -> Result<Output> {
+        let read = async {
+            let plan = tool.tool.plan(arguments, call).await?;
+            tool.tool.apply(&plan.change, call).await
+        };
+        Ok(self.cancellable(call, read).await?.output)
+    }
+
+    async fn run_or_ask(
+        &self,
+        origin: &Origin,
+        call: &Call,
+        tool: &Arc<ListedTool>,
+        arguments: &Value,
+    ) -> Result<Output> {
+        let reads = tool.spec().traits.effect == Effect::Read;
+        if reads && self.may_just_read(call, tool, arguments).await? {
+            return self.run_unrecorded(call, tool, arguments).await;
+        }
+        let fingerprint = fingerprint(&tool.spec().name, arguments);
         let waiter = self.waiters.join(&call.caller, &fingerprint);
         // Before planning, since a change that was applied usually makes its own plan invalid.
-        if let Some(earlier) = self.join_earlier(&call, &fingerprint).await? {
-            return self.hold(origin, &call, earlier, waiter).await;
+        if let Some(earlier) = self.join_earlier(call, &fingerprint).await? {
+            return self.hold(origin, call, earlier, waiter).await;
         }
-        let mut plan = self.cancellable(&call, tool.tool.plan(&arguments, &call)).await?;
+        let mut plan = self.cancellable(call, tool.tool.plan(arguments, call)).await?;
         for _ in 0..MOST_PLANS {
             self.ensure_unblocked(&plan).await?;
-            if self.must_ask(&tool, &plan) {
-                let request = self.open_request(self.new_request(&call, &tool, arguments, plan)).await?;
-                return self.hold(origin, &call, request, waiter).await;
+            let ruling = self.judge(&call.caller, call, tool, &plan).await?;
+            if ruling.verdict == Policy::Ask {
+                let mut request = self.new_request(call, tool, arguments.clone(), plan);
+                request.stored.grounds = ruling.grounds;
+                return self.hold(origin, call, self.open_request(request).await?, waiter).await;
             }
             let keys = target_keys(&plan);
-            let _locked = self.locks.acquire(keys.clone()).await;
-            // Nobody has seen the first plan, so the one made under the lock simply takes its place.
-            plan = self.cancellable(&call, tool.tool.plan(&arguments, &call)).await?;
-            if target_keys(&plan) == keys && !self.must_ask(&tool, &plan) {
-                self.ensure_unblocked(&plan).await?;
-                let request =
-                    Request { state: State::Applying, asked: false, ..self.new_request(&call, &tool, arguments, plan) };
-                let request = self.open_request(request).await?;
-                return self
-                    .carry_out(&tool, request, call.progress.clone())
-                    .await
-                    .outcome()
-                    .unwrap_or(Ok(Output::default()));
+            let locked = self.locks.acquire(keys.clone()).await;
+            // An identical call may have held the lock, and its change would make this plan invalid.
+            if ruling.grounds.rule.is_some()
+                && let Some(earlier) = self.join_earlier(call, &fingerprint).await?
+            {
+                drop(locked);
+                return self.hold(origin, call, earlier, waiter).await;
             }
+            // Nobody has seen the first plan, so the one made under the lock simply takes its place.
+            plan = self.cancellable(call, tool.tool.plan(arguments, call)).await?;
+            if target_keys(&plan) != keys {
+                continue;
+            }
+            self.ensure_unblocked(&plan).await?;
+            let case = self.case(&call.caller, call, tool, &plan).await?;
+            let request = self.open_judged(self.new_request(call, tool, arguments.clone(), plan), Some(case)).await?;
+            if request.asked || request.call_id != call.id {
+                drop(locked);
+                return self.hold(origin, call, request, waiter).await;
+            }
+            return self
+                .carry_out(tool, request, call.progress.clone())
+                .await
+                .outcome()
+                .unwrap_or(Ok(Output::default()));
         }
         Err(Error::new(Code::Unavailable, "What this call changes keeps changing. Nothing was done; try again."))
     }
 
-    fn must_ask(&self, tool: &ListedTool, plan: &Plan) -> bool {
-        let settings = self.services.settings.current();
-        match plan.consent {
-            Consent::Needed { .. } => true,
-            Consent::Given => settings.policy.get(&tool.spec().name) == Some(&Policy::Ask),
-            Consent::ByPolicy => tool.policy(&settings) != Policy::Allow,
+    /// Whether a read neither asks nor counts towards a total.
+    async fn may_just_read(&self, call: &Call, tool: &Arc<ListedTool>, arguments: &Value) -> Result<bool> {
+        let rules = self.rules.concerning(&call.caller, tool);
+        if rules.is_empty() && !tool.spec().traits.sends_outside {
+            return Ok(tool.policy(&self.services.settings.current()) == Policy::Allow);
         }
+        let plan = self.cancellable(call, tool.tool.plan(arguments, call)).await?;
+        let Ruling { verdict, grounds, .. } = self.judge(&call.caller, call, tool, &plan).await?;
+        let may = verdict == Policy::Allow && !rules.iter().any(|rule| rule.terms.has_totals());
+        grounds.rule.iter().filter(|_| may).for_each(|rule| self.journal.note_rule(&call.id, rule));
+        Ok(may)
     }
 
     pub(super) async fn ensure_unblocked(&self, plan: &Plan) -> Result<()> {
@@ -105,6 +179,7 @@ impl Gate {
             fingerprint: fingerprint(&tool.spec().name, &arguments),
             state: State::Pending,
             asked: true,
+            answers_repeats: false,
             notice: Notice::Holding,
             created_at: now,
             expires_at: now + self.services.settings.current().approvals.lifetime(),
@@ -124,16 +199,28 @@ impl Gate {
 
     /// Stores a request, synced to disk. If an identical one got in first, returns that one.
     pub(super) async fn open_request(&self, request: Request) -> Result<Request> {
-        let open = move |db: &rusqlite::Transaction| {
+        self.open_judged(request, None).await
+    }
+
+    /// With a case, the request is pending or applying as that is judged in the same transaction.
+    async fn open_judged(&self, mut request: Request, case: Option<Case>) -> Result<Request> {
+        let open = move |db: &Connection| {
+            if let Some(case) = case {
+                let ruling = case.judge(db, &request.stored.plan, request.created_at)?;
+                ruling.ensure_not_denied()?;
+                abide(&mut request, ruling);
+            }
             let twin = store::repeated(db, &request.caller, &request.fingerprint, request.created_at)?;
-            let twin = twin.filter(|_| request.asked);
+            let twin = twin.filter(|_| request.asked || request.answers_repeats);
             if twin.is_none() {
                 store::insert(db, &request)?;
+                let allowing = request.stored.grounds.rule.iter().filter(|_| !request.asked);
+                allowing.into_iter().try_for_each(|rule| totals::count(db, &rule.id, &request))?;
             }
             journal::link_request(db, &request.call_id, twin.as_ref().unwrap_or(&request))?;
             Ok((twin.is_none(), twin.unwrap_or(request)))
         };
-        let (is_new, request) = self.services.db.write(open).await?;
+        let (is_new, request) = self.services.db.write(|db| open(db)).await?;
         if is_new {
             self.announce(&request);
         }
@@ -141,11 +228,22 @@ impl Gate {
     }
 }
 
+fn abide(request: &mut Request, Ruling { verdict, grounds, answers_repeats }: Ruling) {
+    if verdict == Policy::Allow {
+        (request.state, request.asked, request.answers_repeats) = (State::Applying, false, answers_repeats);
+        if let Some(rule) = &grounds.rule {
+            request.decide(&format!("the rule {}", rule.id), request.created_at);
+            request.delivered_at = request.decided_at;
+        }
+    }
+    request.stored.grounds = grounds;
+}
+
 pub(super) fn target_keys(plan: &Plan) -> Vec<String> {
     plan.targets.iter().map(|target| target.key.clone()).collect()
 }
 
-fn fingerprint(tool: &str, arguments: &Value) -> String {
+pub(super) fn fingerprint(tool: &str, arguments: &Value) -> String {
     let mut sorted = arguments.clone();
     sorted.sort_all_objects();
     ids::digest(format!("{tool}\n{sorted}"))

@@ -72,6 +72,15 @@ impl Gate {
     }
 
     async fn check_steps(&self, id: &str) -> Result<Vec<Checked>> {
+        Ok(self.take_back_in_thought(id).await?.0)
+    }
+
+    /// The world as it would be without a chain's changes, as far as they can be taken back.
+    pub(super) async fn world_without(&self, chain_id: &str) -> Result<Overlay> {
+        Ok(self.take_back_in_thought(chain_id).await?.1)
+    }
+
+    async fn take_back_in_thought(&self, id: &str) -> Result<(Vec<Checked>, Overlay)> {
         self.services.db.flush().await;
         let wanted = id.trim().to_owned();
         let changes = self.services.db.read(move |db| store::changes_of(db, &wanted)).await?;
@@ -92,7 +101,7 @@ impl Gate {
                 Ok(None) if is_undone => {}
                 Ok(None) => (step.state, step.message) = (StepState::Irreversible, Some(why_not(&request).to_owned())),
                 Ok(Some(Reversal::Ready(plan))) => {
-                    plan.leaves.iter().for_each(|(key, contents)| overlay.set(key.clone(), contents.clone()));
+                    overlay.add(&plan.leaves);
                     keys.extend(target_keys(&plan));
                     (step.state, step.preview) = (StepState::Ready, Some(plan.preview));
                 }
@@ -106,7 +115,7 @@ impl Gate {
             }
             steps.push(Checked { request, step, keys });
         }
-        Ok(steps)
+        Ok((steps, overlay))
     }
 
     /// `None` when there is nothing that could be taken back.

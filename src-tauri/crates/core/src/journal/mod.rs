@@ -1,17 +1,22 @@
 //! The record of every call, grouped into chains.
 
 mod chains;
+mod provenance;
 mod query;
 mod record;
 mod retention;
+mod tallies;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use self::chains::ChainHint;
 pub(crate) use self::chains::Chains;
+pub use self::provenance::{Trace, Traced};
+pub(crate) use self::query::gist;
 pub use self::query::{CallDetail, CallSummary, ChainPage, ChainSummary, Filter};
 pub(crate) use self::record::{Entry, link_request, note_outcome};
+pub use self::tallies::Tally;
 use crate::Services;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -11,6 +11,7 @@ use crate::approvals::store::IS_UNDONE;
 use crate::caller::Caller;
 use crate::clock::Millis;
 use crate::db::{json_column, name_column, rows, variant_name};
+use crate::rules::RuleName;
 use crate::tool::{Effect, Output};
 use crate::{Error, Result};
 
@@ -61,6 +62,8 @@ pub struct CallSummary {
     pub approval_id: Option<String>,
     /// Given when it changed something.
     pub change: Option<Reversibility>,
+    /// The rule that let it run, made it ask or refused it.
+    pub rule: Option<RuleName>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -110,6 +113,13 @@ impl Journal {
         self.read(move |db| filter.select(db, OUTCOME_COLUMNS, filter.limit(), detail)).await
     }
 
+    /// All the calls of a chain, oldest first.
+    pub(crate) async fn whole_chain(&self, id: &str) -> Result<Vec<CallDetail>> {
+        let filter = Filter { chain_id: Some(id.to_owned()), ..Filter::default() };
+        let calls = self.read(move |db| filter.select(db, OUTCOME_COLUMNS, u32::MAX, detail)).await?;
+        Ok(calls.into_iter().rev().collect())
+    }
+
     pub async fn call(&self, id: &str) -> Result<CallDetail> {
         let sql = format!("SELECT {} {OUTCOME_COLUMNS} FROM calls {WITH_REQUEST} WHERE calls.id = ?", columns());
         let wanted = id.to_owned();
@@ -132,7 +142,10 @@ impl Journal {
         .await
     }
 
-    async fn read<T: Send + 'static>(&self, work: impl FnOnce(&Connection) -> Result<T> + Send + 'static) -> Result<T> {
+    pub(super) async fn read<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         self.services.db.flush().await;
         self.services.db.read(work).await
     }
@@ -211,6 +224,20 @@ impl Filter {
     }
 }
 
+/// The reads that came before a call in its chain, oldest first: the latest few, and how many there were.
+pub(super) fn reads_before(db: &Connection, call_id: &str, most: u32) -> Result<(Vec<CallSummary>, u32)> {
+    let from = format!(
+        "FROM calls {WITH_REQUEST} WHERE calls.chain_id = (SELECT chain_id FROM calls WHERE id = ?1)
+         AND calls.seq < (SELECT seq FROM calls WHERE id = ?1) AND {STATUS} = 'ok'
+         AND (calls.effect = 'read' OR calls.id IN (
+             SELECT reading_json ->> 'callId' FROM readings WHERE readings.chain_id = calls.chain_id))"
+    );
+    let latest =
+        rows(db, &format!("SELECT {} {from} ORDER BY calls.seq DESC LIMIT {most}", columns()), [call_id], summary)?;
+    let count = db.prepare_cached(&format!("SELECT count(*) {from}"))?.query_row([call_id], |row| row.get(0))?;
+    Ok((latest.into_iter().rev().collect(), count))
+}
+
 fn chain(db: &Connection, id: &str, filter: &Filter) -> Result<ChainSummary> {
     const RECENT_CALLS: u32 = 4;
     let mut recent =
@@ -238,6 +265,7 @@ fn columns() -> String {
     format!(
         "calls.id, calls.seq, calls.chain_id, calls.caller_id, calls.caller_name, calls.kind, calls.server, calls.tool,
          calls.effect, {STATUS} AS status, calls.started_at, calls.duration_ms, calls.request_id, calls.arguments_json,
+         (SELECT json_object('id', id, 'words', words) FROM rules WHERE id = calls.rule_id) AS rule_json,
          CASE WHEN requests.state IS NOT 'applied' OR requests.effect = 'read' THEN NULL
               WHEN requests.undo_json IS NULL THEN '\"irreversible\"'
               WHEN {IS_UNDONE} THEN '\"undone\"' ELSE '\"undoable\"' END AS change_json"
@@ -267,6 +295,7 @@ fn summary(row: &Row) -> rusqlite::Result<CallSummary> {
         duration_ms: row.get("duration_ms")?,
         approval_id: row.get("request_id")?,
         change: json_column(row, "change_json")?,
+        rule: json_column(row, "rule_json")?,
     })
 }
 
@@ -280,7 +309,7 @@ fn detail(row: &Row) -> rusqlite::Result<CallDetail> {
     Ok(CallDetail { summary: summary(row)?, arguments: json_column(row, "arguments_json")?, output, error, told })
 }
 
-fn gist(arguments: &Value) -> String {
+pub(crate) fn gist(arguments: &Value) -> String {
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let values: Vec<_> = arguments.as_object().into_iter().flatten().map(|(_, value)| text(value)).collect();
     crate::text::clip(&values.join(" · ").replace(['\r', '\n', '\t'], " "), LONGEST_GIST)

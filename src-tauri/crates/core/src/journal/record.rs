@@ -5,11 +5,12 @@ use std::time::Duration;
 use rusqlite::{Connection, OptionalExtension};
 use serde_json::Value;
 
-use super::{CallKind, Journal};
+use super::{CallKind, Journal, tallies};
 use crate::approvals::Request;
 use crate::caller::Caller;
 use crate::db::variant_name;
 use crate::events::Event;
+use crate::rules::RuleName;
 use crate::tool::{Effect, Output};
 use crate::{Code, Error, Result};
 
@@ -73,13 +74,21 @@ impl Journal {
             let sql = "UPDATE calls SET status = ?, duration_ms = ?, output_json = ?, error_json = ? WHERE id = ?";
             db.prepare_cached(sql)?.execute((status, took.as_secs_f64() * 1000.0, output, error, &id))?;
             // An error with an approval id reports a request's state, which the chain shows by itself.
-            if answer.as_ref().is_err_and(|error| error.approval_id.is_none()) {
+            let has_failed = answer.as_ref().is_err_and(|error| error.approval_id.is_none());
+            tallies::count(db, &id, has_failed)?;
+            if has_failed {
                 db.prepare_cached("UPDATE chains SET error_count = error_count + 1 WHERE id = ?")?
                     .execute([chain_id])?;
             }
             index(db, &id, &answer_text(&answer))
         };
         self.services.db.record(update, announce);
+    }
+
+    /// For a call that a rule decided with no request.
+    pub(crate) fn note_rule(&self, call_id: &str, rule: &RuleName) {
+        let (call_id, rule) = (call_id.to_owned(), rule.clone());
+        self.services.db.record(move |db| link_rule(db, &call_id, &rule), || ());
     }
 
     /// Closes the calls that were running when the host died.
@@ -98,7 +107,13 @@ impl Journal {
 /// Ties a call to the request that it made or joined, and makes it findable by what the card shows.
 pub fn link_request(db: &Connection, call_id: &str, request: &Request) -> Result<()> {
     db.prepare_cached("UPDATE calls SET request_id = ? WHERE id = ?")?.execute((&request.id, call_id))?;
+    request.stored.grounds.rule.iter().try_for_each(|rule| link_rule(db, call_id, rule))?;
     index(db, call_id, &format!("{} {}", request.id, request.stored.plan.preview.headline()))
+}
+
+fn link_rule(db: &Connection, call_id: &str, rule: &RuleName) -> Result<()> {
+    db.prepare_cached("UPDATE calls SET rule_id = ? WHERE id = ?")?.execute((&rule.id, call_id))?;
+    index(db, call_id, &rule.id)
 }
 
 /// Makes a call findable by an outcome that may have come after its answer.

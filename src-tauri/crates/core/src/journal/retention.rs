@@ -39,6 +39,8 @@ fn prune_some(db: &rusqlite::Connection, cutoff: i64) -> Result<bool> {
             "DELETE FROM call_text WHERE rowid IN (SELECT seq FROM calls WHERE chain_id = ?)",
             "DELETE FROM calls WHERE chain_id = ?",
             "DELETE FROM requests WHERE chain_id = ?",
+            "DELETE FROM readings WHERE chain_id = ?",
+            "DELETE FROM rehearsal_calls WHERE chain_id = ?",
             "DELETE FROM chains WHERE id = ?",
         ] {
             db.prepare_cached(sql)?.execute([id])?;

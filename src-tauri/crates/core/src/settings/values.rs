@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::clock::{HOUR, Millis};
+use crate::clock::{HOUR, MINUTE, Millis};
 use crate::{Code, Error, Result, suggest};
 
 /// Every top-level name, the servers' sections too.
@@ -54,17 +54,23 @@ pub enum Theme {
 pub struct Approvals {
     pub hold_seconds: f64,
     pub expire_hours: f64,
+    /// How long outside text that a client has read counts against all its calls.
+    pub distrust_minutes: f64,
 }
 
 impl Default for Approvals {
     fn default() -> Self {
-        Self { hold_seconds: 45.0, expire_hours: 72.0 }
+        Self { hold_seconds: 45.0, expire_hours: 72.0, distrust_minutes: 30.0 }
     }
 }
 
 impl Approvals {
     pub fn hold(&self) -> Duration {
         Duration::from_secs_f64(self.hold_seconds)
+    }
+
+    pub fn distrust(&self) -> Millis {
+        (self.distrust_minutes * MINUTE as f64) as Millis
     }
 
     pub fn lifetime(&self) -> Millis {
@@ -144,6 +150,7 @@ impl Values {
         let values: Self = toml_edit::de::from_str(body).map_err(located)?;
         within("approvals.hold_seconds", values.approvals.hold_seconds, 0.0, 86_400.0)?;
         within("approvals.expire_hours", values.approvals.expire_hours, 0.0001, 87_600.0)?;
+        within("approvals.distrust_minutes", values.approvals.distrust_minutes, 0.0, 525_600.0)?;
         Ok(Self { text: text.to_owned(), tables: toml_edit::de::from_str(body).map_err(located)?, ..values })
     }
 

@@ -28,7 +28,7 @@ pub use self::moment::Moment;
 pub use self::output::{Content, Output};
 pub use self::overlay::{Contents, Overlay};
 pub use self::page::Listing;
-pub use self::plan::{Applied, Consent, Fact, Plan, Settled, StoredPlan, Target};
+pub use self::plan::{Applied, Consent, Editable, Fact, Plan, Reach, Settled, StoredPlan, Target};
 pub use self::preview::{Block, Enclosure, MailPreview, Preview};
 pub use self::scalar::Scalar;
 pub use self::typed::{Action, Query, Toolbox};
@@ -80,6 +80,8 @@ impl Traits {
         idempotent: false,
     };
     pub const WRITE: Self = Self { effect: Effect::Write, undoable: true, ..Self::DESTRUCTIVE };
+    /// It makes files among Salver's exports and nothing else. Later calls need them, so a rehearsal makes them too.
+    pub const EXPORT: Self = Self { runs_in_rehearsal: true, ..Self::WRITE };
     pub const READ: Self =
         Self { effect: Effect::Read, runs_in_rehearsal: true, idempotent: true, ..Self::DESTRUCTIVE };
 }
@@ -119,6 +121,12 @@ pub trait Tool: Send + Sync {
 
     /// Does it. An error means that nothing was changed, unless its code is `outcome_unknown`.
     async fn apply(&self, change: &Value, call: &Call) -> Result<Applied>;
+
+    /// In a rehearsal, in place of `apply`: what the answer would be, as far as that is known. `after` is the call's
+    /// overlay with this change in it.
+    async fn foresee(&self, _change: &Value, _after: &Overlay, _call: &Call) -> Result<Output> {
+        Ok(Output::default())
+    }
 
     /// After a crash or a panic in `apply`: did the effect happen?
     async fn settle(&self, _change: &Value, _call: &Call) -> Result<Settled> {

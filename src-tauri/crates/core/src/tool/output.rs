@@ -71,6 +71,18 @@ impl Output {
         Self { content: vec![Content::text(text)] }
     }
 
+    /// Puts the fields of an object first. They are spliced as text, because parsing would turn 399.00 into 399.0.
+    pub(crate) fn marked(mut self, fields: &serde_json::Value) -> Self {
+        let mark = fields.to_string();
+        match self.content.first_mut() {
+            Some(Content::Text { text }) if text.starts_with("{\"") => {
+                text.replace_range(..1, &format!("{},", &mark[..mark.len() - 1]));
+            }
+            _ => self.content.push(Content::text(mark)),
+        }
+        self
+    }
+
     /// All of its text.
     pub fn to_text(&self) -> String {
         self.content.iter().filter_map(Content::as_text).collect::<Vec<_>>().join("\n")

@@ -20,6 +20,11 @@ impl Overlay {
         self.0.iter()
     }
 
+    /// With what a plan [leaves](super::Plan::leaves).
+    pub fn add(&mut self, leaves: &[(String, Contents)]) {
+        leaves.iter().for_each(|(key, contents)| self.set(key.clone(), contents.clone()));
+    }
+
     pub fn set(&mut self, key: String, contents: Contents) {
         Arc::make_mut(&mut self.0).insert(key, contents);
     }

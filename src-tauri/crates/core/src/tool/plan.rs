@@ -7,6 +7,7 @@ use ts_rs::TS;
 
 use super::{Contents, Output, Preview};
 use crate::Result;
+use crate::approvals::Grounds;
 
 /// Something that a plan changes. Keys are shared by all servers, so they start with a kind: `order:SO1`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -30,6 +31,10 @@ pub enum Fact {
     Path {
         path: String,
     },
+    /// The folder from which the plan's paths start.
+    Root {
+        folder: String,
+    },
     Recipient {
         address: String,
     },
@@ -51,6 +56,40 @@ pub enum Consent {
     Given,
 }
 
+/// Where this one call goes, which matters once its chain has read outside text.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Reach {
+    /// Outside, if its tool says that it sends there.
+    #[default]
+    ByTraits,
+    /// Only to a host that the owner's settings name.
+    Allowed,
+    /// Only to its server's one address, so what that server itself has said does not count.
+    OwnServer,
+    /// To something that will later act on its words, as an agent does.
+    Onward,
+}
+
+/// An argument that the owner may correct on the card.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Editable {
+    pub name: String,
+    pub label: String,
+    /// As the change has it, which the arguments may have left to a default.
+    pub value: String,
+    pub is_long: bool,
+    /// An argument that says the same in another form, and so goes when this one is corrected.
+    pub replaces: Option<String>,
+}
+
+impl Editable {
+    pub fn new(name: &str, label: &str, value: &str) -> Self {
+        Self { name: name.into(), label: label.into(), value: value.into(), is_long: false, replaces: None }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Plan<Change = Value> {
     pub change: Change,
@@ -60,6 +99,10 @@ pub struct Plan<Change = Value> {
     pub consent: Consent,
     /// This call cannot be undone, even if its tool usually can.
     pub irreversible: bool,
+    #[serde(default)]
+    pub reach: Reach,
+    #[serde(default)]
+    pub editable: Vec<Editable>,
     /// What targets will hold afterwards, for the [`Overlay`](super::Overlay) of the plans that follow.
     #[serde(skip)]
     pub leaves: Vec<(String, Contents)>,
@@ -74,6 +117,8 @@ impl<Change> Plan<Change> {
             facts: Vec::new(),
             consent: Consent::ByPolicy,
             irreversible: false,
+            reach: Reach::ByTraits,
+            editable: Vec::new(),
             leaves: Vec::new(),
         }
     }
@@ -93,6 +138,11 @@ impl<Change> Plan<Change> {
         self
     }
 
+    pub fn editable(mut self, field: Editable) -> Self {
+        self.editable.push(field);
+        self
+    }
+
     pub fn ask(self, reason: impl Into<String>) -> Self {
         Self { consent: Consent::Needed { reason: reason.into() }, ..self }
     }
@@ -103,19 +153,33 @@ impl<Change> Plan<Change> {
     }
 
     pub fn already_allowed(self) -> Self {
-        Self { consent: Consent::Given, ..self }
+        Self { consent: Consent::Given, reach: Reach::Allowed, ..self }
     }
 
     pub(crate) fn into_json(self) -> Result<Plan>
     where
         Change: Serialize,
     {
-        let Self { change, preview, targets, facts, consent, irreversible, leaves } = self;
-        Ok(Plan { change: serde_json::to_value(change)?, preview, targets, facts, consent, irreversible, leaves })
+        let Self { change, preview, targets, facts, consent, irreversible, reach, editable, leaves } = self;
+        let change = serde_json::to_value(change)?;
+        Ok(Plan { change, preview, targets, facts, consent, irreversible, reach, editable, leaves })
     }
 }
 
 impl Plan {
+    /// How the world, as a `fresh` plan finds it, differs from what this one showed.
+    pub(crate) fn outdated_by(&self, fresh: &Self) -> Option<String> {
+        let absent_from = |plan: &Self, target: &Target| {
+            !plan.targets.iter().any(|other| other.key == target.key && other.version == target.version)
+        };
+        let changed = (self.targets.iter().find(|target| absent_from(fresh, target)))
+            .or(fresh.targets.iter().find(|target| absent_from(self, target)));
+        match changed {
+            Some(target) => Some(format!("Since then, {} has changed.", target.label)),
+            None => (fresh.irreversible && !self.irreversible).then(|| "It could no longer be undone.".into()),
+        }
+    }
+
     /// For tools that cannot say more about their effect than what they were asked.
     pub fn of_arguments(title: &str, arguments: &Value) -> Self {
         let fields = arguments.as_object().into_iter().flatten();
@@ -133,13 +197,15 @@ pub struct StoredPlan {
     pub format: u32,
     pub arguments: Value,
     pub plan: Plan,
+    #[serde(default)]
+    pub grounds: Grounds,
 }
 
 impl StoredPlan {
     pub const FORMAT: u32 = 1;
 
     pub fn new(arguments: Value, plan: Plan) -> Self {
-        Self { format: Self::FORMAT, arguments, plan }
+        Self { format: Self::FORMAT, arguments, plan, grounds: Grounds::default() }
     }
 }
 

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Applied, Call, Output, Plan, Settled, Tool, ToolSpec, Traits, schema};
+use super::{Applied, Call, Output, Overlay, Plan, Settled, Tool, ToolSpec, Traits, schema};
 use crate::{Error, Result};
 
 /// A tool that changes no user data. `State` is what its server lends it.
@@ -35,6 +35,10 @@ pub trait Action<State>: DeserializeOwned + JsonSchema + Send + 'static {
 
     /// A local effect checks itself; a remote one answers [`Settled::Unknown`].
     fn settle(change: Self::Change, state: &State, call: &Call) -> impl Future<Output = Result<Settled>> + Send;
+
+    fn foresee(_change: Self::Change, _: &Overlay, _: &State, _: &Call) -> impl Future<Output = Result<Output>> + Send {
+        async { Ok(Output::default()) }
+    }
 
     fn confirm(_change: Self::Change, _: &State, _: &Call) -> impl Future<Output = Result<Option<Applied>>> + Send {
         async { Ok(None) }
@@ -142,6 +146,10 @@ impl<State: Send + Sync, A: Action<State>> Tool for ActionTool<State, A> {
 
     async fn settle(&self, change: &Value, call: &Call) -> Result<Settled> {
         A::settle(serde_json::from_value(change.clone())?, &self.state, call).await
+    }
+
+    async fn foresee(&self, change: &Value, after: &Overlay, call: &Call) -> Result<Output> {
+        A::foresee(serde_json::from_value(change.clone())?, after, &self.state, call).await
     }
 
     async fn confirm(&self, change: &Value, call: &Call) -> Result<Option<Applied>> {

@@ -13,7 +13,7 @@ use super::reply::download;
 use super::{Failure, Reply};
 use crate::App;
 
-const CSV_HEADER: [&str; 11] = [
+const CSV_HEADER: [&str; 12] = [
     "Time (UTC)",
     "Caller",
     "Server",
@@ -25,6 +25,7 @@ const CSV_HEADER: [&str; 11] = [
     "Call",
     "Chain",
     "Approval",
+    "Rule",
 ];
 
 /// Excel's limit is 32,767.
@@ -68,7 +69,7 @@ async fn csv(State(app): State<App>, Query(mut filter): Query<Filter>) -> Result
     Ok(download("text/csv; charset=utf-8", files::blocking(|| spreadsheet::csv(&CSV_HEADER, rows)).await?))
 }
 
-fn csv_row(CallDetail { summary: call, arguments, output, error, .. }: CallDetail) -> [String; 11] {
+fn csv_row(CallDetail { summary: call, arguments, output, error, .. }: CallDetail) -> [String; 12] {
     let result = output.map(|output| output.to_text()).or(error.map(|error| error.to_string())).unwrap_or_default();
     let cut = |text: String| match text.char_indices().nth(LONGEST_CELL) {
         Some((end, _)) => format!("{}…", &text[..end]),
@@ -86,6 +87,7 @@ fn csv_row(CallDetail { summary: call, arguments, output, error, .. }: CallDetai
         call.id,
         call.chain_id,
         call.approval_id.unwrap_or_default(),
+        call.rule.map(|rule| rule.words).unwrap_or_default(),
     ]
 }
 

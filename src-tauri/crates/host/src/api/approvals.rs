@@ -1,5 +1,7 @@
 //! The inbox, and the owner's decisions.
 
+use std::collections::BTreeMap;
+
 use axum::extract::{Path, Query, State};
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
@@ -42,6 +44,7 @@ pub(super) fn routes() -> Router<App> {
         .route("/approvals/{id}", get(show))
         .route("/approvals/{id}/approve", post(approve))
         .route("/approvals/{id}/deny", post(deny))
+        .route("/approvals/{id}/edit", post(edit))
         .route("/approvals/{id}/refresh", post(refresh))
         .route("/approvals/{id}/resolve", post(resolve))
 }
@@ -78,6 +81,15 @@ async fn deny(
     Json(denial): Json<Denial>,
 ) -> Reply<Approval> {
     Ok(Json(app.gate.deny(&id, &owner.signature(), denial.reason).await?))
+}
+
+/// Takes new values by argument, and answers with the request as it then is: planned again, and still pending.
+async fn edit(
+    State(app): State<App>,
+    Path(id): Path<String>,
+    Json(edits): Json<BTreeMap<String, String>>,
+) -> Reply<Approval> {
+    Ok(Json(app.gate.amend(&id, edits).await?))
 }
 
 /// Answers with the fresh request.

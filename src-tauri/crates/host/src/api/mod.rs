@@ -23,8 +23,11 @@ pub mod mail;
 mod model;
 pub mod order_backend;
 pub mod orders;
+pub mod provenance;
+pub mod rehearsals;
 pub mod remarkable;
 mod reply;
+mod rules;
 pub mod runs;
 pub mod secrets;
 pub mod settings;
@@ -64,7 +67,10 @@ pub(crate) fn routes(app: &App) -> Router<App> {
         .merge(model::routes())
         .merge(order_backend::routes())
         .merge(orders::routes())
+        .merge(provenance::routes())
+        .merge(rehearsals::routes())
         .merge(remarkable::routes())
+        .merge(rules::routes())
         .merge(runs::routes())
         .merge(secrets::routes())
         .merge(settings::routes())

@@ -62,6 +62,10 @@ impl Server for Listing {
         About { id: self.upstream.id.clone(), title: self.upstream.title(), description, instructions }
     }
 
+    fn returns_outside_text(&self) -> bool {
+        true
+    }
+
     fn readiness(&self, _: &Values) -> Readiness {
         self.upstream.spec().map_or_else(|error| Readiness::NotSetUp { hint: error.message }, |_| Readiness::Ready)
     }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use salver_core::text::clip;
 use salver_core::tool::foreign::{Schemas, flatten};
-use salver_core::tool::{Applied, Call, Effect, Plan, Tool, ToolSpec, Traits};
+use salver_core::tool::{Applied, Call, Effect, Plan, Reach, Tool, ToolSpec, Traits};
 use salver_core::{Code, Error, Result, ids};
+use salver_servers::http::is_allowed;
 use salver_servers::openapi::{Api, Operation};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -131,7 +132,13 @@ impl Tool for HostedTool {
     async fn plan(&self, arguments: &Value, _: &Call) -> Result<Plan> {
         self.ensure_unchanged().await?;
         if let Some((api, operation)) = &self.operation {
-            return api.plan(&self.upstream.title(), operation, arguments);
+            let is_named = is_allowed(&api.services.settings.current(), &api.address(operation)?);
+            let reach = match (is_named, operation.only_reads()) {
+                (true, _) => Reach::Allowed,
+                (false, true) => Reach::OwnServer,
+                (false, false) => Reach::ByTraits,
+            };
+            return Ok(Plan { reach, ..api.plan(&self.upstream.title(), operation, arguments)? });
         }
         let mut plan = Plan::of_arguments(&self.spec.title, arguments);
         let first = arguments.as_object().and_then(|given| given.values().find_map(Value::as_str)?.lines().next());

@@ -53,6 +53,12 @@ impl Change {
         })
     }
 
+    /// The caller's next update builds on this one, as it would after the write.
+    pub fn foresee(self, contacts: &Contacts, call: &Call) -> Result<Output> {
+        self.writes.iter().for_each(|write| remember(contacts, call, &write.url, write.after.as_deref()));
+        Output::json(&self.answer)
+    }
+
     /// Of several writes, those that fail move from the answer's `items` to its `failed`, and the others stand.
     pub async fn apply(self, contacts: &Contacts, call: &Call) -> Result<Applied> {
         let (Self { writes, mut answer }, (mut state, dav)) = (self, contacts.open().await?);
@@ -66,9 +72,7 @@ impl Change {
             match outcome {
                 Ok((after, etag)) => {
                     state.note(&write.url, after.as_deref(), etag);
-                    for (id, card) in cards_of(&write.url, after.as_deref().unwrap_or_default()) {
-                        contacts.memory.lock().saw(&call.caller.id, card.person(id));
-                    }
+                    remember(contacts, call, &write.url, after.as_deref());
                     edits.push(Edit { url: write.url, name: write.name, before: write.before, after });
                 }
                 Err(error) => {
@@ -88,6 +92,12 @@ impl Change {
         }
         contacts.keep(&state).await;
         Applied::undoable(Output::json(&answer)?, &Written { edits })
+    }
+}
+
+fn remember(contacts: &Contacts, call: &Call, url: &str, text: Option<&str>) {
+    for (id, card) in cards_of(url, text.unwrap_or_default()) {
+        contacts.memory.lock().saw(&call.caller.id, card.person(id));
     }
 }
 

@@ -1,13 +1,13 @@
 //! Creating, changing and deleting one contact.
 
-use salver_core::tool::{Action, Applied, Call, Plan, Preview, Settled, Traits};
+use salver_core::tool::{Action, Applied, Call, Output, Overlay, Plan, Preview, Settled, Traits};
 use salver_core::{Error, Result, ids};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::Contacts;
-use super::change::{Change, Write};
+use super::change::{Change, Write, target_key};
 use super::copy::cards_of;
 use super::read::no_contact;
 use super::vcard::{Card, Fields, Person, readable};
@@ -70,6 +70,10 @@ impl Action<Contacts> for CreateContact {
         change.apply(contacts, call).await
     }
 
+    async fn foresee(change: Change, _: &Overlay, contacts: &Contacts, call: &Call) -> Result<Output> {
+        change.foresee(contacts, call)
+    }
+
     async fn settle(_: Change, _: &Contacts, _: &Call) -> Result<Settled> {
         Ok(Settled::Unknown)
     }
@@ -102,7 +106,11 @@ impl Opened {
         let found = state.find(id).ok_or_else(|| state.fault.clone().map_or_else(|| no_contact(id), Error::from))?;
         let (url, book, known) = (found.url.to_owned(), found.book.name.clone(), found.person.clone());
         let known = contacts.memory.lock().recall(&call.caller.id, &known.contact_id).cloned().unwrap_or(known);
-        let text = dav.read_for_edit(&url).await?.ok_or_else(|| no_contact(id))?.0;
+        let text = match call.overlay.get(&target_key(&url)) {
+            Some(planned) => planned.as_ref().map(|bytes| String::from_utf8_lossy(bytes).into_owned()),
+            None => dav.read_for_edit(&url).await?.map(|(text, _)| text),
+        };
+        let text = text.ok_or_else(|| no_contact(id))?;
         let card = cards_of(&url, &text)
             .into_iter()
             .find(|(own, _)| *own == known.contact_id)
@@ -176,6 +184,10 @@ impl Action<Contacts> for UpdateContact {
         change.apply(contacts, call).await
     }
 
+    async fn foresee(change: Change, _: &Overlay, contacts: &Contacts, call: &Call) -> Result<Output> {
+        change.foresee(contacts, call)
+    }
+
     async fn settle(_: Change, _: &Contacts, _: &Call) -> Result<Settled> {
         Ok(Settled::Unknown)
     }
@@ -215,6 +227,10 @@ impl Action<Contacts> for DeleteContact {
 
     async fn apply(change: Change, contacts: &Contacts, call: &Call) -> Result<Applied> {
         change.apply(contacts, call).await
+    }
+
+    async fn foresee(change: Change, _: &Overlay, contacts: &Contacts, call: &Call) -> Result<Output> {
+        change.foresee(contacts, call)
     }
 
     async fn settle(_: Change, _: &Contacts, _: &Call) -> Result<Settled> {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use salver_core::text::clip;
-use salver_core::tool::{Action, Applied, Call, Plan, Preview, Settled, Traits};
+use salver_core::tool::{Action, Applied, Call, Output, Overlay, Plan, Preview, Settled, Traits};
 use salver_core::{Code, Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -110,6 +110,10 @@ impl Action<Contacts> for UploadVCard {
 
     async fn apply(change: Change, contacts: &Contacts, call: &Call) -> Result<Applied> {
         change.apply(contacts, call).await
+    }
+
+    async fn foresee(change: Change, _: &Overlay, contacts: &Contacts, call: &Call) -> Result<Output> {
+        change.foresee(contacts, call)
     }
 
     async fn settle(_: Change, _: &Contacts, _: &Call) -> Result<Settled> {

@@ -20,6 +20,11 @@ pub fn allowed_hosts(settings: &Values) -> Result<Vec<String>> {
     Ok(settings.section::<Section>("http")?.unwrap_or_default().allow)
 }
 
+/// Whether an entry names this address's host.
+pub fn is_allowed(settings: &Values, url: &str) -> bool {
+    Allow::of(settings).ok().zip(Url::parse(url).ok()).is_some_and(|(allow, url)| allow.covers(&url))
+}
+
 pub async fn set_allowed(services: &Services, host: String, is_allowed: bool) -> Result<()> {
     let host = host.trim().to_owned();
     allowed_hosts(&services.settings.current())?;

@@ -46,7 +46,8 @@ struct Answer {
 impl Action<Http> for Get {
     const NAME: &str = "Http_get";
     const TITLE: &str = "Fetch a web address";
-    const TRAITS: Traits = Traits { sends_outside: true, returns_outside_text: true, ..Traits::DESTRUCTIVE };
+    const TRAITS: Traits =
+        Traits { runs_in_rehearsal: true, sends_outside: true, returns_outside_text: true, ..Traits::DESTRUCTIVE };
     type Change = Self;
 
     async fn plan(self, http: &Http, _: &Call) -> Result<Plan<Self>> {

@@ -12,7 +12,7 @@ use salver_core::Services;
 use salver_core::server::{About, Server};
 use salver_core::tool::{Tool, Toolbox};
 
-pub use self::allow::{allowed_hosts, set_allowed};
+pub use self::allow::{allowed_hosts, is_allowed, set_allowed};
 
 #[derive(Clone)]
 pub struct Http {

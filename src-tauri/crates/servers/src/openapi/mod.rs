@@ -86,6 +86,11 @@ impl Api {
         Ok(Endpoint { url: url.ok_or_else(none)?, ..self.endpoint.clone() })
     }
 
+    /// Where an operation's requests go.
+    pub fn address(&self, operation: &Operation) -> Result<String> {
+        Ok(self.endpoint_of(operation)?.url)
+    }
+
     /// The request is the preview. `server` is the title of the server.
     pub fn plan(&self, server: &str, operation: &Operation, arguments: &Value) -> Result<Plan> {
         let request = operation.request(&self.endpoint_of(operation)?, arguments)?;

@@ -40,7 +40,7 @@ impl Selection {
 impl Action<Orders> for ExportOrders {
     const NAME: &str = "export_orders";
     const TITLE: &str = "Export orders";
-    const TRAITS: Traits = Traits::WRITE;
+    const TRAITS: Traits = Traits::EXPORT;
     type Change = Selection;
 
     async fn plan(self, orders: &Orders, _: &Call) -> Result<Plan<Selection>> {

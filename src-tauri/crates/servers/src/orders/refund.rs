@@ -2,7 +2,7 @@
 
 use rusqlite::Connection;
 use rust_decimal::Decimal;
-use salver_core::tool::{Action, Applied, Call, Fact, Output, Plan, Preview, Settled, Traits};
+use salver_core::tool::{Action, Applied, Call, Editable, Fact, Output, Plan, Preview, Settled, Traits};
 use salver_core::{Code, Error, Result, ids};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -62,9 +62,10 @@ impl Action<Orders> for CreateRefundTicket {
             preview = preview.text("Sent to", format!("{}: {} {}", backend.name(), request.method, request.url));
         }
         let live_order = sending.map(|_| order.clone());
+        let editable = vec![Editable::new("reason", "Reason", &reason)];
         let plan =
             Plan::new(Refund { order_no: order.id.clone(), reason, version: version.clone(), live_order }, preview);
-        Ok(Plan { facts, ..plan }.target(
+        Ok(Plan { facts, editable, ..plan }.target(
             format!("order:{}", order.key()),
             format!("order {}", order.id),
             Some(version),

@@ -10,6 +10,7 @@ mod freshness;
 pub mod gallery;
 mod imports;
 mod library;
+mod news;
 mod picture;
 mod records;
 pub mod render;
@@ -25,6 +26,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use salver_core::events::Event;
+use salver_core::feed::Feed;
 use salver_core::server::{About, Readiness, Server};
 use salver_core::settings::Values;
 use salver_core::tool::{Tool, Toolbox};
@@ -121,6 +123,10 @@ impl Server for Remarkable {
             Ok(None) if !self.is_set_up(settings) => Readiness::NotSetUp { hint: settings::absent().message },
             Ok(_) => Readiness::Ready,
         }
+    }
+
+    fn feed(&self) -> Option<Arc<dyn Feed>> {
+        Some(Arc::new(self.clone()))
     }
 
     fn tools(&self) -> Vec<Arc<dyn Tool>> {

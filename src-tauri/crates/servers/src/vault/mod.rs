@@ -5,5 +5,6 @@ mod guard;
 pub mod inspect;
 pub mod obsidian;
 mod path;
+mod planned;
 pub mod roots;
 pub mod sample;

@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 
 use salver_core::server::Readiness;
 use salver_core::settings::{Edit, Values};
+use salver_core::tool::Fact;
 use salver_core::{Code, Error, Result, Services, files};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
 use serde_json::json;
+
+use super::path::VaultPath;
 
 /// A tool's arguments, and the vault that they are about.
 #[derive(Deserialize)]
@@ -93,6 +96,14 @@ pub fn real(services: &Services, root: &str) -> Result<PathBuf> {
     }
     let path = absolute(services, root).canonicalize().map_err(|cause| unusable(cause.to_string()))?;
     if path.is_dir() { Ok(path) } else { Err(unusable("it is a file, not a folder".into())) }
+}
+
+/// What rules can know about a change to these files.
+pub(super) fn facts_of<'a>(root: &Path, paths: impl IntoIterator<Item = &'a VaultPath>) -> Vec<Fact> {
+    let mut facts: Vec<_> = paths.into_iter().map(|path| Fact::Path { path: path.to_string() }).collect();
+    facts.dedup();
+    facts.push(Fact::Root { folder: root.display().to_string() });
+    facts
 }
 
 /// A relative root starts at the home, since the host's working folder is whatever launched it.

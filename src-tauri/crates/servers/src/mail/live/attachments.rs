@@ -133,7 +133,7 @@ pub struct SaveAttachment {
 impl Action<Mail> for SaveAttachment {
     const NAME: &str = "Email_saveAttachment";
     const TITLE: &str = "Save an attachment";
-    const TRAITS: Traits = Traits { returns_outside_text: true, ..Traits::WRITE };
+    const TRAITS: Traits = Traits { returns_outside_text: true, ..Traits::EXPORT };
     type Change = (Handle, String);
 
     async fn plan(self, mail: &Mail, _: &Call) -> Result<Plan<Self::Change>> {

@@ -4,6 +4,7 @@ mod copy;
 mod find;
 mod freshness;
 mod mirror;
+mod news;
 mod people;
 mod read;
 mod rows;
@@ -12,6 +13,7 @@ mod workers;
 
 use std::sync::Arc;
 
+use salver_core::feed::Feed;
 use salver_core::server::{About, Readiness, Server};
 use salver_core::settings::Values;
 use salver_core::tool::{Tool, Toolbox};
@@ -40,6 +42,10 @@ impl Server for EmailStore {
 
     fn readiness(&self, settings: &Values) -> Readiness {
         super::readiness(settings)
+    }
+
+    fn feed(&self) -> Option<Arc<dyn Feed>> {
+        Some(Arc::new(Self(self.0.clone())))
     }
 
     fn tools(&self) -> Vec<Arc<dyn Tool>> {

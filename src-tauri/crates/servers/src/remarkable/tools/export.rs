@@ -64,7 +64,7 @@ enum Age {
 impl Action<Remarkable> for ExportPng {
     const NAME: &str = "Remarkable_exportPng";
     const TITLE: &str = "Export pages as PNG";
-    const TRAITS: Traits = Traits { idempotent: true, ..Traits::WRITE };
+    const TRAITS: Traits = Traits { idempotent: true, ..Traits::EXPORT };
     type Change = Selection;
 
     async fn plan(self, server: &Remarkable, call: &Call) -> Result<Plan<Selection>> {

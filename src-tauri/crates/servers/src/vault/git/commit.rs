@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::Git;
 use super::history::short;
+use super::rehearsed::Taken;
 use super::repo::Repo;
 use super::stage::{MOST_NAMED, Selection};
 use super::transition::{BranchMove, Transition};
@@ -45,8 +46,8 @@ impl Action<Git> for InVault<Commit> {
     const TRAITS: Traits = Traits::WRITE;
     type Change = Planned;
 
-    async fn plan(self, git: &Git, _: &Call) -> Result<Plan<Planned>> {
-        git.visit(self.vault_root_path, move |repo| self.arguments.plan(repo)).await
+    async fn plan(self, git: &Git, call: &Call) -> Result<Plan<Planned>> {
+        git.visit(self.vault_root_path, call, move |repo| self.arguments.plan(repo)).await
     }
 
     async fn apply(planned: Planned, git: &Git, _: &Call) -> Result<Applied> {
@@ -101,7 +102,8 @@ impl Commit {
             .text("Message", &message)
             .text("Branch", branch.trim_start_matches("refs/heads/"));
         let planned = Planned { selection: selection.clone(), message, parent: repo.tip(&branch), branch };
-        selection.describe(repo, Plan::new(planned, preview), COMMIT_HOOKS)
+        let plan = selection.describe(repo, Plan::new(planned, preview), COMMIT_HOOKS)?;
+        Ok(repo.note_taken(plan, Taken::Committed, selection.entries.keys()))
     }
 }
 

@@ -4,6 +4,7 @@ mod commit;
 mod history;
 mod patches;
 mod program;
+mod rehearsed;
 mod repo;
 mod stage;
 mod status;
@@ -38,10 +39,12 @@ impl Git {
     async fn visit<T: Send + 'static>(
         &self,
         root: Option<String>,
+        call: &Call,
         work: impl FnOnce(&Repo) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let services = self.services.clone();
-        self.visit_at(blocking(move || roots::choose(&services, root.as_deref())).await?, work).await
+        let (services, overlay) = (self.services.clone(), call.overlay.clone());
+        blocking(move || work(&Repo::open(roots::choose(&services, root.as_deref())?, &services.home)?.under(overlay)))
+            .await
     }
 
     async fn visit_at<T: Send + 'static>(
@@ -66,8 +69,8 @@ impl<R: Reader> Query<Git> for InVault<R> {
     const NAME: &str = R::NAME;
     const TITLE: &str = R::TITLE;
 
-    async fn run(self, git: &Git, _: &Call) -> Result<Output> {
-        git.visit(self.vault_root_path, move |repo| self.arguments.read(repo)).await
+    async fn run(self, git: &Git, call: &Call) -> Result<Output> {
+        git.visit(self.vault_root_path, call, move |repo| self.arguments.read(repo)).await
     }
 }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use git2::{Commit, ErrorCode, Repository, RepositoryState, Tree};
 use salver_core::home::Home;
+use salver_core::tool::Overlay;
 use salver_core::{Code, Error, Result};
 use salver_git::{Config, OrExplain};
 
@@ -22,6 +23,8 @@ pub struct Repo {
     config: OnceCell<Config>,
     /// Whether each path that was asked about has a filter.
     pub(super) filtered: RefCell<HashMap<VaultPath, bool>>,
+    /// Empty in an ordinary call.
+    pub(super) overlay: Overlay,
 }
 
 impl Repo {
@@ -44,7 +47,12 @@ impl Repo {
             prefix,
             config: OnceCell::new(),
             filtered: RefCell::default(),
+            overlay: Overlay::default(),
         })
+    }
+
+    pub(super) fn under(self, overlay: Overlay) -> Self {
+        Self { overlay, ..self }
     }
 
     pub(super) fn config(&self) -> &Config {
@@ -83,7 +91,8 @@ impl Repo {
     pub(super) fn parse(&self, typed: Option<&str>) -> Result<VaultPath> {
         let path = VaultPath::parse(typed.unwrap_or_default(), &self.root)?;
         let note = path.parent().join(&format!("{}.md", path.name()));
-        let path = if !self.root.join(&path).exists() && self.root.join(&note).exists() { note } else { path };
+        let is_there = |path: &VaultPath| self.planned(path).is_some() || self.root.join(path).exists();
+        let path = if !is_there(&path) && is_there(&note) { note } else { path };
         self.private.check(&path, "open").map(|()| path)
     }
 

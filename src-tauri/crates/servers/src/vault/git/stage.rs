@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use git2::{ObjectType, Oid};
-use salver_core::tool::{Action, Applied, Call, Fact, Output, Plan, Preview, Settled, Traits};
+use salver_core::tool::{Action, Applied, Call, Contents, Output, Plan, Preview, Settled, Traits};
 use salver_core::{Error, Result, ids, suggest};
 use salver_git::{OrExplain, PATHS_AT_ONCE, STAGING_HOOKS};
 use schemars::JsonSchema;
@@ -12,11 +12,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Git;
+use super::rehearsed::Taken;
 use super::repo::{Repo, covers, covers_exactly};
 use super::status::Changed;
 use super::transition::{Held, Transition};
 use crate::vault::path::VaultPath;
-use crate::vault::roots::InVault;
+use crate::vault::roots::{InVault, facts_of};
 
 pub(super) const MOST_NAMED: usize = 20;
 const LARGEST_SHOWN: u64 = 1 << 20;
@@ -47,7 +48,7 @@ impl Selection {
                     "{path} is ignored by .gitignore, so it is never staged. Leave it out."
                 )));
             }
-            if !repo.root.join(path).exists() && !is_tracked() {
+            if !repo.root.join(path).exists() && repo.planned(path).is_none() && !is_tracked() {
                 let hint = suggest::hint(path.as_str(), changes.iter().map(|change| change.path.as_str()));
                 return Err(Error::not_found(format!(
                     "There is no file {path}.{hint} Git_status lists the changed ones."
@@ -81,20 +82,27 @@ impl Selection {
             // Git stores a link itself, and what it leads to may be outside the vault.
             let size =
                 file.symlink_metadata().ok().filter(|found| is_from_disk && found.is_file()).map(|found| found.len());
-            let on_disk = size.and_then(|_| Oid::hash_file(ObjectType::Blob, &file).ok());
+            let planned = if is_from_disk { repo.planned(path) } else { repo.taken(Taken::Staged, path) };
+            let on_disk = match planned {
+                Some(contents) => contents.as_ref().and_then(|bytes| Oid::hash_object(ObjectType::Blob, bytes).ok()),
+                None => size.and_then(|_| Oid::hash_file(ObjectType::Blob, &file).ok()),
+            };
             state += &format!("\n{path} {held:?} {on_disk:?}");
-            plan.facts.push(Fact::Path { path: path.to_string() });
             if number < MOST_NAMED {
                 let stored = |held: &Held| match held {
                     Some((id, _)) => Some(repo.git.find_blob(id.parse().ok()?).ok()?.content().to_vec()),
                     None => Some(Vec::new()),
                 };
-                let new = match size {
-                    Some(size) => (size <= LARGEST_SHOWN).then(|| std::fs::read(&file).ok()).flatten(),
-                    None => stored(if is_from_disk { &None } else { held }),
+                let bytes_of = |contents: &Contents| Some(contents.as_deref().unwrap_or_default().to_vec());
+                let new = match (planned, size) {
+                    (Some(contents), _) => bytes_of(contents),
+                    (None, Some(size)) => (size <= LARGEST_SHOWN).then(|| std::fs::read(&file).ok()).flatten(),
+                    (None, None) => stored(if is_from_disk { &None } else { held }),
                 };
-                let texts =
-                    [stored(&repo.committed(tree.as_ref(), path)), new].map(|bytes| String::from_utf8(bytes?).ok());
+                let old = repo
+                    .taken(Taken::Committed, path)
+                    .map_or_else(|| stored(&repo.committed(tree.as_ref(), path)), bytes_of);
+                let texts = [old, new].map(|bytes| String::from_utf8(bytes?).ok());
                 plan.preview = match texts {
                     [Some(old), Some(new)] if !repo.is_filtered(path) => plan.preview.diff(path.as_str(), &old, &new),
                     _ => plan.preview.text("File", path),
@@ -104,6 +112,7 @@ impl Selection {
         if self.entries.len() > MOST_NAMED {
             plan.preview = plan.preview.text("Also", format!("{} more files.", self.entries.len() - MOST_NAMED));
         }
+        plan.facts = facts_of(&repo.root, self.entries.keys());
         let plan = plan.target(repo.key(), "the git repository", Some(ids::digest(state)));
         Ok(match repo.hooks(hooks).join(", ").as_str() {
             "" => plan,
@@ -167,13 +176,14 @@ impl Action<Git> for InVault<Add> {
     const TRAITS: Traits = Traits { idempotent: true, ..Traits::WRITE };
     type Change = Selection;
 
-    async fn plan(self, git: &Git, _: &Call) -> Result<Plan<Selection>> {
+    async fn plan(self, git: &Git, call: &Call) -> Result<Plan<Selection>> {
         let plan = move |repo: &Repo| {
             let selection = Selection::at(repo, &self.arguments.paths)?;
             let preview = Preview::new(Self::TITLE, self.arguments.paths.join(", "));
-            selection.describe(repo, Plan::new(selection.clone(), preview), STAGING_HOOKS)
+            let plan = selection.describe(repo, Plan::new(selection.clone(), preview), STAGING_HOOKS)?;
+            Ok(repo.note_taken(plan, Taken::Staged, selection.entries.keys()))
         };
-        git.visit(self.vault_root_path, plan).await
+        git.visit(self.vault_root_path, call, plan).await
     }
 
     async fn apply(selection: Selection, git: &Git, _: &Call) -> Result<Applied> {

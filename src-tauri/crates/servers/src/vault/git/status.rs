@@ -100,6 +100,7 @@ impl Repo {
             }
         }
         changes.retain(|change| change.staged.or(change.unstaged).is_some());
+        self.add_planned(&mut changes)?;
         Ok(changes)
     }
 }

@@ -3,6 +3,7 @@
 pub(super) mod files;
 mod index;
 mod names;
+mod news;
 mod note;
 mod relink;
 mod resolve;
@@ -13,8 +14,10 @@ mod tools;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use salver_core::events::Event;
+use salver_core::feed::Feed;
 use salver_core::files::blocking;
 use salver_core::server::{About, Readiness, Server};
 use salver_core::settings::Values;
@@ -28,6 +31,7 @@ use self::seen::{Memory, Seen};
 use super::roots;
 
 const ID: &str = "obsidian";
+const BETWEEN_ANNOUNCEMENTS: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]
 pub struct Obsidian {
@@ -53,6 +57,14 @@ impl Obsidian {
                 let this = follower.clone();
                 let _ = blocking(move || this.index_roots()).await;
                 while !matches!(events.next().await.event, Event::Settings | Event::Reset) {}
+            }
+        });
+        let (stirred, events) = (obsidian.indexes.stirred.clone(), services.events.clone());
+        tokio::spawn(async move {
+            loop {
+                stirred.notified().await;
+                events.emit(Event::Data { server: ID.into() });
+                tokio::time::sleep(BETWEEN_ANNOUNCEMENTS).await;
             }
         });
         obsidian
@@ -116,6 +128,10 @@ impl Server for Obsidian {
 
     fn tools(&self) -> Vec<Arc<dyn Tool>> {
         tools::all(self)
+    }
+
+    fn feed(&self) -> Option<Arc<dyn Feed>> {
+        Some(Arc::new(self.clone()))
     }
 
     fn undoer(&self) -> Option<Arc<dyn Undoer>> {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use salver_core::text::clip;
-use salver_core::tool::{Block, Call, Enclosure, MailPreview, Plan, Preview, Scalar};
+use salver_core::tool::{Block, Call, Editable, Enclosure, MailPreview, Plan, Preview, Scalar};
 use salver_core::{Code, Error, Result, ids};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -110,7 +110,13 @@ impl Composition {
         if let Some(Original { head, .. }) = &original {
             preview = preview.text("In reply to", format!("{}: {}", written(&head.from).join(", "), head.subject));
         }
-        let plan = Plan::new(letter, warning.into_iter().fold(preview, Preview::warning));
+        let body = Editable {
+            is_long: true,
+            replaces: letter.html.as_ref().map(|_| "html".into()),
+            ..Editable::new("body", "Text", &letter.text)
+        };
+        let editable = vec![Editable::new("subject", "Subject", &letter.subject), body];
+        let plan = Plan { editable, ..Plan::new(letter, warning.into_iter().fold(preview, Preview::warning)) };
         Ok((
             account.clone(),
             versions.into_iter().fold(plan, |plan, (key, name, digest)| plan.target(key, name, Some(digest))),

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use salver_core::tool::{Applied, Call, Output, Settled};
+use salver_core::tool::{Applied, Call, Output, Overlay, Settled};
 use salver_core::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -26,6 +26,34 @@ pub struct Change {
 impl Change {
     pub async fn apply(self, obsidian: &Obsidian, call: &Call) -> Result<Applied> {
         obsidian.visit_at(self.root.clone(), call, move |vault| self.run(&vault, Vec::new())).await
+    }
+
+    /// The chain learns what it would have learnt from making the change, so that its next write builds on this one.
+    pub async fn foresee(self, after: &Overlay, obsidian: &Obsidian, call: &Call) -> Result<Output> {
+        let (root, after) = (self.root.clone(), after.clone());
+        let foresee = move |Visit { view, memory, .. }| {
+            let left = |path: &VaultPath| after.get(&view.key(path)).cloned().flatten();
+            for step in &self.steps {
+                match (step, left(step.path())) {
+                    (Step::Move { from, to, .. }, _) => memory.moved(&view.key(from), &view.key(to)),
+                    (Step::Edit { path, .. } | Step::Append { path, .. }, Some(new)) => {
+                        let (old, new) = (view.text(path).ok().flatten(), String::from_utf8_lossy(&new));
+                        memory.wrote(&view.key(path), old.as_deref(), &new, self.overwrites);
+                    }
+                    _ => {}
+                }
+            }
+            self.output(left(&self.subject).or_else(|| view.read(&self.subject).ok().flatten()).as_deref().map(version))
+        };
+        obsidian.visit_at(root, call, foresee).await
+    }
+
+    fn output(&self, version: Option<String>) -> Result<Output> {
+        let mut answer = Map::from_iter([("vaultSubPath".to_owned(), self.subject.as_str().into())]);
+        answer.extend(version.map(|version| ("version".to_owned(), version.into())));
+        answer.extend(self.steps.is_empty().then(|| ("unchanged".to_owned(), true.into())));
+        answer.extend(self.answer.clone());
+        Output::json(&answer)
     }
 
     pub async fn settle(self, obsidian: &Obsidian, call: &Call) -> Result<Settled> {
@@ -56,13 +84,9 @@ impl Change {
         self.steps.iter().flat_map(Step::paths).for_each(|path| vault.indexes.touched(&view.root().join(path)));
         ran?;
         done.iter().for_each(|step| step.remember(vault, self.overwrites));
-        let mut answer = Map::from_iter([("vaultSubPath".to_owned(), self.subject.as_str().into())]);
         let written = done.iter().rev().find_map(|step| step.version_of(&self.subject));
         let current = || view.read(&self.subject).ok().flatten().as_deref().map(version);
-        answer.extend(written.or_else(current).map(|version| ("version".to_owned(), version.into())));
-        answer.extend(done.is_empty().then(|| ("unchanged".to_owned(), true.into())));
-        answer.extend(self.answer);
-        let output = Output::json(&answer)?;
+        let output = self.output(written.or_else(current))?;
         if done.contains(&Done::Unkept) {
             return Ok(output.into());
         }

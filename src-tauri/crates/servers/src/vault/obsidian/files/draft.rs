@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use salver_core::tool::{Block, Contents, Diff, Fact, Plan, Preview, Target};
+use salver_core::tool::{Block, Contents, Diff, Plan, Preview, Target};
 use salver_core::{Error, Result};
 use serde_json::{Map, Value};
 
@@ -11,6 +11,7 @@ use super::splice::Splice;
 use super::step::{Step, appended, is_taken};
 use super::view::LARGEST_READ;
 use super::{Change, Kind, VaultPath, View, version};
+use crate::vault::roots::facts_of;
 
 /// Undoing an edit needs the whole file as it was left, so a larger one is not kept.
 const LARGEST_KEPT: usize = 8 << 20;
@@ -161,11 +162,13 @@ impl Draft {
             overwrites: false,
         };
         let mut plan = Plan { targets: self.targets, leaves: self.leaves, ..Plan::new(change, preview) };
-        plan.facts = paths.iter().map(|path| Fact::Path { path: path.to_string() }).collect();
-        plan.facts.dedup();
         let is_trashed =
             |path: &VaultPath| path.names().next() == Some(TRASH) && self.moves.iter().any(|(to, _)| to == path);
-        let hidden = paths.iter().find(|path| path.is_hidden() && !is_trashed(path));
+        let mut paths: Vec<_> = paths.iter().filter(|path| !is_trashed(path)).collect();
+        // A write that changes nothing is still about its file.
+        paths.extend(paths.is_empty().then_some(subject));
+        plan.facts = facts_of(self.view.root(), paths.iter().copied());
+        let hidden = paths.iter().find(|path| path.is_hidden() && !plan.change.steps.is_empty());
         match (self.unkept, hidden) {
             (Some(path), _) => plan.irreversible(format!("{path} is too large to keep, so this cannot be undone.")),
             (_, Some(path)) => plan.ask(format!("{path} is a hidden file, which may be another program's settings.")),

@@ -63,6 +63,25 @@ impl From<Error> for Obstacle {
     }
 }
 
+impl Record {
+    /// The versions that it took a file from and to; `None` is no file. `moved` gives that of a file before its move.
+    pub fn transitions(
+        &self,
+        file: &VaultPath,
+        moved: impl Fn(&VaultPath) -> Option<String>,
+    ) -> Vec<[Option<String>; 2]> {
+        let transition = |done: &Done| match done {
+            Done::Edited { path, existed, new, splice, .. } if path == file => {
+                Some([splice.unapply(&new.0).filter(|_| *existed).map(|old| version(&old)), Some(version(&new.0))])
+            }
+            Done::Copied { path, version, .. } if path == file => Some([None, Some(version.clone())]),
+            Done::Moved { from, to, .. } if to == file => Some([None, Some(moved(from)?)]),
+            _ => None,
+        };
+        self.done.iter().filter_map(transition).collect()
+    }
+}
+
 impl Done {
     pub fn edited(path: &VaultPath, old: Option<&[u8]>, new: Vec<u8>, keep: bool, folders: Vec<VaultPath>) -> Self {
         if !keep {

@@ -13,10 +13,10 @@ use unicode_normalization::UnicodeNormalization;
 use super::disk::Disk;
 use super::{VaultPath, fold};
 use crate::vault::guard::Guard;
+use crate::vault::planned;
 
 /// A larger file can be listed and moved, but is never held in memory.
 pub(super) const LARGEST_READ: u64 = 64 << 20;
-const KEY_PREFIX: &str = "file:";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -186,14 +186,11 @@ impl View {
 
     /// The files that earlier plans would write or remove. Empty in an ordinary call.
     pub fn planned_files(&self) -> impl Iterator<Item = (VaultPath, &Contents)> {
-        self.overlay.iter().filter_map(|(key, contents)| {
-            Some((VaultPath::under(&self.root, Path::new(key.strip_prefix(KEY_PREFIX)?))?, contents))
-        })
+        planned::files(&self.root, &self.overlay)
     }
 
-    /// The same for one file whichever root reaches it, since roots may nest.
     pub fn key(&self, path: &VaultPath) -> String {
-        format!("{KEY_PREFIX}{}", self.root.join(path).display())
+        planned::key(&self.root, path)
     }
 
     pub(super) fn planned(&self, path: &VaultPath) -> Option<&Contents> {

@@ -26,16 +26,20 @@ use super::files::{VaultPath, View};
 
 /// One index for each root that has been used.
 #[derive(Clone, Default)]
-pub struct Indexes(Arc<Mutex<HashMap<PathBuf, Arc<Index>>>>);
+pub struct Indexes {
+    by_root: Arc<Mutex<HashMap<PathBuf, Arc<Index>>>>,
+    /// Told when the system reports a change in any of them.
+    pub stirred: Arc<tokio::sync::Notify>,
+}
 
 impl Indexes {
     /// The first call for a root starts building its index in the background.
     pub fn of(&self, view: &View) -> Result<Arc<Index>> {
-        let mut indexes = self.0.lock();
+        let mut indexes = self.by_root.lock();
         if let Some(index) = indexes.get(view.root()) {
             return Ok(index.clone());
         }
-        let index = Arc::new(Index::default());
+        let index = Arc::new(Index { watch: Watch::telling(self.stirred.clone()), ..Index::default() });
         index.in_background(view, |index, view| index.current(view).map(drop))?;
         indexes.insert(view.root().to_owned(), index.clone());
         Ok(index)
@@ -43,14 +47,14 @@ impl Indexes {
 
     /// For Salver's own writes, which must show before the system reports them. Roots may nest.
     pub fn touched(&self, place: &std::path::Path) {
-        for (root, index) in self.0.lock().iter() {
+        for (root, index) in self.by_root.lock().iter() {
             index.watch.mark(VaultPath::under(root, place));
         }
     }
 
     /// Frees those of vaults that are no longer set up.
     pub fn keep_only(&self, roots: &[PathBuf]) {
-        self.0.lock().retain(|root, _| roots.contains(root));
+        self.by_root.lock().retain(|root, _| roots.contains(root));
     }
 }
 

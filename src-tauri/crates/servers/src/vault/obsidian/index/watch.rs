@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::Mutex;
+use tokio::sync::Notify;
 
 use crate::vault::path::VaultPath;
 
@@ -20,6 +21,7 @@ pub(super) struct Watch {
     /// `Some(None)` when the system would not watch, as past its limit of folders.
     watcher: Mutex<Option<Option<RecommendedWatcher>>>,
     audited_at: Mutex<Option<Instant>>,
+    stirred: Arc<Notify>,
 }
 
 #[derive(Default)]
@@ -44,6 +46,10 @@ impl News {
 }
 
 impl Watch {
+    pub fn telling(stirred: Arc<Notify>) -> Self {
+        Self { stirred, ..Self::default() }
+    }
+
     pub fn mark(&self, path: Option<VaultPath>) {
         self.news.lock().mark(path);
     }
@@ -78,10 +84,18 @@ impl Watch {
     }
 
     fn start(&self, root: &Path) -> notify::Result<RecommendedWatcher> {
-        let (news, watched) = (self.news.clone(), root.to_owned());
+        let (news, watched, stirred) = (self.news.clone(), root.to_owned(), self.stirred.clone());
         let hear = move |event: notify::Result<notify::Event>| match event {
             Ok(event) if !event.need_rescan() => {
-                event.paths.iter().for_each(|path| news.lock().mark(VaultPath::under(&watched, path)));
+                for path in event
+                    .paths
+                    .iter()
+                    .filter_map(|path| VaultPath::under(&watched, path))
+                    .filter(|path| !path.is_hidden())
+                {
+                    news.lock().mark(Some(path));
+                    stirred.notify_one();
+                }
             }
             _ => news.lock().anything = true,
         };

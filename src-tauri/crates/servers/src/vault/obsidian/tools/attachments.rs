@@ -1,6 +1,6 @@
 //! Files between the vault and Salver's exports.
 
-use salver_core::tool::{Action, Applied, Call, Fact, Plan, Preview, Settled, Traits};
+use salver_core::tool::{Action, Applied, Call, Output, Overlay, Plan, Preview, Settled, Traits};
 use salver_core::{Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -8,7 +8,7 @@ use serde_json::Map;
 
 use crate::vault::obsidian::files::{Change, Draft, Kind, VaultPath, version};
 use crate::vault::obsidian::{Obsidian, Visit, names};
-use crate::vault::roots::InVault;
+use crate::vault::roots::{InVault, facts_of};
 
 /// Copies a file that another tool has exported, such as a download or an order list, into the vault, and returns the
 /// embed link to put in a note. It edits no note, never overwrites a file, and the owner can undo it.
@@ -55,6 +55,10 @@ impl Action<Obsidian> for InVault<AttachExport> {
         change.apply(obsidian, call).await
     }
 
+    async fn foresee(change: Change, after: &Overlay, obsidian: &Obsidian, call: &Call) -> Result<Output> {
+        change.foresee(after, obsidian, call).await
+    }
+
     async fn settle(change: Change, obsidian: &Obsidian, call: &Call) -> Result<Settled> {
         change.settle(obsidian, call).await
     }
@@ -79,7 +83,7 @@ pub(super) struct Source {
 impl Action<Obsidian> for InVault<ExportFile> {
     const NAME: &str = "Obsidian_exportFile";
     const TITLE: &str = "Export a file";
-    const TRAITS: Traits = Traits::WRITE;
+    const TRAITS: Traits = Traits::EXPORT;
     type Change = Source;
 
     async fn plan(self, obsidian: &Obsidian, call: &Call) -> Result<Plan<Source>> {
@@ -89,7 +93,7 @@ impl Action<Obsidian> for InVault<ExportFile> {
             let preview = Preview::new(Self::TITLE, path.as_str()).text("Size", format!("{} bytes", bytes.len()));
             let plan = Plan::new(Source { root: view.root().to_owned(), path: path.clone() }, preview);
             let plan = plan.target(format!("copy-of-{}", view.key(&path)), path.as_str(), Some(version(&bytes)));
-            Ok(plan.fact(Fact::Path { path: path.to_string() }))
+            Ok(Plan { facts: facts_of(view.root(), [&path]), ..plan })
         };
         obsidian.visit(self.vault_root_path, call, plan).await
     }

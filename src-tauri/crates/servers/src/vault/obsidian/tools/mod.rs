@@ -11,7 +11,7 @@ mod write;
 use std::sync::Arc;
 
 use salver_core::Result;
-use salver_core::tool::{Action, Applied, Call, Output, Plan, Query, Settled, Tool, Toolbox, Traits};
+use salver_core::tool::{Action, Applied, Call, Output, Overlay, Plan, Query, Settled, Tool, Toolbox, Traits};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
@@ -81,6 +81,10 @@ impl<W: Writer> Action<Obsidian> for InVault<W> {
 
     async fn apply(change: Change, obsidian: &Obsidian, call: &Call) -> Result<Applied> {
         change.apply(obsidian, call).await
+    }
+
+    async fn foresee(change: Change, after: &Overlay, obsidian: &Obsidian, call: &Call) -> Result<Output> {
+        change.foresee(after, obsidian, call).await
     }
 
     async fn settle(change: Change, obsidian: &Obsidian, call: &Call) -> Result<Settled> {

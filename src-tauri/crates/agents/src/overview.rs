@@ -1,0 +1,73 @@
+//! Calls, failures and spend, by day and by caller.
+
+use std::collections::BTreeMap;
+
+use rust_decimal::Decimal;
+use salver_core::Result;
+use salver_core::caller::Caller;
+use salver_core::clock::{HOUR, Millis};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::run::start_of_day;
+use crate::store::runs;
+use crate::{Agents, RunStatus};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct Overview {
+    /// This machine's midnights, oldest first. Every list of figures has one for each.
+    pub days: Vec<Millis>,
+    pub all: Vec<Figures>,
+    /// The busiest first. An agent's rehearsals count as its own.
+    pub callers: Vec<Share>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[ts(rename = "CallerFigures")]
+pub struct Share {
+    pub caller: Caller,
+    pub days: Vec<Figures>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(rename = "DayFigures")]
+pub struct Figures {
+    pub calls: u32,
+    /// Of calls and of runs.
+    pub failures: u32,
+    #[ts(type = "string")]
+    pub spend_usd: Decimal,
+}
+
+impl Agents {
+    pub async fn overview(&self, days: usize) -> Result<Overview> {
+        let midnights = std::iter::successors(Some(start_of_day(self.now())), |day| Some(start_of_day(day - HOUR)));
+        let mut days: Vec<_> = midnights.take(days.clamp(1, 366)).collect();
+        days.reverse();
+        let (since, blank) = (days[0], vec![Figures::default(); days.len()]);
+        let calls = self.gate()?.journal.tallies(since).await?.into_iter().map(|tally| {
+            let caller = tally.caller.agent_id().map_or(tally.caller.clone(), Caller::agent);
+            (tally.at, caller, Figures { calls: tally.calls, failures: tally.failures, ..Figures::default() })
+        });
+        let runs = self.services.db.read(move |db| runs::outlines(db, since)).await?.into_iter().map(
+            |(at, id, status, cost)| {
+                let failures = u32::from(status == RunStatus::Failed);
+                (at, Caller::agent(&id), Figures { calls: 0, failures, spend_usd: cost.unwrap_or_default() })
+            },
+        );
+        let (mut all, mut shares) = (blank.clone(), BTreeMap::new());
+        for (at, caller, more) in calls.chain(runs) {
+            let day = days.partition_point(|midnight| *midnight <= at).saturating_sub(1);
+            let share = shares.entry(caller.id.clone()).or_insert_with(|| Share { caller, days: blank.clone() });
+            for figures in [&mut all[day], &mut share.days[day]] {
+                figures.calls += more.calls;
+                figures.failures += more.failures;
+                figures.spend_usd += more.spend_usd;
+            }
+        }
+        let mut callers: Vec<_> = shares.into_values().collect();
+        callers.sort_by_key(|share| std::cmp::Reverse(share.days.iter().map(|day| day.calls).sum::<u32>()));
+        Ok(Overview { days, all, callers })
+    }
+}

@@ -1,0 +1,99 @@
+//! Rehearsals: runs whose changes are only planned, and what the owner then does with them.
+
+use salver_core::caller::Caller;
+use salver_core::gate::Performance;
+use salver_core::rehearsal::{Comparison, Effect};
+use salver_core::{Code, Error, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ts_rs::TS;
+
+use crate::file::valid_id;
+use crate::folder::{Entry, LARGEST_FILE};
+use crate::{Agents, Cause, Run};
+
+#[derive(Debug, Default, Serialize, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+#[ts(rename = "RehearsalWish", optional_fields)]
+pub struct Wish {
+    /// In place of the saved file, which then need not exist.
+    pub text: Option<String>,
+    /// A past run, whose time, input, news and reads this one gets.
+    pub against: Option<String>,
+    #[ts(type = "unknown")]
+    #[ts(optional)]
+    pub input: Option<Value>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct Rehearsal {
+    #[serde(flatten)]
+    pub run: Run,
+    pub effects: Vec<Effect>,
+    pub comparison: Option<Comparison>,
+}
+
+impl Agents {
+    pub async fn rehearse(&self, id: &str, Wish { text, against, input }: Wish) -> Result<Run> {
+        if text.as_ref().is_some_and(|text| text.len() as u64 > LARGEST_FILE) {
+            return Err(Error::new(Code::TooLarge, "An agent's file is at most 1 MiB."));
+        }
+        let entry = match &text {
+            Some(text) => Entry::unsaved(&valid_id(id.trim())?, text).into(),
+            None => self.entry(id).await?,
+        };
+        let past = match against {
+            Some(past) => Some(self.run(&past).await?),
+            None => None,
+        };
+        if let Some(past) =
+            past.as_ref().filter(|past| past.agent_id != entry.id || past.is_rehearsal() || past.status.is_open())
+        {
+            return Err(Error::invalid(format!("{} is not a real run of {} that has ended.", past.id, entry.id)));
+        }
+        let input = input.or(past.as_ref().and_then(|past| past.input.clone()));
+        self.ensure_startable(&entry, input.as_ref())?;
+        let gate = self.gate()?;
+        let run = Run {
+            cause: Cause::Rehearsal,
+            draft: text,
+            against: past.map(|past| past.id),
+            input,
+            ..self.new_run(&gate, &entry)
+        };
+        self.queue_for_owner(Run { chain_id: gate.chain_named(&run.caller(), &run.id), ..run }).await
+    }
+
+    /// By its own id, or its chain's.
+    pub async fn rehearsal(&self, id: &str) -> Result<Rehearsal> {
+        let (run, gate) = (self.run(id).await?, self.gate()?);
+        if !run.is_rehearsal() {
+            return Err(Error::invalid(format!("{} was a real run, not a rehearsal.", run.id)));
+        }
+        // The past run may have been forgotten since.
+        let comparison = match self.run(run.against.as_deref().unwrap_or_default()).await {
+            Ok(past) => Some(gate.rehearsals.compare(&run.chain_id, &past.chain_id).await?),
+            Err(_) => None,
+        };
+        Ok(Rehearsal { effects: gate.rehearsals.effects(&run.chain_id).await?, comparison, run })
+    }
+
+    /// `without` are effects to drop. The effects' states say how it went.
+    pub async fn apply_rehearsal(&self, id: &str, without: Vec<String>, by: &str) -> Result<Rehearsal> {
+        let ended = self.ended_rehearsal(id).await?;
+        let (chain_id, agent) = (ended.run.chain_id.clone(), Caller::agent(&ended.run.agent_id));
+        let effects = self.gate()?.perform(Performance { chain_id, agent, by: by.to_owned(), without }).await?;
+        Ok(Rehearsal { effects, ..ended })
+    }
+
+    pub async fn drop_rehearsal(&self, id: &str) -> Result<Rehearsal> {
+        let ended = self.ended_rehearsal(id).await?;
+        Ok(Rehearsal { effects: self.gate()?.drop_rehearsal(&ended.run.chain_id).await?, ..ended })
+    }
+
+    async fn ended_rehearsal(&self, id: &str) -> Result<Rehearsal> {
+        Some(self.rehearsal(id).await?)
+            .filter(|rehearsal| !rehearsal.run.status.is_open())
+            .ok_or_else(|| Error::conflict("The rehearsal is still running. Wait for it, or stop it."))
+    }
+}

@@ -1,0 +1,77 @@
+//! A server's news since a cursor. The one who waits keeps the cursor, so a feed has no state of its own.
+
+use async_trait::async_trait;
+use serde_json::Value;
+
+use crate::Result;
+use crate::approvals::store;
+use crate::caller::Caller;
+use crate::clock::Millis;
+use crate::db::Db;
+use crate::tool::Target;
+
+#[derive(Debug, Clone)]
+pub struct Interest {
+    /// What this caller did itself is no news to it.
+    pub watcher: Caller,
+    /// Which things, where the feed can choose.
+    pub pattern: String,
+    /// Without one nothing is new, and the answer's cursor stands for now.
+    pub cursor: Option<Value>,
+    pub most: usize,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct News {
+    /// Oldest first, as a model should be told of them.
+    pub items: Vec<Value>,
+    /// How many more there are.
+    pub remaining: usize,
+    /// Past the items, and no others. It is stored, so later versions must still read it.
+    pub cursor: Value,
+}
+
+/// Its server emits [`Event::Data`](crate::events::Event::Data) when there may be news.
+#[async_trait]
+pub trait Feed: Send + Sync {
+    fn returns_outside_text(&self) -> bool;
+
+    async fn since(&self, interest: Interest) -> Result<News>;
+}
+
+/// A change that a watcher has made, or may have.
+pub struct OwnChange {
+    /// The idempotency key that its tool was given.
+    pub key: String,
+    pub at: Millis,
+    pub targets: Vec<Target>,
+    pub undo: Option<Value>,
+}
+
+impl Interest {
+    /// The watcher's latest changes by a tool, to a target or both, newest first.
+    pub async fn own_changes(
+        &self,
+        db: &Db,
+        tool: Option<&'static str>,
+        target: Option<String>,
+    ) -> Result<Vec<OwnChange>> {
+        let which = match target {
+            Some(_) => "id IN (SELECT request_id FROM request_targets WHERE key = ?3) AND +caller_id = ?1",
+            None => "?3 IS NULL AND caller_id = ?1",
+        };
+        let condition = format!(
+            "{which} AND (?2 IS NULL OR tool = ?2) AND +state IN ('applying', 'applied', 'unknown')
+             ORDER BY seq DESC LIMIT 200"
+        );
+        let wanted = (self.watcher.id.clone(), tool, target);
+        let requests = db.read(move |db| store::select(db, &condition, wanted)).await?;
+        let own = requests.into_iter().map(|request| OwnChange {
+            key: request.id,
+            at: request.decided_at.unwrap_or(request.created_at),
+            targets: request.stored.plan.targets,
+            undo: request.undo,
+        });
+        Ok(own.collect())
+    }
+}

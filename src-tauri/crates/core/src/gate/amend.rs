@@ -1,0 +1,49 @@
+//! The owner's corrections to a pending request.
+
+use std::collections::BTreeMap;
+
+use super::Gate;
+use crate::approvals::{Approval, State, store};
+use crate::{Error, Result};
+
+impl Gate {
+    /// Plans it again with these arguments, and leaves it pending. After an error it is as it was.
+    pub async fn amend(&self, id: &str, edits: BTreeMap<String, String>) -> Result<Approval> {
+        let _locked = self.locks.acquire(vec![format!("request:{id}")]).await;
+        let mut request = self.request(id).await?;
+        ensure_pending(id, request.state)?;
+        let tool = self.admit(&request.caller.clone().into(), &request.tool)?;
+        let stored = &mut request.stored;
+        for (name, value) in edits {
+            let Some(field) = stored.plan.editable.iter().find(|field| field.name == name) else {
+                let names: Vec<_> = stored.plan.editable.iter().map(|field| field.name.as_str()).collect();
+                let others = if names.is_empty() {
+                    "Nothing in this request can.".into()
+                } else {
+                    format!("These can: {}.", names.join(", "))
+                };
+                return Err(Error::invalid(format!("{name} cannot be edited. {others}")));
+            };
+            if let Some(arguments) = stored.arguments.as_object_mut().filter(|_| field.value != value) {
+                arguments.retain(|other, _| Some(other) != field.replaces.as_ref());
+                arguments.insert(name.clone(), value.as_str().into());
+                stored.grounds.edits.insert(name, value);
+            }
+        }
+        stored.arguments = tool.validate(stored.arguments.take())?;
+        request.stored.plan = self.plan_again(&tool, &request).await?;
+        let save = move |db: &rusqlite::Transaction| {
+            ensure_pending(&request.id, store::get(db, &request.id)?.state)?;
+            store::replace_plan(db, &request).map(|()| request)
+        };
+        self.announce(&self.services.db.write(save).await?);
+        self.inbox.get(id).await
+    }
+}
+
+fn ensure_pending(id: &str, state: State) -> Result<()> {
+    match state {
+        State::Pending => Ok(()),
+        _ => Err(Error::conflict(format!("{id} is already {state}, so it cannot be edited."))),
+    }
+}

@@ -1,0 +1,141 @@
+//! The calls of a rehearsal: reads are real, and changes are planned and kept, with later calls seeing what they leave.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use super::Gate;
+use super::route::fingerprint;
+use crate::caller::{Caller, Grant};
+use crate::catalog::ListedTool;
+use crate::journal::CallDetail;
+use crate::rehearsal::{Kept, Source};
+use crate::settings::Policy;
+use crate::text::caseless;
+use crate::tool::{Call, Effect, Output, Overlay, Plan, StoredPlan};
+use crate::{Code, Error, Result};
+
+const PLANNED: &str = "This run is a rehearsal, so this was planned and not done. Go on as if it had been done.";
+const WOULD_ASK: &str = "This run is a rehearsal. In a real one this would wait for the owner's approval, so there is \
+                         no result. Go on with the rest of your work.";
+
+pub(super) struct Stage {
+    /// Whose rules hold.
+    agent: Caller,
+    pub grant: Grant,
+    overlay: Mutex<Overlay>,
+    /// The labels of what has been changed.
+    changed: Mutex<Vec<String>>,
+    /// A past run's answers, by fingerprint, in their order.
+    record: Option<Mutex<Vec<(String, Result<Output>)>>>,
+}
+
+/// While this lasts, [`Caller::rehearsal`] can call.
+pub struct Staged {
+    gate: Gate,
+    caller: Caller,
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        self.gate.stages.lock().remove(&self.caller.id);
+    }
+}
+
+impl Gate {
+    /// `against` is the chain of a past run. Its changes are taken back in thought, so that they can be made anew.
+    pub async fn stage(&self, agent_id: &str, grant: Grant, against: Option<&str>) -> Result<Staged> {
+        let (mut overlay, mut record) = (Overlay::default(), None);
+        if let Some(chain_id) = against {
+            overlay = self.world_without(chain_id).await?;
+            let calls = self.journal.whole_chain(chain_id).await?;
+            record = Some(Mutex::new(calls.into_iter().filter_map(|call| self.answer_in(call)).collect()));
+        }
+        let (agent, caller) = (Caller::agent(agent_id), Caller::rehearsal(agent_id));
+        let stage = Stage { agent, grant, overlay: overlay.into(), changed: Mutex::default(), record };
+        self.stages.lock().insert(caller.id.clone(), Arc::new(stage));
+        Ok(Staged { gate: self.clone(), caller })
+    }
+
+    /// What its caller was told, if the journal still has that.
+    fn answer_in(&self, call: CallDetail) -> Option<(String, Result<Output>)> {
+        let arguments = self.find_tool(&call.summary.tool)?.validate(call.arguments).ok()?;
+        let answer = call.told.or(call.error).map(|error| Err(error.public())).or(call.output.map(Ok))?;
+        Some((fingerprint(&call.summary.tool, &arguments), answer))
+    }
+
+    pub(super) fn stage_of(&self, caller: &Caller) -> Result<Arc<Stage>> {
+        let stage = self.stages.lock().get(&caller.id).cloned();
+        stage.ok_or_else(|| Error::new(Code::Unauthorized, "The rehearsal has ended."))
+    }
+
+    pub(super) async fn rehearse(&self, mut call: Call, tool: &Arc<ListedTool>, arguments: &Value) -> Result<Output> {
+        let (stage, traits) = (self.stage_of(&call.caller)?, tool.spec().traits);
+        call.overlay = stage.overlay.lock().clone();
+        let sees_own_change = traits.runs_in_rehearsal && stage.has_changed(arguments);
+        let recorded = stage.recall(&fingerprint(&tool.spec().name, arguments)).filter(|_| !sees_own_change);
+        if let Some(answer) = recorded.clone().filter(|_| traits.runs_in_rehearsal) {
+            // A server notes what a chain has read, and plans later writes by it.
+            if traits.effect == Effect::Read && !traits.returns_outside_text && !traits.sends_outside {
+                let _ = self.run_unrecorded(&call, tool, arguments).await;
+            }
+            return self.rehearsals.keep(&call, Source::Record, None).await.and(answer);
+        }
+        let source = if stage.record.is_some() && !sees_own_change { Source::Unrecorded } else { Source::Live };
+        let plan = match (self.cancellable(&call, tool.tool.plan(arguments, &call)).await, &recorded) {
+            (Ok(plan), _) => plan,
+            // The past run did just this, and it cannot be taken back: an order is refunded only once.
+            (Err(_), Some(answer)) => {
+                return self.rehearsals.keep(&call, Source::Record, None).await.and(answer.clone());
+            }
+            (Err(error), None) => return self.rehearsals.keep(&call, source, None).await.and(Err(error)),
+        };
+        let ruling = self.judge(&stage.agent, &call, tool, &plan).await?;
+        let would_ask = ruling.verdict == Policy::Ask;
+        if traits.runs_in_rehearsal && !would_ask {
+            self.rehearsals.keep(&call, source, None).await?;
+            return Ok(self.cancellable(&call, tool.tool.apply(&plan.change, &call)).await?.output);
+        }
+        let after = stage.add(&plan);
+        let foreseen = self.cancellable(&call, tool.tool.foresee(&plan.change, &after, &call)).await?;
+        let kept = Kept {
+            tool: tool.spec().name.clone(),
+            undoable: traits.undoable && !plan.irreversible,
+            would_ask,
+            stored: StoredPlan { grounds: ruling.grounds, ..StoredPlan::new(arguments.clone(), plan) },
+        };
+        self.rehearsals.keep(&call, Source::Planned, Some(kept)).await?;
+        let mark = json!({"rehearsed": true, "rehearsalNote": if would_ask { WOULD_ASK } else { PLANNED }});
+        recorded.unwrap_or_else(|| Ok(foreseen.marked(&mark)))
+    }
+}
+
+impl Stage {
+    /// Each answer is given once, and the last of its kind again and again.
+    fn recall(&self, fingerprint: &str) -> Option<Result<Output>> {
+        let mut record = self.record.as_ref()?.lock();
+        let first = record.iter().position(|(own, _)| own == fingerprint)?;
+        let is_last = !record[first + 1..].iter().any(|(own, _)| own == fingerprint);
+        Some(if is_last { record[first].1.clone() } else { record.remove(first).1 })
+    }
+
+    /// Whether an argument names something that this rehearsal has changed.
+    fn has_changed(&self, arguments: &Value) -> bool {
+        let given = arguments.as_object().into_iter().flatten().filter_map(|(_, value)| value.as_str());
+        let changed = self.changed.lock();
+        given.map(|name| label_of(name.trim().trim_start_matches('/'))).any(|name| changed.contains(&name))
+    }
+
+    fn add(&self, plan: &Plan) -> Overlay {
+        self.changed.lock().extend(plan.targets.iter().map(|target| label_of(&target.label)));
+        let mut overlay = self.overlay.lock();
+        overlay.add(&plan.leaves);
+        overlay.clone()
+    }
+}
+
+/// A note may be named without its extension.
+fn label_of(name: &str) -> String {
+    caseless(name).trim_end_matches(".md").to_owned()
+}

@@ -1,0 +1,54 @@
+//! Rehearsing an agent, and applying or dropping what it planned.
+
+use axum::extract::{Path, State};
+use axum::routing::{get, post};
+use axum::{Extension, Json, Router};
+use salver_agents::{Rehearsal, Run, Wish};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::Reply;
+use super::auth::Owner;
+use crate::App;
+
+#[derive(Default, Serialize, Deserialize, TS)]
+#[serde(default, deny_unknown_fields)]
+pub struct Applying {
+    /// Effects to drop.
+    pub without: Vec<String>,
+}
+
+pub(super) fn routes() -> Router<App> {
+    Router::new()
+        .route("/agents/{id}/rehearsals", post(start))
+        .route("/rehearsals/{id}", get(show))
+        .route("/rehearsals/{id}/apply", post(apply))
+        .route("/rehearsals/{id}/drop", post(drop))
+}
+
+async fn start(State(app): State<App>, Path(id): Path<String>, Json(wish): Json<Wish>) -> Reply<Run> {
+    Ok(Json(app.agents.rehearse(&id, wish).await?))
+}
+
+async fn show(State(app): State<App>, Path(id): Path<String>) -> Reply<Rehearsal> {
+    Ok(Json(app.agents.rehearsal(&id).await?))
+}
+
+/// An effect that is stale or fails is not a failure of the request: its state shows it.
+async fn apply(
+    State(app): State<App>,
+    Extension(owner): Extension<Owner>,
+    Path(id): Path<String>,
+    Json(applying): Json<Applying>,
+) -> Reply<Rehearsal> {
+    Ok(Json(app.agents.apply_rehearsal(&id, applying.without, &owner.signature()).await?))
+}
+
+async fn drop(State(app): State<App>, Path(id): Path<String>) -> Reply<Rehearsal> {
+    Ok(Json(app.agents.drop_rehearsal(&id).await?))
+}
+
+#[cfg(test)]
+pub(super) fn types(types: &mut super::bindings::Types) {
+    types.add::<Rehearsal>().add::<Wish>().add::<Applying>();
+}

@@ -1,0 +1,97 @@
+//! The mail that has arrived in an Inbox, in the order in which the copy got it.
+
+use async_trait::async_trait;
+use rusqlite::Connection;
+use salver_core::Result;
+use salver_core::clock::Millis;
+use salver_core::db::rows;
+use salver_core::feed::{Feed, Interest, News};
+use salver_core::ids::digest;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::EmailStore;
+use super::copy::last_seq;
+use super::rows::Reader;
+use crate::mail::{inbound, records};
+
+/// Beyond this, `remaining` is only a lower bound.
+const MOST_COUNTED: usize = 1000;
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Cursor {
+    seq: i64,
+    /// When the waiting began. A first sync stores old mail under new numbers.
+    since: Millis,
+}
+
+struct Arrived {
+    id: String,
+    seq: i64,
+    due_at: Millis,
+    message_id: String,
+    item: serde_json::Value,
+}
+
+#[async_trait]
+impl Feed for EmailStore {
+    fn returns_outside_text(&self) -> bool {
+        true
+    }
+
+    async fn since(&self, interest: Interest) -> Result<News> {
+        let (mail, records) = (&self.0, &self.0.services.db);
+        let copy = mail.copy.db().await?;
+        let Some(mut cursor) = interest.cursor.clone().map(serde_json::from_value::<Cursor>).transpose()? else {
+            let since = mail.services.clock.millis() / 1000 * 1000;
+            let seq = copy.read(last_seq).await?.max(records.read(records::last_seq).await?);
+            return Ok(News { cursor: json!(Cursor { seq, since }), ..News::default() });
+        };
+        mail.ensure_not_rebuilding().await?;
+        let settings = mail.settings()?;
+        let arrived = copy.read(move |db| arrived(&Reader { db, settings }, cursor)).await?;
+        let sent = if arrived.is_empty() {
+            Vec::new()
+        } else {
+            interest.own_changes(records, Some("Email_sendMessage"), None).await?
+        };
+
+        let (mut news, mut listed) = (News::default(), Vec::new());
+        for Arrived { id, seq, due_at, message_id, item } in arrived {
+            if news.items.len() == interest.most {
+                news.remaining += 1;
+                continue;
+            }
+            let moves = interest.own_changes(records, Some("Email_moveMessage"), Some(format!("mail:{id}"))).await?;
+            let is_own = sent.iter().any(|change| message_id.contains(&digest(&change.key)[..32]))
+                || moves.iter().any(|change| change.at <= due_at);
+            news.items.extend((!is_own).then_some(item));
+            cursor.seq = seq;
+            listed.push(seq);
+        }
+        // They then keep their numbers if the copy is ever made anew.
+        if !listed.is_empty() {
+            records.record(move |db: &Connection| records::note_listed(db, &listed), || {});
+        }
+        Ok(News { cursor: json!(cursor), ..news })
+    }
+}
+
+fn arrived(reader: &Reader, cursor: Cursor) -> Result<Vec<Arrived>> {
+    let sql = "SELECT key, id, seq, due_at FROM messages WHERE seq > ? AND +due_at >= ?
+               AND (+account = ? OR EXISTS (SELECT 1 FROM places WHERE places.key = messages.key AND upper(folder) = 'INBOX'))
+               ORDER BY seq LIMIT ?";
+    let found: Vec<(i64, String, i64, Millis)> =
+        rows(reader.db, sql, (cursor.seq, cursor.since, inbound::ACCOUNT, MOST_COUNTED as i64), |row| row.try_into())?;
+    let read = |(key, id, seq, due_at)| {
+        let stored = reader.message(key)?;
+        Ok(Arrived {
+            id,
+            seq,
+            due_at,
+            message_id: stored.head.message_id.unwrap_or_default(),
+            item: json!(stored.view),
+        })
+    };
+    found.into_iter().map(read).collect()
+}

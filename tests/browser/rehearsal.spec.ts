@@ -1,0 +1,70 @@
+import { mergeTests } from '@playwright/test';
+import { test as withAgents } from '../support/agents.ts';
+import { call, say, type FakeModel } from '../support/model.ts';
+import { expect, expectAccessible, test as withWindow } from '../support/window.ts';
+
+const test = mergeTests(withWindow, withAgents);
+const TOOLS = ['Obsidian_readTextFile', 'Obsidian_appendToFile', 'System_sendNotification'];
+
+function file(model: FakeModel, content: string, read = 'Inbox/Idea.md'): void {
+  model.will(
+    [call('Obsidian_readTextFile', { vaultSubPath: read })],
+    [
+      call('Obsidian_appendToFile', { vaultSubPath: 'CRM/Ann.md', content }),
+      call('System_sendNotification', { title: 'Filed', body: 'One idea is filed.' }),
+    ],
+    [say('I filed one idea under Ann.')],
+  );
+}
+
+test('unsaved text is rehearsed, and only the chosen changes are applied', async ({ page, open, agents, model }) => {
+  agents.vault.write({ 'CRM/Ann.md': '# Ann\n', 'Inbox/Idea.md': 'Call Ann' });
+  agents.write('filer', TOOLS);
+  const saved = agents.text('filer');
+  await open('/agents/filer');
+  await page.locator('.cm-content').click();
+  await page.keyboard.press('ControlOrMeta+End');
+  await page.keyboard.type('Be brief.');
+  file(model, '- Call her');
+  await page.getByRole('button', { name: 'Rehearse' }).click();
+  await expect(page.getByRole('button', { name: 'Apply 2 changes' })).toBeVisible();
+  await expect(page.getByTestId('effect').first()).toContainText(/CRM\/Ann\.md.*Call her/s);
+  await expectAccessible(page, 'rehearsal');
+  expect(JSON.stringify(model.requests[0]?.system)).toContain('Be brief.');
+  expect([agents.text('filer'), agents.vault.text('CRM/Ann.md')]).toEqual([saved, '# Ann\n']);
+
+  await page.getByLabel('Apply Show a notification').uncheck();
+  await page.getByRole('button', { name: 'Apply 1 change' }).click();
+  await expect(page.getByTestId('effect')).toContainText([/Applied/, /Dropped/]);
+  expect(agents.vault.text('CRM/Ann.md')).toContain('- Call her');
+});
+
+test('a note starts a run, which is rehearsed against, traced and counted', async ({ page, open, agents, model }) => {
+  agents.configure('[agents]\ndebounce_seconds = 0.2');
+  agents.vault.write({ 'CRM/Ann.md': '# Ann\n', 'Other.md': 'More' });
+  agents.write('filer', TOOLS, 'when: {note_changed: "Inbox/**"}');
+  await open('/agents/filer');
+  await expect(page.getByTestId('timetable')).toContainText('On changed notes in Inbox/**');
+  await expectAccessible(page, 'agent-when');
+  file(model, '- Call her');
+  agents.vault.write({ 'Inbox/Idea.md': 'Call Ann' });
+  await page.getByRole('link', { name: 'Runs' }).click();
+  await expect(page.getByTestId('run')).toContainText(/Succeeded\s+Something new/);
+
+  file(model, '- Write to her', 'Other.md');
+  await page.getByRole('button', { name: 'Rehearse against this' }).click();
+  await expect(page.getByRole('row').nth(1)).toContainText(/Idea\.md.*Other\.md.*They part here.*Not in the record/s);
+  await expectAccessible(page, 'rehearsal-against');
+  await page.getByRole('button', { name: 'Drop' }).click();
+  await expect(page.getByTestId('effect')).toContainText([/Dropped/, /Dropped/]);
+
+  await page.getByRole('link', { name: 'Overview' }).click();
+  await expect(page.getByRole('row', { name: /filer \(agent\)/ })).toContainText(/6\s+0\s+\$0\.\d+/);
+  await expectAccessible(page, 'overview');
+  await page.getByRole('link', { name: 'Who changed this?' }).click();
+  await page.getByLabel('A note, order or contact').fill('crm/ann');
+  const version = (await agents.runs())[0]?.version?.slice(0, 7);
+  await expect(page.getByTestId('traced')).toContainText(new RegExp(`filer.*${version}.*policy.*Inbox/Idea.md`, 's'));
+  await page.getByText('What changed').click();
+  await expectAccessible(page, 'provenance');
+});

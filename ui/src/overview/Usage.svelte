@@ -1,0 +1,92 @@
+<!-- @component Calls, failures and spend: by day, and by agent or app. -->
+<script lang="ts">
+  import ChartColumn from '@lucide/svelte/icons/chart-column';
+  import { api } from '../api/client.ts';
+  import { live } from '../api/live.svelte.ts';
+  import type { DayFigures, Overview } from '../api/types.ts';
+  import Empty from '../components/Empty.svelte';
+  import Loaded from '../components/Loaded.svelte';
+  import Section from '../components/Section.svelte';
+  import Table from '../components/Table.svelte';
+  import Text from '../components/Text.svelte';
+  import { dollars } from '../format/money.ts';
+  import Bars from './Bars.svelte';
+
+  const whole = (value: number) => value.toLocaleString('en');
+  const MEASURES = [
+    { label: 'Calls', tone: 'accent', format: whole, of: (day: DayFigures) => day.calls },
+    { label: 'Failures', tone: 'danger', format: whole, of: (day: DayFigures) => day.failures },
+    {
+      label: 'Spend',
+      tone: 'accent',
+      format: (usd: number) => dollars(`${usd}`),
+      of: (day: DayFigures) => +day.spendUsd,
+    },
+  ] as const;
+  const COLUMNS = [{ label: 'Who' }, ...MEASURES.map(({ label }) => ({ label }))];
+
+  const query = live(() => api.get<Overview>('/overview'), ['call', 'chain']);
+  const sum = (values: number[]) => values.reduce((all, value) => all + value, 0);
+</script>
+
+<Loaded {query}>
+  {#snippet children({ days, all, callers })}
+    {#if callers.length}
+      <div class="totals">
+        {#each MEASURES as { of, ...measure } (measure.label)}
+          <section class="panel stack" aria-label={measure.label}>
+            <div>
+              <h2 class="muted small">{measure.label}</h2>
+              <strong>{measure.format(sum(all.map(of)))}</strong>
+            </div>
+            <Bars {...measure} {days} values={all.map(of)} height={72} />
+            <p class="row muted small"><span class="grow">{days.length} days ago</span>Today</p>
+          </section>
+        {/each}
+      </div>
+      <Section title="By agent and app">
+        <Table label="By agent and app" columns={COLUMNS}>
+          {#each callers as { caller, days: own } (caller.id)}
+            <tr>
+              <td><Text text={caller.name} /></td>
+              {#each MEASURES as { of, ...measure } (measure.label)}
+                <td>
+                  <div class="share">
+                    <span>{measure.format(sum(own.map(of)))}</span>
+                    <Bars {...measure} {days} values={own.map(of)} height={20} />
+                  </div>
+                </td>
+              {/each}
+            </tr>
+          {/each}
+        </Table>
+        <p class="muted small">Failures count calls and runs. Spend is what agents' models cost.</p>
+      </Section>
+    {:else}
+      <Empty icon={ChartColumn} title="No calls in the last 30 days">
+        Once an app or an agent has used Salver, its calls, failures and spend show here.
+      </Empty>
+    {/if}
+  {/snippet}
+</Loaded>
+
+<style>
+  .totals {
+    display: grid;
+    grid-template-columns: repeat(3, minmax(0, 1fr));
+    gap: var(--space-3);
+  }
+  .totals section {
+    gap: var(--space-2);
+    padding: var(--space-3) var(--space-4);
+  }
+  strong {
+    font-size: var(--size-title);
+  }
+  .share {
+    display: grid;
+    grid-template-columns: 7ch 90px;
+    gap: var(--space-1);
+    align-items: end;
+  }
+</style>

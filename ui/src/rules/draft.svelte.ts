@@ -1,0 +1,84 @@
+// A rule's terms as the form holds them: lists and figures as they are typed.
+import type { Policy, RuleTerms } from '../api/types.ts';
+
+const DAY_MS = 86_400_000;
+
+const list = (typed: string) => typed.split(/[,，\n]/).filter((entry) => entry.trim());
+
+/** A comma may stand before the decimals or between thousands, and a limit is no place to guess. */
+function figure(typed: string, pattern: RegExp, advice: string): string | null {
+  if (typed.trim() && !pattern.test(typed.trim())) throw new Error(`"${typed}" cannot be read. ${advice}`);
+  return typed.trim() || null;
+}
+
+const amount = (typed: string) => figure(typed, /^\d{1,18}(\.\d{1,6})?$/, 'Write an amount like 1200.50.');
+
+export class RuleDraft {
+  verdict = $state<Policy>('allow');
+  callerId = $state('');
+  server = $state('');
+  tool = $state('');
+  amount = $state('');
+  dailyAmount = $state('');
+  currency = $state('');
+  dailyCalls = $state('');
+  folders = $state('');
+  recipients = $state('');
+  hosts = $state('');
+  otherwise = $state<Policy | ''>('');
+  despiteCautions = $state(false);
+  despiteOutsideText = $state(false);
+  /** 0 for no end. */
+  days = $state(0);
+  readonly #proposed: RuleTerms | undefined;
+  readonly #opened = Date.now();
+
+  constructor(proposed?: RuleTerms) {
+    this.#proposed = proposed;
+    if (!proposed) return;
+    this.callerId = proposed.callerId ?? '';
+    this.server = proposed.server;
+    this.tool = proposed.tool ?? '';
+    this.amount = proposed.amount ?? '';
+    this.dailyAmount = proposed.dailyAmount ?? '';
+    this.currency = proposed.currency ?? '';
+    this.folders = proposed.folders.join(', ');
+    this.recipients = proposed.recipients.join(', ');
+    this.hosts = proposed.hosts.join(', ');
+    this.despiteCautions = proposed.despiteCautions;
+    this.despiteOutsideText = proposed.despiteOutsideText;
+  }
+
+  /** The kind of fact that its server's plans have. */
+  get limit(): 'amount' | 'folders' | 'recipients' | 'hosts' | undefined {
+    const kinds = { 'order-admin': 'amount', obsidian: 'folders', git: 'folders', email: 'recipients', http: 'hosts' };
+    return (kinds as Record<string, RuleDraft['limit']>)[this.server];
+  }
+
+  /** Throws when a figure cannot be read. */
+  get terms(): RuleTerms {
+    const { limit } = this;
+    const allows = this.verdict === 'allow';
+    const calls = allows ? figure(this.dailyCalls, /^\d{1,9}$/, 'Write a whole number of calls.') : null;
+    // A proposed folder may have a comma in its name.
+    const folders = this.folders === this.#proposed?.folders.join(', ') ? this.#proposed.folders : list(this.folders);
+    return {
+      verdict: this.verdict,
+      callerId: this.callerId || null,
+      server: this.server,
+      tool: this.tool || null,
+      amount: limit === 'amount' ? amount(this.amount) : null,
+      dailyAmount: limit === 'amount' && allows ? amount(this.dailyAmount) : null,
+      currency: this.currency || null,
+      dailyCalls: calls === null ? null : Number(calls),
+      root: limit === 'folders' && allows ? (this.#proposed?.root ?? null) : null,
+      folders: limit === 'folders' ? folders : [],
+      recipients: limit === 'recipients' ? list(this.recipients) : [],
+      hosts: limit === 'hosts' ? list(this.hosts) : [],
+      otherwise: (allows && this.otherwise) || null,
+      despiteCautions: allows && this.despiteCautions,
+      despiteOutsideText: allows && this.despiteOutsideText,
+      expiresAt: this.days ? this.#opened + this.days * DAY_MS : null,
+    };
+  }
+}
