@@ -1,34 +1,57 @@
-// The Activity screen in Chromium, over a journal of 100,000 calls.
-import { expect, test } from '../tests/support/window.ts';
-import { compare, timed } from './measure.ts';
+// What the Activity screen asks of the host, over a long journal and a short one.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ChainPage } from '../ui/src/api/types.ts';
+import { expect, Salver, test as base } from '../tests/support/salver.ts';
+import { fillJournal } from './journal.ts';
+import { compare, figure, scaled, timedAnswer } from './measure.ts';
+import { addRow } from './rows.ts';
+import { RARE } from './vault.ts';
 
-const [CHAINS, CALLS_EACH] = [2000, 50];
+const [FEW, MANY] = [10_000, scaled(1_000_000)];
+const TARGET_RATIO = 3;
+const PAGE = 50;
+const REQUESTS = [
+  { work: 'First page of Activity', search: '', chains: PAGE },
+  { work: 'Search in Activity, one old call', search: RARE, chains: 1 },
+  { work: 'Search in Activity, one call in ten', search: 'shipped', chains: PAGE },
+];
 
-test('activity', async ({ page, open, salver, relay }) => {
-  await salver.json('demo');
-  const app = relay();
-  await app.shakeHands();
-  for (let chain = 0; chain < CHAINS; chain++) {
-    const _meta = { 'vscode.conversationId': `talk ${chain}` };
-    const search = (customer: string) =>
-      app.request('tools/call', { name: 'search_orders', arguments: { customer }, _meta });
-    await Promise.all(Array.from({ length: CALLS_EACH }, (_, call) => search(call ? '张' : `needle${chain}x`)));
-    app.received.length = 0;
+const test = base.extend<{ small: Salver }>({
+  // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
+  small: async ({}, use) => {
+    const small = new Salver();
+    await use(small);
+    await small.dispose();
+  },
+});
+
+test('activity', async ({ salver, small }) => {
+  await fillJournal(small, FEW);
+  await fillJournal(salver, MANY);
+  for (const { work, search, chains } of REQUESTS) {
+    const ask = ({ address }: Salver) => {
+      const url = `${address.url}/api/chains?limit=${PAGE}${search && `&search=${search}`}`;
+      const headers = { authorization: `Bearer ${address.ownerToken}` };
+      return async () => {
+        await sleep(20);
+        return timedAnswer(
+          async () => ({ text: await (await fetch(url, { headers })).text() }),
+          (answer) => expect((answer as ChainPage).items).toHaveLength(chains),
+        );
+      };
+    };
+    const { few, many } = await compare({ few: ask(small), many: ask(salver) }, { rounds: 21, unit: 'ms' });
+    addRow({
+      topic: 'activity',
+      work: `${work}, at ${figure(MANY)} calls`,
+      beside: `itself at ${figure(FEW)}`,
+      theirs: `${figure(few)} ms`,
+      ours: `${figure(many)} ms`,
+      ratio: `${figure(many / few)}× as long`,
+      target: `within ${TARGET_RATIO}×`,
+      isMet: many / few <= TARGET_RATIO,
+    });
   }
-  await open('/settings');
-  const [chains, search] = [page.getByTestId('chain'), page.getByLabel('Search arguments and results')];
-  const show = (name: string) => page.getByRole('link', { name, exact: true }).click();
-
-  await compare(
-    {
-      'open the screen': async () => {
-        await show('Settings');
-        return timed(() => show('Activity').then(() => page.getByTestId('call').last().waitFor()));
-      },
-      'find one old call': () =>
-        timed(() => search.fill('needle7x').then(() => chains.nth(1).waitFor({ state: 'detached' }))),
-    },
-    { rounds: 11, unit: 'ms' },
-  );
-  await expect(chains).toHaveCount(1);
+  // Had the host forgotten old calls, the journal would not be as long as the table says.
+  expect(await salver.api('GET', '/calls?before=2')).toHaveLength(1);
 });

@@ -20,7 +20,7 @@ async function scroll(list: Element): Promise<number[]> {
   return gaps.sort((a, b) => a - b);
 }
 
-test('opening and scrolling', async ({ page, open, salver, library }) => {
+test('opening and scrolling', { tag: '@long' }, async ({ page, open, salver, library }) => {
   library.notebook('n', 'Notebook', Array<string>(PAGES).fill('writing_tools'));
   await open('/gallery/exports');
   const exporting = await timed(() => salver.json('call', 'Remarkable_exportPng', '{"documentId": "n"}'));

@@ -2,50 +2,17 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, letter, SINCE, test, type Items } from '../tests/support/mail.ts';
-import { compare, residentMiB, timed, timedAnswer } from './measure.ts';
-import { COMMON, madeUp, RARE } from './vault.ts';
+import { expect, SINCE, test, type Items } from '../tests/support/mail.ts';
+import { APART, fillInbox, FIRST } from './mailbox.ts';
+import { compare, scaled, timed, timedAnswer } from './measure.ts';
+import { residentMiB } from './processes.ts';
+import { COMMON, RARE } from './vault.ts';
 
-const MESSAGES = 100_000;
+const MESSAGES = scaled(100_000);
 const [TARGET_MS, TARGET_MIB] = [20, 150];
-const [FIRST, APART] = [Date.UTC(2020, 0, 1), 30 * 60_000];
 
-/** One in five is HTML, one in twenty has Chinese, one in 200 has 300 kB attached, and one in 10,000 the rare word. */
-function message(number: number, { words, random }: ReturnType<typeof madeUp>): Buffer {
-  const extra = `${number % 10_000 === 5000 ? RARE : ''} ${number % 20 ? '' : '今天的会议记录'}`;
-  const paragraphs = [words(90), words(90), words(60), extra];
-  const headers = {
-    From: `Person <p${Math.floor(random() * 2000)}@example.test>`,
-    'Message-ID': `<${number}@x>`,
-    References: number % 4 ? `<${number - 1}@x>` : '',
-  };
-  if (number % 5 === 1)
-    return letter(words(6), `<table><tr><td><p>${paragraphs.join('<p>')}</table>`, {
-      ...headers,
-      'Content-Type': 'text/html',
-    });
-  if (number % 200 !== 2) return letter(words(6), paragraphs.join('\r\n\r\n'), headers);
-  const file = `Content-Type: application/pdf\r\nContent-Transfer-Encoding: base64\r\n\r\n${`${'QUJD'.repeat(19)}\r\n`.repeat(5300)}`;
-  return letter(words(6), `--b\r\n\r\n${paragraphs.join('\r\n')}\r\n--b\r\n${file}--b--`, {
-    ...headers,
-    'Content-Type': 'multipart/mixed; boundary=b',
-  });
-}
-
-test('mail store', async ({ salver, dovecot, connect }) => {
-  const [source, commands] = [madeUp(), [] as string[]];
-  await dovecot.start('mail_location = mdbox:~/mdbox');
-  let bytes = 0;
-  for (let first = 0; first < MESSAGES; first += 1000) {
-    const appended = Array.from({ length: 1000 }, (_, offset) => {
-      const [text, at] = [message(first + offset, source), new Date(FIRST + (first + offset) * APART).toUTCString()];
-      bytes += text.length;
-      return `"${at.replace(/^\w+, (\d+) (\w+) /, '$1-$2-').replace('GMT', '+0000')}" {${text.length}+}\r\n${text.toString()}`;
-    });
-    commands.push(`APPEND INBOX ${appended.join(' ')}`);
-  }
-  await dovecot.imap(...commands.splice(0));
-
+test('mail store', { tag: '@long' }, async ({ salver, dovecot, connect }) => {
+  const bytes = await fillInbox(dovecot, MESSAGES);
   const seconds =
     (await timed(async () => expect(await salver.json('sync', 'mail')).toMatchObject([{ items: MESSAGES }]))) / 1000;
   const copy = statSync(join(salver.home, 'cache', 'mail.db')).size;

@@ -1,9 +1,13 @@
 // Taking samples, and printing what they come to.
-import { readFileSync } from 'node:fs';
 import { availableParallelism, cpus, loadavg, type } from 'node:os';
 import { built } from '../tests/support/programs.ts';
 
-const WARM_UP_ROUNDS = 3;
+/** Under 1, it shrinks the data, for trying a benchmark out. */
+export const SCALE = Number(process.env.SALVER_BENCH_SCALE ?? 1);
+
+export function scaled(size: number): number {
+  return Math.round(size * SCALE);
+}
 
 /** Takes one sample, such as a time in milliseconds. */
 type Subject = () => Promise<number>;
@@ -11,20 +15,19 @@ type Subject = () => Promise<number>;
 /** Prints each subject's figures, and returns its median. They take turns, so that a busy moment costs all alike. */
 export async function compare<Name extends string>(
   subjects: Record<Name, Subject>,
-  { rounds, unit }: { rounds: number; unit: string },
+  { rounds, warmUp = 3, unit }: { rounds: number; warmUp?: number; unit: string },
 ): Promise<Record<Name, number>> {
   const series = Object.entries<Subject>(subjects).map(([name, take]) => ({ name, take, samples: [] as number[] }));
-  for (let round = -WARM_UP_ROUNDS; round < rounds; round++) {
+  for (let round = -warmUp; round < rounds; round++) {
     for (const { take, samples } of series) {
       const sample = await take();
       if (round >= 0) samples.push(sample);
     }
   }
 
-  console.log(`${built('salver')}, Node ${process.versions.node}, ${type()}`);
-  console.log(`${availableParallelism()} × ${cpus()[0]?.model}, load ${loadavg()[0]?.toFixed(1)}, ${rounds} rounds`);
+  console.log(`${rounds} rounds, load ${loadavg()[0]?.toFixed(1)}`);
   for (const { name, samples } of series) {
-    const [low, median, high] = [0.1, 0.5, 0.9].map((share) => quantile(samples, share).toFixed(1));
+    const [low, median, high] = [0.1, 0.5, 0.9].map((share) => figure(quantile(samples, share)));
     console.log(`  ${name}: median ${median} ${unit}, 10th to 90th percentile ${low} to ${high}`);
   }
   return Object.fromEntries(series.map(({ name, samples }) => [name, quantile(samples, 0.5)])) as Record<Name, number>;
@@ -40,12 +43,6 @@ export async function timed(work: () => Promise<unknown>): Promise<number> {
   return performance.now() - began;
 }
 
-export function verdict(what: string, ratio: number, target: number): void {
-  console.log(
-    `  ${what}: ${ratio.toFixed(1)} times as fast. The target of ${target} is ${ratio >= target ? 'met' : 'MISSED'}.`,
-  );
-}
-
 /** The answer is checked once the clock has stopped, since Playwright reports each `expect` to another process. */
 export async function timedAnswer(
   ask: () => Promise<{ text: string }>,
@@ -57,7 +54,11 @@ export async function timedAnswer(
   return elapsed;
 }
 
-/** Linux only. `VmHWM` is the most that it has ever been. */
-export function residentMiB(pid: number, field: 'VmRSS' | 'VmHWM' = 'VmRSS'): number {
-  return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
+/** Three significant digits, or the whole number. */
+export function figure(value: number): string {
+  return value.toLocaleString('en', value < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
+}
+
+export function machine(): string {
+  return `${built('salver')}, Node ${process.versions.node}, ${type()}, ${availableParallelism()} × ${cpus()[0]?.model}`;
 }

@@ -7,6 +7,6 @@ export default defineConfig({
   outputDir: process.env.SALVER_TEST_OUTPUT ?? '../test-results',
   workers: 1,
   timeout: 600_000,
-  reporter: 'list',
+  reporter: [['list'], ['./table.ts']],
   use: { launchOptions: { executablePath: findChromium(), args: chromiumFlags } },
 });

@@ -1,42 +1,44 @@
 // From launching a stdio server to holding its tool list: what an AI app waits for at every start.
 import { spawn } from 'node:child_process';
-import { createRequire } from 'node:module';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Launch } from '../tests/support/hosted.ts';
 import { built } from '../tests/support/programs.ts';
-import { expect, test, type Salver } from '../tests/support/salver.ts';
 import { Wire } from '../tests/support/wire.ts';
-import { compare, verdict } from './measure.ts';
+import { expect, test } from './everything.ts';
+import { compare } from './measure.ts';
+import { filesystemServer } from './peers.ts';
+import { addRace } from './rows.ts';
 
-const TARGET_RATIO = 30;
-const filesystemServer = createRequire(import.meta.url).resolve(
-  '@modelcontextprotocol/server-filesystem/dist/index.js',
-);
+test('launch to tools/list', async ({ salver, everything }) => {
+  const tools = new Set<number>();
+  async function launchToList({ command, args }: Launch): Promise<number> {
+    // The pause lets the turn before this one end.
+    await sleep(100);
+    const began = performance.now();
+    const server = new Wire(spawn(command, args, { env: salver.env }));
+    await server.shakeHands();
+    const listed = (await server.request('tools/list')).result?.tools ?? [];
+    const elapsed = performance.now() - began;
+    await server.end();
+    expect(listed).not.toHaveLength(0);
+    tools.add(listed.length);
+    return elapsed;
+  }
+  const ours = () => launchToList({ command: built('salver'), args: ['stdio'] });
+  const theirs = () => launchToList(filesystemServer(everything.vault.root));
+  const names = { topic: 'launch', beside: 'the filesystem server' } as const;
 
-async function launchToList({ env }: Salver, program: string, args: string[]) {
-  const began = performance.now();
-  const server = new Wire(spawn(program, args, { env }));
-  await server.shakeHands();
-  const tools = (await server.request('tools/list')).result?.tools ?? [];
-  const milliseconds = performance.now() - began;
-  await server.end();
-  expect(tools).not.toHaveLength(0);
-  return { milliseconds, tools: tools.length };
-}
+  const warm = await compare({ ours, theirs }, { rounds: 21, unit: 'ms' });
+  addRace({ ...names, ...warm, work: 'Launch to `tools/list`, host running', target: 30 });
 
-test('launch to tools/list', async ({ salver }) => {
-  // With these and the sample data, every server is set up. Listing their tools connects to nothing.
-  salver.writeSettings('[mail.inbound]\nsecret = { env = "UNSET" }\n[contacts]\nurl = "http://127.0.0.1:1"\n');
-  await salver.json('demo');
-  const ours = () => launchToList(salver, built('salver'), ['stdio']);
-  const theirs = () => launchToList(salver, process.execPath, [filesystemServer, salver.userHome]);
-
-  const medians = await compare(
-    {
-      'salver stdio': async () => (await ours()).milliseconds,
-      'filesystem server': async () => (await theirs()).milliseconds,
-    },
-    { rounds: 31, unit: 'ms' },
+  await salver.json('stop');
+  const cold = await compare(
+    { ours: () => ours().finally(() => salver.json('stop')), theirs },
+    { rounds: 15, warmUp: 1, unit: 'ms' },
   );
-  const ratio = medians['filesystem server'] / medians['salver stdio'];
-  console.log(`  tools listed: ${(await ours()).tools} and ${(await theirs()).tools}`);
-  verdict('launch', ratio, TARGET_RATIO);
+  addRace({ ...names, ...cold, work: 'Launch to `tools/list`, host not running', target: 4 });
+
+  // One count for each program: a host that has only just started must list every tool too.
+  expect(tools.size).toBe(2);
+  console.log(`  tools listed: ${[...tools].join(' and ')}`);
 });
