@@ -61,7 +61,11 @@ fn run(Arguments { hidden, home }: Arguments) -> Result<ExitCode> {
         .build(tauri::generate_context!())
         .map_err(Error::internal)?;
     let shell = Shell::install(app.handle(), home);
-    tray::create(&shell).map_err(Error::internal)?;
+    // The tray's library panics when the system has none.
+    match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| tray::create(&shell))) {
+        Ok(made) => made.map_err(Error::internal)?,
+        Err(_) => tracing::warn!("there is no tray icon: install libayatana-appindicator3"),
+    }
     notices::listen(&shell)?;
     let failed = app.run_return(move |app, event| on_event(app, &event, hidden)) != 0;
     Ok(ExitCode::from(u8::from(failed)))

@@ -27,7 +27,7 @@ test('a card makes a rule, which then decides, is named in Activity, and can be 
   await expect(page.getByRole('dialog')).toContainText('It would have decided 1 of 2 such calls.');
   await page.getByLabel('Up to, each').fill('2,000');
   await expect(words).toContainText('"2,000" cannot be read');
-  await page.getByLabel('Up to, each').fill('2000');
+  await page.getByLabel('Up to, each').fill('2500');
   await expect(page.getByRole('dialog')).toContainText('It would have allowed 1 call that you denied.');
   await page.setViewportSize({ width: 1200, height: 760 });
   await expectAccessible(page, 'rule-from-card');

@@ -66,7 +66,7 @@ test("a backlog comes in batches, and an agent's own mail does not wake it", asy
   await salver.json('sync', 'mail');
   model.will([call('Email_sendMessage', { to: ['me@example.test'], subject: 'Report', body: 'Done.' })]);
   await agents.run('watcher');
-  dovecot.deliver(letter('Report', 'Done.', { 'Message-ID': smtp.accepted[0]?.headers['Message-ID'] ?? '' }));
+  dovecot.deliver(letter('Report', 'Done.', { 'Message-ID': smtp.accepted[0]?.headers['message-id'] ?? '' }));
   const subjects = Array.from({ length: 60 }, (_, number) => `Mail ${number}`);
   for (const subject of subjects) dovecot.deliver(letter(subject));
   await salver.json('sync', 'mail');

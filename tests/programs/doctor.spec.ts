@@ -1,8 +1,15 @@
+import { mergeTests } from '@playwright/test';
 import { chmodSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { test as withAgents } from '../support/agents.ts';
 import { Claude } from '../support/claude.ts';
+import { passwordSetting } from '../support/daemon.ts';
+import { test as withDav } from '../support/dav.ts';
 import { doctor, saying } from '../support/doctor.ts';
-import { expect, test } from '../support/salver.ts';
+import { account, expect, test as withMail } from '../support/mail.ts';
+import { test as withTablet } from '../support/tablet.ts';
+
+const test = mergeTests(withAgents, withDav, withMail, withTablet);
 
 test.skip(process.platform === 'win32', 'It relies on file modes, and on HOME to move other apps');
 
@@ -56,4 +63,23 @@ test('what needs no host is checked when none can start', async ({ salver }) => 
     settings: saying('failed', 'line 2', 'finding'),
     host: saying('failed', 'database', 'finding'),
   });
+});
+
+test('it signs in to every account, and names the one that fails', async ({
+  salver,
+  agents,
+  dovecot,
+  smtp,
+  radicale,
+  tablet,
+}) => {
+  const contacts = `[contacts]\nurl = "${radicale.url}"\nusername = "me"\n${passwordSetting(salver.scratch)}\n`;
+  agents.configure(`${contacts}${tablet.settings()}\n${account(dovecot, smtp.setting)}`);
+  const accounts = async () => {
+    const checks = Object.values(await doctor(salver)).filter(({ id }) => /^(mail |contacts |tablet |model$)/.test(id));
+    return [...new Set(checks.map(({ id, status }) => `${id.split(' ')[0]} ${status}`))];
+  };
+  expect(await accounts()).toEqual(['mail passed', 'contacts passed', 'tablet passed', 'model passed']);
+  await Promise.all([smtp.daemon?.kill(), radicale.daemon?.kill()]);
+  expect(await accounts()).toEqual(['mail passed', 'mail failed', 'contacts failed', 'tablet passed', 'model passed']);
 });

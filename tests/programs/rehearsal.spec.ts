@@ -29,7 +29,7 @@ test('a rehearsal changes nothing, and applying it gives what it showed, once', 
   vault.write({ 'CRM/Ann.md': '# Ann\n' }).initGit();
   const contacts = `[contacts]\nurl = "${radicale.url}"\nusername = "me"\n${passwordSetting(salver.scratch)}\n`;
   agents.configure(contacts + account(dovecot, smtp.setting));
-  await radicale.send('PUT', '/me/contacts/ann.vcf', vcard('UID:ann', 'FN:Ann Lee'));
+  await radicale.send('PUT', 'contacts/ann.vcf', vcard('UID:ann', 'FN:Ann Lee'));
   dovecot.deliver(letter('Kettles'));
   await salver.json('demo');
   const world = async () => ({

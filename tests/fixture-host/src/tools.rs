@@ -15,6 +15,7 @@ use crate::library::{Fixture, document, picture};
 const WAV: &str = "UklGRiQAAABXQVZFZm10IBAAAAABAAEAQB8AAIA+AAACABAAZGF0YQAAAAA=";
 
 enum Behaviour {
+    Panic,
     Answer(Vec<Content>),
     Echo,
     Fail(Error),
@@ -30,6 +31,7 @@ pub fn all(fixture: Fixture) -> Vec<Arc<dyn Tool>> {
     let embedded = || document("test://embedded-resource", "text/plain", "Some text.");
     let plain = |name, behaviour| tool(name, json!({"properties": {}}), behaviour);
     let mut tools = vec![
+        plain("test_panic", Behaviour::Panic),
         plain("test_simple_text", Answer(vec![text()])),
         plain("test_image_content", Answer(vec![picture()])),
         plain("test_audio_content", Answer(vec![Content::Audio { data: WAV.into(), media_type: "audio/wav".into() }])),
@@ -91,6 +93,7 @@ impl Tool for Scripted {
         match &self.behaviour {
             Behaviour::Answer(content) => return Ok(Output { content: content.clone() }.into()),
             Behaviour::Fail(error) => return Err(error.clone()),
+            Behaviour::Panic => panic!("at /private/path"),
             Behaviour::Echo => {}
             Behaviour::Report => {
                 for done in [0.0, 50.0, 100.0] {

@@ -317,6 +317,8 @@ overruled: number,
  */
 calls: Array<PastCall>, };
 
+export type Backup = { path: string, bytes: number, };
+
 export type Batch = { ids: Array<string>, };
 
 /**
@@ -963,12 +965,16 @@ export type Preferences = { file: string, port: number, paused: boolean, holdSec
 /**
  * 0 keeps everything.
  */
-keepDays: number, theme: Theme, firstRunDone: boolean, };
+keepDays: number, 
+/**
+ * Of the journal. 0 for no limit.
+ */
+maxMegabytes: number, theme: Theme, firstRunDone: boolean, };
 
 /**
  * Only what is given changes.
  */
-export type PreferencesChange = { port?: number, paused?: boolean, holdSeconds?: number, expireHours?: number, distrustMinutes?: number, keepDays?: number, theme?: Theme, firstRunDone?: boolean, };
+export type PreferencesChange = { port?: number, paused?: boolean, holdSeconds?: number, expireHours?: number, distrustMinutes?: number, keepDays?: number, maxMegabytes?: number, theme?: Theme, firstRunDone?: boolean, };
 
 export type Preview = { 
 /**
@@ -999,6 +1005,18 @@ things: Array<string>,
  * Newest first.
  */
 changes: Array<Traced>, size: number, total: number, };
+
+export type Purge = { customer: string, 
+/**
+ * Only counts.
+ */
+dryRun: boolean, };
+
+export type Purged = { calls: number, exports: number, 
+/**
+ * Calls that stay, because their requests are pending or have an unknown outcome.
+ */
+kept: number, };
 
 export type Readiness = { "state": "ready" } | { "state": "off" } | { "state": "notSetUp", hint: string, };
 

@@ -89,7 +89,7 @@
         </label>
       {/if}
       <div class="row">
-        <Button variant="ghost" disabled={task.busy} onclick={propose}>Always allow like this…</Button>
+        <button class="link small truncate" onclick={propose}>Always allow like this…</button>
         <span class="grow muted small truncate keys"><kbd>D</kbd> deny &ensp;<kbd>{MODIFIER} Enter</kbd> approve</span>
         {#if request.editable.length}<Button disabled={task.busy} onclick={() => (editing = true)}>Edit…</Button>{/if}
         <Button disabled={task.busy} onclick={() => setDenying(true)}>Deny…</Button>
@@ -104,6 +104,9 @@
 {#if proposed}<RuleDialog {proposed} onsaved={() => decide('approve')} onclose={() => (proposed = undefined)} />{/if}
 
 <style>
+  .keys {
+    text-align: right;
+  }
   @media (width < 1150px) {
     .keys {
       visibility: hidden;

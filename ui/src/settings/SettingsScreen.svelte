@@ -16,8 +16,9 @@
   import RulesSection from '../rules/RulesSection.svelte';
   import { getHost } from '../shell/host.ts';
   import Setting from './Setting.svelte';
+  import StorageSection from './StorageSection.svelte';
 
-  type Figure = 'holdSeconds' | 'expireHours' | 'distrustMinutes' | 'keepDays';
+  type Figure = 'holdSeconds' | 'expireHours' | 'distrustMinutes' | 'keepDays' | 'maxMegabytes';
 
   const THEMES: Choice<Theme>[] = [
     { value: 'system', label: 'Follow the system' },
@@ -32,6 +33,10 @@
     },
     distrustMinutes: { usual: [5, 30, 120, 480], name: (minutes) => count(minutes, 'minute') },
     keepDays: { usual: [0, 7, 30, 90, 365], name: (days) => (days ? count(days, 'day') : 'For ever') },
+    maxMegabytes: {
+      usual: [0, 512, 4096, 16_384],
+      name: (size) => (size ? `${size.toLocaleString('en')} MB` : 'No limit'),
+    },
   };
 
   const host = getHost();
@@ -54,7 +59,7 @@
 
 <Screen title="Settings">
   <Loaded query={host.settings}>
-    {#snippet children({ paused, theme, holdSeconds, expireHours, distrustMinutes, keepDays, file })}
+    {#snippet children({ paused, theme, holdSeconds, expireHours, distrustMinutes, keepDays, maxMegabytes, file })}
       <Section title="General">
         <Rows label="General">
           <Setting
@@ -97,14 +102,21 @@
           )}
           {@render figure(
             'Keep activity',
-            'Older calls are deleted, and can no longer be undone.',
+            'Older calls are deleted. A change that can be undone stays for 90 days at least.',
             'keepDays',
             keepDays,
+          )}
+          {@render figure(
+            'Activity takes up to',
+            'Past that, the oldest results of reads go first.',
+            'maxMegabytes',
+            maxMegabytes,
           )}
         </Rows>
       </Section>
       <RulesSection />
       <AgentSettings />
+      <StorageSection />
       <p class="muted small">
         Salver {host.status.value?.version} at {host.status.value?.url}. These settings are kept in
         <code><Text text={file} /></code>

@@ -32,7 +32,8 @@ pub use self::folder::{Revision, Template, templates};
 pub use self::news::Told;
 pub use self::overview::Overview;
 pub use self::run::{Rehearsal, Trigger, Wish};
-pub use self::store::{Cause, Run, RunStatus, SCHEMA, Turn};
+pub use self::store::purge::purge;
+pub use self::store::{Cause, Run, RunStatus, SCHEMA, Turn, restored};
 pub use self::views::{AgentDetail, AgentState, AgentView, RunDetail};
 
 /// The id of the server, and of the [`Event::Data`] that says that agents or their runs have changed.
@@ -100,9 +101,11 @@ impl Agents {
     pub async fn attach(&self, gate: &Gate) -> Result<()> {
         *self.gate.lock() = Some(gate.clone());
         let now = self.now();
-        self.services.db.write(move |db| store::runs::close_interrupted(db, now)).await?;
-        self.reload().await;
-        Ok(())
+        let filed = self.reload().await.entries.iter().map(|entry| entry.id.clone()).collect();
+        let settle = move |db: &rusqlite::Transaction| {
+            store::runs::close_interrupted(db, now).and_then(|()| restored::pause_everyone(db, filed))
+        };
+        self.services.db.write(settle).await
     }
 
     /// Ends running runs as `interrupted`. Queued ones wait for the next start.

@@ -6,6 +6,7 @@ mod commands;
 mod preview;
 mod print;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -15,7 +16,7 @@ use salver_host::client::ApiClient;
 
 use self::commands::{
     agent, approvals, clients, connect, demo, doctor, host, log, orders, rehearsal, remarkable, rule, secret, server,
-    sign_in, stdio, sync, tools, trace, undo,
+    sign_in, stdio, storage, sync, tools, trace, undo,
 };
 
 /// Safe hands for AI apps: local MCP servers behind one approval gate.
@@ -90,6 +91,18 @@ enum Command {
     /// Store passwords and keys
     #[command(subcommand)]
     Secret(secret::Command),
+    /// Write settings, records, agents and exports to one file. Salver keeps running
+    Backup { file: PathBuf },
+    /// Stop Salver and put a backup in place, with agents and rules that allow paused
+    Restore { file: PathBuf },
+    /// Delete every call and export that mentions a customer or their orders
+    Purge {
+        /// Their whole name, or an address
+        customer: String,
+        /// Only count
+        #[arg(long)]
+        dry_run: bool,
+    },
     /// Check the set-up, and say how to mend it
     Doctor,
     /// Print a completion script for a shell
@@ -160,6 +173,9 @@ fn run(command: Command, context: &Context) -> Result<()> {
         Command::SignIn(sign_in) => sign_in.run(context),
         Command::Demo(demo) => demo.run(context),
         Command::Secret(command) => command.run(context),
+        Command::Backup { file } => storage::backup(context, &file),
+        Command::Restore { file } => storage::restore(context, &file),
+        Command::Purge { customer, dry_run } => storage::purge(context, customer, dry_run),
         Command::Doctor => doctor::run(context),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -84,7 +84,19 @@ impl Error {
 
     /// An internal error that names the file: `fs::read(path).map_err(Error::io("read", path))`.
     pub fn io<'a>(verb: &'a str, path: &'a Path) -> impl FnOnce(std::io::Error) -> Self + 'a {
-        move |cause| Self::internal(format!("Could not {verb} {}: {cause}", path.display()))
+        move |cause| {
+            let detail = format!("Could not {verb} {}: {cause}", path.display());
+            Self::from(cause).with_detail(detail)
+        }
+    }
+
+    /// Activity could not record this cause. The code stays, since only the tool can say how far it got.
+    fn on_full_disk(self, is_full: bool) -> Self {
+        if is_full {
+            Self { message: "Salver's disk is full. The owner must free some space.".into(), ..self }
+        } else {
+            self
+        }
     }
 
     pub fn with_detail(mut self, detail: impl fmt::Display) -> Self {
@@ -117,6 +129,19 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+impl From<rusqlite::Error> for Error {
+    fn from(cause: rusqlite::Error) -> Self {
+        let is_full = cause.sqlite_error_code() == Some(rusqlite::ErrorCode::DiskFull);
+        Self::internal(format!("Database error: {cause}")).on_full_disk(is_full)
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(cause: std::io::Error) -> Self {
+        Self::internal(format!("I/O error: {cause}")).on_full_disk(cause.kind() == std::io::ErrorKind::StorageFull)
+    }
+}
+
 macro_rules! internal_from {
     ($($source:ty => $prefix:literal),* $(,)?) => {$(
         impl From<$source> for Error {
@@ -128,8 +153,6 @@ macro_rules! internal_from {
 }
 
 internal_from! {
-    rusqlite::Error => "Database error",
     serde_json::Error => "JSON error",
-    std::io::Error => "I/O error",
     tokio::task::JoinError => "A task ended early",
 }

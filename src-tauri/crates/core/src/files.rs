@@ -34,6 +34,17 @@ fn replace(path: &Path, bytes: &[u8], mode: Option<fs::Permissions>) -> Result<(
     write().map_err(Error::io("write", &target))
 }
 
+/// Removes what writes that were cut short have left in a folder, and so many levels below it.
+pub fn remove_partial(folder: &Path, levels: usize) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_name().to_str().is_some_and(|name| name.starts_with(".salver-") && name.ends_with(".tmp")) {
+            let _ = fs::remove_file(entry.path());
+        } else if levels > 0 && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            remove_partial(&entry.path(), levels - 1);
+        }
+    }
+}
+
 /// Where a chain of symlinks ends, even if nothing exists there yet.
 pub fn link_target(path: &Path) -> PathBuf {
     const MOST_LINKS: usize = 40;
@@ -51,10 +62,14 @@ pub fn read_optional(path: &Path) -> Result<Option<String>> {
 
 /// Creates a folder, and its missing parents, for their owner only.
 pub fn private_dir(path: &Path) -> Result<()> {
+    create_private_dir(path).map_err(Error::io("create", path))
+}
+
+pub fn create_private_dir(path: &Path) -> std::io::Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path).map_err(Error::io("create", path))
+    builder.recursive(true).create(path)
 }
 
 /// Options under which a file that gets created is for its owner only.

@@ -83,6 +83,11 @@ impl Home {
         self.root.join("agents")
     }
 
+    /// Backups that were given no other place, and what a restore has replaced.
+    pub fn backups(&self) -> PathBuf {
+        self.root.join("backups")
+    }
+
     /// The copy of `salver` that AI apps launch.
     pub fn programs(&self) -> PathBuf {
         self.root.join("bin")
@@ -98,6 +103,7 @@ impl Home {
             self.cache(),
             self.exports(),
             self.programs(),
+            self.backups(),
         ]
     }
 }

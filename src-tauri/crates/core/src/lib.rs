@@ -18,6 +18,7 @@ pub mod home;
 pub mod ids;
 pub mod journal;
 pub mod rehearsal;
+pub mod restored;
 pub mod rules;
 pub mod secrets;
 pub mod server;

@@ -11,7 +11,7 @@ use crate::secrets::Secrets;
 use crate::settings::Settings;
 use crate::{Result, files};
 
-const SCHEMA: Schema =
+pub const SCHEMA: Schema =
     Schema { owner: "core", steps: &[include_str!("migrations/001.sql"), include_str!("migrations/002.sql")] };
 
 #[derive(Clone)]

@@ -155,6 +155,13 @@ fn record_file(home: &Home) -> PathBuf {
 }
 
 fn start_failure(home: &Home) -> Error {
+    // On a full disk the log cannot say why.
+    if let Err(cause) =
+        tempfile::tempfile_in(home.run()).and_then(|mut file| std::io::Write::write_all(&mut file, b"?"))
+    {
+        let home = home.root().display();
+        return Error::new(Code::Unavailable, format!("Salver did not start, and cannot write in {home}: {cause}."));
+    }
     let log = crate::log::path(home);
     let text = std::fs::read_to_string(&log).unwrap_or_default();
     let last = text.lines().next_back().unwrap_or_default();

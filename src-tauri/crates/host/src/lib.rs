@@ -4,6 +4,7 @@
 
 pub mod api;
 pub mod apps;
+pub mod backup;
 mod child;
 pub mod client;
 pub mod hosted;
@@ -75,8 +76,8 @@ impl Host {
         let line = shell.clone();
         let (lock, services, built_in) = files::blocking(move || {
             let lock = HomeLock::acquire(&home)?;
-            let services =
-                Services::open(home, Clock::system(), &[salver_servers::SCHEMAS, &[salver_agents::SCHEMA]].concat())?;
+            let services = Services::open(home, Clock::system(), &schemas())?;
+            salver_servers::remote::captures::trim(&services);
             let built_in = BuiltIn::open(&services, move || line.attached().is_some())?;
             Ok((lock, services, built_in))
         })
@@ -121,6 +122,11 @@ impl Host {
         tracing::info!("stopped");
         drop(self.lock);
     }
+}
+
+/// Beside the core's own.
+fn schemas() -> Vec<salver_core::db::Schema> {
+    [salver_servers::SCHEMAS, &[salver_agents::SCHEMA]].concat()
 }
 
 async fn termination() {

@@ -1,5 +1,7 @@
 //! The text of a PDF's pages, in the order in which it is drawn. Bytes in, text out; no I/O.
 
+mod inflation;
+
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::time::Instant;
@@ -30,6 +32,8 @@ pub enum PdfError {
     Locked,
     #[error("it is damaged, or is not a PDF")]
     Damaged,
+    #[error("it unpacks to over 256 MiB")]
+    TooLarge,
 }
 
 pub struct Pages {
@@ -38,7 +42,11 @@ pub struct Pages {
     pub total: usize,
 }
 
+/// For a stranger's file.
 pub fn pages(bytes: Vec<u8>, deadline: Instant) -> Result<Pages, PdfError> {
+    if inflation::is_excessive(&bytes) {
+        return Err(PdfError::TooLarge);
+    }
     let (pdf, cache) = (open(Arc::new(bytes))?, InterpreterCache::new());
     let texts = pdf.pages().iter().take_while(|_| Instant::now() < deadline).map_while(|page| text_of(page, &cache));
     Ok(Pages { texts: texts.collect(), total: pdf.pages().len() })

@@ -114,6 +114,7 @@ impl History {
     }
 
     fn create(folder: &Path) -> Result<Self> {
+        salver_core::files::private_dir(&folder.join(".git"))?;
         let mut options = RepositoryInitOptions::new();
         let git = Repository::init_opts(folder, options.initial_head("main").external_template(false)).or_explain()?;
         let mut config = git.config().or_explain()?;

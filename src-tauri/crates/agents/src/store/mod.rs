@@ -1,6 +1,8 @@
 //! What is recorded of agents: their runs, and what each carries from one run to the next.
 
 pub mod cursors;
+pub mod purge;
+pub mod restored;
 pub mod runs;
 pub mod states;
 

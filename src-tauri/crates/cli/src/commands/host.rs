@@ -50,8 +50,14 @@ pub fn status(context: &Context) -> Result<()> {
     })
 }
 
-/// Returns once the home is free.
 pub fn stop(context: &Context) -> Result<()> {
+    let was_running = halt(context)?;
+    let text = if was_running { "Salver has stopped." } else { "Salver was not running." };
+    context.show(&json!({"stopped": was_running}), |_| text.to_owned())
+}
+
+/// Returns once the home is free, with whether a host had it.
+pub(super) fn halt(context: &Context) -> Result<bool> {
     let (was_running, deadline) = (presence::is_running(&context.home), Instant::now() + STOP_TIMEOUT);
     let mut asked = None;
     while presence::is_running(&context.home) {
@@ -69,8 +75,7 @@ pub fn stop(context: &Context) -> Result<()> {
             _ => std::thread::sleep(Duration::from_millis(10)),
         }
     }
-    let text = if was_running { "Salver has stopped." } else { "Salver was not running." };
-    context.show(&json!({"stopped": was_running}), |_| text.to_owned())
+    Ok(was_running)
 }
 
 #[derive(clap::Args)]

@@ -14,6 +14,7 @@ pub mod secret;
 pub mod server;
 pub mod sign_in;
 pub mod stdio;
+pub mod storage;
 pub mod sync;
 pub mod tools;
 pub mod trace;

@@ -8,6 +8,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use rusqlite::config::DbConfig;
 use rusqlite::types::Type;
 use rusqlite::{Connection, Row, Transaction};
 use serde::de::DeserializeOwned;
@@ -29,16 +30,24 @@ pub struct Db {
 impl Db {
     /// Opens the database and brings every schema up to date. One from a newer version is refused, untouched.
     pub fn open(path: &Path, schemas: &[Schema]) -> Result<Self> {
-        // SQLite gives its side files the mode of the main one. An existing file is not opened here, because closing
-        // any descriptor would drop this process's SQLite locks.
-        if !path.exists() {
-            files::private_options().open(path).map_err(Error::io("create", path))?;
-        }
-        let mut connection = connect(path)?;
-        migrations::refuse_newer(&connection, schemas, path)?;
-        connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
-        migrations::apply(&mut connection, schemas)?;
-        Ok(Self { jobs: writer::spawn(connection)?, path: Arc::new(path.to_owned()), readers: Arc::default() })
+        let jobs = writer::spawn(open_alone(path, schemas)?)?;
+        Ok(Self { jobs, path: Arc::new(path.to_owned()), readers: Arc::default() })
+    }
+
+    /// Rewrites the file, so that no deleted text is left in it or in its log.
+    pub async fn scrub(&self) -> Result<()> {
+        let (reply, result) = oneshot::channel();
+        let _ = self.jobs.send(Job::Now(Box::new(move |connection| {
+            let _ = reply.send(connection.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)"));
+        })));
+        Ok(result.await.map_err(Error::internal)??)
+    }
+
+    /// Writes one consistent snapshot to a new file, without holding up writes.
+    pub async fn copy_to(&self, file: PathBuf) -> Result<()> {
+        self.flush().await;
+        let path = self.path.clone();
+        files::blocking(move || Ok(connect(&path)?.execute("VACUUM INTO ?", [file.to_string_lossy()]).map(drop)?)).await
     }
 
     /// One transaction, synced to disk before this returns. An error rolls it back.
@@ -89,6 +98,21 @@ impl Db {
         })
         .await
     }
+}
+
+/// As [`Db::open`], for work with no host. Blocks.
+pub fn open_alone(path: &Path, schemas: &[Schema]) -> Result<Connection> {
+    // SQLite gives its side files the mode of the main one. An existing file is not opened here, because closing any
+    // descriptor would drop this process's SQLite locks.
+    if !path.exists() {
+        files::private_options().open(path).map_err(Error::io("create", path))?;
+    }
+    let mut connection = connect(path)?;
+    // Closing would write a leftover log into the file.
+    migrations::refuse_newer(&connection, schemas, path)
+        .inspect_err(|_| drop(connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)))?;
+    connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
+    migrations::apply(&mut connection, schemas).map(|()| connection)
 }
 
 fn connect(path: &Path) -> Result<Connection> {

@@ -1,5 +1,6 @@
 //! Files that tools make for bulk results, under `exports/{id}/{name}`.
 
+mod retention;
 pub(crate) mod undo;
 
 use std::io::ErrorKind;
@@ -74,7 +75,7 @@ impl Exports {
     }
 
     pub async fn find(&self, id: &str) -> Result<Option<Export>> {
-        Ok(self.select("id", id).await?.pop())
+        Ok(self.select("id = ?", id).await?.pop())
     }
 
     /// An export, for a caller who is granted the server that made it.
@@ -83,7 +84,7 @@ impl Exports {
     }
 
     pub async fn made_by(&self, call_id: &str) -> Result<Vec<Export>> {
-        self.select("call_id", call_id).await
+        self.select("call_id = ?", call_id).await
     }
 
     /// Removes its file and its record. One that is already gone is no error.
@@ -100,7 +101,7 @@ impl Exports {
         Ok(())
     }
 
-    async fn select(&self, column: &'static str, value: &str) -> Result<Vec<Export>> {
+    async fn select(&self, condition: &'static str, value: &str) -> Result<Vec<Export>> {
         let (folder, value) = (self.folder.clone(), value.to_owned());
         let read = move |row: &rusqlite::Row| {
             let (id, name): (String, String) = (row.get("id")?, row.get("name")?);
@@ -116,7 +117,7 @@ impl Exports {
                 created_at: row.get("created_at")?,
             })
         };
-        self.db.read(move |db| rows(db, &format!("SELECT * FROM exports WHERE {column} = ?"), [value], read)).await
+        self.db.read(move |db| rows(db, &format!("SELECT * FROM exports WHERE {condition}"), [value], read)).await
     }
 }
 

@@ -109,15 +109,27 @@ impl Gate {
         }
     }
 
-    /// If this cannot be saved, the caller still learns the truth, and the next start settles the record.
+    /// If this cannot be saved, the caller still learns the truth. It is saved once it can be, or settled at the next start.
     pub(super) async fn record_ending(&self, mut request: Request, ending: Ending) -> Request {
         let copy = ending.clone();
         match self.change(&request.id, move |request, now| copy.end(request, now)).await {
             Ok(saved) => saved,
             Err(error) => {
                 tracing::error!("the outcome of {} could not be saved: {error}", request.id);
+                let again = self.clone().keep_saving(request.id.clone(), ending.clone());
+                self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(again));
                 ending.end(&mut request, self.services.clock.millis());
                 request
+            }
+        }
+    }
+
+    async fn keep_saving(self, id: String, ending: Ending) {
+        loop {
+            tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+            let copy = ending.clone();
+            if self.change(&id, move |request, now| copy.end(request, now)).await.is_ok() {
+                return;
             }
         }
     }

@@ -15,6 +15,7 @@ mod rulemaking;
 mod status_tool;
 #[cfg(test)]
 mod tests;
+mod throttle;
 mod undo;
 mod upkeep;
 
@@ -99,6 +100,7 @@ pub struct Parts {
     chains: Chains,
     status_tool: Arc<ListedTool>,
     locks: locks::Locks,
+    throttle: throttle::Throttle,
     waiters: hold::Waiters,
     /// Counts changes of any request's state, for those who wait on one.
     moved: tokio::sync::watch::Sender<u64>,
@@ -136,6 +138,7 @@ impl Gate {
             agent_grants: Mutex::default(),
             chains: Chains::default(),
             locks: locks::Locks::default(),
+            throttle: throttle::Throttle::default(),
             waiters: hold::Waiters::default(),
             moved: tokio::sync::watch::Sender::new(0),
             reports: tokio::sync::broadcast::Sender::new(64),
@@ -214,6 +217,11 @@ impl Gate {
         let caller = origin.access.caller.clone();
         let (call_id, started) = (ids::new_id("call"), Instant::now());
         let chain_id = self.chains.assign(&caller, &origin.chain, self.services.clock.millis());
+        let per_second = self.services.settings.current().limits.calls_per_second;
+        // Not journalled, or a flood would fill the journal all the same.
+        if let Err(error) = self.throttle.take(&caller, per_second, self.services.clock.millis()) {
+            return Answer { call_id, chain_id, result: Err(error) };
+        }
         self.clients.saw(&caller.id);
         self.journal.begin(Entry {
             id: call_id.clone(),

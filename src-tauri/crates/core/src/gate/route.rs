@@ -204,6 +204,7 @@ impl Gate {
 
     /// With a case, the request is pending or applying as that is judged in the same transaction.
     async fn open_judged(&self, mut request: Request, case: Option<Case>) -> Result<Request> {
+        let most_pending = self.services.settings.current().limits.pending_approvals;
         let open = move |db: &Connection| {
             if let Some(case) = case {
                 let ruling = case.judge(db, &request.stored.plan, request.created_at)?;
@@ -211,8 +212,11 @@ impl Gate {
                 abide(&mut request, ruling);
             }
             let twin = store::repeated(db, &request.caller, &request.fingerprint, request.created_at)?;
+            // Only a fresh preview is told from the start, and the failure that it follows is no twin of it.
+            let twin = twin.filter(|twin| request.notice != Notice::Told || twin.state != State::Failed);
             let twin = twin.filter(|_| request.asked || request.answers_repeats);
             if twin.is_none() {
+                ensure_room(db, &request, most_pending)?;
                 store::insert(db, &request)?;
                 let allowing = request.stored.grounds.rule.iter().filter(|_| !request.asked);
                 allowing.into_iter().try_for_each(|rule| totals::count(db, &rule.id, &request))?;
@@ -226,6 +230,17 @@ impl Gate {
         }
         Ok(request)
     }
+}
+
+fn ensure_room(db: &Connection, request: &Request, most: u32) -> Result<()> {
+    let sql = "SELECT count(*) FROM requests WHERE state = 'pending' AND +caller_id = ?";
+    if !request.asked || db.prepare_cached(sql)?.query_row([&request.caller.id], |row| row.get::<_, u32>(0))? < most {
+        return Ok(());
+    }
+    let message = format!(
+        "{most} of your requests are waiting already, which is the limit. Nothing was done. The owner must decide some first."
+    );
+    Err(Error::new(Code::Unavailable, message))
 }
 
 fn abide(request: &mut Request, Ruling { verdict, grounds, answers_repeats }: Ruling) {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Gate;
 use crate::approvals::{State, store};
-use crate::clock::{DAY, HOUR, MINUTE, Millis};
+use crate::clock::{HOUR, MINUTE, Millis};
 use crate::{Code, Error, Result};
 
 impl Gate {
@@ -35,8 +35,8 @@ impl Gate {
             let next_expiry = self.expire_due().await.inspect_err(|error| tracing::error!("expiry failed: {error}"));
             let now = self.services.clock.millis();
             if now >= prune_at {
-                prune_at = now + DAY;
-                let _ = self.journal.prune().await.inspect_err(|error| tracing::error!("pruning failed: {error}"));
+                prune_at = now + HOUR;
+                let _ = self.tidy().await.inspect_err(|error| tracing::error!("pruning failed: {error}"));
             }
             // Timers stand still while a laptop sleeps, so no wait is long.
             let wake_at = next_expiry.unwrap_or(None).unwrap_or(Millis::MAX).min(prune_at).min(now + HOUR);
@@ -46,6 +46,12 @@ impl Gate {
                 () = tokio::time::sleep(Duration::from_millis((wake_at - now).max(1).unsigned_abs())) => {}
             }
         }
+    }
+
+    /// Holds the journal and the exports to their limits.
+    pub async fn tidy(&self) -> Result<()> {
+        self.journal.prune().await?;
+        self.services.exports.prune(&self.services.settings.current(), self.services.clock.millis()).await
     }
 
     /// Expires what is due, and returns when the next request will be.

@@ -2,6 +2,7 @@
 
 mod chains;
 mod provenance;
+mod purge;
 mod query;
 mod record;
 mod retention;
@@ -13,6 +14,7 @@ use ts_rs::TS;
 pub use self::chains::ChainHint;
 pub(crate) use self::chains::Chains;
 pub use self::provenance::{Trace, Traced};
+pub use self::purge::{Mentions, Purged};
 pub(crate) use self::query::gist;
 pub use self::query::{CallDetail, CallSummary, ChainPage, ChainSummary, Filter};
 pub(crate) use self::record::{Entry, link_request, note_outcome};

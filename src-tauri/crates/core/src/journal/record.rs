@@ -128,6 +128,12 @@ fn answer_text(answer: &Result<Output>) -> String {
     }
 }
 
+/// With its names and arguments alone.
+pub(super) fn index_anew(db: &Connection, seq: i64, call_id: &str) -> Result<()> {
+    db.prepare_cached("DELETE FROM call_text WHERE rowid = ?")?.execute([seq])?;
+    index(db, call_id, "")
+}
+
 /// Adds to a call's searchable text, which starts with its names and arguments.
 fn index(db: &Connection, call_id: &str, more: &str) -> Result<()> {
     let sql = "SELECT seq, call_text.text, concat_ws(' ', id, tool, caller_name, arguments_json)
@@ -145,7 +151,7 @@ fn index(db: &Connection, call_id: &str, more: &str) -> Result<()> {
 }
 
 /// Lower case, with JSON's escapes read back, so that text is found as a person would type it.
-fn searchable(json: &str) -> String {
+pub(super) fn searchable(json: &str) -> String {
     let unescape = |part: &str| part.replace("\\\"", "\"").replace("\\n", " ").replace("\\r", " ").replace("\\t", " ");
     json.split("\\\\").map(unescape).collect::<Vec<_>>().join("\\").to_lowercase()
 }

@@ -8,16 +8,18 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::clock::{HOUR, MINUTE, Millis};
+use crate::clock::{DAY, HOUR, MINUTE, Millis};
 use crate::{Code, Error, Result, suggest};
 
 /// Every top-level name, the servers' sections too.
-const NAMES: [&str; 17] = [
+const NAMES: [&str; 19] = [
     "port",
     "paused",
     "disabled_servers",
     "approvals",
     "journal",
+    "exports",
+    "limits",
     "window",
     "policy",
     "secrets",
@@ -83,11 +85,38 @@ impl Approvals {
 pub struct Retention {
     /// 0 keeps everything.
     pub keep_days: u32,
+    /// 0 for no limit.
+    pub max_megabytes: u32,
+}
+
+impl Retention {
+    /// What is older than this goes.
+    pub fn cutoff(&self, now: Millis) -> Millis {
+        if self.keep_days == 0 { Millis::MIN } else { now - i64::from(self.keep_days) * DAY }
+    }
+
+    pub fn most_bytes(&self) -> i64 {
+        if self.max_megabytes == 0 { i64::MAX } else { i64::from(self.max_megabytes) << 20 }
+    }
 }
 
 impl Default for Retention {
     fn default() -> Self {
-        Self { keep_days: 365 }
+        Self { keep_days: 365, max_megabytes: 4096 }
+    }
+}
+
+/// For each client and agent.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    pub calls_per_second: u32,
+    pub pending_approvals: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { calls_per_second: 1000, pending_approvals: 500 }
     }
 }
 
@@ -112,6 +141,8 @@ pub struct Values {
     pub disabled_servers: Vec<String>,
     pub approvals: Approvals,
     pub journal: Retention,
+    pub exports: Retention,
+    pub limits: Limits,
     pub window: Window,
     pub agents: AgentsPlace,
     pub policy: BTreeMap<String, Policy>,
@@ -130,6 +161,8 @@ impl Default for Values {
             disabled_servers: Vec::new(),
             approvals: Approvals::default(),
             journal: Retention::default(),
+            exports: Retention::default(),
+            limits: Limits::default(),
             window: Window::default(),
             agents: AgentsPlace::default(),
             policy: BTreeMap::new(),
@@ -151,6 +184,8 @@ impl Values {
         within("approvals.hold_seconds", values.approvals.hold_seconds, 0.0, 86_400.0)?;
         within("approvals.expire_hours", values.approvals.expire_hours, 0.0001, 87_600.0)?;
         within("approvals.distrust_minutes", values.approvals.distrust_minutes, 0.0, 525_600.0)?;
+        within("limits.calls_per_second", values.limits.calls_per_second.into(), 1.0, 1e9)?;
+        within("limits.pending_approvals", values.limits.pending_approvals.into(), 1.0, 1e9)?;
         Ok(Self { text: text.to_owned(), tables: toml_edit::de::from_str(body).map_err(located)?, ..values })
     }
 

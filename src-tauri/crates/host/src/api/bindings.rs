@@ -64,6 +64,7 @@ fn generated_bindings_match_the_rust_types() {
         super::secrets::types,
         super::settings::types,
         super::status::types,
+        super::storage::types,
         super::tools::types,
         super::undo::types,
         super::vaults::types,

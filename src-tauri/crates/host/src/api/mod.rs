@@ -32,6 +32,7 @@ pub mod runs;
 pub mod secrets;
 pub mod settings;
 pub mod status;
+pub mod storage;
 pub mod sync;
 pub mod tools;
 mod undo;
@@ -75,6 +76,7 @@ pub(crate) fn routes(app: &App) -> Router<App> {
         .merge(secrets::routes())
         .merge(settings::routes())
         .merge(status::routes())
+        .merge(storage::routes())
         .merge(sync::routes())
         .merge(tools::routes())
         .merge(undo::routes())

@@ -24,6 +24,8 @@ pub struct Preferences {
     pub distrust_minutes: f64,
     /// 0 keeps everything.
     pub keep_days: u32,
+    /// Of the journal. 0 for no limit.
+    pub max_megabytes: u32,
     pub theme: Theme,
     pub first_run_done: bool,
 }
@@ -39,6 +41,7 @@ pub struct PreferencesChange {
     pub expire_hours: Option<f64>,
     pub distrust_minutes: Option<f64>,
     pub keep_days: Option<u32>,
+    pub max_megabytes: Option<u32>,
     pub theme: Option<Theme>,
     pub first_run_done: Option<bool>,
 }
@@ -57,6 +60,7 @@ async fn show(State(app): State<App>) -> Json<Preferences> {
         expire_hours: values.approvals.expire_hours,
         distrust_minutes: values.approvals.distrust_minutes,
         keep_days: values.journal.keep_days,
+        max_megabytes: values.journal.max_megabytes,
         theme: values.window.theme,
         first_run_done: values.window.first_run_done,
     })
@@ -70,6 +74,7 @@ async fn change(State(app): State<App>, Json(change): Json<PreferencesChange>) -
         change.expire_hours.map(|hours| Edit::set_number(&["approvals", "expire_hours"], hours)),
         change.distrust_minutes.map(|minutes| Edit::set_number(&["approvals", "distrust_minutes"], minutes)),
         change.keep_days.map(|days| Edit::set(&["journal", "keep_days"], i64::from(days))),
+        change.max_megabytes.map(|most| Edit::set(&["journal", "max_megabytes"], i64::from(most))),
         change.theme.map(|theme| Edit::set(&["window", "theme"], variant_name(theme))),
         change.first_run_done.map(|done| Edit::set(&["window", "first_run_done"], done)),
     ];

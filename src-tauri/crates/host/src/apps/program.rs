@@ -35,7 +35,7 @@ impl Program {
     pub fn install(&self) -> Result<&Path> {
         let path = self.lasting_path();
         let stamp =
-            |path: &Path| fs::metadata(path).ok().map(|file| (file.len(), file.modified().ok(), file.permissions()));
+            |path: &Path| fs::metadata(path).ok().map(|file| (file.len(), file.modified().ok(), owner_only(&file)));
         match (stamp(&self.source), stamp(path)) {
             (None, None) => {
                 let message = format!("{} is missing. Build or install Salver again.", self.source.display());
@@ -65,7 +65,7 @@ impl Program {
             let (built, mut file) = (source.metadata()?, fs::File::create(&partial)?);
             std::io::copy(&mut source, &mut file)?;
             file.set_modified(built.modified()?)?;
-            file.set_permissions(built.permissions())?;
+            file.set_permissions(owner_only(&built))?;
             file.sync_all()?;
             drop(file);
             // Windows lets a running program be renamed, but not replaced.
@@ -78,6 +78,12 @@ impl Program {
     }
 }
 
+fn owner_only(file: &fs::Metadata) -> fs::Permissions {
+    #[cfg(unix)]
+    return std::os::unix::fs::PermissionsExt::from_mode(std::os::unix::fs::MetadataExt::mode(file) & 0o700);
+    #[cfg(not(unix))]
+    file.permissions()
+}
 #[cfg(test)]
 mod tests {
     use super::*;

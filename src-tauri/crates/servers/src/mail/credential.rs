@@ -20,10 +20,21 @@ impl Credential {
     /// The server's refusal, without the secret if it was echoed.
     pub fn refused(&self, server: &str, words: &str) -> Fault {
         match self {
-            Self::Password(secret) => Fault::of_sign_in(server, &words.replace(secret.expose(), "…"), false),
-            Self::Token(secret) => Fault::of_sign_in(server, &words.replace(secret.expose(), "…"), true),
+            Self::Password(_) => Fault::of_sign_in(server, &self.hide(words), false),
+            Self::Token(_) => Fault::of_sign_in(server, &self.hide(words), true),
             Self::Absent => Fault::new(FaultKind::Settings, format!("{server} needs a password, and none is set.")),
         }
+    }
+
+    /// Without the secret, as it is, quoted or in base64.
+    pub fn hide(&self, words: &str) -> String {
+        let (Self::Password(secret) | Self::Token(secret)) = self else { return words.to_owned() };
+        let secret = secret.expose();
+        let quoted = secret.replace('\\', "\\\\").replace('"', "\\\"");
+        let encodes =
+            |word: &&str| STANDARD.decode(word).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(secret));
+        let encoded = words.split(|c: char| !c.is_ascii_alphanumeric() && !"+/=".contains(c)).filter(encodes);
+        encoded.chain([quoted.as_str(), secret]).fold(words.to_owned(), |words, form| words.replace(form, "…"))
     }
 }
 

@@ -73,6 +73,10 @@ impl Orders {
         }
     }
 
+    pub async fn numbers_of(&self, customer: String) -> Result<Vec<String>> {
+        self.services.db.read(move |db| store::numbers_of(db, &customer)).await
+    }
+
     pub async fn details(&self, order_no: String) -> Result<OrderDetails> {
         let live = match self.backend().await? {
             Some(backend) => Some(backend.get(&order_no).await?.order),

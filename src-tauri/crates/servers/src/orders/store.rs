@@ -54,6 +54,11 @@ pub(super) fn search(db: &Connection, filter: &Filter, paging: Paging) -> Result
     Ok(paging.of(rows(db, &sql, paged, read)?, total))
 }
 
+/// Of the customer who has exactly this name.
+pub(super) fn numbers_of(db: &Connection, customer: &str) -> Result<Vec<String>> {
+    rows(db, "SELECT order_no FROM orders WHERE customer_key = ?", [fold(customer)], |row| row.get(0))
+}
+
 /// Those that start with `part` come first, then the newest.
 pub(super) fn numbers_containing(db: &Connection, part: &str, most: u32) -> Result<Vec<String>> {
     let sql = "SELECT order_no FROM orders WHERE source IS NULL AND instr(key, ?1)

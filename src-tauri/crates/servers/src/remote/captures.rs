@@ -23,6 +23,15 @@ pub(crate) struct Place {
     pub next_offset: Option<usize>,
 }
 
+fn captures_folder(services: &Services) -> PathBuf {
+    services.home.cache().join("captures")
+}
+
+/// Deletes those that are too old, and the oldest of too many. Blocks.
+pub fn trim(services: &Services) {
+    forget_old(&captures_folder(services));
+}
+
 /// Those of one server, which only its own tools can read.
 pub(crate) struct Captures {
     folder: PathBuf,
@@ -31,7 +40,7 @@ pub(crate) struct Captures {
 
 impl Captures {
     pub fn of(services: &Services, call: &Call) -> Self {
-        Self { folder: services.home.cache().join("captures"), server: call.server.clone() }
+        Self { folder: captures_folder(services), server: call.server.clone() }
     }
 
     /// Gives the text's first part.
@@ -40,7 +49,7 @@ impl Captures {
         blocking(move || {
             files::private_dir(&self.folder)?;
             forget_old(&self.folder);
-            std::fs::write(self.file(&id), &text).map_err(Error::io("write", &self.folder))?;
+            files::write_private(&self.file(&id), text.as_bytes())?;
             part(id, &text, 0)
         })
         .await

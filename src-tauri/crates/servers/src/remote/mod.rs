@@ -1,7 +1,7 @@
 //! What the servers that sign in somewhere share: whom they trust, and how they say what went wrong.
 
 pub(crate) mod body;
-pub(crate) mod captures;
+pub mod captures;
 pub mod endpoint;
 mod fault;
 pub(crate) mod tls;

@@ -51,15 +51,16 @@ pub async fn remove(services: &Services) -> Result<bool> {
 
 /// Beside its place and then renamed, so that a crash leaves no half of it.
 fn create(folder: &Path) -> Result<()> {
-    let work = tempfile::Builder::new().prefix(".sample-").tempdir_in(folder.parent().unwrap_or(folder))?;
+    let scratch = tempfile::Builder::new().prefix(".sample-").tempdir_in(folder.parent().unwrap_or(folder))?;
+    let work = scratch.path().join("vault");
     for (name, text) in NOTES {
-        let file = work.path().join(name);
+        let file = work.join(name);
         files::private_dir(file.parent().unwrap_or(&file))?;
         std::fs::write(&file, text).map_err(Error::io("write", &file))?;
     }
     let commit = || {
         let mut options = RepositoryInitOptions::new();
-        let git = Repository::init_opts(work.path(), options.initial_head("main").external_template(false))?;
+        let git = Repository::init_opts(&work, options.initial_head("main").external_template(false))?;
         let mut config = git.config()?;
         config.set_str("user.name", "Salver sample")?;
         config.set_str("user.email", "sample@salver.invalid")?;
@@ -70,7 +71,7 @@ fn create(folder: &Path) -> Result<()> {
         git.commit(Some("HEAD"), &author, &author, "Add the sample notes\n", &tree, &[]).map(drop)
     };
     commit().map_err(Error::internal)?;
-    std::fs::rename(work.path(), folder).map_err(Error::io("create", folder))
+    std::fs::rename(&work, folder).map_err(Error::io("create", folder))
 }
 
 fn is_untouched(folder: &Path) -> Result<bool, git2::Error> {

@@ -51,7 +51,7 @@ impl Stdio {
             sender: sender.clone(),
         };
         std::thread::spawn(move || {
-            lines(std::io::stdin().lock()).try_for_each(|line| sender.send(Input::App(line)).ok())?;
+            message::bounded_lines(std::io::stdin().lock()).try_for_each(|line| sender.send(Input::App(line)).ok())?;
             sender.send(Input::AppEnded).ok()
         });
         relay.look_for_host()?;

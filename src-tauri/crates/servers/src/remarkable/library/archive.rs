@@ -1,11 +1,10 @@
 //! `.rmdoc` and `.rmn` files: one document's entries, as ZIP or as TAR.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
 use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 
-use salver_core::{Code, Error, Result};
+use salver_core::{Code, Error, Result, files};
 
 use super::is_plain;
 
@@ -90,7 +89,10 @@ impl Unpacking<'_> {
             return Ok(());
         }
         let path = self.folder.join(parts.iter().collect::<PathBuf>());
-        let create = || fs::create_dir_all(path.parent().unwrap_or(self.folder)).and_then(|()| File::create(&path));
+        let create = || {
+            files::create_private_dir(path.parent().unwrap_or(self.folder))
+                .and_then(|()| files::private_options().truncate(true).open(&path))
+        };
         let written = create().and_then(|mut file| io::copy(&mut entry.take(self.room), &mut file));
         self.room -= written.map_err(|cause| match cause.kind() {
             io::ErrorKind::StorageFull | io::ErrorKind::PermissionDenied => Error::io("write", &path)(cause),

@@ -150,7 +150,7 @@ impl Mirror {
                 let keep = || {
                     file.set_modified(UNIX_EPOCH + Duration::from_secs(version.seconds))?;
                     file.sync_all()?;
-                    fs::create_dir_all(path.parent().unwrap_or(&path))?;
+                    salver_core::files::create_private_dir(path.parent().unwrap_or(&path))?;
                     fs::rename(&part, &path)
                 };
                 return keep().map(|()| received).map_err(local("write", &path));

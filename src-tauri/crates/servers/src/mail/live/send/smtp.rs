@@ -70,7 +70,14 @@ impl Smtp {
             {
                 Err(credential.refused(&server, &words(reply.code, reply.esc, &reply.message)))
             }
-            Err(error) => Err(fault(&server, "the sign-in", error)),
+            Err(mut error) => {
+                if let mail_send::Error::AuthenticationFailed(reply) | mail_send::Error::UnexpectedReply(reply) =
+                    &mut error
+                {
+                    reply.message = credential.hide(&reply.message);
+                }
+                Err(fault(&server, "the sign-in", error))
+            }
         }
     }
 

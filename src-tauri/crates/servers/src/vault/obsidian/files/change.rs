@@ -59,6 +59,7 @@ impl Change {
     pub async fn settle(self, obsidian: &Obsidian, call: &Call) -> Result<Settled> {
         let root = self.root.clone();
         let settle = move |vault: Visit| {
+            self.steps.iter().for_each(|step| vault.view.disk.discard_partial(step.path()));
             let mut done = Vec::new();
             for step in &self.steps {
                 let Some(found) = step.found_done(&vault.view)? else { break };

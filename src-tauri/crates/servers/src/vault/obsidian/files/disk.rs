@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
 use cap_std::fs::{Dir, DirEntry, Metadata, OpenOptions};
-use salver_core::{Error, Result, ids};
+use salver_core::{Code, Error, Result, ids};
 
 use super::VaultPath;
 
@@ -37,9 +37,15 @@ impl Disk {
         folders.take_while(|folder| !folder.is_root() && !self.0.exists(folder)).collect()
     }
 
+    /// Removes what a write that was cut short left behind.
+    pub fn discard_partial(&self, path: &VaultPath) {
+        let _ = self.0.remove_file(temporary_for(path));
+    }
+
     /// A crash leaves the old bytes or the new. An existing file keeps its mode.
     pub fn write(&self, path: &VaultPath, bytes: &[u8]) -> Result<()> {
-        let temporary = path.parent().join(&format!(".{}.tmp", ids::new_id("salver")));
+        let temporary = temporary_for(path);
+        self.discard_partial(path);
         let write = || {
             self.0.create_dir_all(path.parent())?;
             let mut file = self.0.open_with(&temporary, OpenOptions::new().write(true).create_new(true))?;
@@ -88,5 +94,13 @@ fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 
 /// A full disk or a missing permission is something to tell the user, so it is not an internal error.
 fn failed<'a>(verb: &'a str, path: &'a VaultPath) -> impl FnOnce(io::Error) -> Error + 'a {
-    move |cause| Error::conflict(format!("Could not {verb} {path}: {cause}."))
+    move |cause| {
+        let code = if cause.kind() == ErrorKind::StorageFull { Code::Unavailable } else { Code::Conflict };
+        Error::new(code, format!("Could not {verb} {path}: {cause}."))
+    }
+}
+
+/// It follows from the file's name, so that it can be found after a crash.
+fn temporary_for(path: &VaultPath) -> VaultPath {
+    path.parent().join(&format!(".salver-{:.16}.tmp", ids::digest(path.name())))
 }

@@ -1,5 +1,7 @@
 //! `doctor`: checks the set-up from the home outwards, and says what to do about each fault.
 
+mod accounts;
+
 use salver_agents::file::Severity;
 use salver_agents::{AgentState, AgentView};
 use salver_core::home::Home;
@@ -71,6 +73,10 @@ pub fn run(context: &Context) -> Result<()> {
                 ("hosted", hosted(api)),
                 ("order API", order_backend(api)),
                 ("vaults", vaults(api)),
+                ("mail", accounts::mail(api)),
+                ("contacts account", accounts::contacts(api)),
+                ("tablet", accounts::tablet(api)),
+                ("model", accounts::model(api)),
                 ("agents", agents(api)),
                 ("apps", connected_apps(api)),
                 ("secrets", secrets(api)),
@@ -97,9 +103,12 @@ fn home_folder(home: &Home) -> Check {
         return Failed.of("home", error.to_string()).advise("Set SALVER_HOME to a folder that you can write to.");
     }
     #[cfg(unix)]
-    if home.root().metadata().is_ok_and(|folder| std::os::unix::fs::MetadataExt::mode(&folder) & 0o077 != 0) {
-        let advice = "Make it yours alone, with `chmod 700` on that folder.";
-        return Warning.of("home", format!("Other users of this computer can look into {root}.")).advise(advice);
+    for place in [home.root().to_owned(), home.data(), home.database(), home.data().join("secrets.json"), home.run()] {
+        if place.metadata().is_ok_and(|found| std::os::unix::fs::MetadataExt::mode(&found) & 0o077 != 0) {
+            let advice = format!("Make it yours alone, with `chmod {}` on it.", if place.is_dir() { 700 } else { 600 });
+            let finding = format!("Other users of this computer can look into {}.", place.display());
+            return Warning.of("home", finding).advise(advice);
+        }
     }
     Passed.of("home", root.to_string())
 }
@@ -191,7 +200,12 @@ fn agents(api: &ApiClient) -> Result<Vec<Check>> {
             }
             (AgentState::Off, ..) => Passed.of(id, "Switched off."),
             (AgentState::On, _, Some(warning)) => Warning.of(id, format!("{}, {warning}", agent.file)),
-            (AgentState::On, _, None) => Passed.of(id, "Ready."),
+            (AgentState::On, _, None) => match agent.news_problem {
+                Some(problem) => {
+                    Warning.of(id, problem).advise("Mend that under Connections, or take it out of `when`.")
+                }
+                None => Passed.of(id, "Ready."),
+            },
         }
     };
     Ok(api.get::<Vec<AgentView>>(&["agents"])?.into_iter().map(check).collect())

@@ -1,0 +1,30 @@
+//! Agents after a restore: none runs until the owner has switched it on.
+
+use rusqlite::Connection;
+use salver_core::Result;
+
+use super::runs::IS_OPEN;
+use super::states::{self, Pause};
+
+/// Tables whose present rows count for more than the backup's, since the work that they record was really done.
+pub const CARRIED: &[&str] = &["agent_states", "agent_cursors"];
+/// Stands for every agent until the folder has been read. No id can be this.
+const EVERYONE: &str = "*";
+
+pub fn disarm(db: &Connection, now: i64) -> Result<()> {
+    let sql = format!(
+        "UPDATE runs SET status = 'interrupted', started_at = coalesce(started_at, ?1), ended_at = ?1,
+             message = 'Salver was restored from a backup.' WHERE {IS_OPEN}"
+    );
+    db.execute(&sql, [now])?;
+    let reason = "Salver was restored from a backup. Check what this agent has done since, then switch it on.".into();
+    states::change(db, EVERYONE, |state| state.pause = Some(Pause { reason, request: Some("restore".into()) }))
+}
+
+pub(crate) fn pause_everyone(db: &Connection, filed: Vec<String>) -> Result<()> {
+    let Some(pause) = states::get(db, EVERYONE)?.pause else { return Ok(()) };
+    for id in states::all(db)?.into_keys().chain(filed) {
+        states::change(db, &id, |state| state.pause = Some(pause.clone()))?;
+    }
+    Ok(db.execute("DELETE FROM agent_states WHERE agent_id = ?", [EVERYONE]).map(drop)?)
+}

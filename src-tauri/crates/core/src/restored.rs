@@ -1,0 +1,25 @@
+//! Making a database from the past safe to go on from. The world has moved on since, and Salver cannot tell how.
+
+use rusqlite::Connection;
+
+use crate::approvals::{State, store};
+use crate::clock::Millis;
+use crate::{Code, Error, Result};
+
+/// Tables whose present rows count for more than the backup's: revocations and narrowed grants, and what rules have
+/// let through.
+pub const CARRIED: &[&str] = &["clients", "rule_uses"];
+
+/// Returns how many requests now have an unknown outcome, and how many rules were switched off.
+pub fn disarm(db: &Connection, now: Millis) -> Result<(usize, usize)> {
+    let open = store::select(db, "state IN ('pending', 'applying')", [])?;
+    for mut request in open.iter().cloned() {
+        let message = "Salver was restored from a backup in which this was still open, so it is not known whether it \
+                       took effect. Do not repeat it. The owner will check, and say what happened in Salver's Inbox.";
+        request.end(State::Unknown, Error::new(Code::OutcomeUnknown, message), now);
+        store::update(db, &request)?;
+    }
+    db.execute("UPDATE rehearsal_calls SET is_dropped = 1", [])?;
+    let sql = "UPDATE rules SET is_on = 0 WHERE is_on AND removed_at IS NULL AND terms_json ->> 'verdict' = 'allow'";
+    Ok((open.len(), db.execute(sql, [])?))
+}

@@ -1,0 +1,82 @@
+//! A home as one zip file, made while the host runs. It holds no secrets and no caches.
+
+mod restore;
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use salver_core::{Error, Result, Services, files};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
+
+pub use self::restore::{Restored, Staged};
+
+/// What a backup holds, from the home's root.
+const PARTS: [&str; 6] = ["data", "salver.toml", "order-backend.toml", "agents", "runbooks", "exports"];
+const DATABASE: &str = "data/salver.db";
+
+#[derive(Serialize, Deserialize, TS)]
+pub struct Backup {
+    pub path: PathBuf,
+    pub bytes: u64,
+}
+
+/// Secrets, and the state and earlier text of other apps' configs, which hold their secrets. A restore leaves them too.
+fn stays_on_this_machine(name: &str) -> bool {
+    name == "data/secrets.json" || name.starts_with("data/app-")
+}
+
+/// An earlier file of that name is replaced only by a whole backup.
+pub async fn make(services: &Services, path: PathBuf) -> Result<Backup> {
+    let root = services.home.root().to_owned();
+    if path.is_dir() || !path.is_absolute() || PARTS.iter().any(|part| path.starts_with(root.join(part))) {
+        return Err(Error::invalid(format!(
+            "{} cannot be a backup. Name a file outside Salver's own folders.",
+            path.display()
+        )));
+    }
+    let scratch = tempfile::tempdir_in(services.home.cache())?;
+    let snapshot = scratch.path().join("salver.db");
+    services.db.copy_to(snapshot.clone()).await?;
+    files::blocking(move || {
+        let write = || -> io::Result<u64> {
+            let mut zip = ZipWriter::new(tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&root))?);
+            add(&mut zip, &snapshot, DATABASE)?;
+            PARTS.iter().try_for_each(|part| add_all(&mut zip, &root, part))?;
+            let file = zip.finish()?;
+            file.as_file().sync_all()?;
+            Ok(file.persist(&path)?.metadata()?.len())
+        };
+        let bytes =
+            write().map_err(|cause| Error::conflict(format!("{} could not be written: {cause}.", path.display())))?;
+        Ok(Backup { path, bytes })
+    })
+    .await
+}
+
+type Zip = ZipWriter<tempfile::NamedTempFile>;
+
+fn add_all(zip: &mut Zip, root: &Path, name: &str) -> io::Result<()> {
+    let path = root.join(name);
+    if stays_on_this_machine(name) || name.starts_with(DATABASE) || path.is_symlink() && path.is_dir() {
+        return Ok(());
+    }
+    let added = match path.is_dir() {
+        true => zip.add_directory(name, SimpleFileOptions::default()).map_err(io::Error::from).and_then(|()| {
+            fs::read_dir(&path)?
+                .try_for_each(|entry| add_all(zip, root, &format!("{name}/{}", entry?.file_name().to_string_lossy())))
+        }),
+        false => add(zip, &path, name),
+    };
+    // Files come and go while the host runs.
+    added.or_else(|cause| if cause.kind() == ErrorKind::NotFound { Ok(()) } else { Err(cause) })
+}
+
+fn add(zip: &mut Zip, path: &Path, name: &str) -> io::Result<()> {
+    let mut file = File::open(path)?;
+    zip.start_file(name, SimpleFileOptions::default().large_file(file.metadata()?.len() > 1 << 31))?;
+    io::copy(&mut file, zip).map(drop)
+}

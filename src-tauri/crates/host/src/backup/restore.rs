@@ -1,0 +1,138 @@
+//! Putting a backup in a home's place. All of it is checked before anything is replaced, and what is replaced is kept.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use rusqlite::Connection;
+use salver_core::db::open_alone;
+use salver_core::home::Home;
+use salver_core::settings::Values;
+use salver_core::{Error, Result, files, restored};
+use serde::Serialize;
+use tempfile::TempDir;
+use zip::ZipArchive;
+
+use super::{DATABASE, PARTS, stays_on_this_machine};
+use crate::presence::HomeLock;
+
+/// A backup that is unpacked and sound.
+pub struct Staged {
+    home: Home,
+    folder: TempDir,
+    db: Connection,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Restored {
+    pub unknown_requests: usize,
+    pub paused_rules: usize,
+    /// Where the home's earlier contents are.
+    pub replaced: PathBuf,
+    pub warnings: Vec<String>,
+}
+
+impl Staged {
+    /// The host may be running meanwhile. Blocks.
+    pub fn unpack(file: &Path, home: &Home) -> Result<Self> {
+        let unsound = |cause: String| {
+            Error::invalid(format!("{} cannot be restored: {cause} Nothing was changed.", file.display()))
+        };
+        home.create().and_then(|()| files::private_dir(&home.backups()))?;
+        let folder = tempfile::tempdir_in(home.backups())?;
+        extract(file, folder.path()).map_err(|cause| unsound(format!("{cause}.")))?;
+        let database = folder.path().join(DATABASE);
+        if !database.is_file() {
+            return Err(unsound("it is not a backup of Salver's.".into()));
+        }
+        let schemas = [vec![salver_core::services::SCHEMA], crate::schemas()].concat();
+        let db = open_alone(&database, &schemas).map_err(|cause| unsound(cause.to_string()))?;
+        match db.query_row("PRAGMA quick_check", [], |row| row.get::<_, String>(0)) {
+            Ok(verdict) if verdict == "ok" => Ok(Self { home: home.clone(), folder, db }),
+            _ => Err(unsound("its database is damaged.".into())),
+        }
+    }
+
+    /// No host may be running. Blocks.
+    pub fn put_in_place(self) -> Result<Restored> {
+        let Self { home, folder, db } = self;
+        let (_lock, now, mut warnings) = (HomeLock::acquire(&home)?, jiff::Timestamp::now(), Vec::new());
+        if home.database().exists()
+            && let Err(cause) = carry_over(&db, &home.database())
+        {
+            warnings.push(format!("Clients that were revoked after the backup may work again. Check `salver client list`. The replaced database could not be read: {cause}"));
+        }
+        let (unknown_requests, paused_rules) = restored::disarm(&db, now.as_millisecond())?;
+        salver_agents::restored::disarm(&db, now.as_millisecond())?;
+        db.close().map_err(|(_, cause)| cause)?;
+        for entry in fs::read_dir(home.data())?.flatten() {
+            let name = format!("data/{}", entry.file_name().to_string_lossy());
+            if stays_on_this_machine(&name) {
+                files::write_private(&folder.path().join(name), &fs::read(entry.path())?)?;
+            }
+        }
+        let settings = files::read_optional(&folder.path().join("salver.toml"));
+        warnings.extend(
+            settings.and_then(|text| Values::parse(&text.unwrap_or_default())).err().map(|fault| fault.to_string()),
+        );
+
+        let replaced = home.backups().join(salver_core::ids::new_id(&now.strftime("replaced-%Y-%m-%d").to_string()));
+        files::private_dir(&replaced)?;
+        for part in PARTS {
+            let (place, new) = (home.root().join(part), folder.path().join(part));
+            if place.is_symlink() && place.is_dir() {
+                warnings.push(format!("{} is a link to another folder, which is left as it is.", place.display()));
+            } else {
+                swap(&place, &new, &replaced.join(part)).map_err(|cause| {
+                    Error::conflict(format!(
+                        "The restore stopped at {part}: {cause} What it had replaced is in {}.",
+                        replaced.display()
+                    ))
+                })?;
+            }
+        }
+        Ok(Restored { unknown_requests, paused_rules, replaced, warnings })
+    }
+}
+
+/// A linked file keeps its link.
+fn swap(place: &Path, new: &Path, old: &Path) -> Result<()> {
+    if place.is_file() && new.is_file() {
+        files::write_private(old, &fs::read(place)?)?;
+        return files::write_atomic(place, &fs::read(new)?);
+    }
+    for (from, to) in [(place, old), (new, place)].into_iter().filter(|(from, _)| from.exists()) {
+        fs::rename(from, to).map_err(Error::io("move", from))?;
+    }
+    Ok(())
+}
+
+fn carry_over(db: &Connection, present: &Path) -> Result<()> {
+    db.execute("ATTACH ? AS present", [present.to_string_lossy()])?;
+    let carried = [restored::CARRIED, salver_agents::restored::CARRIED].concat().into_iter().try_for_each(|table| {
+        match db.table_exists(Some("present"), table)? {
+            true => db.execute_batch(&format!("INSERT OR REPLACE INTO main.{table} SELECT * FROM present.{table}")),
+            false => Ok(()),
+        }
+    });
+    Ok(carried.and(db.execute_batch("DETACH present"))?)
+}
+
+/// Only the parts of a home, as plain files that are their owner's alone.
+fn extract(file: &Path, folder: &Path) -> io::Result<()> {
+    let mut zip = ZipArchive::new(File::open(file)?)?;
+    for index in 0..zip.len() {
+        let mut entry = zip.by_index(index)?;
+        let Some(name) = entry.enclosed_name().filter(|name| PARTS.iter().any(|part| name.starts_with(part))) else {
+            continue;
+        };
+        let path = folder.join(name);
+        files::create_private_dir(if entry.is_dir() { &path } else { path.parent().unwrap_or(folder) })?;
+        if !entry.is_dir() {
+            let mut unpacked = files::private_options().truncate(true).open(&path)?;
+            io::copy(&mut entry, &mut unpacked).and_then(|_| unpacked.sync_all())?;
+        }
+    }
+    Ok(())
+}
