@@ -15,6 +15,7 @@ const DEBIAN_BUILD = [
 
 const DEBIAN_TEST = [
   'dbus-x11',
+  'desktop-file-utils',
   'dovecot-imapd',
   'dropbear-bin',
   'dunst',

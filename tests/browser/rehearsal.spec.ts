@@ -54,6 +54,8 @@ test('a note starts a run, which is rehearsed against, traced and counted', asyn
   file(model, '- Write to her', 'Other.md');
   await page.getByRole('button', { name: 'Rehearse against this' }).click();
   await expect(page.getByRole('row').nth(1)).toContainText(/Idea\.md.*Other\.md.*They part here.*Not in the record/s);
+  await expect(page.getByTestId('effect').first()).toContainText('This may be a duplicate');
+  await expect(page.getByLabel('Apply Append to a note')).not.toBeChecked();
   await expectAccessible(page, 'rehearsal-against');
   await page.getByRole('button', { name: 'Drop' }).click();
   await expect(page.getByTestId('effect')).toContainText([/Dropped/, /Dropped/]);

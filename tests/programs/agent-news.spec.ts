@@ -4,7 +4,7 @@ import { utimesSync } from 'node:fs';
 import type { Run } from '../../ui/src/api/types.ts';
 import { test as withAgents, type Agents } from '../support/agents.ts';
 import { account, expect, letter, test as withMail } from '../support/mail.ts';
-import { call, type Steps } from '../support/model.ts';
+import { call, say, type Steps } from '../support/model.ts';
 import type { Salver } from '../support/salver.ts';
 import { test as withTablet } from '../support/tablet.ts';
 
@@ -32,7 +32,7 @@ test('one mail makes one run, and a run that fails sees that mail again', async 
 }) => {
   dovecot.deliver(letter('Old'), { at: '2026-01-05' });
   agents.configure(QUICK + account(dovecot));
-  agents.write('watcher', [], 'when: new_mail');
+  agents.write('watcher', ['Email_moveMessage'], 'when: new_mail');
   await salver.json('sync', 'mail');
   expect(await agents.view('watcher')).toMatchObject({ waitsFor: 'new mail', newsProblem: null, lastRun: null });
 
@@ -43,9 +43,18 @@ test('one mail makes one run, and a run that fails sees that mail again', async 
   expect(model.requests).toHaveLength(1);
   expect(JSON.stringify(model.requests[0]?.messages).match(/<\/new>|Kettles/g)).toEqual(['Kettles', '</new>']);
 
-  model.will({ error: { status: 400, type: 'invalid_request_error' } });
+  // It files the mail, and fails only then.
+  dovecot.deliver(letter('Earlier'), { folder: 'Later' });
+  model.otherwise = ({ messages }) => {
+    const emailId = /em_\w+/.exec(JSON.stringify(messages))?.[0];
+    if (messages.length === 1) return { blocks: [call('Email_moveMessage', { emailId, folder: 'Later' })] };
+    return { error: { status: 400, type: 'invalid_request_error' } };
+  };
   dovecot.deliver(letter('Teapots'));
   expect((await ended(agents, 2)).status).toBe('failed');
+  model.otherwise = () => ({ blocks: [say('Done.')] });
+  await salver.json('sync', 'mail');
+  expect(dovecot.messages('Later')).toHaveLength(2);
   expect(await waiting(salver, 'subject')).toEqual(['Teapots']);
   await salver.crash();
   dovecot.deliver(letter('Cups'));
@@ -103,6 +112,26 @@ test("a changed note starts a run, and the agent's own writes do not", async ({ 
   utimesSync(vault.path('Inbox/Idea.md'), new Date(), new Date());
   await salver.json('undo', first.chainId);
   expect(await waiting(salver, 'vaultSubPath')).toEqual([]);
+});
+
+test('a run that cannot finish one note is not woken by its own writes, and a revert by hand is news', async ({ salver, agents, model }) => {
+  const { vault } = agents;
+  vault.write({ 'Inbox/Task.md': 'todo' });
+  agents.configure(QUICK);
+  agents.write('watcher', ['Obsidian_appendToFile'], 'when: {note_changed: Inbox}\nmax_turns: 9');
+  await waiting(salver, 'vaultSubPath');
+  const append = () => [call('Obsidian_appendToFile', { vaultSubPath: 'Inbox/Task.md', content: 'done' })];
+  model.will(append());
+  await agents.run('watcher');
+  // A run that succeeds moves the cursor past that write.
+  await agents.run('watcher');
+
+  model.otherwise = () => ({ blocks: append() });
+  vault.write({ 'Inbox/Task.md': 'todo' });
+  expect((await ended(agents, 4)).status).toBe('partial');
+  model.otherwise = () => ({ blocks: [say('Done.')] });
+  vault.write({ 'Inbox/Other.md': 'New' });
+  expect(told(await ended(agents, 5), 'vaultSubPath')).toEqual(['Inbox/Task.md', 'Inbox/Other.md']);
 });
 
 test('with a schedule, only new pages make a run', async ({ salver, agents, model, tablet }) => {

@@ -41,7 +41,7 @@ test('a backup is made while calls go on, and restoring it repeats no effect', a
 
   await salver.json('approvals', 'approve', id);
   await app.json('create_refund_ticket', refund);
-  await salver.json('client', 'revoke', revoked.client.name);
+  await salver.json('client', 'revoke', revoked.name);
   agents.write('later');
   const restored = await salver.json<{ replaced: string }>('restore', 'safe.zip');
   expect(restored).toMatchObject({ unknownRequests: 1, pausedRules: 1, warnings: [] });

@@ -123,7 +123,7 @@ test('past their sizes, results of reads and old exports go, and what waits or c
   connect,
   agents,
 }) => {
-  agents.configure(`${NO_HOLD}[journal]\nmax_megabytes = 2\n[exports]\nmax_megabytes = 1`);
+  agents.configure(`${NO_HOLD}[journal]\nmax_megabytes = 1\n[exports]\nmax_megabytes = 1`);
   agents.vault.write({ 'Long.md': randomBytes(15_000).toString('hex'), 'a.bin': Buffer.alloc(0.75 * MIB) });
   await salver.json('demo');
   const app = await connect();

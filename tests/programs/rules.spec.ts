@@ -21,8 +21,8 @@ async function outcome(app: Connection, tool: string, args: Record<string, unkno
 /** Orders A0, A1 and so on, of these amounts. */
 async function stock(salver: Salver, amounts: string[]): Promise<void> {
   salver.writeSettings(NO_HOLD);
-  const rows = amounts.map((amount, number) => `A${number},Ann,PAID,${amount},2026-10-27\n`);
-  writeFileSync(join(salver.scratch, 'orders.csv'), `order,customer,status,amount,date\n${rows.join('')}`);
+  const rows = amounts.map((amount, number) => `A${number},Ann,PAID,${amount},USD,2026-10-27\n`);
+  writeFileSync(join(salver.scratch, 'orders.csv'), `order,customer,status,amount,currency,date\n${rows.join('')}`);
   await salver.json('orders', 'import', 'orders.csv');
 }
 
@@ -100,6 +100,8 @@ test('a rule from a card is narrow, is tried on the past, ends, and loses to one
 test('a rule keeps writes under a folder', async ({ salver, connect, vault }) => {
   vault.write({ 'CRM/Ann.md': 'Ann', 'Diary.md': 'Mine' });
   await addRule(salver, 'allow --client stdio --server obsidian --under CRM/ --otherwise deny');
+  const never = await salver.run('rule add deny --tool Obsidian_readTextFile --under Private/'.split(' '));
+  expect(never.stderr).toContain('cannot be limited by folders');
   const app = await connect();
   const append = (vaultSubPath: string) => outcome(app, 'Obsidian_appendToFile', { vaultSubPath, content: 'x' });
   expect([await append('crm/Ann.md'), await append('CRM/Ann.md')]).toEqual(['ok', 'ok']);

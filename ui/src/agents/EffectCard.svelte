@@ -1,5 +1,4 @@
 <script lang="ts">
-  import type { SvelteSet } from 'svelte/reactivity';
   import type { EffectState, RehearsedEffect } from '../api/types.ts';
   import GroundsView from '../calls/GroundsView.svelte';
   import PreviewView from '../calls/PreviewView.svelte';
@@ -18,19 +17,19 @@
     dropped: { label: 'Dropped', tone: 'neutral' },
   };
 
-  /** `leftOut` is given while the effect can still be chosen. */
-  let { effect, leftOut }: { effect: RehearsedEffect; leftOut?: SvelteSet<string> } = $props();
-  const { id, preview, state: standing, message, appliedIn } = $derived(effect);
+  /** `ontick` is given while the effect can still be chosen. */
+  let { effect, ticked, ontick }: { effect: RehearsedEffect; ticked: boolean; ontick?: (on: boolean) => void } = $props();
+  const { preview, state: standing, message, appliedIn } = $derived(effect);
 </script>
 
 <article class="stack" data-testid="effect">
   <div class="row">
-    {#if leftOut}
+    {#if ontick}
       <input
         type="checkbox"
         aria-label="Apply {revealed(`${preview.title} · ${preview.subject}`)}"
-        checked={!leftOut.has(id)}
-        onchange={() => leftOut.delete(id) || leftOut.add(id)}
+        checked={ticked}
+        onchange={({ currentTarget }) => ontick(currentTarget.checked)}
       />
     {/if}
     <p class="grow">
@@ -38,12 +37,12 @@
       {#if preview.subject}<span class="muted">· <Text text={preview.subject} /></span>{/if}
     </p>
     {#if appliedIn}<a class="small" href="#/activity/{appliedIn}">Show in Activity</a>{/if}
-    {#if effect.wouldAsk && leftOut}<Badge tone="waiting">Would ask</Badge>{/if}
-    {#if !effect.undoable && leftOut}<Badge>Cannot be undone</Badge>{/if}
+    {#if effect.wouldAsk && ontick}<Badge tone="waiting">Would ask</Badge>{/if}
+    {#if !effect.undoable && ontick}<Badge>Cannot be undone</Badge>{/if}
     <Badge tone={STATES[standing].tone}>{STATES[standing].label}</Badge>
   </div>
   {#if message}<Notice tone={standing === 'failed' ? 'danger' : 'waiting'}><Text text={message} /></Notice>{/if}
-  {#if effect.wouldAsk && leftOut}
+  {#if effect.wouldAsk && ontick}
     <GroundsView grounds={effect.grounds} />
     {#if effect.asksBecause}<Notice tone="waiting"><Text text={effect.asksBecause} /></Notice>{/if}
   {/if}

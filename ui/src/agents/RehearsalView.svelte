@@ -1,7 +1,7 @@
 <!-- @component What a rehearsal would change, to apply or to drop. -->
 <script lang="ts">
   import Check from '@lucide/svelte/icons/check';
-  import { SvelteSet } from 'svelte/reactivity';
+  import { SvelteMap } from 'svelte/reactivity';
   import { api } from '../api/client.ts';
   import { live } from '../api/live.svelte.ts';
   import { Task } from '../api/task.svelte.ts';
@@ -24,15 +24,19 @@
     (event) => concernsAgents(event) || 'chainId' in event,
   );
   const task = new Task();
-  const leftOut = new SvelteSet<string>();
+  /** What the owner has ticked or unticked. A possible duplicate starts unticked. */
+  const ticks = new SvelteMap<string, boolean>();
+  const isTicked = ({ id, mayRepeat }: RehearsedEffect) => ticks.get(id) ?? !mayRepeat;
   /** Only an attempt to apply finds these, so they are kept here. */
   let stale = $state.raw<RehearsedEffect[]>([]);
 
   const isUndecided = ({ state }: RehearsedEffect) => ['planned', 'stale', 'failed'].includes(state);
 
-  const decide = (verb: 'apply' | 'drop') =>
+  const decide = (verb: 'apply' | 'drop', undecided: RehearsedEffect[]) =>
     task.run(async () => {
-      const after = await api.post<Rehearsal>(`/rehearsals/${id}/${verb}`, { without: [...leftOut] });
+      const after = await api.post<Rehearsal>(`/rehearsals/${id}/${verb}`, {
+ without: undecided.filter((effect) => !isTicked(effect)).map(({ id }) => id),
+ despite: undecided.filter(({ id, mayRepeat }) => mayRepeat && ticks.get(id)).map(({ id }) => id) });
       stale = after.effects.filter(({ state }) => state === 'stale');
       query.set(after);
     });
@@ -43,7 +47,7 @@
     {const { status, message, summary, chainId, comparison } = $derived(rehearsal)}
     {const effects = $derived(rehearsal.effects.map((effect) => stale.find(({ id }) => id === effect.id) ?? effect))}
     {const undecided = $derived(effects.filter(isUndecided))}
-    {const chosen = $derived(undecided.filter(({ id }) => !leftOut.has(id)))}
+    {const chosen = $derived(undecided.filter(isTicked))}
     <!-- svelte-ignore a11y_no_noninteractive_tabindex (the keyboard must be able to scroll it) -->
     <section class="scrolls" aria-label="Rehearsal" tabindex="0">
       <div class="stack">
@@ -57,7 +61,7 @@
         {#if summary}<div class="muted"><LongText text={summary} limit={400} /></div>{/if}
         {#if comparison && !isOpen(rehearsal)}<ComparisonView {comparison} />{/if}
         {#each effects as effect (effect.id)}
-          <EffectCard {effect} leftOut={isUndecided(effect) && !isOpen(rehearsal) ? leftOut : undefined} />
+          <EffectCard {effect} ticked={isTicked(effect)} ontick={isUndecided(effect) && !isOpen(rehearsal) ? (on) => ticks.set(effect.id, on) : undefined} />
         {:else}
           <p class="muted">{isOpen(rehearsal) ? 'No change is planned yet.' : 'It would change nothing.'}</p>
         {/each}
@@ -79,13 +83,13 @@
     {:else if undecided.length}
       <div class="row">
         <span class="grow muted small">{undecided.length < effects.length ? '' : 'Nothing has been changed yet.'}</span>
-        <Button disabled={task.busy} onclick={() => decide('drop')}>Drop</Button>
+        <Button disabled={task.busy} onclick={() => decide('drop', undecided)}>Drop</Button>
         <Button
           variant="primary"
           icon={Check}
           busy={task.busy}
           disabled={!chosen.length}
-          onclick={() => decide('apply')}
+          onclick={() => decide('apply', undecided)}
         >
           Apply {count(chosen.length, 'change')}
         </Button>

@@ -258,7 +258,11 @@ export type Applying = {
 /**
  * Effects to drop.
  */
-without: Array<string>, };
+without: Array<string>, 
+/**
+ * Effects to apply although they may be duplicates.
+ */
+despite: Array<string>, };
 
 export type Approval = { id: string, state: ApprovalState, callId: string, chainId: string, caller: Caller, server: string, tool: string, effect: Effect, arguments: Record<string, unknown>, preview: Preview, facts: Array<Fact>, targets: Array<Target>, undoable: boolean, 
 /**
@@ -1080,6 +1084,10 @@ wouldAsk: boolean, asksBecause: string | null, grounds: Grounds, state: EffectSt
  */
 message: string | null, 
 /**
+ * Something else has changed the same thing, so it is applied only if the owner insists.
+ */
+mayRepeat: boolean, 
+/**
  * The chain in which it was applied.
  */
 appliedIn: string | null, };
@@ -1104,6 +1112,8 @@ export type Rule = { id: string, words: string, terms: RuleTerms, isOn: boolean,
  */
 used: RuleUse, };
 
+export type RuleLimit = "amount" | "folders" | "recipients" | "hosts";
+
 export type RuleName = { id: string, words: string, };
 
 /**
@@ -1126,7 +1136,11 @@ amount: string | null,
 /**
  * In any 24 hours.
  */
-dailyAmount: string | null, currency: string | null, dailyCalls: number | null, 
+dailyAmount: string | null, 
+/**
+ * Absent for any.
+ */
+currency: string | null, dailyCalls: number | null, 
 /**
  * The vault that `folders` are in. Absent for any.
  */
@@ -1427,7 +1441,11 @@ runsInRehearsal: boolean, sendsOutside: boolean, returnsOutsideText: boolean,
 /**
  * Whether repeating a call has no further effect.
  */
-idempotent: boolean, };
+idempotent: boolean, 
+/**
+ * The kind of [`Fact`] that its plans have, and so what a rule about it can limit.
+ */
+limit: RuleLimit | null, };
 
 /**
  * One request to the model, with its retries.

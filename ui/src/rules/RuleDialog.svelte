@@ -28,8 +28,7 @@
   let { proposed, onsaved, onclose }: Props = $props();
   const host = getHost();
   const task = new Task();
-  let draft = $state.raw(untrack(() => new RuleDraft(proposed)));
-  untrack(() => (draft.server ||= host.setUp[0]?.id ?? ''));
+  let draft = $state.raw(untrack(() => new RuleDraft(() => host.setUp, proposed)));
   const trial = live(async () => api.post<Backtest>('/rule-checks', draft.terms));
 
   async function save() {

@@ -26,7 +26,7 @@
   const host = getHost();
   const callers = live(() => api.get<Caller[]>('/callers'));
   const allows = $derived(draft.verdict === 'allow');
-  const tools = $derived(host.setUp.find(({ id }) => id === draft.server)?.tools ?? []);
+  const tools = $derived(draft.tools);
   const sendsToItsServer = $derived(!draft.limit && tools.some(({ traits }) => traits.sendsOutside));
   const who = $derived([
     { value: '', label: 'Anyone' },
@@ -61,7 +61,7 @@
     {#if allows}<TextField label="Up to, in 24 hours" inputmode="decimal" bind:value={draft.dailyAmount} />{/if}
     {#if !isFromCard}<TextField
         label="Currency"
-        placeholder="If your orders have one"
+        placeholder="Any"
         bind:value={draft.currency}
       />{/if}
   {:else if draft.limit === 'folders'}

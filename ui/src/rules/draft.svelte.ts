@@ -1,5 +1,5 @@
 // A rule's terms as the form holds them: lists and figures as they are typed.
-import type { Policy, RuleTerms } from '../api/types.ts';
+import type { Policy, RuleLimit, RuleTerms, ServerView, ToolView } from '../api/types.ts';
 
 const DAY_MS = 86_400_000;
 
@@ -30,11 +30,13 @@ export class RuleDraft {
   despiteOutsideText = $state(false);
   /** 0 for no end. */
   days = $state(0);
+  readonly #servers: () => ServerView[];
   readonly #proposed: RuleTerms | undefined;
   readonly #opened = Date.now();
 
-  constructor(proposed?: RuleTerms) {
-    this.#proposed = proposed;
+  constructor(servers: () => ServerView[], proposed?: RuleTerms) {
+    [this.#servers, this.#proposed] = [servers, proposed];
+    this.server = servers()[0]?.id ?? '';
     if (!proposed) return;
     this.callerId = proposed.callerId ?? '';
     this.server = proposed.server;
@@ -45,14 +47,19 @@ export class RuleDraft {
     this.folders = proposed.folders.join(', ');
     this.recipients = proposed.recipients.join(', ');
     this.hosts = proposed.hosts.join(', ');
+    this.otherwise = proposed.otherwise ?? '';
     this.despiteCautions = proposed.despiteCautions;
     this.despiteOutsideText = proposed.despiteOutsideText;
   }
 
-  /** The kind of fact that its server's plans have. */
-  get limit(): 'amount' | 'folders' | 'recipients' | 'hosts' | undefined {
-    const kinds = { 'order-admin': 'amount', obsidian: 'folders', git: 'folders', email: 'recipients', http: 'hosts' };
-    return (kinds as Record<string, RuleDraft['limit']>)[this.server];
+  get tools(): ToolView[] {
+    return this.#servers().find(({ id }) => id === this.server)?.tools ?? [];
+  }
+
+  /** The kind of fact that the chosen tools' plans have. */
+  get limit(): RuleLimit | undefined {
+    const chosen = this.tools.filter(({ name }) => !this.tool || name === this.tool);
+    return chosen.find(({ traits }) => traits.limit)?.traits.limit ?? undefined;
   }
 
   /** Throws when a figure cannot be read. */

@@ -31,7 +31,7 @@ use tokio_util::task::TaskTracker;
 pub use self::folder::{Revision, Template, templates};
 pub use self::news::Told;
 pub use self::overview::Overview;
-pub use self::run::{Rehearsal, Trigger, Wish};
+pub use self::run::{Applying, Rehearsal, Trigger, Wish};
 pub use self::store::purge::purge;
 pub use self::store::{Cause, Run, RunStatus, SCHEMA, Turn, restored};
 pub use self::views::{AgentDetail, AgentState, AgentView, RunDetail};

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde_json::Value;
 
 use crate::Result;
-use crate::approvals::store;
+use crate::approvals::{Request, store};
 use crate::caller::Caller;
 use crate::clock::Millis;
 use crate::db::Db;
@@ -45,6 +45,9 @@ pub struct OwnChange {
     pub key: String,
     pub at: Millis,
     pub targets: Vec<Target>,
+    /// Its preview's.
+    pub subject: String,
+    pub is_undone: bool,
     pub undo: Option<Value>,
 }
 
@@ -65,13 +68,17 @@ impl Interest {
              ORDER BY seq DESC LIMIT 200"
         );
         let wanted = (self.watcher.id.clone(), tool, target);
-        let requests = db.read(move |db| store::select(db, &condition, wanted)).await?;
-        let own = requests.into_iter().map(|request| OwnChange {
-            key: request.id,
-            at: request.decided_at.unwrap_or(request.created_at),
-            targets: request.stored.plan.targets,
-            undo: request.undo,
-        });
-        Ok(own.collect())
+        let own = |db: &rusqlite::Connection, request: Request| {
+            Ok(OwnChange {
+                is_undone: store::is_undone(db, &request.id)?,
+                key: request.id,
+                at: request.decided_at.unwrap_or(request.created_at),
+                targets: request.stored.plan.targets,
+                subject: request.stored.plan.preview.subject,
+                undo: request.undo,
+            })
+        };
+        db.read(move |db| store::select(db, &condition, wanted)?.into_iter().map(|request| own(db, request)).collect())
+            .await
     }
 }

@@ -23,6 +23,11 @@ const INHERITED: [&str; 5] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT
 fn command(repository: &Repository) -> Command {
     let mut command = Command::new("git");
     command.current_dir(top(repository)).stdin(Stdio::null()).env("GIT_TERMINAL_PROMPT", "0");
+    #[cfg(windows)]
+    {
+        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+        std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
+    }
     for name in INHERITED {
         command.env_remove(name);
     }

@@ -8,10 +8,12 @@ const INHERITED: &[&str] = &["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"]
 #[cfg(windows)]
 const INHERITED: &[&str] = &[
     "APPDATA",
+    "COMSPEC",
     "HOMEDRIVE",
     "HOMEPATH",
     "LOCALAPPDATA",
     "PATH",
+    "PATHEXT",
     "PROCESSOR_ARCHITECTURE",
     "PROGRAMFILES",
     "SYSTEMDRIVE",

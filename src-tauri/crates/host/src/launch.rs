@@ -115,7 +115,11 @@ fn desktop_commands(home: &Home) -> Vec<Command> {
 }
 
 fn headless() -> Result<Command> {
-    let mut command = Command::new(env::current_exe()?);
+    let program = env::current_exe()?;
+    // Linux names a program so once an upgrade has replaced it.
+    let mut command = Command::new(
+        program.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or(&*program, AsRef::as_ref),
+    );
     command.arg("serve");
     Ok(command)
 }
@@ -141,8 +145,20 @@ fn spawn_apart(command: &mut Command) -> io::Result<Child> {
 
 /// Outside the parent's console, and outside its job object where that allows it.
 #[cfg(windows)]
+#[allow(unsafe_code)]
 fn spawn_apart(command: &mut Command) -> io::Result<Child> {
+    use std::os::windows::io::{AsRawHandle, RawHandle};
     use std::os::windows::process::CommandExt;
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        fn SetHandleInformation(handle: RawHandle, mask: u32, flags: u32) -> i32;
+    }
+    const HANDLE_FLAG_INHERIT: u32 = 1;
+    // A child gets every inheritable handle, whatever its own standard streams are.
+    for handle in [io::stdin().as_raw_handle(), io::stdout().as_raw_handle(), io::stderr().as_raw_handle()] {
+        // SAFETY: this changes one flag of a handle, and only fails for one that is not valid.
+        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
+    }
     const DETACHED_PROCESS: u32 = 0x8;
     const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
     const CREATE_BREAKAWAY_FROM_JOB: u32 = 0x100_0000;

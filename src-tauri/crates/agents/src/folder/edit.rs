@@ -44,6 +44,10 @@ impl Agents {
             let message = format!("{} was not deleted, because git could not keep its text. {cause}", change.file);
             return Err(Error::conflict(message));
         }
+        if change.before.is_none() {
+            // An earlier agent of this name may have been deleted by hand.
+            self.suspend_rules(change.file.trim_end_matches(".md")).await?;
+        }
         let disk = self.disk.lock().await;
         if self.text_on_disk(&change.file).await? != change.before {
             return Err(changed_outside(&change.file));
@@ -113,10 +117,15 @@ impl Agents {
     /// Stops what a deleted agent has under way, and leaves nothing to a later one of its name.
     pub(crate) async fn retire(&self, id: &str) -> Result<()> {
         self.stop_runs_of(id).await?;
-        let (gate, caller, id) = (self.gate()?, Caller::agent(id), id.to_owned());
+        self.suspend_rules(id).await?;
+        let (caller, id) = (Caller::agent(id), id.to_owned());
         self.services.db.write(move |db| cursors::keep_only(db, &id, &[])).await?;
-        gate.rules.suspend(|terms| terms.caller_id.as_ref() == Some(&caller.id)).await?;
-        gate.withdraw_requests(&caller, "The agent was deleted.").await
+        self.gate()?.withdraw_requests(&caller, "The agent was deleted.").await
+    }
+
+    async fn suspend_rules(&self, id: &str) -> Result<()> {
+        let caller_id = Some(Caller::agent(id).id);
+        self.gate()?.rules.suspend(|terms| terms.caller_id == caller_id).await
     }
 
     /// Switching on also ends a pause.

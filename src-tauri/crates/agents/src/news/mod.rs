@@ -34,6 +34,15 @@ pub struct Told {
     pub is_outside_text: bool,
 }
 
+impl Told {
+    /// What its items are, whatever has become of them since.
+    fn names(&self) -> impl Iterator<Item = &Value> {
+        self.items
+            .iter()
+            .map(|item| ["emailId", "pageId", "vaultSubPath"].iter().find_map(|key| item.get(key)).unwrap_or(item))
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Advance {
     source: String,

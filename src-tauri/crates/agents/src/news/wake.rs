@@ -179,8 +179,8 @@ impl Agents {
 /// News on which a run did not succeed is tried again after a minute, then two, and so on up to an hour.
 fn retry_at(gathered: &Gathered) -> Millis {
     let Some(last) = gathered.setbacks.first() else { return 0 };
-    let was_given =
-        |told: &Told| last.news.iter().any(|given| told.items.iter().all(|item| given.items.contains(item)));
+    let given: Vec<_> = last.news.iter().flat_map(Told::names).collect();
+    let was_given = |told: &Told| told.names().all(|name| given.contains(&name));
     let wait = match last.status {
         _ if !last.news.is_empty() && !gathered.told.iter().all(was_given) => return 0,
         RunStatus::Stopped => HOUR,

@@ -1,5 +1,7 @@
 //! The first message of a run: why it runs, what is new, what earlier runs left behind, and its input.
 
+use std::collections::BTreeSet;
+
 use salver_core::Result;
 use salver_core::approvals::{Approval, State};
 use salver_core::caller::Caller;
@@ -121,9 +123,10 @@ async fn leftovers(gate: &Gate, run: &Run, last_success: Option<&Success>) -> Re
         runs::IS_REAL
     );
     let unfinished = gate.services.db.read(move |db| runs::select(db, &condition, wanted)).await?.pop();
-    // Those words may repeat what that run had read.
-    if let Some(earlier) = &unfinished {
-        gate.trust.pass_on((&earlier.caller(), &earlier.chain_id), (&run.caller(), &run.chain_id)).await?;
+    // Their words and arguments may repeat what those runs had read.
+    let chains = requests.iter().map(|request| request.grounds.rehearsal.as_ref().unwrap_or(&request.chain_id));
+    for chain in chains.chain(unfinished.iter().map(|earlier| &earlier.chain_id)).collect::<BTreeSet<_>>() {
+        gate.trust.pass_on((&Caller::agent(&run.agent_id), chain), (&run.caller(), &run.chain_id)).await?;
     }
     let unfinished = unfinished.map(|earlier| {
         let words = as_data(&clip(&earlier.summary, 4000).into());

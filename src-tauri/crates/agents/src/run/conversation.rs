@@ -215,7 +215,9 @@ impl<'a> Conversation<'a> {
 
     /// A backlog takes several partial runs. One that changes nothing would only spend its cap again and again.
     fn partial(&self, what: &str) -> Ending {
-        let is_stuck = !self.has_made_progress && !what.contains("daily budget");
+        // So would one that cannot finish even a single item, which it will be given again.
+        let has_least = self.run.cause == Cause::Event && self.run.news.iter().all(|told| told.items.len() == 1);
+        let is_stuck = (!self.has_made_progress || has_least) && !what.contains("daily budget");
         let ending = Ending::new(RunStatus::Partial, format!("The run {what}."));
         Ending { blame: if is_stuck { Blame::Failure } else { Blame::None }, ..ending }
     }

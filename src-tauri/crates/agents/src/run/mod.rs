@@ -20,7 +20,7 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::caps::start_of_day;
-pub use self::rehearsal::{Rehearsal, Wish};
+pub use self::rehearsal::{Applying, Rehearsal, Wish};
 use crate::folder::Entry;
 use crate::settings::AgentSettings;
 use crate::store::runs::{self, IS_OPEN};

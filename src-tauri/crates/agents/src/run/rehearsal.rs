@@ -33,6 +33,15 @@ pub struct Rehearsal {
     pub comparison: Option<Comparison>,
 }
 
+#[derive(Default, Serialize, Deserialize, TS)]
+#[serde(default, deny_unknown_fields)]
+pub struct Applying {
+    /// Effects to drop.
+    pub without: Vec<String>,
+    /// Effects to apply although they may be duplicates.
+    pub despite: Vec<String>,
+}
+
 impl Agents {
     pub async fn rehearse(&self, id: &str, Wish { text, against, input }: Wish) -> Result<Run> {
         if text.as_ref().is_some_and(|text| text.len() as u64 > LARGEST_FILE) {
@@ -78,11 +87,17 @@ impl Agents {
         Ok(Rehearsal { effects: gate.rehearsals.effects(&run.chain_id).await?, comparison, run })
     }
 
-    /// `without` are effects to drop. The effects' states say how it went.
-    pub async fn apply_rehearsal(&self, id: &str, without: Vec<String>, by: &str) -> Result<Rehearsal> {
+    /// The effects' states say how it went.
+    pub async fn apply_rehearsal(
+        &self,
+        id: &str,
+        Applying { without, despite }: Applying,
+        by: &str,
+    ) -> Result<Rehearsal> {
         let ended = self.ended_rehearsal(id).await?;
         let (chain_id, agent) = (ended.run.chain_id.clone(), Caller::agent(&ended.run.agent_id));
-        let effects = self.gate()?.perform(Performance { chain_id, agent, by: by.to_owned(), without }).await?;
+        let effects =
+            self.gate()?.perform(Performance { chain_id, agent, by: by.to_owned(), without, despite }).await?;
         Ok(Rehearsal { effects, ..ended })
     }
 

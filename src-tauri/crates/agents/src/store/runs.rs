@@ -88,8 +88,10 @@ pub fn spend(db: &Connection, since: Millis, agent_id: Option<&str>) -> Result<D
     Ok(rows(db, sql, (since, agent_id), cost)?.into_iter().flatten().sum::<Decimal>().normalize())
 }
 
-/// The start, agent, status and cost of each run that has started since then.
-pub fn outlines(db: &Connection, since: Millis) -> Result<Vec<(Millis, String, RunStatus, Option<Decimal>)>> {
+/// The start, agent, status and cost of a run.
+pub type Outline = (Millis, String, RunStatus, Option<Decimal>);
+
+pub fn outlines(db: &Connection, since: Millis) -> Result<Vec<Outline>> {
     let sql = "SELECT started_at, agent_id, status, cost_usd FROM runs WHERE started_at >= ?";
     rows(db, sql, [since], |row| Ok((row.get(0)?, row.get(1)?, name_column(row, "status")?, cost(row)?)))
 }

@@ -1,12 +1,11 @@
 //! `rehearsal show`, `apply` and `drop`, and how `agent run --rehearse` shows its result.
 
-use salver_agents::Rehearsal;
+use salver_agents::{Applying, Rehearsal};
 use salver_core::db::variant_name;
 use salver_core::journal::CallSummary;
 use salver_core::rehearsal::{Comparison, Effect, EffectState, Source};
 use salver_core::text::clip;
 use salver_core::{Error, Result};
-use salver_host::api::rehearsals::Applying;
 
 use super::agent::outcome;
 use crate::preview::{self, warning};
@@ -23,6 +22,9 @@ pub enum Command {
         /// Drop this effect
         #[arg(long, value_name = "EFFECT")]
         without: Vec<String>,
+        /// Apply this effect although it may be a duplicate
+        #[arg(long, value_name = "EFFECT")]
+        despite: Vec<String>,
     },
     /// Drop its changes
     Drop { run: String },
@@ -34,8 +36,8 @@ impl Command {
         match self {
             Self::Show { run } => context.show(&api.get(&["rehearsals", &run])?, report),
             Self::Drop { run } => context.show(&api.post(&["rehearsals", &run, "drop"], &())?, report),
-            Self::Apply { run, without } => {
-                let rehearsal: Rehearsal = api.post(&["rehearsals", &run, "apply"], &Applying { without })?;
+            Self::Apply { run, without, despite } => {
+                let rehearsal: Rehearsal = api.post(&["rehearsals", &run, "apply"], &Applying { without, despite })?;
                 context.show(&rehearsal, report)?;
                 let is_at_fault =
                     |it: &&Effect| matches!(it.state, EffectState::Stale | EffectState::Failed | EffectState::Unknown);

@@ -125,22 +125,21 @@ impl Add {
         let client = self.client.map(|name| client_id(api, &name)).transpose()?;
         let or = |given: Vec<String>, proposed| if given.is_empty() { proposed } else { given };
         let end = |days: f32| Timestamp::now().as_millisecond().saturating_add((f64::from(days) * DAY as f64) as i64);
+        let allows = self.verdict.is_none_or(|verdict| verdict == Policy::Allow);
         Ok(Terms {
             verdict: self.verdict.unwrap_or(base.verdict),
             caller_id: client.or(self.agent.map(|id| Caller::agent(&id).id)).or(base.caller_id),
             tool: self.tool.or(base.tool.filter(|_| self.server.is_none())),
             server: self.server.unwrap_or(base.server),
             amount: self.each.or(base.amount),
-            daily_amount: self
-                .per_day
-                .or(base.daily_amount.filter(|_| self.verdict.is_none_or(|it| it == Policy::Allow))),
+            daily_amount: self.per_day.or(base.daily_amount.filter(|_| allows)),
             currency: self.currency.or(base.currency),
             daily_calls: self.calls_per_day,
             root: base.root,
             folders: or(self.under, base.folders),
             recipients: or(self.to, base.recipients),
             hosts: or(self.host, base.hosts),
-            otherwise: self.otherwise,
+            otherwise: self.otherwise.or(base.otherwise.filter(|_| allows)),
             despite_cautions: self.despite_cautions || base.despite_cautions,
             despite_outside_text: self.despite_outside_text || base.despite_outside_text,
             expires_at: self.days.map(end),

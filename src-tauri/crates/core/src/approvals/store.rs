@@ -54,15 +54,21 @@ pub fn blocker<'a>(db: &Connection, keys: impl IntoIterator<Item = &'a String>) 
 pub fn rival(db: &Connection, targets: &[Target], applied_since: Millis) -> Result<Option<Request>> {
     let keys = serde_json::to_string(&targets.iter().map(|target| &target.key).collect::<Vec<_>>())?;
     let condition = "id IN (SELECT request_id FROM request_targets WHERE key IN (SELECT value FROM json_each(?)))
-                     AND effect != 'read'
+                     AND effect != 'read' AND undoes IS NULL
                      AND (+state IN ('pending', 'applying', 'unknown') OR +state = 'applied' AND finished_at > ?)
                      ORDER BY seq DESC LIMIT 1";
-    Ok(select(db, condition, (keys, applied_since))?.pop())
+    Ok(select(db, &format!("NOT {IS_UNDONE} AND {condition}"), (keys, applied_since))?.pop())
 }
 
 /// SQL that says whether the row of `requests` has been taken back.
 pub const IS_UNDONE: &str =
     "EXISTS (SELECT 1 FROM requests later WHERE later.undoes = requests.id AND later.state = 'applied')";
+
+pub fn is_undone(db: &Connection, id: &str) -> Result<bool> {
+    Ok(db
+        .prepare_cached(&format!("SELECT {IS_UNDONE} FROM requests WHERE id = ?"))?
+        .query_row([id], |row| row.get(0))?)
+}
 
 /// The changes that a call or a chain made, newest first, each with whether it has been taken back.
 pub fn changes_of(db: &Connection, id: &str) -> Result<Vec<(Request, bool)>> {

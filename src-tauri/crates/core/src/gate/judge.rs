@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rusqlite::Connection;
+use rust_decimal::Decimal;
 
 use super::Gate;
 use crate::approvals::{Grounds, store};
@@ -20,6 +21,8 @@ pub(super) struct Case {
     traits: Traits,
     asks_by_policy: bool,
     rules: Vec<Rule>,
+    /// In a rehearsal, by rule: what it would have let through so far.
+    rehearsed: Vec<(String, Decimal)>,
     /// Empty unless the call would carry it somewhere that the settings do not name.
     read: Vec<Reading>,
     distrusted_until: Option<Millis>,
@@ -49,7 +52,16 @@ impl Gate {
         };
         let until = read.first().filter(|_| !caller.is_agent()).map(|last| last.at + settings.approvals.distrust());
         let distrusted_until = until.filter(|until| *until > call.clock.millis());
-        Ok(Case { traits, asks_by_policy, rules: self.rules.concerning(caller, tool), read, distrusted_until })
+        let rehearsed =
+            if call.caller.is_rehearsal() { self.stage_of(&call.caller)?.uses.lock().clone() } else { Vec::new() };
+        Ok(Case {
+            traits,
+            asks_by_policy,
+            rehearsed,
+            rules: self.rules.concerning(caller, tool),
+            read,
+            distrusted_until,
+        })
     }
 
     /// Never `Deny`, which is an error. Totals may have moved by the time that the request is stored.
@@ -102,7 +114,10 @@ impl Case {
         };
         let (mut allowing, mut spent) = (None, None);
         for rule in saying(Policy::Allow).filter(may_allow) {
-            if !rule.terms.has_totals() || totals::used(db, &rule.id, now)?.has_room(&rule.terms, &plan.facts) {
+            let rehearsed = self.rehearsed.iter().filter(|(id, _)| *id == rule.id).map(|(_, amount)| *amount);
+            if !rule.terms.has_totals()
+                || totals::used(db, &rule.id, now)?.and(rehearsed).has_room(&rule.terms, &plan.facts)
+            {
                 allowing = allowing.or(Some(rule));
             } else if rule.terms.otherwise == Some(Policy::Deny) {
                 return Ok(self.by(rule, Policy::Deny, None));

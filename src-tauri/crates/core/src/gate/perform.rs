@@ -1,5 +1,6 @@
 //! Applying what a rehearsal planned: every effect is checked first, then each is applied and journalled, in order.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::route::target_keys;
@@ -10,7 +11,7 @@ use crate::catalog::ListedTool;
 use crate::events::Event;
 use crate::journal::{CallKind, ChainHint};
 use crate::rehearsal::{Effect, EffectState, Kept};
-use crate::tool::{Call, Output, Overlay, Plan, Progress, StoredPlan};
+use crate::tool::{Call, Output, Overlay, Plan, Progress, StoredPlan, Target};
 use crate::{Code, Error, Result};
 
 /// The owner's wish to make a rehearsal come true.
@@ -23,6 +24,14 @@ pub struct Performance {
     pub by: String,
     /// The effects to drop.
     pub without: Vec<String>,
+    /// The effects to apply although they may be duplicates.
+    pub despite: Vec<String>,
+}
+
+struct Step {
+    effect: Effect,
+    kept: Kept,
+    foreseen: Vec<String>,
 }
 
 impl Gate {
@@ -56,16 +65,31 @@ impl Gate {
                 "It is not known whether one effect happened. Say so in the Inbox first.",
             ));
         }
+        // By effect: the targets that earlier ones change, whose versions could only be foreseen.
+        let (mut keys, mut foreseen) = (Vec::new(), HashMap::new());
+        for (effect, kept) in
+            all.iter().filter(|(it, _)| it.state != EffectState::Dropped && !wish.without.contains(&it.id))
+        {
+            foreseen.insert(effect.id.clone(), keys.clone());
+            keys.extend(target_keys(&kept.stored.plan));
+        }
         let open = all.into_iter().filter(|(effect, _)| effect.state.is_open());
         let (left_out, wanted): (Vec<_>, Vec<_>) = open.partition(|(effect, _)| wish.without.contains(&effect.id));
+        let step = |(effect, kept): (Effect, Kept)| Step {
+            foreseen: foreseen.remove(&effect.id).unwrap_or_default(),
+            effect,
+            kept,
+        };
+        let wanted: Vec<_> = wanted.into_iter().map(step).collect();
         let mut faults = self.stale_among(&wish, &wanted).await;
         if faults.is_empty() {
             self.rehearsals
                 .drop_effects(&wish.chain_id, left_out.into_iter().map(|(effect, _)| effect.id).collect())
                 .await?;
-            for (effect, kept) in wanted {
-                if let Err(error) = self.perform_one(&wish, &effect.id, kept).await {
-                    faults.push((effect.id, error));
+            for step in wanted {
+                let id = step.effect.id.clone();
+                if let Err(error) = self.perform_one(&wish, step).await {
+                    faults.push((id, error));
                     break;
                 }
             }
@@ -81,10 +105,13 @@ impl Gate {
         Ok(effects)
     }
 
-    async fn stale_among(&self, wish: &Performance, wanted: &[(Effect, Kept)]) -> Vec<(String, Error)> {
+    async fn stale_among(&self, wish: &Performance, wanted: &[Step]) -> Vec<(String, Error)> {
         let (mut overlay, mut faults) = (Overlay::default(), Vec::new());
-        for (effect, kept) in wanted {
-            match self.plan_as_shown(wish, &effect.id, kept, &overlay).await {
+        for step @ Step { effect, .. } in wanted {
+            match self.plan_as_shown(wish, step, &overlay).await {
+                Ok(_) if effect.may_repeat && !wish.despite.contains(&effect.id) => {
+                    faults.push((effect.id.clone(), Error::conflict(effect.message.clone().unwrap_or_default())));
+                }
                 Ok((_, plan)) => overlay.add(&plan.leaves),
                 Err(error) => faults.push((effect.id.clone(), error)),
             }
@@ -93,19 +120,18 @@ impl Gate {
     }
 
     /// A plan that does what the rehearsal showed. A commit after a commit has another parent than was foreseen, and
-    /// a server may rewrite a card, so the same preview is as good as the same versions.
+    /// a server may rewrite a card, so where an earlier effect has been, the same preview is as good as the same version.
     async fn plan_as_shown(
         &self,
         wish: &Performance,
-        call_id: &str,
-        kept: &Kept,
+        Step { effect, kept, foreseen }: &Step,
         overlay: &Overlay,
     ) -> Result<(Arc<ListedTool>, Plan)> {
         let (owner, shown) = (Caller::owner(), &kept.stored.plan);
         let tool = self.admit(&owner.clone().into(), &kept.tool)?;
         // Under its own id, from which a tool may derive the ids of what it makes.
         let call = Call {
-            id: call_id.to_owned(),
+            id: effect.id.clone(),
             chain_id: self.chain_named(&wish.agent, &wish.conversation()),
             server: tool.server.clone(),
             grant: self.grant(&owner)?,
@@ -114,13 +140,16 @@ impl Gate {
             progress: Progress::default(),
             cancel: self.stopping.child_token(),
             approver: None,
-            idempotency_key: call_id.to_owned(),
+            idempotency_key: effect.id.clone(),
             overlay: overlay.clone(),
         };
         let fresh = self.work(tool.tool.plan(&kept.stored.arguments, &call)).await??;
         self.ensure_not_forbidden(&wish.agent, &tool, &fresh)?;
         self.ensure_unblocked(&fresh).await?;
-        let is_same = fresh.preview == shown.preview && fresh.irreversible <= shown.irreversible;
+        let is_as_it_was = |target: &Target| foreseen.contains(&target.key) || shown.targets.contains(target);
+        let is_same = fresh.preview == shown.preview
+            && fresh.irreversible <= shown.irreversible
+            && fresh.targets.iter().all(is_as_it_was);
         match shown.outdated_by(&fresh) {
             _ if is_same => Ok((tool, fresh)),
             None if kept.stored.format == StoredPlan::FORMAT => {
@@ -130,7 +159,8 @@ impl Gate {
         }
     }
 
-    async fn perform_one(&self, wish: &Performance, call_id: &str, kept: Kept) -> Result<()> {
+    async fn perform_one(&self, wish: &Performance, step: Step) -> Result<()> {
+        let kept = step.kept.clone();
         let tool = self.admit(&Caller::owner().into(), &kept.tool)?;
         let origin = Origin::new(wish.agent.clone(), ChainHint::Conversation(wish.conversation()));
         let subject = Subject {
@@ -139,17 +169,16 @@ impl Gate {
             name: kept.tool.clone(),
             effect: tool.spec().traits.effect,
         };
-        let (gate, wish, call_id, arguments) =
-            (self.clone(), wish.clone(), call_id.to_owned(), kept.stored.arguments.clone());
+        let (gate, wish, arguments) = (self.clone(), wish.clone(), kept.stored.arguments.clone());
         let work = async move |_, call: Call| {
             let _locked = gate.locks.acquire(target_keys(&kept.stored.plan)).await;
-            let (tool, plan) = gate.plan_as_shown(&wish, &call_id, &kept, &Overlay::default()).await?;
+            let (tool, plan) = gate.plan_as_shown(&wish, &step, &Overlay::default()).await?;
             let mut request = gate.new_request(&call, &tool, kept.stored.arguments, plan);
             (request.state, request.asked, request.stored.grounds.rehearsal) =
                 (State::Applying, false, Some(wish.chain_id));
             request.decide(&wish.by, request.created_at);
             // First, so that no crash leaves a change that its effect does not know of.
-            gate.rehearsals.link(&call_id, &request.id).await?;
+            gate.rehearsals.link(&step.effect.id, &request.id).await?;
             let request = gate.open_request(request).await?;
             gate.carry_out(&tool, request, Progress::default()).await.outcome().unwrap_or(Ok(Output::default()))
         };

@@ -1,16 +1,20 @@
 //! The calls of a rehearsal: reads are real, and changes are planned and kept, with later calls seeing what they leave.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use rust_decimal::Decimal;
 use serde_json::{Value, json};
 
 use super::Gate;
 use super::route::fingerprint;
 use crate::caller::{Caller, Grant};
 use crate::catalog::ListedTool;
+use crate::clock::Millis;
 use crate::journal::CallDetail;
 use crate::rehearsal::{Kept, Source};
+use crate::rules::totals;
 use crate::settings::Policy;
 use crate::text::caseless;
 use crate::tool::{Call, Effect, Output, Overlay, Plan, StoredPlan};
@@ -27,9 +31,17 @@ pub(super) struct Stage {
     overlay: Mutex<Overlay>,
     /// The labels of what has been changed.
     changed: Mutex<Vec<String>>,
+    /// The answers to what a real run would have done only once, by fingerprint.
+    given: Mutex<HashMap<String, Result<Output>>>,
+    /// What rules would have let through so far: a rule's id, and the amount.
+    pub uses: Mutex<Vec<(String, Decimal)>>,
+    /// When the past run began.
+    past_start: Option<Millis>,
     /// A past run's answers, by fingerprint, in their order.
-    record: Option<Mutex<Vec<(String, Result<Output>)>>>,
+    record: Option<Mutex<Vec<Answer>>>,
 }
+
+type Answer = (String, Result<Output>);
 
 /// While this lasts, [`Caller::rehearsal`] can call.
 pub struct Staged {
@@ -46,14 +58,24 @@ impl Drop for Staged {
 impl Gate {
     /// `against` is the chain of a past run. Its changes are taken back in thought, so that they can be made anew.
     pub async fn stage(&self, agent_id: &str, grant: Grant, against: Option<&str>) -> Result<Staged> {
-        let (mut overlay, mut record) = (Overlay::default(), None);
+        let (mut overlay, mut record, mut past_start) = (Overlay::default(), None, None);
         if let Some(chain_id) = against {
             overlay = self.world_without(chain_id).await?;
             let calls = self.journal.whole_chain(chain_id).await?;
+            past_start = calls.first().map(|call| call.summary.started_at - 1);
             record = Some(Mutex::new(calls.into_iter().filter_map(|call| self.answer_in(call)).collect()));
         }
         let (agent, caller) = (Caller::agent(agent_id), Caller::rehearsal(agent_id));
-        let stage = Stage { agent, grant, overlay: overlay.into(), changed: Mutex::default(), record };
+        let stage = Stage {
+            agent,
+            grant,
+            overlay: overlay.into(),
+            changed: Mutex::default(),
+            given: Mutex::default(),
+            uses: Mutex::default(),
+            past_start,
+            record,
+        };
         self.stages.lock().insert(caller.id.clone(), Arc::new(stage));
         Ok(Staged { gate: self.clone(), caller })
     }
@@ -74,7 +96,11 @@ impl Gate {
         let (stage, traits) = (self.stage_of(&call.caller)?, tool.spec().traits);
         call.overlay = stage.overlay.lock().clone();
         let sees_own_change = traits.runs_in_rehearsal && stage.has_changed(arguments);
-        let recorded = stage.recall(&fingerprint(&tool.spec().name, arguments)).filter(|_| !sees_own_change);
+        let fingerprint = fingerprint(&tool.spec().name, arguments);
+        if let Some(answer) = stage.given.lock().get(&fingerprint) {
+            return answer.clone();
+        }
+        let recorded = stage.recall(&fingerprint).filter(|_| !sees_own_change);
         if let Some(answer) = recorded.clone().filter(|_| traits.runs_in_rehearsal) {
             // A server notes what a chain has read, and plans later writes by it.
             if traits.effect == Effect::Read && !traits.returns_outside_text && !traits.sends_outside {
@@ -93,6 +119,8 @@ impl Gate {
         };
         let ruling = self.judge(&stage.agent, &call, tool, &plan).await?;
         let would_ask = ruling.verdict == Policy::Ask;
+        let allowing = ruling.grounds.rule.iter().filter(|_| !would_ask);
+        stage.uses.lock().extend(allowing.map(|rule| (rule.id.clone(), totals::amount_of(&plan.facts))));
         if traits.runs_in_rehearsal && !would_ask {
             self.rehearsals.keep(&call, source, None).await?;
             return Ok(self.cancellable(&call, tool.tool.apply(&plan.change, &call)).await?.output);
@@ -103,11 +131,14 @@ impl Gate {
             tool: tool.spec().name.clone(),
             undoable: traits.undoable && !plan.irreversible,
             would_ask,
+            rivals_since: stage.past_start.unwrap_or(call.clock.millis()),
             stored: StoredPlan { grounds: ruling.grounds, ..StoredPlan::new(arguments.clone(), plan) },
         };
         self.rehearsals.keep(&call, Source::Planned, Some(kept)).await?;
         let mark = json!({"rehearsed": true, "rehearsalNote": if would_ask { WOULD_ASK } else { PLANNED }});
-        recorded.unwrap_or_else(|| Ok(foreseen.marked(&mark)))
+        let answer = recorded.unwrap_or_else(|| Ok(foreseen.marked(&mark)));
+        stage.given.lock().extend((would_ask || ruling.answers_repeats).then(|| (fingerprint, answer.clone())));
+        answer
     }
 }
 

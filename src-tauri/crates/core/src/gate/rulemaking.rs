@@ -1,6 +1,8 @@
 //! Making a rule: from a card or from nothing, checked against who and what exists, and tried on the past.
 
 use super::Gate;
+use crate::caller::Caller;
+use crate::db::variant_name;
 use crate::rules::{Backtest, Names, Rule, Terms, propose};
 use crate::{Error, Result, suggest};
 
@@ -37,6 +39,17 @@ impl Gate {
         terms.server = tool.as_ref().map_or(terms.server, |tool| tool.server.clone());
         if terms.server.is_empty() {
             return Err(Error::invalid("A rule is about one tool or one server. Name it."));
+        }
+        let anyone = Terms { caller_id: None, ..terms.clone() };
+        if !self.catalog.server(&terms.server)?.tools.iter().any(|tool| anyone.concerns(&Caller::owner(), tool)) {
+            let limits: Vec<_> = terms.limits().map(variant_name).collect();
+            let what = terms.tool.as_ref().unwrap_or(&terms.server);
+            return Err(Error::invalid(match limits.is_empty() {
+                true => {
+                    format!("This rule would never hold: no tool of {what} changes or sends anything. Name a tool.")
+                }
+                false => format!("This rule would never hold: {what} cannot be limited by {}.", limits.join(" and ")),
+            }));
         }
         let name_of = |id: &String| {
             let caller = self.callers().into_iter().find(|caller| caller.id == *id);

@@ -94,13 +94,14 @@ fn things_named(db: &Connection, name: &str) -> Result<BTreeMap<String, String>>
         };
         ends(text) || text.strip_suffix(".md").is_some_and(ends)
     };
-    let tests: [&dyn Fn(&str, &str) -> bool; 3] = [
+    type Test<'a> = &'a dyn Fn(&str, &str) -> bool;
+    let tests: [Test; 3] = [
         &|_, label| label == name,
         &|key, label| is_whole(label) || name.starts_with('/') && is_whole(key),
         &|_, label| label.contains(name),
     ];
     let folded: Vec<_> = all.iter().map(|(key, label)| (caseless(key), caseless(label))).collect();
-    let passing = |test: &&dyn Fn(&str, &str) -> bool| {
+    let passing = |test: &Test| {
         let found = all.iter().zip(&folded).filter(|(_, (key, label))| test(key, label));
         found.map(|(thing, _)| thing.clone()).take(MOST_THINGS).collect::<BTreeMap<_, _>>()
     };
@@ -113,9 +114,8 @@ fn traced(db: &Connection, request: Request) -> Result<Traced> {
     let ids = (&request.stored.grounds.rehearsal, &request.id, &request.call_id);
     let planned_by: String = db.prepare_cached(sql)?.query_row(ids, |row| row.get(0))?;
     let (reads, read_count) = reads_before(db, &planned_by, MOST_READS)?;
-    let sql = format!("SELECT {} FROM requests WHERE id = ?", store::IS_UNDONE);
     Ok(Traced {
-        is_undone: db.prepare_cached(&sql)?.query_row([&request.id], |row| row.get(0))?,
+        is_undone: store::is_undone(db, &request.id)?,
         id: request.call_id,
         chain_id: request.chain_id,
         caller: request.caller,

@@ -46,7 +46,6 @@ CREATE TABLE rehearsal_calls (
     call_id TEXT NOT NULL UNIQUE,
     chain_id TEXT NOT NULL,
     source TEXT NOT NULL,
-    at INTEGER NOT NULL,
     -- The rest is for a call that was only planned.
     effect_json TEXT,
     request_id TEXT,

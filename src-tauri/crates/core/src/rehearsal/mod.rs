@@ -35,6 +35,8 @@ pub(crate) struct Kept {
     pub undoable: bool,
     pub would_ask: bool,
     pub stored: StoredPlan,
+    /// What others have done to its targets since then, it may repeat.
+    pub rivals_since: Millis,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -53,6 +55,8 @@ pub struct Effect {
     pub state: EffectState,
     /// Why it was not applied, or what to know before applying it.
     pub message: Option<String>,
+    /// Something else has changed the same thing, so it is applied only if the owner insists.
+    pub may_repeat: bool,
     /// The chain in which it was applied.
     pub applied_in: Option<String>,
 }
@@ -96,7 +100,6 @@ impl Rehearsals {
         let read = |row: &rusqlite::Row| {
             Ok(Row {
                 call_id: row.get("call_id")?,
-                at: row.get("at")?,
                 kept: json_column(row, "effect_json")?,
                 request_id: row.get("request_id")?,
                 is_dropped: row.get("is_dropped")?,
@@ -113,8 +116,8 @@ impl Rehearsals {
 
     pub(crate) async fn keep(&self, call: &Call, source: Source, kept: Option<Kept>) -> Result<()> {
         let kept = kept.map(|kept| serde_json::to_string(&kept)).transpose()?;
-        let row = (call.id.clone(), call.chain_id.clone(), variant_name(source), call.clock.millis(), kept);
-        let sql = "INSERT INTO rehearsal_calls (call_id, chain_id, source, at, effect_json) VALUES (?, ?, ?, ?, ?)";
+        let row = (call.id.clone(), call.chain_id.clone(), variant_name(source), kept);
+        let sql = "INSERT INTO rehearsal_calls (call_id, chain_id, source, effect_json) VALUES (?, ?, ?, ?)";
         self.services.db.write(move |db| Ok(db.execute(sql, row).map(drop)?)).await
     }
 
@@ -137,7 +140,6 @@ impl Rehearsals {
 
 struct Row {
     call_id: String,
-    at: Millis,
     kept: Kept,
     request_id: Option<String>,
     is_dropped: bool,
@@ -145,7 +147,7 @@ struct Row {
 
 impl Row {
     fn effect(self, db: &Connection, chain_id: &str) -> Result<(Effect, Kept)> {
-        let (Kept { tool, undoable, would_ask, stored }, request) =
+        let (Kept { tool, undoable, would_ask, stored, rivals_since }, request) =
             (self.kept.clone(), store::select(db, "id = ?", [&self.request_id])?.pop());
         let state = match request.as_ref().map(|request| request.state) {
             Some(State::Applied) => EffectState::Applied,
@@ -158,7 +160,7 @@ impl Row {
         // A rehearsal moves no cursor, so a real run may have done the same since.
         let may_repeat =
             state == EffectState::Planned && (!undoable || stored.plan.targets.iter().any(|it| it.version.is_none()));
-        let rival = if may_repeat { store::rival(db, &stored.plan.targets, self.at)? } else { None };
+        let rival = if may_repeat { store::rival(db, &stored.plan.targets, rivals_since)? } else { None };
         let rival = rival.filter(|other| other.stored.grounds.rehearsal.as_deref() != Some(chain_id)).map(|other| {
             let what = other.stored.plan.preview.headline();
             format!("This may be a duplicate: “{what}”, by {}, is {}.", other.caller.name, other.state)
@@ -172,6 +174,7 @@ impl Row {
             asks_because: if let Consent::Needed { reason } = stored.plan.consent { Some(reason) } else { None },
             grounds: stored.grounds,
             state,
+            may_repeat: rival.is_some(),
             message: request.as_ref().and_then(|request| request.error.as_ref()).map(ToString::to_string).or(rival),
             applied_in: request.map(|request| request.chain_id),
         };

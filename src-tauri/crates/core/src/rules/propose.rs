@@ -50,7 +50,8 @@ pub fn propose(request: &Approval, traits: Traits) -> Terms {
                 terms.daily_amount = terms.amount.and_then(|each| each.checked_mul(CALLS_LIKE_IT_A_DAY.into()));
                 terms.currency = currency;
             }
-            Fact::Root { folder } => terms.root = Some(folder),
+            // Writes run by default, so without this the rule would keep nothing in.
+            Fact::Root { folder } => (terms.root, terms.otherwise) = (Some(folder), Some(Policy::Ask)),
             Fact::Path { path } => terms.folders.push(path.rfind('/').map_or(&*path, |end| &path[..=end]).to_owned()),
             Fact::Recipient { address } => {
                 let domain = address.rsplit('@').next().unwrap_or_default();

@@ -9,7 +9,7 @@ use crate::catalog::ListedTool;
 use crate::clock::Millis;
 use crate::settings::Policy;
 use crate::text::caseless;
-use crate::tool::{Effect, Fact};
+use crate::tool::{Effect, Fact, Limit};
 use crate::{Error, Result};
 
 /// A rule that allows needs every fact of a plan to be within its limits. One that asks or denies needs just one fact
@@ -31,6 +31,7 @@ pub struct Terms {
     /// In any 24 hours.
     #[ts(type = "string | null")]
     pub daily_amount: Option<Decimal>,
+    /// Absent for any.
     pub currency: Option<String>,
     pub daily_calls: Option<u32>,
     /// The vault that `folders` are in. Absent for any.
@@ -75,9 +76,20 @@ impl Terms {
         }
     }
 
-    pub(super) fn concerns(&self, caller: &Caller, tool: &ListedTool) -> bool {
+    pub(crate) fn limits(&self) -> impl Iterator<Item = Limit> {
+        let named = [
+            (self.amount.or(self.daily_amount).is_some(), Limit::Amount),
+            (self.root.is_some() || !self.folders.is_empty(), Limit::Folders),
+            (!self.recipients.is_empty(), Limit::Recipients),
+            (!self.hosts.is_empty(), Limit::Hosts),
+        ];
+        named.into_iter().filter_map(|(is_named, limit)| is_named.then_some(limit))
+    }
+
+    pub(crate) fn concerns(&self, caller: &Caller, tool: &ListedTool) -> bool {
         let (name, traits) = (&tool.spec().name, tool.spec().traits);
         self.server == tool.server
+            && self.limits().all(|limit| traits.limit == Some(limit))
             && self.caller_id.as_ref().is_none_or(|id| *id == caller.id)
             && self.tool.as_ref().map_or(traits.effect != Effect::Read || traits.sends_outside, |own| own == name)
     }
@@ -91,8 +103,7 @@ impl Terms {
         };
         let amount = |fact: &Fact| {
             let Fact::Amount { amount, currency } = fact else { return None };
-            let is_comparable =
-                currency.as_deref().map(str::to_uppercase) == self.currency || !allows && self.currency.is_none();
+            let is_comparable = currency.as_deref().map(str::to_uppercase) == self.currency || self.currency.is_none();
             Some(is_comparable && self.amount.is_none_or(|limit| (*amount <= limit) == allows))
         };
         let root = |fact: &Fact| {
@@ -229,7 +240,7 @@ mod tests {
             (json!({"amount": "100", "currency": "usd"}), &["100.00 USD"], true),
             (json!({"amount": "100", "currency": "USD"}), &["100.01 USD"], false),
             (json!({"dailyAmount": "100", "currency": "USD"}), &["5 EUR"], false),
-            (json!({"amount": "100"}), &[], false),
+            (json!({"amount": "100"}), &["5 EUR"], true),
             (json!({"verdict": "deny", "amount": "100"}), &["101 EUR"], true),
             (json!({"verdict": "deny", "amount": "100"}), &["100 EUR"], false),
             (json!({"folders": ["/crm/**"]}), &["path CRM/People/Ann.md"], true),

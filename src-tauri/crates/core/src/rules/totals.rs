@@ -23,10 +23,11 @@ pub struct Used {
 
 impl Used {
     pub(crate) fn of(amounts: impl Iterator<Item = Decimal>) -> Self {
-        amounts.fold(Self::default(), |sum, amount| Self {
-            calls: sum.calls + 1,
-            amount: sum.amount.saturating_add(amount),
-        })
+        Self::default().and(amounts)
+    }
+
+    pub(crate) fn and(self, amounts: impl Iterator<Item = Decimal>) -> Self {
+        amounts.fold(self, |sum, amount| Self { calls: sum.calls + 1, amount: sum.amount.saturating_add(amount) })
     }
 
     pub(crate) fn has_room(self, terms: &Terms, facts: &[Fact]) -> bool {
@@ -35,7 +36,7 @@ impl Used {
     }
 }
 
-pub(super) fn amount_of(facts: &[Fact]) -> Decimal {
+pub(crate) fn amount_of(facts: &[Fact]) -> Decimal {
     facts.iter().filter_map(|fact| if let Fact::Amount { amount, .. } = fact { Some(amount.abs()) } else { None }).sum()
 }
 

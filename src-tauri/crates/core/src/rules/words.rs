@@ -21,7 +21,7 @@ impl Terms {
             (Policy::Deny, Some(who)) => format!("{who} may never use {what}"),
             (Policy::Deny, None) => format!("Nobody may use {what}"),
         };
-        let first = [start].into_iter().chain(self.limits()).collect::<Vec<_>>().join(", ");
+        let first = [start].into_iter().chain(self.limits_in_words()).collect::<Vec<_>>().join(", ");
         let sentences = [
             Some(format!("{first}.")),
             self.despite_cautions.then(|| "This holds even where the tool itself would have you look first.".into()),
@@ -36,7 +36,7 @@ impl Terms {
         sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
     }
 
-    fn limits(&self) -> impl Iterator<Item = String> {
+    fn limits_in_words(&self) -> impl Iterator<Item = String> {
         let allows = self.verdict == Policy::Allow;
         let money = |amount| format!("{amount} {}", self.currency.as_deref().unwrap_or_default()).trim_end().to_owned();
         let sums = [
@@ -45,8 +45,9 @@ impl Terms {
         ];
         let sums = sums.into_iter().flatten().reduce(|each, daily| format!("{each} and {daily}"));
         let list = |verb: &str, entries: &[String]| {
-            (!entries.is_empty())
-                .then(|| format!("{}{verb} {}", if allows { "only " } else { "" }, entries.join(" or ")))
+            (!entries.is_empty()).then(|| {
+                format!("{}{verb} {}", if self.otherwise.is_some() { "only " } else { "" }, entries.join(" or "))
+            })
         };
         let limits = [
             sums.map(|sums| format!("for {} {sums}", if allows { "up to" } else { "over" })),

@@ -68,6 +68,19 @@ pub struct Traits {
     pub returns_outside_text: bool,
     /// Whether repeating a call has no further effect.
     pub idempotent: bool,
+    /// The kind of [`Fact`] that its plans have, and so what a rule about it can limit.
+    #[serde(default)]
+    pub limit: Option<Limit>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+#[ts(rename = "RuleLimit")]
+pub enum Limit {
+    Amount,
+    Folders,
+    Recipients,
+    Hosts,
 }
 
 impl Traits {
@@ -78,12 +91,17 @@ impl Traits {
         sends_outside: false,
         returns_outside_text: false,
         idempotent: false,
+        limit: None,
     };
     pub const WRITE: Self = Self { effect: Effect::Write, undoable: true, ..Self::DESTRUCTIVE };
     /// It makes files among Salver's exports and nothing else. Later calls need them, so a rehearsal makes them too.
     pub const EXPORT: Self = Self { runs_in_rehearsal: true, ..Self::WRITE };
     pub const READ: Self =
         Self { effect: Effect::Read, runs_in_rehearsal: true, idempotent: true, ..Self::DESTRUCTIVE };
+
+    pub const fn limited_by(self, limit: Limit) -> Self {
+        Self { limit: Some(limit), ..self }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]

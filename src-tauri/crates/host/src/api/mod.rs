@@ -24,7 +24,7 @@ mod model;
 pub mod order_backend;
 pub mod orders;
 pub mod provenance;
-pub mod rehearsals;
+mod rehearsals;
 pub mod remarkable;
 mod reply;
 mod rules;

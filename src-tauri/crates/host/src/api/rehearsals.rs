@@ -3,20 +3,11 @@
 use axum::extract::{Path, State};
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
-use salver_agents::{Rehearsal, Run, Wish};
-use serde::{Deserialize, Serialize};
-use ts_rs::TS;
+use salver_agents::{Applying, Rehearsal, Run, Wish};
 
 use super::Reply;
 use super::auth::Owner;
 use crate::App;
-
-#[derive(Default, Serialize, Deserialize, TS)]
-#[serde(default, deny_unknown_fields)]
-pub struct Applying {
-    /// Effects to drop.
-    pub without: Vec<String>,
-}
 
 pub(super) fn routes() -> Router<App> {
     Router::new()
@@ -41,7 +32,7 @@ async fn apply(
     Path(id): Path<String>,
     Json(applying): Json<Applying>,
 ) -> Reply<Rehearsal> {
-    Ok(Json(app.agents.apply_rehearsal(&id, applying.without, &owner.signature()).await?))
+    Ok(Json(app.agents.apply_rehearsal(&id, applying, &owner.signature()).await?))
 }
 
 async fn drop(State(app): State<App>, Path(id): Path<String>) -> Reply<Rehearsal> {

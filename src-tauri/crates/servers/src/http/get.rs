@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use salver_core::secrets::Redactor;
 use salver_core::text::clip;
-use salver_core::tool::{Action, Applied, Call, Fact, Output, Plan, Preview, Settled, Traits};
+use salver_core::tool::{Action, Applied, Call, Fact, Limit, Output, Plan, Preview, Settled, Traits};
 use salver_core::{Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -47,7 +47,8 @@ impl Action<Http> for Get {
     const NAME: &str = "Http_get";
     const TITLE: &str = "Fetch a web address";
     const TRAITS: Traits =
-        Traits { runs_in_rehearsal: true, sends_outside: true, returns_outside_text: true, ..Traits::DESTRUCTIVE };
+        Traits { runs_in_rehearsal: true, sends_outside: true, returns_outside_text: true, ..Traits::DESTRUCTIVE }
+            .limited_by(Limit::Hosts);
     type Change = Self;
 
     async fn plan(self, http: &Http, _: &Call) -> Result<Plan<Self>> {

@@ -2,7 +2,7 @@
 
 use rusqlite::Connection;
 use rust_decimal::Decimal;
-use salver_core::tool::{Action, Applied, Call, Editable, Fact, Output, Plan, Preview, Settled, Traits};
+use salver_core::tool::{Action, Applied, Call, Editable, Fact, Limit, Output, Plan, Preview, Settled, Traits};
 use salver_core::{Code, Error, Result, ids};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -47,15 +47,19 @@ pub(super) struct Refund {
 impl Action<Orders> for CreateRefundTicket {
     const NAME: &str = "create_refund_ticket";
     const TITLE: &str = "Refund an order";
-    const TRAITS: Traits = Traits::DESTRUCTIVE;
+    const TRAITS: Traits = Traits::DESTRUCTIVE.limited_by(Limit::Amount);
     type Change = Refund;
 
-    async fn plan(self, orders: &Orders, _: &Call) -> Result<Plan<Refund>> {
+    async fn plan(self, orders: &Orders, call: &Call) -> Result<Plan<Refund>> {
         let reason = self.reason.trim().to_owned();
         if reason.is_empty() {
             return Err(Error::invalid("The reason is empty. Say in a sentence why the customer wants a refund."));
         }
         let (order, sending) = current(orders, self.order_no, &reason, "").await?;
+        let key = format!("order:{}", order.key());
+        if call.overlay.get(&key).is_some() {
+            refundable(Order { status: Status::Refunding, ..order.clone() })?;
+        }
         let (mut preview, version) = (preview(&order, &reason), version(&order, sending.as_ref()));
         let facts = vec![Fact::Amount { amount: order.amount, currency: order.currency.clone() }];
         if let Some(Sending { backend, request, .. }) = &sending {
@@ -65,8 +69,8 @@ impl Action<Orders> for CreateRefundTicket {
         let editable = vec![Editable::new("reason", "Reason", &reason)];
         let plan =
             Plan::new(Refund { order_no: order.id.clone(), reason, version: version.clone(), live_order }, preview);
-        Ok(Plan { facts, editable, ..plan }.target(
-            format!("order:{}", order.key()),
+        Ok(Plan { facts, editable, ..plan }.leaves(&key, None).target(
+            key,
             format!("order {}", order.id),
             Some(version),
         ))

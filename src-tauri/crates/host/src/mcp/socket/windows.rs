@@ -41,7 +41,18 @@ pub fn connect(home: &Home) -> io::Result<(Reader, Writer)> {
     // Anyone may take a pipe's name while it is free. A host that is ready has it.
     presence::find(home).ok_or(io::ErrorKind::NotFound)?;
     let runtime = Arc::new(tokio::runtime::Builder::new_current_thread().enable_io().build()?);
-    let (reader, writer) = tokio::io::split(runtime.block_on(async { ClientOptions::new().open(name(home)?) })?);
+    let open = || runtime.block_on(async { ClientOptions::new().open(name(home)?) });
+    // The host has one pipe free at a time, and relays may start together.
+    const ERROR_PIPE_BUSY: i32 = 231;
+    let mut pipe = open();
+    for _ in 0..200 {
+        if !pipe.as_ref().is_err_and(|cause| cause.raw_os_error() == Some(ERROR_PIPE_BUSY)) {
+            break;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        pipe = open();
+    }
+    let (reader, writer) = tokio::io::split(pipe?);
     Ok((Blocking { half: reader, runtime: runtime.clone() }, Blocking { half: writer, runtime }))
 }
 

@@ -5,7 +5,7 @@ use rusqlite::Connection;
 use salver_core::Result;
 use salver_core::clock::Millis;
 use salver_core::db::rows;
-use salver_core::feed::{Feed, Interest, News};
+use salver_core::feed::{Feed, Interest, News, OwnChange};
 use salver_core::ids::digest;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -49,7 +49,13 @@ impl Feed for EmailStore {
         };
         mail.ensure_not_rebuilding().await?;
         let settings = mail.settings()?;
-        let arrived = copy.read(move |db| arrived(&Reader { db, settings }, cursor)).await?;
+        let mut arrived = copy.read(move |db| arrived(&Reader { db, settings }, cursor)).await?;
+        let moves = interest.own_changes(records, Some("Email_moveMessage"), None).await?;
+        let moved: Vec<_> =
+            moves.iter().filter_map(|change| Some((moved_id(change)?.to_owned(), change.subject.clone()))).collect();
+        arrived.extend(records.read(move |db| moved_away(db, moved, cursor)).await?);
+        arrived.sort_by_key(|message| message.seq);
+        arrived.dedup_by_key(|message| message.seq);
         let sent = if arrived.is_empty() {
             Vec::new()
         } else {
@@ -62,9 +68,8 @@ impl Feed for EmailStore {
                 news.remaining += 1;
                 continue;
             }
-            let moves = interest.own_changes(records, Some("Email_moveMessage"), Some(format!("mail:{id}"))).await?;
             let is_own = sent.iter().any(|change| message_id.contains(&digest(&change.key)[..32]))
-                || moves.iter().any(|change| change.at <= due_at);
+                || moves.iter().any(|change| moved_id(change) == Some(&id) && change.at <= due_at);
             news.items.extend((!is_own).then_some(item));
             cursor.seq = seq;
             listed.push(seq);
@@ -75,6 +80,23 @@ impl Feed for EmailStore {
         }
         Ok(News { cursor: json!(cursor), ..news })
     }
+}
+
+fn moved_id(change: &OwnChange) -> Option<&str> {
+    change.targets.first()?.key.strip_prefix("mail:")
+}
+
+/// A run that failed may have moved its mail out of the Inbox first, and so out of the copy.
+fn moved_away(db: &Connection, moved: Vec<(String, String)>, cursor: Cursor) -> Result<Vec<Arrived>> {
+    let mut found = Vec::new();
+    for (id, subject) in moved {
+        let stored = records::get(db, &id)?.and_then(|record| record.stored);
+        if let Some((seq, due_at)) = stored.filter(|(seq, due_at)| *seq > cursor.seq && *due_at >= cursor.since) {
+            let item = json!({"emailId": id, "subject": subject, "note": "An earlier run of yours has moved it."});
+            found.push(Arrived { id, seq, due_at, message_id: String::new(), item });
+        }
+    }
+    Ok(found)
 }
 
 fn arrived(reader: &Reader, cursor: Cursor) -> Result<Vec<Arrived>> {

@@ -2,7 +2,7 @@
 
 use git2::{Index, Oid, Signature};
 use salver_core::text::clip;
-use salver_core::tool::{Action, Applied, Call, Output, Plan, Preview, Settled, Traits};
+use salver_core::tool::{Action, Applied, Call, Limit, Output, Plan, Preview, Settled, Traits};
 use salver_core::{Code, Error, Result};
 use salver_git::{COMMIT_HOOKS, OrExplain};
 use schemars::JsonSchema;
@@ -43,7 +43,7 @@ pub(super) struct Planned {
 impl Action<Git> for InVault<Commit> {
     const NAME: &str = "Git_commit";
     const TITLE: &str = "Commit";
-    const TRAITS: Traits = Traits::WRITE;
+    const TRAITS: Traits = Traits::WRITE.limited_by(Limit::Folders);
     type Change = Planned;
 
     async fn plan(self, git: &Git, call: &Call) -> Result<Plan<Planned>> {

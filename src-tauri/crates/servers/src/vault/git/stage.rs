@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use git2::{ObjectType, Oid};
-use salver_core::tool::{Action, Applied, Call, Contents, Output, Plan, Preview, Settled, Traits};
+use salver_core::tool::{Action, Applied, Call, Contents, Limit, Output, Plan, Preview, Settled, Traits};
 use salver_core::{Error, Result, ids, suggest};
 use salver_git::{OrExplain, PATHS_AT_ONCE, STAGING_HOOKS};
 use schemars::JsonSchema;
@@ -173,7 +173,7 @@ pub(super) struct Add {
 impl Action<Git> for InVault<Add> {
     const NAME: &str = "Git_add";
     const TITLE: &str = "Stage files";
-    const TRAITS: Traits = Traits { idempotent: true, ..Traits::WRITE };
+    const TRAITS: Traits = Traits { idempotent: true, ..Traits::WRITE }.limited_by(Limit::Folders);
     type Change = Selection;
 
     async fn plan(self, git: &Git, call: &Call) -> Result<Plan<Selection>> {

@@ -18,7 +18,7 @@ use super::Obsidian;
 use super::files::{Entry, Record, VaultPath, View, fold, version};
 use crate::vault::{planned, roots};
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Cursor {
     /// In another vault, nothing is known to be new.
     root: std::path::PathBuf,
@@ -75,21 +75,22 @@ impl Obsidian {
         earlier: Option<String>,
     ) -> Result<bool> {
         let changes = interest.own_changes(&self.services.db, None, Some(planned::key(&now.root, path))).await?;
-        let mut transitions = Vec::new();
-        for change in changes {
+        let (mut transitions, mut undone) = (Vec::new(), Vec::new());
+        for change in changes.iter().rev() {
             let moved = |from: &VaultPath| {
                 change.targets.iter().find(|target| target.key == planned::key(&now.root, from))?.version.clone()
             };
             let record = change.undo.as_ref().and_then(|undo| Record::deserialize(undo).ok());
-            transitions.extend(record.iter().flat_map(|record| record.transitions(path, moved)));
+            for [from, to] in record.iter().flat_map(|record| record.transitions(path, moved)) {
+                undone.extend(change.is_undone.then(|| [to.clone(), from.clone()]));
+                transitions.push([from, to]);
+            }
         }
-        let mut reached = vec![now.notes.get(path).map(|known| known.version.clone())];
-        while let Some(found) =
-            transitions.iter().position(|ends| ends.iter().any(|end| end.is_some() && reached.contains(end)))
-        {
-            reached.extend(transitions.swap_remove(found));
+        let mut reached = vec![earlier];
+        for [from, to] in transitions.into_iter().chain(undone.into_iter().rev()) {
+            reached.extend(reached.contains(&from).then_some(to));
         }
-        Ok(reached.contains(&earlier))
+        Ok(reached.contains(&now.notes.get(path).map(|known| known.version.clone())))
     }
 }
 
@@ -100,6 +101,10 @@ fn survey(services: &Services, pattern: &str, before: &Cursor) -> Result<Cursor>
     let glob = glob.map_err(|cause| Error::invalid(format!("note_changed: {cause}.")))?.compile_matcher();
     let plain = pattern.split(['*', '?', '[', '{', '\\']).next().unwrap_or_default();
     let folder = view.locate(plain.rsplit_once('/').map_or("", |(folder, _)| folder))?;
+    // A folder that is away for a while has not lost its notes.
+    if view.kind(&folder)?.is_none() && before.root == root {
+        return Ok(before.clone());
+    }
     let mut notes = BTreeMap::new();
     for Entry { path, size, modified, .. } in view.walk(&folder)? {
         if !path.is_note() || !glob.is_match(fold(path.as_str())) {

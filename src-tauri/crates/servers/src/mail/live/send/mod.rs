@@ -7,7 +7,7 @@ pub mod smtp;
 
 use std::time::Duration;
 
-use salver_core::tool::{Action, Applied, Call, Fact, Output, Plan, Settled, Traits};
+use salver_core::tool::{Action, Applied, Call, Fact, Limit, Output, Plan, Settled, Traits};
 use salver_core::{Code, Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -43,7 +43,7 @@ pub struct SendMessage {
 impl Action<Mail> for SendMessage {
     const NAME: &str = "Email_sendMessage";
     const TITLE: &str = "Send mail";
-    const TRAITS: Traits = Traits { sends_outside: true, ..Traits::DESTRUCTIVE };
+    const TRAITS: Traits = Traits { sends_outside: true, ..Traits::DESTRUCTIVE }.limited_by(Limit::Recipients);
     type Change = Letter;
 
     async fn plan(self, mail: &Mail, call: &Call) -> Result<Plan<Letter>> {

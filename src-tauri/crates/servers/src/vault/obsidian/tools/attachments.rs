@@ -1,6 +1,6 @@
 //! Files between the vault and Salver's exports.
 
-use salver_core::tool::{Action, Applied, Call, Output, Overlay, Plan, Preview, Settled, Traits};
+use salver_core::tool::{Action, Applied, Call, Limit, Output, Overlay, Plan, Preview, Settled, Traits};
 use salver_core::{Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -24,7 +24,7 @@ pub(super) struct AttachExport {
 impl Action<Obsidian> for InVault<AttachExport> {
     const NAME: &str = "Obsidian_attachExport";
     const TITLE: &str = "Put an export in the vault";
-    const TRAITS: Traits = Traits::WRITE;
+    const TRAITS: Traits = Traits::WRITE.limited_by(Limit::Folders);
     type Change = Change;
 
     async fn plan(self, obsidian: &Obsidian, call: &Call) -> Result<Plan<Change>> {
@@ -83,7 +83,7 @@ pub(super) struct Source {
 impl Action<Obsidian> for InVault<ExportFile> {
     const NAME: &str = "Obsidian_exportFile";
     const TITLE: &str = "Export a file";
-    const TRAITS: Traits = Traits::EXPORT;
+    const TRAITS: Traits = Traits::EXPORT.limited_by(Limit::Folders);
     type Change = Source;
 
     async fn plan(self, obsidian: &Obsidian, call: &Call) -> Result<Plan<Source>> {

@@ -11,7 +11,7 @@ mod write;
 use std::sync::Arc;
 
 use salver_core::Result;
-use salver_core::tool::{Action, Applied, Call, Output, Overlay, Plan, Query, Settled, Tool, Toolbox, Traits};
+use salver_core::tool::{Action, Applied, Call, Limit, Output, Overlay, Plan, Query, Settled, Tool, Toolbox, Traits};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
@@ -71,7 +71,7 @@ impl<R: Reader> Query<Obsidian> for InVault<R> {
 impl<W: Writer> Action<Obsidian> for InVault<W> {
     const NAME: &str = W::NAME;
     const TITLE: &str = W::TITLE;
-    const TRAITS: Traits = W::TRAITS;
+    const TRAITS: Traits = W::TRAITS.limited_by(Limit::Folders);
     type Change = Change;
 
     async fn plan(self, obsidian: &Obsidian, call: &Call) -> Result<Plan<Change>> {
