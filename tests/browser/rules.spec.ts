@@ -51,7 +51,7 @@ test('a card makes a rule, which then decides, is named in Activity, and can be 
   await expectAccessible(page, 'rules');
   await page.getByRole('button', { name: /^Remove: Claude/ }).click();
   await page.getByRole('button', { name: 'Remove', exact: true }).click();
-  await expect(page.getByTestId('rule')).toHaveText(/Deny\s+Nobody may use/);
+  await expect(page.getByTestId('rule')).toHaveText([/Deny\s+Nobody may use/]);
 });
 
 test('a card says what outside text came first, and its mail can be corrected', async ({

@@ -31,6 +31,7 @@ test('one mail makes one run, and a run that fails sees that mail again', async 
   dovecot,
 }) => {
   dovecot.deliver(letter('Old'), { at: '2026-01-05' });
+  dovecot.deliver(letter('Earlier'), { folder: 'Later' });
   agents.configure(QUICK + account(dovecot));
   agents.write('watcher', ['Email_moveMessage'], 'when: new_mail');
   await salver.json('sync', 'mail');
@@ -44,7 +45,6 @@ test('one mail makes one run, and a run that fails sees that mail again', async 
   expect(JSON.stringify(model.requests[0]?.messages).match(/<\/new>|Kettles/g)).toEqual(['Kettles', '</new>']);
 
   // It files the mail, and fails only then.
-  dovecot.deliver(letter('Earlier'), { folder: 'Later' });
   model.otherwise = ({ messages }) => {
     const emailId = /em_\w+/.exec(JSON.stringify(messages))?.[0];
     if (messages.length === 1) return { blocks: [call('Email_moveMessage', { emailId, folder: 'Later' })] };
@@ -114,19 +114,23 @@ test("a changed note starts a run, and the agent's own writes do not", async ({ 
   expect(await waiting(salver, 'vaultSubPath')).toEqual([]);
 });
 
-test('a run that cannot finish one note is not woken by its own writes, and a revert by hand is news', async ({ salver, agents, model }) => {
+test('a run that cannot finish one note is not woken by its own writes, and a revert by hand is news', async ({
+  salver,
+  agents,
+  model,
+}) => {
   const { vault } = agents;
   vault.write({ 'Inbox/Task.md': 'todo' });
   agents.configure(QUICK);
   agents.write('watcher', ['Obsidian_appendToFile'], 'when: {note_changed: Inbox}\nmax_turns: 9');
   await waiting(salver, 'vaultSubPath');
-  const append = () => [call('Obsidian_appendToFile', { vaultSubPath: 'Inbox/Task.md', content: 'done' })];
-  model.will(append());
+  const append = (content: string) => [call('Obsidian_appendToFile', { vaultSubPath: 'Inbox/Task.md', content })];
+  model.will(append('done'));
   await agents.run('watcher');
   // A run that succeeds moves the cursor past that write.
   await agents.run('watcher');
 
-  model.otherwise = () => ({ blocks: append() });
+  model.otherwise = () => ({ blocks: append('again') });
   vault.write({ 'Inbox/Task.md': 'todo' });
   expect((await ended(agents, 4)).status).toBe('partial');
   model.otherwise = () => ({ blocks: [say('Done.')] });

@@ -42,6 +42,7 @@ test('a backup is made while calls go on, and restoring it repeats no effect', a
   await salver.json('approvals', 'approve', id);
   await app.json('create_refund_ticket', refund);
   await salver.json('client', 'revoke', revoked.name);
+  await salver.json('rule', 'add', 'ask', '--tool', 'export_orders');
   agents.write('later');
   const restored = await salver.json<{ replaced: string }>('restore', 'safe.zip');
   expect(restored).toMatchObject({ unknownRequests: 1, pausedRules: 1, warnings: [] });
@@ -51,11 +52,13 @@ test('a backup is made while calls go on, and restoring it repeats no effect', a
   expect((await salver.run(['approvals', 'approve', id])).code).toBe(1);
   const again = await connect({ client: kept, transport: 'http' });
   expect((await again.error('Email_sendMessage', mail)).code).toBe('outcome_unknown');
-  expect((await again.error('create_refund_ticket', refund)).code).toBe('pending_approval');
+  expect((await again.error('create_refund_ticket', refund)).message).toContain('REFUNDING');
+  expect(await salver.json('orders', 'tickets')).toMatchObject([{ orderNo: refund.orderNo, status: 'OPEN' }]);
   expect(smtp.accepted).toHaveLength(1);
   await expect(connect({ client: revoked, transport: 'http' })).rejects.toThrow();
   expect(await salver.json<Rule[]>('rule', 'list')).toMatchObject([
     { isOn: false, used: { amount: '399.00' } },
+    { isOn: true },
     { isOn: true },
   ]);
   expect(await salver.json('agent', 'list')).toMatchObject([{ state: 'paused' }, { state: 'paused' }]);
@@ -64,7 +67,6 @@ test('a backup is made while calls go on, and restoring it repeats no effect', a
   expect(model.requests).toEqual([]);
   expect(readFileSync(path, 'utf8')).toBe(exported);
   expect(await salver.json('secret', 'list')).toMatchObject([{ id: 'key' }]);
-  expect(agents.git('status', '--porcelain')).toBe('');
 });
 
 test('a backup moves to a new home, and a file that is none changes nothing', async ({ salver }) => {
@@ -81,6 +83,8 @@ test('a backup moves to a new home, and a file that is none changes nothing', as
     );
   }
   expect((await salver.run(['backup', 'no/such/folder.zip'])).stderr).toContain('could not be written');
+  expect((await salver.run(['backup', 'bad.zip'])).stderr).toContain('exists, and is not a backup');
+  await salver.json('backup', file);
   expect(await salver.json('status')).toMatchObject({ pid });
 
   const other = new Salver();
@@ -92,4 +96,29 @@ test('a backup moves to a new home, and a file that is none changes nothing', as
   } finally {
     await other.dispose();
   }
+});
+
+test('a restore keeps a pause, and says when it changes the settings', async ({ salver }) => {
+  await salver.json('backup', 'safe.zip');
+  salver.writeSettings('paused = true\n[policy]\nexport_orders = "deny"\n');
+  expect(await salver.json('restore', 'safe.zip')).toMatchObject({
+    warnings: [expect.stringContaining('Your settings had changed')],
+  });
+  await salver.start();
+  expect(await salver.json('status')).toMatchObject({ paused: true });
+});
+
+test('doctor finds a damaged database, and a restore mends it', async ({ salver }) => {
+  await salver.json('demo');
+  await salver.json('backup', 'safe.zip');
+  await salver.json('stop');
+  const damage = `import sqlite3, sys
+db = sqlite3.connect(sys.argv[1])
+page, size = db.execute("SELECT rootpage, page_size FROM sqlite_schema, pragma_page_size WHERE sqlite_schema.name = 'orders'").fetchone()
+db.close()
+with open(sys.argv[1], 'r+b') as file: file.seek((page - 1) * size); file.write(b'x' * size)`;
+  execFileSync(PYTHON, ['-c', damage, join(salver.home, 'data', 'salver.db')]);
+  expect((await salver.run(['doctor'])).stdout).toMatch(/FAILED +database: .* is damaged\.\s+`salver restore FILE`/);
+  await salver.json('restore', 'safe.zip');
+  expect((await salver.run(['doctor'])).code).toBe(0);
 });

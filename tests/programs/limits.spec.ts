@@ -123,7 +123,7 @@ test('past their sizes, results of reads and old exports go, and what waits or c
   connect,
   agents,
 }) => {
-  agents.configure(`${NO_HOLD}[journal]\nmax_megabytes = 1\n[exports]\nmax_megabytes = 1`);
+  agents.configure(`${NO_HOLD}[journal]\nmax_megabytes = 2\n[exports]\nmax_megabytes = 1`);
   agents.vault.write({ 'Long.md': randomBytes(15_000).toString('hex'), 'a.bin': Buffer.alloc(0.75 * MIB) });
   await salver.json('demo');
   const app = await connect();
@@ -187,4 +187,19 @@ test('a purge leaves no byte of a customer in the journal, and everyone else', a
     expect(readFileSync(join(salver.home, 'data', name), 'latin1')).not.toMatch(/planted-/);
   expect(await filesHolding(salver, 'planted-reason')).toEqual([]);
   expect(await agents.runs()).toMatchObject([{ status: 'succeeded', summary: '' }]);
+});
+
+test("a purge does not take a number of bare digits for someone else's amount or year", async ({ salver, connect }) => {
+  const rows = [
+    'order,customer,status,amount,date',
+    '2026,Bob Ray,PAID,5,2026-10-27',
+    '7,Dee Orr,PAID,2026,2026-10-27',
+  ];
+  writeFileSync(join(salver.scratch, 'orders.csv'), rows.join('\n'));
+  await salver.json('orders', 'import', 'orders.csv');
+  const app = await connect();
+  await app.json('get_order', { orderNo: '7' });
+  await app.error('create_refund_ticket', { orderNo: '2026' });
+  expect(await salver.json('purge', 'Bob Ray')).toMatchObject({ calls: 1 });
+  expect(await salver.json('log')).toMatchObject([{ tool: 'get_order' }]);
 });

@@ -168,15 +168,28 @@ test('against a past run, reads come from its record, and the first difference i
   expect(vault.text('Log.md')).toBe('Old way\n');
 });
 
-test('a rehearsal keeps to totals, and repeats nothing that a real run has done', async ({ salver, agents, model, dovecot, smtp }) => {
+test('a rehearsal keeps to totals, and repeats nothing that a real run has done', async ({
+  salver,
+  agents,
+  model,
+  dovecot,
+  smtp,
+}) => {
   agents.configure(account(dovecot, smtp.setting));
   agents.vault.write({ 'Long.md': 'line\n'.repeat(150) });
   agents.write('clerk', ['Email_sendMessage', 'Obsidian_deleteFile', 'create_refund_ticket']);
   await salver.json('demo');
   await salver.json('rule', 'add', 'allow', '--tool', 'Email_sendMessage', '--calls-per-day', '1');
-  const send = (name: string) => call('Email_sendMessage', { to: [`${name}@shop.test`], subject: 'Invoice', body: 'Due.' });
+  const send = (name: string) =>
+    call('Email_sendMessage', { to: [`${name}@shop.test`], subject: 'Invoice', body: 'Due.' });
   const refunds = ['a', 'b'].map((reason) => call('create_refund_ticket', { ...refund, reason }));
-  model.will([send('ann'), send('ann'), send('bob'), call('Obsidian_deleteFile', { vaultSubPath: 'Long.md' }), ...refunds]);
+  model.will([
+    send('ann'),
+    send('ann'),
+    send('bob'),
+    call('Obsidian_deleteFile', { vaultSubPath: 'Long.md' }),
+    ...refunds,
+  ]);
   const { id, effects } = await rehearse(agents);
   expect(effects.map(({ wouldAsk }) => wouldAsk)).toEqual([false, true, true, true]);
 

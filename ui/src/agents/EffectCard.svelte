@@ -18,7 +18,8 @@
   };
 
   /** `ontick` is given while the effect can still be chosen. */
-  let { effect, ticked, ontick }: { effect: RehearsedEffect; ticked: boolean; ontick?: (on: boolean) => void } = $props();
+  let { effect, ticked, ontick }: { effect: RehearsedEffect; ticked: boolean; ontick?: (on: boolean) => void } =
+    $props();
   const { preview, state: standing, message, appliedIn } = $derived(effect);
 </script>
 

@@ -35,8 +35,9 @@
   const decide = (verb: 'apply' | 'drop', undecided: RehearsedEffect[]) =>
     task.run(async () => {
       const after = await api.post<Rehearsal>(`/rehearsals/${id}/${verb}`, {
- without: undecided.filter((effect) => !isTicked(effect)).map(({ id }) => id),
- despite: undecided.filter(({ id, mayRepeat }) => mayRepeat && ticks.get(id)).map(({ id }) => id) });
+        without: undecided.filter((effect) => !isTicked(effect)).map(({ id }) => id),
+        despite: undecided.filter(({ id, mayRepeat }) => mayRepeat && ticks.get(id)).map(({ id }) => id),
+      });
       stale = after.effects.filter(({ state }) => state === 'stale');
       query.set(after);
     });
@@ -61,7 +62,11 @@
         {#if summary}<div class="muted"><LongText text={summary} limit={400} /></div>{/if}
         {#if comparison && !isOpen(rehearsal)}<ComparisonView {comparison} />{/if}
         {#each effects as effect (effect.id)}
-          <EffectCard {effect} ticked={isTicked(effect)} ontick={isUndecided(effect) && !isOpen(rehearsal) ? (on) => ticks.set(effect.id, on) : undefined} />
+          <EffectCard
+            {effect}
+            ticked={isTicked(effect)}
+            ontick={isUndecided(effect) && !isOpen(rehearsal) ? (on) => ticks.set(effect.id, on) : undefined}
+          />
         {:else}
           <p class="muted">{isOpen(rehearsal) ? 'No change is planned yet.' : 'It would change nothing.'}</p>
         {/each}

@@ -59,11 +59,7 @@
   {#if draft.limit === 'amount'}
     <TextField label={allows ? 'Up to, each' : 'Over'} inputmode="decimal" bind:value={draft.amount} />
     {#if allows}<TextField label="Up to, in 24 hours" inputmode="decimal" bind:value={draft.dailyAmount} />{/if}
-    {#if !isFromCard}<TextField
-        label="Currency"
-        placeholder="Any"
-        bind:value={draft.currency}
-      />{/if}
+    {#if !isFromCard}<TextField label="Currency" placeholder="Any" bind:value={draft.currency} />{/if}
   {:else if draft.limit === 'folders'}
     <TextField label="Folders or notes" placeholder="CRM/, Daily/" bind:value={draft.folders} />
   {:else if draft.limit === 'recipients'}

@@ -6,9 +6,19 @@ use crate::approvals::{State, store};
 use crate::clock::Millis;
 use crate::{Code, Error, Result};
 
-/// Tables whose present rows count for more than the backup's: revocations and narrowed grants, and what rules have
-/// let through.
-pub const CARRIED: &[&str] = &["clients", "rule_uses"];
+/// A table, and the SQL that takes from the database `present` those of its rows that count for more than the backup's.
+pub type Carried = (&'static str, &'static str);
+
+/// Revocations and narrowed grants, rules that restrict, and what rules have let through.
+pub const CARRIED: &[Carried] = &[
+    ("clients", "REPLACE INTO main.clients SELECT * FROM present.clients"),
+    ("rule_uses", "REPLACE INTO main.rule_uses SELECT * FROM present.rule_uses"),
+    (
+        "rules",
+        "REPLACE INTO main.rules SELECT * FROM present.rules
+         WHERE is_on AND removed_at IS NULL AND terms_json ->> 'verdict' != 'allow'",
+    ),
+];
 
 /// Returns how many requests now have an unknown outcome, and how many rules were switched off.
 pub fn disarm(db: &Connection, now: Millis) -> Result<(usize, usize)> {

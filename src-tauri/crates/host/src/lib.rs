@@ -77,7 +77,6 @@ impl Host {
         let (lock, services, built_in) = files::blocking(move || {
             let lock = HomeLock::acquire(&home)?;
             let services = Services::open(home, Clock::system(), &schemas())?;
-            salver_servers::remote::captures::trim(&services);
             let built_in = BuiltIn::open(&services, move || line.attached().is_some())?;
             Ok((lock, services, built_in))
         })
@@ -102,6 +101,8 @@ impl Host {
         app.agents.start();
         app.built_in.mail.start(app.closing.clone());
         app.built_in.remarkable.start(app.closing.clone());
+        let trimming = salver_servers::remote::captures::trim_hourly(app.services().clone());
+        tokio::spawn(app.closing.clone().run_until_cancelled_owned(trimming));
         tokio::spawn(apps::refresh_program(app.services().home.clone()));
         tracing::info!("serving {} at {}", app.services().home.root().display(), app.url());
         Ok(Self { app, lock })

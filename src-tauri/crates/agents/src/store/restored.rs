@@ -2,12 +2,16 @@
 
 use rusqlite::Connection;
 use salver_core::Result;
+use salver_core::restored::Carried;
 
 use super::runs::IS_OPEN;
 use super::states::{self, Pause};
 
-/// Tables whose present rows count for more than the backup's, since the work that they record was really done.
-pub const CARRIED: &[&str] = &["agent_states", "agent_cursors"];
+/// The work that these record was really done.
+pub const CARRIED: &[Carried] = &[
+    ("agent_states", "REPLACE INTO main.agent_states SELECT * FROM present.agent_states"),
+    ("agent_cursors", "REPLACE INTO main.agent_cursors SELECT * FROM present.agent_cursors"),
+];
 /// Stands for every agent until the folder has been read. No id can be this.
 const EVERYONE: &str = "*";
 

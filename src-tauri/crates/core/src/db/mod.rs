@@ -10,7 +10,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use rusqlite::config::DbConfig;
 use rusqlite::types::Type;
-use rusqlite::{Connection, Row, Transaction};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Row, Transaction};
 use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
 
@@ -113,6 +113,16 @@ pub fn open_alone(path: &Path, schemas: &[Schema]) -> Result<Connection> {
         .inspect_err(|_| drop(connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)))?;
     connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
     migrations::apply(&mut connection, schemas).map(|()| connection)
+}
+
+/// Reads the whole file, and changes nothing.
+pub fn is_damaged(path: &Path) -> bool {
+    let verdict = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)
+        .and_then(|db| db.query_row("PRAGMA quick_check", [], |row| row.get::<_, String>(0)));
+    match verdict {
+        Ok(verdict) => verdict != "ok",
+        Err(cause) => matches!(cause.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)),
+    }
 }
 
 fn connect(path: &Path) -> Result<Connection> {

@@ -73,7 +73,7 @@ fn excess(db: &Connection, most: i64) -> Result<f64> {
         return Ok(0.0);
     }
     let size = number(
-        "SELECT total((SELECT pgsize FROM dbstat WHERE dbstat.name = own.name AND aggregate)) FROM sqlite_schema own
+        "SELECT total((SELECT pgsize FROM dbstat WHERE dbstat.name = own.name AND aggregate = 1)) FROM sqlite_schema own
          WHERE rootpage > 0 AND (tbl_name LIKE 'call%' OR tbl_name LIKE 'request%' OR tbl_name IN ('chains', 'readings', 'rehearsal_calls'))",
     )?;
     let text = number(&format!("SELECT {TEXT_OF_CALLS} FROM calls"))?;

@@ -115,7 +115,7 @@ fn toml_of(json: &Json) -> Option<Value> {
     })
 }
 
-pub(super) fn apply(text: &str, edits: Vec<Edit>) -> Result<String> {
+pub fn apply(text: &str, edits: Vec<Edit>) -> Result<String> {
     let body = text.trim_start_matches('\u{feff}');
     let mut document: DocumentMut = body.parse().map_err(|cause| Error::invalid(format!("salver.toml: {cause}")))?;
     edits.into_iter().try_for_each(|edit| edit.apply(&mut document))?;

@@ -13,7 +13,7 @@ use std::time::Duration;
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::{Mutex, RwLock};
 
-pub use self::edit::Edit;
+pub use self::edit::{Edit, apply as edited};
 pub use self::values::{Policy, Theme, Values};
 use crate::events::{Event, Events};
 use crate::home::Home;

@@ -52,6 +52,7 @@ async fn back_up(State(app): State<App>, Json(Destination { path }): Json<Destin
 }
 
 async fn tidy(State(app): State<App>) -> Reply<()> {
+    salver_servers::remote::captures::trim(app.services()).await?;
     Ok(Json(app.gate.tidy().await?))
 }
 
@@ -60,7 +61,13 @@ async fn purge(State(app): State<App>, Json(Purge { customer, dry_run }): Json<P
     if customer.chars().count() < 2 {
         return Err(Error::invalid("Give the customer's whole name, or their address.").into());
     }
-    let mentions = Mentions::of(app.built_in.orders.numbers_of(customer.clone()).await?.into_iter().chain([customer]));
+    let numbers = app.built_in.orders.numbers_of(customer.clone()).await?;
+    // Bare digits are also someone else's amount, or a year.
+    let telling = |number: String| match number.contains(char::is_alphabetic) {
+        true => vec![number],
+        false => vec![format!(r#""orderNo":"{number}""#), format!(r#""orderNo":{number}"#)],
+    };
+    let mentions = Mentions::of(numbers.into_iter().flat_map(telling).chain([customer]));
     let purged = app.gate.journal.purge(mentions.clone(), dry_run).await?;
     if !dry_run {
         app.services().db.write(move |db| salver_agents::purge(db, &mentions)).await?;

@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use salver_core::{Error, Result, Services, files};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
+use zip::{ZipArchive, ZipWriter};
 
 pub use self::restore::{Restored, Staged};
 
@@ -29,7 +29,11 @@ fn stays_on_this_machine(name: &str) -> bool {
     name == "data/secrets.json" || name.starts_with("data/app-")
 }
 
-/// An earlier file of that name is replaced only by a whole backup.
+fn is_backup(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| ZipArchive::new(file).is_ok_and(|zip| zip.index_for_name(DATABASE).is_some()))
+}
+
+/// An earlier backup of that name is replaced only by a whole one, and no other file is.
 pub async fn make(services: &Services, path: PathBuf) -> Result<Backup> {
     let root = services.home.root().to_owned();
     if path.is_dir() || !path.is_absolute() || PARTS.iter().any(|part| path.starts_with(root.join(part))) {
@@ -37,6 +41,9 @@ pub async fn make(services: &Services, path: PathBuf) -> Result<Backup> {
             "{} cannot be a backup. Name a file outside Salver's own folders.",
             path.display()
         )));
+    }
+    if path.metadata().is_ok_and(|found| found.len() > 0) && !is_backup(&path) {
+        return Err(Error::conflict(format!("{} exists, and is not a backup. Name a new file.", path.display())));
     }
     let scratch = tempfile::tempdir_in(services.home.cache())?;
     let snapshot = scratch.path().join("salver.db");
@@ -61,7 +68,8 @@ type Zip = ZipWriter<tempfile::NamedTempFile>;
 
 fn add_all(zip: &mut Zip, root: &Path, name: &str) -> io::Result<()> {
     let path = root.join(name);
-    if stays_on_this_machine(name) || name.starts_with(DATABASE) || path.is_symlink() && path.is_dir() {
+    if stays_on_this_machine(name) || name.starts_with(DATABASE) || name != "data" && path.is_symlink() && path.is_dir()
+    {
         return Ok(());
     }
     let added = match path.is_dir() {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::Connection;
 use salver_core::db::open_alone;
 use salver_core::home::Home;
-use salver_core::settings::Values;
+use salver_core::settings::{self, Edit, Values};
 use salver_core::{Error, Result, files, restored};
 use serde::Serialize;
 use tempfile::TempDir;
@@ -39,6 +39,10 @@ impl Staged {
         let unsound = |cause: String| {
             Error::invalid(format!("{} cannot be restored: {cause} Nothing was changed.", file.display()))
         };
+        if home.data().is_symlink() {
+            let data = home.data();
+            return Err(unsound(format!("{} is a link. Put the folder itself in its place.", data.display())));
+        }
         home.create().and_then(|()| files::private_dir(&home.backups()))?;
         let folder = tempfile::tempdir_in(home.backups())?;
         extract(file, folder.path()).map_err(|cause| unsound(format!("{cause}.")))?;
@@ -61,7 +65,7 @@ impl Staged {
         if home.database().exists()
             && let Err(cause) = carry_over(&db, &home.database())
         {
-            warnings.push(format!("Clients that were revoked after the backup may work again. Check `salver client list`. The replaced database could not be read: {cause}"));
+            warnings.push(format!("Revocations, rules and refunds from after the backup may be lost. Check `salver client list`, and your refunds. The replaced database could not be read: {cause}"));
         }
         let (unknown_requests, paused_rules) = restored::disarm(&db, now.as_millisecond())?;
         salver_agents::restored::disarm(&db, now.as_millisecond())?;
@@ -72,10 +76,8 @@ impl Staged {
                 files::write_private(&folder.path().join(name), &fs::read(entry.path())?)?;
             }
         }
-        let settings = files::read_optional(&folder.path().join("salver.toml"));
-        warnings.extend(
-            settings.and_then(|text| Values::parse(&text.unwrap_or_default())).err().map(|fault| fault.to_string()),
-        );
+        let reviewed = review_settings(&folder.path().join("salver.toml"), &home.settings_file());
+        warnings.extend(reviewed.unwrap_or_else(|fault| Some(fault.to_string())));
 
         let replaced = home.backups().join(salver_core::ids::new_id(&now.strftime("replaced-%Y-%m-%d").to_string()));
         files::private_dir(&replaced)?;
@@ -110,13 +112,25 @@ fn swap(place: &Path, new: &Path, old: &Path) -> Result<()> {
 
 fn carry_over(db: &Connection, present: &Path) -> Result<()> {
     db.execute("ATTACH ? AS present", [present.to_string_lossy()])?;
-    let carried = [restored::CARRIED, salver_agents::restored::CARRIED].concat().into_iter().try_for_each(|table| {
-        match db.table_exists(Some("present"), table)? {
-            true => db.execute_batch(&format!("INSERT OR REPLACE INTO main.{table} SELECT * FROM present.{table}")),
-            false => Ok(()),
-        }
-    });
-    Ok(carried.and(db.execute_batch("DETACH present"))?)
+    let carry = |(table, sql)| if db.table_exists(Some("present"), table)? { db.execute_batch(sql) } else { Ok(()) };
+    let all = [restored::CARRIED, salver_agents::restored::CARRIED, salver_servers::orders::CARRIED].concat();
+    // One damaged table does not cost the others.
+    let carried: Vec<_> = all.into_iter().map(carry).collect();
+    db.execute_batch("DETACH present")?;
+    Ok(carried.into_iter().collect::<rusqlite::Result<()>>()?)
+}
+
+/// Keeps a pause, and gives a warning where the settings change.
+fn review_settings(staged: &Path, present: &Path) -> Result<Option<String>> {
+    let read = |file| files::read_optional(file).map(Option::unwrap_or_default);
+    let (mut text, present) = (read(staged)?, read(present).unwrap_or_default());
+    if !Values::parse(&text)?.paused && Values::parse(&present).is_ok_and(|values| values.paused) {
+        text = settings::edited(&text, vec![Edit::set(&["paused"], true)])?;
+        files::write_private(staged, text.as_bytes())?;
+    }
+    let warning = "Your settings had changed since the backup, and are now the backup's. Check the policy and the closed \
+                   places: the replaced salver.toml is kept.";
+    Ok((!present.is_empty() && !text.split_whitespace().eq(present.split_whitespace())).then(|| warning.into()))
 }
 
 /// Only the parts of a home, as plain files that are their owner's alone.

@@ -20,6 +20,7 @@ use rusqlite::Connection;
 use salver_core::clock::Millis;
 use salver_core::db::Schema;
 use salver_core::events::Event;
+use salver_core::restored::Carried;
 use salver_core::server::{About, Completing, Prompt, PromptArguments, Resource, Server};
 use salver_core::tool::{Content, Tool, Toolbox};
 use salver_core::{Error, Result, Services};
@@ -35,6 +36,9 @@ const ID: &str = "order-admin";
 const MOST_COMPLETIONS: u32 = 101;
 
 pub const SCHEMA: Schema = Schema { owner: ID, steps: &[include_str!("001.sql"), include_str!("002.sql")] };
+
+/// Or a restore would let an order be refunded twice.
+pub const CARRIED: &[Carried] = &[("refund_tickets", include_str!("carried.sql"))];
 
 #[derive(Debug, Serialize, Deserialize, TS)]
 pub struct OrderDetails {

@@ -27,9 +27,20 @@ fn captures_folder(services: &Services) -> PathBuf {
     services.home.cache().join("captures")
 }
 
-/// Deletes those that are too old, and the oldest of too many. Blocks.
-pub fn trim(services: &Services) {
-    forget_old(&captures_folder(services));
+/// Deletes those that are too old, and the oldest of too many.
+pub async fn trim(services: &Services) -> Result<()> {
+    let folder = captures_folder(services);
+    blocking(move || {
+        forget_old(&folder);
+        Ok(())
+    })
+    .await
+}
+
+pub async fn trim_hourly(services: Services) {
+    while trim(&services).await.is_ok() {
+        tokio::time::sleep(Duration::from_secs(3600)).await;
+    }
 }
 
 /// Those of one server, which only its own tools can read.

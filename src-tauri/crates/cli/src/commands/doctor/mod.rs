@@ -64,6 +64,10 @@ pub fn run(context: &Context) -> Result<()> {
     let spinner = print::spinner("Checking");
     let (home, api) = (&context.home, context.api());
     let mut checks = vec![home_folder(home), settings(home)];
+    if salver_core::db::is_damaged(&home.database()) {
+        let advice = "`salver restore FILE` puts a backup in its place, and keeps this one.";
+        checks.push(Failed.of("database", format!("{} is damaged.", home.database().display())).advise(advice));
+    }
     match &api {
         Ok(api) => {
             let parts = [
