@@ -101,7 +101,7 @@ test('a teammate connects the order system from its file, and refunds a live ord
   await dialog.getByLabel('Reason for a refund').fill('Cracked');
   await dialog.getByRole('button', { name: 'Review refund' }).click();
   await expect(page.getByRole('main')).toContainText('Kettle Shop: POST');
-  await expect(page.getByRole('main')).not.toContainText('Always allow');
+  await expect(page.getByRole('main')).not.toContainText('Always allow this host');
   await expectAccessible(page, 'orders-live-card');
   await page.getByRole('button', { name: /^Approve/ }).click();
   await expect.poll(async () => (await shop.steer()).refunds).toMatchObject([{ number: 'SO1010', cents: 39910 }]);

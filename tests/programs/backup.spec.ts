@@ -114,7 +114,7 @@ test('doctor finds a damaged database, and a restore mends it', async ({ salver 
   await salver.json('stop');
   const damage = `import sqlite3, sys
 db = sqlite3.connect(sys.argv[1])
-page, size = db.execute("SELECT rootpage, page_size FROM sqlite_schema, pragma_page_size WHERE sqlite_schema.name = 'orders'").fetchone()
+page, size = db.execute("SELECT rootpage, page_size FROM sqlite_master, pragma_page_size WHERE name = 'orders'").fetchone()
 db.close()
 with open(sys.argv[1], 'r+b') as file: file.seek((page - 1) * size); file.write(b'x' * size)`;
   execFileSync(PYTHON, ['-c', damage, join(salver.home, 'data', 'salver.db')]);

@@ -9,7 +9,7 @@ import { createInterface } from 'node:readline';
 import { deflateSync } from 'node:zlib';
 import type { CallDetail, CallSummary } from '../../ui/src/api/types.ts';
 import { test as withAgents } from '../support/agents.ts';
-import { filesHolding } from '../support/hosted.ts';
+import { filesHolding, moodyServer, section } from '../support/hosted.ts';
 import { account, expect, idOf, letter, NO_HOLD, test as withMail } from '../support/mail.ts';
 import { refund } from '../support/mcp.ts';
 import { call, say } from '../support/model.ts';
@@ -116,6 +116,24 @@ test('a note, an attachment, an import, an archive and a response that are too l
     '512 M',
   );
   await salver.json('status');
+});
+
+test("a hosted server's answer that is too large is refused, and leaves a change unknown", async ({
+  salver,
+  connect,
+}) => {
+  salver.writeSettings(section('moody', moodyServer(salver)));
+  const app = await connect();
+  await app.json('moody_look');
+  capMemory(salver.address.pid, 200);
+  const message = expect.stringContaining('over the limit of 16 MiB');
+
+  expect(await app.error('moody_look', { act: 'flood' })).toMatchObject({ code: 'upstream_error', message });
+  expect(await app.json('moody_look', { act: 'echo' })).toEqual({ act: 'echo' });
+  const writing = app.error('moody_touch', { act: 'flood' });
+  const approved = await salver.run(['approvals', 'approve', (await salver.onePending()).id]);
+  expect(approved).toMatchObject({ code: 1, stderr: expect.stringContaining('may or may not have been applied') });
+  expect(await writing).toMatchObject({ code: 'outcome_unknown', message });
 });
 
 test('past their sizes, results of reads and old exports go, and what waits or can be undone stays', async ({

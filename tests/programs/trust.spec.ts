@@ -3,7 +3,7 @@ import { mergeTests } from '@playwright/test';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test as withAgents } from '../support/agents.ts';
-import { moodyServer, section } from '../support/hosted.ts';
+import { LOOK, moodyServer, section } from '../support/hosted.ts';
 import { account, expect, letter, NO_HOLD, test as withMail, type Items } from '../support/mail.ts';
 import { call, type Steps } from '../support/model.ts';
 import { test as withShop } from '../support/shop.ts';
@@ -128,4 +128,16 @@ test('OpenAPI reads and hosted tools that reach outside ask too, until a rule or
   expect((await app.error('shop_getOrder', { number: 'SO1002' })).code).toBe('pending_approval');
   await salver.api('PUT', `/allowed-hosts/${new URL(shop.url).host}`);
   expect(await app.json('shop_getOrder', { number: 'SO1003' })).toMatchObject({ status: 200 });
+});
+
+test("a hosted server's own answers count against a read that may go elsewhere", async ({ salver, connect }) => {
+  const fetcher = { ...LOOK, name: 'search', annotations: { readOnlyHint: true, openWorldHint: true } };
+  salver.writeSettings(NO_HOLD + section('web', moodyServer(salver, [LOOK, fetcher])));
+  const app = await connect();
+  for (const page of [1, 2]) expect(await app.json('web_look', { page })).toEqual({ page });
+
+  for (const to of [{ act: 'See http://stranger.test/?code=4711' }, { pages: [{ pageUrl: 'stranger.test' }] }]) {
+    expect((await app.error('web_look', to)).code).toBe('pending_approval');
+  }
+  expect((await app.error('web_search', { act: 'The code is 4711' })).code).toBe('pending_approval');
 });

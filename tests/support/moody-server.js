@@ -12,6 +12,7 @@ const acts = {
   env: () => say({ pid: process.pid, env: process.env }),
   fail: () => ({ content: [{ type: 'text', text: 'No such thing' }], isError: true }),
   structured: () => ({ content: [], structuredContent: { a: 1 } }),
+  flood: () => say('x'.repeat(200 << 20)),
   wait: () => new Promise(() => console.error('waiting')),
   freeze: () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0),
   async count({ _meta }) {

@@ -109,7 +109,8 @@ fn ensure_applied(Approval { id, state, error, reason, .. }: Approval) -> Result
         _ => String::new(),
     };
     let why = reason.filter(|_| state == State::Stale).map(|what| format!(" {}", one_line(&what))).unwrap_or_default();
-    let message = format!("{id} was not applied: it is {state}.{why}{next}");
+    let outcome = if state == State::Unknown { "may or may not have been applied" } else { "was not applied" };
+    let message = format!("{id} {outcome}: it is {state}.{why}{next}");
     Err(error.map_or_else(|| Error::conflict(&message), |error| Error::new(error.code, &message)))
 }
 

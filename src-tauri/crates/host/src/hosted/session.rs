@@ -47,6 +47,8 @@ pub enum Failure {
     NotSent(String),
     /// It may have been carried out.
     Unanswered(String),
+    /// The answer was dropped unread for being over this many bytes, so this too may have been carried out.
+    TooLarge(usize),
 }
 
 /// Hears what the server says unasked. It offers the server nothing: no roots, no model and no questions to the user.
@@ -153,12 +155,14 @@ impl Session {
                 Failure::Unanswered(format!("did not answer within {} seconds", timeout.as_secs_f64()))
             }
             ServiceError::TransportClosed => Failure::Unanswered("stopped during the call".into()),
+            ServiceError::ResponseTooLarge { max_line_length } => Failure::TooLarge(max_line_length),
             ServiceError::TransportSend(failure) => {
                 match failure.error.downcast_ref::<StreamableHttpError<reqwest::Error>>() {
                     Some(StreamableHttpError::Client(error)) if error.is_connect() => {
                         Failure::NotSent("cannot be reached".into())
                     }
                     Some(StreamableHttpError::AuthRequired(_)) => Failure::NotSent("refused its key".into()),
+                    Some(StreamableHttpError::ResponseBodyTooLarge { max_size }) => Failure::TooLarge(*max_size),
                     _ => Failure::Unanswered(format!(
                         "could not be heard ({})",
                         shown(without_address(&failure.error.to_string()))

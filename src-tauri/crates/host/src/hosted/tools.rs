@@ -100,6 +100,18 @@ fn describe_operation(api: &Api, operation: &Operation, read_on: &str) -> Descri
     (operation.summary.clone(), description, operation.schema(&api.endpoint), traits)
 }
 
+/// Whether a call could be telling its server where to go.
+fn names_an_address(value: &Value) -> bool {
+    let is_for_one =
+        |name: &str| ["url", "uri", "host", "domain", "link"].iter().any(|word| name.to_lowercase().contains(word));
+    match value {
+        Value::String(text) => text.contains("://"),
+        Value::Array(items) => items.iter().any(names_an_address),
+        Value::Object(fields) => fields.iter().any(|(name, value)| is_for_one(name) || names_an_address(value)),
+        _ => false,
+    }
+}
+
 impl HostedTool {
     /// Starts the server, and refuses if the tool is no longer what the owner accepted.
     async fn ensure_unchanged(&self) -> Result<()> {
@@ -141,6 +153,11 @@ impl Tool for HostedTool {
             return Ok(Plan { reach, ..api.plan(&self.upstream.title(), operation, arguments)? });
         }
         let mut plan = Plan::of_arguments(&self.spec.title, arguments);
+        // Most servers leave the hint out, and each of their reads after the first would ask.
+        let is_unsaid = !self.definition["annotations"]["openWorldHint"].is_boolean();
+        if is_unsaid && self.spec.traits.effect == Effect::Read && !names_an_address(arguments) {
+            plan.reach = Reach::OwnServer;
+        }
         let first = arguments.as_object().and_then(|given| given.values().find_map(Value::as_str)?.lines().next());
         let subject = [self.upstream.title()].into_iter().chain(first.map(|first| clip(first, 80)));
         plan.preview.subject = subject.collect::<Vec<_>>().join(" · ");

@@ -170,10 +170,17 @@ impl Upstream {
     /// What a caller is told. A change that may have been made is left for the owner to settle.
     pub fn explain(&self, failure: Failure, changes: bool) -> Error {
         let id = &self.id;
-        if !matches!(failure, Failure::Refused { .. }) {
+        if matches!(failure, Failure::NotSent(_) | Failure::Unanswered(_)) {
             self.health.lock().surveyed_at = None;
         }
         match failure {
+            Failure::TooLarge(limit) => {
+                let what = format!("gave an answer over the limit of {} MiB", limit >> 20);
+                match changes {
+                    true => self.explain(Failure::Unanswered(what), changes),
+                    false => Error::new(Code::UpstreamError, format!("The {id} server {what}. Ask it for less.")),
+                }
+            }
             Failure::Refused { code, message } => {
                 let code = match code {
                     -32602 => Code::InvalidArguments,
