@@ -9,7 +9,7 @@ import { Wire } from '../tests/support/wire.ts';
 import { callOnce, expect, test as withEverything, useEveryServer } from './everything.ts';
 import { figure, scaled } from './measure.ts';
 import { filesystemServer, gitServer, mcpvault } from './peers.ts';
-import { cpuSeconds, proportionalMiB, residentMiB, total } from './processes.ts';
+import { cpuSeconds, ownFileMiB, proportionalMiB, residentMiB, total } from './processes.ts';
 import { addRow } from './rows.ts';
 
 const SETTLING_MS = 12_000;
@@ -20,6 +20,16 @@ const [TARGET_SHARE, TARGET_MORE_MIB, TARGET_PERCENT] = [6, 25, 0.1];
 
 const test = mergeTests(withEverything, withDesktop);
 test.skip(process.platform !== 'linux', 'It reads /proc');
+
+const anonymousMiB = (pid: number) => residentMiB(pid, 'RssAnon');
+
+function printProfile(name: string, pids: number[]): void {
+  const parts = { RSS: residentMiB, PSS: proportionalMiB, 'own file': ownFileMiB, anonymous: anonymousMiB };
+  const sizes = Object.entries(parts).map(
+    ([part, size]) => `${part} ${pids.map((pid) => figure(size(pid))).join(' + ')}`,
+  );
+  console.log(`  ${name}, in MiB: ${sizes.join(', ')}`);
+}
 
 test('idle, headless', async ({ salver, everything, relay }) => {
   const { root } = everything.vault;
@@ -48,10 +58,7 @@ test('idle, headless', async ({ salver, everything, relay }) => {
     ours: [salver.address.pid, Number(app.child.pid)],
     theirs: peers.map(({ child }) => Number(child.pid)),
   };
-  for (const [name, each] of Object.entries(pids)) {
-    const resident = each.map((pid) => figure(residentMiB(pid))).join(' + ');
-    console.log(`  ${name}: RSS ${resident} MiB, PSS ${figure(total(each, proportionalMiB))} MiB`);
-  }
+  for (const [name, each] of Object.entries(pids)) printProfile(name, each);
   const [ours, theirs] = [total(pids.ours, residentMiB), total(pids.theirs, residentMiB)];
   await Promise.all(peers.map((peer) => peer.end()));
   addRow({
@@ -70,7 +77,7 @@ test('idle, in the tray', async ({ salver, desktop, relay }) => {
   await salver.json('stop');
   const pid = Number(desktop.spawn(built('salver-desktop'), '--hidden').pid);
   await expect.poll(() => desktop.trayMenu()).toContain('Open Salver');
-  expect(salver.address.pid).toBe(pid);
+  await expect(() => expect(salver.address.pid).toBe(pid)).toPass();
   const app = relay();
   await app.shakeHands();
   await useEveryServer(app);
@@ -82,6 +89,7 @@ test('idle, in the tray', async ({ salver, desktop, relay }) => {
   const percent = ((total([pid], cpuSeconds) - before) / (WATCHED_MS / 1000)) * 100;
   const memory = total([pid], proportionalMiB);
   expect(desktop.windows('Salver')).toEqual([]);
+  printProfile('the tray', [pid]);
 
   const more = memory - BARE_TRAY_MIB;
   addRow({

@@ -1,15 +1,23 @@
 // What running programs use, from Linux's /proc.
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 
-/** `VmHWM` is the most that it has ever been. */
-export function residentMiB(pid: number, field: 'VmRSS' | 'VmHWM' = 'VmRSS'): number {
+/** `VmHWM` is the most that it has ever been, and `RssAnon` is what no file backs. */
+export function residentMiB(pid: number, field: 'VmRSS' | 'VmHWM' | 'RssAnon' = 'VmRSS'): number {
   return mebibytes(`/proc/${pid}/status`, field);
 }
 
 /** A page that several processes share is split among them. */
 export function proportionalMiB(pid: number): number {
   return mebibytes(`/proc/${pid}/smaps_rollup`, 'Pss');
+}
+
+/** The resident part that is read from the program's own file: its code and constants, which the system can drop. */
+export function ownFileMiB(pid: number): number {
+  const program = readlinkSync(`/proc/${pid}/exe`);
+  const mappings = readFileSync(`/proc/${pid}/smaps`, 'utf8').split(/^(?=[0-9a-f]+-)/m);
+  const own = mappings.filter((mapping) => mapping.includes(` ${program}\n`));
+  return own.reduce((sum, mapping) => sum + mebibytesIn(mapping, 'Rss') - mebibytesIn(mapping, 'Anonymous'), 0);
 }
 
 /** With that of its threads and children that have ended. */
@@ -28,7 +36,11 @@ export function total(roots: number[], measure: (pid: number) => number): number
 }
 
 function mebibytes(file: string, field: string): number {
-  return Number(new RegExp(`^${field}:\\s*(\\d+)`, 'm').exec(readFileSync(file, 'utf8'))?.[1]) / 1024;
+  return mebibytesIn(readFileSync(file, 'utf8'), field);
+}
+
+function mebibytesIn(text: string, field: string): number {
+  return Number(new RegExp(`^${field}:\\s*(\\d+)`, 'm').exec(text)?.[1]) / 1024;
 }
 
 /** The fields after the name, which may hold spaces. None for a process that has just ended. */

@@ -1,11 +1,12 @@
 // From launching a stdio server to holding its tool list: what an AI app waits for at every start.
 import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Launch } from '../tests/support/hosted.ts';
 import { built } from '../tests/support/programs.ts';
 import { Wire } from '../tests/support/wire.ts';
 import { expect, test } from './everything.ts';
-import { compare } from './measure.ts';
+import { compare, timed } from './measure.ts';
 import { filesystemServer } from './peers.ts';
 import { addRace } from './rows.ts';
 
@@ -28,7 +29,17 @@ test('launch to tools/list', async ({ salver, everything }) => {
   const theirs = () => launchToList(filesystemServer(everything.vault.root));
   const names = { topic: 'launch', beside: 'the filesystem server' } as const;
 
-  const warm = await compare({ ours, theirs }, { rounds: 21, unit: 'ms' });
+  // What any program costs: it is launched, and gives back a line.
+  async function cat(): Promise<number> {
+    await sleep(100);
+    return timed(() => {
+      const child = spawn('cat', { env: salver.env });
+      child.stdin.end('{}\n');
+      return once(child.stdout, 'data');
+    });
+  }
+
+  const warm = await compare({ ours, theirs, cat }, { rounds: 21, unit: 'ms' });
   addRace({ ...names, ...warm, work: 'Launch to `tools/list`, host running', target: 30 });
 
   await salver.json('stop');
