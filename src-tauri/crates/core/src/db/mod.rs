@@ -4,7 +4,7 @@ mod migrations;
 mod writer;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -15,14 +15,14 @@ use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
 
 pub use self::migrations::Schema;
-use self::writer::Job;
+use self::writer::{Job, Writer};
 use crate::{Error, Result, files};
 
 const IDLE_READERS: usize = 3;
 
 #[derive(Clone)]
 pub struct Db {
-    jobs: mpsc::Sender<Job>,
+    writer: Writer,
     path: Arc<PathBuf>,
     readers: Arc<Mutex<Vec<Connection>>>,
 }
@@ -30,14 +30,14 @@ pub struct Db {
 impl Db {
     /// Opens the database and brings every schema up to date. One from a newer version is refused, untouched.
     pub fn open(path: &Path, schemas: &[Schema]) -> Result<Self> {
-        let jobs = writer::spawn(open_alone(path, schemas)?)?;
-        Ok(Self { jobs, path: Arc::new(path.to_owned()), readers: Arc::default() })
+        let writer = Writer::spawn(open_alone(path, schemas)?)?;
+        Ok(Self { writer, path: Arc::new(path.to_owned()), readers: Arc::default() })
     }
 
     /// Rewrites the file, so that no deleted text is left in it or in its log.
     pub async fn scrub(&self) -> Result<()> {
         let (reply, result) = oneshot::channel();
-        let _ = self.jobs.send(Job::Now(Box::new(move |connection| {
+        self.writer.send(Job::Now(Box::new(move |connection| {
             let _ = reply.send(connection.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)"));
         })));
         Ok(result.await.map_err(Error::internal)??)
@@ -56,7 +56,7 @@ impl Db {
         work: impl FnOnce(&Transaction) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (reply, result) = oneshot::channel();
-        let _ = self.jobs.send(Job::Now(Box::new(move |connection| {
+        self.writer.send(Job::Now(Box::new(move |connection| {
             let _ = reply.send(writer::transact(connection, work));
         })));
         result.await.map_err(|_| Error::internal("A database write ended without a result"))?
@@ -68,13 +68,13 @@ impl Db {
         work: impl FnOnce(&Connection) -> Result<()> + Send + 'static,
         then: impl FnOnce() + Send + 'static,
     ) {
-        let _ = self.jobs.send(Job::Batched(writer::Record { work: Box::new(work), then: Box::new(then) }));
+        self.writer.send(Job::Batched(writer::Record { work: Box::new(work), then: Box::new(then) }));
     }
 
     /// Returns once every earlier [`Db::record`] is visible to readers.
     pub async fn flush(&self) {
         let (reply, done) = oneshot::channel();
-        let _ = self.jobs.send(Job::Now(Box::new(move |_| {
+        self.writer.send(Job::Now(Box::new(move |_| {
             let _ = reply.send(());
         })));
         let _ = done.await;

@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc;
+use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, Transaction, TransactionBehavior};
@@ -23,10 +24,36 @@ pub(super) enum Job {
     Batched(Record),
 }
 
-pub(super) fn spawn(connection: Connection) -> Result<mpsc::Sender<Job>> {
-    let (sender, jobs) = mpsc::channel();
-    std::thread::Builder::new().name("salver-db".into()).spawn(move || run(connection, &jobs))?;
-    Ok(sender)
+#[derive(Clone)]
+pub(super) struct Writer {
+    jobs: mpsc::Sender<Job>,
+    thread: Thread,
+}
+
+impl Writer {
+    pub fn spawn(connection: Connection) -> Result<Self> {
+        let (sender, jobs) = mpsc::channel();
+        let handle = thread::Builder::new().name("salver-db".into()).spawn(move || run(connection, &jobs))?;
+        Ok(Self { jobs: sender, thread: handle.thread().clone() })
+    }
+
+    pub fn send(&self, job: Job) {
+        let is_urgent = matches!(job, Job::Now(_));
+        let _ = self.jobs.send(job);
+        if is_urgent {
+            self.thread.unpark();
+        }
+    }
+}
+
+/// Sleeps apart from the channel, so that a record which joins a batch does not cost its call the waking of a thread.
+fn next_job(jobs: &mpsc::Receiver<Job>, deadline: Instant) -> Option<Job> {
+    loop {
+        if let Ok(job) = jobs.try_recv() {
+            return Some(job);
+        }
+        thread::park_timeout(deadline.checked_duration_since(Instant::now())?);
+    }
 }
 
 fn run(mut connection: Connection, jobs: &mpsc::Receiver<Job>) {
@@ -39,7 +66,7 @@ fn run(mut connection: Connection, jobs: &mpsc::Receiver<Job>) {
                 Some(Job::Now(job)) => break Some(job),
                 None => break None,
             }
-            next = deadline.checked_duration_since(Instant::now()).and_then(|left| jobs.recv_timeout(left).ok());
+            next = next_job(jobs, deadline);
         };
         // A panic ends one job, not every later write.
         if !batch.is_empty()

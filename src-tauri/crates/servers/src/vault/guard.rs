@@ -21,12 +21,18 @@ pub(super) struct Guard {
 impl Guard {
     /// What may not even be read: it holds credentials. `git~1` is Windows' short name for `.git`.
     pub fn private(root: &Path, home: &Home) -> Self {
-        let mut places = home.own_places();
+        // This runs for every call, so the way to the home is followed once.
+        let real_home = real(home.root());
+        let resolve = |place: &PathBuf| match place.file_name() {
+            Some(name) if place.parent() == Some(home.root()) && !place.is_symlink() => real_home.join(name),
+            _ => real(place),
+        };
+        let mut places: Vec<_> = home.own_places().iter().map(resolve).collect();
         // A vault may live in the home, as the sample vault does.
-        if !root.starts_with(real(home.root())) {
-            places.push(home.root().to_owned());
+        if !root.starts_with(&real_home) {
+            places.push(real_home);
         }
-        let places = places.iter().map(|place| (names_of(&real(place)), OWN)).collect();
+        let places = places.iter().map(|place| (names_of(place), OWN)).collect();
         Self { root: names_of(root), names: &[(".git", GIT), ("git~1", GIT)], places }
     }
 
