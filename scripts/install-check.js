@@ -51,7 +51,11 @@ async function checkDeb(scratch) {
 async function checkCargo(scratch) {
   setUp();
   const source = ['--locked', '--git', pathToFileURL(repository).href, '--features=own-openssl'];
+  // In a shared target folder, cargo takes this checkout's crates and the clone's for the same.
+  const forgetOwnCrates = () => process.env.CARGO_TARGET_DIR && must('cargo', 'clean', '--release', '--workspace');
+  forgetOwnCrates();
   must('cargo', 'install', ...source, '--root', scratch, 'salver-desktop');
+  forgetOwnCrates();
   must('chmod', '-R', 'a+rX', scratch);
   await useAsNewcomer(join(scratch, 'bin'));
   must('cargo', 'uninstall', '--root', scratch, 'salver-desktop');
