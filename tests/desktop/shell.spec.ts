@@ -8,10 +8,10 @@ import { built } from '../support/programs.ts';
 
 test('the app lives in the tray, once, until it is quit', async ({ desktop, salver }) => {
   const first = desktop.spawn(built('salver-desktop'));
-  await expect.poll(() => desktop.windows('Salver')).toHaveLength(1);
+  await desktop.activate('Salver');
   expect(salver.address.pid).toBe(first.pid);
 
-  desktop.run('xdotool', 'windowactivate', '--sync', ...desktop.windows('Salver'), 'key', 'alt+F4');
+  desktop.run('xdotool', 'key', 'alt+F4');
   await expect.poll(() => desktop.windows('Salver')).toEqual([]);
   await expect.poll(() => desktop.notifications).toContain('Salver is still running');
   desktop.run('dunstctl', 'close-all');

@@ -63,6 +63,15 @@ export class Desktop {
     }
   }
 
+  /** A new window is hidden again for a moment, while it is given its frame. */
+  async activate(title: string): Promise<void> {
+    await expect(() => {
+      const found = this.windows(title);
+      expect(found).toHaveLength(1);
+      this.run('xdotool', 'windowactivate', '--sync', ...found);
+    }).toPass({ timeout: 20_000 });
+  }
+
   /** The labels of the tray's menu, as the app offers them on the session bus. */
   trayMenu(): string[] {
     const ask = (...args: string[]) => this.run('dbus-send', '--print-reply', '--reply-timeout=1000', ...args);
@@ -95,8 +104,7 @@ export class Desktop {
 
   /** Types a path into the system's file dialog. */
   async answerFileDialog(title: string, path: string): Promise<void> {
-    await expect.poll(() => this.windows(title)).toHaveLength(1);
-    this.run('xdotool', 'windowactivate', '--sync', ...this.windows(title));
+    await this.activate(title);
     this.run('xdotool', 'sleep', '1', 'key', 'ctrl+l', 'sleep', '0.5');
     this.run('xdotool', 'key', 'ctrl+a', 'type', '--delay', '60', path);
     this.run('xdotool', 'sleep', '0.5', 'key', 'Return');

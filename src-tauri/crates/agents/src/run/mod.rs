@@ -198,7 +198,7 @@ impl Agents {
         }
     }
 
-    pub(crate) async fn run(&self, id: &str) -> Result<Run> {
+    pub async fn run(&self, id: &str) -> Result<Run> {
         let id = id.to_owned();
         self.services.db.read(move |db| runs::get(db, &id)).await
     }

@@ -59,11 +59,15 @@ async fn show(State(app): State<App>, Path(id): Path<String>) -> Reply<RunDetail
 }
 
 async fn wait(State(app): State<App>, Path(id): Path<String>) -> Reply<Run> {
-    tokio::select! {
-        biased;
-        run = app.agents.wait(&id) => Ok(Json(run?)),
-        () = app.closing.cancelled() => Err(Error::new(Code::Interrupted, "Salver stopped while the run was waiting or under way.").into()),
+    let run = match app.closing.run_until_cancelled(app.agents.wait(&id)).await {
+        Some(ended) => ended?,
+        // Quitting ends the run too, and the wait may not have seen that yet.
+        None => app.agents.run(&id).await?,
+    };
+    if run.status.is_open() {
+        return Err(Error::new(Code::Interrupted, "Salver stopped while the run was waiting or under way.").into());
     }
+    Ok(Json(run))
 }
 
 async fn stop(State(app): State<App>, Path(id): Path<String>) -> Reply<Run> {
