@@ -16,6 +16,7 @@ mod statuses;
 mod table;
 #[cfg(test)]
 mod tests;
+mod workbook;
 
 use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;

@@ -1,23 +1,19 @@
 //! A file's bytes as rows of cells.
 
 use std::cmp::Reverse;
-use std::io::Cursor;
 
-use calamine::{Data, Range, Reader, SheetType, SheetVisible};
 use salver_core::spreadsheet;
 
 use super::columns::{self, HEADER_WITHIN};
 use super::options::{Options, Setting};
-use super::report::{Choice, Problem, quote};
-use crate::orders::order::fold;
+use super::report::{Choice, Problem};
+use super::workbook;
 
 /// A zip archive, and the container of old and of encrypted workbooks.
 const WORKBOOK_STARTS: [&[u8]; 2] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0"];
 const SEPARATORS: [u8; 4] = *b",;\t|";
 /// Follows the text as a row of its own. A quote that is never closed swallows it.
 const END: &str = "\0";
-/// So many known headers make a sheet one of orders.
-const ORDER_SHEET_FIELDS: usize = 3;
 const ENCODINGS: [(&str, &str); 9] = [
     ("windows-1252", "Western European"),
     ("gb18030", "Simplified Chinese"),
@@ -30,7 +26,7 @@ const ENCODINGS: [(&str, &str); 9] = [
     ("utf-16le", "UTF-16"),
 ];
 
-type Read<T> = Result<T, Box<Problem>>;
+pub(super) type Read<T> = Result<T, Box<Problem>>;
 
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Cell {
@@ -41,7 +37,7 @@ pub(super) struct Cell {
 
 impl Cell {
     /// Without the padding and the guards that exports put around a value to keep it text.
-    fn text(raw: &str) -> Self {
+    pub fn text(raw: &str) -> Self {
         let text = raw.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}'));
         let guarded = text.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"'));
         Self { text: guarded.unwrap_or_else(|| spreadsheet::from_text(text)).to_owned(), numeric: false }
@@ -64,7 +60,8 @@ impl Row {
 /// The rows that are not blank.
 pub(super) fn read(bytes: &[u8], options: &Options) -> Read<Vec<Row>> {
     let is_workbook = WORKBOOK_STARTS.iter().any(|start| bytes.starts_with(start));
-    let mut rows = if is_workbook { workbook(bytes, options)? } else { separated(&decode(bytes, options)?, options)? };
+    let mut rows =
+        if is_workbook { workbook::read(bytes, options)? } else { separated(&decode(bytes, options)?, options)? };
     rows.retain(|row| row.filled().next().is_some());
     if rows.is_empty() { Err(Problem::new("The file is empty.").into()) } else { Ok(rows) }
 }
@@ -114,67 +111,4 @@ fn records(text: &str, separator: u8) -> impl Iterator<Item = Row> {
         breaks_in_cells += record.as_slice().matches('\n').count();
         Row { number, cells: record.iter().map(Cell::text).collect() }
     })
-}
-
-fn workbook(bytes: &[u8], options: &Options) -> Read<Vec<Row>> {
-    let unreadable = |cause: calamine::Error| {
-        Problem::new(format!(
-            "The file cannot be read as a workbook ({cause}). It may be damaged, locked with a password, or an archive \
-             to unpack first."
-        ))
-    };
-    let mut book = calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(unreadable)?;
-    let listed: Vec<_> = book.sheets_metadata().iter().filter(|s| s.typ == SheetType::WorkSheet).cloned().collect();
-    let mut sheets = Vec::new();
-    for sheet in &listed {
-        let shown = sheet.visible == SheetVisible::Visible;
-        if options.sheet.as_ref().map_or(shown, |wanted| fold(wanted) == fold(&sheet.name)) {
-            sheets.push((&sheet.name, rows_of(&book.worksheet_range(&sheet.name).map_err(unreadable)?)));
-        }
-    }
-    let which = |message: String, names: Vec<&String>| {
-        Problem::new(message).ask("Sheet", names.into_iter().map(|name| Choice::new(Setting::Sheet, name, name)))
-    };
-    if let (Some(wanted), true) = (&options.sheet, sheets.is_empty()) {
-        let names = listed.iter().map(|sheet| &sheet.name).collect();
-        return Err(which(format!("The workbook has no sheet {}.", quote(wanted)), names).into());
-    }
-    let has_orders = |rows: &[Row]| columns::header(rows, options).is_some_and(|(_, n)| n >= ORDER_SHEET_FIELDS);
-    let any_has_orders = sheets.iter().any(|(_, rows)| has_orders(rows));
-    sheets.retain(|(_, rows)| if any_has_orders { has_orders(rows) } else { !rows.is_empty() });
-    if sheets.len() > 1 {
-        let names = sheets.iter().map(|(name, _)| *name).collect();
-        return Err(which("More than one sheet could hold the orders.".into(), names).into());
-    }
-    Ok(sheets.pop().map(|(_, rows)| rows).unwrap_or_default())
-}
-
-fn rows_of(range: &Range<Data>) -> Vec<Row> {
-    let (top, left) = range.start().unwrap_or_default();
-    let row = |(index, cells): (usize, &[Data])| Row {
-        number: top as usize + index + 1,
-        cells: (0..left).map(|_| Cell::default()).chain(cells.iter().map(cell_of)).collect(),
-    };
-    range.rows().enumerate().map(row).filter(|row| row.filled().next().is_some()).collect()
-}
-
-fn cell_of(data: &Data) -> Cell {
-    match data {
-        Data::Int(number) => Cell { text: number.to_string(), numeric: true },
-        Data::Float(number) => {
-            // Excel keeps fifteen digits. What a float has beyond them is noise, or digits that are already lost.
-            let kept = format!("{number:.14e}").parse().unwrap_or(*number);
-            Cell { text: if kept.abs() < 1e15 { kept.to_string() } else { format!("{kept:E}") }, numeric: true }
-        }
-        Data::DateTime(at) => {
-            let (year, month, day, hour, minute, second, _) = at.to_ymd_hms_milli();
-            let (date, time) = (format!("{year}-{month:02}-{day:02}"), format!("{hour:02}:{minute:02}:{second:02}"));
-            Cell::text(&match at.as_f64() {
-                ..1.0 => time,
-                days if days.fract() == 0.0 => date,
-                _ => format!("{date} {time}"),
-            })
-        }
-        other => Cell::text(&other.to_string()),
-    }
 }
