@@ -72,6 +72,15 @@ test('cost follows the price table, and an unknown model is unpriced', async ({ 
   await expect.poll(async () => (await agents.run('local')).costUsd).toBe('0.00191');
 });
 
+test('an unpriced model on another machine is shown at the dearest price', async ({ agents, salver }) => {
+  // No agent runs, so the address is never contacted.
+  salver.writeSettings('[model]\nbase_url = "https://model.invalid"\ndefault = "my-model"');
+  const file = agents.write('remote');
+  expect((await salver.run(['agent', 'check', file])).stdout).toContain('dearest known: $10 in and $50 out');
+  await salver.start();
+  expect(await salver.api('GET', '/model')).toMatchObject({ isPriceAssumed: true, price: { output: '50' } });
+});
+
 test('429, 529 and broken streams are sent again, and no call of theirs is made', async ({ agents, model, salver }) => {
   agents.write('patient', [APPEND]);
   const wait = { 'retry-after-ms': 10 };

@@ -2,8 +2,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import type { Approval, Export } from '../../ui/src/api/types.ts';
+import type { Approval, CallSummary, Export } from '../../ui/src/api/types.ts';
 import { expect, test } from '../support/mcp.ts';
+import { addRule } from '../support/rules.ts';
 import type { Salver } from '../support/salver.ts';
 import { serveSite, type Page } from '../support/site.ts';
 
@@ -78,6 +79,40 @@ test('a private address is reached only by its own entry, on every redirect', as
   expect(await refusal(`${site.url}/loop`)).toContain('more than 5 times');
   expect(await refusal(`${site.url}/bomb`)).toContain('larger than 20 MiB');
   expect(await refusal(site.url, { 'X-Key': 'a\r\nHost: b' })).toContain('header');
+});
+
+test('rules hold on every redirect', async ({ salver, connect }) => {
+  const target = await serveSite({ '/': typed('text/plain', 'there') });
+  const named = target.host.replace('127.0.0.1', 'localhost');
+  const site = await serveSite({ '/': redirect('/next'), '/next': redirect(`http://${named}/`) });
+  allow(salver, site.host, named);
+  const app = await connect();
+  const get = { url: site.url };
+  const denied = ['deny --host localhost', 'allow --host 127.0.0.1 --calls-per-day 9 --otherwise deny'];
+  for (const words of denied) {
+    const rule = await addRule(salver, `${words} --tool Http_get`);
+    expect(await app.error('Http_get', get)).toMatchObject({
+      code: 'denied_by_policy',
+      message: expect.stringContaining(`redirects to ${named}`),
+    });
+    await expect.poll(async () => (await salver.json<CallSummary[]>('log'))[0]?.rule?.id).toBe(rule.id);
+    await salver.json('rule', 'remove', rule.id);
+  }
+
+  const asking = await addRule(salver, 'ask --tool Http_get --host localhost');
+  expect(await app.json('Http_get', get)).toMatchObject({ status: 302, note: expect.stringContaining(named) });
+  expect(target.requests).toEqual([]);
+
+  // The owner's approval is of the first host, and lifts no rule about another.
+  await salver.json('rule', 'edit', asking.id, '--without', 'host');
+  const denying = await addRule(salver, 'deny --tool Http_get --host localhost');
+  const approve = async (url: string) =>
+    salver.run(['approvals', 'approve', (await app.error('Http_get', { url })).approvalId ?? '']);
+  expect((await approve(site.url)).stdout).toContain('does not allow');
+  expect(target.requests).toEqual([]);
+  await salver.json('rule', 'off', denying.id);
+  await approve(`${site.url}/next`);
+  expect(target.requests).toHaveLength(1);
 });
 
 test('a host that is not allowed asks, and shows what would be sent', async ({ salver, connect }) => {

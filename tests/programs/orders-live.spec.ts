@@ -1,6 +1,8 @@
 // A FastAPI service as the source of orders.
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { filesHolding } from '../support/hosted.ts';
+import { addRule } from '../support/rules.ts';
 import type { Salver } from '../support/salver.ts';
 import { serveSite } from '../support/site.ts';
 import { expect, SHOP_KEY, test, type Shop } from '../support/shop.ts';
@@ -167,4 +169,35 @@ test('a description that does not work is refused with the cause, and changes no
     expect([code, stderr]).toEqual([1, expect.stringContaining(cause)]);
   }
   expect(await salver.api('GET', '/order-backend')).toBeNull();
+});
+
+test('a rule for a live shop must name its currency, unless its orders have none', async ({
+  salver,
+  connect,
+  shop,
+}) => {
+  await salver.json('demo');
+  await use(salver, shop);
+  const rule = 'allow --tool create_refund_ticket --each 400';
+  expect((await salver.run(['rule', 'add', ...rule.split(' ')])).stderr).toContain('Say which currency');
+  await addRule(salver, `${rule} --currency EUR`);
+  expect(await (await connect()).json('create_refund_ticket', refund)).toMatchObject({ status: 'OPEN' });
+  await use(salver, shop, (text) => text.replace(/^currency = .*$/m, ''));
+  expect((await addRule(salver, rule)).words).toContain('where no currency is named');
+});
+
+test('neither the order API nor an OpenAPI operation follows a redirect', async ({ salver, connect }) => {
+  const target = await serveSite({});
+  const paths = { '/one': { get: { operationId: 'one', responses: {} } } };
+  const site = await serveSite({
+    '/openapi.json': [200, {}, JSON.stringify({ openapi: '3.0.3', info: { title: 'Moved', version: '1' }, paths })],
+    '/one': [307, { location: target.url }],
+  });
+  salver.writeSettings(`[servers.moved]\nopenapi = "${site.url}/openapi.json"\nbase_url = "${site.url}"\n`);
+  const fields = ['order_no', 'customer', 'status', 'amount', 'created_at'].map((name) => `${name} = "${name}"\n`);
+  const description = `base_url = "${site.url}"\n[order]\npath = "/{orderNo}"\n[search]\npath = "/one"\n[statuses]\nPAID = "paid"\n[fields]\n${fields.join('')}`;
+  writeFileSync(join(salver.scratch, 'moved.toml'), description);
+  expect((await salver.run(['orders', 'backend', 'moved.toml'])).stderr).toContain('follows no redirect');
+  expect((await (await connect()).error('moved_one', {})).message).toContain('follows no redirect');
+  expect(target.requests).toEqual([]);
 });

@@ -1,33 +1,12 @@
 // Standing rules, and corrections before approving.
 import { mergeTests } from '@playwright/test';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Approval, Backtest, CallSummary, Rule, Ticket } from '../../ui/src/api/types.ts';
-import { expect, NO_HOLD, test as withMail } from '../support/mail.ts';
-import { refund, type Connection } from '../support/mcp.ts';
-import type { Salver } from '../support/salver.ts';
+import { expect, test as withMail } from '../support/mail.ts';
+import { refund } from '../support/mcp.ts';
+import { addRule, outcome, refundOf, stock } from '../support/rules.ts';
 import { test as withVault } from '../support/vault.ts';
 
 const test = mergeTests(withMail, withVault);
-
-const addRule = (salver: Salver, words: string) => salver.json<Rule>('rule', 'add', ...words.split(' '));
-
-/** The code of its error, or "ok". */
-async function outcome(app: Connection, tool: string, args: Record<string, unknown>): Promise<string> {
-  const { isError, text } = await app.call(tool, args);
-  return isError ? (JSON.parse(text) as { code: string }).code : 'ok';
-}
-
-/** Orders A0, A1 and so on, of these amounts. */
-async function stock(salver: Salver, amounts: string[]): Promise<void> {
-  salver.writeSettings(NO_HOLD);
-  const rows = amounts.map((amount, number) => `A${number},Ann,PAID,${amount},USD,2026-10-27\n`);
-  writeFileSync(join(salver.scratch, 'orders.csv'), `order,customer,status,amount,currency,date\n${rows.join('')}`);
-  await salver.json('orders', 'import', 'orders.csv');
-}
-
-const refundOf = (app: Connection, number: number, reason = 'Cracked') =>
-  outcome(app, 'create_refund_ticket', { orderNo: `A${number}`, reason });
 
 test('of 50 concurrent refunds of 30.00 under 500 a day, 16 are applied and the rest ask, after a crash too', async ({
   salver,
@@ -36,7 +15,7 @@ test('of 50 concurrent refunds of 30.00 under 500 a day, 16 are applied and the 
   await stock(salver, [...Array<string>(51).fill('30.00'), '20.00', '0.01']);
   const client = await salver.addClient('shop');
   const rule = await addRule(salver, 'allow --client shop --tool create_refund_ticket --each 100 --per-day 500');
-  expect(rule.words).toBe('shop may use “Refund an order” without asking, for up to 100 each and 500 a day.');
+  expect(rule.words).toBe('shop may use “Refund an order” without asking, for up to 100 USD each and 500 USD a day.');
 
   const app = await connect({ transport: 'http', client });
   const outcomes = await Promise.all(Array.from({ length: 50 }, (_, number) => refundOf(app, number)));
@@ -84,7 +63,7 @@ test('a rule from a card is narrow, is tried on the past, ends, and loses to one
   await addRule(salver, 'deny --tool create_refund_ticket --each 5');
   expect([await refundOf(app, 5), await refundOf(other, 6)]).toEqual(['denied_by_policy', 'denied_by_policy']);
   expect((await salver.json<CallSummary[]>('log'))[0]?.rule?.words).toBe(
-    'Nobody may use “Refund an order”, for over 5.',
+    'Nobody may use “Refund an order”, for over 5 USD.',
   );
   expect((await salver.run(['approvals', 'approve', third])).stderr).toContain('A rule forbids this');
 

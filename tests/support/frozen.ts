@@ -26,8 +26,9 @@ export function freeze(salver: Salver, name: string): void {
   writeFileSync(join(HOMES, name, 'salver.sql'), database(salver, 'dump'));
 }
 
-export function thaw(salver: Salver, name: string): void {
+/** `more` is SQL that changes the database as that build could have. */
+export function thaw(salver: Salver, name: string, more = ''): void {
   cpSync(join(HOMES, name), salver.scratch, { recursive: true });
   mkdirSync(join(salver.home, 'data'), { recursive: true });
-  database(salver, 'load', readFileSync(join(HOMES, name, 'salver.sql'), 'utf8'));
+  database(salver, 'load', readFileSync(join(HOMES, name, 'salver.sql'), 'utf8') + more);
 }

@@ -28,7 +28,7 @@
     {#if query.value && !query.value.isSetUp}<Button icon={Plus} onclick={edit}>Add model</Button>{/if}
   {/snippet}
   <Loaded {query}>
-    {#snippet children({ isSetUp, baseUrl, model, price })}
+    {#snippet children({ isSetUp, baseUrl, model, price, isPriceAssumed })}
       <Rows label="Model for agents">
         {#if isSetUp}
           <li class="stack">
@@ -37,6 +37,7 @@
                 <strong><Text text={model} /></strong>
                 <p class="muted small">
                   <Text text={baseUrl} /> ·
+                  {#if isPriceAssumed}Unpriced, so counted at the dearest known:{/if}
                   {price
                     ? `${dollars(price.input)} in and ${dollars(price.output)} out for a million tokens`
                     : 'Unpriced'}

@@ -4,8 +4,9 @@
   import Check from '@lucide/svelte/icons/check';
   import { tick } from 'svelte';
   import { api } from '../api/client.ts';
+  import { live } from '../api/live.svelte.ts';
   import { Task } from '../api/task.svelte.ts';
-  import type { Approval, Backtest, Denial, RuleTerms } from '../api/types.ts';
+  import type { Approval, Denial, RuleProposal } from '../api/types.ts';
   import Button from '../components/Button.svelte';
   import { isShortcut, MODIFIER } from '../components/keys.ts';
   import Notice from '../components/Notice.svelte';
@@ -21,10 +22,12 @@
   let reason = $state('');
   let always = $state(false);
   let editing = $state(false);
-  let proposed = $state.raw<RuleTerms>();
+  let proposed = $state.raw<RuleProposal>();
   let foot = $state<HTMLElement>();
   const pending = $derived(request.state === 'pending');
   const host = $derived(request.facts.find((fact) => fact.type === 'host')?.host);
+  const proposal = () => api.get<RuleProposal>(`/approvals/${request.id}/rule`);
+  const offer = live(async () => (pending ? proposal() : undefined), ['rules']);
 
   async function focusFirst() {
     await tick();
@@ -40,8 +43,7 @@
     if (decided) await focusFirst();
   }
 
-  const propose = () =>
-    task.run(async () => (proposed = (await api.get<Backtest>(`/approvals/${request.id}/rule`)).terms));
+  const propose = () => task.run(async () => (proposed = await proposal()));
 
   function setDenying(on: boolean) {
     denying = on;
@@ -89,7 +91,9 @@
         </label>
       {/if}
       <div class="row">
-        <button class="link small truncate" onclick={propose}>Always allow like this…</button>
+        <button class="link small truncate" onclick={propose}>
+          {offer.value?.raises ? 'Raise the rule’s limit…' : 'Always allow like this…'}
+        </button>
         <span class="grow muted small truncate keys"><kbd>D</kbd> deny &ensp;<kbd>{MODIFIER} Enter</kbd> approve</span>
         {#if request.editable.length}<Button disabled={task.busy} onclick={() => (editing = true)}>Edit…</Button>{/if}
         <Button disabled={task.busy} onclick={() => setDenying(true)}>Deny…</Button>
@@ -101,7 +105,11 @@
   </div>
 {/if}
 {#if editing && pending}<EditDialog {request} {onchange} onclose={() => (editing = false)} />{/if}
-{#if proposed}<RuleDialog {proposed} onsaved={() => decide('approve')} onclose={() => (proposed = undefined)} />{/if}
+{#if proposed}<RuleDialog
+    card={{ ...proposed, id: request.id }}
+    onsaved={() => decide('approve')}
+    onclose={() => (proposed = undefined)}
+  />{/if}
 
 <style>
   .keys {

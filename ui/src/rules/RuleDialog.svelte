@@ -1,10 +1,10 @@
-<!-- @component A new rule: in words as it is typed, and tried on past calls before it is saved. -->
+<!-- @component A rule that is made or edited: in words as it is typed, and tried on past calls before it is saved. -->
 <script lang="ts">
   import { untrack } from 'svelte';
-  import { api } from '../api/client.ts';
+  import { api, withQuery } from '../api/client.ts';
   import { live } from '../api/live.svelte.ts';
   import { Task } from '../api/task.svelte.ts';
-  import type { Backtest, RuleTerms } from '../api/types.ts';
+  import type { Backtest, Rule, RuleProposal } from '../api/types.ts';
   import Badge from '../components/Badge.svelte';
   import Button from '../components/Button.svelte';
   import Dialog from '../components/Dialog.svelte';
@@ -16,30 +16,41 @@
   import { getHost } from '../shell/host.ts';
   import { RuleDraft } from './draft.svelte.ts';
   import RuleFields from './RuleFields.svelte';
-  import { VERDICTS } from './rules.ts';
+  import { useOf, VERDICTS } from './rules.ts';
 
   interface Props {
-    /** From a card, which `onsaved` then approves. */
-    proposed?: RuleTerms;
+    /** What a card proposes. `onsaved` then approves it. */
+    card?: RuleProposal & { id: string };
+    edited?: Rule;
     onsaved?: () => Promise<unknown>;
     onclose: () => void;
   }
 
-  let { proposed, onsaved, onclose }: Props = $props();
+  let { card, edited, onsaved, onclose }: Props = $props();
   const host = getHost();
   const task = new Task();
-  let draft = $state.raw(untrack(() => new RuleDraft(() => host.setUp, proposed)));
-  const trial = live(async () => api.post<Backtest>('/rule-checks', draft.terms));
+  const start = untrack(() => (card ?? edited)?.terms);
+  // A rule may be about a server that is not set up just now, and must keep its limits.
+  let draft = $state.raw(new RuleDraft(() => (start ? (host.servers.value ?? []) : host.setUp), start));
+  const title = $derived(
+    card?.raises ? 'Raise the rule’s limit' : card ? 'Always allow like this' : edited ? 'Edit rule' : 'New rule',
+  );
+  const forCard = (path: string) => withQuery(path, { approval: card?.id });
+  const trial = live(async () =>
+    api.post<Backtest>(edited ? `/rules/${edited.id}/checks` : forCard('/rule-checks'), draft.terms),
+  );
 
   async function save() {
-    if (!(await task.run(() => api.post('/rules', draft.terms)))) return;
+    const send = () =>
+      edited ? api.put(`/rules/${edited.id}`, draft.terms) : api.post(forCard('/rules'), draft.terms);
+    if (!(await task.run(send))) return;
     const afterwards = onsaved;
     onclose();
     await afterwards?.();
   }
 </script>
 
-<Dialog title={proposed ? 'Always allow like this' : 'New rule'} width={620} {onclose}>
+<Dialog {title} width={620} {onclose}>
   <div data-testid="rule-words">
     {#if trial.error ?? task.error}
       <Notice tone="danger"><Text text={trial.error ?? task.error ?? ''} /></Notice>
@@ -47,7 +58,14 @@
       <Notice tone="accent"><strong><Text text={trial.value?.words ?? '…'} /></strong></Notice>
     {/if}
   </div>
-  <RuleFields bind:draft isFromCard={!!proposed} />
+  <RuleFields bind:draft {start} isFromCard={!!card} settled={trial.error ? null : trial.value?.terms.currency} />
+  {#if edited?.used.calls}<p class="muted">Still counted: {useOf(edited)}.</p>{/if}
+  {#each trial.value?.replaces ?? [] as rule (rule.id)}
+    <Notice title="It takes the place of this rule">
+      <p><Text text={rule.words} /></p>
+      {#if rule.used.calls}<p class="muted">Still counted: {useOf(rule)}.</p>{/if}
+    </Notice>
+  {/each}
   {#if trial.value && !trial.error}
     {const { lookedAt, decided, overruled, calls } = $derived(trial.value)}
     <Section title="In the last 30 days" level={3}>
@@ -73,7 +91,7 @@
   {#snippet actions()}
     <Button onclick={onclose}>Cancel</Button>
     <Button variant="primary" busy={task.busy} disabled={!trial.value || !!trial.error} onclick={save}>
-      {proposed ? 'Save rule and approve' : 'Save rule'}
+      {card ? 'Save rule and approve' : 'Save rule'}
     </Button>
   {/snippet}
 </Dialog>

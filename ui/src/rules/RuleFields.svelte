@@ -1,14 +1,25 @@
 <script lang="ts">
   import { api } from '../api/client.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { Caller, Policy } from '../api/types.ts';
+  import type { Caller, Policy, RuleTerms } from '../api/types.ts';
   import Field from '../components/Field.svelte';
   import Select from '../components/Select.svelte';
   import TextField from '../components/TextField.svelte';
   import type { Choice } from '../components/types.ts';
+  import { fullTime } from '../format/time.ts';
   import { count } from '../format/words.ts';
   import { getHost } from '../shell/host.ts';
-  import type { RuleDraft } from './draft.svelte.ts';
+  import CurrencyField from './CurrencyField.svelte';
+  import { SAME_END, type RuleDraft } from './draft.svelte.ts';
+
+  interface Props {
+    draft: RuleDraft;
+    /** What the draft started from, unless the rule is new. */
+    start?: RuleTerms;
+    isFromCard: boolean;
+    /** The currency that the rule takes while none is chosen. */
+    settled?: string | null;
+  }
 
   const VERDICTS: Choice<Policy>[] = [
     { value: 'allow', label: 'Allow without asking' },
@@ -22,12 +33,15 @@
   ];
   const SPANS = [0, 1, 7, 30, 90].map((value) => ({ value, label: value ? count(value, 'day') : 'Until I remove it' }));
 
-  let { draft = $bindable(), isFromCard }: { draft: RuleDraft; isFromCard: boolean } = $props();
+  let { draft = $bindable(), start, isFromCard, settled }: Props = $props();
   const host = getHost();
   const callers = live(() => api.get<Caller[]>('/callers'));
   const allows = $derived(draft.verdict === 'allow');
   const tools = $derived(draft.tools);
   const sendsToItsServer = $derived(!draft.limit && tools.some(({ traits }) => traits.sendsOutside));
+  const spans = $derived(
+    start?.expiresAt ? [{ value: SAME_END, label: `Until ${fullTime(start.expiresAt)}` }, ...SPANS] : SPANS,
+  );
   const who = $derived([
     { value: '', label: 'Anyone' },
     ...(callers.value ?? []).map(({ id, name }) => ({ value: id, label: name })),
@@ -45,7 +59,7 @@
 {/snippet}
 
 <div class="fields">
-  {#if !isFromCard}
+  {#if !start}
     {@render choose('The rule will', VERDICTS, draft.verdict, (verdict) => (draft.verdict = verdict))}
     {@render choose(
       'Server',
@@ -59,7 +73,9 @@
   {#if draft.limit === 'amount'}
     <TextField label={allows ? 'Up to, each' : 'Over'} inputmode="decimal" bind:value={draft.amount} />
     {#if allows}<TextField label="Up to, in 24 hours" inputmode="decimal" bind:value={draft.dailyAmount} />{/if}
-    {#if !isFromCard}<TextField label="Currency" placeholder="Any" bind:value={draft.currency} />{/if}
+    {#if !isFromCard && !start?.samplesOnly}
+      <CurrencyField server={draft.server} {allows} {settled} bind:value={draft.currency} />
+    {/if}
   {:else if draft.limit === 'folders'}
     <TextField label="Folders or notes" placeholder="CRM/, Daily/" bind:value={draft.folders} />
   {:else if draft.limit === 'recipients'}
@@ -67,11 +83,11 @@
   {:else if draft.limit === 'hosts'}
     <TextField label="Hosts" placeholder="example.com" bind:value={draft.hosts} />
   {/if}
-  {#if allows && draft.limit !== 'amount'}
+  {#if allows && (draft.limit !== 'amount' || start?.dailyCalls)}
     <TextField label="Calls in 24 hours" inputmode="numeric" placeholder="Any number" bind:value={draft.dailyCalls} />
   {/if}
   {#if allows}{@render choose('Anything else', OTHERWISE, draft.otherwise, (then) => (draft.otherwise = then))}{/if}
-  {@render choose('Lasts', SPANS, draft.days, (days) => (draft.days = days))}
+  {@render choose('Lasts', spans, draft.days, (days) => (draft.days = days))}
 </div>
 {#if allows && draft.limit !== 'amount' && draft.limit !== 'hosts' && !sendsToItsServer}
   <label class="row">

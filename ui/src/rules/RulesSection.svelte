@@ -1,4 +1,5 @@
 <script lang="ts">
+  import Pencil from '@lucide/svelte/icons/pencil';
   import Plus from '@lucide/svelte/icons/plus';
   import Trash from '@lucide/svelte/icons/trash';
   import { api } from '../api/client.ts';
@@ -13,19 +14,13 @@
   import Switch from '../components/Switch.svelte';
   import Text from '../components/Text.svelte';
   import { toastFailure } from '../components/toasts.svelte.ts';
-  import { groupDigits } from '../format/money.ts';
-  import { count } from '../format/words.ts';
   import RuleDialog from './RuleDialog.svelte';
-  import { VERDICTS } from './rules.ts';
+  import { useOf, VERDICTS } from './rules.ts';
 
   const query = live(() => api.get<Rule[]>('/rules'), ['rules', 'approval']);
   let adding = $state(false);
+  let editing = $state.raw<Rule>();
   let removing = $state.raw<Rule>();
-
-  function use({ used, terms }: Rule): string {
-    const sum = terms.dailyAmount ? `, ${groupDigits(used.amount)} of ${groupDigits(terms.dailyAmount)}` : '';
-    return `${count(used.calls, 'call')} in the last 24 hours${sum}`;
-  }
 </script>
 
 <Section title="Rules">
@@ -34,7 +29,7 @@
     {#snippet children(rules)}
       <Rows label="Rules">
         {#each rules as rule (rule.id)}
-          {const { id, words, terms, isOn } = $derived(rule)}
+          {const { id, words, terms, isOn, notice } = $derived(rule)}
           {const hasExpired = $derived(!!terms.expiresAt && terms.expiresAt <= Date.now())}
           <li class="row" data-testid="rule">
             <Badge tone={hasExpired || !isOn ? 'neutral' : VERDICTS[terms.verdict].tone}>
@@ -42,7 +37,11 @@
             </Badge>
             <div class="grow">
               <Text text={words} />
-              {#if terms.verdict === 'allow'}<p class="muted small">{use(rule)}</p>{/if}
+              {#if notice}
+                <p class="small"><strong>Switched off.</strong> <Text text={notice} /></p>
+              {:else if terms.verdict === 'allow'}
+                <p class="muted small">{useOf(rule)}</p>
+              {/if}
             </div>
             <Switch
               label="Switch on: {words}"
@@ -50,6 +49,7 @@
               disabled={hasExpired}
               onchange={(on) => api.put(`/rules/${id}/switch`, { on }).catch(toastFailure)}
             />
+            <Button variant="ghost" icon={Pencil} aria-label="Edit: {words}" onclick={() => (editing = rule)} />
             <Button variant="ghost" icon={Trash} aria-label="Remove: {words}" onclick={() => (removing = rule)} />
           </li>
         {:else}
@@ -60,6 +60,7 @@
   </Loaded>
 </Section>
 {#if adding}<RuleDialog onclose={() => (adding = false)} />{/if}
+{#if editing}<RuleDialog edited={editing} onclose={() => (editing = undefined)} />{/if}
 {#if removing}
   {const { id, words } = $derived(removing)}
   <FormDialog

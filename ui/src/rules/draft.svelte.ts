@@ -3,6 +3,9 @@ import type { Policy, RuleLimit, RuleTerms, ServerView, ToolView } from '../api/
 
 const DAY_MS = 86_400_000;
 
+/** As `days`: the end that the rule has already. */
+export const SAME_END = -1;
+
 const list = (typed: string) => typed.split(/[,，\n]/).filter((entry) => entry.trim());
 
 /** A comma may stand before the decimals or between thousands, and a limit is no place to guess. */
@@ -34,16 +37,20 @@ export class RuleDraft {
   readonly #proposed: RuleTerms | undefined;
   readonly #opened = Date.now();
 
+  /** `proposed` is from a card, or from the rule that is edited. */
   constructor(servers: () => ServerView[], proposed?: RuleTerms) {
     [this.#servers, this.#proposed] = [servers, proposed];
     this.server = servers()[0]?.id ?? '';
     if (!proposed) return;
+    this.verdict = proposed.verdict;
     this.callerId = proposed.callerId ?? '';
     this.server = proposed.server;
     this.tool = proposed.tool ?? '';
     this.amount = proposed.amount ?? '';
     this.dailyAmount = proposed.dailyAmount ?? '';
     this.currency = proposed.currency ?? '';
+    this.dailyCalls = String(proposed.dailyCalls ?? '');
+    this.days = proposed.expiresAt ? SAME_END : 0;
     this.folders = proposed.folders.join(', ');
     this.recipients = proposed.recipients.join(', ');
     this.hosts = proposed.hosts.join(', ');
@@ -76,16 +83,22 @@ export class RuleDraft {
       tool: this.tool || null,
       amount: limit === 'amount' ? amount(this.amount) : null,
       dailyAmount: limit === 'amount' && allows ? amount(this.dailyAmount) : null,
-      currency: this.currency || null,
+      currency: (limit === 'amount' && this.currency) || null,
+      samplesOnly: limit === 'amount' && !!this.#proposed?.samplesOnly,
       dailyCalls: calls === null ? null : Number(calls),
-      root: limit === 'folders' && allows ? (this.#proposed?.root ?? null) : null,
+      root: limit === 'folders' ? (this.#proposed?.root ?? null) : null,
       folders: limit === 'folders' ? folders : [],
       recipients: limit === 'recipients' ? list(this.recipients) : [],
       hosts: limit === 'hosts' ? list(this.hosts) : [],
       otherwise: (allows && this.otherwise) || null,
       despiteCautions: allows && this.despiteCautions,
       despiteOutsideText: allows && this.despiteOutsideText,
-      expiresAt: this.days ? this.#opened + this.days * DAY_MS : null,
+      expiresAt: this.#end,
     };
+  }
+
+  get #end(): number | null {
+    if (this.days === SAME_END) return this.#proposed?.expiresAt ?? null;
+    return this.days ? this.#opened + this.days * DAY_MS : null;
   }
 }

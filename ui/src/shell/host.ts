@@ -7,7 +7,7 @@ import type { CallSummary, Preferences, PreferencesChange, ServerView, Status } 
 type Named = { name: string; title: string };
 
 export class Host {
-  status = live(() => api.get<Status>('/status'), ['approval', 'settings', 'catalog', 'data']);
+  status = live(() => api.get<Status>('/status'), ['approval', 'settings', 'catalog', 'data', 'rules']);
   settings = live(() => api.get<Preferences>('/settings'), ['settings']);
   servers = live(() => api.get<ServerView[]>('/servers'), ['catalog', 'settings']);
 

@@ -13,9 +13,12 @@ pub type Carried = (&'static str, &'static str);
 pub const CARRIED: &[Carried] = &[
     ("clients", "REPLACE INTO main.clients SELECT * FROM present.clients"),
     ("rule_uses", "REPLACE INTO main.rule_uses SELECT * FROM present.rule_uses"),
+    ("earlier_rule_words", "REPLACE INTO main.earlier_rule_words SELECT * FROM present.earlier_rule_words"),
+    // The columns are named, since the present database may be from an earlier release and lack the others.
     (
         "rules",
-        "REPLACE INTO main.rules SELECT * FROM present.rules
+        "REPLACE INTO main.rules (id, terms_json, words, is_on, created_at, created_by)
+         SELECT id, terms_json, words, is_on, created_at, created_by FROM present.rules
          WHERE is_on AND removed_at IS NULL AND terms_json ->> 'verdict' != 'allow'",
     ),
 ];

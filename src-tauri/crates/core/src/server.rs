@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::feed::Feed;
+use crate::rules::Currencies;
 use crate::settings::Values;
 use crate::tool::{Content, Tool};
 use crate::undo::Undoer;
@@ -99,6 +100,11 @@ pub trait Server: Send + Sync {
     /// Its news, for agents that wait for them.
     fn feed(&self) -> Option<Arc<dyn Feed>> {
         None
+    }
+
+    /// What the amounts in its tools' plans are in. It contacts nothing.
+    async fn currencies(&self) -> Result<Currencies> {
+        Ok(Currencies::default())
     }
 
     /// Whether its resources and prompts are other people's words.

@@ -11,8 +11,14 @@ use crate::secrets::Secrets;
 use crate::settings::Settings;
 use crate::{Result, files};
 
-pub const SCHEMA: Schema =
-    Schema { owner: "core", steps: &[include_str!("migrations/001.sql"), include_str!("migrations/002.sql")] };
+pub const SCHEMA: Schema = Schema {
+    owner: "core",
+    steps: &[
+        include_str!("migrations/001.sql"),
+        include_str!("migrations/002.sql"),
+        include_str!("migrations/003.sql"),
+    ],
+};
 
 #[derive(Clone)]
 pub struct Services {

@@ -111,10 +111,17 @@ pub fn check(text: &str, reading: &Reading, toolset: &Toolset, now: Millis) -> R
     }
     if let Ok(settings) = ModelSettings::of(toolset.settings) {
         let model = agent.model.as_ref().unwrap_or(&settings.default);
-        if settings.price(model).is_none() {
-            let message = format!(
-                "{model} has no price, so cost caps and the daily budget cannot count it. The other caps hold."
-            );
+        if settings.own_price(model).is_none() {
+            let message = match settings.price(model) {
+                Some(dearest) => format!(
+                    "{model} has no price, so it counts at the dearest known: ${} in and ${} out for a million tokens. \
+                     Give it its own under [model.prices].",
+                    dearest.input, dearest.output
+                ),
+                None => format!(
+                    "{model} has no price and is on this machine, so only the caps on turns, time and tokens bind it."
+                ),
+            };
             findings.push(Severity::Hint.at(header.line_of("model"), message));
         }
     }

@@ -1,6 +1,5 @@
 //! The two requests that Salver makes: a streamed message, and the list of models.
 
-use std::net::IpAddr;
 use std::time::Duration;
 
 use futures::StreamExt;
@@ -41,8 +40,7 @@ impl Client {
         let url = url.ok_or_else(|| {
             unusable("The model's address must start with https:// or http://, as https://api.anthropic.com does.")
         })?;
-        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        let is_local = host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
+        let is_local = super::is_on_this_machine(base);
 
         let mut headers = HeaderMap::new();
         headers.insert("anthropic-version", HeaderValue::from_static(API_VERSION));

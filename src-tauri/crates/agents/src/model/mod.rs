@@ -6,7 +6,9 @@ mod price;
 mod reply;
 
 use std::collections::BTreeMap;
+use std::net::IpAddr;
 
+use reqwest::Url;
 use salver_core::secrets::SecretRef;
 use salver_core::settings::Values;
 use salver_core::{Code, Error, Result};
@@ -50,8 +52,47 @@ impl ModelSettings {
         Ok(read)
     }
 
-    /// `None` is unpriced, which is not free.
+    /// What a model's tokens count at. One with no price of its own may bill at any rate if it is on another machine,
+    /// so it counts at the dearest that is known. `None` is an unpriced model on this machine.
     pub fn price(&self, model: &str) -> Option<Price> {
+        let dearest = || {
+            let known = self.prices.keys().chain(price::BUILT_IN.keys()).filter_map(|name| self.own_price(name));
+            known.max_by_key(|price| (price.input + price.output, price.cache_read()))
+        };
+        self.own_price(model).or_else(|| if is_on_this_machine(&self.base_url) { None } else { dearest() })
+    }
+
+    pub fn own_price(&self, model: &str) -> Option<Price> {
         self.prices.get(model).or_else(|| price::BUILT_IN.get(model)).cloned()
+    }
+}
+
+/// By the address alone: no name is looked up.
+fn is_on_this_machine(base_url: &str) -> bool {
+    let Ok(url) = Url::parse(base_url.trim()) else { return false };
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.to_canonical().is_loopback())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn output_price(base_url: &str, more: &str) -> Option<String> {
+        let values = Values::parse(&format!("[model]\nbase_url = {base_url:?}\n{more}")).unwrap();
+        ModelSettings::of(&values).unwrap().price("unlisted").map(|price| price.output.to_string())
+    }
+
+    #[test]
+    fn an_unpriced_model_elsewhere_counts_at_the_dearest_price() {
+        for here in ["http://127.0.0.1:8080", " http://LOCALHOST:1/v1", "http://[::1]:1", "http://127.1"] {
+            assert_eq!(output_price(here, ""), None, "{here}");
+        }
+        for away in ["http://192.0.2.7:8080", "https://localhost.example.test", "https://localhost@example.test"] {
+            assert_eq!(output_price(away, "").as_deref(), Some("50"), "{away}");
+        }
+        let priced = |price: &str| output_price("https://example.test", &format!("[model.prices]\n{price}"));
+        assert_eq!(priced("other = { input = 30, output = 180 }").as_deref(), Some("180"));
+        assert_eq!(priced("unlisted = { input = 0, output = 0 }").as_deref(), Some("0"));
     }
 }

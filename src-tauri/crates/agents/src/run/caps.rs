@@ -18,7 +18,7 @@ pub(super) struct Caps {
     turns: u32,
     tokens: u64,
     pub time: Duration,
-    /// For the run and for the day. Absent when the model has no price, or is free.
+    /// For the run and for the day. Absent when the model is free, or is unpriced and on this machine.
     money: Option<(Decimal, Decimal)>,
 }
 

@@ -1,4 +1,4 @@
-//! `rule list`, `add`, `on`, `off` and `remove`.
+//! `rule list`, `add`, `edit`, `on`, `off` and `remove`.
 
 use jiff::Timestamp;
 use reqwest::Method;
@@ -7,7 +7,7 @@ use salver_core::caller::Caller;
 use salver_core::clients::Client;
 use salver_core::clock::DAY;
 use salver_core::db::variant_name;
-use salver_core::rules::{Backtest, Rule, Terms};
+use salver_core::rules::{Backtest, CHOOSE_CURRENCY, Proposal, Rule, Terms};
 use salver_core::settings::Policy;
 use salver_core::{Error, Result};
 use salver_host::api::tools::Switch;
@@ -19,8 +19,10 @@ use crate::{Context, print};
 pub enum Command {
     /// List the rules, with what each has let through in 24 hours
     List,
-    /// Add a rule, from a request or from nothing
+    /// Add a rule, from a request or from nothing. One that allows takes the place of a rule about the same calls
     Add(Box<Add>),
+    /// Change a rule. What it has let through in 24 hours still counts
+    Edit(Box<Edit>),
     /// Switch a rule on
     On { id: String },
     /// Switch a rule off
@@ -37,7 +39,41 @@ pub struct Add {
     /// What the rule does
     #[arg(value_name = "allow|ask|deny", value_parser = policy, required_unless_present = "like")]
     verdict: Option<Policy>,
-    /// Only for this client. Without it or --agent, for anyone
+    #[command(flatten)]
+    given: Given,
+}
+
+#[derive(clap::Args)]
+pub struct Edit {
+    id: String,
+    #[command(flatten)]
+    given: Given,
+    /// Take this away from the rule
+    #[arg(long, value_name = "PART", value_delimiter = ',')]
+    without: Vec<Part>,
+}
+
+/// Named as the flags that give them are.
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Part {
+    Client,
+    Agent,
+    Each,
+    PerDay,
+    Currency,
+    CallsPerDay,
+    Under,
+    To,
+    Host,
+    Otherwise,
+    DespiteCautions,
+    DespiteOutsideText,
+    Days,
+}
+
+#[derive(clap::Args)]
+struct Given {
+    /// Only for this client. A new rule without it or --agent is for anyone
     #[arg(long, value_name = "NAME", conflicts_with = "agent")]
     client: Option<String>,
     /// Only for this agent
@@ -55,7 +91,7 @@ pub struct Add {
     /// Allow up to this sum in any 24 hours
     #[arg(long, value_name = "AMOUNT")]
     per_day: Option<Decimal>,
-    /// Of those amounts, such as USD
+    /// Of those amounts, such as USD, or none, or any for a rule that asks or denies. By default, that of all the orders
     #[arg(long, value_name = "CODE")]
     currency: Option<String>,
     /// Allow up to so many calls in any 24 hours
@@ -97,7 +133,10 @@ impl Command {
         match self {
             Self::List => {}
             Self::Add(add) => return add.run(context, &api),
-            Self::On { id } => api.send(Method::PUT, &["rules", &id, "switch"], &Switch { on: true })?,
+            Self::Edit(edit) => return edit.run(context, &api),
+            Self::On { id } => api
+                .send(Method::PUT, &["rules", &id, "switch"], &Switch { on: true })
+                .map_err(|error| advised(error, &format!("Give it with `salver rule edit {id} --currency CODE`.")))?,
             Self::Off { id } => api.send(Method::PUT, &["rules", &id, "switch"], &Switch { on: false })?,
             Self::Remove { id } => api.send(Method::DELETE, &["rules", &id], &())?,
         }
@@ -109,41 +148,93 @@ impl Command {
 
 impl Add {
     fn run(self, context: &Context, api: &ApiClient) -> Result<()> {
-        let is_trial = self.dry_run;
-        let terms = self.terms(api)?;
-        if is_trial {
-            return context.show(&api.post(&["rule-checks"], &terms)?, trial);
-        }
-        context.show(&api.post(&["rules"], &terms)?, |rule: &Rule| format!("{}: {}", rule.id, rule.words))
-    }
-
-    fn terms(self, api: &ApiClient) -> Result<Terms> {
-        let base = match &self.like {
-            Some(id) => api.get::<Backtest>(&["approvals", id, "rule"])?.terms,
+        let mut base = match &self.like {
+            Some(id) => api.get::<Proposal>(&["approvals", id, "rule"])?.terms,
             None => Terms::new(Policy::Allow),
         };
+        if let Some(verdict) = self.verdict.filter(|verdict| *verdict != Policy::Allow) {
+            base = Terms { verdict, daily_amount: None, daily_calls: None, otherwise: None, ..base };
+        }
+        self.given.save(base, None, context, api)
+    }
+}
+
+impl Edit {
+    fn run(self, context: &Context, api: &ApiClient) -> Result<()> {
+        let id = self.id.trim();
+        let rule = api.get::<Vec<Rule>>(&["rules"])?.into_iter().find(|rule| rule.id == id);
+        let missing = || Error::not_found(format!("There is no rule {id}. `salver rule list` shows them all."));
+        let mut terms = rule.ok_or_else(missing)?.terms;
+        for part in self.without {
+            match part {
+                Part::Client | Part::Agent => terms.caller_id = None,
+                Part::Each => terms.amount = None,
+                Part::PerDay => terms.daily_amount = None,
+                Part::Currency => terms.currency = None,
+                Part::CallsPerDay => terms.daily_calls = None,
+                Part::Under => terms.folders.clear(),
+                Part::To => terms.recipients.clear(),
+                Part::Host => terms.hosts.clear(),
+                Part::Otherwise => terms.otherwise = None,
+                Part::DespiteCautions => terms.despite_cautions = false,
+                Part::DespiteOutsideText => terms.despite_outside_text = false,
+                Part::Days => terms.expires_at = None,
+            }
+        }
+        self.given.save(terms, Some(id), context, api)
+    }
+}
+
+impl Given {
+    fn save(self, base: Terms, edited: Option<&str>, context: &Context, api: &ApiClient) -> Result<()> {
+        let is_trial = self.dry_run;
+        let terms = self.over(base, api)?;
+        let test: Backtest = match edited {
+            Some(id) => api.post(&["rules", id, "checks"], &terms),
+            None => api.post(&["rule-checks"], &terms),
+        }
+        .map_err(|error| advised(error, "Give it with --currency."))?;
+        if is_trial {
+            return context.show(&test, trial);
+        }
+        let rule: Rule = match edited {
+            Some(id) => api.send(Method::PUT, &["rules", id], &terms)?,
+            None => api.post(&["rules"], &terms)?,
+        };
+        context.show(&rule, |rule| format!("{}: {}{}", rule.id, rule.words, replaced(&test)))
+    }
+
+    fn over(self, base: Terms, api: &ApiClient) -> Result<Terms> {
         let client = self.client.map(|name| client_id(api, &name)).transpose()?;
         let or = |given: Vec<String>, proposed| if given.is_empty() { proposed } else { given };
         let end = |days: f32| Timestamp::now().as_millisecond().saturating_add((f64::from(days) * DAY as f64) as i64);
-        let allows = self.verdict.is_none_or(|verdict| verdict == Policy::Allow);
         Ok(Terms {
-            verdict: self.verdict.unwrap_or(base.verdict),
+            verdict: base.verdict,
             caller_id: client.or(self.agent.map(|id| Caller::agent(&id).id)).or(base.caller_id),
             tool: self.tool.or(base.tool.filter(|_| self.server.is_none())),
             server: self.server.unwrap_or(base.server),
             amount: self.each.or(base.amount),
-            daily_amount: self.per_day.or(base.daily_amount.filter(|_| allows)),
+            daily_amount: self.per_day.or(base.daily_amount),
             currency: self.currency.or(base.currency),
-            daily_calls: self.calls_per_day,
+            samples_only: base.samples_only,
+            daily_calls: self.calls_per_day.or(base.daily_calls),
             root: base.root,
             folders: or(self.under, base.folders),
             recipients: or(self.to, base.recipients),
             hosts: or(self.host, base.hosts),
-            otherwise: self.otherwise.or(base.otherwise.filter(|_| allows)),
+            otherwise: self.otherwise.or(base.otherwise),
             despite_cautions: self.despite_cautions || base.despite_cautions,
             despite_outside_text: self.despite_outside_text || base.despite_outside_text,
-            expires_at: self.days.map(end),
+            expires_at: self.days.map(end).or(base.expires_at),
         })
+    }
+}
+
+/// Adds how to choose to an error that gives the currencies.
+fn advised(error: Error, advice: &str) -> Error {
+    match error.message.starts_with(CHOOSE_CURRENCY) {
+        true => Error { message: format!("{} {advice}", error.message), ..error },
+        false => error,
     }
 }
 
@@ -159,8 +250,9 @@ fn row(rule: &Rule) -> [String; 4] {
         _ if rule.is_on => "on",
         _ => "off",
     };
+    let words = rule.notice.as_ref().map_or(rule.words.clone(), |why| format!("{} {why}", rule.words));
     let sum = if rule.used.amount.is_zero() { String::new() } else { format!(", {}", rule.used.amount) };
-    [rule.id.clone(), state.into(), format!("{} calls{sum}", rule.used.calls), rule.words.clone()]
+    [rule.id.clone(), state.into(), format!("{} calls{sum}", rule.used.calls), words]
 }
 
 fn trial(test: &Backtest) -> String {
@@ -169,7 +261,14 @@ fn trial(test: &Backtest) -> String {
     });
     let table = print::table(["TIME", "WOULD", "WAS", "WHAT"], rows, "");
     format!(
-        "{}\nOf {} such calls in 30 days, it would have decided {}.\n{table}",
-        test.words, test.looked_at, test.decided
+        "{}{}\nOf {} such calls in 30 days, it would have decided {}.\n{table}",
+        test.words,
+        replaced(test),
+        test.looked_at,
+        test.decided
     )
+}
+
+fn replaced(test: &Backtest) -> String {
+    test.replaces.iter().map(|rule| format!("\nIn place of {}: {}", rule.id, rule.words)).collect()
 }

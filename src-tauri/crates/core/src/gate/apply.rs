@@ -73,6 +73,7 @@ impl Gate {
             approver: request.decided_by.clone(),
             idempotency_key: request.id.clone(),
             overlay: Overlay::default(),
+            redirects: self.redirects(&request.caller, &request.call_id, &request.tool),
         }
     }
 

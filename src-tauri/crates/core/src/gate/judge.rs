@@ -87,20 +87,18 @@ impl Gate {
     /// A rule that denies holds against the owner's click too, since it may be younger than the card.
     pub(super) fn ensure_not_forbidden(&self, caller: &Caller, tool: &ListedTool, plan: &Plan) -> Result<()> {
         let rules = self.rules.concerning(caller, tool);
-        let Some(rule) = rules.iter().find(|rule| opinion(rule, plan) == Some(Policy::Deny)) else { return Ok(()) };
+        let Some(rule) = rules.iter().find(|rule| rule.opinion(&plan.facts) == Some(Policy::Deny)) else {
+            return Ok(());
+        };
         let message = format!("A rule forbids this: {} Switch it off in Settings, or deny the request.", rule.words);
         Err(Error::new(Code::DeniedByPolicy, message))
     }
 }
 
-fn opinion(rule: &Rule, plan: &Plan) -> Option<Policy> {
-    if rule.terms.fits(&plan.facts) { Some(rule.terms.verdict) } else { rule.terms.otherwise }
-}
-
 impl Case {
     /// Denying wins, then a rule that asks, then one that allows, then the limits of one that would have.
     pub fn judge(&self, db: &Connection, plan: &Plan, now: Millis) -> Result<Ruling> {
-        let saying = |verdict| self.rules.iter().filter(move |rule| opinion(rule, plan) == Some(verdict));
+        let saying = |verdict| self.rules.iter().filter(move |rule| rule.opinion(&plan.facts) == Some(verdict));
         if let Some(rule) = saying(Policy::Deny).next() {
             return Ok(self.by(rule, Policy::Deny, None));
         }
@@ -114,9 +112,11 @@ impl Case {
         };
         let (mut allowing, mut spent) = (None, None);
         for rule in saying(Policy::Allow).filter(may_allow) {
-            let rehearsed = self.rehearsed.iter().filter(|(id, _)| *id == rule.id).map(|(_, amount)| *amount);
+            let counts =
+                |id: &str| self.rules.iter().any(|other| other.id == id && rule.terms.may_overlap(&other.terms));
+            let rehearsed = self.rehearsed.iter().filter(|(id, _)| counts(id)).map(|(_, amount)| *amount);
             if !rule.terms.has_totals()
-                || totals::used(db, &rule.id, now)?.and(rehearsed).has_room(&rule.terms, &plan.facts)
+                || totals::used(db, rule, now)?.and(rehearsed).has_room(&rule.terms, &plan.facts)
             {
                 allowing = allowing.or(Some(rule));
             } else if rule.terms.otherwise == Some(Policy::Deny) {
@@ -128,6 +128,7 @@ impl Case {
         Ok(match (allowing, spent, saying(Policy::Ask).next()) {
             (Some(rule), ..) => self.allowed_by(rule, db, plan, now)?,
             (_, Some(rule), _) => self.by(rule, Policy::Ask, Some("This would pass the rule's total for 24 hours.")),
+            (.., Some(rule)) if !rule.is_on => self.by(rule, Policy::Ask, Some("This rule is off until you edit it.")),
             (.., Some(rule)) => self.by(rule, Policy::Ask, Some("This is outside the rule's limits.")),
             (None, None, None) => self.without_rules(),
         })

@@ -9,10 +9,12 @@ mod judge;
 mod library;
 mod locks;
 mod perform;
+mod redirects;
 mod rehearse;
 mod route;
 mod rulemaking;
 mod status_tool;
+mod stored_rules;
 #[cfg(test)]
 mod tests;
 mod throttle;
@@ -33,6 +35,7 @@ use tokio_util::task::TaskTracker;
 pub use self::decide::BatchItem;
 pub use self::perform::Performance;
 pub use self::rehearse::Staged;
+pub use self::rulemaking::Saving;
 pub use self::status_tool::STATUS_TOOL;
 use crate::approvals::Inbox;
 use crate::caller::{Access, Caller, Grant};
@@ -146,6 +149,7 @@ impl Gate {
             tasks: TaskTracker::new(),
             stopping: CancellationToken::new(),
         }));
+        gate.settle_stored_rules().await?;
         gate.recover().await?;
         gate.tasks.spawn(gate.clone().keep_house());
         Ok(gate)
@@ -223,6 +227,7 @@ impl Gate {
             return Answer { call_id, chain_id, result: Err(error) };
         }
         self.clients.saw(&caller.id);
+        let redirects = self.redirects(&caller, &call_id, &subject.name);
         self.journal.begin(Entry {
             id: call_id.clone(),
             chain_id: chain_id.clone(),
@@ -246,6 +251,7 @@ impl Gate {
             approver: None,
             idempotency_key: call_id.clone(),
             overlay: Overlay::default(),
+            redirects,
         };
         let (work, journal, ids) = (work(origin, call), self.journal.clone(), (call_id.clone(), chain_id.clone()));
         let task = self.tasks.spawn(async move {

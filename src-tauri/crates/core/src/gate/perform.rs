@@ -142,6 +142,7 @@ impl Gate {
             approver: None,
             idempotency_key: effect.id.clone(),
             overlay: overlay.clone(),
+            redirects: self.redirects(&wish.agent, &effect.id, &kept.tool),
         };
         let fresh = self.work(tool.tool.plan(&kept.stored.arguments, &call)).await??;
         self.ensure_not_forbidden(&wish.agent, &tool, &fresh)?;

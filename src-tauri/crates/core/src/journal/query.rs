@@ -265,7 +265,10 @@ fn columns() -> String {
     format!(
         "calls.id, calls.seq, calls.chain_id, calls.caller_id, calls.caller_name, calls.kind, calls.server, calls.tool,
          calls.effect, {STATUS} AS status, calls.started_at, calls.duration_ms, calls.request_id, calls.arguments_json,
-         (SELECT json_object('id', id, 'words', words) FROM rules WHERE id = calls.rule_id) AS rule_json,
+         (SELECT json_object('id', id, 'words', coalesce(
+                     (SELECT words FROM earlier_rule_words WHERE rule_id = calls.rule_id AND until > calls.started_at
+                      ORDER BY until LIMIT 1), words))
+          FROM rules WHERE id = calls.rule_id) AS rule_json,
          CASE WHEN requests.state IS NOT 'applied' OR requests.effect = 'read' THEN NULL
               WHEN requests.undo_json IS NULL THEN '\"irreversible\"'
               WHEN {IS_UNDONE} THEN '\"undone\"' ELSE '\"undoable\"' END AS change_json"

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::totals::amount_of;
-use super::{Rules, Terms, Used};
+use super::{Rule, Rules, Terms, Used};
 use crate::Result;
 use crate::approvals::{State, store};
 use crate::catalog::Catalog;
@@ -23,6 +23,8 @@ const MOST_LISTED: usize = 100;
 pub struct Backtest {
     pub terms: Terms,
     pub words: String,
+    /// The rules whose place it would take.
+    pub replaces: Vec<Rule>,
     /// The calls of the last 30 days by its caller to its tools.
     pub looked_at: u32,
     /// How many of them it would have decided.
@@ -60,13 +62,14 @@ impl Rules {
             let (plan, at) = (&request.stored.plan, request.created_at);
             uses.retain(|(then, _)| at - then < DAY);
             let is_cautious = matches!(plan.consent, Consent::Needed { .. }) && !terms.despite_cautions;
-            let verdict = match terms.verdict {
-                _ if !terms.fits(&plan.facts) => terms.otherwise,
-                Policy::Allow if is_cautious => None,
-                Policy::Allow if !Used::of(uses.iter().map(|(_, amount)| *amount)).has_room(&terms, &plan.facts) => {
+            let verdict = match terms.opinion(&plan.facts) {
+                Some(Policy::Allow) if is_cautious => None,
+                Some(Policy::Allow)
+                    if !Used::of(uses.iter().map(|(_, amount)| *amount)).has_room(&terms, &plan.facts) =>
+                {
                     terms.otherwise.or(Some(Policy::Ask))
                 }
-                verdict => Some(verdict),
+                verdict => verdict,
             };
             uses.extend((verdict == Some(Policy::Allow)).then(|| (at, amount_of(&plan.facts))));
             let (id, headline) = (request.id.clone(), plan.preview.headline());
@@ -77,6 +80,7 @@ impl Rules {
         Ok(Backtest {
             terms,
             words,
+            replaces: Vec::new(),
             looked_at: past.len() as u32,
             decided: calls.len() as u32,
             overruled: overruled as u32,

@@ -3,6 +3,8 @@
 //! This module keeps rules and says what each makes of a plan. The gate weighs that against policy and trust.
 
 mod backtest;
+mod currency;
+mod overlap;
 mod propose;
 mod terms;
 pub(crate) mod totals;
@@ -11,11 +13,14 @@ mod words;
 use std::sync::Arc;
 
 use parking_lot::RwLock;
+use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use self::backtest::{Backtest, PastCall};
-pub use self::propose::propose;
+pub use self::currency::{ANY_CURRENCY, CHOOSE_CURRENCY, Currencies, NO_CURRENCY};
+pub use self::propose::Proposal;
+pub(crate) use self::propose::{amounts_for, propose};
 pub use self::terms::Terms;
 pub use self::totals::Used;
 pub(crate) use self::words::Names;
@@ -25,6 +30,7 @@ use crate::clock::Millis;
 use crate::db::{json_column, rows};
 use crate::events::Event;
 use crate::settings::Policy;
+use crate::tool::Fact;
 use crate::{Error, Result, Services, ids};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -34,6 +40,8 @@ pub struct Rule {
     pub words: String,
     pub terms: Terms,
     pub is_on: bool,
+    /// Why Salver switched it off, until the owner edits, switches or removes it.
+    pub notice: Option<String>,
     pub created_at: Millis,
     pub created_by: String,
     /// In the last 24 hours.
@@ -49,6 +57,20 @@ pub struct RuleName {
 impl Rule {
     pub(crate) fn name(&self) -> RuleName {
         RuleName { id: self.id.clone(), words: self.words.clone() }
+    }
+
+    /// What it makes of a plan, totals apart. A rule that Salver switched off may have been all that limited a tool
+    /// which policy allows, so it asks meanwhile.
+    pub(crate) fn opinion(&self, facts: &[Fact]) -> Option<Policy> {
+        if self.notice.is_some() { Some(Policy::Ask) } else { self.terms.opinion(facts) }
+    }
+
+    pub(crate) fn is_in_force(&self, now: Millis) -> bool {
+        self.is_on && !self.has_expired(now)
+    }
+
+    fn has_expired(&self, now: Millis) -> bool {
+        self.terms.expires_at.is_some_and(|end| end <= now)
     }
 }
 
@@ -68,37 +90,85 @@ impl Rules {
     /// Oldest first, with those that are off or have expired.
     pub async fn list(&self) -> Result<Vec<Rule>> {
         let (kept, now) = (self.kept.read().clone(), self.services.clock.millis());
-        let add_up = move |db: &rusqlite::Connection| {
-            kept.into_iter().map(|rule| Ok(Rule { used: totals::used(db, &rule.id, now)?, ..rule })).collect()
+        let add_up = move |db: &Connection| {
+            kept.into_iter().map(|rule| Ok(Rule { used: totals::used(db, &rule, now)?, ..rule })).collect()
         };
         self.services.db.read(add_up).await
     }
 
-    /// Those that are in force for this caller and tool.
+    /// Without what it has used.
+    pub fn get(&self, id: &str) -> Result<Rule> {
+        self.kept.read().iter().find(|rule| rule.id == id.trim()).cloned().ok_or_else(|| missing(id))
+    }
+
+    /// A line for each rule that waits for the owner.
+    pub fn notices(&self) -> Vec<String> {
+        let line = |rule: &Rule| {
+            let (words, why) = (&rule.words, rule.notice.as_ref()?);
+            Some(format!("A rule was switched off: {words} {why} Edit or remove it in Settings, under Rules."))
+        };
+        self.kept.read().iter().filter_map(line).collect()
+    }
+
+    /// Those that have a say for this caller and tool.
     pub(crate) fn concerning(&self, caller: &Caller, tool: &ListedTool) -> Vec<Rule> {
         let now = self.services.clock.millis();
         let holds = |rule: &&Rule| {
-            rule.is_on && rule.terms.expires_at.is_none_or(|end| now < end) && rule.terms.concerns(caller, tool)
+            (rule.is_on || rule.notice.is_some()) && !rule.has_expired(now) && rule.terms.concerns(caller, tool)
         };
         self.kept.read().iter().filter(holds).cloned().collect()
     }
 
-    /// The terms have been checked. The same terms again would double a total, so they are the same rule.
-    pub(crate) async fn add(&self, terms: Terms, words: String, by: &str) -> Result<Rule> {
-        let row =
-            (ids::new_id("rule"), serde_json::to_string(&terms)?, words, self.services.clock.millis(), by.to_owned());
-        let add = move |db: &rusqlite::Connection| {
-            if db.execute("UPDATE rules SET is_on = 1 WHERE terms_json = ? AND removed_at IS NULL", [&row.1])? == 0 {
-                db.execute("INSERT INTO rules VALUES (?, ?, ?, 1, ?, ?, NULL)", row)?;
+    /// Edits the rule `edited`, or adds one. The terms have been checked. They take the place of every rule that is the
+    /// same but for its figures, under the id of the oldest.
+    pub(crate) async fn save(&self, edited: Option<String>, terms: Terms, words: String, by: &str) -> Result<Rule> {
+        let (now, by) = (self.services.clock.millis(), by.to_owned());
+        let save = move |db: &Connection| {
+            let all = select(db, "TRUE")?;
+            let same: Vec<_> = all.iter().filter(|rule| rule.terms.is_same_rule(&terms)).collect();
+            let (id, is_on) = match (edited, same.first()) {
+                (Some(id), _) => {
+                    let rule = all.iter().find(|rule| rule.id == id.trim()).ok_or_else(|| missing(&id))?;
+                    (rule.id.clone(), rule.is_on || rule.notice.is_some())
+                }
+                (None, Some(oldest)) => (oldest.id.clone(), true),
+                (None, None) => {
+                    let id = ids::new_id("rule");
+                    let sql = "INSERT INTO rules (id, terms_json, words, is_on, created_at, created_by)
+                               VALUES (?, ?, ?, 1, ?, ?)";
+                    db.execute(sql, (&id, serde_json::to_string(&terms)?, &words, now, by))?;
+                    (id, true)
+                }
+            };
+            rewrite(db, &id, &terms, &words, now)?;
+            db.execute("UPDATE rules SET is_on = ?, notice = NULL WHERE id = ?", (is_on, &id))?;
+            for other in same.iter().filter(|other| other.id != id) {
+                db.execute("UPDATE rules SET removed_at = ? WHERE id = ?", (now, &other.id))?;
             }
-            Ok(())
+            Ok(id)
         };
-        self.change(add).await?;
-        let added = self.list().await?.into_iter().find(|rule| rule.terms == terms);
-        added.ok_or_else(|| Error::conflict("The rule was removed at once."))
+        let id = self.change(save).await?;
+        let saved = self.list().await?.into_iter().find(|rule| rule.id == id);
+        saved.ok_or_else(|| Error::conflict("The rule was removed at once."))
     }
 
-    pub async fn switch(&self, id: &str, on: bool) -> Result<()> {
+    /// Those that an earlier release stored, and that the gate has yet to look at.
+    pub(crate) async fn unsettled(&self) -> Result<Vec<Rule>> {
+        self.services.db.read(|db| select(db, "NOT is_settled")).await
+    }
+
+    /// A notice switches the rule off.
+    pub(crate) async fn settle(&self, id: String, terms: Terms, words: String, notice: Option<String>) -> Result<()> {
+        let now = self.services.clock.millis();
+        self.change(move |db| {
+            rewrite(db, &id, &terms, &words, now)?;
+            db.execute("UPDATE rules SET notice = ?1, is_on = is_on AND ?1 IS NULL WHERE id = ?2", (notice, id))?;
+            Ok(())
+        })
+        .await
+    }
+
+    pub(crate) async fn switch(&self, id: &str, on: bool) -> Result<()> {
         self.set(id, "is_on", on.into()).await
     }
 
@@ -119,33 +189,53 @@ impl Rules {
 
     async fn set(&self, id: &str, column: &'static str, value: i64) -> Result<()> {
         let id = id.trim().to_owned();
-        let sql = format!("UPDATE rules SET {column} = ? WHERE id = ? AND removed_at IS NULL");
+        let sql = format!("UPDATE rules SET {column} = ?, notice = NULL WHERE id = ? AND removed_at IS NULL");
         self.change(move |db| match db.execute(&sql, (value, &id))? {
-            0 => Err(Error::not_found(format!("There is no rule {id}. `salver rule list` shows them all."))),
+            0 => Err(missing(&id)),
             _ => Ok(()),
         })
         .await
     }
 
-    async fn change(&self, change: impl FnOnce(&rusqlite::Connection) -> Result<()> + Send + 'static) -> Result<()> {
-        let read = |row: &rusqlite::Row| {
-            Ok(Rule {
-                id: row.get("id")?,
-                words: row.get("words")?,
-                terms: json_column(row, "terms_json")?,
-                is_on: row.get("is_on")?,
-                created_at: row.get("created_at")?,
-                created_by: row.get("created_by")?,
-                used: Used::default(),
-            })
-        };
-        self.services.db.write(|db| change(db)).await?;
+    async fn change<T: Send + 'static>(
+        &self,
+        change: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let changed = self.services.db.write(|db| change(db)).await?;
         // Read by the one writer, so that of two changes the later one is the last to be published.
         let kept = self.kept.clone();
         let publish = move |db: &rusqlite::Transaction| {
-            *kept.write() = rows(db, "SELECT * FROM rules WHERE removed_at IS NULL ORDER BY rowid", [], read)?;
+            *kept.write() = select(db, "TRUE")?;
             Ok(())
         };
-        self.services.db.write(publish).await.inspect(|()| self.services.events.emit(Event::Rules))
+        self.services.db.write(publish).await?;
+        self.services.events.emit(Event::Rules);
+        Ok(changed)
     }
+}
+
+fn select(db: &Connection, condition: &str) -> Result<Vec<Rule>> {
+    rows(db, &format!("SELECT * FROM rules WHERE removed_at IS NULL AND {condition} ORDER BY rowid"), [], |row| {
+        Ok(Rule {
+            id: row.get("id")?,
+            words: row.get("words")?,
+            terms: json_column(row, "terms_json")?,
+            is_on: row.get("is_on")?,
+            notice: row.get("notice")?,
+            created_at: row.get("created_at")?,
+            created_by: row.get("created_by")?,
+            used: Used::default(),
+        })
+    })
+}
+
+fn rewrite(db: &Connection, id: &str, terms: &Terms, words: &str, now: Millis) -> Result<()> {
+    let keep = "INSERT OR IGNORE INTO earlier_rule_words SELECT id, ?, words FROM rules WHERE id = ? AND words != ?";
+    db.execute(keep, (now, id, words))?;
+    let sql = "UPDATE rules SET terms_json = ?, words = ?, is_settled = 1 WHERE id = ?";
+    Ok(db.execute(sql, (serde_json::to_string(terms)?, words, id)).map(drop)?)
+}
+
+fn missing(id: &str) -> Error {
+    Error::not_found(format!("There is no rule {id}. `salver rule list` shows them all."))
 }

@@ -1,9 +1,14 @@
-//! The narrowest useful rule that would have allowed a request.
+//! The rule that would have allowed a request: one that exists, raised, or else the narrowest useful one.
 
 use rust_decimal::Decimal;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
-use super::Terms;
+use super::totals::amount_of;
+use super::{NO_CURRENCY, Rule, Terms};
+use crate::Result;
 use crate::approvals::Approval;
+use crate::clock::Millis;
 use crate::settings::Policy;
 use crate::tool::{Fact, Traits};
 
@@ -34,8 +39,59 @@ const OPEN_TO_ALL: [&str; 22] = [
 ];
 const CALLS_LIKE_IT_A_DAY: u32 = 5;
 
-/// `traits` are those of its tool.
-pub fn propose(request: &Approval, traits: Traits) -> Terms {
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[ts(rename = "RuleProposal")]
+pub struct Proposal {
+    pub terms: Terms,
+    /// Whether these are the terms of a rule that exists, with a higher limit.
+    pub raises: bool,
+}
+
+/// `traits` are those of its tool, and `rules` are those in force for its caller and tool.
+pub(crate) fn propose(request: &Approval, traits: Traits, rules: &[Rule], now: Millis) -> Result<Proposal> {
+    let (fresh, facts) = (narrowest(request, traits).tidied(now)?, &request.facts);
+    let is_about_it = |rule: &&Rule| {
+        rule.terms.verdict == Policy::Allow
+            && rule.terms.samples_only == fresh.samples_only
+            && rule.terms.is_about(facts)
+    };
+    // The caller's own rule before anyone's, and of stored duplicates the most generous.
+    let rank = |rule: &&Rule| (rule.terms.caller_id.is_some(), rule.terms.daily_amount, rule.terms.daily_calls);
+    let Some(rule) = rules.iter().filter(is_about_it).max_by_key(rank) else {
+        return Ok(Proposal { terms: fresh, raises: false });
+    };
+    let terms = raised(rule, amount_of(facts));
+    Ok(if terms != rule.terms {
+        Proposal { terms, raises: true }
+    } else if terms.is_same_rule(&fresh) {
+        // Its limits are not why the request asks, and saving must not lower them.
+        let despite_cautions = terms.despite_cautions || fresh.despite_cautions;
+        let despite_outside_text = terms.despite_outside_text || fresh.despite_outside_text;
+        Proposal { terms: Terms { despite_cautions, despite_outside_text, ..terms }, raises: false }
+    } else {
+        Proposal { terms: fresh, raises: false }
+    })
+}
+
+/// With room for one more call of this amount.
+fn raised(Rule { terms, used, .. }: &Rule, amount: Decimal) -> Terms {
+    let reaching =
+        |limit: Decimal, needed| if limit >= needed { limit } else { round_figure(needed).unwrap_or(needed) };
+    Terms {
+        amount: terms.amount.map(|each| reaching(each, amount)),
+        daily_amount: terms.daily_amount.map(|total| reaching(total, used.amount.saturating_add(amount))),
+        daily_calls: terms.daily_calls.map(|most| if used.calls < most { most } else { used.calls.saturating_mul(2) }),
+        ..terms.clone()
+    }
+}
+
+/// The limit for each call and for a day that a new rule starts from.
+pub(crate) fn amounts_for(amount: Decimal) -> (Option<Decimal>, Option<Decimal>) {
+    let each = round_figure(amount);
+    (each, each.and_then(|each| each.checked_mul(CALLS_LIKE_IT_A_DAY.into())))
+}
+
+fn narrowest(request: &Approval, traits: Traits) -> Terms {
     let mut terms = Terms {
         caller_id: Some(request.caller.id.clone()),
         server: request.server.clone(),
@@ -46,10 +102,10 @@ pub fn propose(request: &Approval, traits: Traits) -> Terms {
     for fact in request.facts.clone() {
         match fact {
             Fact::Amount { amount, currency } => {
-                terms.amount = round_figure(amount);
-                terms.daily_amount = terms.amount.and_then(|each| each.checked_mul(CALLS_LIKE_IT_A_DAY.into()));
-                terms.currency = currency;
+                (terms.amount, terms.daily_amount) = amounts_for(amount);
+                terms.currency = Some(currency.unwrap_or_else(|| NO_CURRENCY.into()));
             }
+            Fact::Sample => terms.samples_only = true,
             // Writes run by default, so without this the rule would keep nothing in.
             Fact::Root { folder } => (terms.root, terms.otherwise) = (Some(folder), Some(Policy::Ask)),
             Fact::Path { path } => terms.folders.push(path.rfind('/').map_or(&*path, |end| &path[..=end]).to_owned()),

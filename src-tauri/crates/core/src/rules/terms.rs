@@ -4,6 +4,7 @@ use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use super::currency::{ANY_CURRENCY, NO_CURRENCY, spelt};
 use crate::caller::Caller;
 use crate::catalog::ListedTool;
 use crate::clock::Millis;
@@ -31,8 +32,11 @@ pub struct Terms {
     /// In any 24 hours.
     #[ts(type = "string | null")]
     pub daily_amount: Option<Decimal>,
-    /// Absent for any.
+    /// A code, "none" for amounts that name no currency, or "any". Amounts are given one when the rule is saved.
     pub currency: Option<String>,
+    /// It says nothing about real data.
+    #[serde(default)]
+    pub samples_only: bool,
     pub daily_calls: Option<u32>,
     /// The vault that `folders` are in. Absent for any.
     pub root: Option<String>,
@@ -64,6 +68,7 @@ impl Terms {
             amount: None,
             daily_amount: None,
             currency: None,
+            samples_only: false,
             daily_calls: None,
             root: None,
             folders: Vec::new(),
@@ -78,7 +83,7 @@ impl Terms {
 
     pub(crate) fn limits(&self) -> impl Iterator<Item = Limit> {
         let named = [
-            (self.amount.or(self.daily_amount).is_some(), Limit::Amount),
+            (self.is_about_money(), Limit::Amount),
             (self.root.is_some() || !self.folders.is_empty(), Limit::Folders),
             (!self.recipients.is_empty(), Limit::Recipients),
             (!self.hosts.is_empty(), Limit::Hosts),
@@ -94,8 +99,31 @@ impl Terms {
             && self.tool.as_ref().map_or(traits.effect != Effect::Read || traits.sends_outside, |own| own == name)
     }
 
-    /// Totals apart.
-    pub(crate) fn fits(&self, facts: &[Fact]) -> bool {
+    pub(crate) fn is_about_money(&self) -> bool {
+        self.amount.or(self.daily_amount).is_some() || self.currency.is_some()
+    }
+
+    pub(crate) fn lacks_currency(&self) -> bool {
+        self.is_about_money() && self.currency.is_none()
+    }
+
+    /// Whether an amount in this currency can be held against the rule's own.
+    pub(crate) fn is_in(&self, currency: Option<&str>) -> bool {
+        match self.currency.as_deref() {
+            None | Some(ANY_CURRENCY) => self.verdict != Policy::Allow,
+            Some(own) => own == spelt(currency.unwrap_or(NO_CURRENCY)),
+        }
+    }
+
+    /// What the rule makes of a plan, totals apart.
+    pub(crate) fn opinion(&self, facts: &[Fact]) -> Option<Policy> {
+        if self.samples_only && !facts.contains(&Fact::Sample) {
+            return None;
+        }
+        if self.fits(facts) { Some(self.verdict) } else { self.otherwise }
+    }
+
+    fn fits(&self, facts: &[Fact]) -> bool {
         let allows = self.verdict == Policy::Allow;
         let holds = |is_named: bool, test: &dyn Fn(&Fact) -> Option<bool>| {
             let found: Vec<_> = facts.iter().filter_map(test).collect();
@@ -103,8 +131,7 @@ impl Terms {
         };
         let amount = |fact: &Fact| {
             let Fact::Amount { amount, currency } = fact else { return None };
-            let is_comparable = currency.as_deref().map(str::to_uppercase) == self.currency || self.currency.is_none();
-            Some(is_comparable && self.amount.is_none_or(|limit| (*amount <= limit) == allows))
+            Some(self.is_in(currency.as_deref()) && self.amount.is_none_or(|limit| (*amount <= limit) == allows))
         };
         let root = |fact: &Fact| {
             if let Fact::Root { folder } = fact { Some(Some(folder) == self.root.as_ref()) } else { None }
@@ -124,7 +151,7 @@ impl Terms {
                 host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(&**host, |(bare, _)| bare);
             Some(self.hosts.iter().any(|entry| is_named(entry, host) || is_named(entry, bare)))
         };
-        holds(self.amount.or(self.daily_amount).is_some(), &amount)
+        holds(self.is_about_money(), &amount)
             && holds(self.root.is_some(), &root)
             && holds(!self.folders.is_empty(), &path)
             && holds(!self.recipients.is_empty(), &recipient)
@@ -136,7 +163,7 @@ impl Terms {
         let is_named = |fact: &Fact| match fact {
             Fact::Recipient { .. } => Some(!self.recipients.is_empty()),
             Fact::Host { .. } => Some(!self.hosts.is_empty()),
-            Fact::Amount { .. } | Fact::Path { .. } | Fact::Root { .. } => None,
+            Fact::Amount { .. } | Fact::Path { .. } | Fact::Root { .. } | Fact::Sample => None,
         };
         facts.iter().filter_map(is_named).reduce(|all, next| all && next).unwrap_or(self.despite_outside_text)
     }
@@ -148,6 +175,8 @@ impl Terms {
     /// As they are stored, from how people type them.
     pub(crate) fn tidied(self, now: Millis) -> Result<Self> {
         let amounts = [self.amount, self.daily_amount];
+        let currency = self.currency.as_deref().map(spelt);
+        let currency = currency.filter(|code| !code.is_empty() && (code != ANY_CURRENCY || amounts != [None, None]));
         let needs_allow =
             self.has_totals() || self.otherwise.is_some() || self.despite_cautions || self.despite_outside_text;
         let faults = [
@@ -159,13 +188,16 @@ impl Terms {
                 "Calls outside a rule's limits can ask or be denied, but not be allowed.",
             ),
             (self.verdict != Policy::Allow && needs_allow, "Only a rule that allows has daily totals and exceptions."),
+            (
+                self.verdict == Policy::Allow && currency.as_deref() == Some(ANY_CURRENCY),
+                "A rule that allows an amount is for one currency. Make a rule for each.",
+            ),
         ];
         if let Some((_, fault)) = faults.into_iter().find(|(is_at_fault, _)| *is_at_fault) {
             return Err(Error::invalid(fault));
         }
-        let currency = self.currency.map(|code| code.trim().to_uppercase());
         Ok(Self {
-            currency: currency.filter(|code| !code.is_empty() && amounts != [None, None]),
+            currency,
             folders: entries(self.folders, folder)?,
             recipients: entries(self.recipients, |typed| place(typed, "an address or a domain, such as example.com"))?,
             hosts: entries(self.hosts, |typed| place(typed, "a host, such as example.com"))?,
@@ -236,11 +268,13 @@ mod tests {
 
     #[test]
     fn allowing_takes_every_fact_and_denying_any() {
-        let cases: [(Value, &[&str], bool); 16] = [
+        let cases: [(Value, &[&str], bool); 18] = [
             (json!({"amount": "100", "currency": "usd"}), &["100.00 USD"], true),
             (json!({"amount": "100", "currency": "USD"}), &["100.01 USD"], false),
             (json!({"dailyAmount": "100", "currency": "USD"}), &["5 EUR"], false),
-            (json!({"amount": "100"}), &["5 EUR"], true),
+            (json!({"amount": "100"}), &["5 EUR"], false),
+            (json!({"amount": "100", "currency": "None"}), &["5 EUR"], false),
+            (json!({"currency": "USD"}), &["5 EUR"], false),
             (json!({"verdict": "deny", "amount": "100"}), &["101 EUR"], true),
             (json!({"verdict": "deny", "amount": "100"}), &["100 EUR"], false),
             (json!({"folders": ["/crm/**"]}), &["path CRM/People/Ann.md"], true),
@@ -269,6 +303,7 @@ mod tests {
             (json!({"hosts": ["docs.test/api"]}), "not a host"),
             (json!({"amount": "0"}), "above zero"),
             (json!({"verdict": "deny", "dailyCalls": 3}), "Only a rule that allows"),
+            (json!({"amount": "5", "currency": "Any"}), "for one currency"),
             (json!({"maxAmount": "5"}), "unknown field"),
         ];
         for (given, expected) in cases {

@@ -6,11 +6,11 @@ use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::Terms;
+use super::{Rule, Terms};
 use crate::Result;
 use crate::approvals::Request;
 use crate::clock::{DAY, Millis};
-use crate::db::rows;
+use crate::db::{json_column, rows};
 use crate::tool::Fact;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -41,11 +41,40 @@ pub(crate) fn amount_of(facts: &[Fact]) -> Decimal {
 }
 
 /// In the 24 hours up to now. What failed gives its share back; what is unknown or was undone does not.
-pub(crate) fn used(db: &Connection, rule_id: &str, now: Millis) -> Result<Used> {
-    let sql = "SELECT amount FROM rule_uses LEFT JOIN requests ON requests.id = request_id
-               WHERE rule_id = ? AND at > ? AND state IS NOT 'failed'";
-    let amounts = rows(db, sql, (rule_id, now - DAY), |row| row.get::<_, String>(0))?;
-    Ok(Used::of(amounts.iter().map(|amount| amount.parse().unwrap_or(Decimal::MAX))))
+///
+/// A rule with a total also counts what other rules let through of the calls that it is about. So rules never add up,
+/// and neither does a rule that is removed and made again.
+pub(crate) fn used(db: &Connection, rule: &Rule, now: Millis) -> Result<Used> {
+    // A plan can be large, so its facts are read only where they matter.
+    let sql = "SELECT amount, rule_id = ?1 AS is_own,
+                      CASE WHEN rule_id != ?1 OR ?7 THEN plan_json -> '$.plan.facts' END AS facts_json,
+                      CASE WHEN rule_id != ?1 THEN terms_json END AS other_json
+               FROM rule_uses LEFT JOIN requests ON requests.id = request_id LEFT JOIN rules ON rules.id = rule_id
+               WHERE at > ?2 AND state IS NOT 'failed'
+                 AND (rule_id = ?1
+                      OR ?3 AND coalesce(server = ?4, 1) AND coalesce(tool = ?5, 1) AND coalesce(caller_id = ?6, 1))";
+    let terms = &rule.terms;
+    let wanted = (
+        &rule.id,
+        now - DAY,
+        terms.has_totals(),
+        &terms.server,
+        &terms.tool,
+        &terms.caller_id,
+        terms.currency.is_some(),
+    );
+    let in_other_currency =
+        |fact: &Fact| matches!(fact, Fact::Amount { currency, .. } if !terms.is_in(currency.as_deref()));
+    let amounts = rows(db, sql, wanted, |row| {
+        let counts = match (row.get::<_, bool>("is_own")?, json_column::<Option<Vec<Fact>>>(row, "facts_json")?) {
+            (true, facts) => !facts.iter().flatten().any(in_other_currency),
+            (false, Some(facts)) => terms.is_about(&facts) && terms.samples_only == facts.contains(&Fact::Sample),
+            // The request has gone with a purge or a restore, so what may have been such a call counts.
+            (false, None) => json_column::<Option<Terms>>(row, "other_json")?.is_none_or(|it| terms.may_overlap(&it)),
+        };
+        Ok(counts.then_some(row.get::<_, String>("amount")?))
+    })?;
+    Ok(Used::of(amounts.iter().flatten().map(|amount| amount.parse().unwrap_or(Decimal::MAX))))
 }
 
 pub(crate) fn count(db: &Connection, rule_id: &str, request: &Request) -> Result<()> {

@@ -1,6 +1,6 @@
 //! A rule in plain words.
 
-use super::Terms;
+use super::{ANY_CURRENCY, NO_CURRENCY, Terms};
 use crate::clock::local_instant;
 use crate::settings::Policy;
 
@@ -38,19 +38,27 @@ impl Terms {
 
     fn limits_in_words(&self) -> impl Iterator<Item = String> {
         let allows = self.verdict == Policy::Allow;
-        let money = |amount| format!("{amount} {}", self.currency.as_deref().unwrap_or_default()).trim_end().to_owned();
+        let code = self.currency.as_deref().filter(|code| ![NO_CURRENCY, ANY_CURRENCY].contains(code));
+        let money = |amount| format!("{amount} {}", code.unwrap_or_default()).trim_end().to_owned();
         let sums = [
             self.amount.map(|amount| format!("{}{}", money(amount), if allows { " each" } else { "" })),
             self.daily_amount.map(|amount| format!("{} a day", money(amount))),
         ];
         let sums = sums.into_iter().flatten().reduce(|each, daily| format!("{each} and {daily}"));
+        let currency = match self.currency.as_deref() {
+            Some(NO_CURRENCY) if !self.samples_only => Some("where no currency is named".to_owned()),
+            Some(ANY_CURRENCY) => Some("in any currency".to_owned()),
+            _ => code.filter(|_| sums.is_none()).map(|code| format!("in {code}")),
+        };
         let list = |verb: &str, entries: &[String]| {
             (!entries.is_empty()).then(|| {
                 format!("{}{verb} {}", if self.otherwise.is_some() { "only " } else { "" }, entries.join(" or "))
             })
         };
         let limits = [
+            self.samples_only.then(|| "on sample data only".to_owned()),
             sums.map(|sums| format!("for {} {sums}", if allows { "up to" } else { "over" })),
+            currency,
             list("under", &self.folders),
             self.root.as_ref().map(|root| format!("in the vault {}", root.rsplit(['/', '\\']).next().unwrap_or(root))),
             list("to", &self.recipients),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
 use super::Overlay;
+use crate::Result;
 use crate::caller::{Caller, Grant};
 use crate::clock::Clock;
 
@@ -25,6 +26,24 @@ pub struct Call {
     /// The same in `apply` and `settle`, and different for every request.
     pub idempotency_key: String,
     pub overlay: Overlay,
+    pub redirects: Redirects,
+}
+
+/// What the owner's rules say about hosts that a call is sent on to.
+#[derive(Clone)]
+pub struct Redirects(Arc<JudgeRedirect>);
+
+type JudgeRedirect = dyn Fn(&str, &str) -> Result<bool> + Send + Sync;
+
+impl Redirects {
+    pub(crate) fn new(judge: impl Fn(&str, &str) -> Result<bool> + Send + Sync + 'static) -> Self {
+        Self(Arc::new(judge))
+    }
+
+    /// False where a rule would ask about `next`, and an error where one denies it. `first` is the plan's own host.
+    pub fn may_follow(&self, first: &str, next: &str) -> Result<bool> {
+        (self.0)(first, next)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]

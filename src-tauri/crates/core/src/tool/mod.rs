@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use ts_rs::TS;
 
-pub use self::call::{Call, Progress, ProgressReport};
+pub use self::call::{Call, Progress, ProgressReport, Redirects};
 pub use self::diff::{Diff, Hunk};
 pub use self::moment::Moment;
 pub use self::output::{Content, Output};

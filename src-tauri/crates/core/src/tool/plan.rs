@@ -28,6 +28,8 @@ pub enum Fact {
         amount: Decimal,
         currency: Option<String>,
     },
+    // The plan changes only sample data.
+    Sample,
     Path {
         path: String,
     },

@@ -27,6 +27,8 @@ struct ModelAccount {
     model: String,
     has_key: bool,
     price: Option<ModelPrice>,
+    /// The model has no price of its own, and counts at the dearest known.
+    is_price_assumed: bool,
 }
 
 /// US dollars for a million tokens.
@@ -65,6 +67,7 @@ async fn show(State(app): State<App>) -> Reply<ModelAccount> {
     let price = settings.price(&settings.default).map(|price| ModelPrice { input: price.input, output: price.output });
     Ok(Json(ModelAccount {
         is_set_up,
+        is_price_assumed: price.is_some() && settings.own_price(&settings.default).is_none(),
         has_key: settings.api_key.is_some(),
         base_url: settings.base_url,
         model: settings.default,

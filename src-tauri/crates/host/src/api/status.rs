@@ -65,6 +65,7 @@ fn problems(app: &App) -> Vec<String> {
         .chain(app.listening.problem())
         .chain(unknown)
         .chain(misspelt)
+        .chain(app.gate.rules.notices())
         .chain(app.agents.problems())
         .chain(app.hosted.problems())
         .collect()

@@ -7,9 +7,10 @@ use std::time::Duration;
 use reqwest::header::{HeaderMap, LOCATION};
 use reqwest::{Client, StatusCode, Url, redirect};
 use salver_core::files::blocking;
+use salver_core::tool::Redirects;
 use salver_core::{Code, Error, Result};
 
-use super::allow::{Allow, host_of, ip_of};
+use super::allow::{Allow, entry_for, host_of, ip_of};
 use crate::remote::body;
 
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -21,18 +22,18 @@ pub(super) struct Fetched {
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub body: Vec<u8>,
-    /// A redirect that was not followed, since the owner has not allowed its host.
+    /// A redirect that was not followed, since the owner has not allowed its host, or a rule asks about it.
     pub onward: Option<Url>,
 }
 
 /// The first host is allowed or approved.
-pub(super) async fn fetch(url: Url, headers: HeaderMap, allow: &Allow) -> Result<Fetched> {
+pub(super) async fn fetch(url: Url, headers: HeaderMap, allow: &Allow, rules: &Redirects) -> Result<Fetched> {
     let slow =
         |_| Error::new(Code::Unavailable, format!("There was no whole answer within {} seconds.", PATIENCE.as_secs()));
-    tokio::time::timeout(PATIENCE, follow(url, headers, allow)).await.map_err(slow)?
+    tokio::time::timeout(PATIENCE, follow(url, headers, allow, rules)).await.map_err(slow)?
 }
 
-async fn follow(first: Url, mut headers: HeaderMap, allow: &Allow) -> Result<Fetched> {
+async fn follow(first: Url, mut headers: HeaderMap, allow: &Allow, rules: &Redirects) -> Result<Fetched> {
     let mut url = first.clone();
     for _ in 0..=MOST_REDIRECTS {
         let mut response =
@@ -40,9 +41,9 @@ async fn follow(first: Url, mut headers: HeaderMap, allow: &Allow) -> Result<Fet
         let location = response.headers().get(LOCATION).filter(|_| response.status().is_redirection());
         let onward =
             location.map(|location| parse(&String::from_utf8_lossy(location.as_bytes()), Some(&url))).transpose()?;
-        onward.iter().try_for_each(|next| allow.may_reach(next))?;
-        // Any other host would let an open redirect carry data out unasked.
-        if let Some(next) = onward.clone().filter(|next| is_same_site(&first, next) || allow.covers(next)) {
+        if let Some(next) = onward.clone()
+            && may_follow(&first, &next, allow, rules)?
+        {
             if next.origin() != url.origin() {
                 headers.clear();
             }
@@ -53,6 +54,13 @@ async fn follow(first: Url, mut headers: HeaderMap, allow: &Allow) -> Result<Fet
         return Ok(Fetched { url, status: response.status(), headers: response.headers().clone(), body, onward });
     }
     Err(Error::conflict(format!("The address redirects more than {MOST_REDIRECTS} times.")))
+}
+
+fn may_follow(first: &Url, next: &Url, allow: &Allow, rules: &Redirects) -> Result<bool> {
+    let no_rule_asks = rules.may_follow(&entry_for(first), &entry_for(next))?;
+    allow.may_reach(next)?;
+    // Any other host would let an open redirect carry data out unasked.
+    Ok(no_rule_asks && (is_same_site(first, next) || allow.covers(next)))
 }
 
 pub(super) fn parse(text: &str, base: Option<&Url>) -> Result<Url> {

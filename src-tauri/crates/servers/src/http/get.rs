@@ -70,9 +70,10 @@ impl Action<Http> for Get {
     async fn apply(get: Self, http: &Http, call: &Call) -> Result<Applied> {
         let allow = Allow::of(&http.services.settings.current())?;
         let Fetched { url, status, headers, body, onward } =
-            fetch::fetch(fetch::parse(&get.url, None)?, get.header_map()?, &allow).await?;
+            fetch::fetch(fetch::parse(&get.url, None)?, get.header_map()?, &allow, &call.redirects).await?;
         let mut shown = Shown::of(&http.services, call, (&url, &headers, body), &Redactor::default()).await?;
-        let note = onward.map(|next| format!("This redirects to a host that is not allowed. To go on, fetch {next}"));
+        let note = onward
+            .map(|next| format!("This redirects to a host that is not allowed without asking. To go on, fetch {next}"));
         shown.note = note.or(shown.note);
         let answer = Answer { url: url.to_string(), status: status.as_u16(), headers: listed(&headers), shown };
         Ok(Output::json(&answer)?.into())

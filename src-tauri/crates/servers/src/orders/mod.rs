@@ -2,6 +2,7 @@
 
 mod export;
 pub mod import;
+mod in_use;
 pub mod live;
 mod lookup;
 mod order;
@@ -21,6 +22,7 @@ use salver_core::clock::Millis;
 use salver_core::db::Schema;
 use salver_core::events::Event;
 use salver_core::restored::Carried;
+use salver_core::rules::Currencies;
 use salver_core::server::{About, Completing, Prompt, PromptArguments, Resource, Server};
 use salver_core::tool::{Content, Tool, Toolbox};
 use salver_core::{Error, Result, Services};
@@ -35,7 +37,8 @@ const ID: &str = "order-admin";
 /// MCP allows a hundred. One more lets the transport say that the list goes on.
 const MOST_COMPLETIONS: u32 = 101;
 
-pub const SCHEMA: Schema = Schema { owner: ID, steps: &[include_str!("001.sql"), include_str!("002.sql")] };
+pub const SCHEMA: Schema =
+    Schema { owner: ID, steps: &[include_str!("001.sql"), include_str!("002.sql"), include_str!("003.sql")] };
 
 /// Or a restore would let an order be refunded twice.
 pub const CARRIED: &[Carried] = &[("refund_tickets", include_str!("carried.sql"))];
@@ -152,6 +155,10 @@ impl Server for Orders {
             .action::<export::ExportOrders>()
             .action::<refund::CreateRefundTicket>()
             .finish()
+    }
+
+    async fn currencies(&self) -> Result<Currencies> {
+        self.currencies_in_use().await
     }
 
     async fn resources(&self) -> Result<Vec<Resource>> {

@@ -61,7 +61,8 @@ impl Action<Orders> for CreateRefundTicket {
             refundable(Order { status: Status::Refunding, ..order.clone() })?;
         }
         let (mut preview, version) = (preview(&order, &reason), version(&order, sending.as_ref()));
-        let facts = vec![Fact::Amount { amount: order.amount, currency: order.currency.clone() }];
+        let mut facts = vec![Fact::Amount { amount: order.amount, currency: order.currency.clone() }];
+        facts.extend(order.sample.then_some(Fact::Sample));
         if let Some(Sending { backend, request, .. }) = &sending {
             preview = preview.text("Sent to", format!("{}: {} {}", backend.name(), request.method, request.url));
         }

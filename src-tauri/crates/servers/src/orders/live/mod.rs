@@ -49,6 +49,10 @@ impl Orders {
         Ok(self.description().await?.map(|description| description.source()))
     }
 
+    pub(super) async fn backend_names_no_currency(&self) -> bool {
+        matches!(self.description().await, Ok(Some(description)) if description.fields.currency.is_none())
+    }
+
     pub(super) async fn backend(&self) -> Result<Option<Backend>> {
         let Some(description) = self.description().await? else { return Ok(None) };
         Backend::open(&self.services, description).await.map(Some)

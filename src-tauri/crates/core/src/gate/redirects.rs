@@ -1,0 +1,34 @@
+//! What the owner's rules say about a host that a call is sent on to, which its plan could not name.
+
+use super::Gate;
+use crate::caller::Caller;
+use crate::rules::Rule;
+use crate::settings::Policy;
+use crate::tool::{Fact, Redirects};
+use crate::{Code, Error};
+
+impl Gate {
+    pub(super) fn redirects(&self, caller: &Caller, call_id: &str, tool: &str) -> Redirects {
+        // A rehearsal really fetches, under its agent's rules.
+        let caller = caller.agent_id().map_or_else(|| caller.clone(), Caller::agent);
+        let (gate, call_id, tool) = (self.clone(), call_id.to_owned(), tool.to_owned());
+        Redirects::new(move |first, next| {
+            let Some(tool) = gate.catalog.tool(&tool) else { return Ok(false) };
+            let rules = gate.rules.concerning(&caller, &tool);
+            let says = |rule: &Rule, host: &str, verdict| {
+                rule.opinion(&[Fact::Host { host: host.to_owned() }]) == Some(verdict)
+            };
+            if let Some(rule) = rules.iter().find(|rule| says(rule, next, Policy::Deny)) {
+                gate.journal.note_rule(&call_id, &rule.name());
+                let message = format!(
+                    "The address redirects to {next}, which a rule of the owner's does not allow, so that was not \
+                     fetched. Do not try to reach it another way. The rule: {}",
+                    rule.words
+                );
+                return Err(Error::new(Code::DeniedByPolicy, message));
+            }
+            // A rule that asks about the first host too has had its answer.
+            Ok(!rules.iter().any(|rule| says(rule, next, Policy::Ask) && !says(rule, first, Policy::Ask)))
+        })
+    }
+}
