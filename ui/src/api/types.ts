@@ -305,6 +305,10 @@ export type ApprovalState = "pending" | "applying" | "applied" | "failed" | "unk
 
 export type Backtest = { terms: RuleTerms, words: string, 
 /**
+ * The rules whose place it would take.
+ */
+replaces: Array<Rule>, 
+/**
  * The calls of the last 30 days by its caller to its tools.
  */
 lookedAt: number, 
@@ -528,6 +532,23 @@ problem: string | null, };
 
 export type CredentialOutline = { isInQuery: boolean, name: string, prefix: string | null, };
 
+/**
+ * What the amounts of a server's records are in. Samples are left out.
+ */
+export type Currencies = { 
+/**
+ * In capitals, or "none".
+ */
+codes: Array<string>, 
+/**
+ * False when there are no records yet, or when Salver has seen only some of them.
+ */
+isComplete: boolean, 
+/**
+ * It has samples and nothing else.
+ */
+onlySamples: boolean, };
+
 export type DayFigures = { calls: number, 
 /**
  * Of calls and of runs.
@@ -590,7 +611,7 @@ export type ExportedPage = { exportId: string, pageId: string, pageNumber: numbe
 /**
  * What rules and totals can know about a plan.
  */
-export type Fact = { "type": "amount", amount: string, currency: string | null, } | { "type": "path", path: string, } | { "type": "root", folder: string, } | { "type": "recipient", address: string, } | { "type": "host", host: string, };
+export type Fact = { "type": "amount", amount: string, currency: string | null, } | { "type": "sample" } | { "type": "path", path: string, } | { "type": "root", folder: string, } | { "type": "recipient", address: string, } | { "type": "host", host: string, };
 
 export type FaultKind = "unreachable" | "certificate" | "hostKey" | "wrongPassword" | "oauthNeeded" | "busy" | "refused" | "settings" | "local";
 
@@ -847,7 +868,11 @@ export type MailPreview = { from: string, to: Array<string>, cc: Array<string>, 
 
 export type MailSecurity = "tls" | "starttls" | "none";
 
-export type ModelAccount = { isSetUp: boolean, baseUrl: string, model: string, hasKey: boolean, price: ModelPrice | null, };
+export type ModelAccount = { isSetUp: boolean, baseUrl: string, model: string, hasKey: boolean, price: ModelPrice | null, 
+/**
+ * The model has no price of its own, and counts at the dearest known.
+ */
+isPriceAssumed: boolean, };
 
 export type ModelForm = { baseUrl: string, model: string, 
 /**
@@ -1106,7 +1131,11 @@ export type ResourceRead = { uri: string, };
  */
 export type Reversibility = "undoable" | "undone" | "irreversible";
 
-export type Rule = { id: string, words: string, terms: RuleTerms, isOn: boolean, createdAt: number, createdBy: string, 
+export type Rule = { id: string, words: string, terms: RuleTerms, isOn: boolean, 
+/**
+ * Why Salver switched it off, until the owner edits, switches or removes it.
+ */
+notice: string | null, createdAt: number, createdBy: string, 
 /**
  * In the last 24 hours.
  */
@@ -1115,6 +1144,12 @@ used: RuleUse, };
 export type RuleLimit = "amount" | "folders" | "recipients" | "hosts";
 
 export type RuleName = { id: string, words: string, };
+
+export type RuleProposal = { terms: RuleTerms, 
+/**
+ * Whether these are the terms of a rule that exists, with a higher limit.
+ */
+raises: boolean, };
 
 /**
  * A rule that allows needs every fact of a plan to be within its limits. One that asks or denies needs just one fact
@@ -1138,9 +1173,13 @@ amount: string | null,
  */
 dailyAmount: string | null, 
 /**
- * Absent for any.
+ * A code, "none" for amounts that name no currency, or "any". Amounts are given one when the rule is saved.
  */
-currency: string | null, dailyCalls: number | null, 
+currency: string | null, 
+/**
+ * It says nothing about real data.
+ */
+samplesOnly: boolean, dailyCalls: number | null, 
 /**
  * The vault that `folders` are in. Absent for any.
  */
