@@ -55,7 +55,7 @@ test('an order is found and refunded, and its ticket is cancelled and closed', a
   const order = page.getByRole('dialog', { name: 'Order SO20261027004' });
   await page.getByRole('button', { name: 'SO20261027004' }).click();
   for (const [ending, confirmation, status] of endings) {
-    await order.getByLabel('Reason for a refund').fill(`Then ${status}`);
+    await order.getByLabel('Reason for a refund').fill('Damaged');
     await page.keyboard.press('Enter');
     await page.getByTestId('approve').click();
     await expect(page.getByTestId('approval-card')).toContainText('Done');
@@ -74,4 +74,16 @@ test('an order is found and refunded, and its ticket is cancelled and closed', a
   await page.getByRole('link', { name: 'All orders' }).click();
   await page.getByRole('button', { name: 'Remove sample data' }).click();
   await expect(page.getByText('No orders yet')).toBeVisible();
+});
+
+test('a refund that was denied can be tried again at once', async ({ page, open, salver }) => {
+  const tryRefund = async () => {
+    await open('/welcome');
+    await page.getByRole('button', { name: 'Try a refund' }).click();
+    await expect(page.getByTestId('approve')).toBeVisible();
+    return (await salver.onePending()).id;
+  };
+  const first = await tryRefund();
+  await salver.json('approvals', 'deny', first);
+  expect(await tryRefund()).not.toBe(first);
 });

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import type { Approval, BatchItem } from '../../ui/src/api/types.ts';
 import { expect, test, type Connection } from '../support/mcp.ts';
 import type { Salver } from '../support/salver.ts';
+import { Vault } from '../support/vault.ts';
 
 const REFUND = 'create_refund_ticket';
 const PAID = { orderNo: 'SO20261027001', reason: 'Arrived cracked' };
@@ -124,6 +125,34 @@ test('a repeat joins the request, and later gets its recorded outcome', async ({
   expect(text).toContain('"replayed":true');
   expect(text).toContain('"amount":399.00');
   expect(await tickets(salver)).toHaveLength(1);
+});
+
+for (const [ending, again] of [
+  ['cancel', 'pending_approval'],
+  ['close', 'conflict'],
+] as const) {
+  test(`a repeat is not told that its refund is open after "${ending}"`, async ({ salver, connect }) => {
+    await shop(salver, 0);
+    const app = await connect();
+    const id = await ask(app);
+    await approve(salver, id);
+    const { ticketId } = await app.json<{ ticketId: string }>(REFUND, PAID);
+    await salver.api('POST', `/refund-tickets/${ticketId}/${ending}`);
+
+    expect((await status(app, id)).since).toContain(`Its ticket ${ticketId} is C`);
+    const answer = await app.error(REFUND, PAID);
+    expect([answer.code, answer.replayed, answer.approvalId === id]).toEqual([again, undefined, false]);
+  });
+}
+
+test('a deletion is asked anew once the note is there again', async ({ salver, connect }) => {
+  const vault = new Vault(salver).write({ 'Ann.md': 'Old' });
+  const [app, note] = [await connect(), { vaultSubPath: 'Ann.md' }];
+  await approve(salver, (await app.error('Obsidian_deleteFile', note)).approvalId ?? '');
+  expect(await app.json('Obsidian_deleteFile', note)).toMatchObject({ replayed: true });
+
+  vault.write({ 'Ann.md': 'New' });
+  expect((await app.error('Obsidian_deleteFile', note)).code).toBe('pending_approval');
 });
 
 test('another call on the same order is flagged, and left out of a batch', async ({ salver, connect }) => {

@@ -20,6 +20,11 @@ function linkedPackages(program: string): string[] {
   return owners.match(/^[^:\s]+(?=:)/gm) ?? [];
 }
 
+test('salver is loaded at a random address', () => {
+  test.skip(process.platform !== 'linux', 'Other systems link nothing at a fixed one');
+  expect(ask('readelf', '--file-header', built('salver'))).toMatch(/Type:\s+DYN/);
+});
+
 test('the .deb is complete, and its salver runs the refund story', async ({ salver }) => {
   test.skip(!findOnPath('dpkg-shlibdeps'), 'This system cannot make a .deb');
   const deb = makeDeb({ programs: resolve(dirname(built('salver'))), out: salver.scratch, compression: 'none' });

@@ -658,6 +658,10 @@ because: string | null,
  */
 read: Array<OutsideReading>, 
 /**
+ * What makes this call risky after that text, unless it is where it goes.
+ */
+harm: string | null, 
+/**
  * For a client: when that stops counting against its other conversations.
  */
 distrustedUntil: number | null, 
@@ -1439,7 +1443,11 @@ export type ToolCall = { arguments: Record<string, unknown>,
 /**
  * In place of the setting. With 0, a call that must be approved is answered "pending" at once.
  */
-holdSeconds?: number, };
+holdSeconds?: number, 
+/**
+ * For a button: a new request, even if the same call was just decided.
+ */
+afresh?: boolean, };
 
 export type ToolView = { 
 /**

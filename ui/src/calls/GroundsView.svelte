@@ -11,7 +11,10 @@
 
 {#if grounds.read.length}
   <Notice tone="waiting" title="This comes after text from outside">
-    <p>Whoever wrote that text may be behind this. Check where it goes, and what it takes along.</p>
+    <p>
+      Whoever wrote that text may be behind this.
+      <Text text={grounds.harm ?? 'Check where it goes, and what it takes along.'} />
+    </p>
     <ul aria-label="What it read">
       {#each grounds.read as { what, at, chainId, callId }, index (index)}
         <li>

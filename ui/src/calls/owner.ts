@@ -5,7 +5,7 @@ import { router } from '../shell/router.svelte.ts';
 
 /** A call that must be approved is answered "pending" at once, since the one who would approve it is right here. */
 export function callTool(name: string, args: Record<string, unknown>): Promise<CallAnswer> {
-  const call: ToolCall = { arguments: args, holdSeconds: 0 };
+  const call: ToolCall = { arguments: args, holdSeconds: 0, afresh: true };
   return api.post(`/tools/${encodeURIComponent(name)}/call`, call);
 }
 

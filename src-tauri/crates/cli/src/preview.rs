@@ -24,7 +24,10 @@ pub fn grounds(grounds: &Grounds) -> impl Iterator<Item = String> {
     let edited = grounds.edits.keys().map(|name| field("You edited", name));
     let read = grounds.read.iter().map(|reading| warning(&format!("Outside text came first. {}", reading.what)));
     let rule = grounds.rule.iter().map(|rule| field("Rule", &rule.words));
-    rule.chain(grounds.because.as_deref().map(warning)).chain(read).chain(edited)
+    rule.chain(grounds.because.as_deref().map(warning))
+        .chain(grounds.harm.as_deref().map(warning))
+        .chain(read)
+        .chain(edited)
 }
 
 pub fn field(label: &str, value: &str) -> String {

@@ -64,6 +64,17 @@ impl JobChange {
         Applied::undoable(Output::json(&told)?, &self)
     }
 
+    pub async fn ended(self, agents: &Agents) -> Result<Option<String>> {
+        let mut holds = true;
+        if let Some(change) = &self.file {
+            holds &= agents.text_on_disk(&change.file).await? == change.after;
+        }
+        if let Some([_, after]) = &self.pause {
+            holds &= agents.state(&self.agent_id).await?.pause.is_some() == after.is_some();
+        }
+        Ok((!holds).then(|| format!("The agent {} has been changed again since.", self.agent_id)))
+    }
+
     pub async fn check(self, agents: &Agents) -> Result<Settled> {
         let happened = match (&self.file, &self.pause) {
             (Some(change), _) => match agents.text_on_disk(&change.file).await? {

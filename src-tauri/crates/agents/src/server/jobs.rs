@@ -36,6 +36,10 @@ macro_rules! job_tools {
             async fn settle(change: JobChange, agents: &Agents, _: &Call) -> Result<Settled> {
                 change.check(agents).await
             }
+
+            async fn ended(change: JobChange, agents: &Agents, _: &Call) -> Result<Option<String>> {
+                change.ended(agents).await
+            }
         }
     )*};
 }
@@ -154,7 +158,10 @@ impl PauseJob {
             if before.is_some() { "paused" } else { "on" },
             "paused",
         );
-        Ok(JobChange { agent_id, file: None, pause: Some([before, Some(after)]) }.into_plan(preview, None))
+        let is_another = call.caller.agent_id() != Some(agent_id.as_str());
+        let harm = is_another.then(|| format!("It stops {agent_id} from running."));
+        let change = JobChange { agent_id, file: None, pause: Some([before, Some(after)]) };
+        Ok(Plan { harm, ..change.into_plan(preview, None) })
     }
 }
 
@@ -198,6 +205,7 @@ impl DeleteJob {
     async fn change(self, agents: &Agents, call: &Call) -> Result<Plan<JobChange>> {
         let entry = agents.reachable(call, &self.agent_id).await?;
         let change = JobChange { agent_id: entry.id.clone(), file: Some(FileChange::of(&entry, None)?), pause: None };
-        Ok(change.into_plan(Preview::new("Delete an agent", &entry.id), Some(entry.version.clone())))
+        let plan = change.into_plan(Preview::new("Delete an agent", &entry.id), Some(entry.version.clone()));
+        Ok(Plan { harm: Some(format!("It stops {} for good.", entry.id)), ..plan })
     }
 }

@@ -37,7 +37,7 @@ impl Call {
         let spinner =
             print::spinner(&format!("Calling {}. If it must be approved, see `salver approvals list`.", self.tool));
         let answer: CallAnswer =
-            api.post(&["tools", &self.tool, "call"], &ToolCall { arguments, hold_seconds: None })?;
+            api.post(&["tools", &self.tool, "call"], &ToolCall { arguments, hold_seconds: None, afresh: None })?;
         drop(spinner);
 
         if let Some(error) = answer.error {

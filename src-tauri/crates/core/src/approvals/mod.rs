@@ -56,6 +56,8 @@ pub struct Grounds {
     pub because: Option<String>,
     /// The outside text that keeps it from running by itself, latest first.
     pub read: Vec<Reading>,
+    /// What makes this call risky after that text, unless it is where it goes.
+    pub harm: Option<String>,
     /// For a client: when that stops counting against its other conversations.
     pub distrusted_until: Option<Millis>,
     /// The owner's corrections, by argument.

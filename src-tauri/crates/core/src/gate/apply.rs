@@ -9,6 +9,7 @@ use crate::catalog::ListedTool;
 use crate::clock::Millis;
 use crate::events::Event;
 use crate::tool::{Call, Overlay, Progress, Settled};
+use crate::trust::Quotes;
 use crate::{Code, Error, Result, journal};
 
 impl Gate {
@@ -74,6 +75,7 @@ impl Gate {
             idempotency_key: request.id.clone(),
             overlay: Overlay::default(),
             redirects: self.redirects(&request.caller, &request.call_id, &request.tool),
+            quotes: Quotes::default(),
         }
     }
 
@@ -88,6 +90,7 @@ impl Gate {
             Err(panic) => self.settle(Some(tool), &request, panic).await,
             Ok(Err(error)) => Ending::Failed(error),
         };
+        self.note_quotes(&call, tool, &request.stored.arguments).await;
         self.record_ending(request, ending).await
     }
 

@@ -73,6 +73,19 @@ impl Gate {
         }
     }
 
+    /// For a call that ends before it has a request. An identical one may have left theirs to it.
+    pub(super) async fn give_up(&self, call: &Call, fingerprint: &str, waiter: Waiter) -> Result<()> {
+        if !waiter.leave_as_last() || self.stopping.is_cancelled() {
+            return Ok(());
+        }
+        let (caller, fingerprint, now) = (call.caller.clone(), fingerprint.to_owned(), call.clock.millis());
+        let left = self.services.db.read(move |db| store::repeated(db, &caller, &fingerprint, now)).await?;
+        match left.filter(|request| request.state == State::Pending && request.notice == Notice::Holding) {
+            Some(request) => self.withdraw(&request.id).await.map(drop),
+            None => Ok(()),
+        }
+    }
+
     /// A caller who left before hearing "pending" believes that the call failed, so it must not happen later.
     async fn withdraw(&self, id: &str) -> Result<Request> {
         self.change(id, |request, now| {

@@ -23,8 +23,9 @@ pub(super) struct Case {
     rules: Vec<Rule>,
     /// In a rehearsal, by rule: what it would have let through so far.
     rehearsed: Vec<(String, Decimal)>,
-    /// Empty unless the call would carry it somewhere that the settings do not name.
+    /// Empty unless the call would do harm, or carry it somewhere that the settings do not name.
     read: Vec<Reading>,
+    harm: Option<String>,
     distrusted_until: Option<Millis>,
 }
 
@@ -44,7 +45,7 @@ impl Gate {
             Consent::Given => settings.policy.get(&tool.spec().name) == Some(&Policy::Ask),
             Consent::ByPolicy => tool.policy(&settings) != Policy::Allow,
         };
-        let read = match plan.reach {
+        let read = match if plan.harm.is_some() { Reach::Onward } else { plan.reach } {
             Reach::Allowed => Vec::new(),
             Reach::ByTraits if !traits.sends_outside => Vec::new(),
             Reach::ByTraits | Reach::Onward => self.trust.read_by(&call.caller, &call.chain_id, "").await?,
@@ -59,6 +60,7 @@ impl Gate {
             asks_by_policy,
             rehearsed,
             rules: self.rules.concerning(caller, tool),
+            harm: plan.harm.clone().filter(|_| !read.is_empty()),
             read,
             distrusted_until,
         })
@@ -154,8 +156,12 @@ impl Case {
 
     fn without_rules(&self) -> Ruling {
         let verdict = if self.asks_by_policy || !self.read.is_empty() { Policy::Ask } else { Policy::Allow };
-        let grounds =
-            Grounds { read: self.read.clone(), distrusted_until: self.distrusted_until, ..Grounds::default() };
+        let grounds = Grounds {
+            read: self.read.clone(),
+            harm: self.harm.clone(),
+            distrusted_until: self.distrusted_until,
+            ..Grounds::default()
+        };
         Ruling { verdict, grounds, answers_repeats: false }
     }
 }

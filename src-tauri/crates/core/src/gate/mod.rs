@@ -4,6 +4,8 @@ mod access;
 mod amend;
 mod apply;
 mod decide;
+mod harm;
+mod hearing;
 mod hold;
 mod judge;
 mod library;
@@ -11,6 +13,7 @@ mod locks;
 mod perform;
 mod redirects;
 mod rehearse;
+mod repeat;
 mod route;
 mod rulemaking;
 mod status_tool;
@@ -47,7 +50,8 @@ use crate::rehearsal::Rehearsals;
 use crate::rules::Rules;
 use crate::server::Server;
 use crate::tool::{Call, Effect, Output, Overlay, Progress, ProgressReport};
-use crate::trust::Trust;
+use crate::trust::losses::Losses;
+use crate::trust::{Quotes, Trust};
 use crate::{Code, Error, Result, Services, ids};
 
 /// Where a call comes from, and how to reach its caller meanwhile.
@@ -62,6 +66,8 @@ pub struct Origin {
     pub leaving: CancellationToken,
     /// How long to wait for the owner, in place of `hold_seconds`.
     pub hold: Option<Duration>,
+    /// A person pressed a button, and means it even if the same was decided a moment ago.
+    pub afresh: bool,
 }
 
 impl Origin {
@@ -73,6 +79,7 @@ impl Origin {
             cancel: CancellationToken::new(),
             leaving: CancellationToken::new(),
             hold: None,
+            afresh: false,
         }
     }
 }
@@ -100,6 +107,8 @@ pub struct Parts {
     /// The rehearsals that are under way, by their callers' ids.
     stages: Mutex<HashMap<String, Arc<rehearse::Stage>>>,
     agent_grants: Mutex<HashMap<String, Grant>>,
+    /// By caller.
+    losses: Mutex<HashMap<String, Losses>>,
     chains: Chains,
     status_tool: Arc<ListedTool>,
     locks: locks::Locks,
@@ -139,6 +148,7 @@ impl Gate {
             catalog,
             services,
             agent_grants: Mutex::default(),
+            losses: Mutex::default(),
             chains: Chains::default(),
             locks: locks::Locks::default(),
             throttle: throttle::Throttle::default(),
@@ -252,6 +262,7 @@ impl Gate {
             idempotency_key: call_id.clone(),
             overlay: Overlay::default(),
             redirects,
+            quotes: Quotes::default(),
         };
         let (work, journal, ids) = (work(origin, call), self.journal.clone(), (call_id.clone(), chain_id.clone()));
         let task = self.tasks.spawn(async move {

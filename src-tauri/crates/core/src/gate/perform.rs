@@ -143,6 +143,7 @@ impl Gate {
             idempotency_key: effect.id.clone(),
             overlay: overlay.clone(),
             redirects: self.redirects(&wish.agent, &effect.id, &kept.tool),
+            quotes: Default::default(),
         };
         let fresh = self.work(tool.tool.plan(&kept.stored.arguments, &call)).await??;
         self.ensure_not_forbidden(&wish.agent, &tool, &fresh)?;

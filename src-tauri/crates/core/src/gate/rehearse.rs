@@ -8,7 +8,8 @@ use rust_decimal::Decimal;
 use serde_json::{Value, json};
 
 use super::Gate;
-use super::route::fingerprint;
+use super::harm::Edits;
+use super::repeat::fingerprint;
 use crate::caller::{Caller, Grant};
 use crate::catalog::ListedTool;
 use crate::clock::Millis;
@@ -109,7 +110,7 @@ impl Gate {
             return self.rehearsals.keep(&call, Source::Record, None).await.and(answer);
         }
         let source = if stage.record.is_some() && !sees_own_change { Source::Unrecorded } else { Source::Live };
-        let plan = match (self.cancellable(&call, tool.tool.plan(arguments, &call)).await, &recorded) {
+        let mut plan = match (self.cancellable(&call, tool.tool.plan(arguments, &call)).await, &recorded) {
             (Ok(plan), _) => plan,
             // The past run did just this, and it cannot be taken back: an order is refunded only once.
             (Err(_), Some(answer)) => {
@@ -117,8 +118,12 @@ impl Gate {
             }
             (Err(error), None) => return self.rehearsals.keep(&call, source, None).await.and(Err(error)),
         };
+        let mut edits = Edits::begin(self, &call, &plan).await?;
+        edits.weigh(&mut plan).await?;
         let ruling = self.judge(&stage.agent, &call, tool, &plan).await?;
         let would_ask = ruling.verdict == Policy::Ask;
+        edits.prepare(&plan, would_ask).await?;
+        edits.made();
         let allowing = ruling.grounds.rule.iter().filter(|_| !would_ask);
         stage.uses.lock().extend(allowing.map(|rule| (rule.id.clone(), totals::amount_of(&plan.facts))));
         if traits.runs_in_rehearsal && !would_ask {

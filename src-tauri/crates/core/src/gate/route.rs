@@ -3,21 +3,27 @@
 use std::sync::Arc;
 
 use rusqlite::Connection;
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::harm::Edits;
 use super::judge::{Case, Ruling};
+use super::repeat::{Repeat, fingerprint};
 use super::{Gate, Origin, STATUS_TOOL};
 use crate::approvals::{Notice, Request, State, store};
 use crate::catalog::ListedTool;
-use crate::journal::gist;
 use crate::rules::totals;
 use crate::settings::Policy;
 use crate::tool::{Call, Effect, Output, Plan, StoredPlan};
-use crate::trust::Reading;
 use crate::{Code, Error, Result, ids, journal};
 
 /// How often an allowed call is planned again when its targets keep changing under it.
 const MOST_PLANS: usize = 4;
+
+enum Routed {
+    Ran(Request),
+    /// Its call waits for it, or gets the outcome that it has.
+    Held(Request),
+}
 
 impl Gate {
     pub(super) async fn route(&self, origin: &Origin, call: Call, name: &str, arguments: Value) -> Result<Output> {
@@ -41,29 +47,14 @@ impl Gate {
         while let Some(newer) = &request.superseded_by {
             request = self.request(newer).await?;
         }
-        if let Some((tool, outcome)) = self.find_tool(&request.tool).zip(request.outcome()) {
-            self.note_answer(call, &tool, &request.stored.arguments, &outcome).await;
-        }
-        Ok(status)
-    }
-
-    async fn note_answer(&self, call: &Call, tool: &ListedTool, arguments: &Value, answer: &Result<Output>) {
-        let holds_its_words = !answer.as_ref().is_err_and(|error| error.code != Code::UpstreamError);
-        if tool.spec().traits.returns_outside_text && holds_its_words {
-            self.note_reading(call, &tool.server, &tool.spec().title, &gist(arguments)).await;
-        }
-    }
-
-    pub(super) async fn note_reading(&self, call: &Call, server: &str, title: &str, of: &str) {
-        let what = if of.is_empty() { title.to_owned() } else { format!("{title}: {of}") };
-        let reading = Reading {
-            what,
-            at: call.clock.millis(),
-            server: server.to_owned(),
-            chain_id: call.chain_id.clone(),
-            call_id: Some(call.id.clone()),
-        };
-        self.trust.note(&call.caller, &call.chain_id, reading).await;
+        let Some((tool, outcome)) = self.find_tool(&request.tool).zip(request.outcome()) else { return Ok(status) };
+        self.note_answer(call, &tool, &request.stored.arguments, &outcome).await;
+        Ok(match self.ending_of(&tool, &request).await.unwrap_or_default() {
+            Some(ending) => {
+                status.marked(&json!({"since": format!("{ending} The result is how things stood before.")}))
+            }
+            None => status,
+        })
     }
 
     /// With no request, and so only for what changes no user data.
@@ -88,45 +79,67 @@ impl Gate {
         }
         let fingerprint = fingerprint(&tool.spec().name, arguments);
         let waiter = self.waiters.join(&call.caller, &fingerprint);
+        let repeat = Repeat { fingerprint: fingerprint.clone(), afresh: origin.afresh, ended: None };
+        match self.run_or_open(call, tool, arguments, repeat).await {
+            Ok(Routed::Ran(request)) => request.outcome().unwrap_or(Ok(Output::default())),
+            Ok(Routed::Held(request)) => self.hold(origin, call, request, waiter).await,
+            Err(error) => self.give_up(call, &fingerprint, waiter).await.and(Err(error)),
+        }
+    }
+
+    async fn run_or_open(
+        &self,
+        call: &Call,
+        tool: &Arc<ListedTool>,
+        arguments: &Value,
+        mut repeat: Repeat,
+    ) -> Result<Routed> {
         // Before planning, since a change that was applied usually makes its own plan invalid.
-        if let Some(earlier) = self.join_earlier(call, &fingerprint).await? {
-            return self.hold(origin, call, earlier, waiter).await;
+        if let Some(earlier) = self.join_earlier(call, tool, &mut repeat).await? {
+            return Ok(Routed::Held(earlier));
         }
         let mut plan = self.cancellable(call, tool.tool.plan(arguments, call)).await?;
+        let mut edits = Edits::begin(self, call, &plan).await?;
+        edits.weigh(&mut plan).await?;
         for _ in 0..MOST_PLANS {
             self.ensure_unblocked(&plan).await?;
             let ruling = self.judge(&call.caller, call, tool, &plan).await?;
             if ruling.verdict == Policy::Ask {
+                edits.prepare(&plan, true).await?;
                 let mut request = self.new_request(call, tool, arguments.clone(), plan);
                 request.stored.grounds = ruling.grounds;
-                return self.hold(origin, call, self.open_request(request).await?, waiter).await;
+                let request = self.open_judged(request, None, repeat).await?;
+                edits.asked(&request);
+                return Ok(Routed::Held(request));
             }
             let keys = target_keys(&plan);
-            let locked = self.locks.acquire(keys.clone()).await;
+            let _locked = self.locks.acquire(keys.clone()).await;
             // An identical call may have held the lock, and its change would make this plan invalid.
             if ruling.grounds.rule.is_some()
-                && let Some(earlier) = self.join_earlier(call, &fingerprint).await?
+                && let Some(earlier) = self.join_earlier(call, tool, &mut repeat).await?
             {
-                drop(locked);
-                return self.hold(origin, call, earlier, waiter).await;
+                return Ok(Routed::Held(earlier));
             }
             // Nobody has seen the first plan, so the one made under the lock simply takes its place.
             plan = self.cancellable(call, tool.tool.plan(arguments, call)).await?;
+            edits.weigh(&mut plan).await?;
             if target_keys(&plan) != keys {
                 continue;
             }
             self.ensure_unblocked(&plan).await?;
+            edits.prepare(&plan, false).await?;
             let case = self.case(&call.caller, call, tool, &plan).await?;
-            let request = self.open_judged(self.new_request(call, tool, arguments.clone(), plan), Some(case)).await?;
+            let request = self.new_request(call, tool, arguments.clone(), plan);
+            let request = self.open_judged(request, Some(case), repeat).await?;
             if request.asked || request.call_id != call.id {
-                drop(locked);
-                return self.hold(origin, call, request, waiter).await;
+                edits.asked(&request);
+                return Ok(Routed::Held(request));
             }
-            return self
-                .carry_out(tool, request, call.progress.clone())
-                .await
-                .outcome()
-                .unwrap_or(Ok(Output::default()));
+            let request = self.carry_out(tool, request, call.progress.clone()).await;
+            if request.state != State::Failed {
+                edits.made();
+            }
+            return Ok(Routed::Ran(request));
         }
         Err(Error::new(Code::Unavailable, "What this call changes keeps changing. Nothing was done; try again."))
     }
@@ -153,16 +166,6 @@ impl Gate {
             other.id
         );
         Err(Error::new(Code::Blocked, message))
-    }
-
-    async fn join_earlier(&self, call: &Call, fingerprint: &str) -> Result<Option<Request>> {
-        let (call, fingerprint) = (call.clone(), fingerprint.to_owned());
-        let join = move |db: &rusqlite::Transaction| {
-            let earlier = store::repeated(db, &call.caller, &fingerprint, call.clock.millis())?;
-            earlier.iter().try_for_each(|earlier| journal::link_request(db, &call.id, earlier))?;
-            Ok(earlier)
-        };
-        self.services.db.write(join).await
     }
 
     /// A pending request, not yet stored.
@@ -199,11 +202,12 @@ impl Gate {
 
     /// Stores a request, synced to disk. If an identical one got in first, returns that one.
     pub(super) async fn open_request(&self, request: Request) -> Result<Request> {
-        self.open_judged(request, None).await
+        let repeat = Repeat { fingerprint: request.fingerprint.clone(), ..Repeat::default() };
+        self.open_judged(request, None, repeat).await
     }
 
     /// With a case, the request is pending or applying as that is judged in the same transaction.
-    async fn open_judged(&self, mut request: Request, case: Option<Case>) -> Result<Request> {
+    async fn open_judged(&self, mut request: Request, case: Option<Case>, repeat: Repeat) -> Result<Request> {
         let most_pending = self.services.settings.current().limits.pending_approvals;
         let open = move |db: &Connection| {
             if let Some(case) = case {
@@ -211,7 +215,7 @@ impl Gate {
                 ruling.ensure_not_denied()?;
                 abide(&mut request, ruling);
             }
-            let twin = store::repeated(db, &request.caller, &request.fingerprint, request.created_at)?;
+            let twin = repeat.twin(db, &request.caller, request.created_at)?;
             // Only a fresh preview is told from the start, and the failure that it follows is no twin of it.
             let twin = twin.filter(|twin| request.notice != Notice::Told || twin.state != State::Failed);
             let twin = twin.filter(|_| request.asked || request.answers_repeats);
@@ -256,10 +260,4 @@ fn abide(request: &mut Request, Ruling { verdict, grounds, answers_repeats }: Ru
 
 pub(super) fn target_keys(plan: &Plan) -> Vec<String> {
     plan.targets.iter().map(|target| target.key.clone()).collect()
-}
-
-pub(super) fn fingerprint(tool: &str, arguments: &Value) -> String {
-    let mut sorted = arguments.clone();
-    sorted.sort_all_objects();
-    ids::digest(format!("{tool}\n{sorted}"))
 }

@@ -14,3 +14,10 @@ ALTER TABLE rules ADD COLUMN notice TEXT;
 -- A total counts the uses of other rules too.
 DROP INDEX rule_uses_rule;
 CREATE INDEX rule_uses_at ON rule_uses (at);
+
+-- Hashes of the lines that a chain stored after it had read outside text, and of the places where it stored them.
+CREATE TABLE outside_lines (
+    line INTEGER NOT NULL,
+    place INTEGER NOT NULL,
+    PRIMARY KEY (line, place)
+) STRICT, WITHOUT ROWID;

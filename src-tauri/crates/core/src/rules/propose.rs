@@ -118,7 +118,8 @@ fn narrowest(request: &Approval, traits: Traits) -> Terms {
         }
     }
     let goes_to_its_server = traits.sends_outside && terms.recipients.is_empty() && terms.hosts.is_empty();
-    Terms { despite_outside_text: goes_to_its_server && !request.grounds.read.is_empty(), ..terms }
+    let needs_it = goes_to_its_server || request.grounds.harm.is_some();
+    Terms { despite_outside_text: needs_it && !request.grounds.read.is_empty(), ..terms }
 }
 
 /// The next of 1, 2, 5, 10, 20 and so on.

@@ -8,6 +8,7 @@ use super::Overlay;
 use crate::Result;
 use crate::caller::{Caller, Grant};
 use crate::clock::Clock;
+use crate::trust::Quotes;
 
 #[derive(Clone)]
 pub struct Call {
@@ -27,6 +28,7 @@ pub struct Call {
     pub idempotency_key: String,
     pub overlay: Overlay,
     pub redirects: Redirects,
+    pub quotes: Quotes,
 }
 
 /// What the owner's rules say about hosts that a call is sent on to.

@@ -12,6 +12,7 @@ mod overlay;
 mod page;
 mod plan;
 mod preview;
+mod rewrite;
 mod scalar;
 pub mod schema;
 mod typed;
@@ -30,6 +31,7 @@ pub use self::overlay::{Contents, Overlay};
 pub use self::page::Listing;
 pub use self::plan::{Applied, Consent, Editable, Fact, Plan, Reach, Settled, StoredPlan, Target};
 pub use self::preview::{Block, Enclosure, MailPreview, Preview};
+pub use self::rewrite::{Author, Rewrite, Wear};
 pub use self::scalar::Scalar;
 pub use self::typed::{Action, Query, Toolbox};
 use crate::Result;
@@ -149,6 +151,17 @@ pub trait Tool: Send + Sync {
     /// After a crash or a panic in `apply`: did the effect happen?
     async fn settle(&self, _change: &Value, _call: &Call) -> Result<Settled> {
         Ok(if self.spec().traits.effect == Effect::Read { Settled::NotApplied } else { Settled::Unknown })
+    }
+
+    /// For a change that was applied: a sentence on how its effect has since been cancelled, closed or taken back. A
+    /// repeat of the call is then a new request.
+    async fn ended(&self, _change: &Value, _call: &Call) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    /// Such an answer is no outside text.
+    fn found_nothing(&self, output: &Output) -> bool {
+        output.is_blank()
     }
 
     /// The owner found that an unknown outcome took effect: keep the records that `apply` would have kept. It may be

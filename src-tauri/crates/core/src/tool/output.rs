@@ -83,6 +83,20 @@ impl Output {
         self
     }
 
+    pub(crate) fn is_blank(&self) -> bool {
+        self.content.iter().all(|part| part.as_text().is_some_and(|text| ["", "[]", "{}"].contains(&text.trim())))
+    }
+
+    /// Whether it is a [`Listing`](super::Listing) with no items.
+    pub(crate) fn lists_nothing(&self) -> bool {
+        #[derive(Deserialize)]
+        struct Listed {
+            items: Vec<serde::de::IgnoredAny>,
+        }
+        let [Content::Text { text }] = self.content.as_slice() else { return false };
+        text.starts_with('{') && serde_json::from_str(text).is_ok_and(|Listed { items }| items.is_empty())
+    }
+
     /// All of its text.
     pub fn to_text(&self) -> String {
         self.content.iter().filter_map(Content::as_text).collect::<Vec<_>>().join("\n")

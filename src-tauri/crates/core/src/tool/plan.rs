@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use super::{Contents, Output, Preview};
+use super::{Contents, Output, Preview, Rewrite};
 use crate::Result;
 use crate::approvals::Grounds;
 
@@ -108,6 +108,11 @@ pub struct Plan<Change = Value> {
     /// What targets will hold afterwards, for the [`Overlay`](super::Overlay) of the plans that follow.
     #[serde(skip)]
     pub leaves: Vec<(String, Contents)>,
+    #[serde(skip)]
+    pub rewrites: Vec<Rewrite>,
+    /// What it would wreck or leak if the caller were misled, as a sentence. With one, it asks after outside text.
+    #[serde(skip)]
+    pub harm: Option<String>,
 }
 
 impl<Change> Plan<Change> {
@@ -122,6 +127,8 @@ impl<Change> Plan<Change> {
             reach: Reach::ByTraits,
             editable: Vec::new(),
             leaves: Vec::new(),
+            rewrites: Vec::new(),
+            harm: None,
         }
     }
 
@@ -162,9 +169,10 @@ impl<Change> Plan<Change> {
     where
         Change: Serialize,
     {
-        let Self { change, preview, targets, facts, consent, irreversible, reach, editable, leaves } = self;
+        let Self { change, preview, targets, facts, consent, irreversible, reach, editable, leaves, rewrites, harm } =
+            self;
         let change = serde_json::to_value(change)?;
-        Ok(Plan { change, preview, targets, facts, consent, irreversible, reach, editable, leaves })
+        Ok(Plan { change, preview, targets, facts, consent, irreversible, reach, editable, leaves, rewrites, harm })
     }
 }
 

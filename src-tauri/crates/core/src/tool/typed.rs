@@ -40,6 +40,10 @@ pub trait Action<State>: DeserializeOwned + JsonSchema + Send + 'static {
         async { Ok(Output::default()) }
     }
 
+    fn ended(_change: Self::Change, _: &State, _: &Call) -> impl Future<Output = Result<Option<String>>> + Send {
+        async { Ok(None) }
+    }
+
     fn confirm(_change: Self::Change, _: &State, _: &Call) -> impl Future<Output = Result<Option<Applied>>> + Send {
         async { Ok(None) }
     }
@@ -117,6 +121,10 @@ impl<State: Send + Sync, Q: Query<State>> Tool for QueryTool<State, Q> {
     async fn apply(&self, arguments: &Value, call: &Call) -> Result<Applied> {
         parse::<Q>(arguments)?.run(&self.state, call).await.map(Applied::from)
     }
+
+    fn found_nothing(&self, output: &Output) -> bool {
+        output.lists_nothing()
+    }
 }
 
 struct ActionTool<State, A> {
@@ -150,6 +158,10 @@ impl<State: Send + Sync, A: Action<State>> Tool for ActionTool<State, A> {
 
     async fn foresee(&self, change: &Value, after: &Overlay, call: &Call) -> Result<Output> {
         A::foresee(serde_json::from_value(change.clone())?, after, &self.state, call).await
+    }
+
+    async fn ended(&self, change: &Value, call: &Call) -> Result<Option<String>> {
+        A::ended(serde_json::from_value(change.clone())?, &self.state, call).await
     }
 
     async fn confirm(&self, change: &Value, call: &Call) -> Result<Option<Applied>> {

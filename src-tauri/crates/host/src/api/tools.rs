@@ -65,6 +65,8 @@ pub struct ToolCall {
     pub arguments: serde_json::Value,
     /// In place of the setting. With 0, a call that must be approved is answered "pending" at once.
     pub hold_seconds: Option<u32>,
+    /// For a button: a new request, even if the same call was just decided.
+    pub afresh: Option<bool>,
 }
 
 /// A tool's own error is an answer, not a failure of the request.
@@ -155,7 +157,9 @@ async fn call(
     Json(call): Json<ToolCall>,
 ) -> Json<CallAnswer> {
     let hold = call.hold_seconds.map(|seconds| Duration::from_secs(seconds.into()));
-    answer(app.gate.call(Origin { hold, ..origin(owner) }, &name, call.arguments).await)
+    answer(
+        app.gate.call(Origin { hold, afresh: call.afresh == Some(true), ..origin(owner) }, &name, call.arguments).await,
+    )
 }
 
 async fn read_resource(

@@ -175,9 +175,13 @@ impl Action<Contacts> for UpdateContact {
             cards_of(&opened.url, &opened.text).iter().position(|(id, _)| *id == opened.known.contact_id).unwrap_or(0);
         let id =
             cards_of(&opened.url, write.after.as_deref().unwrap_or_default()).into_iter().nth(at).map(|(id, _)| id);
-        let answer = serde_json::to_value(card.person(id.unwrap_or_default()))?;
+        let (held, changed) = (opened.card.person(String::new()), card.person(id.unwrap_or_default()));
+        let lost = held.ways_lost_in(&changed).join(", ");
+        let harm = (!lost.is_empty()).then(|| format!("{name} would no longer be reached at {lost}."));
+        let answer = serde_json::to_value(&changed)?;
         let preview = Preview::new(Self::TITLE, name).diff(name, &readable(&before), &readable(&after));
-        Ok(Change { writes: if before == after { Vec::new() } else { vec![write] }, answer }.plan(preview))
+        let change = Change { writes: if before == after { Vec::new() } else { vec![write] }, answer };
+        Ok(Plan { harm, ..change.plan(preview) })
     }
 
     async fn apply(change: Change, contacts: &Contacts, call: &Call) -> Result<Applied> {
@@ -222,7 +226,8 @@ impl Action<Contacts> for DeleteContact {
         let preview =
             told.fold(Preview::new(Self::TITLE, &full_name), |preview, (label, value)| preview.text(label, value));
         let answer = json!({"deleted": opened.known.contact_id, "fullName": full_name});
-        Ok(Change { writes: vec![opened.write("")], answer }.plan(preview))
+        let harm = Some(format!("It deletes the contact {full_name}."));
+        Ok(Plan { harm, ..Change { writes: vec![opened.write("")], answer }.plan(preview) })
     }
 
     async fn apply(change: Change, contacts: &Contacts, call: &Call) -> Result<Applied> {

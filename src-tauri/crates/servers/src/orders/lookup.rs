@@ -2,7 +2,7 @@
 
 use salver_core::Result;
 use salver_core::clock::{HOUR, Millis};
-use salver_core::tool::{Call, Output, Query};
+use salver_core::tool::{Call, Output, Query, Traits};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +11,8 @@ use super::views::{OrderView, TicketView};
 use super::{Filter, Orders, TicketStatus};
 
 const PAGE_SIZE: u32 = 10;
+/// Customers type their own names, and a ticket's reason is often their words.
+const READS_ORDERS: Traits = Traits { returns_outside_text: true, ..Traits::READ };
 
 /// Gets one order by its number: customer, status (PAID, SHIPPED, REFUNDING or CLOSED), amount, when it was created,
 /// and its refund tickets if it has any. It has no products or tracking, and CLOSED means finished, cancelled or
@@ -35,6 +37,7 @@ struct OrderAnswer {
 impl Query<Orders> for GetOrder {
     const NAME: &str = "get_order";
     const TITLE: &str = "Get an order";
+    const TRAITS: Traits = READS_ORDERS;
 
     async fn run(self, orders: &Orders, call: &Call) -> Result<Output> {
         let (details, now) = (orders.details(self.order_no).await?, call.clock.millis());
@@ -60,6 +63,7 @@ pub(super) struct SearchOrders {
 impl Query<Orders> for SearchOrders {
     const NAME: &str = "search_orders";
     const TITLE: &str = "Search orders";
+    const TRAITS: Traits = READS_ORDERS;
 
     async fn run(self, orders: &Orders, _: &Call) -> Result<Output> {
         let filter = Filter { customer: self.customer, status: optional(self.status.as_deref())?, ..Filter::default() };
@@ -97,6 +101,7 @@ struct TicketsAnswer {
 impl Query<Orders> for ListRefundTickets {
     const NAME: &str = "list_refund_tickets";
     const TITLE: &str = "List refund tickets";
+    const TRAITS: Traits = READS_ORDERS;
 
     async fn run(self, orders: &Orders, call: &Call) -> Result<Output> {
         let (now, paging) = (call.clock.millis(), Paging::new(self.page, PAGE_SIZE));
@@ -104,6 +109,9 @@ impl Query<Orders> for ListRefundTickets {
         let created_by = self.older_than_hours.map(|hours| now.saturating_sub((hours * HOUR as f64) as Millis));
         let refunds = orders.refunds(status, created_by, paging).await?;
         let untracked = Some(refunds.without_ticket).filter(|orders| orders.total > 0 || orders.note.is_some());
+        if untracked.as_ref().is_some_and(|orders| !orders.items.is_empty()) {
+            call.quotes.outside_text();
+        }
         Output::json(&TicketsAnswer {
             tickets: refunds.tickets.map(|ticket| TicketView::new(ticket, now)),
             refunding_without_ticket: untracked.map(|orders| orders.map(OrderView::from)),

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::live::Sending;
 use super::order::{Order, Status, money};
-use super::tickets::{self, Ticket};
+use super::tickets::{self, Ticket, TicketStatus};
 use super::views::TicketView;
 use super::{Orders, store};
 
@@ -47,7 +47,7 @@ pub(super) struct Refund {
 impl Action<Orders> for CreateRefundTicket {
     const NAME: &str = "create_refund_ticket";
     const TITLE: &str = "Refund an order";
-    const TRAITS: Traits = Traits::DESTRUCTIVE.limited_by(Limit::Amount);
+    const TRAITS: Traits = Traits { returns_outside_text: true, ..Traits::DESTRUCTIVE }.limited_by(Limit::Amount);
     type Change = Refund;
 
     async fn plan(self, orders: &Orders, call: &Call) -> Result<Plan<Refund>> {
@@ -106,6 +106,15 @@ impl Action<Orders> for CreateRefundTicket {
             None if refund.version.starts_with(LIVE) => Ok(Settled::Unknown),
             None => Ok(Settled::NotApplied),
         }
+    }
+
+    async fn ended(_: Refund, orders: &Orders, call: &Call) -> Result<Option<String>> {
+        let key = call.idempotency_key.clone();
+        Ok(match orders.services.db.read(move |db| tickets::made_by(db, &key)).await? {
+            Some(ticket) if ticket.status == TicketStatus::Open => None,
+            Some(ticket) => Some(format!("Its ticket {} is {} now.", ticket.id, ticket.status)),
+            None => Some("Its ticket has been removed.".into()),
+        })
     }
 
     /// Without a ticket, a backend that is slow to show the refund would let a second one through.

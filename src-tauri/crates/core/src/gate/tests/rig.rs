@@ -1,7 +1,7 @@
 //! A real gate in a scratch home, with a clock that tests move and a tool that misbehaves on request.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -24,8 +24,10 @@ use crate::{Code, Error, Result, Services};
 pub struct Bank {
     /// Account and idempotency key.
     payments: Mutex<Vec<(String, String)>>,
-    /// Lets one slow payment go on.
+    /// Lets one slow payment or plan go on.
     pub proceed: Semaphore,
+    /// How many slow plans have begun.
+    pub planning: AtomicUsize,
     applying: AtomicBool,
     pub overlapped: AtomicBool,
     /// While set, a "remote" payment cannot be taken back.
@@ -67,6 +69,10 @@ impl Action<Bank> for Pay {
 
     async fn plan(self, bank: &Bank, _: &Call) -> Result<Plan<Self>> {
         assert!(self.manner != "panic-in-plan", "at /secret/path");
+        if self.manner == "slow-plan" {
+            bank.planning.fetch_add(1, Ordering::SeqCst);
+            bank.proceed.acquire().await.unwrap().forget();
+        }
         let (account, manner) = (self.account.clone(), self.manner.clone());
         let paid = bank.payments.lock().iter().filter(|payment| payment.0 == account).count();
         let version = (manner != "append").then(|| paid.to_string());
@@ -144,6 +150,7 @@ impl Rig {
         let bank = Arc::new(Bank {
             payments: Mutex::default(),
             proceed: Semaphore::new(0),
+            planning: AtomicUsize::default(),
             applying: AtomicBool::default(),
             overlapped: AtomicBool::default(),
             offline: AtomicBool::default(),

@@ -119,6 +119,13 @@ fn digits(number: &str) -> String {
 }
 
 impl Person {
+    /// The mail addresses and numbers that `changed` lacks. Another spelling of one is the same one.
+    pub fn ways_lost_in(&self, changed: &Self) -> Vec<&str> {
+        let emails = self.emails.iter().filter(|held| !changed.emails.iter().any(|it| it.eq_ignore_ascii_case(held)));
+        let phones = self.phones.iter().filter(|held| !changed.phones.iter().any(|it| digits(it) == digits(held)));
+        emails.chain(phones).map(String::as_str).collect()
+    }
+
     pub fn has_number(&self, typed: &str) -> bool {
         let typed = digits(typed);
         let matches = |held: String| held.contains(&typed) || held.len() >= LOCAL_DIGITS && typed.ends_with(&held);

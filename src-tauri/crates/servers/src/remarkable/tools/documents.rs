@@ -117,6 +117,9 @@ impl Query<Remarkable> for ListDocuments {
         });
         let listing = Listing::of(found, self.page, DOCUMENTS_A_PAGE).map(|document| describe(&document));
         let (is_first, mut answer) = (listing.page == 1, serde_json::to_value(listing)?);
+        if is_first && !(folders.is_empty() && tags.is_empty()) {
+            call.quotes.outside_text();
+        }
         if is_first {
             (answer["folders"], answer["tags"]) = (folders.into(), tags.into());
         }

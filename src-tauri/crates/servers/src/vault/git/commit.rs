@@ -2,7 +2,7 @@
 
 use git2::{Index, Oid, Signature};
 use salver_core::text::clip;
-use salver_core::tool::{Action, Applied, Call, Limit, Output, Plan, Preview, Settled, Traits};
+use salver_core::tool::{Action, Applied, Call, Limit, Output, Plan, Preview, Rewrite, Settled, Traits};
 use salver_core::{Code, Error, Result};
 use salver_git::{COMMIT_HOOKS, OrExplain};
 use schemars::JsonSchema;
@@ -101,8 +101,9 @@ impl Commit {
         let preview = Preview::new("Commit", clip(message.lines().next().unwrap_or_default(), 100))
             .text("Message", &message)
             .text("Branch", branch.trim_start_matches("refs/heads/"));
+        let rewrites = vec![Rewrite::remark(&message)];
         let planned = Planned { selection: selection.clone(), message, parent: repo.tip(&branch), branch };
-        let plan = selection.describe(repo, Plan::new(planned, preview), COMMIT_HOOKS)?;
+        let plan = selection.describe(repo, Plan { rewrites, ..Plan::new(planned, preview) }, COMMIT_HOOKS)?;
         Ok(repo.note_taken(plan, Taken::Committed, selection.entries.keys()))
     }
 }

@@ -16,11 +16,13 @@ use std::sync::Arc;
 use salver_core::files::blocking;
 use salver_core::server::{About, Readiness, Server};
 use salver_core::settings::Values;
-use salver_core::tool::{Call, Output, Query, Tool, Toolbox};
+use salver_core::tool::{Call, Content, Output, Query, Tool, Toolbox};
+use salver_core::trust::Quotes;
 use salver_core::undo::{Undoer, undoer};
 use salver_core::{Result, Services};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 pub(super) use self::repo::Repo;
 use super::roots::{self, InVault};
@@ -70,7 +72,25 @@ impl<R: Reader> Query<Git> for InVault<R> {
     const TITLE: &str = R::TITLE;
 
     async fn run(self, git: &Git, call: &Call) -> Result<Output> {
-        git.visit(self.vault_root_path, call, move |repo| self.arguments.read(repo)).await
+        let quotes = call.quotes.clone();
+        let read = move |repo: &Repo| {
+            let output = self.arguments.read(repo)?;
+            for text in output.content.iter().filter_map(Content::as_text) {
+                quote(&quotes, &serde_json::from_str(text).unwrap_or(text.into()));
+            }
+            Ok(output)
+        };
+        git.visit(self.vault_root_path, call, read).await
+    }
+}
+
+/// Patches, old versions and messages may all repeat what came from outside.
+fn quote(quotes: &Quotes, answer: &Value) {
+    match answer {
+        Value::String(text) => quotes.stored(None, text),
+        Value::Array(items) => items.iter().for_each(|item| quote(quotes, item)),
+        Value::Object(fields) => fields.values().for_each(|field| quote(quotes, field)),
+        _ => {}
     }
 }
 

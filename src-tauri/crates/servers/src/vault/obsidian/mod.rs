@@ -11,6 +11,7 @@ mod seen;
 #[cfg(test)]
 mod tests;
 mod tools;
+mod vet;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -22,12 +23,14 @@ use salver_core::files::blocking;
 use salver_core::server::{About, Readiness, Server};
 use salver_core::settings::Values;
 use salver_core::tool::{Call, Overlay, Tool};
+use salver_core::trust::Quotes;
 use salver_core::undo::{Undoer, undoer};
 use salver_core::{Result, Services};
 
-use self::files::{Record, View};
+use self::files::{Record, VaultPath, View};
 use self::index::Indexes;
 use self::seen::{Memory, Seen};
+use self::vet::Cut;
 use super::roots;
 
 const ID: &str = "obsidian";
@@ -38,6 +41,7 @@ pub struct Obsidian {
     services: Services,
     indexes: Indexes,
     seen: Seen,
+    cut: Cut,
 }
 
 /// One vault, as one call sees it.
@@ -45,12 +49,27 @@ pub struct Visit {
     view: View,
     indexes: Indexes,
     memory: Memory,
+    cut: Cut,
+    quotes: Quotes,
+}
+
+impl Visit {
+    /// For whatever an answer shows of a note, which may have come from outside: its name, and these whole lines.
+    fn quote(&self, path: &VaultPath, lines: &str) {
+        self.quotes.remark(path.stem());
+        self.quotes.stored(Some(&self.view.key(path)), lines);
+    }
 }
 
 impl Obsidian {
     /// Starts indexing in the background, now and whenever the settings change.
     pub fn open(services: &Services) -> Self {
-        let obsidian = Self { services: services.clone(), indexes: Indexes::default(), seen: Seen::default() };
+        let obsidian = Self {
+            services: services.clone(),
+            indexes: Indexes::default(),
+            seen: Seen::default(),
+            cut: Cut::default(),
+        };
         let (follower, mut events) = (obsidian.clone(), services.events.subscribe(None));
         tokio::spawn(async move {
             loop {
@@ -104,7 +123,13 @@ impl Obsidian {
 
     fn enter(&self, root: PathBuf, call: &Call) -> Result<Visit> {
         let view = View::open(root, self.services.home.clone(), self.services.agents_folder(), call.overlay.clone())?;
-        Ok(Visit { view, indexes: self.indexes.clone(), memory: self.seen.by(&call.chain_id) })
+        Ok(Visit {
+            view,
+            indexes: self.indexes.clone(),
+            memory: self.seen.by(&call.chain_id),
+            cut: self.cut.clone(),
+            quotes: call.quotes.clone(),
+        })
     }
 }
 

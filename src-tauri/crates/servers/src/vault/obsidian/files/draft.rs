@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use salver_core::tool::{Block, Contents, Diff, Plan, Preview, Target};
+use salver_core::tool::{Author, Block, Contents, Diff, Plan, Preview, Rewrite, Target};
 use salver_core::{Error, Result};
 use serde_json::{Map, Value};
 
@@ -26,6 +26,7 @@ pub struct Draft {
     blocks: Vec<Block>,
     targets: Vec<Target>,
     leaves: Vec<(String, Contents)>,
+    rewrites: Vec<Rewrite>,
     unkept: Option<VaultPath>,
     /// New and old paths, since the disk knows a moved file only by its old one.
     moves: Vec<(VaultPath, VaultPath)>,
@@ -39,6 +40,7 @@ impl Draft {
             blocks: Vec::new(),
             targets: Vec::new(),
             leaves: Vec::new(),
+            rewrites: Vec::new(),
             unkept: None,
             moves: Vec::new(),
         }
@@ -61,7 +63,8 @@ impl Draft {
         self.unkept = self.unkept.take().or((!keep).then(|| path.clone()));
         let step =
             Step::Edit { path: path.clone(), before, after: version(new), splice: Splice::between(old, new), keep };
-        self.push(step, difference(path, old, new), Some(new.into()));
+        let left = self.rewrite(path, read, new.into(), Author::Caller);
+        self.push(step, difference(path, old, new), left);
         Ok(())
     }
 
@@ -74,7 +77,9 @@ impl Draft {
         let new = appended(old, text).into_bytes();
         let seen = read.as_deref().map(|read| version(read.as_bytes()));
         let step = Step::Append { path: path.clone(), text: text.to_owned(), seen };
-        self.push(step, difference(path, old.as_bytes(), &new), Some(new.into()));
+        let block = difference(path, old.as_bytes(), &new);
+        let left = self.rewrite(path, read.as_deref().map(str::as_bytes), new.into(), Author::Caller);
+        self.push(step, block, left);
         Ok(())
     }
 
@@ -86,7 +91,8 @@ impl Draft {
         }
         self.target(path, Some(String::new()));
         let block = Block::Text { label: "New file".into(), value: format!("{path} ({} bytes)", bytes.len()) };
-        self.push(Step::Copy { path: path.clone(), source, after: version(bytes) }, block, Some(bytes.into()));
+        let left = self.rewrite(path, None, bytes.into(), Author::Stranger);
+        self.push(Step::Copy { path: path.clone(), source, after: version(bytes) }, block, left);
         Ok(())
     }
 
@@ -131,6 +137,9 @@ impl Draft {
         self.target(to, Some(String::new()));
         self.leave(from, None);
         self.moves.push((to.clone(), from.clone()));
+        let moved = Rewrite::new(self.view.key(to), to.to_string(), contents.clone(), contents.clone());
+        self.rewrites.push(Rewrite { moved_from: Some(self.view.key(from)), author: Author::Nobody, ..moved });
+        self.rewrites.extend((to.stem() != from.stem()).then(|| Rewrite::remark(to.stem())));
         let block = Block::Change { label: "Path".into(), from: from.to_string(), to: to.to_string() };
         self.push(Step::Move { from: from.clone(), to: to.clone(), tidy }, block, Some(contents));
         Ok(())
@@ -161,7 +170,8 @@ impl Draft {
             answer,
             overwrites: false,
         };
-        let mut plan = Plan { targets: self.targets, leaves: self.leaves, ..Plan::new(change, preview) };
+        let mut plan =
+            Plan { targets: self.targets, leaves: self.leaves, rewrites: self.rewrites, ..Plan::new(change, preview) };
         let is_trashed =
             |path: &VaultPath| path.names().next() == Some(TRASH) && self.moves.iter().any(|(to, _)| to == path);
         let mut paths: Vec<_> = paths.iter().filter(|path| !is_trashed(path)).collect();
@@ -205,6 +215,15 @@ impl Draft {
         if self.targets.iter().all(|target| target.key != key) {
             self.targets.push(Target { key, label: path.to_string(), version });
         }
+    }
+
+    /// Returns what the file is left with. The edits that follow a move only mend its links.
+    fn rewrite(&mut self, path: &VaultPath, old: Option<&[u8]>, new: Arc<[u8]>, author: Author) -> Contents {
+        let author = if self.moves.is_empty() { author } else { Author::Nobody };
+        let rewrite = Rewrite::new(self.view.key(path), path.to_string(), old.unwrap_or_default().into(), new.clone());
+        self.rewrites.push(Rewrite { author, ..rewrite });
+        self.rewrites.extend(old.is_none().then(|| Rewrite::remark(path.stem())));
+        Some(new)
     }
 
     fn push(&mut self, step: Step, block: Block, contents: Contents) {

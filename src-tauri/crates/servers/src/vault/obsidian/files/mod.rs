@@ -7,6 +7,7 @@ mod change;
 mod disk;
 mod draft;
 mod splice;
+mod standing;
 mod step;
 mod undo;
 mod view;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Map;
 
 use crate::vault::obsidian::files::{Change, Draft, Kind, VaultPath, version};
+use crate::vault::obsidian::vet::vet;
 use crate::vault::obsidian::{Obsidian, Visit, names};
 use crate::vault::roots::{InVault, facts_of};
 
@@ -30,7 +31,9 @@ impl Action<Obsidian> for InVault<AttachExport> {
     async fn plan(self, obsidian: &Obsidian, call: &Call) -> Result<Plan<Change>> {
         let AttachExport { export_id, vault_sub_path: typed } = self.arguments;
         let export = obsidian.services.exports.get_for(call, export_id.trim()).await?;
-        let draft = move |Visit { view, .. }| {
+        let settings = obsidian.services.settings.current();
+        let draft = move |vault: Visit| {
+            let view = vault.view.reopen()?;
             let gone =
                 |_| Error::not_found(format!("The file of export {} has been deleted. Export it again.", export.id));
             let bytes = std::fs::read(&export.path).map_err(gone)?;
@@ -46,7 +49,7 @@ impl Action<Obsidian> for InVault<AttachExport> {
             let mut draft = Draft::new(view);
             draft.copy_in(&path, export.path, &bytes)?;
             let answer = Map::from_iter([("embed".to_owned(), format!("![[{path}]]").into())]);
-            Ok(draft.finish(Self::TITLE, &path, answer))
+            vet(draft.finish(Self::TITLE, &path, answer), &vault, &settings)
         };
         obsidian.visit(self.vault_root_path, call, draft).await
     }
@@ -57,6 +60,10 @@ impl Action<Obsidian> for InVault<AttachExport> {
 
     async fn foresee(change: Change, after: &Overlay, obsidian: &Obsidian, call: &Call) -> Result<Output> {
         change.foresee(after, obsidian, call).await
+    }
+
+    async fn ended(change: Change, obsidian: &Obsidian, call: &Call) -> Result<Option<String>> {
+        change.ended(obsidian, call).await
     }
 
     async fn settle(change: Change, obsidian: &Obsidian, call: &Call) -> Result<Settled> {

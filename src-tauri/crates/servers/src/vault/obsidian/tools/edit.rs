@@ -34,9 +34,11 @@ impl Writer for ReplaceText {
     const NAME: &str = "Obsidian_replaceText";
     const TITLE: &str = "Replace text in a note";
 
-    fn draft(self, Visit { view, .. }: &Visit, mut draft: Draft) -> Result<Plan<Change>> {
+    fn draft(self, vault @ Visit { view, .. }: &Visit, mut draft: Draft) -> Result<Plan<Change>> {
         let (path, old) = names::existing_text(view, &self.vault_sub_path)?;
-        let (new, count) = replace::replace(&old, &self.old_text, &self.new_text, self.replace_all == Some(true))?;
+        let replaced = replace::replace(&old, &self.old_text, &self.new_text, self.replace_all == Some(true));
+        // The error lists lines of the note.
+        let (new, count) = replaced.inspect_err(|_| vault.quote(&path, &old))?;
         draft.write(&path, Some(old.as_bytes()), new.as_bytes())?;
         Ok(draft.finish(Self::TITLE, &path, Map::from_iter([("replaced".to_owned(), count.into())])))
     }
@@ -64,9 +66,9 @@ impl Writer for EditSection {
     const NAME: &str = "Obsidian_editSection";
     const TITLE: &str = "Edit a section";
 
-    fn draft(self, Visit { view, memory, .. }: &Visit, mut draft: Draft) -> Result<Plan<Change>> {
+    fn draft(self, vault @ Visit { view, memory, .. }: &Visit, mut draft: Draft) -> Result<Plan<Change>> {
         let (path, old) = names::existing_text(view, &self.vault_sub_path)?;
-        let section = Section::find(&old, &self.heading)?;
+        let section = Section::find(&old, &self.heading).inspect_err(|_| vault.quote(&path, &old))?;
         let reading = memory.of(&view.key(&path)).filter(|_| self.mode == Mode::Replace);
         if reading.is_some_and(|reading| !reading.knows_section(&old[section.body.clone()])) {
             return Err(changed_since_read(&path));

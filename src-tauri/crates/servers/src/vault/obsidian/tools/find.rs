@@ -13,10 +13,11 @@ use serde_json::{Value, json};
 use super::{PAGE_SIZE, Reader};
 use crate::vault::obsidian::files::{Entry, Kind, fold};
 use crate::vault::obsidian::index::{Query, Scope, fold_text, text_of};
-use crate::vault::obsidian::note::frontmatter;
+use crate::vault::obsidian::note::{frontmatter, lines};
 use crate::vault::obsidian::{Visit, names};
 
 const HITS_PER_PAGE: usize = 10;
+const OPENING_CHARS: usize = 160;
 const LONGEST_VALUE: usize = 300;
 
 /// Lists the files in a folder and all its subfolders, attachments too, with size and time of last change, twenty to
@@ -39,7 +40,7 @@ impl Reader for ListFiles {
     const NAME: &str = "Obsidian_listFiles";
     const TITLE: &str = "List files";
 
-    fn read(self, Visit { view, .. }: &Visit) -> Result<Output> {
+    fn read(self, vault @ Visit { view, .. }: &Visit) -> Result<Output> {
         let folder = names::folder(view, self.vault_sub_path.as_deref())?;
         let mut files = view.walk(&folder)?;
         if let Some(glob) = self.glob.as_deref().map(fold).filter(|glob| !glob.is_empty()) {
@@ -55,11 +56,12 @@ impl Reader for ListFiles {
             files.retain(|file| modified(file) >= since);
             files.sort_by_key(|file| std::cmp::Reverse(file.modified));
         }
-        Output::json(&Listing::of(files, self.page, PAGE_SIZE).map(listed))
+        Output::json(&Listing::of(files, self.page, PAGE_SIZE).map(|entry| listed(vault, entry)))
     }
 }
 
-pub(super) fn listed(entry: Entry) -> Value {
+pub(super) fn listed(vault: &Visit, entry: Entry) -> Value {
+    vault.quote(&entry.path, "");
     match entry.kind {
         Kind::Folder => json!({"vaultSubPath": entry.path, "isFolder": true}),
         Kind::File => {
@@ -96,7 +98,7 @@ impl Reader for SearchNotes {
     const NAME: &str = "Obsidian_searchNotes";
     const TITLE: &str = "Search notes";
 
-    fn read(self, Visit { view, indexes, .. }: &Visit) -> Result<Output> {
+    fn read(self, vault @ Visit { view, indexes, .. }: &Visit) -> Result<Output> {
         let tag = self.tag.map(|tag| fold(tag.trim().trim_start_matches('#'))).filter(|tag| !tag.is_empty());
         if self.query.trim_matches([' ', '"']).is_empty() && tag.is_none() {
             return Err(Error::invalid("Give a query or a tag. To browse the vault, use Obsidian_listFiles."));
@@ -108,9 +110,15 @@ impl Reader for SearchNotes {
         Output::json(&Listing { total, ..Listing::of(best, self.page, HITS_PER_PAGE) }.map(|file| {
             let (path, text) = (&file.entry.path, text_of(view, &file.entry));
             match query.snippet(&text) {
-                Some((line, snippet)) => json!({"vaultSubPath": path, "line": line, "snippet": snippet}),
+                Some((line, snippet)) => {
+                    vault.quote(path, text.lines().nth(line - 1).unwrap_or(&text));
+                    json!({"vaultSubPath": path, "line": line, "snippet": snippet})
+                }
                 None => {
-                    json!({"vaultSubPath": path, "snippet": clip(text[frontmatter::body_start(&text)..].trim(), 160)})
+                    let body = text[frontmatter::body_start(&text)..].trim();
+                    let shown = body.char_indices().nth(OPENING_CHARS).map_or(body.len(), |(at, _)| at);
+                    vault.quote(path, &body[..lines::end(body, shown)]);
+                    json!({"vaultSubPath": path, "snippet": clip(body, OPENING_CHARS)})
                 }
             }
         }))
@@ -135,13 +143,15 @@ impl Reader for FindNotesByProperty {
     const NAME: &str = "Obsidian_findNotesByProperty";
     const TITLE: &str = "Find notes by property";
 
-    fn read(self, Visit { view, indexes, .. }: &Visit) -> Result<Output> {
+    fn read(self, vault @ Visit { view, indexes, .. }: &Visit) -> Result<Output> {
         let wanted = self.value.map(|value| forms(&value.0).swap_remove(0));
         let found = indexes.of(view)?.files(view)?.into_iter().filter_map(|file| {
             let value = frontmatter::get(&file.properties(), self.property.trim())?.clone();
             wanted.as_ref().is_none_or(|wanted| holds(&value, wanted)).then_some((file, value))
         });
         Output::json(&Listing::of(found.collect(), self.page, PAGE_SIZE).map(|(file, value)| {
+            let note = text_of(view, &file.entry);
+            vault.quote(&file.entry.path, &note[..frontmatter::body_start(&note)]);
             let text = value.to_string();
             let value = if text.len() > LONGEST_VALUE { clip(&text, LONGEST_VALUE).into() } else { value };
             json!({"vaultSubPath": file.entry.path, "value": value})

@@ -33,12 +33,13 @@ impl Reader for GetOutline {
     const NAME: &str = "Obsidian_getOutline";
     const TITLE: &str = "Get a note's outline";
 
-    fn read(self, Visit { view, .. }: &Visit) -> Result<Output> {
+    fn read(self, vault @ Visit { view, .. }: &Visit) -> Result<Output> {
         let (path, text) = names::existing_text(view, &self.vault_sub_path)?;
         let mut tags = Structure::of(&text).tags;
         tags.sort();
         tags.dedup();
         let headings = Listing::of(Section::all(&text), self.page, HEADINGS_PER_PAGE).map(|section| {
+            vault.quote(&path, &text[section.heading.lines.clone()]);
             json!({"heading": section.heading.text, "level": section.heading.level, "line": section.line(&text)})
         });
         Output::json(&json!({
@@ -65,8 +66,9 @@ impl Reader for ReadFrontmatterProperties {
     const NAME: &str = "Obsidian_readFrontmatterProperties";
     const TITLE: &str = "Read a note's properties";
 
-    fn read(self, Visit { view, .. }: &Visit) -> Result<Output> {
+    fn read(self, vault @ Visit { view, .. }: &Visit) -> Result<Output> {
         let (path, text) = names::existing_text(view, &self.vault_sub_path)?;
+        vault.quote(&path, &text[..frontmatter::body_start(&text)]);
         let (version, properties) = (version(text.as_bytes()), frontmatter::read(&text)?);
         Output::json(&json!({"vaultSubPath": path, "version": version, "properties": properties}))
     }
@@ -93,7 +95,11 @@ impl Reader for GetLinks {
         let files = indexes.of(view)?.files(view)?;
         let resolver = Resolver::new(files.iter().map(|file| &file.entry.path));
         let text = if path.is_note() { view.text(&path)?.unwrap_or_default() } else { String::new() };
-        let outgoing = Listing::of(Structure::of(&text).links, self.page, PAGE_SIZE).map(|link| {
+        let outgoing = Listing::of(Structure::of(&text).links, self.page, PAGE_SIZE);
+        if let Some((first, last)) = outgoing.items.first().zip(outgoing.items.last()) {
+            vault.quote(&path, &text[lines::start(&text, first.whole.start)..lines::end(&text, last.whole.start)]);
+        }
+        let outgoing = outgoing.map(|link| {
             let target = resolver.resolve(&link.path, &path);
             described(&text, &link, json!({"link": link.path.clone() + &link.part, "vaultSubPath": target}))
         });
@@ -104,6 +110,7 @@ impl Reader for GetLinks {
                 return json!({"vaultSubPath": source});
             };
             let line = &text[lines::start(&text, link.whole.start)..lines::end(&text, link.whole.start)];
+            vault.quote(&source, line);
             described(&text, &link, json!({"vaultSubPath": source, "snippet": clip(line.trim(), LONGEST_QUOTE)}))
         });
         Output::json(&json!({"vaultSubPath": path, "links": outgoing, "backlinks": backlinks}))

@@ -16,6 +16,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 use super::files::{Change, Draft};
+use super::vet::vet;
 use super::{Obsidian, Visit};
 use crate::vault::roots::InVault;
 
@@ -75,7 +76,9 @@ impl<W: Writer> Action<Obsidian> for InVault<W> {
     type Change = Change;
 
     async fn plan(self, obsidian: &Obsidian, call: &Call) -> Result<Plan<Change>> {
-        let draft = move |vault: Visit| self.arguments.draft(&vault, Draft::new(vault.view.reopen()?));
+        let settings = obsidian.services.settings.current();
+        let draft =
+            move |vault: Visit| vet(self.arguments.draft(&vault, Draft::new(vault.view.reopen()?))?, &vault, &settings);
         obsidian.visit(self.vault_root_path, call, draft).await
     }
 
@@ -85,6 +88,10 @@ impl<W: Writer> Action<Obsidian> for InVault<W> {
 
     async fn foresee(change: Change, after: &Overlay, obsidian: &Obsidian, call: &Call) -> Result<Output> {
         change.foresee(after, obsidian, call).await
+    }
+
+    async fn ended(change: Change, obsidian: &Obsidian, call: &Call) -> Result<Option<String>> {
+        change.ended(obsidian, call).await
     }
 
     async fn settle(change: Change, obsidian: &Obsidian, call: &Call) -> Result<Settled> {

@@ -41,11 +41,12 @@ impl Reader for ReadTextFile {
     const NAME: &str = "Obsidian_readTextFile";
     const TITLE: &str = "Read a note";
 
-    fn read(self, Visit { view, memory, .. }: &Visit) -> Result<Output> {
+    fn read(self, vault @ Visit { view, memory, .. }: &Visit) -> Result<Output> {
         let path = names::locate(view, &self.vault_sub_path)?;
         if view.kind(&path)? == Some(Kind::Folder) {
-            let mut listing =
-                serde_json::to_value(Listing::of(view.list(&path)?, None, 5 * PAGE_SIZE).map(find::listed))?;
+            let mut listing = serde_json::to_value(
+                Listing::of(view.list(&path)?, None, 5 * PAGE_SIZE).map(|entry| find::listed(vault, entry)),
+            )?;
             listing["note"] = "This is a folder. Obsidian_listFiles lists its subfolders' files too, by page.".into();
             return Output::json(&listing);
         }
@@ -54,7 +55,10 @@ impl Reader for ReadTextFile {
             return Err(names::missing(view, &path));
         };
         let section = self.heading.as_deref().filter(|heading| !heading.trim().is_empty());
-        let section = section.map(|heading| Section::find(&text, heading)).transpose()?;
+        let section = section
+            .map(|heading| Section::find(&text, heading))
+            .transpose()
+            .inspect_err(|_| vault.quote(&path, &text))?;
         let within = section.as_ref().map_or(0..text.len(), |section| section.body.clone());
         let (part, total_lines) = (self.part(&text, &within), text.lines().count());
         if self.start_line.is_some_and(|line| line > total_lines.max(1)) {
@@ -62,6 +66,7 @@ impl Reader for ReadTextFile {
         }
         let shown = part.start..text.floor_char_boundary(part.end.min(part.start + LONGEST_LINE));
         memory.read(&view.key(&path), &text, shown.clone());
+        vault.quote(&path, &text[part.clone()]);
 
         let content = &text[shown.clone()];
         let mut answer = json!({"vaultSubPath": path, "version": version(text.as_bytes())});

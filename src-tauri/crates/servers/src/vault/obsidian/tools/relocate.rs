@@ -96,6 +96,7 @@ impl Writer for DeleteFile {
         let path = names::movable(&vault.view, &self.vault_sub_path)?;
         let answer = Map::from_iter([("movedTo".to_owned(), json!(draft.trash(&path)?))]);
         let mut plan = draft.finish(Self::TITLE, &path, answer);
+        plan.harm = Some(format!("It deletes {path}."));
         if let Some(text) = vault.view.text(&path).ok().flatten() {
             plan.preview = plan.preview.text("Its text", clip(&text, LONGEST_EXCERPT));
         }

@@ -1,5 +1,9 @@
 //! Who has read text from outside. Whoever wrote that text may now be giving the orders.
 
+pub(crate) mod losses;
+pub(crate) mod marks;
+mod prints;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -8,6 +12,7 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+pub use self::marks::Quotes;
 use crate::caller::Caller;
 use crate::clock::{MINUTE, Millis};
 use crate::db::{json_column, rows};
@@ -69,14 +74,15 @@ impl Trust {
         }
     }
 
-    /// What counts against a call in this chain, latest first. A run is exactly one chain. A client's chains are
+    /// What counts against a call in this chain, latest first and each once. A run is exactly one chain. A client's chains are
     /// inferred, or named by the client, so what it has lately read in any of them counts too.
     pub(crate) async fn read_by(&self, caller: &Caller, chain_id: &str, except_server: &str) -> Result<Vec<Reading>> {
         let lately = self.services.clock.millis() - self.services.settings.current().approvals.distrust();
         let since = if caller.is_agent() { Millis::MAX } else { lately };
         let wanted = (chain_id.to_owned(), caller.id.clone(), since, except_server.to_owned(), MOST_NAMED);
-        let sql = "SELECT reading_json FROM readings WHERE (chain_id = ? OR caller_id = ? AND at > ?)
-                   AND reading_json ->> 'server' != ? ORDER BY seq DESC LIMIT ?";
+        let sql = "SELECT reading_json, max(seq) AS latest FROM readings
+                   WHERE (chain_id = ? OR caller_id = ? AND at > ?) AND reading_json ->> 'server' != ?
+                   GROUP BY reading_json ->> 'what', reading_json ->> 'server' ORDER BY latest DESC LIMIT ?";
         self.services.db.flush().await;
         let read =
             self.services.db.read(move |db| rows(db, sql, wanted, |row| json_column(row, "reading_json"))).await?;

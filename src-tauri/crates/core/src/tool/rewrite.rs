@@ -1,0 +1,62 @@
+//! Text that a plan stores where a later chain may read it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+/// Whose words a [`Rewrite`] adds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Author {
+    Caller,
+    /// Each line says what it said before, as when a link follows a note that moved.
+    Nobody,
+    /// Outside text, whatever the caller has read.
+    Stranger,
+}
+
+/// What an edit does to the words of a text.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Wear {
+    pub words_before: usize,
+    pub words_after: usize,
+    /// By a word's hash: how much more often it occurs afterwards.
+    pub balance: HashMap<u64, i64>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Rewrite {
+    /// Its target's.
+    pub key: String,
+    pub label: String,
+    /// The key under which `before` was stored, where that is another.
+    pub moved_from: Option<String>,
+    pub before: Arc<[u8]>,
+    pub after: Arc<[u8]>,
+    pub author: Author,
+    /// Lines that are the owner's wherever they are copied to, as a template's are.
+    pub boilerplate: String,
+    /// Only the server knows what counts as a word. The gate calls it after outside text, and not otherwise.
+    pub measure: Option<fn(&str, &str) -> Wear>,
+}
+
+impl Rewrite {
+    pub fn new(key: String, label: String, before: Arc<[u8]>, after: Arc<[u8]>) -> Self {
+        let author = Author::Caller;
+        Self { key, label, moved_from: None, before, after, author, boilerplate: String::new(), measure: None }
+    }
+
+    /// Words that belong to no one place, such as a file's name or a commit's message.
+    pub fn remark(words: &str) -> Self {
+        Self::new(String::new(), String::new(), Arc::default(), words.as_bytes().into())
+    }
+
+    /// Before and after. What is not text is empty.
+    pub fn texts(&self) -> [&str; 2] {
+        [&self.before, &self.after].map(|bytes| str::from_utf8(bytes).unwrap_or_default())
+    }
+}
+
+impl PartialEq for Rewrite {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.key, &self.before, &self.after) == (&other.key, &other.before, &other.after)
+    }
+}

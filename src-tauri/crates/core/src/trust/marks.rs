@@ -1,0 +1,118 @@
+//! Outside text stays so once it is stored. Nobody can tell a copy from a paraphrase, so every line that a chain stores
+//! after outside text is marked. The mark is on the line and not in the file: it follows a note that is renamed or
+//! read from git, and counts no more once the line is deleted.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rusqlite::Connection;
+
+use super::prints::{self, Print};
+use crate::tool::{Author, Rewrite};
+use crate::{Result, Services, files};
+
+/// What a tool's answer or error quotes, beyond what its traits say.
+#[derive(Clone, Default)]
+pub struct Quotes(Arc<Mutex<Quoted>>);
+
+#[derive(Default)]
+struct Quoted {
+    is_outside: bool,
+    prints: HashSet<Print>,
+}
+
+impl Quotes {
+    /// For a list that has no items, and other people's words beside them.
+    pub fn outside_text(&self) {
+        self.0.lock().is_outside = true;
+    }
+
+    /// Whole lines that are stored under this key, or `None` when that is not known.
+    pub fn stored(&self, key: Option<&str>, lines: &str) {
+        self.0.lock().prints.extend(prints::of(key, lines));
+    }
+
+    /// What a [remark](Rewrite::remark) may have stored.
+    pub fn remark(&self, words: &str) {
+        self.0.lock().prints.extend(prints::of(Some(""), words).into_iter().filter(|print| print.place.is_none()));
+    }
+
+    /// Forgets what was quoted.
+    pub(crate) async fn hold_outside_text(&self, services: &Services) -> bool {
+        let Quoted { is_outside, prints } = std::mem::take(&mut *self.0.lock());
+        // What cannot be looked up is not trusted.
+        is_outside || !prints.is_empty() && services.db.read(move |db| any_marked(db, &prints)).await.unwrap_or(true)
+    }
+}
+
+/// Lines that take the place of others, and so are outside text if those were.
+struct Succession {
+    added: HashSet<Print>,
+    replaced: HashSet<Print>,
+    is_outside: bool,
+}
+
+/// Call it before the text is stored. A mark on a line that is never stored does no harm.
+pub(crate) async fn mark(services: &Services, rewrites: Vec<Rewrite>, after_outside_text: bool) -> Result<()> {
+    if rewrites.is_empty() {
+        return Ok(());
+    }
+    let all = move || Ok(rewrites.iter().flat_map(|it| successions(it, after_outside_text)).collect::<Vec<_>>());
+    let all = files::blocking(all).await?;
+    let choose = move |db: &Connection| {
+        let mut marks = HashSet::new();
+        for Succession { added, replaced, is_outside } in all {
+            if is_outside || !replaced.is_disjoint(&marks) || any_marked(db, &replaced)? {
+                marks.extend(added);
+            }
+        }
+        Ok(marks)
+    };
+    let marks = services.db.read(choose).await?;
+    if marks.is_empty() {
+        return Ok(());
+    }
+    let insert = move |db: &rusqlite::Transaction| {
+        let mut insert = db.prepare_cached("INSERT OR IGNORE INTO outside_lines VALUES (?, ?)")?;
+        Ok(marks.iter().try_for_each(|print| insert.execute((print.line, print.place.unwrap_or(0))).map(drop))?)
+    };
+    services.db.write(insert).await
+}
+
+fn any_marked(db: &Connection, prints: &HashSet<Print>) -> Result<bool> {
+    let mut find = db.prepare_cached("SELECT 1 FROM outside_lines WHERE line = ?1 AND (?2 IS NULL OR place = ?2)")?;
+    for print in prints {
+        if find.exists((print.line, print.place))? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn successions(rewrite: &Rewrite, after_outside_text: bool) -> Vec<Succession> {
+    let (key, old_key) = (rewrite.key.as_str(), rewrite.moved_from.as_ref().unwrap_or(&rewrite.key).as_str());
+    let between = |before: &str, after: &str, is_outside: bool| {
+        let (old, new) = (prints::of(Some(old_key), before), prints::of(Some(key), after));
+        let added = &(&new - &old) - &prints::of(Some(key), &rewrite.boilerplate);
+        Succession { added, replaced: &old - &new, is_outside }
+    };
+    let [before, after] = rewrite.texts();
+    if rewrite.author == Author::Nobody {
+        let changed = before.lines().zip(after.lines()).filter(|(old, new)| old != new || key != old_key);
+        return changed.map(|(old, new)| between(old, new, false)).collect();
+    }
+    let (before, after) = differing_lines(before, after);
+    let is_outside = after_outside_text || rewrite.author == Author::Stranger;
+    (is_outside || !before.is_empty()).then(|| between(before, after, is_outside)).into_iter().collect()
+}
+
+/// Without the lines that both start and end with, so that a small edit of a long text is cheap.
+fn differing_lines<'a>(before: &'a str, after: &'a str) -> (&'a str, &'a str) {
+    let lines = |text: &'a str| text.split_inclusive('\n');
+    let length = |(old, new): (&str, &str)| (old == new).then_some(old.len());
+    let head: usize = lines(before).zip(lines(after)).map_while(length).sum();
+    let (before, after) = (&before[head..], &after[head..]);
+    let tail: usize = lines(before).rev().zip(lines(after).rev()).map_while(length).sum();
+    (&before[..before.len() - tail], &after[..after.len() - tail])
+}
