@@ -114,7 +114,7 @@ test("a client's token is stored nowhere, and the owner's is for the owner alone
   expect(statSync(join(salver.home, 'run', 'host.json')).mode & 0o077).toBe(0);
 });
 
-test('hand edits to the settings apply at once, and a broken file changes nothing', async ({ salver, connect }) => {
+test('hand edits to the settings need no restart, and a broken file changes nothing', async ({ salver, connect }) => {
   salver.writeSettings('[approvals]\nhold_seconds = 0');
   await salver.json('demo');
   const app = await connect();
@@ -135,8 +135,9 @@ test('hand edits to the settings apply at once, and a broken file changes nothin
   await expect.poll(lookUp).toContain('"paused"');
   expect(await salver.json('call', 'get_order', JSON.stringify(ORDER))).toMatchObject(ORDER);
 
+  await salver.json('stop');
   salver.writeSettings('[policy]\ncreate_refund_ticket = "allow"');
-  await expect.poll(lookUp).toContain('PAID');
+  expect(await lookUp()).toContain('PAID');
   expect(await app.json('create_refund_ticket', REFUND)).toMatchObject({ orderStatus: 'REFUNDING' });
 });
 

@@ -2,7 +2,7 @@
 import { test as base, expect } from '@playwright/test';
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Approval, IssuedClient } from '../../ui/src/api/types.ts';
@@ -43,9 +43,23 @@ export class Salver {
     this.writeSettings('');
   }
 
-  /** Replaces salver.toml. The host always takes a free port. */
+  get settingsFile(): string {
+    return join(this.home, 'salver.toml');
+  }
+
+  /**
+   * Replaces salver.toml, as its owner did a minute ago, so a host that starts takes it at once. One that is running sees
+   * it change: what is stricter holds at once, and the rest after five seconds. The host always takes a free port.
+   */
   writeSettings(toml: string): void {
-    writeFileSync(join(this.home, 'salver.toml'), `port = 0\n${toml}`);
+    writeFileSync(this.settingsFile, `port = 0\n${toml}`);
+    const earlier = new Date(Date.now() - 60_000);
+    utimesSync(this.settingsFile, earlier, earlier);
+  }
+
+  /** Waits until the running host has taken all of a hand edit. A restart is quicker, where the test allows one. */
+  async settled(): Promise<void> {
+    await this.api('GET', '/settings/settled');
   }
 
   spawn(args: string[]): ChildProcessWithoutNullStreams {

@@ -47,6 +47,11 @@ impl Home {
         self.root.join("salver.toml")
     }
 
+    /// The settings that were last in force.
+    pub fn last_good_settings(&self) -> PathBuf {
+        self.data().join("settings.last-good.toml")
+    }
+
     /// While it exists, orders come from the API that it describes.
     pub fn order_backend_file(&self) -> PathBuf {
         self.root.join("order-backend.toml")

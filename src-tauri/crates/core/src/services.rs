@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::clock::Clock;
-use crate::db::{Db, Schema};
+use crate::db::{Db, Schema, lost};
 use crate::events::Events;
 use crate::exports::Exports;
 use crate::home::Home;
@@ -35,7 +35,9 @@ impl Services {
     /// Opens a home, whose lock the caller holds. `schemas` are the servers' tables.
     pub fn open(home: Home, clock: Clock, schemas: &[Schema]) -> Result<Self> {
         home.create()?;
+        lost::refuse_lost(&home)?;
         let db = Db::open(&home.database(), &[&[SCHEMA], schemas].concat())?;
+        lost::note_records(&home)?;
         let events = Events::new(clock.millis());
         let settings = Settings::open(&home, events.clone());
         let exports = Exports::new(home.exports(), db.clone(), events.clone());

@@ -9,6 +9,7 @@ mod child;
 pub mod client;
 pub mod hosted;
 pub mod launch;
+mod leanings;
 pub mod log;
 pub mod mcp;
 pub mod presence;
@@ -77,6 +78,7 @@ impl Host {
         let (lock, services, built_in) = files::blocking(move || {
             let lock = HomeLock::acquire(&home)?;
             let services = Services::open(home, Clock::system(), &schemas())?;
+            services.settings.learn(leanings::all());
             let built_in = BuiltIn::open(&services, move || line.attached().is_some())?;
             Ok((lock, services, built_in))
         })

@@ -1,5 +1,6 @@
 //! SQLite, off the async threads: one writer thread and a few read connections.
 
+pub mod lost;
 mod migrations;
 mod writer;
 

@@ -1,130 +1,297 @@
 //! `salver.toml`: reloaded when it changes, and edited without losing its comments.
 //!
 //! A broken file never loosens a policy: the last good one stays in force, across restarts too. Where there was
-//! none, Salver is paused.
+//! none, Salver is paused. Half of a file can be valid, so of a hand edit only the stricter parts hold until the file
+//! has been still for a while.
 
 mod edit;
+mod stored;
+mod stricter;
 mod values;
+mod watch;
 
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Weak, mpsc};
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
 
-use notify::{RecommendedWatcher, RecursiveMode, Watcher};
-use parking_lot::{Mutex, RwLock};
+use notify::RecommendedWatcher;
+use parking_lot::{Mutex, MutexGuard, RwLock};
 
 pub use self::edit::{Edit, apply as edited};
+pub use self::stored::{Pause, last_good, read};
+pub use self::stricter::{Leaning, Stricter};
 pub use self::values::{Policy, Theme, Values};
 use crate::events::{Event, Events};
 use crate::home::Home;
-use crate::{Error, Result, files};
+use crate::{Code, Error, Result, files};
 
-/// Editors save in several steps; a half-written file must not be read as the settings.
-const QUIET_TIME: Duration = Duration::from_millis(40);
+const STILL_TIME: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
 pub struct Settings(Arc<Shared>);
 
 struct Shared {
-    file: PathBuf,
-    last_good_file: PathBuf,
+    home: Home,
     events: Events,
-    state: RwLock<(Arc<Values>, Option<String>)>,
+    published: RwLock<Published>,
     /// Held from reading the file to publishing it.
-    turn: Mutex<()>,
+    state: Mutex<State>,
     watcher: Mutex<Option<RecommendedWatcher>>,
 }
 
+#[derive(Clone, PartialEq)]
+struct Published {
+    values: Arc<Values>,
+    problem: Option<Error>,
+    is_settled: bool,
+}
+
+struct State {
+    /// What is in force, but for `pauses`. `None` until there has been a good file.
+    accepted: Option<Values>,
+    /// The text of the last good copy.
+    copied: Option<String>,
+    file: FileState,
+    /// Asked for by the owner, and not in the file yet.
+    pauses: Vec<Pause>,
+    leanings: Vec<Leaning>,
+}
+
+enum FileState {
+    InForce,
+    /// Edited by hand, and perhaps not saved whole yet.
+    Changing {
+        text: String,
+        modified: Option<SystemTime>,
+        since: Instant,
+    },
+    Broken(Error),
+}
+
 impl Settings {
+    /// Blocks: for up to five seconds, where the file was edited just now.
     pub fn open(home: &Home, events: Events) -> Self {
-        let last_good_file = home.data().join("settings.last-good.toml");
-        let last_good = last_good_file.exists().then(|| read(&last_good_file).ok()).flatten();
+        let last_good = last_good(home);
+        let mut state = State {
+            copied: last_good.as_ref().map(|values| values.text.clone()),
+            accepted: read_at_start(home, last_good.as_ref()).or(last_good),
+            file: FileState::InForce,
+            pauses: Pause::ALL.into_iter().filter(|pause| pause.marker(home).exists()).collect(),
+            leanings: stricter::of_core(),
+        };
+        state.look(home);
         let shared = Arc::new(Shared {
-            file: home.settings_file(),
-            state: RwLock::new((Arc::new(last_good.unwrap_or_else(Values::paused)), None)),
-            last_good_file,
+            home: home.clone(),
             events,
-            turn: Mutex::default(),
+            published: RwLock::new(state.published()),
+            state: Mutex::new(state),
             watcher: Mutex::default(),
         });
-        match watch(Arc::downgrade(&shared), &shared.file) {
+        shared.publish(&mut shared.state.lock());
+        let watched = Arc::downgrade(&shared);
+        let look = move || {
+            let shared = watched.upgrade()?;
+            shared.reload().time_left()
+        };
+        match watch::watch(&home.settings_file(), look) {
             Ok(watcher) => *shared.watcher.lock() = Some(watcher),
             Err(cause) => tracing::warn!("hand edits to salver.toml will need a restart: {cause}"),
         }
-        shared.reload();
         Self(shared)
     }
 
+    /// Says how the settings of other parts get stricter, so that such edits hold at once.
+    pub fn learn(&self, leanings: Vec<Leaning>) {
+        self.0.state.lock().leanings.extend(leanings);
+    }
+
     pub fn current(&self) -> Arc<Values> {
-        self.0.state.read().0.clone()
+        self.0.published.read().values.clone()
     }
 
-    /// Why the file is not in force, if it is not.
+    /// Why the file is broken, if it is.
     pub fn problem(&self) -> Option<String> {
-        self.0.state.read().1.clone()
+        self.0.published.read().problem.as_ref().map(Error::to_string)
     }
 
-    /// Edits the file as it is on disk now. Edits that would break it are refused.
+    /// Whether the file is whole and in force. Only then is it safe to delete what the settings do not name.
+    pub fn is_settled(&self) -> bool {
+        self.0.published.read().is_settled
+    }
+
+    /// The file's settings, once a hand edit that is under way has taken effect. A broken file is an error.
+    pub async fn settled(&self) -> Result<Arc<Values>> {
+        let shared = self.0.clone();
+        files::blocking(move || shared.settle().map(|_state| shared.published.read().values.clone())).await
+    }
+
+    /// Edits the file, with effect at once. Edits that would break it are refused.
     pub async fn edit(&self, edits: impl FnOnce(&Values) -> Vec<Edit> + Send + 'static) -> Result<()> {
+        self.try_edit(|values| Ok(edits(values))).await
+    }
+
+    /// A hand edit that is under way is waited for: writing half a file back would lose the other half.
+    pub async fn try_edit(&self, edits: impl FnOnce(&Values) -> Result<Vec<Edit>> + Send + 'static) -> Result<()> {
         let shared = self.0.clone();
         files::blocking(move || {
-            let turn = shared.turn.lock();
-            let before = read(&shared.file)?;
-            let after = Values::parse(&edit::apply(&before.text, edits(&before))?)?;
-            files::write_atomic(&shared.file, after.text.as_bytes())?;
-            drop(turn);
-            shared.reload();
+            let mut state = shared.settle()?;
+            let before = state.accepted.clone().unwrap_or_default();
+            state.accepted = Some(stored::write(&shared.home, edit::apply(&before.text, edits(&before)?)?)?);
+            shared.publish(&mut state);
             Ok(())
         })
         .await
     }
+
+    /// Holds at once, whatever state the file is in, and is written into it as soon as it is whole.
+    pub async fn pause(&self, pause: Pause) -> Result<()> {
+        let shared = self.0.clone();
+        files::blocking(move || {
+            let (mut state, marker) = (shared.state.lock(), pause.marker(&shared.home));
+            if !state.pauses.contains(&pause) {
+                state.pauses.push(pause);
+            }
+            shared.publish(&mut state);
+            let marked = files::write_private(&marker, b"");
+            state.look(&shared.home);
+            shared.publish(&mut state);
+            marked.or_else(|cause| match state.pauses.contains(&pause) {
+                true => Err(Error::conflict(format!("The pause holds, but only until Salver stops. {cause}"))),
+                false => Ok(()),
+            })
+        })
+        .await
+    }
+
+    /// A pause that the file itself holds can be lifted only while the file is whole.
+    pub async fn resume(&self, pause: Pause) -> Result<()> {
+        let shared = self.0.clone();
+        let is_in_file = files::blocking(move || {
+            let (mut state, marker) = (shared.state.lock(), pause.marker(&shared.home));
+            if marker.exists() {
+                std::fs::remove_file(&marker).map_err(Error::io("remove", &marker))?;
+            }
+            state.pauses.retain(|other| *other != pause);
+            shared.publish(&mut state);
+            Ok(state.accepted.as_ref().is_none_or(|values| pause.is_in(values)))
+        });
+        if is_in_file.await? { self.edit(move |_| vec![pause.edit(false)]).await } else { Ok(()) }
+    }
+}
+
+/// The file, unless it is broken or still changing. No watcher has seen it, so its time says how long it has been still.
+fn read_at_start(home: &Home, last_good: Option<&Values>) -> Option<Values> {
+    let (written, modified) = (read(home).ok()?, stored::modified(home));
+    if last_good.is_none_or(|good| good.tables() == written.tables()) {
+        return Some(written);
+    }
+    let age = modified.and_then(|time| time.elapsed().ok()).unwrap_or_default();
+    std::thread::sleep(STILL_TIME.saturating_sub(age));
+    (stored::modified(home) == modified).then_some(written)
 }
 
 impl Shared {
-    fn reload(&self) {
-        let _turn = self.turn.lock();
-        let before = self.state.read().clone();
-        let after = match read(&self.file) {
-            Ok(values) => (Arc::new(values), None),
-            Err(error) => (before.0.clone(), Some(error.to_string())),
+    fn reload(&self) -> MutexGuard<'_, State> {
+        let mut state = self.state.lock();
+        state.look(&self.home);
+        self.publish(&mut state);
+        state
+    }
+
+    fn settle(&self) -> Result<MutexGuard<'_, State>> {
+        const TRIES: usize = 3;
+        for _ in 0..TRIES {
+            let state = self.reload();
+            if let FileState::Broken(problem) = &state.file {
+                return Err(problem.clone());
+            }
+            let Some(time_left) = state.time_left() else { return Ok(state) };
+            drop(state);
+            std::thread::sleep(time_left);
+        }
+        Err(Error::new(
+            Code::Unavailable,
+            "Another program keeps changing salver.toml. Try again when it has finished.",
+        ))
+    }
+
+    fn publish(&self, state: &mut State) {
+        // The copy comes first, so that what has been in force is never forgotten.
+        if let Some(text) = state.accepted.as_ref().map(|it| &it.text).filter(|it| state.copied.as_ref() != Some(*it)) {
+            match files::write_private(&self.home.last_good_settings(), text.as_bytes()) {
+                Ok(()) => state.copied = Some(text.clone()),
+                Err(error) => tracing::warn!("{error}"),
+            }
+        }
+        let now = state.published();
+        let before = std::mem::replace(&mut *self.published.write(), now.clone());
+        if now != before {
+            self.events.emit(Event::Settings);
+        }
+    }
+}
+
+impl State {
+    /// Reads the file, and accepts as much of it as may hold by now.
+    fn look(&mut self, home: &Home) {
+        let (written, modified) = match read(home) {
+            Ok(written) => (written, stored::modified(home)),
+            Err(problem) => {
+                if !matches!(&self.file, FileState::Broken(known) if *known == problem) {
+                    tracing::warn!("the settings are not in force: {problem}");
+                }
+                self.file = FileState::Broken(problem);
+                return;
+            }
         };
-        if after == before {
-            return;
-        }
-        *self.state.write() = after.clone();
-        self.events.emit(Event::Settings);
-        if let Some(problem) = &after.1 {
-            tracing::warn!("the settings are not in force: {problem}");
-        } else if let Err(error) = files::write_atomic(&self.last_good_file, after.0.text.as_bytes()) {
-            tracing::warn!("{error}");
+        let is_known = self.accepted.as_ref().is_some_and(|accepted| accepted.text == written.text);
+        let since = match &self.file {
+            FileState::Changing { text, modified: then, since } if *text == written.text && *then == modified => {
+                Some(*since).filter(|since| since.elapsed() < STILL_TIME)
+            }
+            FileState::InForce | FileState::Broken(_) if is_known => None,
+            _ => Some(Instant::now()),
+        };
+        if let Some(since) = since {
+            self.accepted = self.accepted.as_ref().map(|old| stricter::tightened(old, &written, &self.leanings));
+            self.file = FileState::Changing { text: written.text, modified, since };
+        } else {
+            self.accepted = Some(self.write_pauses(home, written));
+            self.file = FileState::InForce;
         }
     }
-}
 
-fn read(file: &Path) -> Result<Values> {
-    let text = files::read_optional(file).map_err(|cause| Error::invalid(format!("{cause}. Save it as UTF-8.")))?;
-    Values::parse(&text.unwrap_or_default())
-}
-
-/// Watches folders, not the file, because editors replace it by renaming.
-fn watch(shared: Weak<Shared>, file: &Path) -> notify::Result<RecommendedWatcher> {
-    let places = [file.to_owned(), files::link_target(file)];
-    let names = places.clone().map(|place| place.file_name().map(ToOwned::to_owned));
-    let (changed, changes) = mpsc::channel();
-    let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-        let ours = |path: &PathBuf| names.iter().any(|name| name.as_deref() == path.file_name());
-        if event.is_ok_and(|event| event.need_rescan() || !event.kind.is_access() && event.paths.iter().any(ours)) {
-            let _ = changed.send(());
+    /// Where the file cannot be written, the pauses go on holding beside it.
+    fn write_pauses(&mut self, home: &Home, written: Values) -> Values {
+        if self.pauses.is_empty() {
+            return written;
         }
-    })?;
-    for folder in places.iter().filter_map(|place| place.parent()) {
-        watcher.watch(folder, RecursiveMode::NonRecursive)?;
+        let Ok(paused) = self.with_pauses(&written).and_then(|text| stored::write(home, text)) else { return written };
+        for pause in self.pauses.drain(..) {
+            let _ = std::fs::remove_file(pause.marker(home));
+        }
+        paused
     }
-    std::thread::Builder::new().name("salver-settings".into()).spawn(move || {
-        while changes.recv().is_ok() {
-            while changes.recv_timeout(QUIET_TIME).is_ok() {}
-            shared.upgrade().inspect(|shared| shared.reload());
+
+    fn with_pauses(&self, values: &Values) -> Result<String> {
+        edit::apply(&values.text, self.pauses.iter().map(|pause| pause.edit(true)).collect())
+    }
+
+    /// Until a hand edit holds whole.
+    fn time_left(&self) -> Option<Duration> {
+        let FileState::Changing { since, .. } = &self.file else { return None };
+        Some(STILL_TIME.saturating_sub(since.elapsed()))
+    }
+
+    fn published(&self) -> Published {
+        let values = match &self.accepted {
+            Some(accepted) if self.pauses.is_empty() => Some(accepted.clone()),
+            Some(accepted) => self.with_pauses(accepted).and_then(|text| Values::parse(&text)).ok(),
+            None => None,
+        };
+        Published {
+            values: Arc::new(values.unwrap_or_else(Values::paused)),
+            problem: if let FileState::Broken(problem) = &self.file { Some(problem.clone()) } else { None },
+            is_settled: matches!(self.file, FileState::InForce),
         }
-    })?;
-    Ok(watcher)
+    }
 }

@@ -189,9 +189,10 @@ impl Values {
         Ok(Self { text: text.to_owned(), tables: toml_edit::de::from_str(body).map_err(located)?, ..values })
     }
 
-    /// What holds while no good file has ever been read.
+    /// What holds while no good file has ever been read. The port is not known either, and the usual one may be
+    /// another Salver's.
     pub(super) fn paused() -> Self {
-        Self { paused: true, ..Self::default() }
+        Self { paused: true, port: 0, ..Self::default() }
     }
 
     /// The file's top-level names that mean nothing, each with a hint.

@@ -8,7 +8,7 @@ use axum::{Json, Router};
 use rust_decimal::Decimal;
 use salver_agents::settings::AgentSettings;
 use salver_core::Error;
-use salver_core::settings::Edit;
+use salver_core::settings::{Edit, Pause};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -81,11 +81,10 @@ async fn change(State(app): State<App>, Json(change): Json<AgentPreferencesChang
                 Edit::set(&["agents", "folder"], folder)
             }
         }),
-        change.paused.map(|paused| Edit::set(&["agents", "paused"], paused)),
         change.daily_budget_usd.map(|dollars| Edit::set_number(&["agents", "daily_budget_usd"], dollars)),
         change.max_cost_usd.map(|dollars| Edit::set_number(&["agents", "max_cost_usd"], dollars)),
     ];
-    app.services().settings.edit(|_| edits.into_iter().flatten().collect()).await?;
+    super::settings::save(&app, (Pause::Agents, change.paused), edits.into_iter().flatten().collect()).await?;
     show(State(app)).await
 }
 

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use axum::extract::State;
 use axum::routing::get;
 use axum::{Json, Router};
+use salver_core::Result;
 use salver_core::db::variant_name;
-use salver_core::settings::{Edit, Theme};
+use salver_core::settings::{Edit, Pause, Theme};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -47,7 +48,7 @@ pub struct PreferencesChange {
 }
 
 pub(super) fn routes() -> Router<App> {
-    Router::new().route("/settings", get(show).patch(change))
+    Router::new().route("/settings", get(show).patch(change)).route("/settings/settled", get(settled))
 }
 
 async fn show(State(app): State<App>) -> Json<Preferences> {
@@ -69,7 +70,6 @@ async fn show(State(app): State<App>) -> Json<Preferences> {
 async fn change(State(app): State<App>, Json(change): Json<PreferencesChange>) -> Reply<Preferences> {
     let edits = [
         change.port.map(|port| Edit::set(&["port"], i64::from(port))),
-        change.paused.map(|paused| Edit::set(&["paused"], paused)),
         change.hold_seconds.map(|seconds| Edit::set_number(&["approvals", "hold_seconds"], seconds)),
         change.expire_hours.map(|hours| Edit::set_number(&["approvals", "expire_hours"], hours)),
         change.distrust_minutes.map(|minutes| Edit::set_number(&["approvals", "distrust_minutes"], minutes)),
@@ -78,8 +78,25 @@ async fn change(State(app): State<App>, Json(change): Json<PreferencesChange>) -
         change.theme.map(|theme| Edit::set(&["window", "theme"], variant_name(theme))),
         change.first_run_done.map(|done| Edit::set(&["window", "first_run_done"], done)),
     ];
-    app.services().settings.edit(|_| edits.into_iter().flatten().collect()).await?;
+    save(&app, (Pause::Everything, change.paused), edits.into_iter().flatten().collect()).await?;
     Ok(show(State(app)).await)
+}
+
+/// A pause comes first, so that nothing else can keep it from holding.
+pub(super) async fn save(app: &App, (pause, is_on): (Pause, Option<bool>), edits: Vec<Edit>) -> Result<()> {
+    let settings = &app.services().settings;
+    if is_on == Some(true) {
+        settings.pause(pause).await?;
+    }
+    if !edits.is_empty() {
+        settings.edit(|_| edits).await?;
+    }
+    if is_on == Some(false) { settings.resume(pause).await } else { Ok(()) }
+}
+
+/// Answers once a hand edit that is under way has taken effect.
+async fn settled(State(app): State<App>) -> Reply<()> {
+    Ok(Json(app.services().settings.settled().await.map(drop)?))
 }
 
 #[cfg(test)]

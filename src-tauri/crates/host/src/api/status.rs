@@ -46,11 +46,7 @@ async fn status(State(app): State<App>) -> Reply<Status> {
 
 fn problems(app: &App) -> Vec<String> {
     let settings = &app.services().settings;
-    let meanwhile = if settings.current().paused {
-        "Salver stays paused until it is mended"
-    } else {
-        "The last good settings stay in force"
-    };
+    let meanwhile = if settings.current().paused { "Salver is paused" } else { "The last good settings stay in force" };
     let broken = settings.problem().map(|problem| format!("{problem}. {meanwhile}."));
     let servers = app.gate.catalog.servers();
     let tools: Vec<_> = servers.iter().flat_map(|listed| &listed.tools).map(|tool| tool.spec().name.as_str()).collect();

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use rusqlite::Connection;
-use salver_core::db::open_alone;
+use salver_core::db::{lost, open_alone};
 use salver_core::home::Home;
 use salver_core::settings::{self, Edit, Values};
 use salver_core::{Error, Result, files, restored};
@@ -47,7 +47,7 @@ impl Staged {
         let folder = tempfile::tempdir_in(home.backups())?;
         extract(file, folder.path()).map_err(|cause| unsound(format!("{cause}.")))?;
         let database = folder.path().join(DATABASE);
-        if !database.is_file() {
+        if !database.is_file() || lost::is_empty(&database) {
             return Err(unsound("it is not a backup of Salver's.".into()));
         }
         let schemas = [vec![salver_core::services::SCHEMA], crate::schemas()].concat();
@@ -62,9 +62,11 @@ impl Staged {
     pub fn put_in_place(self) -> Result<Restored> {
         let Self { home, folder, db } = self;
         let (_lock, now, mut warnings) = (HomeLock::acquire(&home)?, jiff::Timestamp::now(), Vec::new());
-        if home.database().exists()
-            && let Err(cause) = carry_over(&db, &home.database())
-        {
+        let carried = match lost::is_empty(&home.database()) {
+            true => lost::refuse_lost(&home).map_err(|_| Error::conflict("It is empty or missing.")),
+            false => carry_over(&db, &home.database()),
+        };
+        if let Err(cause) = carried {
             warnings.push(format!("Revocations, rules and refunds from after the backup may be lost. Check `salver client list`, and your refunds. The replaced database could not be read: {cause}"));
         }
         let (unknown_requests, paused_rules) = restored::disarm(&db, now.as_millisecond())?;
@@ -76,7 +78,7 @@ impl Staged {
                 files::write_private(&folder.path().join(name), &fs::read(entry.path())?)?;
             }
         }
-        let reviewed = review_settings(&folder.path().join("salver.toml"), &home.settings_file());
+        let reviewed = review_settings(&folder.path().join("salver.toml"), &home);
         warnings.extend(reviewed.unwrap_or_else(|fault| Some(fault.to_string())));
 
         let replaced = home.backups().join(salver_core::ids::new_id(&now.strftime("replaced-%Y-%m-%d").to_string()));
@@ -121,10 +123,11 @@ fn carry_over(db: &Connection, present: &Path) -> Result<()> {
 }
 
 /// Keeps a pause, and gives a warning where the settings change.
-fn review_settings(staged: &Path, present: &Path) -> Result<Option<String>> {
-    let read = |file| files::read_optional(file).map(Option::unwrap_or_default);
-    let (mut text, present) = (read(staged)?, read(present).unwrap_or_default());
-    if !Values::parse(&text)?.paused && Values::parse(&present).is_ok_and(|values| values.paused) {
+fn review_settings(staged: &Path, home: &Home) -> Result<Option<String>> {
+    let read = |file: &Path| files::read_optional(file).map(Option::unwrap_or_default);
+    let (mut text, present) = (read(staged)?, read(&home.settings_file()).unwrap_or_default());
+    let in_force = settings::read(home).ok().or_else(|| settings::last_good(home));
+    if !Values::parse(&text)?.paused && in_force.is_some_and(|values| values.paused) {
         text = settings::edited(&text, vec![Edit::set(&["paused"], true)])?;
         files::write_private(staged, text.as_bytes())?;
     }

@@ -7,8 +7,7 @@ use salver_agents::{AgentState, AgentView};
 use salver_core::home::Home;
 use salver_core::secrets::{SecretStore, StoredSecret};
 use salver_core::server::Readiness;
-use salver_core::settings::Values;
-use salver_core::{Code, Error, Result, files};
+use salver_core::{Code, Error, Result};
 use salver_host::api::order_backend::Summary;
 use salver_host::api::secrets::{SecretStorage, SecretUse};
 use salver_host::api::status::Status;
@@ -64,12 +63,16 @@ pub fn run(context: &Context) -> Result<()> {
     let spinner = print::spinner("Checking");
     let (home, api) = (&context.home, context.api());
     let mut checks = vec![home_folder(home), settings(home)];
-    if salver_core::db::is_damaged(&home.database()) {
+    if let Err(lost) = salver_core::db::lost::refuse_lost(home) {
+        checks.push(Failed.of("database", "The records are lost.").advise(lost.message));
+    } else if salver_core::db::is_damaged(&home.database()) {
         let advice = "`salver restore FILE` puts a backup in its place, and keeps this one.";
         checks.push(Failed.of("database", format!("{} is damaged.", home.database().display())).advise(advice));
     }
     match &api {
         Ok(api) => {
+            // What is checked is the file as the owner has just saved it. A broken one is reported above.
+            let _ = api.get::<()>(&["settings", "settled"]);
             let parts = [
                 ("host", host(api, &checks[1])),
                 ("stdio", stdio(home)),
@@ -120,9 +123,9 @@ fn home_folder(home: &Home) -> Check {
 /// Read here and not by the host, so that it is checked even when no host starts.
 fn settings(home: &Home) -> Check {
     let file = home.settings_file();
-    match files::read_optional(&file).and_then(|text| text.as_deref().map(Values::parse).transpose()) {
-        Ok(Some(_)) => Passed.of("settings", "salver.toml is valid."),
-        Ok(None) => Passed.of("settings", "There is no salver.toml, so the defaults hold."),
+    match salver_core::settings::read(home) {
+        Ok(_) if file.exists() => Passed.of("settings", "salver.toml is valid."),
+        Ok(_) => Passed.of("settings", "There is no salver.toml, so the defaults hold."),
         Err(error) => Failed.of("settings", error.to_string()).advise(format!(
             "Correct {}. Until then the last good settings hold, or else Salver is paused.",
             file.display()
@@ -146,7 +149,7 @@ fn host(api: &ApiClient, settings: &Check) -> Result<Vec<Check>> {
     }
     let others = problems.into_iter().filter(|problem| !problem.starts_with(&settings.finding));
     checks.extend(others.zip(1..).map(|(problem, number)| {
-        Warning.of(format!("problem-{number}"), problem).advise("Change that in salver.toml. It holds at once.")
+        Warning.of(format!("problem-{number}"), problem).advise("Change that in salver.toml. It needs no restart.")
     }));
     Ok(checks)
 }

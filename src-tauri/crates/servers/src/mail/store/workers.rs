@@ -90,7 +90,7 @@ impl Mail {
         for worker in self.workers()?.iter().filter(|worker| worker.standing.borrow().fault.is_some()) {
             worker.nudge();
         }
-        if !self.copy.exists() || self.services.settings.problem().is_some() {
+        if !self.copy.exists() || !self.services.settings.is_settled() {
             return Ok(());
         }
         // A removed account's mail leaves the disk.
