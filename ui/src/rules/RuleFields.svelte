@@ -94,7 +94,8 @@
     <input type="checkbox" bind:checked={draft.despiteCautions} />
     Also when the tool would have me look, as when it cannot be undone
   </label>
-{:else if allows && sendsToItsServer}
+{/if}
+{#if allows && (sendsToItsServer || start?.despiteOutsideText)}
   <label class="row">
     <input type="checkbox" bind:checked={draft.despiteOutsideText} />
     Also after it has read mail, a web page or a hosted server's answer
