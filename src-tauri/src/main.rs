@@ -40,6 +40,7 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
+    salver_host::readers::serve_if_asked();
     run(Arguments::parse()).unwrap_or_else(|error| {
         report(&error);
         ExitCode::FAILURE

@@ -1,6 +1,5 @@
 // Past each limit there is a clear refusal, and the host stays small and answers.
 import { mergeTests } from '@playwright/test';
-import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
@@ -10,18 +9,14 @@ import { deflateSync } from 'node:zlib';
 import type { CallDetail, CallSummary } from '../../ui/src/api/types.ts';
 import { test as withAgents } from '../support/agents.ts';
 import { filesHolding, moodyServer, section } from '../support/hosted.ts';
-import { account, expect, idOf, letter, NO_HOLD, test as withMail } from '../support/mail.ts';
+import { account, expect, NO_HOLD, test as withMail } from '../support/mail.ts';
 import { refund } from '../support/mcp.ts';
+import { capMemory } from '../support/memory.ts';
 import { call, say } from '../support/model.ts';
 import { serveSite } from '../support/site.ts';
 
 const test = mergeTests(withAgents, withMail);
 const MIB = 1 << 20;
-
-/** From here on, a process that allocates more than this is killed. */
-function capMemory(pid: number | undefined, mebibytes: number): void {
-  if (process.platform === 'linux') execFileSync('prlimit', [`--pid=${pid}`, `--data=${mebibytes * MIB}`]);
-}
 
 test('a request that is too large or too deep is refused, and the next is answered', async ({ salver }) => {
   const { token } = await salver.addClient('big');
@@ -90,10 +85,6 @@ test('a note, an attachment, an import, an archive and a response that are too l
     truncateSync(path, mebibytes * MIB);
     return path;
   };
-  const twice = deflateSync(deflateSync(Buffer.alloc(300 * MIB), { level: 1 }));
-  const pdf = Buffer.concat([Buffer.from('%PDF-1.4\n1 0 obj<</Filter[/FlateDecode/FlateDecode]>>stream\n'), twice]);
-  const parts = `--b\r\nContent-Type: application/pdf; name=a.pdf\r\nContent-Disposition: attachment\r\nContent-Transfer-Encoding: base64\r\n\r\n${pdf.toString('base64')}\r\n--b--\r\n`;
-  dovecot.deliver(letter('Invoice', parts, { 'Content-Type': 'multipart/mixed; boundary=b' }));
   const app = await connect();
   capMemory(salver.address.pid, 400);
 
@@ -103,11 +94,6 @@ test('a note, an attachment, an import, an archive and a response that are too l
   const { exportId } = await app.json('Obsidian_exportFile', { vaultSubPath: 'film.mp4' });
   const mail = { to: ['ann@shop.test'], subject: 'Film', body: 'Here.', attachmentExportIds: [exportId] };
   expect((await app.error('Email_sendMessage', mail)).message).toContain('18 MiB');
-  const emailId = await idOf(app, 'Invoice');
-  const { attachments } = await app.json<{ attachments: { attachmentId: string }[] }>('Email_getMessage', { emailId });
-  expect(
-    (await app.error('Email_readAttachment', { emailId, attachmentId: attachments[0]?.attachmentId })).message,
-  ).toContain('256 MiB');
   expect((await app.error('Http_get', { url: `${site.url}/bomb` })).message).toContain('20 MiB');
   expect((await salver.run(['orders', 'import', sparse(join(salver.scratch, 'a.csv'), 2000)])).stderr).toContain(
     '64 M',

@@ -12,8 +12,13 @@ use salver_host::{Host, Options};
 /// The tools that change the catalog reach it through this.
 static GATE: std::sync::OnceLock<salver_core::gate::Gate> = std::sync::OnceLock::new();
 
+fn main() -> Result<()> {
+    salver_host::readers::serve_if_asked();
+    serve()
+}
+
 #[tokio::main]
-async fn main() -> Result<()> {
+async fn serve() -> Result<()> {
     let home = Home::locate()?;
     salver_host::log::start(&home)?;
     let options = Options { servers: vec![Arc::new(library::Fixture::default())], ..Options::default() };

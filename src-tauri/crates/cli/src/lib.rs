@@ -137,6 +137,7 @@ fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
 }
 
 pub fn main() -> ExitCode {
+    salver_host::readers::serve_if_asked();
     let Arguments { json, command } = Arguments::parse();
     match Home::locate().and_then(|home| run(command, &Context { home, json })) {
         Ok(()) => ExitCode::SUCCESS,

@@ -24,6 +24,7 @@ use salver_core::home::Home;
 use salver_core::server::Server;
 use salver_core::{Result, Services, files};
 use salver_servers::BuiltIn;
+pub use salver_servers::readers;
 use tokio_util::sync::CancellationToken;
 
 use self::api::auth::OwnerKeys;

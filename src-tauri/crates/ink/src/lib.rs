@@ -18,7 +18,7 @@ pub use self::draw::raster::{Raster, RasterError, thumbnail};
 pub use self::geometry::Rect;
 pub use self::page::{Highlight, Page, Point, Stroke};
 pub use self::pen::{Colour, Pen};
-pub use self::read::{ReadError, is_cut_short, read, substance};
+pub use self::read::{ReadError, SIGNATURE, is_cut_short, read, substance};
 pub use self::sheet::{Paper, Sheet, Surroundings};
 pub use self::text::fonts::{Glyph, OtherFonts};
 pub use self::text::{Style, Text};

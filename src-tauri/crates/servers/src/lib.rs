@@ -1,11 +1,11 @@
 //! The built-in MCP servers, one folder each. A server imports no other server.
 
 pub mod contacts;
-mod html;
 pub mod http;
 pub mod mail;
 pub mod openapi;
 pub mod orders;
+pub mod readers;
 pub mod remarkable;
 pub mod remote;
 pub mod system;

@@ -66,6 +66,10 @@ impl Client {
             .user_agent(concat!("salver/", env!("CARGO_PKG_VERSION")))
             // A redirect would take the key along.
             .redirect(reqwest::redirect::Policy::none())
+            // Answers are small, and a packed one could unpack to any size.
+            .no_gzip()
+            .no_brotli()
+            .no_deflate()
             // llama.cpp closes a connection that it has promised to keep.
             .pool_max_idle_per_host(0)
             .connect_timeout(Duration::from_secs(10))

@@ -44,6 +44,16 @@ impl Db {
         Ok(result.await.map_err(Error::internal)??)
     }
 
+    /// Lets go of the file, so that it can be deleted. No clone may be used afterwards.
+    pub async fn close(self) -> Result<()> {
+        let (reply, closed) = oneshot::channel();
+        self.readers.lock().clear();
+        self.writer.send(Job::Now(Box::new(move |connection| {
+            let _ = reply.send(Connection::open_in_memory().map(|nowhere| *connection = nowhere));
+        })));
+        Ok(closed.await.map_err(Error::internal)??)
+    }
+
     /// Writes one consistent snapshot to a new file, without holding up writes.
     pub async fn copy_to(&self, file: PathBuf) -> Result<()> {
         self.flush().await;

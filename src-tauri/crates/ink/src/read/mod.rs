@@ -10,7 +10,8 @@ mod text;
 
 use crate::Page;
 
-pub(crate) const SIGNATURE: &[u8] = b"reMarkable .lines file, version=";
+/// How a page's file begins, whatever its version.
+pub const SIGNATURE: &[u8] = b"reMarkable .lines file, version=";
 pub(crate) const HEADER_LENGTH: usize = 43;
 const MOST_WARNINGS: usize = 10;
 

@@ -9,6 +9,7 @@ use salver_core::events::Event;
 use salver_core::tool::Progress;
 use salver_core::{Error, Result, files, ids, suggest};
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use tokio::sync::MutexGuard;
 
 use super::account::Account;
@@ -32,6 +33,25 @@ pub struct State {
     discovered_at: Option<Millis>,
     #[serde(skip)]
     pub fault: Option<Fault>,
+}
+
+/// The cache's file. One whose digest is wrong is passed over, so damage never turns into a wrong number or address.
+#[derive(Serialize, Deserialize)]
+struct Kept {
+    digest: String,
+    state: Box<RawValue>,
+}
+
+impl Kept {
+    fn write(state: &State) -> serde_json::Result<Vec<u8>> {
+        let state = serde_json::value::to_raw_value(state)?;
+        serde_json::to_vec(&Self { digest: ids::digest(state.get()), state })
+    }
+
+    fn read(file: &[u8]) -> Option<State> {
+        let Self { digest, state } = serde_json::from_slice(file).ok()?;
+        serde_json::from_str(state.get()).ok().filter(|_| digest == ids::digest(state.get()))
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -235,7 +255,7 @@ impl Contacts {
 
     /// It is only a cache, so a failure costs a longer sync.
     pub(super) async fn keep(&self, state: &State) {
-        let (file, json) = (self.file(), serde_json::to_vec(state));
+        let (file, json) = (self.file(), Kept::write(state));
         if let Err(error) = files::blocking(move || files::write_private(&file, &json?)).await {
             tracing::warn!("{error}");
         }
@@ -244,8 +264,7 @@ impl Contacts {
     async fn loaded(&self, account: &Account) -> MutexGuard<'_, State> {
         let (mut state, identity) = (self.state.lock().await, account.identity());
         if state.identity != identity {
-            let kept =
-                tokio::fs::read(self.file()).await.ok().and_then(|json| serde_json::from_slice::<State>(&json).ok());
+            let kept = tokio::fs::read(self.file()).await.ok().and_then(|json| Kept::read(&json));
             *state = kept.filter(|kept| kept.identity == identity).unwrap_or(State { identity, ..State::default() });
         }
         state

@@ -11,7 +11,7 @@ use salver_core::{Code, Error, Result, files, ids};
 
 use super::Mail;
 use super::message::email_id;
-use super::store::{Arrival, STORE};
+use super::store::{Arrival, CopyFile, STORE};
 
 /// No address, so no account's key.
 pub(super) const ACCOUNT: &str = "inbound";
@@ -59,25 +59,26 @@ impl Mail {
             }
         };
         files::blocking(keep).await?;
-        self.store_inbound(&id).await?;
+        self.store_inbound(&*self.copy.db().await?, &id).await?;
         self.services.events.emit(Event::Data { server: STORE.into() });
         Ok(id)
     }
 
-    /// Puts those that the copy lacks back in it, once after each start.
+    /// Puts those that the copy lacks back in it, once after each start, and for each new copy.
     pub(super) async fn index_inbound(&self) -> Result<()> {
+        let copy = self.copy.db().await?;
         let index = async || {
             let Ok(mut entries) = tokio::fs::read_dir(self.inbound_folder()).await else { return Ok(()) };
             while let Some(entry) = entries.next_entry().await? {
                 if let Some(id) = entry.file_name().to_str().and_then(|name| name.strip_suffix(".eml"))
                     && self.stored_head(id).await?.is_none()
                 {
-                    self.store_inbound(id).await?;
+                    self.store_inbound(&copy, id).await?;
                 }
             }
             Ok(())
         };
-        self.copy.has_inbound.get_or_try_init(index).await.copied()
+        copy.has_inbound.get_or_try_init(index).await.copied()
     }
 
     /// Its bytes, and when it came.
@@ -89,10 +90,10 @@ impl Mail {
         Ok((bytes, jiff::Timestamp::try_from(written).map_or(0, |at| at.as_millisecond())))
     }
 
-    async fn store_inbound(&self, id: &str) -> Result<()> {
+    async fn store_inbound(&self, copy: &CopyFile, id: &str) -> Result<()> {
         let ((bytes, received_at), id) = (self.read_inbound(id).await?, id.to_owned());
-        let arrival = files::blocking(move || Ok(Arrival::read(id, &bytes, received_at))).await?;
-        self.copy.add(ACCOUNT, vec![arrival], true).await
+        let arrival = files::blocking(move || Arrival::read(id, &bytes, received_at)).await?;
+        self.copy.add(copy, ACCOUNT, vec![arrival], true).await
     }
 
     fn inbound_folder(&self) -> PathBuf {

@@ -212,7 +212,7 @@ impl SignIns {
         let request = request.header(ACCEPT, "application/json").body(form.query().unwrap_or_default().to_owned());
         let response = request.send().await.map_err(|cause| Fault::of_request(server, &cause))?;
         let status = response.status();
-        let answer: Answer = response.json().await.unwrap_or_default();
+        let answer: Answer = crate::remote::body::json_or_default(response).await;
         let Some(token) = answer.access_token else {
             return Err(if answer.error.is_empty() || status.is_server_error() || status.as_u16() == 429 {
                 Fault::new(FaultKind::Busy, format!("{server} gave no token ({status}). Try again later."))

@@ -58,15 +58,15 @@ impl Remarkable {
         let document = self.document(id).await?;
         let index = document.index_of(number)?;
         let framing = if is_thumbnail { Framing::Thumbnail } else { Framing::Whole { width: None } };
-        self.at_easel(move || Ok(document.draw(index, &document.leaf(index).page, framing)?.png)).await
+        self.at_easel(move || Ok(document.draw(index, framing)?.png)).await
     }
 
     pub async fn words(&self, id: &str, number: i64) -> Result<Words> {
         let document = self.document(id).await?;
         let index = document.index_of(number)?;
         files::blocking(move || {
-            let page = document.leaf(index).page;
-            Ok(document.words(index, &page, page.warnings.iter().cloned().chain(document.pdf_problem(index)).collect()))
+            let leaf = document.leaf(index)?;
+            Ok(document.words(index, &leaf, leaf.warnings.iter().cloned().chain(document.pdf_problem(index)).collect()))
         })
         .await
     }

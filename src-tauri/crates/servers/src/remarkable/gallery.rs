@@ -12,7 +12,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::library::Document;
-use super::picture::THUMBNAIL_WIDTH;
+use super::picture::Shrink;
 use super::{Remarkable, Words};
 
 /// Each page's latest export.
@@ -96,8 +96,9 @@ impl Remarkable {
         if !is_thumbnail {
             return Ok(png);
         }
-        let damaged = move |cause| Error::conflict(format!("{} is damaged: {cause}", path.display()));
-        self.at_easel(move || salver_ink::thumbnail(&png, THUMBNAIL_WIDTH).map_err(damaged)).await
+        let damaged =
+            move |cause: salver_documents::Refusal| Error::conflict(format!("{} is damaged: {cause}", path.display()));
+        self.at_easel(move || Ok(salver_documents::run(Shrink(png))?.map_err(damaged)?.into_vec())).await
     }
 
     pub async fn exported_words(&self, export_id: String) -> Result<Words> {

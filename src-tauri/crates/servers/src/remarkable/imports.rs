@@ -21,7 +21,13 @@ static TURN: Mutex<()> = Mutex::new(());
 impl Remarkable {
     /// A document that was imported before is replaced, unless that would put an older version in its place.
     pub async fn import(&self, file_name: String, bytes: Vec<u8>) -> Result<Summary> {
-        self.import_with(file_name.clone(), move |folder| archive::unpack(&file_name, &bytes, folder)).await
+        let name = file_name.clone();
+        let unpack = move |folder: &Path| {
+            let file = folder.with_extension("archive");
+            fs::write(&file, bytes).map_err(Error::io("write", &file))?;
+            archive::unpack(&name, &file, folder)
+        };
+        self.import_with(file_name, unpack).await
     }
 
     pub(super) async fn import_with(

@@ -9,6 +9,7 @@ mod fonts;
 mod freshness;
 pub mod gallery;
 mod imports;
+pub(crate) mod jobs;
 mod library;
 mod news;
 mod picture;
@@ -31,6 +32,7 @@ use salver_core::server::{About, Readiness, Server};
 use salver_core::settings::Values;
 use salver_core::tool::{Tool, Toolbox};
 use salver_core::{Error, Result, Services, files};
+use salver_documents::cores;
 use tokio::sync::Semaphore;
 
 pub use self::browse::{Catalogue, Contents};
@@ -51,10 +53,6 @@ pub struct Remarkable {
     has_imports: Arc<AtomicBool>,
     /// One permit for each core, which bounds the pictures in memory too.
     easels: Arc<Semaphore>,
-}
-
-fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
 }
 
 impl Remarkable {

@@ -8,8 +8,8 @@ use salver_core::clock::Millis;
 use salver_core::db::{Schema, rows};
 use salver_core::{Result, files};
 
+use super::Remarkable;
 use super::library::Document;
-use super::{Remarkable, words};
 
 pub const SCHEMA: Schema = Schema { owner: "remarkable", steps: &[include_str!("001.sql")] };
 
@@ -48,8 +48,13 @@ impl PageState {
         Ok((row.get("page_id")?, state))
     }
 
-    fn read(document: &Document, index: usize, (stamp, written_at): (String, Millis), before: Option<&Self>) -> Self {
-        let (leaf, listed_at) = (document.leaf(index), document.pages[index].modified_at);
+    fn read(
+        document: &Document,
+        index: usize,
+        (stamp, written_at): (String, Millis),
+        before: Option<&Self>,
+    ) -> Result<Self> {
+        let (leaf, listed_at) = (document.leaf(index)?, document.pages[index].modified_at);
         let document_at = Some(document.summary.modified_at).filter(|at| *at > 0).unwrap_or(written_at);
         let (digest, changed_at) = match before {
             // A file that was caught half written is not a new version.
@@ -63,16 +68,16 @@ impl PageState {
             }
             None => (leaf.digest, listed_at.unwrap_or(written_at.min(document_at))),
         };
-        Self {
+        Ok(Self {
             stamp,
             digest,
             changed_at,
-            has_handwriting: leaf.page.has_handwriting(),
-            has_text: words::markdown(&leaf.page).is_some(),
-            has_pictures: !leaf.page.pictures().is_empty(),
-            highlights: leaf.page.highlights_in_reading_order().len() as u32,
-            is_damaged: !leaf.page.warnings.is_empty(),
-        }
+            has_handwriting: leaf.has_handwriting,
+            has_text: leaf.markdown.is_some(),
+            has_pictures: !leaf.pictures.is_empty(),
+            highlights: leaf.highlights.len() as u32,
+            is_damaged: !leaf.warnings.is_empty(),
+        })
     }
 }
 
@@ -86,14 +91,16 @@ impl Remarkable {
         let (states, news) = files::blocking(move || {
             let (known, mut news) = (HashMap::<_, _>::from_iter(known), Vec::new());
             let states = document.pages.iter().enumerate().map(|(index, page)| {
-                let (stamp, before) = (document.stamp(index)?, known.get(&page.id));
-                before.filter(|before| before.stamp == stamp.0).cloned().or_else(|| {
-                    let state = PageState::read(&document, index, stamp, before);
-                    news.push((page.id.clone(), state.clone()));
-                    Some(state)
-                })
+                let Some(stamp) = document.stamp(index) else { return Ok(None) };
+                let before = known.get(&page.id);
+                if before.is_some_and(|before| before.stamp == stamp.0) {
+                    return Ok(before.cloned());
+                }
+                let state = PageState::read(&document, index, stamp, before)?;
+                news.push((page.id.clone(), state.clone()));
+                Ok(Some(state))
             });
-            Ok((states.collect(), news))
+            Ok((states.collect::<Result<Vec<_>>>()?, news))
         })
         .await?;
         if !news.is_empty() {

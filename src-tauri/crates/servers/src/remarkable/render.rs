@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use salver_core::{Error, Result};
-use salver_ink::{Page, Paper, ReadError};
 use serde::Serialize;
 
-use super::library::{Document, Shelf, archive, is_plain};
-use super::picture::{self, Framing, Picture};
+use super::library::leaf::{Leaf, PageFiles};
+use super::library::{Document, Shelf, archive};
+use super::picture::{DrawPage, Framing, Picture};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -35,42 +35,38 @@ pub fn to_folder(
     progress: &(dyn Fn(usize) + Sync),
 ) -> Result<Vec<Rendered>> {
     let (name, stem) = (file.display().to_string(), file.file_stem().unwrap_or_default().display().to_string());
-    let bytes = fs::read(file).map_err(|cause| Error::invalid(format!("Could not read {name}: {cause}")))?;
+    let (_, start) = archive::peek(file).map_err(|cause| Error::invalid(format!("Could not read {name}: {cause}")))?;
     let (framing, extension) = (Framing::Whole { width }, file.extension().unwrap_or_default().to_ascii_lowercase());
     let out = std::path::absolute(out).map_err(Error::io("resolve", out))?;
     let draw_all = |document: Document| {
         let count = document.pages.len();
         document.index_of(1)?;
         on_every_core(count, |index| {
-            let page = document.leaf(index).page;
+            let leaf = document.leaf(index)?;
             let png = out.join(format!("{stem}-{:0digits$}.png", index + 1, digits = count.to_string().len().max(3)));
-            let rendered =
-                save(png, &document.pages[index].id, index + 1, &page, document.draw(index, &page, framing)?);
+            let rendered = save(png, &document.pages[index].id, index + 1, leaf, document.draw(index, framing)?);
             progress(count);
             rendered
         })
     };
-    match salver_ink::read(&bytes) {
-        Ok(page) => {
-            let beside = |picture: &str| is_plain(picture).then(|| file.with_extension("").join(picture));
-            let picture = picture::draw(&page, Paper::Template(""), false, &beside, framing)?;
-            Ok(vec![save(out.join(format!("{stem}.png")), &stem, 1, &page, picture)?])
+    if archive::is_page(&start) || extension == "rm" && !start.starts_with(b"PK") {
+        let files = PageFiles { ink: Some(file.to_owned()), highlights: None };
+        let leaf = files.leaf()?;
+        if let Some(cause) = &leaf.unreadable {
+            return Err(Error::invalid(format!("{name} cannot be drawn: {cause}.")));
         }
-        Err(cause) if matches!(cause, ReadError::Version(_)) || extension == "rm" && !bytes.starts_with(b"PK") => {
-            Err(Error::invalid(format!("{name} cannot be drawn: {cause}.")))
-        }
-        Err(_) if extension == "content" || extension == "metadata" => {
-            draw_all(Shelf::at(file.parent().unwrap_or(Path::new(""))).open_alone(&stem, &stem)?)
-        }
-        Err(_) => {
-            let scratch = tempfile::tempdir().map_err(Error::io("write in", &std::env::temp_dir()))?;
-            let unpacked = archive::unpack(&name, &bytes, scratch.path())?;
-            draw_all(Shelf::at(&unpacked.root).open_alone(&unpacked.id, &stem)?)
-        }
+        let picture = DrawPage::alone(files, file.with_extension(""), framing).as_far_as_possible()?;
+        Ok(vec![save(out.join(format!("{stem}.png")), &stem, 1, leaf, picture)?])
+    } else if extension == "content" || extension == "metadata" {
+        draw_all(Shelf::at(file.parent().unwrap_or(Path::new(""))).open_alone(&stem, &stem)?)
+    } else {
+        let scratch = tempfile::tempdir().map_err(Error::io("write in", &std::env::temp_dir()))?;
+        let unpacked = archive::unpack(&name, file, scratch.path())?;
+        draw_all(Shelf::at(&unpacked.root).open_alone(&unpacked.id, &stem)?)
     }
 }
 
-fn save(png: PathBuf, id: &str, page_number: usize, page: &Page, picture: Picture) -> Result<Rendered> {
+fn save(png: PathBuf, id: &str, page_number: usize, leaf: Leaf, picture: Picture) -> Result<Rendered> {
     let write = || fs::create_dir_all(png.parent().unwrap_or(&png)).and_then(|()| fs::write(&png, &picture.png));
     write().map_err(Error::io("write", &png))?;
     Ok(Rendered {
@@ -79,9 +75,9 @@ fn save(png: PathBuf, id: &str, page_number: usize, page: &Page, picture: Pictur
         png,
         width: picture.width,
         height: picture.height,
-        strokes: page.stroke_count(),
-        text: page.text.as_ref().map(salver_ink::Text::plain),
-        highlights: page.highlights().into_iter().map(|highlight| highlight.text.clone()).collect(),
+        strokes: leaf.strokes,
+        text: leaf.plain,
+        highlights: leaf.stored_highlights,
         warnings: picture.warnings,
     })
 }

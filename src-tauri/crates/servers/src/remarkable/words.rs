@@ -1,10 +1,12 @@
 //! What a page holds as text: its highlights, and what was typed.
 
-use salver_ink::{Page, Style};
+use salver_ink::{Highlight, Page, Style};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::library::Document;
+use super::library::leaf::Leaf;
+use super::library::pdf::RestoreSpaces;
 use super::spaces;
 
 /// Stored with each export, so later versions must still read it.
@@ -17,10 +19,10 @@ pub struct Words {
     pub(super) warnings: Vec<String>,
 }
 
-#[derive(Serialize, Deserialize, TS)]
+#[derive(Clone, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(rename = "TypedParagraph")]
-struct Paragraph {
+pub struct Paragraph {
     text: String,
     is_heading: bool,
     /// A bullet, a box or a number.
@@ -35,44 +37,53 @@ pub struct Passage {
     pub color: String,
 }
 
-impl Document {
-    /// In reading order.
-    pub fn passages(&self, index: usize, page: &Page) -> Vec<Passage> {
-        let highlights = page.highlights_in_reading_order();
-        let pdf_page =
-            self.pages[index].pdf_page.filter(|_| highlights.iter().any(|highlight| highlight.rects.len() > 1));
-        let printed = pdf_page.and_then(|number| salver_pdf::page_text(self.pdf().ok()?, number));
-        let passage = |highlight: &salver_ink::Highlight| {
-            let text = match &printed {
-                Some(printed) if highlight.rects.len() > 1 => {
-                    spaces::restore(&highlight.text, highlight.rects.len(), printed)
-                }
-                _ => highlight.text.clone(),
-            };
-            Passage { text: text.trim().to_owned(), color: highlight.colour.name().into() }
-        };
-        highlights.into_iter().map(passage).filter(|passage| !passage.text.is_empty()).collect()
+/// A highlight as it is stored, which is without the spaces at its line breaks.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Marked {
+    text: String,
+    color: String,
+    lines: usize,
+}
+
+impl Marked {
+    pub fn of(highlight: &Highlight) -> Self {
+        Self { text: highlight.text.clone(), color: highlight.colour.name().into(), lines: highlight.rects.len() }
     }
 
-    pub fn words(&self, index: usize, page: &Page, warnings: Vec<String>) -> Words {
-        let paragraph = |(style, number, text): (Style, usize, String)| Paragraph {
-            text: text.replace('\u{2028}', "\n"),
-            is_heading: matches!(style, Style::Title | Style::Subheading | Style::MinorHeading),
-            mark: match style {
-                Style::Bullet { .. } => Some("•".into()),
-                Style::Checkbox { is_ticked, .. } => Some(if is_ticked { "☑" } else { "☐" }.into()),
-                Style::Numbered { .. } => Some(format!("{number}.")),
-                _ => None,
-            },
-            depth: style.list_depth().unwrap_or(0),
-        };
-        let typed =
-            page.text.iter().flat_map(salver_ink::Text::paragraphs).filter(|(.., text)| !text.trim().is_empty());
-        Words { paragraphs: typed.map(paragraph).collect(), highlights: self.passages(index, page), warnings }
+    pub fn with_spaces(self, printed: &str) -> Self {
+        if self.lines > 1 { Self { text: spaces::restore(&self.text, self.lines, printed), ..self } } else { self }
     }
 }
 
-/// `None` when nothing is typed.
-pub fn markdown(page: &Page) -> Option<String> {
-    page.text.as_ref().map(salver_ink::Text::markdown).filter(|markdown| !markdown.is_empty())
+impl Document {
+    /// In reading order.
+    pub fn passages(&self, index: usize, leaf: &Leaf) -> Vec<Passage> {
+        let pdf_page = self.pages[index].pdf_page.filter(|_| leaf.highlights.iter().any(|marked| marked.lines > 1));
+        let restore = |number| {
+            salver_documents::run(RestoreSpaces(self.pdf().ok()?, number, leaf.highlights.clone())).ok()?.ok()?
+        };
+        let highlights = pdf_page.and_then(restore).unwrap_or_else(|| leaf.highlights.clone());
+        let passage = |Marked { text, color, .. }| Passage { text: text.trim().to_owned(), color };
+        highlights.into_iter().map(passage).filter(|passage| !passage.text.is_empty()).collect()
+    }
+
+    pub fn words(&self, index: usize, leaf: &Leaf, warnings: Vec<String>) -> Words {
+        Words { paragraphs: leaf.paragraphs.clone(), highlights: self.passages(index, leaf), warnings }
+    }
+}
+
+pub fn paragraphs(page: &Page) -> Vec<Paragraph> {
+    let paragraph = |(style, number, text): (Style, usize, String)| Paragraph {
+        text: text.replace('\u{2028}', "\n"),
+        is_heading: matches!(style, Style::Title | Style::Subheading | Style::MinorHeading),
+        mark: match style {
+            Style::Bullet { .. } => Some("•".into()),
+            Style::Checkbox { is_ticked, .. } => Some(if is_ticked { "☑" } else { "☐" }.into()),
+            Style::Numbered { .. } => Some(format!("{number}.")),
+            _ => None,
+        },
+        depth: style.list_depth().unwrap_or(0),
+    };
+    let typed = page.text.iter().flat_map(salver_ink::Text::paragraphs).filter(|(.., text)| !text.trim().is_empty());
+    typed.map(paragraph).collect()
 }

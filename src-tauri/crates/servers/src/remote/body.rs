@@ -9,13 +9,14 @@ use salver_core::files::blocking;
 use salver_core::secrets::Redactor;
 use salver_core::tool::Call;
 use salver_core::{Code, Error, Result, Services};
+use salver_documents::html::{ReadHtml, Tables, Text};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
 use super::captures::{Captures, Place};
-use crate::html::{self, Tables};
 
-const WHOLE_TIME: Duration = Duration::from_secs(15);
+const HTML_TIME: Duration = Duration::from_secs(10);
 /// Once decompressed.
 const LARGEST: usize = 20 << 20;
 
@@ -28,6 +29,12 @@ pub(crate) async fn read(response: &mut Response, broke: impl Fn(reqwest::Error)
         body.extend_from_slice(&chunk);
     }
     Ok(body)
+}
+
+/// The default for a body that is too large, broken off or of another shape.
+pub(crate) async fn json_or_default<T: DeserializeOwned + Default>(mut response: Response) -> T {
+    let body = read(&mut response, Error::internal).await.unwrap_or_default();
+    serde_json::from_slice(&body).unwrap_or_default()
 }
 
 /// Text is cut, and can be read on. Anything else becomes an export.
@@ -56,12 +63,12 @@ impl Shown {
             headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default().to_lowercase();
         let media_type = content_type.split(';').next().unwrap_or_default().trim();
         if is_text(media_type, &body) {
-            let (text, caveat) = readable(&body, &content_type).await;
+            let (text, note) = readable(&body, &content_type).await?;
             let (part, place) = Captures::of(services, call).keep(redactor.text(&text)).await?;
             let is_whole_json = media_type.ends_with("json") && place.next_offset.is_none();
             let json = is_whole_json.then(|| RawValue::from_string(part.clone()).ok()).flatten();
             let body = Some(json.map_or_else(|| serde_json::value::to_raw_value(&part), Ok)?);
-            return Ok(Self { note: caveat.map(str::to_owned), export_id: None, place: Some(place), body });
+            return Ok(Self { note, export_id: None, place: Some(place), body });
         }
         let last = url.path_segments().and_then(|mut names| names.next_back()).unwrap_or_default();
         let mut name = percent_encoding::percent_decode_str(last).decode_utf8_lossy().into_owned();
@@ -82,18 +89,19 @@ fn is_text(media_type: &str, body: &[u8]) -> bool {
 }
 
 /// With a note when it is not all that was asked for. `content_type` is in lower case.
-async fn readable(body: &[u8], content_type: &str) -> (String, Option<&'static str>) {
+async fn readable(body: &[u8], content_type: &str) -> Result<(String, Option<String>)> {
     let label = content_type.split(';').find_map(|part| part.trim().strip_prefix("charset="));
     let encoding = label.and_then(|label| Encoding::for_label(label.trim_matches('"').as_bytes())).unwrap_or(UTF_8);
     let text = encoding.decode(body).0.into_owned();
     if !content_type.starts_with("text/html") && !content_type.starts_with("application/xhtml") {
-        return (text, None);
+        return Ok((text, None));
     }
-    let (page, whole) = (text.clone(), text.len());
-    match tokio::time::timeout(WHOLE_TIME, blocking(move || Ok(html::to_text(&page, Tables::HoldData)))).await {
-        Ok(Ok(Some((page, read)))) => {
-            (page, (read < whole).then_some("The page is too large, so this is only its start."))
+    let job = ReadHtml::new([&text[..]], Tables::HoldData, HTML_TIME);
+    Ok(match blocking(move || Ok(salver_documents::run(job)?)).await? {
+        Ok(mut pages) => {
+            let Text { text, is_cut } = pages.pop().ok_or_else(|| Error::internal("A page gave no text"))?;
+            (text, is_cut.then(|| "The page is too large, so this is only its start.".into()))
         }
-        _ => (text, Some("The page could not be turned into text, so this is its HTML.")),
-    }
+        Err(refusal) => (text, Some(format!("The page cannot be turned into text: {refusal}. This is its HTML."))),
+    })
 }

@@ -1,11 +1,11 @@
 //! An attachment as text or a picture for the model, or as a file.
 
-use std::time::{Duration, Instant};
-
 use mail_parser::MessagePart;
 use salver_core::text::part_from;
 use salver_core::tool::{Action, Applied, Call, Content, Output, Plan, Preview, Query, Scalar, Settled, Traits};
 use salver_core::{Code, Error, Result, files};
+use salver_documents::Refusal;
+use salver_documents::pdf::{Pages, ReadPdf};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -17,7 +17,6 @@ use crate::mail::{Mail, READS_MAIL};
 const PICTURE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 /// Models take 5 MiB of base64.
 const LARGEST_PICTURE: usize = 15 << 18;
-const PDF_TIME: Duration = Duration::from_secs(20);
 const SAVE_INSTEAD: &str = "Email_saveAttachment saves it as a file.";
 
 impl Mail {
@@ -91,9 +90,12 @@ impl Query<Mail> for ReadAttachment {
 
 fn readable(Attachment { name, media_type, .. }: &Attachment, parsed: &Parsed, part: &MessagePart) -> Result<String> {
     let unreadable = |cause: &str| Error::conflict(format!("{name} cannot be read as text: {cause}. {SAVE_INSTEAD}"));
+    let refused = |refusal: Refusal| {
+        let error = unreadable(&refusal.to_string());
+        if refusal.is_past_limits() { Error::new(Code::TooLarge, error.message) } else { error }
+    };
     if media_type.ends_with("pdf") {
-        let pages = salver_pdf::pages(part.contents().to_vec(), Instant::now() + PDF_TIME);
-        let salver_pdf::Pages { texts, total } = pages.map_err(|cause| unreadable(&cause.to_string()))?;
+        let Pages { texts, total } = salver_documents::run(ReadPdf(part.contents().to_vec()))?.map_err(refused)?;
         if texts.is_empty() {
             return Err(unreadable("its first page is damaged, or too intricate"));
         }
@@ -107,15 +109,18 @@ fn readable(Attachment { name, media_type, .. }: &Attachment, parsed: &Parsed, p
     if media_type == "message/rfc822" {
         let bytes = parsed.file_of(part);
         let inner = Parsed::of(&bytes);
-        let (head, text) = (inner.head(), inner.text());
+        let (head, text) = (inner.head(), inner.text()?);
         let [from, to] = [&head.from, &head.to].map(|people| written(people).join(", "));
         return Ok(format!("From: {from}\nTo: {to}\nSubject: {}\n\n{text}", head.subject));
+    }
+    if let Some(text) = text_of(part) {
+        return text?.map_err(refused);
     }
     let is_text = ["text/", "message/", "json", "xml", "yaml"]
         .iter()
         .any(|sign| media_type.starts_with(sign) || media_type.ends_with(sign));
-    let decoded = || is_text.then(|| encoding_rs::UTF_8.decode(part.contents()).0.into_owned());
-    text_of(part).or_else(decoded).ok_or_else(|| unreadable(&format!("it is of the type {media_type}")))
+    let decoded = is_text.then(|| encoding_rs::UTF_8.decode(part.contents()).0.into_owned());
+    decoded.ok_or_else(|| unreadable(&format!("it is of the type {media_type}")))
 }
 
 /// Saves an attachment of any type as a file in Salver's exports, and returns its exportId and path, not its content.

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::locate::view;
 use crate::mail::imap::{Command, Fetched, Folder, Salvage, Wanted};
-use crate::mail::message::{Parsed, START, email_id, preview};
+use crate::mail::message::{Parsed, START, email_id};
 use crate::mail::records::{Place, Record};
 use crate::mail::terms;
 use crate::mail::{Mail, READS_MAIL, given};
@@ -191,9 +191,9 @@ impl Search {
         let listed = move |message: Fetched| {
             let (parsed, id) = (Parsed::of(&message.bytes), email_id(&account.key(), &message.bytes));
             let head = parsed.head();
-            let view = view(&id, &account.name, folder.name(), &message, &head).listed(preview(&parsed.text()));
+            let view = view(&id, &account.name, folder.name(), &message, &head).listed(parsed.preview()?);
             let place = Some(Place { folder: folder.raw.clone(), validity, uid: message.uid });
-            (
+            Ok((
                 view,
                 Record {
                     id,
@@ -203,10 +203,10 @@ impl Search {
                     place,
                     stored: None,
                 },
-            )
+            ))
         };
         let (items, records): (Vec<_>, Vec<_>) =
-            files::blocking(move || Ok(messages.into_iter().map(listed).unzip())).await?;
+            files::blocking(move || messages.into_iter().map(listed).collect()).await?;
         mail.remember(records).await?;
         let mut answer = json!({"items": items, "page": page, "size": size, "total": total, "searched": searched});
         if let Some(warning) = warning {

@@ -37,7 +37,7 @@ impl Query<Mail> for GetMessage {
             length: LONGEST_TEXT,
             with_quoted: self.include_quoted == Some(true),
         };
-        files::blocking(move || Output::json(&view.with_text(&head, &Parsed::of(&bytes).text(), portion)?)).await
+        files::blocking(move || Output::json(&view.with_text(&head, &Parsed::of(&bytes).text()?, portion)?)).await
     }
 }
 

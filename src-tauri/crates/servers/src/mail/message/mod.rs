@@ -1,26 +1,23 @@
-//! A message's bytes, turned into who wrote what. No I/O.
+//! A message's bytes, turned into who wrote what.
 
 mod flat;
 mod mailbox;
 mod quotes;
+mod text;
 
 use std::borrow::Cow;
 
-use mail_parser::{Address, HeaderValue, Message, MessageParser, MessagePart, MimeHeaders, PartType};
+use mail_parser::{Address, HeaderValue, Message, MessageParser, MessagePart, MimeHeaders};
 use salver_core::clock::Millis;
 use salver_core::ids;
-use salver_core::text::clip;
 use serde::{Deserialize, Serialize};
 
 pub use self::mailbox::Mailbox;
 pub(super) use self::quotes::{folded, without_reply_marks};
-use crate::html::{self, Tables};
+pub(super) use self::text::{html_text, preview, text_of};
 
 /// An id is made from this many of a message's first bytes: all of its headers, and enough to list it.
 pub(super) const START: usize = 32 << 10;
-/// A plain version this short may only say "View this mail in your browser".
-const LONGEST_STUB: usize = 300;
-const PREVIEW_LENGTH: usize = 160;
 
 /// A message's bytes never change, whatever its folder and UID, and neither does this.
 pub(super) fn email_id(account: &str, bytes: &[u8]) -> String {
@@ -102,19 +99,6 @@ impl<'a> Parsed<'a> {
         }
     }
 
-    /// The plain version, unless it is a stub for the HTML one.
-    pub fn text(&self) -> String {
-        let joined = |parts: &[u32]| {
-            let texts = parts.iter().filter_map(|part| self.message.part(*part)).filter_map(text_of);
-            tidied(&texts.collect::<Vec<_>>().join("\n\n"))
-        };
-        let plain = joined(&self.message.text_body);
-        if plain.len() > LONGEST_STUB || self.message.html_body == self.message.text_body {
-            return plain;
-        }
-        Some(joined(&self.message.html_body)).filter(|rich| rich.len() > 4 * plain.len()).unwrap_or(plain)
-    }
-
     pub fn attachments(&self) -> impl Iterator<Item = (Attachment, &MessagePart<'_>)> {
         self.message.attachments().zip(1..).map(|(part, number): (_, usize)| {
             let named = part.attachment_name().map(str::trim).filter(|name| !name.is_empty());
@@ -144,32 +128,6 @@ impl<'a> Parsed<'a> {
         });
         decoded.unwrap_or_else(|| part.contents().to_vec())
     }
-}
-
-pub(super) fn text_of(part: &MessagePart) -> Option<String> {
-    match &part.body {
-        PartType::Text(text) => Some(text.to_string()),
-        PartType::Html(page) => Some(html_text(page)),
-        _ => None,
-    }
-}
-
-pub(super) fn html_text(page: &str) -> String {
-    let plainly = || mail_parser::decoders::html::html_to_text(page);
-    tidied(&html::to_text(page, Tables::AreLayout).map_or_else(plainly, |(text, _)| text))
-}
-
-/// The first words of a text, on one line.
-pub(super) fn preview(text: &str) -> String {
-    let own = text.lines().filter(|line| !line.starts_with('>')).flat_map(str::split_whitespace);
-    clip(&own.take(PREVIEW_LENGTH).collect::<Vec<_>>().join(" "), PREVIEW_LENGTH)
-}
-
-/// Line feeds, and no run of empty lines.
-fn tidied(text: &str) -> String {
-    let mut lines: Vec<_> = text.lines().map(str::trim_end).collect();
-    lines.dedup_by(|a, b| a.is_empty() && b.is_empty());
-    lines.join("\n").trim_matches('\n').to_owned()
 }
 
 fn extension(media_type: &str) -> &'static str {

@@ -1,17 +1,19 @@
 //! The copy's database, and adding messages to it.
 
+use std::sync::Arc;
+
 use rusqlite::{Connection, OptionalExtension, params};
 use salver_core::clock::Millis;
-use salver_core::db::{Db, Schema, json_column, rows};
-use salver_core::{Code, Error, Result, Services, files};
-use tokio::sync::{Mutex, OnceCell};
+use salver_core::db::{json_column, rows};
+use salver_core::{Result, Services};
+use tokio::sync::{Mutex, Notify};
 
+use super::CopyFile;
 use crate::mail::message::{Head, Parsed};
 use crate::mail::records::{self, Place, Record};
 use crate::mail::terms::indexed;
 use crate::mail::view::written;
 
-const SCHEMA: Schema = Schema { owner: "mail-copy", steps: &[include_str!("001.sql")] };
 /// Room in a key for the messages of one second.
 const COUNTER_BITS: u32 = 20;
 const MOST_INDEXED: usize = 256 << 10;
@@ -37,24 +39,30 @@ pub struct Arrival {
 }
 
 impl Arrival {
-    pub fn read(id: String, bytes: &[u8], received_at: Millis) -> Self {
+    pub fn read(id: String, bytes: &[u8], received_at: Millis) -> Result<Self> {
         let parsed = Parsed::of(bytes);
         let size = u32::try_from(bytes.len()).unwrap_or(u32::MAX);
-        Self { id, place: None, received_at, size, head: parsed.head(), text: parsed.text() }
+        Ok(Self { id, place: None, received_at, size, head: parsed.head(), text: parsed.text()? })
     }
 }
 
 pub struct LocalCopy {
     services: Services,
-    db: OnceCell<Db>,
+    current: Mutex<Option<Arc<CopyFile>>>,
     /// Held from choosing sequence numbers until the records have them.
     turn: Mutex<()>,
-    pub(in crate::mail) has_inbound: OnceCell<()>,
+    /// Told when a damaged copy has been discarded.
+    pub(super) discarded: Arc<Notify>,
 }
 
 impl LocalCopy {
     pub fn new(services: &Services) -> Self {
-        Self { services: services.clone(), db: OnceCell::new(), turn: Mutex::default(), has_inbound: OnceCell::new() }
+        Self {
+            services: services.clone(),
+            current: Mutex::default(),
+            turn: Mutex::default(),
+            discarded: Arc::default(),
+        }
     }
 
     pub fn exists(&self) -> bool {
@@ -65,21 +73,21 @@ impl LocalCopy {
         self.services.home.cache().join("mail.db")
     }
 
-    pub async fn db(&self) -> Result<&Db> {
-        let open = async || {
-            let file = self.file();
-            let db = files::blocking(move || Db::open(&file, &[SCHEMA])).await.map_err(|cause| {
-                let advice = "The mail copy cannot be opened. Quit Salver and delete cache/mail.db in its home folder.";
-                Error::new(Code::NotSetUp, advice).with_detail(cause)
-            })?;
-            self.update_records(&db).await.map(|()| db)
-        };
-        self.db.get_or_try_init(open).await
+    pub async fn db(&self) -> Result<Arc<CopyFile>> {
+        let mut current = self.current.lock().await;
+        if let Some(file) = current.as_ref()
+            && !file.is_discarded().await
+        {
+            return Ok(file.clone());
+        }
+        let file = Arc::new(CopyFile::open(self.file(), self.discarded.clone()).await?);
+        self.update_records(&file).await?;
+        Ok(current.insert(file).clone())
     }
 
     /// `are_new` is false in a folder's first sync, when only the server's time of arrival counts.
-    pub async fn add(&self, account: &str, mut arrivals: Vec<Arrival>, are_new: bool) -> Result<()> {
-        let (db, _turn) = (self.db().await?, self.turn.lock().await);
+    pub async fn add(&self, db: &CopyFile, account: &str, mut arrivals: Vec<Arrival>, are_new: bool) -> Result<()> {
+        let _turn = self.turn.lock().await;
         // The index takes rising keys fastest.
         arrivals.sort_by_key(|arrival| (arrival.received_at, arrival.place.as_ref().map(|place| place.uid)));
         let ids: Vec<_> = arrivals.iter().map(|arrival| arrival.id.clone()).collect();
@@ -116,7 +124,7 @@ impl LocalCopy {
     }
 
     /// After the copy, never before it: a number that was taken and then not stored could be passed by a cursor.
-    async fn update_records(&self, copy: &Db) -> Result<()> {
+    async fn update_records(&self, copy: &CopyFile) -> Result<()> {
         let recorded = self.services.db.read(records::last_seq).await?;
         let read = |row: &rusqlite::Row| {
             Ok(Record {

@@ -11,6 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::CopyFile;
 use super::workers::{Standing, Worker};
 use crate::mail::{Mail, records};
 use crate::remote::{CopyState, Fault, FaultKind};
@@ -30,6 +31,9 @@ pub struct Freshness {
     synced_at: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     warning: Option<String>,
+    /// The copy that this is true of.
+    #[serde(skip)]
+    pub(super) file: Arc<CopyFile>,
 }
 
 /// One account.
@@ -93,11 +97,11 @@ impl Mail {
     }
 
     async fn freshness_since(&self, wanted_since: Millis) -> Result<Freshness> {
-        let statuses = self.statuses().await?;
+        let (file, statuses) = (self.copy.db().await?, self.statuses().await?);
         // With no copy to fall back on, an empty answer would pass for "no mail".
         if let Some(fault) = statuses.first().and_then(|status| status.standing.fault.clone())
             && statuses.iter().all(|status| status.synced_at.is_none() && status.standing.fault.is_some())
-            && !self.copy.db().await?.read(|db| Ok(db.prepare("SELECT 1 FROM messages")?.exists([])?)).await?
+            && !file.read(|db| Ok(db.prepare("SELECT 1 FROM messages")?.exists([])?)).await?
         {
             return Err(fault.into());
         }
@@ -107,6 +111,7 @@ impl Mail {
             complete: warnings.is_empty(),
             synced_at: oldest.map(local_instant),
             warning: (!warnings.is_empty()).then(|| warnings.join(" ")),
+            file,
         })
     }
 

@@ -3,12 +3,13 @@
 //! Each step is the difference between two sets of UIDs, so a sync that was cut off anywhere simply goes on.
 
 use std::collections::HashSet;
+use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, OptionalExtension};
 use salver_core::db::rows;
 use salver_core::files;
 
-use super::Arrival;
+use super::{Arrival, CopyFile};
 use crate::mail::Mail;
 use crate::mail::imap::{Command, Fetched, Folder, Marks, Role, Salvage, Session, Wanted};
 use crate::mail::message::email_id;
@@ -20,6 +21,8 @@ use crate::remote::{Fault, FaultKind};
 const MOST_COPIED: usize = 2 << 20;
 const BATCH_BYTES: usize = 8 << 20;
 const BATCH_MESSAGES: usize = 500;
+/// What has been read of a batch by then is stored, so that a slow message is paid for once, even across a restart.
+const BATCH_TIME: Duration = Duration::from_secs(2);
 
 /// What a folder has that the copy lacks.
 struct Gap {
@@ -32,6 +35,7 @@ struct Gap {
 pub struct Mirror<'a> {
     pub mail: &'a Mail,
     pub account: &'a Account,
+    pub copy: &'a CopyFile,
     /// Told how many messages were just copied, and how many are still missing.
     pub progress: &'a (dyn Fn(usize, usize) + Sync),
 }
@@ -74,7 +78,7 @@ impl Mirror<'_> {
             db.execute("DELETE FROM strays WHERE EXISTS (SELECT 1 FROM places WHERE places.key = strays.key)", [])?;
             Ok(db.execute("INSERT OR REPLACE INTO accounts VALUES (?, ?)", (&key, began_at)).map(drop)?)
         };
-        self.mail.copy.db().await?.write(finish).await?;
+        self.copy.write(finish).await?;
         shortfall.map_or(Ok(()), |message| Err(Fault::new(FaultKind::Refused, message)))
     }
 
@@ -91,7 +95,7 @@ impl Mirror<'_> {
 
     /// Drops the places that are gone. `None` when nothing has changed.
     async fn gap(&self, imap: &mut Session, folder: &str) -> Result<Option<Gap>, Fault> {
-        let db = self.mail.copy.db().await?;
+        let db = self.copy;
         let names = (self.account.key(), folder.to_owned());
         let mailbox =
             self.account.imap.as_ref().map(|imap| format!("{}@{}", self.account.username_at(imap), imap.host));
@@ -161,12 +165,16 @@ impl Mirror<'_> {
         let mut salvage = Salvage { mail, account, folder, validity: marks.validity, unreadable: Vec::new() };
         for chunk in uids.chunks(BATCH_MESSAGES) {
             for batch in batches(salvage.fetch(imap, chunk, Wanted::Outline).await?) {
-                let fetched = salvage.fetch(imap, &batch, Wanted::Start(MOST_COPIED)).await?;
-                let (count, names, validity) = (fetched.len(), names.clone(), marks.validity);
-                let read = move || Ok(fetched.into_iter().map(|one| arrival(one, &names, validity)).collect());
-                self.mail.copy.add(&self.account.key(), files::blocking(read).await?, are_new).await?;
-                (copied, *missing) = (copied + count, missing.saturating_sub(count));
-                (self.progress)(count, *missing);
+                let mut unread = salvage.fetch(imap, &batch, Wanted::Start(MOST_COPIED)).await?;
+                unread.sort_by_key(|one| std::cmp::Reverse((one.received_at, one.uid)));
+                while !unread.is_empty() {
+                    let (names, validity) = (names.clone(), marks.validity);
+                    let (arrivals, rest) = files::blocking(move || read_some(unread, &names, validity)).await?;
+                    let count = arrivals.len();
+                    self.mail.copy.add(self.copy, &self.account.key(), arrivals, are_new).await?;
+                    (unread, copied, *missing) = (rest, copied + count, missing.saturating_sub(count));
+                    (self.progress)(count, *missing);
+                }
             }
         }
         if copied == uids.len() {
@@ -175,7 +183,7 @@ impl Mirror<'_> {
             let settle = "UPDATE folders SET next_uid = ?3, count = ?4 WHERE account = ?1 AND folder = ?2 AND
                 (SELECT count(*) = ?4 AND coalesce(max(uid), 0) < ?3 FROM places WHERE account = ?1 AND folder = ?2)";
             let row = (names.0, names.1, next_uid, count);
-            self.mail.copy.db().await?.write(move |db| Ok(db.execute(settle, row)?)).await?;
+            self.copy.write(move |db| Ok(db.execute(settle, row)?)).await?;
         }
         Ok(salvage.shortfall())
     }
@@ -218,8 +226,20 @@ fn batches(mut outlines: Vec<Fetched>) -> Vec<Vec<u32>> {
     all
 }
 
-fn arrival(fetched: Fetched, (account, folder): &(String, String), validity: u32) -> Arrival {
-    let mut arrival = Arrival::read(email_id(account, &fetched.bytes), &fetched.bytes, fetched.received_at);
-    arrival.head.is_partial = fetched.bytes.len() == MOST_COPIED;
-    Arrival { place: Some(Place { folder: folder.clone(), validity, uid: fetched.uid }), size: fetched.size, ..arrival }
+/// Reads from the end for [`BATCH_TIME`], and gives back the rest.
+fn read_some(
+    mut unread: Vec<Fetched>,
+    (account, folder): &(String, String),
+    validity: u32,
+) -> salver_core::Result<(Vec<Arrival>, Vec<Fetched>)> {
+    let (began, mut arrivals) = (Instant::now(), Vec::new());
+    while let Some(Fetched { uid, size, bytes, received_at, .. }) = unread.pop() {
+        let mut arrival = Arrival::read(email_id(account, &bytes), &bytes, received_at)?;
+        arrival.head.is_partial = bytes.len() == MOST_COPIED;
+        arrivals.push(Arrival { place: Some(Place { folder: folder.clone(), validity, uid }), size, ..arrival });
+        if began.elapsed() > BATCH_TIME {
+            break;
+        }
+    }
+    Ok((arrivals, unread))
 }

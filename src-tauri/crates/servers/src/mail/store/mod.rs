@@ -1,6 +1,7 @@
 //! The `email-store` server: a copy of the mail in SQLite, which answers at once and offline.
 
 mod copy;
+mod file;
 mod find;
 mod freshness;
 mod mirror;
@@ -19,6 +20,7 @@ use salver_core::settings::Values;
 use salver_core::tool::{Tool, Toolbox};
 
 pub(super) use self::copy::{Arrival, LocalCopy};
+pub(super) use self::file::CopyFile;
 pub(super) use self::workers::Workers;
 use super::Mail;
 

@@ -42,6 +42,7 @@ impl Feed for EmailStore {
     async fn since(&self, interest: Interest) -> Result<News> {
         let (mail, records) = (&self.0, &self.0.services.db);
         let copy = mail.copy.db().await?;
+        mail.index_inbound().await?;
         let Some(mut cursor) = interest.cursor.clone().map(serde_json::from_value::<Cursor>).transpose()? else {
             let since = mail.services.clock.millis() / 1000 * 1000;
             let seq = copy.read(last_seq).await?.max(records.read(records::last_seq).await?);

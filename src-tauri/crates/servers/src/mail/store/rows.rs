@@ -66,7 +66,7 @@ impl Mail {
             copy: Freshness,
         }
         let settings = self.settings()?;
-        let found = self.copy.db().await?.read(move |db| read(&Reader { db, settings })).await?;
+        let found = copy.file.read(move |db| read(&Reader { db, settings })).await?;
         Output::json(&Answer { found, copy })
     }
 

@@ -82,7 +82,13 @@ impl Mail {
                     while !matches!(events.next().await.event, Event::Settings | Event::Reset) {}
                 }
             };
-            closing.run_until_cancelled(follow_settings).await;
+            let refill = async {
+                loop {
+                    mail.copy.discarded.notified().await;
+                    mail.workers().unwrap_or_default().iter().for_each(|worker| worker.nudge());
+                }
+            };
+            closing.run_until_cancelled(async { tokio::join!(follow_settings, refill) }).await;
         });
     }
 
@@ -181,7 +187,14 @@ impl Mail {
                     announce(&mail);
                 }
             };
-            Mirror { mail: &mail, account: &own.account, progress: &progress }.run().await
+            let copy = mail.copy.db().await?;
+            let mirror = Mirror { mail: &mail, account: &own.account, copy: &copy, progress: &progress };
+            let outcome = mirror.run().await;
+            if copy.is_discarded().await {
+                let anew = mail.copy.db().await?;
+                return Mirror { copy: &anew, ..mirror }.run().await;
+            }
+            outcome
         }));
         let fault = match sync.await {
             Ok(outcome) => outcome.and_then(Result::err),

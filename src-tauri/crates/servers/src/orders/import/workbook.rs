@@ -1,8 +1,6 @@
 //! The sheet of a workbook that holds the orders, as rows of cells.
 
-use std::io::Cursor;
-
-use calamine::{Data, Range, Reader, SheetType, SheetVisible};
+use salver_documents::workbook::{ReadWorkbook, Sheet, Value, Workbook};
 
 use super::columns;
 use super::options::{Options, Setting};
@@ -14,64 +12,51 @@ use crate::orders::order::fold;
 const ORDER_SHEET_FIELDS: usize = 3;
 
 pub(super) fn read(bytes: &[u8], options: &Options) -> Read<Vec<Row>> {
-    let unreadable = |cause: calamine::Error| {
-        Problem::new(format!(
-            "The file cannot be read as a workbook ({cause}). It may be damaged, locked with a password, or an archive \
-             to unpack first."
-        ))
-    };
-    let mut book = calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(unreadable)?;
-    let listed: Vec<_> = book.sheets_metadata().iter().filter(|s| s.typ == SheetType::WorkSheet).cloned().collect();
-    let mut sheets = Vec::new();
-    for sheet in &listed {
-        let shown = sheet.visible == SheetVisible::Visible;
-        if options.sheet.as_ref().map_or(shown, |wanted| fold(wanted) == fold(&sheet.name)) {
-            sheets.push((&sheet.name, rows_of(&book.worksheet_range(&sheet.name).map_err(unreadable)?)));
-        }
+    let mut book = open(bytes, options.sheet.clone())?;
+    let is_wanted = |name: &&String| options.sheet.as_ref().is_some_and(|wanted| fold(wanted) == fold(name));
+    if let Some(name) = book.names.iter().find(is_wanted).filter(|_| book.sheets.is_empty()).cloned() {
+        book = open(bytes, Some(name))?;
     }
+    let mut sheets: Vec<_> = book.sheets.into_iter().map(|sheet| (sheet.name.clone(), rows_of(sheet))).collect();
     let which = |message: String, names: Vec<&String>| {
         Problem::new(message).ask("Sheet", names.into_iter().map(|name| Choice::new(Setting::Sheet, name, name)))
     };
     if let (Some(wanted), true) = (&options.sheet, sheets.is_empty()) {
-        let names = listed.iter().map(|sheet| &sheet.name).collect();
+        let names = book.names.iter().collect();
         return Err(which(format!("The workbook has no sheet {}.", quote(wanted)), names).into());
     }
     let has_orders = |rows: &[Row]| columns::header(rows, options).is_some_and(|(_, n)| n >= ORDER_SHEET_FIELDS);
     let any_has_orders = sheets.iter().any(|(_, rows)| has_orders(rows));
     sheets.retain(|(_, rows)| if any_has_orders { has_orders(rows) } else { !rows.is_empty() });
     if sheets.len() > 1 {
-        let names = sheets.iter().map(|(name, _)| *name).collect();
+        let names = sheets.iter().map(|(name, _)| name).collect();
         return Err(which("More than one sheet could hold the orders.".into(), names).into());
     }
     Ok(sheets.pop().map(|(_, rows)| rows).unwrap_or_default())
 }
 
-fn rows_of(range: &Range<Data>) -> Vec<Row> {
-    let (top, left) = range.start().unwrap_or_default();
-    let row = |(index, cells): (usize, &[Data])| Row {
-        number: top as usize + index + 1,
-        cells: (0..left).map(|_| Cell::default()).chain(cells.iter().map(cell_of)).collect(),
+fn open(bytes: &[u8], sheet: Option<String>) -> Read<Workbook> {
+    let message = match salver_documents::run(ReadWorkbook { file: bytes.to_vec(), sheet }) {
+        Ok(Ok(book)) => return Ok(book),
+        Ok(Err(refusal)) if refusal.is_past_limits() => {
+            format!("The workbook cannot be read: {refusal}. Copy only the orders to a new one, or save them as CSV.")
+        }
+        Ok(Err(cause)) => format!(
+            "The file cannot be read as a workbook ({cause}). It may be damaged, locked with a password, or an archive \
+             to unpack first."
+        ),
+        Err(cause) => format!("The workbook was not read: {cause}."),
     };
-    range.rows().enumerate().map(row).filter(|row| row.filled().next().is_some()).collect()
+    Err(Problem::new(message).into())
 }
 
-fn cell_of(data: &Data) -> Cell {
-    match data {
-        Data::Int(number) => Cell { text: number.to_string(), numeric: true },
-        Data::Float(number) => {
-            // Excel keeps fifteen digits. What a float has beyond them is noise, or digits that are already lost.
-            let kept = format!("{number:.14e}").parse().unwrap_or(*number);
-            Cell { text: if kept.abs() < 1e15 { kept.to_string() } else { format!("{kept:E}") }, numeric: true }
-        }
-        Data::DateTime(at) => {
-            let (year, month, day, hour, minute, second, _) = at.to_ymd_hms_milli();
-            let (date, time) = (format!("{year}-{month:02}-{day:02}"), format!("{hour:02}:{minute:02}:{second:02}"));
-            Cell::text(&match at.as_f64() {
-                ..1.0 => time,
-                days if days.fract() == 0.0 => date,
-                _ => format!("{date} {time}"),
-            })
-        }
-        other => Cell::text(&other.to_string()),
-    }
+fn rows_of(sheet: Sheet) -> Vec<Row> {
+    let cell = |value| match value {
+        None => Cell::default(),
+        Some(Value::Text(text)) => Cell::text(&text),
+        Some(Value::Number(text)) => Cell { text, numeric: true },
+    };
+    let row =
+        |(number, values): (usize, Vec<Option<Value>>)| Row { number, cells: values.into_iter().map(cell).collect() };
+    sheet.rows.into_iter().map(row).filter(|row| row.filled().next().is_some()).collect()
 }

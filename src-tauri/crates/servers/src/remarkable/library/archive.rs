@@ -1,10 +1,13 @@
 //! `.rmdoc` and `.rmn` files: one document's entries, as ZIP or as TAR.
 
 use std::collections::BTreeSet;
-use std::io::{self, Cursor, Read};
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use salver_core::{Code, Error, Result, files};
+use salver_documents::{Job, Limits};
+use serde::{Deserialize, Serialize};
 
 use super::is_plain;
 
@@ -13,7 +16,10 @@ const MOST_FILES: usize = 50_000;
 /// A picture lies three deep, and the whole may be wrapped in a folder or two.
 const DEEPEST: usize = 6;
 const TAR_MAGIC_AT: usize = 257;
+/// Enough of a file to tell what it is.
+const START: u64 = 512;
 
+#[derive(Serialize, Deserialize)]
 pub struct Unpacked {
     /// Where the document's entries lie.
     pub root: PathBuf,
@@ -29,10 +35,50 @@ struct Unpacking<'a> {
 }
 
 /// `name` is for messages. Nothing is written outside `folder`, whatever the entries are called.
-pub fn unpack(name: &str, bytes: &[u8], folder: &Path) -> Result<Unpacked> {
+pub fn unpack(name: &str, file: &Path, folder: &Path) -> Result<Unpacked> {
+    let job = Unpack { name: name.into(), file: file.into(), folder: folder.into() };
+    salver_documents::run(job)?.map_err(|refusal| {
+        let code = if refusal.is_past_limits() { Code::TooLarge } else { Code::InvalidArguments };
+        Error::new(code, format!("{name} cannot be unpacked: {refusal}."))
+    })?
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Unpack {
+    name: String,
+    file: PathBuf,
+    folder: PathBuf,
+}
+
+impl Job for Unpack {
+    type Answer = Result<Unpacked>;
+
+    fn limits(&self) -> Limits {
+        Limits { memory_mib: 256, ..Limits::seconds(120) }
+    }
+
+    fn work(self) -> Result<Self::Answer, String> {
+        Ok(unpack_here(&self.name, &self.file, &self.folder))
+    }
+}
+
+/// The file, at its start, and a copy of its first bytes.
+pub fn peek(path: &Path) -> io::Result<(File, Vec<u8>)> {
+    let (mut file, mut start) = (File::open(path)?, Vec::new());
+    (&file).take(START).read_to_end(&mut start)?;
+    file.rewind().map(|()| (file, start))
+}
+
+pub fn is_page(start: &[u8]) -> bool {
+    start.starts_with(salver_ink::SIGNATURE)
+}
+
+fn unpack_here(name: &str, path: &Path, folder: &Path) -> Result<Unpacked> {
+    let (file, start) = peek(path).map_err(Error::io("read", path))?;
+    let (length, file) = (file.metadata()?.len(), BufReader::new(file));
     let mut unpacking = Unpacking { name, folder, files: BTreeSet::new(), room: MOST_BYTES };
-    if bytes.starts_with(b"PK") {
-        let mut zip = zip::ZipArchive::new(Cursor::new(bytes)).map_err(|cause| damaged(name, cause))?;
+    if start.starts_with(b"PK") {
+        let mut zip = zip::ZipArchive::new(file).map_err(|cause| damaged(name, cause))?;
         for index in 0..zip.len() {
             let entry = zip.by_index(index).map_err(|cause| damaged(name, cause))?;
             if entry.is_file() {
@@ -40,11 +86,11 @@ pub fn unpack(name: &str, bytes: &[u8], folder: &Path) -> Result<Unpacked> {
                 unpacking.write(&path, entry)?;
             }
         }
-    } else if bytes.get(TAR_MAGIC_AT..).is_some_and(|rest| rest.starts_with(b"ustar")) {
-        for entry in tar::Archive::new(bytes).entries().map_err(|cause| damaged(name, cause))? {
+    } else if start.get(TAR_MAGIC_AT..).is_some_and(|rest| rest.starts_with(b"ustar")) {
+        for entry in tar::Archive::new(file).entries().map_err(|cause| damaged(name, cause))? {
             let entry = entry.map_err(|cause| damaged(name, cause))?;
             if entry.header().entry_type().is_file() {
-                if entry.raw_file_position().saturating_add(entry.size()) > bytes.len() as u64 {
+                if entry.raw_file_position().saturating_add(entry.size()) > length {
                     return Err(damaged(name, "its last entry is incomplete"));
                 }
                 let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
@@ -52,10 +98,10 @@ pub fn unpack(name: &str, bytes: &[u8], folder: &Path) -> Result<Unpacked> {
             }
         }
     } else {
-        let what = match bytes {
+        let what = match &start[..] {
             [] => "is empty",
             [b'%', b'P', b'D', b'F', ..] => "is a PDF, which does not hold the tablet's strokes",
-            _ if salver_ink::read(bytes).is_ok() => "is a single page, not a whole document",
+            _ if is_page(&start) => "is a single page, not a whole document",
             _ => "is not a reMarkable document",
         };
         return Err(Error::invalid(format!("{name} {what}. Use a .rmdoc or .rmn file.")));

@@ -1,35 +1,27 @@
 //! One document: its pages' files, and the PDF behind them.
 
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 use std::time::UNIX_EPOCH;
 
 use salver_core::clock::Millis;
 use salver_core::{Error, Result, ids};
-use salver_ink::Page;
-use salver_pdf::Pdf;
+use sha2::{Digest, Sha256};
 
 use super::entries::{self, Content, Kind, PageEntry};
-use super::{Summary, is_plain, old_highlights};
+use super::leaf::{Leaf, PageFiles};
+use super::pdf::{CountPages, PdfFile};
+use super::{Summary, is_plain};
 
 pub struct Document {
     root: PathBuf,
     pub summary: Summary,
     pub pages: Vec<PageEntry>,
     pub is_landscape: bool,
-    /// Read when it is first needed.
-    pdf: OnceLock<Result<Pdf, String>>,
+    /// With its number of pages. Opened when it is first needed.
+    pdf: OnceLock<Result<(PdfFile, usize), String>>,
     pdf_digest: OnceLock<Option<String>>,
-}
-
-/// A page as it was read. One that cannot be read is blank, and its warnings say why.
-pub struct Leaf {
-    pub page: Page,
-    /// Of what is on the page. Empty when it has no file.
-    pub digest: String,
-    pub is_unreadable: bool,
-    /// It may have been caught while it was written.
-    pub is_cut_short: bool,
 }
 
 impl Document {
@@ -40,7 +32,7 @@ impl Document {
         let mut document =
             Self { root, summary, pages, is_landscape, pdf: OnceLock::new(), pdf_digest: OnceLock::new() };
         if awaits_pdf {
-            let count = document.pdf().map_err(Error::conflict)?.pages().len();
+            let count = document.opened_pdf().as_ref().map_err(Error::conflict)?.1.min(entries::MOST_PAGES);
             (document.pages, document.summary.page_count) = ((0..count).map(PageEntry::at).collect(), Some(count));
         }
         let templates = entries::read_text(&document.file(".pagedata")).ok().flatten().unwrap_or_default();
@@ -59,64 +51,44 @@ impl Document {
         })
     }
 
-    pub fn pdf(&self) -> Result<&Pdf, String> {
-        let open = || match entries::read_optional(&self.file(".pdf")).map_err(|error| error.message)? {
-            None if self.summary.kind == Kind::Epub => {
-                Err("The book has no pages yet. Open it once on the tablet.".into())
-            }
-            None => Err("The document's PDF file is missing.".into()),
-            Some(bytes) => salver_pdf::open(Arc::new(bytes))
-                .map_err(|cause| format!("The document's PDF cannot be read: {cause}.")),
-        };
-        self.pdf.get_or_init(open).as_ref().map_err(Clone::clone)
+    /// The error says why it cannot be had.
+    pub fn pdf(&self) -> Result<PdfFile, String> {
+        self.opened_pdf().clone().map(|(file, _)| file)
     }
 
-    pub fn leaf(&self, index: usize) -> Leaf {
-        self.read_leaf(index).unwrap_or_else(|error| {
-            let mut page = Page::default();
-            page.warnings.push(error.message);
-            Leaf { page, digest: "unreadable".into(), is_unreadable: true, is_cut_short: true }
+    fn opened_pdf(&self) -> &Result<(PdfFile, usize), String> {
+        self.pdf.get_or_init(|| {
+            let file = PdfFile::at(self.file(".pdf"));
+            let unreadable = |cause: String| format!("The document's PDF cannot be read: {cause}.");
+            match (file.path.exists(), self.summary.kind) {
+                (false, Kind::Epub) => Err("The book has no pages yet. Open it once on the tablet.".into()),
+                (false, _) => Err("The document's PDF file is missing.".into()),
+                (true, _) => {
+                    let count =
+                        salver_documents::run(CountPages(file.clone())).map_err(|it| unreadable(it.to_string()))?;
+                    let count = count.inspect_err(|refusal| file.note(refusal));
+                    Ok((file, count.map_err(|refusal| unreadable(refusal.to_string()))?))
+                }
+            }
         })
     }
 
-    fn read_leaf(&self, index: usize) -> Result<Leaf> {
-        let [ink, highlights] = self.page_files(index);
-        let bytes = ink.map(|path| entries::read_optional(&path)).transpose()?.flatten();
-        let (mut page, mut is_unreadable) = (Page::default(), false);
-        match bytes.as_deref().map(salver_ink::read) {
-            None => {}
-            Some(Ok(read)) => page = read,
-            Some(Err(cause)) => {
-                page.warnings.push(format!("The page's ink cannot be read: {cause}."));
-                is_unreadable = true;
-            }
-        }
-        let mut substance = bytes.as_deref().map(|bytes| salver_ink::substance(bytes).concat());
-        match highlights.map(|path| entries::read_json(&path)).transpose().map(Option::flatten) {
-            Ok(None) => {}
-            Ok(Some(json)) => {
-                page.add_legacy_highlights(old_highlights::read(&json));
-                substance.get_or_insert_default().extend(json.to_string().bytes());
-            }
-            Err(error) => page.warnings.push(error.message),
-        }
-        let is_cut_short = bytes.as_deref().is_some_and(salver_ink::is_cut_short);
-        Ok(Leaf { page, digest: substance.map(ids::digest).unwrap_or_default(), is_unreadable, is_cut_short })
+    pub fn leaf(&self, index: usize) -> Result<Leaf> {
+        self.page_files(index).leaf()
     }
 
     /// Changes whenever the page's files do, and is cheap. With it comes the time when they were last written.
     pub fn stamp(&self, index: usize) -> Option<(String, Millis)> {
-        let stamps: Vec<_> = self.page_files(index).iter().flatten().filter_map(|path| stamp(path)).collect();
+        let stamps: Vec<_> = self.page_files(index).paths().filter_map(|path| stamp(path)).collect();
         Some((format!("{stamps:?}"), (stamps.iter().map(|(_, nanos)| nanos).max()? / 1_000_000) as Millis))
     }
 
     /// Changes whenever the page's picture would. It is the leaf's digest, a space, and a digest of the rest.
     pub fn look(&self, index: usize, leaf: &Leaf) -> String {
         let PageEntry { pdf_page, template, .. } = &self.pages[index];
-        let digest = |path: PathBuf| std::fs::read(path).ok().map(ids::digest);
-        let pdf = pdf_page.map(|page| (page, self.pdf_digest.get_or_init(|| digest(self.file(".pdf")))));
-        let pictures: Vec<_> =
-            leaf.page.pictures().into_iter().map(|name| digest(self.picture_file(index, name?)?)).collect();
+        let pdf = pdf_page.map(|page| (page, self.pdf_digest.get_or_init(|| digest(&self.file(".pdf")))));
+        let picture = |name: &Option<String>| digest(&picture_file(&self.pictures_folder(index)?, name.as_deref()?)?);
+        let pictures: Vec<_> = leaf.pictures.iter().map(picture).collect();
         let rest = serde_json::json!([pdf, template, self.is_landscape, pictures]);
         format!("{} {}", leaf.digest, ids::digest(rest.to_string()))
     }
@@ -126,24 +98,40 @@ impl Document {
         self.pages[index].pdf_page.and_then(|_| self.pdf().err())
     }
 
-    pub fn picture_file(&self, index: usize, name: &str) -> Option<PathBuf> {
+    pub fn pictures_folder(&self, index: usize) -> Option<PathBuf> {
         let page = &self.pages[index].id;
-        (is_plain(page) && is_plain(name)).then(|| self.file("").join(page).join(name))
+        is_plain(page).then(|| self.file("").join(page))
     }
 
-    /// Its ink, and the highlights of firmware 2, where they exist.
-    fn page_files(&self, index: usize) -> [Option<PathBuf>; 2] {
+    pub fn page_files(&self, index: usize) -> PageFiles {
         let PageEntry { id, position, .. } = &self.pages[index];
         let names =
             || is_plain(id).then(|| id.clone()).into_iter().chain(position.map(|position| position.to_string()));
-        [("", "rm"), (".highlights", "json")].map(|(folder, extension)| {
+        let [ink, highlights] = [("", "rm"), (".highlights", "json")].map(|(folder, extension)| {
             names().map(|name| self.file(folder).join(format!("{name}.{extension}"))).find(|path| path.exists())
-        })
+        });
+        PageFiles { ink, highlights }
     }
 
     fn file(&self, suffix: &str) -> PathBuf {
         self.root.join(format!("{}{suffix}", self.summary.id))
     }
+}
+
+/// `name` comes from a page, and may be anything.
+pub fn picture_file(folder: &Path, name: &str) -> Option<PathBuf> {
+    is_plain(name).then(|| folder.join(name))
+}
+
+/// As [`ids::digest`], of a file that may be too large to hold.
+fn digest(path: &Path) -> Option<String> {
+    let (mut file, mut hash) = (BufReader::with_capacity(1 << 16, std::fs::File::open(path).ok()?), Sha256::new());
+    while let chunk @ [_, ..] = file.fill_buf().ok()? {
+        let length = chunk.len();
+        hash.update(chunk);
+        file.consume(length);
+    }
+    Some(hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
 }
 
 /// A file's size, and its time in nanoseconds.

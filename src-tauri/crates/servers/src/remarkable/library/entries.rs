@@ -1,6 +1,8 @@
 //! A document's `.metadata`, `.content` and `.pagedata`. Every key is optional, and its type varies with the firmware.
 
-use std::io::ErrorKind;
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{ErrorKind, Read};
 use std::path::Path;
 
 use salver_core::clock::Millis;
@@ -10,7 +12,9 @@ use serde_json::Value;
 use ts_rs::TS;
 
 /// Bounds a list that is made from a count alone.
-const MOST_PAGES: i64 = 50_000;
+pub const MOST_PAGES: usize = 50_000;
+/// Of one of these files, which the host reads itself. That lists some 20,000 pages.
+const MOST_BYTES: u64 = 8 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -51,15 +55,16 @@ pub struct PageEntry {
     pub position: Option<usize>,
 }
 
-pub fn read_optional(path: &Path) -> Result<Option<Vec<u8>>> {
-    match std::fs::read(path) {
-        Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
-        read => read.map(Some).map_err(|cause| unreadable(path, cause)),
-    }
-}
-
 pub fn read_text(path: &Path) -> Result<Option<String>> {
-    Ok(read_optional(path)?.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+    let mut bytes = Vec::new();
+    match File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes)) {
+        Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        Err(cause) => Err(unreadable(path, cause)),
+        Ok(length) if length as u64 > MOST_BYTES => {
+            Err(unreadable(path, format!("it is over {} MiB", MOST_BYTES >> 20)))
+        }
+        Ok(_) => Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())),
+    }
 }
 
 pub fn read_json(path: &Path) -> Result<Option<Value>> {
@@ -68,6 +73,7 @@ pub fn read_json(path: &Path) -> Result<Option<Value>> {
 }
 
 fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
+    super::doubts::raise(path);
     Error::conflict(format!("The file {} cannot be read: {cause}.", path.file_name().unwrap_or_default().display()))
 }
 
@@ -128,9 +134,13 @@ impl Content {
         };
         let listed = list(&json["cPages"]["pages"]);
         let mut pages = if listed.is_empty() { flat_pages(&json) } else { merged_pages(listed) };
+        let mut page_tags = HashMap::<_, Vec<_>>::new();
+        for entry in list(&json["pageTags"]) {
+            page_tags.entry(text(&entry["pageId"]).unwrap_or_default()).or_default().extend(tag(entry));
+        }
         for page in &mut pages {
             page.pdf_page = page.pdf_page.filter(|_| kind != Kind::Notebook);
-            page.tags = list(&json["pageTags"]).iter().filter(|tag| tag["pageId"] == page.id).filter_map(tag).collect();
+            page.tags = page_tags.remove(&page.id).unwrap_or_default();
         }
         let tags = list(&json["tags"]).iter().filter_map(tag).collect();
         Ok(Self { kind, is_landscape: json["orientation"] == "landscape", tags, pages })
@@ -154,8 +164,11 @@ fn index(value: &Value) -> Option<usize> {
 
 fn flat_pages(json: &Value) -> Vec<PageEntry> {
     let (ids, redirections) = (list(&json["pages"]), list(&json["redirectionPageMap"]));
-    let count =
-        if ids.is_empty() { number(&json["pageCount"]).unwrap_or(0).clamp(0, MOST_PAGES) as usize } else { ids.len() };
+    let count = if ids.is_empty() {
+        number(&json["pageCount"]).unwrap_or(0).clamp(0, MOST_PAGES as i64) as usize
+    } else {
+        ids.len().min(MOST_PAGES)
+    };
     let page = |position: usize| PageEntry {
         id: ids.get(position).and_then(text).unwrap_or_else(|| position.to_string()),
         pdf_page: if redirections.is_empty() { Some(position) } else { redirections.get(position).and_then(index) },

@@ -2,8 +2,11 @@
 
 pub mod archive;
 mod document;
+pub mod doubts;
 mod entries;
+pub mod leaf;
 mod old_highlights;
+pub mod pdf;
 
 use std::collections::HashMap;
 use std::fs;
@@ -15,7 +18,7 @@ use salver_core::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-pub use self::document::Document;
+pub use self::document::{Document, picture_file};
 pub use self::entries::Kind;
 use self::entries::{Content, Metadata};
 

@@ -15,6 +15,7 @@ use ssh2::FileStat;
 use tokio_util::sync::CancellationToken;
 
 use super::link::{Link, broke};
+use crate::remarkable::library::doubts;
 use crate::remote::{Fault, FaultKind};
 
 /// Thumbnails, an EPUB's source and the tablet's own bookkeeping are not needed.
@@ -98,6 +99,8 @@ impl Mirror {
             return Err(Fault::new(FaultKind::Refused, message));
         }
 
+        // Without its entry, a file that the tablet still has is wanted.
+        ours.retain(|name, _| !theirs.contains_key(name) || !doubts::is_open(&library.join(name)));
         let wanted = in_copying_order(&theirs, &ours);
         let (mut tally, mut refusal) = (Tally { missing: wanted.len() as u64, ..Tally::default() }, None);
         report(tally);
@@ -106,6 +109,7 @@ impl Mirror {
                 Ok(bytes) => {
                     (tally.copied_files, tally.copied_bytes) = (tally.copied_files + 1, tally.copied_bytes + bytes);
                     tally.missing -= 1;
+                    doubts::settle(&library.join(name));
                     report(tally);
                 }
                 // One file does not hold up the rest.

@@ -8,8 +8,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::READS_DOCUMENTS;
+use crate::remarkable::Remarkable;
 use crate::remarkable::library::Document;
-use crate::remarkable::{Remarkable, words};
 
 /// An answer ends with the page that takes it over this many characters.
 const ROOM: usize = 40_000;
@@ -38,26 +38,26 @@ impl Query<Remarkable> for ExtractAnnotations {
         let copy = server.freshness(call).await?;
         let document = server.document(&self.document_id).await?;
         let first = self.from_page_number.map(|number| document.index_of(number)).transpose()?.unwrap_or(0);
-        let mut answer = files::blocking(move || Ok(extract(&document, first))).await?;
+        let mut answer = files::blocking(move || extract(&document, first)).await?;
         answer["copy"] = serde_json::to_value(copy)?;
         Output::json(&answer)
     }
 }
 
-fn extract(document: &Document, first: usize) -> Value {
+fn extract(document: &Document, first: usize) -> Result<Value> {
     let (mut highlights, mut typed, mut handwritten, mut warnings) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let (mut index, mut used) = (first, 0);
     while index < document.pages.len() && used < ROOM {
-        let (page, number) = (document.leaf(index).page, index + 1);
+        let (page, number) = (document.leaf(index)?, index + 1);
         for passage in document.passages(index, &page) {
             used += passage.text.chars().count() + OVERHEAD;
             highlights.push(json!({"pageNumber": number, "text": passage.text, "color": passage.color}));
         }
-        if let Some(markdown) = words::markdown(&page) {
+        if let Some(markdown) = &page.markdown {
             used += markdown.chars().count();
-            typed.push(json!({"pageNumber": number, "markdown": clip(&markdown, 2 * ROOM)}));
+            typed.push(json!({"pageNumber": number, "markdown": clip(markdown, 2 * ROOM)}));
         }
-        handwritten.extend(page.has_handwriting().then_some(number));
+        handwritten.extend(page.has_handwriting.then_some(number));
         used += page.warnings.iter().map(String::len).sum::<usize>();
         warnings.extend(page.warnings.iter().map(|warning| format!("Page {number}: {warning}")));
         index += 1;
@@ -81,5 +81,5 @@ fn extract(document: &Document, first: usize) -> Value {
     if !warnings.is_empty() {
         answer["warnings"] = warnings.into();
     }
-    answer
+    Ok(answer)
 }

@@ -156,20 +156,26 @@ async fn export(
     };
     let own = document.clone();
     let draw = move || {
-        let leaf = own.leaf(index);
+        let leaf = own.leaf(index)?;
         let look = own.look(index, &leaf);
-        if let Some((export, before)) = earlier.filter(|(export, _)| export.path.exists()) {
+        let earlier = earlier.filter(|(export, _)| export.path.exists());
+        if let Some((export, before)) = earlier.clone() {
             if before == look {
                 return Ok(Drawn::Unchanged(export));
             }
             // The last good picture is worth more than a blank one.
             let pdf_problem = own.pdf_problem(index);
-            if leaf.is_unreadable || leaf.is_cut_short || pdf_problem.is_some() {
-                return Ok(Drawn::Outdated(export, leaf.page.warnings.into_iter().chain(pdf_problem).collect()));
+            if leaf.unreadable.is_some() || leaf.is_cut_short || pdf_problem.is_some() {
+                return Ok(Drawn::Outdated(export, leaf.warnings.into_iter().chain(pdf_problem).collect()));
             }
         }
-        let picture = own.draw(index, &leaf.page, Framing::Whole { width: None })?;
-        let words = own.words(index, &leaf.page, picture.warnings.clone());
+        let picture = own.draw(index, Framing::Whole { width: None })?;
+        // A picture that was cut off never counts as current, so the next export tries again.
+        let look = if picture.was_cut_off { format!("{look} cut off") } else { look };
+        if let Some((export, _)) = earlier.filter(|(_, before)| *before == look) {
+            return Ok(Drawn::Outdated(export, picture.warnings));
+        }
+        let words = own.words(index, &leaf, picture.warnings.clone());
         Ok(Drawn::Anew(picture, look, words))
     };
     match server.at_easel(draw).await? {

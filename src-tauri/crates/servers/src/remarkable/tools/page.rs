@@ -8,8 +8,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{READS_DOCUMENTS, terse};
+use crate::remarkable::Remarkable;
 use crate::remarkable::picture::Framing;
-use crate::remarkable::{Remarkable, words};
 
 const LONGEST_TEXT: usize = 30_000;
 
@@ -38,8 +38,8 @@ impl Query<Remarkable> for GetPage {
         let document = server.document(&self.document_id).await?;
         let (index, slice) = (document.index_of(self.page_number)?, self.slice.unwrap_or(1));
         let look = move || {
-            let page = document.leaf(index).page;
-            let picture = document.draw(index, &page, Framing::ForModel { slice })?;
+            let leaf = document.leaf(index)?;
+            let picture = document.draw(index, Framing::ForModel { slice })?;
             let about = terse(json!({
                 "documentId": document.summary.id,
                 "name": document.summary.name,
@@ -48,9 +48,9 @@ impl Query<Remarkable> for GetPage {
                 "pageId": document.pages[index].id,
                 "slice": slice,
                 "slices": picture.slices,
-                "handwriting": page.has_handwriting(),
-                "typedText": words::markdown(&page).map(|text| clip(&text, LONGEST_TEXT)),
-                "highlights": document.passages(index, &page),
+                "handwriting": leaf.has_handwriting,
+                "typedText": leaf.markdown.as_ref().map(|text| clip(text, LONGEST_TEXT)),
+                "highlights": document.passages(index, &leaf),
                 "warnings": picture.warnings,
                 "copy": copy,
             }));

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use salver_core::text::clip;
 use salver_core::tool::{Block, Call, Editable, Enclosure, MailPreview, Plan, Preview, Scalar};
-use salver_core::{Code, Error, Result, ids};
+use salver_core::{Code, Error, Result, files, ids};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -56,10 +56,11 @@ impl Composition {
         };
         let account =
             settings.account(given(&self.account).or(original.as_ref().and_then(|it| it.account(&settings))))?;
+        let plain = |html: String| files::blocking(move || html_text(&html));
         let (text, html) = match self.html.as_ref().map(|Scalar(html)| html.trim()) {
             None | Some("" | "false") => (self.body.clone(), None),
-            Some("true") => (html_text(&self.body), Some(self.body.clone())),
-            Some(html) if self.body.trim().is_empty() => (html_text(html), Some(html.to_owned())),
+            Some("true") => (plain(self.body.clone()).await?, Some(self.body.clone())),
+            Some(html) if self.body.trim().is_empty() => (plain(html.to_owned()).await?, Some(html.to_owned())),
             Some(html) => (self.body.clone(), Some(html.to_owned())),
         };
         let mut letter = Letter {

@@ -11,6 +11,7 @@ use super::letter::{File, Letter};
 use crate::mail::Mail;
 use crate::mail::message::Mailbox;
 use crate::mail::settings::SendGrid;
+use crate::remote::body::json_or_default;
 use crate::remote::{Fault, FaultKind, private_url, tls};
 
 const SERVER: &str = "SendGrid";
@@ -34,7 +35,7 @@ pub async fn check(mail: &Mail, service: &SendGrid, key: &Secret) -> Result<Stri
     if !response.status().is_success() {
         return Err(refusal(response, key).await);
     }
-    let answer: Value = response.json().await.unwrap_or_default();
+    let answer: Value = json_or_default(response).await;
     if answer["scopes"].as_array().is_some_and(|scopes| scopes.contains(&"mail.send".into())) {
         return Ok("SendGrid takes this key for sending.".into());
     }
@@ -55,7 +56,7 @@ async fn request(
 
 async fn refusal(response: Response, key: &Secret) -> Fault {
     let status = response.status();
-    let answer: Value = response.json().await.unwrap_or_default();
+    let answer: Value = json_or_default(response).await;
     let messages = answer["errors"].as_array().into_iter().flatten().filter_map(|error| error["message"].as_str());
     let words = format!("{status}. {}", messages.collect::<Vec<_>>().join(" ")).replace(key.expose(), "…");
     let (kind, message) = match status.as_u16() {

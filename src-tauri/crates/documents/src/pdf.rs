@@ -1,10 +1,7 @@
-//! The text of a PDF's pages, in the order in which it is drawn. Bytes in, text out; no I/O.
-
-mod inflation;
+//! The text of a PDF's pages, in the order in which it is drawn.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use hayro_interpret::font::{Glyph, GlyphRun};
 use hayro_interpret::hayro_cmap::BfString;
@@ -16,7 +13,12 @@ use hayro_interpret::{
     BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps, InterpreterCache,
     InterpreterSettings, SoftMask, interpret_page,
 };
+use serde::{Deserialize, Serialize};
 
+use crate::{Job, Limits};
+
+/// No page is begun after this, so that a long file gives its first pages and not a refusal.
+const LAST_PAGE_BEGUN: Duration = Duration::from_secs(20);
 /// Glyphs are measured in thousandths of the font's size.
 const EM: f64 = 1000.0;
 /// A PDF need not hold spaces: a gap this wide is one.
@@ -26,37 +28,37 @@ const LINE_GAP: f64 = 0.6 * EM;
 /// Of drawing, on one page. A few forms that each repeat the next can ask for billions.
 const MOST_STEPS: u32 = 1_000_000;
 
-#[derive(Debug, thiserror::Error)]
-pub enum PdfError {
-    #[error("it is protected by a password")]
-    Locked,
-    #[error("it is damaged, or is not a PDF")]
-    Damaged,
-    #[error("it unpacks to over 256 MiB")]
-    TooLarge,
-}
+#[derive(Serialize, Deserialize)]
+pub struct ReadPdf(#[serde(with = "serde_bytes")] pub Vec<u8>);
 
+#[derive(Serialize, Deserialize)]
 pub struct Pages {
-    /// Of each page that was reached before the deadline, or before one that cannot be read.
+    /// Of each page that was reached in time, and before one that cannot be read.
     pub texts: Vec<String>,
     pub total: usize,
 }
 
-/// For a stranger's file.
-pub fn pages(bytes: Vec<u8>, deadline: Instant) -> Result<Pages, PdfError> {
-    if inflation::is_excessive(&bytes) {
-        return Err(PdfError::TooLarge);
+impl Job for ReadPdf {
+    type Answer = Pages;
+
+    fn limits(&self) -> Limits {
+        Limits { memory_mib: 512, ..Limits::seconds(30) }
     }
-    let (pdf, cache) = (open(Arc::new(bytes))?, InterpreterCache::new());
-    let texts = pdf.pages().iter().take_while(|_| Instant::now() < deadline).map_while(|page| text_of(page, &cache));
-    Ok(Pages { texts: texts.collect(), total: pdf.pages().len() })
+
+    fn work(self) -> Result<Pages, String> {
+        let deadline = Instant::now() + LAST_PAGE_BEGUN;
+        let (pdf, cache) = (open(self.0)?, InterpreterCache::new());
+        let in_time = pdf.pages().iter().take_while(|_| Instant::now() < deadline);
+        Ok(Pages { texts: in_time.map_while(|page| text_of(page, &cache)).collect(), total: pdf.pages().len() })
+    }
 }
 
-pub fn open(file: Arc<Vec<u8>>) -> Result<Pdf, PdfError> {
+/// Only for the work of a [`Job`].
+pub fn open(file: Vec<u8>) -> Result<Pdf, &'static str> {
     match catch_unwind(|| Pdf::new(file)) {
         Ok(Ok(pdf)) => Ok(pdf),
-        Ok(Err(LoadPdfError::Decryption(_))) => Err(PdfError::Locked),
-        _ => Err(PdfError::Damaged),
+        Ok(Err(LoadPdfError::Decryption(_))) => Err("it is protected by a password"),
+        _ => Err("it is damaged, or is not a PDF"),
     }
 }
 

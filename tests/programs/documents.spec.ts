@@ -1,0 +1,162 @@
+// Small files that ask for minutes or gigabytes. Each costs only itself, and the host goes on answering.
+import { mergeTests } from '@playwright/test';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { test as withAgents } from '../support/agents.ts';
+import { PYTHON } from '../support/daemon.ts';
+import { account, expect, idOf, letter, test as withMail, type Item, type Items } from '../support/mail.ts';
+import { capMemory } from '../support/memory.ts';
+import { repository } from '../support/programs.ts';
+import type { Salver } from '../support/salver.ts';
+import { serveSite } from '../support/site.ts';
+
+const test = mergeTests(withAgents, withMail).extend<{ watched: <T>(work: () => Promise<T>) => Promise<T> }>({
+  /** Does the work with the host under a cap, while another client keeps calling. */
+  watched: ({ salver, connect }, use) =>
+    use(async (work) => {
+      const other = await connect({ client: await salver.addClient(`other-${++clients}`) });
+      const { pid } = salver.address;
+      capMemory(pid, 2000);
+      const state = { isDone: false };
+      const working = work().finally(() => (state.isDone = true));
+      const calling = async () => {
+        for (; !state.isDone; await sleep(100)) await other.json('System_generateUuid');
+      };
+      const [outcome] = await Promise.all([working, calling()]);
+      expect(salver.address.pid).toBe(pid);
+      return outcome;
+    }),
+});
+let clients = 0;
+
+const NESTED = '<blockquote>x\n'.repeat(20_000);
+const HTML = { 'Content-Type': 'text/html' };
+/** On a busy machine, an unoptimised build may run out of time before it has filled its memory. */
+const PAST_A_CAP = /it needs over \d+ MiB of memory|it takes over \d+ seconds/;
+/** Which of the two comes first depends on the build. */
+const TOO_DEEP = /it takes over \d+ seconds|nested too deeply/;
+
+function oversized(salver: Salver, name: string): string {
+  execFileSync(PYTHON, [join(repository, 'tests', 'python', 'oversized.py'), name], { cwd: salver.scratch });
+  return join(salver.scratch, name);
+}
+
+function multipart(subject: string, kind: string, ...parts: string[]): Buffer {
+  const body = `${parts.map((part) => `--b\r\nContent-Type: ${part}\r\n`).join('')}--b--\r\n`;
+  return letter(subject, body, { 'Content-Type': `multipart/${kind}; boundary=b` });
+}
+
+function readersOf(pid: number): string[] {
+  const { stdout } = spawnSync('pgrep', ['-P', `${pid}`, '-f', 'document_reader_process'], { encoding: 'utf8' });
+  return stdout.split('\n').filter(Boolean);
+}
+
+test('a mail of nested quotes is stored without its HTML, and holds up no other', async ({
+  salver,
+  connect,
+  agents,
+  dovecot,
+  watched,
+}) => {
+  agents.configure(`[agents]\ndebounce_seconds = 0.3\n${account(dovecot)}`);
+  agents.write('watcher', [], 'when: new_mail');
+  await salver.json('sync', 'mail');
+  await agents.run('watcher');
+  const app = await connect();
+  await watched(async () => {
+    dovecot.deliver(multipart('Nested', 'alternative', 'text/plain\r\n\r\nSee below.', `text/html\r\n\r\n${NESTED}`));
+    dovecot.deliver(letter('Later', '<p>Kettles <b>arrived</b>', HTML));
+    await salver.json('sync', 'mail');
+  });
+  const told = async () => (await agents.runs()).flatMap(({ news }) => news.flatMap(({ items }) => items));
+  await expect.poll(told).toMatchObject([{ subject: 'Nested' }, { subject: 'Later' }]);
+
+  // With the server gone, what a restart serves can only be what was stored.
+  const emailIds = (await told()).map(({ emailId }) => emailId);
+  const live = await watched(() => app.json<Item>('Email_getMessage', { emailId: emailIds[0] }));
+  await salver.json('stop');
+  await dovecot.kill();
+  const [nested, later] = (await app.json<Items>('EmailStore_findMessagesByEmailIds', { emailIds })).items;
+  for (const message of [live, nested]) {
+    expect(message).toMatchObject({ from: ['Ann Lee <ann@example.test>'], text: expect.stringMatching(TOO_DEEP) });
+    expect(message?.text).toMatch(/^\[This message's HTML cannot be read: .*\]\n\nSee below\.$/);
+  }
+  expect(later?.text).toBe('Kettles **arrived**');
+});
+
+test('a web page of nested lists comes back as its HTML, with the cause', async ({ salver, connect, watched }) => {
+  const site = await serveSite({ '/': [200, HTML, '<ul><li>x'.repeat(100_000)] });
+  salver.writeSettings(`[http]\nallow = ["${site.host}"]`);
+  const app = await connect();
+  expect(await watched(() => app.json('Http_get', { url: site.url }))).toMatchObject({
+    note: expect.stringMatching(TOO_DEEP),
+    body: expect.stringMatching(/^<ul><li>x<ul>/),
+  });
+});
+
+test('a workbook with stray far cells imports, and one that unpacks to gigabytes is refused', async ({
+  salver,
+  connect,
+  watched,
+}) => {
+  const app = await connect();
+  const [stray, corner, repeated] = await watched(async () => {
+    const run = (name: string) => salver.run(['orders', 'import', oversized(salver, name)]);
+    return [await run('stray.xlsx'), await run('corner.xlsx'), await run('repeated.xlsx')] as const;
+  });
+  expect([stray.code, corner.code, repeated.code], stray.stderr + corner.stderr).toEqual([0, 0, 1]);
+  expect(repeated.stdout + repeated.stderr).toContain('it needs over 1024 MiB of memory');
+  expect((await app.call('get_order', { orderNo: 'A1' })).text).toMatch(/Ann.*PAID/s);
+});
+
+test('an attached PDF that unpacks to gigabytes is refused, and can still be saved', async ({
+  salver,
+  connect,
+  dovecot,
+  watched,
+}) => {
+  const pdf = readFileSync(oversized(salver, 'wrapped.pdf'));
+  const part = `application/pdf; name=a.pdf\r\nContent-Transfer-Encoding: base64\r\n\r\n${pdf.toString('base64')}`;
+  dovecot.deliver(multipart('Invoice', 'mixed', 'text/plain\r\n\r\nAttached.', part));
+  const app = await connect();
+  const attachment = { emailId: await idOf(app, 'Invoice'), attachmentId: '1' };
+  expect(await watched(() => app.error('Email_readAttachment', attachment))).toMatchObject({
+    code: 'too_large',
+    message: expect.stringMatching(PAST_A_CAP),
+  });
+  const { path } = await app.json<{ path: string }>('Email_saveAttachment', attachment);
+  expect(readFileSync(path).equals(pdf)).toBe(true);
+});
+
+test("a tablet's PDF that unpacks to gigabytes gives way to blank paper", async ({ salver, connect, watched }) => {
+  const add = (name: string) => salver.run(['remarkable', 'import', oversized(salver, name)]);
+  expect((await watched(() => add('list.rmdoc'))).stderr).toContain('d.content cannot be read: it is over 8 MiB');
+  expect(await add('pdf.rmdoc')).toMatchObject({ code: 0 });
+  const app = await connect();
+  const { text } = await watched(() => app.call('Remarkable_getPage', { documentId: 'd', pageNumber: 1 }));
+  expect(text).toContain('The ink is on blank paper');
+  expect(text).toMatch(PAST_A_CAP);
+});
+
+test('one reader serves a whole sync, and none outlives its work or its host', async ({ salver, connect, dovecot }) => {
+  test.skip(process.platform !== 'linux', 'It looks at processes as Linux shows them.');
+  salver.env.PLANTED_KEY = 'planted';
+  const app = await connect();
+  await salver.start();
+  const { pid } = salver.address;
+  for (let number = 0; number < 30; number++) dovecot.deliver(letter(`Offer ${number}`, '<p>Tea', HTML));
+  await app.json('EmailStore_sync');
+  const readers = readersOf(pid);
+  expect(readers).toHaveLength(1);
+  expect(readFileSync(`/proc/${readers[0]}/environ`, 'utf8')).not.toMatch(/PLANTED_KEY|SALVER_HOME/);
+  await expect.poll(() => readersOf(pid)).toEqual([]);
+
+  dovecot.deliver(letter('Nested', NESTED, HTML));
+  await expect.poll(() => readersOf(pid), { intervals: [50] }).toHaveLength(1);
+  const [busy = ''] = readersOf(pid);
+  await salver.crash();
+  // A process that has ended, and that nobody has waited for, has no command line.
+  await expect.poll(() => spawnSync('cat', [`/proc/${busy}/cmdline`], { encoding: 'utf8' }).stdout).toBe('');
+});
