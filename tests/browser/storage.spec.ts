@@ -13,7 +13,7 @@ test('Settings makes a backup, and purges a customer after saying what goes', as
   await page.getByRole('button', { name: 'Purge…' }).click();
   await page.getByLabel('Their whole name').fill('张伟');
   await page.keyboard.press('Enter');
-  await expect(page.getByRole('dialog')).toContainText('This deletes 1 call and 0 exports');
+  await expect(page.getByRole('dialog')).toContainText(/This deletes 1 call, 0 exports.*name out of 2 orders/s);
   await expectAccessible(page, 'purge');
   expect(await salver.json('log')).toHaveLength(1);
   await page.getByRole('button', { name: 'Delete', exact: true }).click();

@@ -184,8 +184,9 @@ test('a purge leaves no byte of a customer in the journal, and everyone else', a
   );
   await agents.run('clerk');
 
-  expect(await salver.json('purge', 'zelda quux', '--dry-run')).toEqual({ calls: 2, exports: 1, kept: 1 });
-  expect(await salver.json('purge', 'zelda quux')).toEqual({ calls: 2, exports: 1, kept: 1 });
+  const counts = { calls: 2, exports: 1, captures: 0, orders: 1, tickets: 0, kept: 1 };
+  expect(await salver.json('purge', 'zelda quux', '--dry-run')).toEqual(counts);
+  expect(await salver.json('purge', 'zelda quux')).toEqual(counts);
   expect((await salver.json<CallSummary[]>('log')).map(({ gist }) => gist)).toEqual(['A1 · Still waiting', '', 'A10']);
   for (const name of ['salver.db', 'salver.db-wal'])
     expect(readFileSync(join(salver.home, 'data', name), 'latin1')).not.toMatch(/planted-/);

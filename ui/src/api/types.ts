@@ -375,7 +375,7 @@ change: Reversibility | null,
  */
 rule: RuleName | null, };
 
-export type CallKind = "tool" | "resource" | "prompt" | "undo";
+export type CallKind = "tool" | "resource" | "prompt" | "undo" | "owner";
 
 /**
  * The calls at the same place in both chains.
@@ -724,7 +724,7 @@ export type ImportChoice = { label: string, option: ImportOption, value: string,
 /**
  * Spelled as on the command line.
  */
-export type ImportOption = "encoding" | "sheet" | "column" | "date-format" | "decimal" | "currency" | "status" | "repeats";
+export type ImportOption = "encoding" | "sheet" | "column" | "date-format" | "decimal" | "currency" | "status" | "repeats" | "zone" | "refunds";
 
 export type ImportPicker = { 
 /**
@@ -760,7 +760,7 @@ moreProblems: number, added: number, updated: number, unchanged: number,
  */
 notes: Array<string>, 
 /**
- * The column that each field is read from.
+ * The column that each field is read from, and other choices that have a default.
  */
 columns: Array<ImportPicker>, 
 /**
@@ -919,6 +919,10 @@ export type Order = {
  */
 id: string, customer: string, status: OrderStatus, amount: string, 
 /**
+ * The part of the amount that imports say was refunded. Salver's own tickets are counted apart.
+ */
+refundedInShop: string, 
+/**
  * An ISO 4217 code.
  */
 currency: string | null, createdAt: number, sample: boolean, 
@@ -1047,7 +1051,19 @@ dryRun: boolean, };
 
 export type Purged = { calls: number, exports: number, 
 /**
- * Calls that stay, because their requests are pending or have an unknown outcome.
+ * Fetched pages and responses.
+ */
+captures: number, 
+/**
+ * These lose the name, and keep their amounts.
+ */
+orders: number, 
+/**
+ * These lose the name and their reasons, and keep their amounts.
+ */
+tickets: number, 
+/**
+ * Calls that stay, because they are running or their requests are still in the Inbox.
  */
 kept: number, };
 
@@ -1429,7 +1445,11 @@ approvedBy: string | null, createdAt: number, endedBy: string | null, endedAt: n
 /**
  * What a live backend calls the refund.
  */
-backendId?: string, };
+backendId?: string, 
+/**
+ * Why an open ticket must not be paid as it stands.
+ */
+warning?: string, };
 
 export type TicketStatus = "OPEN" | "CLOSED" | "CANCELLED";
 

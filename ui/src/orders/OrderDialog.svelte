@@ -41,6 +41,10 @@
         <dd><Text text={order.customer} /></dd>
         <dt>Amount</dt>
         <dd><Money amount={order.amount} currency={order.currency} /></dd>
+        {#if Number(order.refundedInShop)}
+          <dt>Refunded in the shop</dt>
+          <dd><Money amount={order.refundedInShop} currency={order.currency} /></dd>
+        {/if}
         <dt>Status</dt>
         <dd><Badge tone={ORDER_TONES[order.status]}>{order.status}</Badge></dd>
         <dt>Ordered</dt>

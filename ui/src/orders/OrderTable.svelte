@@ -19,7 +19,7 @@
 </script>
 
 <Table {label} columns={COLUMNS}>
-  {#each orders as { id, customer, status, amount, currency, createdAt, sample } (id)}
+  {#each orders as { id, customer, status, amount, refundedInShop, currency, createdAt, sample } (id)}
     <tr>
       <td class="whole">
         {#if onchoose}
@@ -29,7 +29,10 @@
       </td>
       <td><Text text={customer} /></td>
       <td><Badge tone={ORDER_TONES[status]}>{status}</Badge></td>
-      <td class="numeric"><Money {amount} {currency} /></td>
+      <td class="numeric">
+        <Money {amount} {currency} />
+        {#if Number(refundedInShop)}<p class="whole muted small"><Money amount={refundedInShop} /> refunded</p>{/if}
+      </td>
       <td class="whole muted">{fullTime(createdAt)}</td>
     </tr>
   {/each}

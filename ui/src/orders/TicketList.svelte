@@ -35,11 +35,14 @@
   {#snippet children({ tickets, withoutTicket })}
     {#if tickets.items.length}
       <Table label="Refund tickets" columns={COLUMNS}>
-        {#each tickets.items as { id, orderNo, customer, status, amount, currency, reason, createdAt } (id)}
+        {#each tickets.items as { id, orderNo, customer, status, amount, currency, reason, createdAt, warning } (id)}
           <tr>
             <td><button class="link" onclick={() => onchoose(orderNo)}><Text text={orderNo} /></button></td>
             <td><Text text={customer} /></td>
-            <td><Badge tone={TICKET_TONES[status]}>{status}</Badge></td>
+            <td>
+              <Badge tone={TICKET_TONES[status]}>{status}</Badge>
+              {#if warning}<Badge tone="danger">Check before paying</Badge>{/if}
+            </td>
             <td class="numeric"><Money {amount} {currency} /></td>
             <td><LongText text={reason} limit={120} /></td>
             <td class="muted"><Time at={createdAt} /></td>

@@ -5,6 +5,7 @@
   import Button from '../components/Button.svelte';
   import FormDialog from '../components/FormDialog.svelte';
   import Money from '../components/Money.svelte';
+  import Notice from '../components/Notice.svelte';
   import Text from '../components/Text.svelte';
   import Time from '../components/Time.svelte';
   import { TICKET_TONES } from './orders.ts';
@@ -18,6 +19,7 @@
     <strong class="grow">Refund of <Money amount={ticket.amount} currency={ticket.currency} /></strong>
     <Badge tone={TICKET_TONES[ticket.status]}>{ticket.status}</Badge>
   </p>
+  {#if ticket.warning}<Notice tone="danger"><Text text={ticket.warning} /></Notice>{/if}
   <p><Text text={ticket.reason} multiline /></p>
   <p class="muted small">
     Asked by <Text text={ticket.requestedBy} />, approved by <Text text={ticket.approvedBy ?? 'your policy'} />

@@ -18,7 +18,7 @@
   let page = $state(1);
   const query = live(
     async () => (name.trim() ? api.get<Provenance>('/provenance', { of: name, page }) : null),
-    ['approval'],
+    ['approval', 'data'],
   );
 
   function search(typed: string) {

@@ -18,7 +18,8 @@
   let counted = $state.raw<Purged & { customer: string }>();
   const found = $derived(counted?.customer === customer ? counted : undefined);
 
-  const inWords = ({ calls, exports }: Purged) => `${count(calls, 'call')} and ${count(exports, 'export')}`;
+  const inWords = ({ calls, exports, captures }: Purged) =>
+    `${count(calls, 'call')}, ${count(exports, 'export')} and ${count(captures, 'fetched page')}`;
 
   function submit(event: SubmitEvent) {
     event.preventDefault();
@@ -40,7 +41,10 @@
     <Notice tone="danger"><Text text={task.error} /></Notice>
   {:else if found}
     <Notice tone="waiting">
-      This deletes {inWords(found)} for good, and their changes can then no longer be undone.
+      This deletes {inWords(found)} for good, and their changes can then no longer be undone. It takes their name out of {count(
+        found.orders,
+        'order',
+      )} and {count(found.tickets, 'refund ticket')}, whose amounts stay.
       {#if found.kept}Still in your Inbox, and kept: {count(found.kept, 'call')}.{/if}
     </Notice>
   {/if}

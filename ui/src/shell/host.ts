@@ -23,6 +23,7 @@ export class Host {
   /** What was called, for people, or its name as it is when it has no title. */
   titleOf({ kind, tool }: CallSummary): string {
     if (kind === 'undo') return 'Undo';
+    if (kind === 'owner') return tool.charAt(0).toUpperCase() + tool.slice(1).replaceAll('_', ' ');
     const offered = this.servers.value?.flatMap((server): Named[] =>
       kind === 'prompt' ? server.prompts : server.tools,
     );

@@ -67,7 +67,7 @@ pub struct Import {
     /// The workbook's sheet that holds the orders
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
-    /// Where orderNo, customer, status, amount, createdAt or currency is, such as "amount=Net total". Repeatable
+    /// Where orderNo, customer, status, amount, refunded, createdAt or currency is, such as "amount=Net total". Repeatable
     #[arg(long, value_name = "FIELD=HEADER")]
     column: Vec<String>,
     /// How to read 03/04/2026: dmy, mdy, ymd, or a pattern such as DD/MM/YYYY
@@ -85,6 +85,12 @@ pub struct Import {
     /// For an order on several rows: add their amounts up, or keep one row
     #[arg(long, value_name = "sum|first|last")]
     repeats: Option<String>,
+    /// What a word in a column of time zones means, such as IST=Asia/Kolkata or CST=-06:00. Repeatable
+    #[arg(long, value_name = "WORD=ZONE")]
+    zone: Vec<String>,
+    /// What becomes of refunds that earlier imports gave these orders. They are kept unless you say otherwise
+    #[arg(long, value_name = "keep|replace")]
+    refunds: Option<String>,
 }
 
 impl Command {
@@ -98,7 +104,11 @@ impl Command {
             Self::Tickets { status, page } => {
                 let listing = Listing { status, page, ..Listing::default() };
                 let refunds: Refunds = context.api()?.query(&["refund-tickets"], &listing)?;
-                show_page(context, &refunds.tickets, ticket_table)
+                show_page(context, &refunds.tickets, ticket_table)?;
+                for Ticket { order_no, warning, .. } in &refunds.tickets.items {
+                    warning.iter().for_each(|warning| print::note(&one_line(&format!("{order_no}: {warning}"))));
+                }
+                Ok(())
             }
             Self::Backend { file, remove } => backend(context, file, remove),
             Self::Close { ticket } => end(context, &ticket, "close"),
@@ -162,6 +172,8 @@ impl Import {
             (Setting::Currency, self.currency.as_slice()),
             (Setting::Status, &self.status),
             (Setting::Repeats, self.repeats.as_slice()),
+            (Setting::Zone, &self.zone),
+            (Setting::Refunds, self.refunds.as_slice()),
         ];
         given.into_iter().flat_map(|(setting, values)| values.iter().map(move |value| (setting, value))).collect()
     }
@@ -213,7 +225,10 @@ fn show_page<Item: serde::Serialize>(context: &Context, page: &Page<Item>, table
 fn order_table(orders: &[Order]) -> String {
     let row = |order: &Order| {
         let number = if order.sample { format!("{} (sample)", order.id) } else { order.id.clone() };
-        let amount = money(order.amount, order.currency.as_deref());
+        let mut amount = money(order.amount, order.currency.as_deref());
+        if !order.refunded_in_shop.is_zero() {
+            amount += &format!(" ({} refunded)", order.refunded_in_shop);
+        }
         [number, order.customer.clone(), order.status.to_string(), amount, local_time(order.created_at)]
     };
     let none = "No orders. `salver orders import FILE` adds yours, and `salver demo` adds samples.";

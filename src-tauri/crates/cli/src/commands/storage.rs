@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use salver_core::Result;
-use salver_core::journal::Purged;
-use salver_host::api::storage::{Destination, Purge};
+use salver_host::api::storage::{Destination, Purge, Purged};
 use salver_host::backup::{Backup, Restored, Staged};
 
 use crate::{Context, print};
@@ -40,8 +39,12 @@ pub fn purge(context: &Context, customer: String, dry_run: bool) -> Result<()> {
     let spinner = print::spinner("Going through the journal");
     let purged = context.api()?.post(&["purge"], &Purge { customer, dry_run })?;
     drop(spinner);
-    context.show(&purged, |Purged { calls, exports, kept }| {
-        let verb = if dry_run { "Would delete" } else { "Deleted" };
-        format!("{verb}: calls {calls}, exports {exports}. Calls that stay until you decide their requests: {kept}.")
+    context.show(&purged, |Purged { calls, exports, captures, orders, tickets, kept }| {
+        let (delete, take) = if dry_run { ("Would delete", "Would take") } else { ("Deleted", "Took") };
+        format!(
+            "{delete}: calls {calls}, exports {exports}, captures {captures}.\n\
+             {take} the name out of: orders {orders}, tickets {tickets}.\n\
+             Calls that stay until you decide their requests: {kept}."
+        )
     })
 }

@@ -1,6 +1,7 @@
 //! The record of every call, grouped into chains.
 
 mod chains;
+mod owner;
 mod provenance;
 mod purge;
 mod query;
@@ -13,6 +14,7 @@ use ts_rs::TS;
 
 pub use self::chains::ChainHint;
 pub(crate) use self::chains::Chains;
+pub use self::owner::OwnerChange;
 pub use self::provenance::{Trace, Traced};
 pub use self::purge::{Mentions, Purged};
 pub(crate) use self::query::gist;
@@ -29,6 +31,8 @@ pub enum CallKind {
     Prompt,
     /// One step of taking changes back.
     Undo,
+    /// A change that only the owner can make, such as ending a ticket. No tool has its name.
+    Owner,
 }
 
 /// A call that made or joined a request follows that request, even after the caller was answered.

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::{CallKind, Journal, tallies};
 use crate::approvals::Request;
 use crate::caller::Caller;
+use crate::clock::Millis;
 use crate::db::variant_name;
 use crate::events::Event;
 use crate::rules::RuleName;
@@ -31,20 +32,7 @@ impl Journal {
     pub(crate) fn begin(&self, entry: Entry) {
         let now = self.services.clock.millis();
         let announce = self.announcer(&entry.id, &entry.chain_id);
-        let insert = move |db: &Connection| {
-            let Entry { id, chain_id, caller, server, tool, .. } = &entry;
-            let (kind, effect) = (variant_name(entry.kind), variant_name(entry.effect));
-            let sql = "INSERT INTO calls (id, chain_id, caller_id, caller_name, kind, server, tool, effect, status,
-                           started_at, arguments_json) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'running', ?, ?)";
-            let row =
-                (id, chain_id, &caller.id, &caller.name, kind, server, tool, effect, now, entry.arguments.to_string());
-            let seq = db.prepare_cached(sql)?.insert(row)?;
-            let sql = "INSERT INTO chains VALUES (?1, ?2, ?3, ?4, ?5, ?5, ?6, 1, 0)
-                       ON CONFLICT DO UPDATE SET last_at = ?5, last_seq = ?6, call_count = call_count + 1";
-            db.prepare_cached(sql)?.execute((chain_id, &caller.id, &caller.name, entry.chain_inferred, now, seq))?;
-            Ok(())
-        };
-        self.services.db.record(insert, announce);
+        self.services.db.record(move |db| insert_call(db, &entry, now), announce);
     }
 
     pub(crate) fn open_chain(&self, id: String, caller: Caller) {
@@ -66,23 +54,7 @@ impl Journal {
     pub(crate) fn finish(&self, id: &str, chain_id: &str, took: Duration, answer: Result<Output>) {
         let announce = self.announcer(id, chain_id);
         let (id, chain_id) = (id.to_owned(), chain_id.to_owned());
-        let update = move |db: &Connection| {
-            let (status, output, error) = match &answer {
-                Ok(output) => ("ok", Some(serde_json::to_string(output)?), None),
-                Err(error) => ("error", None, Some(serde_json::to_string(error)?)),
-            };
-            let sql = "UPDATE calls SET status = ?, duration_ms = ?, output_json = ?, error_json = ? WHERE id = ?";
-            db.prepare_cached(sql)?.execute((status, took.as_secs_f64() * 1000.0, output, error, &id))?;
-            // An error with an approval id reports a request's state, which the chain shows by itself.
-            let has_failed = answer.as_ref().is_err_and(|error| error.approval_id.is_none());
-            tallies::count(db, &id, has_failed)?;
-            if has_failed {
-                db.prepare_cached("UPDATE chains SET error_count = error_count + 1 WHERE id = ?")?
-                    .execute([chain_id])?;
-            }
-            index(db, &id, &answer_text(&answer))
-        };
-        self.services.db.record(update, announce);
+        self.services.db.record(move |db| finish_call(db, &id, &chain_id, took, &answer), announce);
     }
 
     /// For a call that a rule decided with no request.
@@ -102,6 +74,41 @@ impl Journal {
         let (events, event) = (self.services.events.clone(), Event::Call { id: id.into(), chain_id: chain_id.into() });
         move || events.emit(event)
     }
+}
+
+pub(super) fn insert_call(db: &Connection, entry: &Entry, now: Millis) -> Result<()> {
+    let Entry { id, chain_id, caller, server, tool, .. } = entry;
+    let (kind, effect) = (variant_name(entry.kind), variant_name(entry.effect));
+    let sql = "INSERT INTO calls (id, chain_id, caller_id, caller_name, kind, server, tool, effect, status,
+                   started_at, arguments_json) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'running', ?, ?)";
+    let row = (id, chain_id, &caller.id, &caller.name, kind, server, tool, effect, now, entry.arguments.to_string());
+    let seq = db.prepare_cached(sql)?.insert(row)?;
+    let sql = "INSERT INTO chains VALUES (?1, ?2, ?3, ?4, ?5, ?5, ?6, 1, 0)
+               ON CONFLICT DO UPDATE SET last_at = ?5, last_seq = ?6, call_count = call_count + 1";
+    db.prepare_cached(sql)?.execute((chain_id, &caller.id, &caller.name, entry.chain_inferred, now, seq))?;
+    Ok(())
+}
+
+pub(super) fn finish_call(
+    db: &Connection,
+    id: &str,
+    chain_id: &str,
+    took: Duration,
+    answer: &Result<Output>,
+) -> Result<()> {
+    let (status, output, error) = match answer {
+        Ok(output) => ("ok", Some(serde_json::to_string(output)?), None),
+        Err(error) => ("error", None, Some(serde_json::to_string(error)?)),
+    };
+    let sql = "UPDATE calls SET status = ?, duration_ms = ?, output_json = ?, error_json = ? WHERE id = ?";
+    db.prepare_cached(sql)?.execute((status, took.as_secs_f64() * 1000.0, output, error, id))?;
+    // An error with an approval id reports a request's state, which the chain shows by itself.
+    let has_failed = answer.as_ref().is_err_and(|error| error.approval_id.is_none());
+    tallies::count(db, id, has_failed)?;
+    if has_failed {
+        db.prepare_cached("UPDATE chains SET error_count = error_count + 1 WHERE id = ?")?.execute([chain_id])?;
+    }
+    index(db, id, &answer_text(answer))
 }
 
 /// Ties a call to the request that it made or joined, and makes it findable by what the card shows.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use axum::extract::State;
 use axum::routing::post;
 use axum::{Json, Router};
-use salver_core::journal::{Mentions, Purged};
+use salver_core::journal::Mentions;
 use salver_core::{Error, files};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -27,6 +27,20 @@ pub struct Purge {
     pub customer: String,
     /// Only counts.
     pub dry_run: bool,
+}
+
+#[derive(Serialize, Deserialize, TS)]
+pub struct Purged {
+    pub calls: usize,
+    pub exports: usize,
+    /// Fetched pages and responses.
+    pub captures: usize,
+    /// These lose the name, and keep their amounts.
+    pub orders: usize,
+    /// These lose the name and their reasons, and keep their amounts.
+    pub tickets: usize,
+    /// Calls that stay, because they are running or their requests are still in the Inbox.
+    pub kept: usize,
 }
 
 pub(super) fn routes() -> Router<App> {
@@ -61,19 +75,23 @@ async fn purge(State(app): State<App>, Json(Purge { customer, dry_run }): Json<P
     if customer.chars().count() < 2 {
         return Err(Error::invalid("Give the customer's whole name, or their address.").into());
     }
-    let numbers = app.built_in.orders.numbers_of(customer.clone()).await?;
+    let records = app.built_in.orders.records_of(customer.clone()).await?;
+    let (orders, tickets) = (records.order_count(), records.ticket_count());
     // Bare digits are also someone else's amount, or a year.
     let telling = |number: String| match number.contains(char::is_alphabetic) {
         true => vec![number],
         false => vec![format!(r#""orderNo":"{number}""#), format!(r#""orderNo":{number}"#)],
     };
-    let mentions = Mentions::of(numbers.into_iter().flat_map(telling).chain([customer]));
-    let purged = app.gate.journal.purge(mentions.clone(), dry_run).await?;
+    let mentions = Mentions::of(records.order_numbers.into_iter().flat_map(telling).chain(records.spellings));
+    let journal = app.gate.journal.purge(mentions.clone(), dry_run).await?;
+    let captures = salver_servers::remote::captures::purge(app.services(), mentions.clone(), dry_run).await?;
     if !dry_run {
         app.services().db.write(move |db| salver_agents::purge(db, &mentions)).await?;
+        // Last, so that a purge that is cut short still finds their order numbers when it is run again.
+        app.built_in.orders.purge(customer).await?;
         app.services().db.scrub().await?;
     }
-    Ok(Json(purged))
+    Ok(Json(Purged { calls: journal.calls, exports: journal.exports, captures, orders, tickets, kept: journal.kept }))
 }
 
 #[cfg(test)]

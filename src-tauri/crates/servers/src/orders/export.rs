@@ -11,6 +11,8 @@ use serde_json::json;
 use super::order::{Order, Paging, Status, optional};
 use super::{Filter, Orders};
 
+const HEADER: [&str; 7] = ["orderNo", "customer", "status", "amount", "currency", "createdAt", "refunded"];
+
 /// Writes orders to a new CSV file in Salver's exports folder, newest first, and returns its exportId, path and
 /// number of rows, not the orders themselves. No order is changed. Use it when the user wants a spreadsheet or more
 /// than a few pages of orders; to read orders yourself, use search_orders.
@@ -73,11 +75,18 @@ impl Action<Orders> for ExportOrders {
     }
 }
 
-pub(super) fn to_csv(orders: Vec<Order>) -> Result<Vec<u8>> {
-    let row = |Order { id, customer, status, amount, currency, created_at, .. }| {
-        [id, customer, status.to_string(), amount.to_string(), currency.unwrap_or_default(), local_instant(created_at)]
+fn to_csv(orders: Vec<Order>) -> Result<Vec<u8>> {
+    let row = |Order { id, customer, status, amount, refunded_in_shop, currency, created_at, .. }| {
+        let (currency, at) = (currency.unwrap_or_default(), local_instant(created_at));
+        [id, customer, status.to_string(), amount.to_string(), currency, at, refunded_in_shop.to_string()]
     };
-    spreadsheet::csv(&["orderNo", "customer", "status", "amount", "currency", "createdAt"], orders.into_iter().map(row))
+    spreadsheet::csv(&HEADER, orders.into_iter().map(row))
+}
+
+/// Whether Salver wrote the file, with or without its last column.
+pub(super) fn is_own(bytes: &[u8]) -> Result<bool> {
+    let start = spreadsheet::csv::<[&str; 0], _>(&HEADER[..HEADER.len() - 1], [])?;
+    Ok(bytes.starts_with(start.trim_ascii_end()))
 }
 
 async fn exported(export: Export, rows: Option<u32>) -> Result<Applied> {

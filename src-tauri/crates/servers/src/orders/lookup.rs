@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::order::{Page, Paging, optional};
-use super::views::{OrderView, TicketView};
+use super::views::{OrderView, Sum, TicketView};
 use super::{Filter, Orders, TicketStatus};
 
 const PAGE_SIZE: u32 = 10;
@@ -15,9 +15,10 @@ const PAGE_SIZE: u32 = 10;
 const READS_ORDERS: Traits = Traits { returns_outside_text: true, ..Traits::READ };
 
 /// Gets one order by its number: customer, status (PAID, SHIPPED, REFUNDING or CLOSED), amount, when it was created,
-/// and its refund tickets if it has any. It has no products or tracking, and CLOSED means finished, cancelled or
-/// refunded. Changes nothing. Use it before you say anything about an order, and before create_refund_ticket. If you
-/// know the customer and not the number, use search_orders.
+/// and its refund tickets if it has any. `refunded` is the shop's earlier refunds with any ticket that is open or paid,
+/// and a partly refunded order has `refundable`, what is left. It has no products or tracking, and CLOSED means
+/// finished, cancelled or refunded. Changes nothing. Use it before you say anything about an order, and before
+/// create_refund_ticket. If you know the customer and not the number, use search_orders.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct GetOrder {
@@ -30,6 +31,8 @@ pub(super) struct GetOrder {
 struct OrderAnswer {
     #[serde(flatten)]
     order: OrderView,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    refunded: Option<Sum>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     refund_tickets: Vec<TicketView>,
 }
@@ -41,8 +44,9 @@ impl Query<Orders> for GetOrder {
 
     async fn run(self, orders: &Orders, call: &Call) -> Result<Output> {
         let (details, now) = (orders.details(self.order_no).await?, call.clock.millis());
+        let refunded = Some(details.refunded()).filter(|sum| !sum.is_zero()).map(Sum);
         let refund_tickets = details.tickets.into_iter().map(|ticket| TicketView::new(ticket, now)).collect();
-        Output::json(&OrderAnswer { order: details.order.into(), refund_tickets })
+        Output::json(&OrderAnswer { order: details.order.into(), refunded, refund_tickets })
     }
 }
 

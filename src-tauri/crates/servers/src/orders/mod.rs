@@ -1,15 +1,18 @@
 //! The `order-admin` server: a shop's orders, refund tickets for them, and runbooks.
 
+mod ending;
 mod export;
 pub mod import;
 mod in_use;
 pub mod live;
 mod lookup;
 mod order;
+mod purge;
 mod refund;
 mod review;
 mod runbooks;
 mod samples;
+mod shop_refunds;
 mod store;
 mod tickets;
 mod views;
@@ -18,6 +21,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use rusqlite::Connection;
+use rust_decimal::Decimal;
 use salver_core::clock::Millis;
 use salver_core::db::Schema;
 use salver_core::events::Event;
@@ -30,6 +34,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use self::order::{Order, Page, Paging, Status, money, optional};
+pub use self::purge::CustomerRecords;
 pub use self::store::Filter;
 pub use self::tickets::{Ending, Ticket, TicketStatus};
 
@@ -37,17 +42,31 @@ const ID: &str = "order-admin";
 /// MCP allows a hundred. One more lets the transport say that the list goes on.
 const MOST_COMPLETIONS: u32 = 101;
 
-pub const SCHEMA: Schema =
-    Schema { owner: ID, steps: &[include_str!("001.sql"), include_str!("002.sql"), include_str!("003.sql")] };
+pub const SCHEMA: Schema = Schema {
+    owner: ID,
+    steps: &[include_str!("001.sql"), include_str!("002.sql"), include_str!("003.sql"), include_str!("004.sql")],
+};
 
 /// Or a restore would let an order be refunded twice.
-pub const CARRIED: &[Carried] = &[("refund_tickets", include_str!("carried.sql"))];
+pub const CARRIED: &[Carried] = &[
+    ("refund_tickets", include_str!("carried.sql")),
+    ("shop_refunds", "REPLACE INTO main.shop_refunds SELECT * FROM present.shop_refunds"),
+];
 
 #[derive(Debug, Serialize, Deserialize, TS)]
 pub struct OrderDetails {
     pub order: Order,
     /// Newest first.
     pub tickets: Vec<Ticket>,
+}
+
+impl OrderDetails {
+    /// By the shop and by tickets that are open or paid. A later import may count a ticket's refund too.
+    fn refunded(&self) -> Decimal {
+        let standing = self.tickets.iter().filter(|ticket| ticket.status != TicketStatus::Cancelled);
+        let all = standing.fold(self.order.refunded_in_shop, |sum, ticket| sum.saturating_add(ticket.amount));
+        all.min(self.order.amount.max(Decimal::ZERO))
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize, TS)]
@@ -80,10 +99,6 @@ impl Orders {
         }
     }
 
-    pub async fn numbers_of(&self, customer: String) -> Result<Vec<String>> {
-        self.services.db.read(move |db| store::numbers_of(db, &customer)).await
-    }
-
     pub async fn details(&self, order_no: String) -> Result<OrderDetails> {
         let live = match self.backend().await? {
             Some(backend) => Some(backend.get(&order_no).await?.order),
@@ -113,12 +128,6 @@ impl Orders {
         // The tickets are Salver's own, and worth seeing while a backend is down.
         let unknown = |error: Error| Page { note: Some(error.message), ..paging.of(Vec::new(), 0) };
         Ok(Refunds { tickets: tickets.await?, without_ticket: without_ticket.unwrap_or_else(unknown) })
-    }
-
-    /// `id` is the ticket's, or its order's number. `by` goes on the record.
-    pub async fn end_ticket(&self, id: String, ending: Ending, by: String) -> Result<Ticket> {
-        let (now, source) = (self.services.clock.millis(), self.source().await?);
-        self.change(move |db| tickets::end(db, source.as_deref(), &id, ending, &by, now)).await
     }
 
     /// One transaction, announced to the window.

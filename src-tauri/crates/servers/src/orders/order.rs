@@ -56,6 +56,10 @@ pub struct Order {
     pub status: Status,
     #[ts(type = "string")]
     pub amount: Decimal,
+    /// The part of the amount that imports say was refunded. Salver's own tickets are counted apart.
+    #[serde(default)]
+    #[ts(type = "string")]
+    pub refunded_in_shop: Decimal,
     /// An ISO 4217 code.
     pub currency: Option<String>,
     pub created_at: Millis,
@@ -70,6 +74,21 @@ impl Order {
     pub(super) fn key(&self) -> String {
         key(self.source.as_deref(), &self.id)
     }
+
+    /// The amount, less what the shop has refunded.
+    pub fn unrefunded(&self) -> Decimal {
+        unrefunded(self.amount, self.refunded_in_shop)
+    }
+
+    /// What a new ticket would be for.
+    pub(super) fn refundable(&self) -> Decimal {
+        let is_open = matches!(self.status, Status::Paid | Status::Shipped);
+        if is_open { self.unrefunded() } else { Decimal::new(0, self.amount.scale()) }
+    }
+}
+
+pub(super) fn unrefunded(amount: Decimal, refunded: Decimal) -> Decimal {
+    if refunded < amount { amount - refunded } else { Decimal::new(0, amount.scale()) }
 }
 
 /// No folded number has a line break, so a backend's orders never meet Salver's own.

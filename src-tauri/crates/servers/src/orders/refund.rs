@@ -16,11 +16,12 @@ use super::{Orders, store};
 /// Starts the version of a refund that goes to a live backend.
 const LIVE: &str = "live:";
 
-/// Opens a ticket to refund an order's whole amount, and moves the order to REFUNDING. This changes real data: get the
-/// order with get_order, and confirm it and the reason with the user first. Nothing happens until the owner approves it
-/// in Salver. It makes no partial refunds. Only PAID and SHIPPED orders can be refunded. Where orders come from the
-/// shop's live system, the refund is sent there; otherwise the owner pays it. Either way, do not say that the customer
-/// has been paid. To see existing tickets, use list_refund_tickets.
+/// Opens a ticket to refund all that is left of an order (its amount, less what the shop has already refunded), and
+/// moves the order to REFUNDING. This changes real data: get the order with get_order, and confirm it and the reason
+/// with the user first. Nothing happens until the owner approves it in Salver. It cannot refund a smaller amount. Only
+/// PAID and SHIPPED orders can be refunded. Where orders come from the shop's live system, the refund is sent there;
+/// otherwise the owner pays it. Either way, do not say that the customer has been paid. To see existing tickets, use
+/// list_refund_tickets.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct CreateRefundTicket {
@@ -61,7 +62,7 @@ impl Action<Orders> for CreateRefundTicket {
             refundable(Order { status: Status::Refunding, ..order.clone() })?;
         }
         let (mut preview, version) = (preview(&order, &reason), version(&order, sending.as_ref()));
-        let mut facts = vec![Fact::Amount { amount: order.amount, currency: order.currency.clone() }];
+        let mut facts = vec![Fact::Amount { amount: order.unrefunded(), currency: order.currency.clone() }];
         facts.extend(order.sample.then_some(Fact::Sample));
         if let Some(Sending { backend, request, .. }) = &sending {
             preview = preview.text("Sent to", format!("{}: {} {}", backend.name(), request.method, request.url));
@@ -152,6 +153,7 @@ fn refundable(order: Order) -> Result<Order> {
         Status::Closed => "is CLOSED, so it cannot be refunded.",
         Status::Refunding => "is already REFUNDING. Do not ask again: list_refund_tickets shows where it stands.",
         _ if order.amount <= Decimal::ZERO => "has no amount above zero, so there is nothing to refund.",
+        _ if order.unrefunded().is_zero() => "was refunded in full in the shop, so nothing is left to refund.",
         Status::Paid | Status::Shipped => return Ok(order),
     };
     Err(Error::conflict(format!("Order {} {obstacle}", order.id)))
@@ -159,19 +161,29 @@ fn refundable(order: Order) -> Result<Order> {
 
 /// Covers all that the card shows.
 fn version(order: &Order, sending: Option<&Sending>) -> String {
-    let Order { id, customer, status, amount, currency, created_at, sample, source: _ } = order;
-    let own = ids::digest(serde_json::json!([id, customer, status, amount, currency, created_at, sample]).to_string());
+    let Order { id, customer, status, amount, refunded_in_shop, currency, created_at, sample, source: _ } = order;
+    let shown = serde_json::json!([id, customer, status, amount, currency, created_at, sample]);
+    let own =
+        ids::digest(if refunded_in_shop.is_zero() { shown.to_string() } else { format!("{shown}{refunded_in_shop}") });
     sending.map_or_else(|| own.clone(), |sending| format!("{LIVE}{own}{}", sending.version))
 }
 
 fn preview(order: &Order, reason: &str) -> Preview {
-    let title = format!("Refund {}", money(order.amount, order.currency.as_deref()));
+    let title = format!("Refund {}", money(order.unrefunded(), order.currency.as_deref()));
     let customer = if order.customer.is_empty() { "No name" } else { &order.customer };
     let mut preview = Preview::new(title, format!("{customer} · {}", order.id))
         .text("Customer", customer)
         .text("Order", &order.id)
-        .time("Ordered", order.created_at)
-        .money("Amount", order.amount, order.currency.clone())
+        .time("Ordered", order.created_at);
+    if !order.refunded_in_shop.is_zero() {
+        preview = preview.money("Paid", order.amount, order.currency.clone()).money(
+            "Refunded before",
+            order.refunded_in_shop,
+            order.currency.clone(),
+        );
+    }
+    preview = preview
+        .money("Amount", order.unrefunded(), order.currency.clone())
         .change("Status", order.status, Status::Refunding)
         .text("Reason", reason);
     if order.sample {

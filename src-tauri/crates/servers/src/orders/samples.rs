@@ -34,7 +34,17 @@ impl Orders {
                     let created_at = now - age * DAY;
                     store::save(
                         db,
-                        &Order { id, customer, status, amount, currency: None, created_at, sample: true, source: None },
+                        &Order {
+                            id,
+                            customer,
+                            status,
+                            amount,
+                            refunded_in_shop: Decimal::ZERO,
+                            currency: None,
+                            created_at,
+                            sample: true,
+                            source: None,
+                        },
                     )?;
                     added += 1;
                 }

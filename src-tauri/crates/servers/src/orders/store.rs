@@ -7,7 +7,9 @@ use salver_core::clock::Millis;
 use salver_core::db::{name_column, rows};
 use salver_core::{Error, Result};
 
+use super::import::currencies::with_usual_scale;
 use super::order::{Order, Page, Paging, Status, fold};
+use super::shop_refunds::refunded_in_shop;
 
 #[derive(Debug, Clone, Default)]
 pub struct Filter {
@@ -21,7 +23,8 @@ pub struct Filter {
 }
 
 pub(super) fn find(db: &Connection, order_no: &str) -> Result<Option<Order>> {
-    Ok(db.prepare_cached("SELECT * FROM orders WHERE key = ?")?.query_row([fold(order_no)], read).optional()?)
+    let sql = concat!("SELECT *, ", refunded_in_shop!(), " FROM orders o WHERE key = ?");
+    Ok(db.prepare_cached(sql)?.query_row([fold(order_no)], read).optional()?)
 }
 
 pub(super) fn get(db: &Connection, order_no: &str) -> Result<Order> {
@@ -41,7 +44,7 @@ pub(super) fn get(db: &Connection, order_no: &str) -> Result<Order> {
 /// Newest first.
 pub(super) fn search(db: &Connection, filter: &Filter, paging: Paging) -> Result<Page<Order>> {
     // `instr` rather than LIKE, so that % and _ are ordinary characters.
-    const MATCHING: &str = "FROM orders WHERE source IS NULL
+    const MATCHING: &str = "FROM orders o WHERE source IS NULL
         AND instr(customer_key, ?1) AND (instr(customer_key, ?2) OR instr(key, ?2))
         AND (?3 IS NULL OR status = ?3) AND (?4 IS NULL OR created_at <= ?4)
         AND NOT (?5 AND key IN (SELECT order_key FROM refund_tickets WHERE status = 'OPEN'))";
@@ -50,13 +53,9 @@ pub(super) fn search(db: &Connection, filter: &Filter, paging: Paging) -> Result
     let wanted = (&customer, &text, &status, filter.created_by, filter.without_open_ticket);
     let total = db.prepare_cached(&format!("SELECT count(*) {MATCHING}"))?.query_row(wanted, |row| row.get(0))?;
     let paged = (wanted.0, wanted.1, wanted.2, wanted.3, wanted.4, paging.limit(), paging.offset());
-    let sql = format!("SELECT * {MATCHING} ORDER BY created_at DESC, key DESC LIMIT ?6 OFFSET ?7");
+    let sql =
+        format!("SELECT *, {} {MATCHING} ORDER BY created_at DESC, key DESC LIMIT ?6 OFFSET ?7", refunded_in_shop!());
     Ok(paging.of(rows(db, &sql, paged, read)?, total))
-}
-
-/// Of the customer who has exactly this name.
-pub(super) fn numbers_of(db: &Connection, customer: &str) -> Result<Vec<String>> {
-    rows(db, "SELECT order_no FROM orders WHERE customer_key = ?", [fold(customer)], |row| row.get(0))
 }
 
 /// Those that start with `part` come first, then the newest.
@@ -66,9 +65,9 @@ pub(super) fn numbers_containing(db: &Connection, part: &str, most: u32) -> Resu
     rows(db, sql, (fold(part), most), |row| row.get(0))
 }
 
-/// Adds the order, or replaces the one with its number.
+/// Adds the order, or replaces the one with its number. What the shop has refunded of it is kept in `shop_refunds`.
 pub(super) fn save(db: &Connection, order: &Order) -> Result<()> {
-    let Order { id, customer, status, amount, currency, created_at, sample, source } = order;
+    let Order { id, customer, status, amount, currency, created_at, sample, source, refunded_in_shop: _ } = order;
     let sql = "INSERT INTO orders VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT (key) DO UPDATE SET
         order_no = ?2, customer = ?3, customer_key = ?4, status = ?5, amount = ?6, currency = ?7, created_at = ?8,
         sample = ?9";
@@ -79,19 +78,22 @@ pub(super) fn save(db: &Connection, order: &Order) -> Result<()> {
 }
 
 fn read(row: &Row) -> rusqlite::Result<Order> {
+    let currency: Option<String> = row.get("currency")?;
+    let refunded = amount_column(row, "refunded_in_shop")?;
     Ok(Order {
         id: row.get("order_no")?,
         customer: row.get("customer")?,
         status: name_column(row, "status")?,
-        amount: amount_column(row)?,
-        currency: row.get("currency")?,
+        amount: amount_column(row, "amount")?,
+        refunded_in_shop: with_usual_scale(refunded, currency.as_deref()),
+        currency,
         created_at: row.get("created_at")?,
         sample: row.get("sample")?,
         source: row.get("source")?,
     })
 }
 
-pub(super) fn amount_column(row: &Row) -> rusqlite::Result<Decimal> {
-    let text: String = row.get("amount")?;
+pub(super) fn amount_column(row: &Row, name: &str) -> rusqlite::Result<Decimal> {
+    let text: String = row.get(name)?;
     text.parse().map_err(|cause| rusqlite::Error::FromSqlConversionFailure(0, Type::Text, Box::new(cause)))
 }

@@ -13,10 +13,15 @@ use salver_core::{Error, Result, ids};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::order::{Order, Page, Paging, Status, fold, in_any_case, key};
+use super::order::{Order, Page, Paging, Status, fold, in_any_case, key, money, unrefunded};
+use super::shop_refunds::refunded_in_shop;
 use super::store;
 
-const TICKETS: &str = "SELECT t.*, o.order_no, o.sample FROM refund_tickets t JOIN orders o ON o.key = t.order_key";
+const TICKETS: &str = concat!(
+    "SELECT t.*, o.order_no, o.sample, o.amount AS order_amount, o.currency AS order_currency, ",
+    refunded_in_shop!(),
+    " FROM refund_tickets t JOIN orders o ON o.key = t.order_key"
+);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "UPPERCASE")]
@@ -67,6 +72,17 @@ pub struct Ticket {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     pub backend_id: Option<String>,
+    /// Why an open ticket must not be paid as it stands.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub warning: Option<String>,
+}
+
+impl Ticket {
+    /// Whether it is for more than its order has `left`, or in another currency.
+    pub(super) fn exceeds(&self, left: Decimal, currency: Option<&str>) -> bool {
+        self.amount > left || self.currency.as_deref().zip(currency).is_some_and(|(own, orders)| own != orders)
+    }
 }
 
 /// How the owner ends a ticket.
@@ -94,7 +110,7 @@ pub(super) fn open(
             id,
             order.key(),
             order.customer,
-            order.amount.to_string(),
+            order.unrefunded().to_string(),
             order.currency,
             reason,
             order.status.to_string(),
@@ -179,11 +195,11 @@ pub(super) fn list(
 }
 
 fn read(row: &Row) -> rusqlite::Result<Ticket> {
-    Ok(Ticket {
+    let ticket = Ticket {
         id: row.get("id")?,
         order_no: row.get("order_no")?,
         customer: row.get("customer")?,
-        amount: store::amount_column(row)?,
+        amount: store::amount_column(row, "amount")?,
         currency: row.get("currency")?,
         reason: row.get("reason")?,
         status: name_column(row, "status")?,
@@ -195,5 +211,16 @@ fn read(row: &Row) -> rusqlite::Result<Ticket> {
         ended_at: row.get("ended_at")?,
         sample: row.get("sample")?,
         backend_id: row.get("backend_id")?,
-    })
+        warning: None,
+    };
+    let left = unrefunded(store::amount_column(row, "order_amount")?, store::amount_column(row, "refunded_in_shop")?);
+    let currency: Option<String> = row.get("order_currency")?;
+    let warning = (ticket.status == TicketStatus::Open && ticket.exceeds(left, currency.as_deref())).then(|| {
+        format!(
+            "By a later import, the order has {} left to refund. If this refund has been paid, close the ticket. If \
+             not, do not pay it: cancel it, and ask again for what is left.",
+            money(left, currency.as_deref())
+        )
+    });
+    Ok(Ticket { warning, ..ticket })
 }

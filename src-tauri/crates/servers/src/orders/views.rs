@@ -10,6 +10,9 @@ use super::order::{Order, Page, Status};
 use super::tickets::{Ticket, TicketStatus};
 
 #[derive(Serialize)]
+pub(super) struct Sum(#[serde(serialize_with = "number_with_scale")] pub Decimal);
+
+#[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct OrderView {
     order_no: String,
@@ -17,6 +20,9 @@ pub(super) struct OrderView {
     status: Status,
     #[serde(serialize_with = "number_with_scale")]
     amount: Decimal,
+    /// Given where the shop has refunded some of the amount.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    refundable: Option<Sum>,
     #[serde(skip_serializing_if = "Option::is_none")]
     currency: Option<String>,
     created_at: String,
@@ -25,8 +31,19 @@ pub(super) struct OrderView {
 }
 
 impl From<Order> for OrderView {
-    fn from(Order { id, customer, status, amount, currency, created_at, sample, .. }: Order) -> Self {
-        Self { order_no: id, customer, status, amount, currency, created_at: local_instant(created_at), sample }
+    fn from(order: Order) -> Self {
+        let refundable = (!order.refunded_in_shop.is_zero()).then(|| Sum(order.refundable()));
+        let Order { id, customer, status, amount, currency, created_at, sample, .. } = order;
+        Self {
+            order_no: id,
+            customer,
+            status,
+            amount,
+            refundable,
+            currency,
+            created_at: local_instant(created_at),
+            sample,
+        }
     }
 }
 
@@ -53,6 +70,8 @@ pub(super) struct TicketView {
     ended_by: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     ended_at: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    warning: Option<String>,
 }
 
 impl TicketView {
@@ -72,6 +91,7 @@ impl TicketView {
             open_for_hours: (ticket.status == TicketStatus::Open).then_some((now - ticket.created_at) / HOUR),
             ended_by: ticket.ended_by,
             ended_at: ticket.ended_at.map(local_instant),
+            warning: ticket.warning,
         }
     }
 }

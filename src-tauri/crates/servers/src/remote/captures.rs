@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use salver_core::files::{self, blocking};
+use salver_core::journal::Mentions;
 use salver_core::text::part_from;
 use salver_core::tool::{Call, Output};
 use salver_core::{Error, Result, Services, ids};
@@ -41,6 +42,24 @@ pub async fn trim_hourly(services: Services) {
     while trim(&services).await.is_ok() {
         tokio::time::sleep(Duration::from_secs(3600)).await;
     }
+}
+
+/// Deletes those that hold a mention, or in a trial only counts them.
+pub async fn purge(services: &Services, mentions: Mentions, is_trial: bool) -> Result<usize> {
+    let folder = captures_folder(services);
+    blocking(move || {
+        let mut count = 0;
+        for file in std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
+            if std::fs::read(&file).is_ok_and(|bytes| mentions.are_in(&String::from_utf8_lossy(&bytes))) {
+                count += 1;
+                if !is_trial {
+                    std::fs::remove_file(&file).map_err(Error::io("delete", &file))?;
+                }
+            }
+        }
+        Ok(count)
+    })
+    .await
 }
 
 /// Those of one server, which only its own tools can read.

@@ -1,4 +1,4 @@
-//! Amounts as people write them: `1,299.00`, `1.299,00 €`, `(12.50)`.
+//! Amounts as people write them: `1,299.00`, `1.299,00 €`, `(12.50)`, `7.10E+00`.
 
 use rust_decimal::Decimal;
 
@@ -59,6 +59,8 @@ impl Convention for Mark {
 pub(super) struct Written {
     /// Digits and what separates them. Empty when the cell is no amount.
     figure: String,
+    /// Of ten, as in `7.10E+00`.
+    exponent: Option<i8>,
     negative: bool,
     numeric: bool,
     /// A currency's sign or code, or nothing.
@@ -83,7 +85,25 @@ impl Written {
         let negative = around.contains('-') || around.contains('(') && around.contains(')');
         let sign = around.replace(['-', '+', '(', ')', ' ', '.'], "");
         let is_money = sign.is_empty() || currencies::is_shared_sign(&sign) || currencies::known(&sign).is_some();
-        is_money.then(|| Self { figure: text[start..end].to_owned(), negative, numeric: cell.numeric, sign })
+        let (figure, exponent) = match text[start..end].split_once('e') {
+            Some((figure, exponent)) => (figure, Some(exponent.parse().ok()?)),
+            None => (&text[start..end], None),
+        };
+        is_money.then(|| Self { figure: figure.to_owned(), exponent, negative, numeric: cell.numeric, sign })
+    }
+
+    pub fn is_zero(&self) -> bool {
+        !self.figure.contains(|c: char| matches!(c, '1'..='9'))
+    }
+
+    pub fn is_negative(&self) -> bool {
+        self.negative && !self.is_zero()
+    }
+
+    /// A spreadsheet that writes `1.30E+03` may have had 1299.00.
+    pub fn may_be_rounded(&self) -> bool {
+        let places = self.figure.rsplit_once(['.', ',']).map_or(0, |(_, fraction)| fraction.len() as i64);
+        self.exponent.is_some_and(|exponent| places - i64::from(exponent) < 2) && !self.is_zero()
     }
 
     pub fn read(&self, mark: Mark) -> Option<Decimal> {
@@ -93,7 +113,8 @@ impl Written {
         let well_grouped = match groups[..] {
             // India groups by two above the thousands.
             [first, ref middle @ .., last] => {
-                (1..=3).contains(&first.len())
+                self.exponent.is_none()
+                    && (1..=3).contains(&first.len())
                     && !first.starts_with('0')
                     && [2, 3].iter().any(|size| middle.iter().all(|group| group.len() == *size))
                     && last.len() == 3
@@ -105,7 +126,9 @@ impl Written {
             return None;
         }
         let units = digits.parse::<i128>().ok()? * if self.negative { -1 } else { 1 };
-        let amount = Decimal::try_from_i128_with_scale(units, fraction.len() as u32).ok()?;
+        let scale = u32::try_from(fraction.len() as i64 - i64::from(self.exponent.unwrap_or(0))).ok()?;
+        let amount = Decimal::try_from_i128_with_scale(units, scale).ok()?;
+        let amount = if self.exponent.is_some() { amount.normalize() } else { amount };
         Some(match amount.scale() {
             FLOAT_NOISE_PLACES.. => amount.round_dp(2),
             places if self.numeric && places > MOST_PLACES => amount.round_dp(2),

@@ -3,16 +3,21 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use super::convention::Convention;
 use super::fields::{FIELDS, Field, Known, MEANINGS, key};
 use super::options::{Options, Setting};
 use super::report::{Choice, Picker, Problem, Report, quote};
 use super::table::{Cell, Row};
-use super::{dates, statuses};
+use super::{amounts, dates, refunds, statuses};
 use crate::orders::order::fold;
 
 /// How many rows of titles may stand above the header.
 pub(super) const HEADER_WITHIN: usize = 50;
 const NONE: &str = "none";
+/// Headers of an amount, as [`key`] spells them, that say it is one item's.
+const UNIT_PRICES: &str = "unitprice priceeach priceperunit lineitemprice itemcost 单价 單價 einzelpreis stückpreis prixunitaire preciounitario";
+/// These may be one item's or the whole row's.
+const PRICES: &str = "price 价格 preis prix precio";
 
 /// The index of the row that looks most like the header, and how many of its cells are known headers.
 pub(super) fn header(rows: &[Row], options: &Options) -> Option<(usize, usize)> {
@@ -48,7 +53,7 @@ impl<'a> Layout<'a> {
                 Err(problem) => report.problem(*problem),
             }
             let column = layout.columns.get(&known.field).copied();
-            if known.field.is_asked_for() || column.is_some() {
+            if known.field.is_asked_for() || known.field == Field::Refunded || column.is_some() {
                 let choices = layout.choices(known, &layout.used());
                 let chosen = column.and_then(|column| layout.used().iter().position(|used| *used == column));
                 report.columns.push(Picker { label: format!("{} column", known.label), choices, chosen });
@@ -70,9 +75,13 @@ impl<'a> Layout<'a> {
         self.cell(row, field).map_or("", |cell| &cell.text)
     }
 
-    /// The row's cells that no field is read from.
+    /// The row's cells that no part of an order is read from.
     pub fn unread<'r>(&self, row: &'r Row) -> Vec<&'r Cell> {
-        let is_read = |column: usize| self.columns.values().any(|read| *read == column);
+        let is_read = |column: usize| {
+            let is_part =
+                |field: &Field| !matches!(field, Field::Quantity | Field::Kind | Field::PaymentId | Field::RefundOf);
+            self.columns.iter().any(|(field, read)| *read == column && is_part(field))
+        };
         row.cells.iter().enumerate().filter(|(column, _)| !is_read(*column)).map(|(_, cell)| cell).collect()
     }
 
@@ -88,10 +97,25 @@ impl<'a> Layout<'a> {
                 _ if fold(wanted) == NONE && !matches!(field, Field::OrderNo | Field::Amount) => return Ok(None),
                 _ => return ask(format!("There is no column {} for the {what}.", quote(wanted)), &self.used()),
             },
+            None if field == Field::Quantity && !self.is_amount_among(UNIT_PRICES) => {
+                let is_several = |column: &usize| self.values(*column).any(|text| text.parse() != Ok(1.0));
+                let columns: Vec<_> = self.likeliest(field, options).into_iter().filter(is_several).collect();
+                if columns.is_empty() || !self.is_amount_among(PRICES) {
+                    return Ok(None);
+                }
+                let price = quote(self.text(self.header, Field::Amount));
+                return ask(format!("{price} may be that of one item. If so, say what it is multiplied by."), &columns);
+            }
             None => self.likeliest(field, options),
         };
         match candidates[..] {
             [column] => Ok(Some(column)),
+            [] if field == Field::Refunded => match self.about_refunds()[..] {
+                [] => Ok(None),
+                ref columns @ [first, ..] => {
+                    ask(format!("The column {} may hold what was refunded.", quote(self.title(first))), columns)
+                }
+            },
             [] if !field.is_asked_for() || field == Field::Status && options.statuses.contains_key("") => Ok(None),
             [] => ask(format!("No header says which column holds the {what}."), &self.used()),
             _ => {
@@ -99,6 +123,27 @@ impl<'a> Layout<'a> {
                 ask(format!("More than one column could hold the {what}: {}.", names.join(" and ")), &candidates)
             }
         }
+    }
+
+    fn is_amount_among(&self, keys: &str) -> bool {
+        let header = key(self.text(self.header, Field::Amount));
+        keys.split(' ').any(|other| other == header)
+    }
+
+    /// Free columns that hold amounts under a header that speaks of refunds. To pass one over could refund an order twice.
+    fn about_refunds(&self) -> Vec<usize> {
+        let is_sum = |cell: &Cell| {
+            let written = amounts::Written::new(cell);
+            !written.is_zero() && amounts::Mark::ALL.iter().any(|mark| written.read(*mark).is_some())
+        };
+        let holds_refunds = |column: &usize| {
+            let key = key(self.title(*column));
+            refunds::is_mentioned(&key)
+                && !["date", "quantity", "qty", "refundid", "refundable"].iter().any(|word| key.contains(word))
+                && !self.columns.values().any(|taken| taken == column)
+                && self.body.iter().filter_map(|row| row.cells.get(*column)).any(is_sum)
+        };
+        (0..self.header.cells.len()).filter(holds_refunds).collect()
     }
 
     fn named(&self, wanted: &str) -> Vec<usize> {
@@ -121,7 +166,10 @@ impl<'a> Layout<'a> {
             let (_, rank) = MEANINGS.get(key)?.iter().find(|(meant, _)| *meant == field)?;
             let free = !claimed.contains(&column) && !self.columns.values().any(|taken| *taken == column);
             let for_shipping = fold(self.title(column)).contains("(shipping");
-            free.then(|| (self.example(column).is_none(), *rank, for_shipping))
+            // "Refunded (UTC)" says when, not how much.
+            let is_moment = |text: &str| text.matches(['-', '/', ':']).count() > 1;
+            let fits = field != Field::Refunded || !self.example(column).is_some_and(is_moment);
+            (free && fits).then(|| (self.example(column).is_none(), *rank, for_shipping))
         };
         let best = (0..keys.len()).filter_map(rank).min();
         (0..keys.len()).filter(|column| best.is_some() && rank(*column) == best).collect()
@@ -158,7 +206,12 @@ impl<'a> Layout<'a> {
         &self.header.cells[column].text
     }
 
+    fn values(&self, column: usize) -> impl Iterator<Item = &str> {
+        let cells = self.body.iter().filter_map(move |row| row.cells.get(column));
+        cells.map(|cell| cell.text.as_str()).filter(|text| !text.is_empty())
+    }
+
     fn example(&self, column: usize) -> Option<&str> {
-        self.body.iter().filter_map(|row| row.cells.get(column)).map(|cell| cell.text.as_str()).find(|t| !t.is_empty())
+        self.values(column).next()
     }
 }

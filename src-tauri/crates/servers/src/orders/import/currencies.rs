@@ -1,5 +1,7 @@
 //! Currency codes and signs.
 
+use rust_decimal::Decimal;
+
 use crate::orders::order::fold;
 
 /// Those that are recognised beside an amount or in a header. A currency column may hold any code.
@@ -74,6 +76,9 @@ pub(super) fn in_header(header: &str) -> Option<String> {
     fold(header).split([' ', '_', '/', ',', '(', ')', '[', ']']).skip(1).find_map(known)
 }
 
-pub(in crate::orders) fn usual_scale(currency: Option<&str>) -> u32 {
-    if currency.is_some_and(|code| WITHOUT_CENTS.contains(&code)) { 0 } else { 2 }
+/// A spreadsheet saves 399.00 as 399.
+pub(in crate::orders) fn with_usual_scale(mut amount: Decimal, currency: Option<&str>) -> Decimal {
+    let usual = if currency.is_some_and(|code| WITHOUT_CENTS.contains(&code)) { 0 } else { 2 };
+    amount.rescale(amount.scale().max(usual));
+    amount
 }

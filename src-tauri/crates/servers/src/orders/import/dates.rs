@@ -10,6 +10,7 @@ use regex::{Captures, Regex};
 use super::convention::Convention;
 use super::options::Setting;
 use super::report::Choice;
+use super::zones;
 use crate::orders::order::fold;
 
 /// English, German, French and Spanish. Any start of three letters or more will do, if only one month has it.
@@ -29,22 +30,6 @@ const MONTHS: [&str; 12] = [
 ];
 const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";
 const FILLERS: &str = "t at of de um à uhr st nd rd th er 年 月 日 号 년 월 일";
-/// Hours from UTC. CST, IST and BST are left out, since each names several zones.
-const ZONES: [(&str, i8); 13] = [
-    ("z", 0),
-    ("utc", 0),
-    ("gmt", 0),
-    ("cet", 1),
-    ("cest", 2),
-    ("jst", 9),
-    ("edt", -4),
-    ("est", -5),
-    ("cdt", -5),
-    ("mdt", -6),
-    ("mst", -7),
-    ("pdt", -7),
-    ("pst", -8),
-];
 const YEARS: std::ops::RangeInclusive<i16> = 1970..=2200;
 /// A spreadsheet's day numbers, from 1982 to 2091.
 const SERIAL_DAYS: std::ops::Range<f64> = 30_000.0..70_000.0;
@@ -101,9 +86,13 @@ impl Convention for DateOrder {
 /// From a folded header such as `created (utc+8)`.
 pub(super) fn zone_in_header(header: &str) -> Option<TimeZone> {
     let rest = ["utc", "gmt"].iter().find_map(|name| Some(header.split_once(name)?.1))?;
-    let offset: String = rest.trim_start().chars().take_while(|c| c.is_ascii_digit() || "+-:".contains(*c)).collect();
-    let found = CLOCK.captures(&format!("00:00{offset}")).and_then(|clock| time_and_offset(&clock)?.1);
-    Some(found.map_or(TimeZone::UTC, TimeZone::fixed))
+    let written: String = rest.trim_start().chars().take_while(|c| c.is_ascii_digit() || "+-:".contains(*c)).collect();
+    Some(offset(&written).map_or(TimeZone::UTC, TimeZone::fixed))
+}
+
+/// From `+0200` or `gmt-7`.
+pub(super) fn offset(folded: &str) -> Option<Offset> {
+    time_and_offset(&CLOCK.captures(&format!("00:00{folded}"))?)?.1
 }
 
 pub(super) fn is_date(text: &str) -> bool {
@@ -192,8 +181,8 @@ impl Written {
                 numbers.push(number);
             } else if let ([(named, _)], None) = (&months[..], month) {
                 month = Some(*named);
-            } else if let Some((_, hours)) = ZONES.iter().find(|(name, _)| *name == token) {
-                offset = offset.or(Offset::from_hours(*hours).ok());
+            } else if let Some(named) = zones::abbreviated(token) {
+                offset = offset.or(Some(named));
             } else if !starts(WEEKDAYS) && !FILLERS.split(' ').any(|filler| filler == token) {
                 return None;
             }

@@ -20,6 +20,20 @@ pub(super) enum Field {
     Time,
     /// Turns PAID into SHIPPED.
     Fulfillment,
+    /// A status of the payment, beside that of the order. Only what it says of refunds counts.
+    Payment,
+    /// What the shop has refunded of the amount.
+    Refunded,
+    /// Multiplies an amount that is the price of one item.
+    Quantity,
+    /// Of a date that names none.
+    Zone,
+    /// Tells a refund's row from a sale's or a fee's.
+    Kind,
+    /// What a refund's row may call this payment.
+    PaymentId,
+    /// The order or payment that a refund's row belongs to.
+    RefundOf,
 }
 
 pub(super) struct Known {
@@ -30,7 +44,7 @@ pub(super) struct Known {
     headers: &'static [&'static str],
 }
 
-pub(super) const FIELDS: [Known; 9] = [
+pub(super) const FIELDS: [Known; 16] = [
     Known {
         field: Field::OrderNo,
         name: "orderNo",
@@ -110,6 +124,60 @@ pub(super) const FIELDS: [Known; 9] = [
         name: "fulfillment",
         label: "Fulfillment",
         headers: &["fulfillmentstatus fulfilmentstatus shippingstatus deliverystatus 发货状态 物流状态"],
+    },
+    Known {
+        field: Field::Payment,
+        name: "paymentStatus",
+        label: "Payment status",
+        headers: &["financialstatus 支付状态", "paymentstatus 付款状态 zahlungsstatus"],
+    },
+    Known {
+        field: Field::Refunded,
+        name: "refunded",
+        label: "Refunded amount",
+        headers: &[
+            "amountrefunded refundedamount refundamount orderrefundamount totalrefunded refundedtotal refundtotal \
+             totalrefund totalrefunds totalrefundamount 退款金额 已退款金额 退款总额 退款金額 返金額 erstatteterbetrag \
+             erstattungsbetrag montantremboursé importereembolsado",
+            "refunded refund refunds partialrefunds 退款 erstattet erstattung remboursé reembolsado",
+        ],
+    },
+    Known {
+        field: Field::Quantity,
+        name: "quantity",
+        label: "Quantity",
+        headers: &[
+            "quantity qty 数量 數量 menge anzahl quantité cantidad",
+            "lineitemquantity itemquantity quantityordered",
+        ],
+    },
+    Known {
+        field: Field::Zone,
+        name: "timeZone",
+        label: "Time zone",
+        headers: &["timezone tz zeitzone fuseauhoraire zonahoraria 时区 時區"],
+    },
+    Known {
+        field: Field::Kind,
+        name: "type",
+        label: "Type",
+        headers: &["transactiontype eventtype 交易类型", "type typ tipo 类型"],
+    },
+    Known {
+        field: Field::PaymentId,
+        name: "paymentId",
+        label: "Payment id",
+        headers: &["transactionid txnid transaktionscode", "paymentid", "chargeid"],
+    },
+    Known {
+        field: Field::RefundOf,
+        name: "refundOf",
+        label: "Refunded payment",
+        headers: &[
+            "referencetxnid referencetransactionid originaltransactionid zugehörigertransaktionscode",
+            "originalorder originalorderid originalorderno originalordernumber 原订单号",
+            "parentorder parentorderid parentid",
+        ],
     },
 ];
 

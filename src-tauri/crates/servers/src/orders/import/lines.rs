@@ -1,6 +1,6 @@
 //! The rows under the header as orders, or as parts of orders.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use jiff::ZonedDateTime;
 use rust_decimal::Decimal;
@@ -9,13 +9,14 @@ use salver_core::clock::Millis;
 use super::amounts::{self, Mark};
 use super::columns::Layout;
 use super::convention::{Convention, Readings, settle};
-use super::currencies;
 use super::dates::{self, DateOrder};
 use super::fields::Field;
 use super::options::Options;
+use super::refunds::Direction;
 use super::report::{Problem, Report, quote};
 use super::statuses::{self, Meaning};
 use super::table::Row;
+use super::{sums, zones};
 use crate::orders::Status;
 use crate::orders::order::fold;
 
@@ -31,6 +32,10 @@ pub(super) struct Line {
     pub customer: Option<String>,
     pub status: Option<Status>,
     pub amount: Option<Decimal>,
+    /// What the shop has refunded of the amount.
+    pub refunded: Option<Decimal>,
+    /// Whether the row is itself a refund.
+    pub is_refund: bool,
     pub currency: Option<String>,
     /// Beside the amount, folded.
     pub sign: String,
@@ -41,7 +46,7 @@ pub(super) struct Line {
 pub(super) fn read(layout: &Layout, options: &Options, now: &ZonedDateTime, report: &mut Report) -> Option<Vec<Line>> {
     let mut lines = order_rows(layout, report);
     read_statuses(&mut lines, layout, options, report);
-    read_amounts(&mut lines, layout, options, report);
+    sums::read(&mut lines, layout, options, report);
     read_dates(&mut lines, layout, options, now, report);
     report.problems.is_empty().then_some(lines)
 }
@@ -50,11 +55,12 @@ fn order_rows(layout: &Layout, report: &mut Report) -> Vec<Line> {
     let width = layout.header.cells.len();
     // Some programs end every row but the header with a separator.
     let usual_width = layout.body.iter().map(|row| row.cells.len()).filter(|cells| *cells >= width).min();
-    let (mut lines, mut left_out) = (Vec::new(), Vec::new());
+    let (mut lines, mut left_out, mut outgoings) = (Vec::new(), Vec::new(), Vec::new());
     for (index, row) in layout.body.iter().enumerate() {
         let order_no = layout.text(row, Field::OrderNo).trim_start_matches(['\'', '`']);
         let spills = row.cells.iter().skip(width).any(|cell| !cell.text.is_empty())
             || usual_width.is_some_and(|usual| row.cells.len() > usual);
+        let direction = Direction::of(row, layout);
         let fault = if is_no_order(index, layout) {
             left_out.push(format!("row {}", row.number));
             continue;
@@ -63,8 +69,9 @@ fn order_rows(layout: &Layout, report: &mut Report) -> Vec<Line> {
             format!(
                 "It has {cells} cells, and the header has {width}. Put quotes around a value that holds the separator."
             )
-        } else if order_no.is_empty() {
-            "It has no order number.".to_owned()
+        } else if direction == Direction::Neither {
+            outgoings.push(format!("row {}", row.number));
+            continue;
         } else if order_no.contains('\n')
             || has_lost_digits(order_no, layout.cell(row, Field::OrderNo).is_some_and(|c| c.numeric))
         {
@@ -83,6 +90,8 @@ fn order_rows(layout: &Layout, report: &mut Report) -> Vec<Line> {
                 customer,
                 status: None,
                 amount: None,
+                refunded: None,
+                is_refund: direction == Direction::Refund,
                 currency: None,
                 sign: String::new(),
                 created_at: None,
@@ -92,6 +101,7 @@ fn order_rows(layout: &Layout, report: &mut Report) -> Vec<Line> {
         report.problem(Problem::at(row.number, fault));
     }
     report.note("Left out as totals, notes or headers", &left_out);
+    report.note("Left out as fees, payouts or refunds that were not made", &outgoings);
     lines
 }
 
@@ -111,7 +121,8 @@ fn is_no_order(index: usize, layout: &Layout) -> bool {
     if could_be_number || dates::is_date(layout.text(row, Field::CreatedAt)) && row.filled().count() > 1 {
         return false;
     }
-    if row.filled().next().is_some_and(says_total) {
+    // The label of a totals row can stand in any column.
+    if says_total(order_no) || !(has(Field::OrderNo) && has(Field::Status)) && row.filled().any(says_total) {
         return true;
     }
     if has(Field::Amount) {
@@ -144,78 +155,47 @@ fn has_lost_digits(order_no: &str, numeric: bool) -> bool {
     is_exponent && (numeric || order_no.contains(['.', ',', '+']))
 }
 
-/// Drops the orders whose status is to be skipped. Only an order's first row must have a status.
+/// Drops the orders whose status is to be skipped. Only an order's first row must have a status, and a refund's status
+/// is not its order's.
 fn read_statuses(lines: &mut Vec<Line>, layout: &Layout, options: &Options, report: &mut Report) {
     let (mut reader, mut seen, mut skipped) = (statuses::Reader::new(options), HashSet::new(), HashSet::new());
     let mut names = Vec::new();
-    for line in lines.iter_mut() {
+    lines.retain_mut(|line| {
         let row = &layout.body[line.index];
-        if !seen.insert(fold(&line.order_no)) && layout.cell(row, Field::Status).is_none() {
-            continue;
+        let has = |field| layout.cell(row, field).is_some();
+        if line.order_no.is_empty() && !(line.is_refund && has(Field::RefundOf)) {
+            // A payment that was abandoned never got a number.
+            match (has(Field::Status) && !line.is_refund).then(|| reader.read(row, layout, report)) {
+                Some(Meaning::Skip | Meaning::Is(Status::Closed)) => names.push(format!("row {}", row.number)),
+                Some(Meaning::Open) => {}
+                Some(Meaning::Is(_)) | None => report.problem(Problem::at(row.number, "It has no order number.")),
+            }
+            return false;
         }
-        match reader.read(row, layout, report) {
-            Meaning::Is(status) => line.status = Some(status),
-            Meaning::Skip if skipped.insert(fold(&line.order_no)) => names.push(line.order_no.clone()),
-            Meaning::Skip | Meaning::Open => {}
+        if !line.is_refund && (seen.insert(fold(&line.order_no)) || has(Field::Status)) {
+            match reader.read(row, layout, report) {
+                Meaning::Is(status) => line.status = Some(status),
+                Meaning::Skip if skipped.insert(fold(&line.order_no)) => names.push(line.order_no.clone()),
+                Meaning::Skip | Meaning::Open => {}
+            }
         }
-    }
+        true
+    });
     lines.retain(|line| skipped.is_empty() || !skipped.contains(&fold(&line.order_no)));
     report.note("Left out for their status", &names);
 }
 
-fn read_amounts(lines: &mut [Line], layout: &Layout, options: &Options, report: &mut Report) {
-    let of_file = options.currency.clone().or_else(|| currencies::in_header(layout.text(layout.header, Field::Amount)));
-    let header = fold(layout.text(layout.header, Field::Amount));
-    let is_in_cents =
-        header.split(|c: char| !c.is_alphanumeric()).any(|word| ["cents", "cent", "pence", "分"].contains(&word));
-    let (mut column, mut unclear_signs) = (Vec::new(), BTreeSet::new());
-    for line in lines.iter_mut() {
-        let row = &layout.body[line.index];
-        let cell = layout.cell(row, Field::Amount);
-        let written = cell.map(amounts::Written::new).unwrap_or_default();
-        column.push(cell.map(|cell| Readings::new(row.number, &cell.text, |mark| written.read(mark))));
-
-        let named = layout.text(row, Field::Currency);
-        let (of_column, of_sign) = (currencies::code(named), currencies::known(&written.sign));
-        if of_column.is_none() && !named.is_empty() && !currencies::is_shared_sign(named) {
-            report.problem(Problem::at(row.number, format!("{} is not a currency such as USD.", quote(named))));
-        } else if let (Some(code), Some(other)) = (&of_column, &of_sign)
-            && code != other
-        {
-            report.problem(Problem::at(row.number, format!("The amount is in {other}, but the currency is {code}.")));
-        }
-        line.currency = of_column.or(of_sign).or_else(|| cell.and(of_file.clone()));
-        line.sign.clone_from(&written.sign);
-        if let Some(code) = line.currency.as_ref().filter(|code| currencies::rules_out(&line.sign, code)) {
-            report.problem(Problem::at(
-                row.number,
-                format!("The amount is in {}, but the currency is {code}.", line.sign),
-            ));
-        }
-        if line.currency.is_none() {
-            unclear_signs.extend([named.to_owned(), written.sign].into_iter().filter(|sign| !sign.is_empty()));
-        }
-    }
-    for (line, amount) in lines.iter_mut().zip(settle(&column, options.decimal, None, report)) {
-        line.amount = amount.map(|amount| if is_in_cents { amount * Decimal::new(1, 2) } else { amount });
-    }
-    report
-        .notes
-        .extend(is_in_cents.then(|| "The amounts are in cents, as their header says, and were divided by 100.".into()));
-    let is_unrounded = |line: &&Line| line.amount.is_some_and(|amount| amount.normalize().scale() > 3);
-    let unrounded: Vec<_> = lines.iter().filter(is_unrounded).map(|line| &line.order_no).collect();
-    report.note("Kept with four or more decimal places, as the file has them", &unrounded);
-    report.note("No currency is taken from a sign that several share", &Vec::from_iter(unclear_signs));
-}
-
 fn read_dates(lines: &mut [Line], layout: &Layout, options: &Options, now: &ZonedDateTime, report: &mut Report) {
     let header = fold(layout.text(layout.header, Field::CreatedAt));
-    let zone = &dates::zone_in_header(&header).unwrap_or_else(|| now.time_zone().clone());
+    let (of_header, mut zones) = (dates::zone_in_header(&header), zones::Reader::new(options, now));
     let readings = |line: &Line| {
         let row = &layout.body[line.index];
         let (date, time) = (&layout.cell(row, Field::CreatedAt)?.text, layout.text(row, Field::Time));
         let text = if time.contains(':') && !date.contains(':') { format!("{date} {time}") } else { date.clone() };
-        let written = dates::Written::new(&text, zone);
+        let written = match &of_header {
+            Some(zone) => dates::Written::new(&text, zone),
+            None => dates::Written::new(&text, zones.read(layout.text(row, Field::Zone), row.number, report)),
+        };
         // 27/10/26 is not an order of 2027, while that year is still to come.
         let is_likely = |order, at: &ZonedDateTime| {
             options.date_order.is_some() || !written.starts_with_short_year(order) || at.year() <= now.year()

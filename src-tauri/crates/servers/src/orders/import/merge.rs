@@ -1,13 +1,19 @@
 //! Laying a file's orders over the stored ones. A refund that Salver knows of outranks the file, which may be older.
 
+use std::collections::HashMap;
+
 use rusqlite::Connection;
+use rust_decimal::Decimal;
 use salver_core::Result;
 use salver_core::clock::Millis;
 
-use super::currencies;
+use super::options::Setting;
 use super::repeats::Listed;
-use super::report::Report;
-use crate::orders::{Order, Status, TicketStatus, store as orders, tickets};
+use super::report::{Choice, Picker, Report};
+use super::{Contents, assign, currencies, statuses};
+use crate::orders::order::fold;
+use crate::orders::shop_refunds::{self, ShopRefunds};
+use crate::orders::{Order, Status, TicketStatus, money, store as orders, tickets};
 
 const ORDERS_SHOWN: usize = 5;
 
@@ -18,14 +24,25 @@ pub(super) enum Write {
         ticket_id: String,
         status: Status,
     },
+    Refunds {
+        order_key: String,
+        refunds: ShopRefunds,
+    },
+    /// With its tickets.
+    RemoveSample(String),
 }
 
-pub(super) fn store(db: &Connection, file: Vec<Listed>, now: Millis, report: Report) -> Result<Report> {
+pub(super) fn store(db: &Connection, file: Contents, now: Millis, report: Report) -> Result<Report> {
     let (writes, report) = compare(db, file, now, report)?;
+    if !report.problems.is_empty() {
+        return Ok(report);
+    }
     for write in writes {
         match write {
             Write::Order(order) => orders::save(db, &order)?,
             Write::EarlierStatus { ticket_id, status } => tickets::set_earlier_status(db, &ticket_id, status)?,
+            Write::Refunds { order_key, refunds } => shop_refunds::save(db, &order_key, &refunds)?,
+            Write::RemoveSample(key) => drop(db.execute("DELETE FROM orders WHERE key = ? AND sample", [key])?),
         }
     }
     Ok(Report { imported: true, ..report })
@@ -34,59 +51,156 @@ pub(super) fn store(db: &Connection, file: Vec<Listed>, now: Millis, report: Rep
 /// Changes nothing.
 pub(super) fn compare(
     db: &Connection,
-    file: Vec<Listed>,
+    mut file: Contents,
     now: Millis,
     mut report: Report,
 ) -> Result<(Vec<Write>, Report)> {
-    let (mut writes, mut refunding, mut refunded, mut samples) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    for listed in file {
-        let stored = orders::find(db, &listed.order_no)?;
-        let mut order = laid_over(listed, stored.as_ref(), now);
-        let ticket = if stored.is_some() { tickets::of_order(db, &order)?.into_iter().next() } else { None };
-        match ticket {
-            Some(ticket) if ticket.status == TicketStatus::Open && order.status != Status::Refunding => {
-                writes.push(Write::EarlierStatus { ticket_id: ticket.id, status: order.status });
-                refunding.push(order.id.clone());
-                order.status = Status::Refunding;
-            }
-            Some(ticket) if ticket.status == TicketStatus::Closed && order.status != Status::Closed => {
-                refunded.push(order.id.clone());
-                order.status = Status::Closed;
-            }
-            _ => {}
-        }
-        match stored {
-            Some(stored) if stored == order => report.unchanged += 1,
-            stored => {
-                *if stored.is_some() { &mut report.updated } else { &mut report.added } += 1;
-                if std::mem::take(&mut order.sample) {
-                    samples.push(order.id.clone());
-                }
-                writes.push(Write::Order(order.clone()));
-            }
-        }
-        if report.first_orders.len() < ORDERS_SHOWN {
-            report.first_orders.push(order);
-        }
+    let mut of_rows = assign::refunds_by_order(db, &mut file, &mut report)?;
+    let mut merge = Merge {
+        known_refunds: shop_refunds::all(db)?,
+        replaces_refunds: file.replaces_refunds,
+        writes: Vec::new(),
+        remarks: Remarks::default(),
+        report,
+    };
+    for listed in file.orders {
+        let total = ShopRefunds { total: listed.refunded.unwrap_or_default(), ..ShopRefunds::default() };
+        let said = total.with(of_rows.remove(&fold(&listed.order_no)).unwrap_or_default());
+        merge.order(db, &listed, said, now)?;
     }
-    report.note("Kept as REFUNDING, because their refund tickets are open", &refunding);
-    report.note("Kept as CLOSED, because their refunds were paid", &refunded);
-    report.note("Yours in place of samples with the same numbers", &samples);
-    Ok((writes, report))
+    for (order_key, said) in of_rows {
+        let known = merge.known_refunds.remove(&order_key).unwrap_or_default();
+        merge.writes.push(Write::Refunds { order_key, refunds: known.with(said) });
+    }
+    Ok(merge.finish())
+}
+
+struct Merge {
+    known_refunds: HashMap<String, ShopRefunds>,
+    replaces_refunds: bool,
+    writes: Vec<Write>,
+    remarks: Remarks,
+    report: Report,
+}
+
+/// The orders that the report's notes name.
+#[derive(Default)]
+struct Remarks {
+    partly_refunded: Vec<String>,
+    kept_refunds: Vec<String>,
+    refunding: Vec<String>,
+    tickets_too_high: Vec<String>,
+    paid: Vec<String>,
+    samples: Vec<String>,
+}
+
+impl Merge {
+    /// `said` is what the file says was refunded of the order.
+    fn order(&mut self, db: &Connection, listed: &Listed, said: ShopRefunds, now: Millis) -> Result<()> {
+        let refunded = self.refunded(&listed.order_no, said);
+        let mut stored = orders::find(db, &listed.order_no)?;
+        let mut order = laid_over(listed, stored.as_ref(), refunded, now);
+        if stored.take_if(|stored| stored.sample && *stored != order).is_some() {
+            self.writes.push(Write::RemoveSample(order.key()));
+            self.remarks.samples.push(order.id.clone());
+            order = laid_over(listed, None, refunded, now);
+        }
+        if matches!(order.status, Status::Paid | Status::Shipped) {
+            if !refunded.is_zero() {
+                self.remarks.partly_refunded.push(order.id.clone());
+            } else if let Some((row, word)) = &listed.said_partly_refunded {
+                self.report.problem_once(statuses::unknown_refund(word, *row, &order.id));
+            }
+        }
+        let has_ticket_changed = stored.is_some() && self.yield_to_ticket(db, &mut order)?;
+        match stored {
+            Some(stored) if stored == order && !has_ticket_changed => self.report.unchanged += 1,
+            stored => {
+                *if stored.is_some() { &mut self.report.updated } else { &mut self.report.added } += 1;
+                self.writes.push(Write::Order(order.clone()));
+            }
+        }
+        if self.report.first_orders.len() < ORDERS_SHOWN {
+            self.report.first_orders.push(order);
+        }
+        Ok(())
+    }
+
+    /// What the file and the earlier imports say together.
+    fn refunded(&mut self, order_no: &str, said: ShopRefunds) -> Decimal {
+        let (order_key, said_total) = (fold(order_no), said.total);
+        let known = self.known_refunds.remove(&order_key).unwrap_or_default();
+        let refunds = if self.replaces_refunds { said } else { known.clone().with(said) };
+        let total = refunds.total;
+        if total > said_total {
+            self.remarks.kept_refunds.push(order_no.to_owned());
+        }
+        if refunds != known {
+            self.writes.push(Write::Refunds { order_key, refunds });
+        }
+        total
+    }
+
+    /// Gives the order the status that its ticket calls for, and says whether the ticket changes.
+    fn yield_to_ticket(&mut self, db: &Connection, order: &mut Order) -> Result<bool> {
+        let Some(ticket) = tickets::of_order(db, order)?.into_iter().next() else { return Ok(false) };
+        if ticket.status == TicketStatus::Closed && order.status != Status::Closed {
+            self.remarks.paid.push(order.id.clone());
+            order.status = Status::Closed;
+        }
+        if ticket.status != TicketStatus::Open {
+            return Ok(false);
+        }
+        if ticket.exceeds(order.unrefunded(), order.currency.as_deref()) {
+            let asked = money(ticket.amount, ticket.currency.as_deref());
+            let left = money(order.unrefunded(), order.currency.as_deref());
+            self.remarks.tickets_too_high.push(format!("{} ({asked}, with {left} left)", order.id));
+        }
+        let status = std::mem::replace(&mut order.status, Status::Refunding);
+        if status == Status::Refunding {
+            return Ok(false);
+        }
+        self.remarks.refunding.push(order.id.clone());
+        let has_changed = status != ticket.earlier_status;
+        self.writes.push(Write::EarlierStatus { ticket_id: ticket.id, status });
+        Ok(has_changed)
+    }
+
+    fn finish(self) -> (Vec<Write>, Report) {
+        let Self { writes, remarks, mut report, replaces_refunds, .. } = self;
+        report.note("Partly refunded in the shop, so only the rest can be refunded", &remarks.partly_refunded);
+        report.note("Kept with refunds from earlier imports, which this file lacks", &remarks.kept_refunds);
+        report.note("Kept as REFUNDING, because their refund tickets are open", &remarks.refunding);
+        report.note("Check these open tickets before paying: their orders have less left", &remarks.tickets_too_high);
+        report.note("Kept as CLOSED, because their refunds were paid", &remarks.paid);
+        report.note("Yours in place of samples with the same numbers", &remarks.samples);
+        if replaces_refunds || !remarks.kept_refunds.is_empty() {
+            let choices = [("keep", "Keep them"), ("replace", "They were wrong: take only this file's")];
+            report.columns.push(Picker {
+                label: "Refunds from earlier imports".into(),
+                choices: choices.map(|(value, label)| Choice::new(Setting::Refunds, value, label)).into(),
+                chosen: Some(replaces_refunds.into()),
+            });
+        }
+        (writes, report)
+    }
 }
 
 /// What the file does not say stays as it is stored.
-fn laid_over(listed: Listed, stored: Option<&Order>, now: Millis) -> Order {
+fn laid_over(listed: &Listed, stored: Option<&Order>, refunded: Decimal, now: Millis) -> Order {
     let kept = || stored?.currency.clone().filter(|code| !currencies::rules_out(&listed.sign, code));
     let currency = listed.currency.clone().or_else(kept);
-    // A spreadsheet saves 399.00 as 399.
-    let mut amount = listed.amount;
-    amount.rescale(amount.scale().max(currencies::usual_scale(currency.as_deref())));
+    let amount = listed.amount.or_else(|| Some(stored?.amount)).unwrap_or_default();
+    let status = stored.filter(|_| listed.is_status_assumed).map_or(listed.status, |stored| stored.status);
+    // A shop may be still paying out a refund that it already counts.
+    let is_spent =
+        !refunded.is_zero() && refunded >= amount && (status != Status::Refunding || listed.is_status_assumed);
     Order {
-        id: listed.order_no,
-        customer: listed.customer.or_else(|| Some(stored?.customer.clone())).unwrap_or_default(),
-        status: stored.filter(|_| listed.is_status_assumed).map_or(listed.status, |stored| stored.status),
-        amount,
+        id: listed.order_no.clone(),
+        customer: listed.customer.clone().or_else(|| Some(stored?.customer.clone())).unwrap_or_default(),
+        status: if is_spent { Status::Closed } else { status },
+        amount: currencies::with_usual_scale(amount, currency.as_deref()),
+        refunded_in_shop: currencies::with_usual_scale(refunded, currency.as_deref()),
         currency,
         created_at: listed.created_at.or_else(|| Some(stored?.created_at)).unwrap_or(now),
         sample: stored.is_some_and(|stored| stored.sample),

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use encoding_rs::Encoding;
+use jiff::tz::TimeZone;
 use salver_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -11,8 +12,9 @@ use super::amounts::Mark;
 use super::dates::DateOrder;
 use super::fields::Field;
 use super::repeats::Repeats;
-use super::{currencies, statuses};
+use super::{currencies, statuses, zones};
 use crate::orders::Status;
+use crate::orders::order::fold;
 
 /// Spelled as on the command line.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -27,6 +29,8 @@ pub enum Setting {
     Currency,
     Status,
     Repeats,
+    Zone,
+    Refunds,
 }
 
 #[derive(Debug, Default)]
@@ -41,6 +45,9 @@ pub(super) struct Options {
     /// By [`statuses::key`]. `None` leaves those orders out.
     pub statuses: HashMap<String, Option<Status>>,
     pub repeats: Option<Repeats>,
+    /// By their folded names in the file.
+    pub zones: HashMap<String, TimeZone>,
+    pub replaces_refunds: bool,
 }
 
 impl Options {
@@ -81,6 +88,18 @@ impl Options {
                 }
                 Setting::Repeats => {
                     options.repeats = Some(Repeats::named(value).ok_or_else(|| wrong("sum, first or last"))?);
+                }
+                Setting::Zone => {
+                    let pair = value.rsplit_once('=').and_then(|(word, zone)| Some((fold(word), zones::named(zone)?)));
+                    let expected = || wrong("WORD=ZONE, where ZONE is a name such as Asia/Kolkata, +05:30 or local");
+                    options.zones.extend([pair.ok_or_else(expected)?]);
+                }
+                Setting::Refunds => {
+                    options.replaces_refunds = match fold(value).as_str() {
+                        "keep" => false,
+                        "replace" => true,
+                        _ => return Err(wrong("keep or replace")),
+                    };
                 }
             }
         }

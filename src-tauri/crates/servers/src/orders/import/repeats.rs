@@ -10,11 +10,14 @@ use super::fields::Field;
 use super::lines::Line;
 use super::options::{Options, Setting};
 use super::report::{Choice, Problem, Report, quote};
-use crate::orders::Status;
+use super::statuses;
 use crate::orders::order::fold;
+use crate::orders::{Order, Status};
 
 /// In the amount's header, these say that it is the whole order's.
 const WHOLE_ORDER: [&str; 7] = ["total", "order", "gesamt", "订单", "訂單", "总", "实际支付"];
+/// Unless one of these is there too, as in "Item total".
+const ONE_ITEM: [&str; 6] = ["item", "line", "unit", "product", "artikel", "商品"];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Repeats {
@@ -36,10 +39,36 @@ pub(super) struct Listed {
     pub status: Status,
     /// The status comes from an option, not from the file.
     pub is_status_assumed: bool,
-    pub amount: Decimal,
+    pub amount: Option<Decimal>,
+    pub refunded: Option<Decimal>,
+    /// The row and the word by which the file says so.
+    pub said_partly_refunded: Option<(usize, String)>,
     pub currency: Option<String>,
     pub sign: String,
     pub created_at: Option<Millis>,
+}
+
+impl Listed {
+    pub fn unchanged(stored: Order) -> Self {
+        Self {
+            order_no: stored.id,
+            customer: None,
+            status: stored.status,
+            is_status_assumed: true,
+            amount: None,
+            refunded: None,
+            said_partly_refunded: None,
+            currency: stored.currency,
+            sign: String::new(),
+            created_at: None,
+        }
+    }
+}
+
+fn is_of_whole_order(field: Field, layout: &Layout) -> bool {
+    let header = fold(layout.text(layout.header, field));
+    let has = |words: &[&str]| words.iter().any(|word| header.contains(word));
+    has(&WHOLE_ORDER) && !has(&ONE_ITEM)
 }
 
 /// In the file's order.
@@ -61,24 +90,46 @@ pub(super) fn join(lines: Vec<Line>, layout: &Layout, options: &Options, report:
         Some(Repeats::Sum) => doubts.for_each(|problem| report.problem(problem)),
         Some(Repeats::First | Repeats::Last) => {}
     }
-    let whole = |(line, first_row)| complete(line, first_row, layout).map_err(|problem| report.problem(*problem)).ok();
+    let whole =
+        |(line, first_row)| complete(line, first_row, layout, options).map_err(|problem| report.problem(*problem)).ok();
+    let sums_refunds = options.repeats == Some(Repeats::Sum) && !is_of_whole_order(Field::Refunded, layout);
     let join = |group: Vec<Line>| {
         let first_row = group.first()?.index;
-        Some((joined(group, options.repeats)?, first_row))
+        Some((joined(group, options.repeats, sums_refunds)?, first_row))
     };
     groups.into_iter().filter_map(join).filter_map(whole).collect()
 }
 
 /// `first_row` is the index of the row that gave the order its status.
-fn complete(line: Line, first_row: usize, layout: &Layout) -> Result<Listed, Box<Problem>> {
-    let Line { index, order_no, customer, status, amount, currency, sign, created_at } = line;
+fn complete(line: Line, first_row: usize, layout: &Layout, options: &Options) -> Result<Listed, Box<Problem>> {
+    let Line { index, order_no, customer, status, amount, refunded, currency, sign, created_at, .. } = line;
     let lacks = |what| Problem::at(layout.body[index].number, format!("Order {} has no {what}.", quote(&order_no)));
-    let (status, amount) = (status.ok_or_else(|| lacks("status"))?, amount.ok_or_else(|| lacks("amount"))?);
+    let status = status.ok_or_else(|| lacks("status"))?;
+    // Amazon gives a cancelled order no amount.
+    if amount.is_none() && status != Status::Closed {
+        return Err(lacks("amount").into());
+    }
     if created_at.is_none() && layout.has(Field::CreatedAt) {
         return Err(lacks("date").into());
     }
     let is_status_assumed = layout.cell(&layout.body[first_row], Field::Status).is_none();
-    Ok(Listed { order_no, customer, status, is_status_assumed, amount, currency, sign, created_at })
+    // To say that no column holds the refunds is to say that the amounts are what is left.
+    let is_net = options.columns.contains_key(&Field::Refunded) && !layout.has(Field::Refunded);
+    let row = &layout.body[index];
+    let said_partly_refunded =
+        statuses::partly_refunded(row, layout).filter(|_| !is_net).map(|word| (row.number, word.to_owned()));
+    Ok(Listed {
+        order_no,
+        customer,
+        status,
+        is_status_assumed,
+        amount,
+        refunded,
+        said_partly_refunded,
+        currency,
+        sign,
+        created_at,
+    })
 }
 
 /// Why the rows of one order cannot just be read as one.
@@ -92,8 +143,7 @@ fn doubt(group: &[Line], layout: &Layout, summing: bool) -> Option<Problem> {
         return None;
     }
     // Equal amounts on rows that differ are the order's total repeated, or two items at one price.
-    let header = fold(layout.text(layout.header, Field::Amount));
-    let may_be_items = !summing && !WHOLE_ORDER.iter().any(|word| header.contains(word));
+    let may_be_items = !summing && !is_of_whole_order(Field::Amount, layout);
     let other_cells = |line: &Line| line.amount.map(|_| layout.unread(&layout.body[line.index]));
     let clashes = [
         (clash(group, |line| line.customer.as_deref().map(fold)), "with another customer"),
@@ -101,6 +151,7 @@ fn doubt(group: &[Line], layout: &Layout, summing: bool) -> Option<Problem> {
         (clash(group, |line| line.created_at), "with another date"),
         (clash(group, |line| line.currency.clone()), "in another currency"),
         (clash(group, |line| line.amount).filter(|_| !summing), "with another amount"),
+        (clash(group, |line| line.refunded.filter(|sum| !sum.is_zero())).filter(|_| !summing), "with another refund"),
         (clash(group, other_cells).filter(|_| may_be_items), "and the amount may be each item's or the whole order's"),
     ];
     let ((first, other), how) = clashes.into_iter().find_map(|(rows, how)| Some((rows?, how)))?;
@@ -118,7 +169,7 @@ fn ask(problem: Problem) -> Problem {
 }
 
 /// The leading row, with its blanks filled from the others.
-fn joined(mut group: Vec<Line>, way: Option<Repeats>) -> Option<Line> {
+fn joined(mut group: Vec<Line>, way: Option<Repeats>, sums_refunds: bool) -> Option<Line> {
     if way == Some(Repeats::Last) {
         group.reverse();
     }
@@ -126,6 +177,11 @@ fn joined(mut group: Vec<Line>, way: Option<Repeats>) -> Option<Line> {
         amount: match (lead.amount, next.amount) {
             (Some(sum), Some(item)) if way == Some(Repeats::Sum) => Some(sum.saturating_add(item)),
             (lead, next) => lead.or(next),
+        },
+        // Whichever row is kept, a refund that another knows of was made.
+        refunded: match (lead.refunded, next.refunded) {
+            (Some(sum), Some(item)) if sums_refunds => Some(sum.saturating_add(item)),
+            (lead, next) => lead.max(next),
         },
         customer: lead.customer.or(next.customer),
         status: lead.status.or(next.status),

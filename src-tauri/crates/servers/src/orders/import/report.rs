@@ -27,7 +27,7 @@ pub struct Report {
     pub unchanged: usize,
     /// What was left out, joined or kept, in sentences.
     pub notes: Vec<String>,
-    /// The column that each field is read from.
+    /// The column that each field is read from, and other choices that have a default.
     pub columns: Vec<Picker>,
     /// The file's first orders, as they are stored.
     pub first_orders: Vec<Order>,
@@ -40,6 +40,14 @@ impl Report {
             self.problems.push(problem);
         } else {
             self.more_problems += 1;
+        }
+    }
+
+    /// Unless its question is already asked.
+    pub(super) fn problem_once(&mut self, problem: Problem) {
+        let label = |problem: &Problem| problem.picker.as_ref().map(|picker| picker.label.clone());
+        if self.problems.iter().all(|other| label(other) != label(&problem)) {
+            self.problem(problem);
         }
     }
 

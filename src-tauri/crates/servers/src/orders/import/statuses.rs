@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::columns::Layout;
 use super::fields::Field;
 use super::options::{Options, Setting};
+use super::refunds;
 use super::report::{Choice, Problem, Report, quote};
 use super::table::Row;
 use crate::orders::Status;
@@ -12,6 +13,18 @@ use crate::orders::order::fold;
 
 pub(super) const ALL: [Status; 4] = [Status::Paid, Status::Shipped, Status::Refunding, Status::Closed];
 pub(super) const SKIP: &str = "skip";
+/// Such an order is PAID, once it is known how much was refunded.
+const PARTLY_REFUNDED: [&str; 9] = [
+    "partiallyrefunded",
+    "partlyrefunded",
+    "partialrefund",
+    "partialrefunded",
+    "部分退款",
+    "teilweiseerstattet",
+    "teilerstattet",
+    "partiellementremboursé",
+    "parcialmentereembolsado",
+];
 
 /// As [`key`] spells them. "Completed" is not here: some shops mean shipped by it, and others closed.
 fn words(status: Status) -> &'static str {
@@ -41,7 +54,27 @@ pub(super) fn key(word: &str) -> String {
 }
 
 fn known(key: &str) -> Option<Status> {
-    ALL.into_iter().find(|status| words(*status).split_whitespace().any(|word| word == key))
+    let listed = ALL.into_iter().find(|status| words(*status).split_whitespace().any(|word| word == key));
+    listed.or_else(|| PARTLY_REFUNDED.contains(&key).then_some(Status::Paid))
+}
+
+/// The word by which the row says that part of its order was refunded.
+pub(super) fn partly_refunded<'a>(row: &'a Row, layout: &Layout) -> Option<&'a str> {
+    let words = [Field::Status, Field::Payment].map(|field| layout.text(row, field));
+    words.into_iter().find(|word| PARTLY_REFUNDED.contains(&key(word).as_str()))
+}
+
+/// For an order that is `word`, partly refunded, with nothing to say by how much.
+pub(super) fn unknown_refund(word: &str, row: usize, order_no: &str) -> Problem {
+    let message = format!(
+        "Order {} is {}, but the file does not say how much was refunded. Export it with that column, or keep such \
+         orders from being refunded here.",
+        quote(order_no),
+        quote(word)
+    );
+    let choices = [("CLOSED", "CLOSED"), (SKIP, "Leave these orders out")];
+    let choices = choices.map(|(value, label)| Choice::new(Setting::Status, format!("{word}={value}"), label));
+    Problem::at(row, message).ask(format!("Status {}", quote(word)), choices)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -65,14 +98,25 @@ impl<'a> Reader<'a> {
     }
 
     pub fn read(&mut self, row: &'a Row, layout: &Layout, report: &mut Report) -> Meaning {
-        let word = layout.text(row, Field::Status);
-        let meaning = self.met.get(word).copied().unwrap_or_else(|| self.look_up(word, row.number, report));
-        self.met.insert(word, meaning);
+        let meaning = self.meaning(layout.text(row, Field::Status), row.number, report);
+        let payment = layout.text(row, Field::Payment);
+        if matches!(meaning, Meaning::Is(Status::Paid | Status::Shipped)) && refunds::is_mentioned(&fold(payment)) {
+            let of_payment = self.meaning(payment, row.number, report);
+            if of_payment != Meaning::Is(Status::Paid) {
+                return of_payment;
+            }
+        }
         let shipped = || match key(layout.text(row, Field::Fulfillment)).as_str() {
             "" => false,
             key => key == "partial" || known(key) == Some(Status::Shipped),
         };
         if meaning == Meaning::Is(Status::Paid) && shipped() { Meaning::Is(Status::Shipped) } else { meaning }
+    }
+
+    fn meaning(&mut self, word: &'a str, row: usize, report: &mut Report) -> Meaning {
+        let meaning = self.met.get(word).copied().unwrap_or_else(|| self.look_up(word, row, report));
+        self.met.insert(word, meaning);
+        meaning
     }
 
     fn look_up(&mut self, word: &str, row: usize, report: &mut Report) -> Meaning {

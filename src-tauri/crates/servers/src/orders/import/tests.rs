@@ -8,17 +8,19 @@ const CLEAN: &str = "A1|张伟|PAID|1299.00|2026-10-27T00:00:00Z";
 fn outcome(file: impl AsRef<[u8]>, settings: &[(Setting, &str)]) -> String {
     let settings: Vec<_> = settings.iter().map(|(setting, value)| (*setting, (*value).to_owned())).collect();
     let now = "2026-12-25T12:00Z".parse::<jiff::Timestamp>().unwrap().to_zoned_datetime(TimeZone::UTC);
-    let (orders, report) = read(file.as_ref(), &Options::parse(&settings).unwrap(), &now);
+    let (file, report) = read(file.as_ref(), &Options::parse(&settings).unwrap(), &now);
     let problem = |Problem { row, message, picker }: Problem| {
         let values: Vec<_> = picker.into_iter().flat_map(|picker| picker.choices).map(|choice| choice.value).collect();
         format!("row {}: {message} {values:?}", row.unwrap_or(0))
     };
     let order = |Listed { order_no, customer, status, amount, currency, created_at, .. }| {
-        let (amount, at) = (money(amount, currency.as_deref()), created_at.map(salver_core::clock::rfc3339));
+        let (amount, at) =
+            (money(amount.unwrap_or_default(), currency.as_deref()), created_at.map(salver_core::clock::rfc3339));
         format!("{order_no}|{}|{status}|{amount}|{}", customer.unwrap_or_default(), at.unwrap_or_default())
     };
+    let refund = |RefundRow { order_nos, amount, .. }| format!("{}||refund|{amount}", order_nos.join(" or "));
     let lines: Vec<_> = match report.problems.is_empty() {
-        true => orders.into_iter().map(order).collect(),
+        true => file.orders.into_iter().map(order).chain(file.refunds.into_iter().map(refund)).collect(),
         false => report.problems.into_iter().map(problem).collect(),
     };
     lines.join("\n")
@@ -35,6 +37,7 @@ fn a_file_as_people_save_it_reads_as_the_clean_one() {
         format!("sep=;\n{HEADER}{row}").replace(',', ";"),
         format!("Orders, October\nExported by the shop,,,,\n\n{HEADER},,,,\n{row}\n\nTotal,,,1299.00,\n"),
         format!("{HEADER}{row},\n"),
+        "Status,Amount,Customer,Date,Order No\nPAID,1299.00,张伟,2026-10-27,A1\n,1299.00,,,Total".to_owned(),
         format!("{HEADER}{row}\n{HEADER}{row}\n"),
         format!("{HEADER} A1 , 张伟 , paid ,\"1,299.00\", 27 Oct 2026 "),
         format!("{HEADER}\"=\"\"A1\"\"\",张伟,Paid,1299.00,10/27/2026"),
@@ -55,7 +58,8 @@ fn amounts_keep_their_value_and_currency() {
         ("1 299,00 €", "1299.00 EUR"),
         ("CHF 1'299.50", "1299.50 CHF"),
         ("₹1,29,900.00", "129900.00 INR"),
-        ("(12.50)", "-12.50"),
+        ("7.10E+00", "7.1"),
+        ("1,29905e3", "1299.05"),
         ("0,125", "0.125"),
         ("19.989999999999998", "19.99"),
     ];
@@ -128,6 +132,16 @@ fn a_fault_names_its_row_and_cause() {
         ("A1,Bo,PAID,1.00,2026-02-30", "row 2: \"2026-02-30\" is not a date"),
         ("A1,\"Bo,PAID,1.00,2026-10-27\nA2,Al,PAID,1.00,2026-10-27", "row 2: A quotation mark opens here"),
         ("A1,Bo,PAID,1.00,27/10/2026\nA2,Al,PAID,1.00,10/28/2026", "row 3: \"10/28/2026\" is written month first"),
+        (
+            "A1,\"Bo,PAID,1.00,2026-10-27\nA2,Al 12\",PAID,9.00,2026-10-27",
+            "row 2: A quotation mark opens here and takes",
+        ),
+        (
+            "A1,\"Bo,PAID,1.00,2026-10-27\nA2,Al,PAID,\"1,299.00\",2026-10-27",
+            "row 2: A quotation mark opens here and takes",
+        ),
+        ("A1,\"Bo,12\" PAID,1.00,2026-10-27", "row 2: A quotation mark opens here and takes"),
+        ("A1,Bo,PAID,1.30E+03,2026-10-27", "row 2: \"1.30E+03\" does not show its cents"),
         ("", "row 0: The file has no orders"),
     ];
     for (rows, fault) in cases {
@@ -142,4 +156,60 @@ fn a_shopify_export_gives_one_order_for_its_line_items() {
                 #1001,a@example.test,paid,fulfilled,USD,20.00,25.00,2026-10-27 09:00:00 -0400,Mug,Ann Lee\n\
                 #1001,a@example.test,,,,,,2026-10-27 09:00:00 -0400,Lid,\n";
     assert_eq!(outcome(file, &[]), "#1001|Ann Lee|SHIPPED|25.00 USD|2026-10-27T13:00:00Z");
+}
+
+#[test]
+fn a_quotation_mark_joins_cells_only_where_it_quotes_them() {
+    let amounts = |separator: &str, notes: [&str; 3]| {
+        let row = |(n, note)| format!("A{n}|{note}|{n}.00|Bo|PAID|2026-10-27|{note}\n");
+        let rows: String = (1..).zip(notes).map(row).collect();
+        let found =
+            outcome(format!("Order No|Item|Amount|Customer|Status|Date|Note\n{rows}").replace('|', separator), &[]);
+        found.lines().map(|line| line.split('|').nth(3).unwrap_or(line)).collect::<Vec<_>>().join(" ")
+    };
+    let plain = [["\"Best mug", "Towel", "12\" pan"], ["\"Best mug", "Towel", "Pan 12\""], ["Mug", "Towel", "\"Pan"]];
+    for notes in plain {
+        assert_eq!(amounts("\t", notes), "1.00 2.00 3.00", "{notes:?}");
+    }
+    for separator in ["\t", ",", ";"] {
+        let quoted = ["\"1 High St| Flat 2|\nLeeds| UK\"", "\"A|B\" ", "\"12\"\" pan\n\nblack\""];
+        assert_eq!(amounts(separator, quoted), "1.00 2.00 3.00", "{separator:?}");
+    }
+}
+
+#[test]
+fn a_column_can_name_the_zone() {
+    let file = |zone: &str| {
+        format!("Order No,Customer,Status,Amount,Date,Time,TimeZone\nA1,Bo,PAID,1,30/06/2026,21:30:00,{zone}")
+    };
+    let cases = [
+        ("PDT", "2026-07-01T04:30:00Z"),
+        ("AEST", "2026-06-30T11:30:00Z"),
+        ("GMT+02:00", "2026-06-30T19:30:00Z"),
+        ("America/New_York", "2026-07-01T01:30:00Z"),
+        ("", "2026-06-30T21:30:00Z"),
+    ];
+    for (zone, instant) in cases {
+        assert_eq!(outcome(file(zone), &[]), format!("A1|Bo|PAID|1|{instant}"));
+    }
+    assert!(outcome(file("IST"), &[]).starts_with(r#"row 2: "IST" stands for several time zones. ["IST=+05:30""#));
+    assert_eq!(outcome(file("IST"), &[(Setting::Zone, "IST=+05:30")]), "A1|Bo|PAID|1|2026-06-30T16:00:00Z");
+}
+
+#[test]
+fn a_negative_row_is_a_refund_unless_it_is_summed_as_a_discount() {
+    let file = |date: &str| format!("{HEADER}A1,Bo,PAID,(12.50),{date}\nA1,Bo,PAID,50.00,2026-10-27");
+    let (sum, refunded) = ([(Setting::Repeats, "sum")], "A1|Bo|PAID|50.00|2026-10-27T00:00:00Z\nA1||refund|12.50");
+    assert_eq!(outcome(file("2026-10-27"), &[]), refunded);
+    assert_eq!(outcome(file("2026-10-29"), &sum), refunded);
+    assert_eq!(outcome(file("2026-10-27"), &sum), "A1|Bo|PAID|37.50|2026-10-27T00:00:00Z");
+}
+
+#[test]
+fn the_price_of_one_item_is_multiplied_by_the_quantity() {
+    let file = |price: &str| format!("Order No,Customer,Status,{price},Qty,Date\nA1,张伟,PAID,433.00,3,2026-10-27");
+    assert_eq!(outcome(file("Unit price"), &[(Setting::Column, "amount=Unit price")]), CLEAN);
+    assert!(outcome(file("Price"), &[]).ends_with(r#"["quantity=Qty", "quantity=none"]"#));
+    assert_eq!(outcome(file("Price"), &[(Setting::Column, "quantity=Qty")]), CLEAN);
+    assert_eq!(outcome(file("Total"), &[]), CLEAN.replace("1299", "433"));
 }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::description::{Description, OTHERS, at, text_of};
-use crate::orders::import::currencies::usual_scale;
+use crate::orders::import::currencies::with_usual_scale;
 use crate::orders::{Order, Status};
 
 impl Description {
@@ -26,13 +26,13 @@ impl Description {
         let status = self.status_of(&text(&fields.status)).ok_or_else(|| unfit(&fields.status, "under [statuses]"))?;
         let currency = fields.currency.as_deref().map(|place| text(place).to_uppercase()).filter(|it| !it.is_empty());
         let wanted = if fields.amount_decimals.is_some() { "a whole number" } else { "an amount such as 399.00" };
-        let mut amount = self.amount_of(&text(&fields.amount)).ok_or_else(|| unfit(&fields.amount, wanted))?;
-        amount.rescale(amount.scale().max(usual_scale(currency.as_deref())));
+        let amount = self.amount_of(&text(&fields.amount)).ok_or_else(|| unfit(&fields.amount, wanted))?;
+        let (amount, refunded_in_shop) = (with_usual_scale(amount, currency.as_deref()), Decimal::ZERO);
         let moment = Moment::deserialize(json!(text(&fields.created_at)))?;
         let created_at = moment.millis().map_err(|_| unfit(&fields.created_at, "ISO 8601 or an epoch time"))?;
         let names: Vec<_> = fields.customer.0.iter().map(|place| text(place)).filter(|it| !it.is_empty()).collect();
         let (customer, source) = (names.join(" "), Some(self.source()));
-        Ok(Order { id, customer, status, amount, currency, created_at, sample: false, source })
+        Ok(Order { id, customer, status, amount, refunded_in_shop, currency, created_at, sample: false, source })
     }
 
     fn status_of(&self, word: &str) -> Option<Status> {

@@ -1,0 +1,113 @@
+//! Refunds that a file lists as rows of their own. Such a row is no order: it lowers what is left of one.
+
+use std::collections::{HashMap, HashSet};
+
+use rust_decimal::Decimal;
+use salver_core::clock::Millis;
+
+use super::columns::Layout;
+use super::fields::Field;
+use super::lines::Line;
+use super::options::Options;
+use super::repeats::Repeats;
+use super::report::Report;
+use super::table::Row;
+use super::{amounts, statuses};
+use crate::orders::order::fold;
+
+const REFUND_STEMS: [&str; 8] = ["refund", "erstatt", "rückzahl", "rembours", "reembols", "退款", "返金", "退还"];
+/// In a row's type: money that leaves the account, but not for the customer.
+const OTHER_OUTGOINGS: &str =
+    "fee fees commission withdrawal payout transfer conversion hold gebühr abbuchung frais comisión 手续费 提现";
+/// In a refund row's status, as [`statuses::key`] spells them.
+const NOT_MADE: [&str; 6] = ["failed", "denied", "declined", "cancelled", "canceled", "voided"];
+
+pub(super) fn is_mentioned(folded: &str) -> bool {
+    REFUND_STEMS.iter().any(|stem| folded.contains(stem))
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Direction {
+    Sale,
+    Refund,
+    /// A fee, a payout, or a refund that failed.
+    Neither,
+}
+
+impl Direction {
+    pub fn of(row: &Row, layout: &Layout) -> Self {
+        let kind = fold(layout.text(row, Field::Kind));
+        let words = || kind.split(|c: char| !c.is_alphanumeric());
+        // "Payment Refund" is one. "Refund Reversal" and "Non-refundable" are not.
+        let says_refund = words().next_back().is_some_and(|last| is_mentioned(last) && !last.ends_with("able"));
+        let mut factors = [Field::Amount, Field::Quantity].into_iter().filter_map(|field| layout.cell(row, field));
+        let is_negative = factors.any(|cell| amounts::Written::new(cell).is_negative());
+        if !is_negative && !says_refund {
+            return Self::Sale;
+        }
+        let has = |field| layout.cell(row, field).is_some();
+        let is_other = words().any(|word| OTHER_OUTGOINGS.split(' ').any(|other| other == word))
+            || has(Field::Kind) && !says_refund && !has(Field::OrderNo) && !has(Field::RefundOf);
+        let has_failed = NOT_MADE.contains(&statuses::key(layout.text(row, Field::Status)).as_str());
+        if is_other || has_failed { Self::Neither } else { Self::Refund }
+    }
+}
+
+pub(super) struct RefundRow {
+    /// As a spreadsheet shows it.
+    pub row: usize,
+    /// What its order's number may be, likeliest first.
+    pub order_nos: Vec<String>,
+    /// Above zero.
+    pub amount: Decimal,
+    pub currency: Option<String>,
+    pub at: Option<Millis>,
+}
+
+/// The lines that are orders or their items, and the refunds.
+pub(super) fn separate(
+    lines: Vec<Line>,
+    layout: &Layout,
+    options: &Options,
+    report: &mut Report,
+) -> (Vec<Line>, Vec<RefundRow>) {
+    let (refunds, mut sales): (Vec<_>, Vec<_>) = lines.into_iter().partition(|line| line.is_refund);
+    if refunds.is_empty() {
+        return (sales, Vec::new());
+    }
+    let reference = |line: &Line| layout.text(&layout.body[line.index], Field::RefundOf);
+    let numbers = numbers_by_id(&sales, &refunds.iter().map(reference).collect(), layout);
+    let is_summing = options.repeats == Some(Repeats::Sum);
+    let summed: HashSet<_> = sales.iter().filter(|_| is_summing).map(|s| (fold(&s.order_no), s.created_at)).collect();
+    let mut rows = Vec::new();
+    for line in refunds {
+        let row = &layout.body[line.index];
+        // Among an order's line items, a negative one of the same moment is a discount.
+        let is_item = [line.created_at, None].iter().any(|at| summed.contains(&(fold(&line.order_no), *at)));
+        match line.amount {
+            Some(amount)
+                if is_item && amount.is_sign_negative() && !is_mentioned(&fold(layout.text(row, Field::Kind))) =>
+            {
+                sales.push(line);
+            }
+            Some(amount) => {
+                let referred = numbers.get(reference(&line)).map_or(reference(&line), String::as_str);
+                let order_nos = [line.order_no.as_str(), referred].into_iter().filter(|no| !no.is_empty());
+                let order_nos = order_nos.map(str::to_owned).collect();
+                let (currency, at) = (line.currency, line.created_at);
+                rows.push(RefundRow { row: row.number, order_nos, amount: amount.abs(), currency, at });
+            }
+            None => report.problem(super::Problem::at(row.number, "The refund has no amount.")),
+        }
+    }
+    (sales, rows)
+}
+
+/// A refund may name its payment by an id that is not the order's number, as PayPal's do.
+fn numbers_by_id<'a>(sales: &[Line], ids: &HashSet<&str>, layout: &Layout<'a>) -> HashMap<&'a str, String> {
+    let with_id = |sale: &Line| {
+        let id = layout.text(&layout.body[sale.index], Field::PaymentId);
+        (!id.is_empty() && ids.contains(id)).then(|| (id, sale.order_no.clone()))
+    };
+    sales.iter().filter_map(with_id).collect()
+}

@@ -1,0 +1,147 @@
+//! The money of each line: its amount, its currency, and what of it was refunded.
+
+use std::collections::BTreeSet;
+
+use rust_decimal::Decimal;
+
+use super::amounts::{Mark, Written};
+use super::columns::Layout;
+use super::convention::{Readings, settle};
+use super::fields::Field;
+use super::lines::Line;
+use super::options::Options;
+use super::report::{Problem, Report, quote};
+use super::table::{Cell, Row};
+use super::{currencies, refunds};
+use crate::orders::Status;
+use crate::orders::order::fold;
+
+/// In place of an amount that was refunded.
+const YES: [&str; 7] = ["true", "yes", "y", "ja", "oui", "sí", "是"];
+const NO: [&str; 13] = ["false", "no", "n", "nein", "non", "否", "无", "none", "null", "n/a", "-", "–", "—"];
+const CENT: Decimal = Decimal::from_parts(1, 0, 0, false, 2);
+
+pub(super) fn read(lines: &mut [Line], layout: &Layout, options: &Options, report: &mut Report) {
+    let header = |field| fold(layout.text(layout.header, field));
+    let mut column = amounts_and_currencies(lines, layout, options, report);
+    if layout.has(Field::Refunded) {
+        column.extend(refunded(lines, layout, report));
+    }
+    // One decimal mark holds for both columns.
+    let mut amounts = settle(&column, options.decimal, None, report);
+    let refunded = amounts.split_off(lines.len());
+
+    let is_in_cents = says_cents(&header(Field::Amount));
+    let are_refunds_in_cents = says_cents(&header(Field::Refunded))
+        || is_in_cents && refunded.iter().flatten().all(|amount| amount.scale() == 0);
+    // As in "Order Total Amount (- Refund)".
+    let is_net = refunds::is_mentioned(&header(Field::Amount));
+    let in_units = |amount: Decimal, is_in_cents: bool| if is_in_cents { amount * CENT } else { amount };
+    for (index, (line, amount)) in lines.iter_mut().zip(amounts).enumerate() {
+        line.refunded = refunded.get(index).copied().flatten().map(|sum| in_units(sum.abs(), are_refunds_in_cents));
+        let taken_off = line.refunded.filter(|_| is_net && !line.is_refund).unwrap_or_default();
+        let amount = amount.and_then(|price| times_quantity(price, &layout.body[line.index], layout, report));
+        line.amount = amount.map(|amount| in_units(amount, is_in_cents).saturating_add(taken_off));
+    }
+    report
+        .notes
+        .extend(is_in_cents.then(|| "The amounts are in cents, as their header says, and were divided by 100.".into()));
+    let is_unrounded = |line: &&Line| line.amount.is_some_and(|amount| amount.normalize().scale() > 3);
+    let unrounded: Vec<_> = lines.iter().filter(is_unrounded).map(|line| &line.order_no).collect();
+    report.note("Kept with four or more decimal places, as the file has them", &unrounded);
+}
+
+fn times_quantity(price: Decimal, row: &Row, layout: &Layout, report: &mut Report) -> Option<Decimal> {
+    let Some(cell) = layout.cell(row, Field::Quantity) else { return Some(price) };
+    // 1.500 is one and a half in some places, and 1500 in others.
+    let written = Written::new(cell);
+    let quantity = match (written.read(Mark::Point), written.read(Mark::Comma)) {
+        (Some(one), Some(other)) if one != other => None,
+        (one, other) => one.or(other),
+    };
+    let amount = quantity.and_then(|quantity| price.checked_mul(quantity.normalize()));
+    if amount.is_none() {
+        report.problem(Problem::at(row.number, format!("{} is not a plain quantity such as 3.", quote(&cell.text))));
+    }
+    amount
+}
+
+fn says_cents(header: &str) -> bool {
+    header.split(|c: char| !c.is_alphanumeric()).any(|word| ["cents", "cent", "pence", "分"].contains(&word))
+}
+
+/// Sets each line's currency, and gives the ways to read its amount.
+fn amounts_and_currencies(
+    lines: &mut [Line],
+    layout: &Layout,
+    options: &Options,
+    report: &mut Report,
+) -> Vec<Option<Readings<Mark>>> {
+    let of_file = options.currency.clone().or_else(|| currencies::in_header(layout.text(layout.header, Field::Amount)));
+    let (mut column, mut unclear_signs) = (Vec::new(), BTreeSet::new());
+    for line in lines {
+        let row = &layout.body[line.index];
+        let cell = layout.cell(row, Field::Amount);
+        let written = cell.map(Written::new).unwrap_or_default();
+        column.push(cell.and_then(|cell| readings(row, cell, &written, report)));
+
+        let named = layout.text(row, Field::Currency);
+        let of_column = currencies::code(named);
+        if of_column.is_none() && !named.is_empty() && !currencies::is_shared_sign(named) {
+            report.problem(Problem::at(row.number, format!("{} is not a currency such as USD.", quote(named))));
+        }
+        line.currency = of_column.or(currencies::known(&written.sign)).or_else(|| cell.and(of_file.clone()));
+        line.sign.clone_from(&written.sign);
+        check_currency("amount", &written.sign, line, row, report);
+        if line.currency.is_none() {
+            unclear_signs.extend([named.to_owned(), written.sign].into_iter().filter(|sign| !sign.is_empty()));
+        }
+    }
+    report.note("No currency is taken from a sign that several share", &Vec::from_iter(unclear_signs));
+    column
+}
+
+/// The ways to read what was refunded of each line. A plain "yes" closes the order.
+fn refunded(lines: &mut [Line], layout: &Layout, report: &mut Report) -> Vec<Option<Readings<Mark>>> {
+    let header = layout.text(layout.header, Field::Refunded);
+    let of_header = currencies::in_header(header).unwrap_or_default();
+    let is_bit = |line: &Line| matches!(layout.text(&layout.body[line.index], Field::Refunded), "" | "0" | "1");
+    let has_flags = fold(header) == "refunded" && lines.iter().all(is_bit);
+    let read = |line: &mut Line| {
+        let row = &layout.body[line.index];
+        let cell = layout.cell(row, Field::Refunded)?;
+        let word = fold(&cell.text);
+        if YES.contains(&word.as_str()) || has_flags && word == "1" {
+            line.status = line.status.map(|_| Status::Closed);
+            return None;
+        }
+        if NO.contains(&word.as_str()) {
+            return None;
+        }
+        let written = Written::new(cell);
+        if !written.is_zero() {
+            let sign = if written.sign.is_empty() { &of_header } else { &written.sign };
+            check_currency("refund", sign, line, row, report);
+        }
+        readings(row, cell, &written, report)
+    };
+    lines.iter_mut().map(read).collect()
+}
+
+fn readings(row: &Row, cell: &Cell, written: &Written, report: &mut Report) -> Option<Readings<Mark>> {
+    if written.may_be_rounded() {
+        let fault = "does not show its cents, so it may have been rounded. Export the file again, with that column as \
+                     plain numbers.";
+        report.problem(Problem::at(row.number, format!("{} {fault}", quote(&cell.text))));
+        return None;
+    }
+    Some(Readings::new(row.number, &cell.text, |mark| written.read(mark)))
+}
+
+fn check_currency(what: &str, sign: &str, line: &Line, row: &Row, report: &mut Report) {
+    let Some(code) = line.currency.as_ref().filter(|_| !sign.is_empty()) else { return };
+    let other = currencies::known(sign).filter(|other| other != code);
+    if let Some(other) = other.or_else(|| currencies::rules_out(sign, code).then(|| sign.to_owned())) {
+        report.problem(Problem::at(row.number, format!("The {what} is in {other}, but the currency is {code}.")));
+    }
+}

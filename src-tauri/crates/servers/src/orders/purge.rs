@@ -1,0 +1,103 @@
+//! Taking a customer out of orders and tickets. Numbers, amounts and statuses stay, so nothing is refunded twice.
+
+use rusqlite::Connection;
+use salver_core::Result;
+use salver_core::db::rows;
+use salver_core::journal::Mentions;
+
+use super::Orders;
+use super::order::fold;
+
+const PURGED_REASON: &str = "Purged";
+
+/// Where a customer is found among the orders and tickets.
+#[derive(Default)]
+pub struct CustomerRecords {
+    /// The name as it was given, and as it is stored.
+    pub spellings: Vec<String>,
+    pub order_numbers: Vec<String>,
+    order_keys: Vec<String>,
+    /// Their own tickets, and those whose reason names them.
+    ticket_ids: Vec<String>,
+}
+
+impl CustomerRecords {
+    pub fn order_count(&self) -> usize {
+        self.order_keys.len()
+    }
+
+    pub fn ticket_count(&self) -> usize {
+        self.ticket_ids.len()
+    }
+}
+
+impl Orders {
+    pub async fn records_of(&self, customer: String) -> Result<CustomerRecords> {
+        self.services.db.read(move |db| find(db, &customer)).await
+    }
+
+    /// Looks for them again, since a ticket may have been opened after they were counted.
+    pub async fn purge(&self, customer: String) -> Result<()> {
+        self.change(move |db| {
+            let (records, name) = (find(db, &customer)?, Name::new(&customer));
+            for key in &records.order_keys {
+                db.prepare_cached("UPDATE orders SET customer = '', customer_key = '' WHERE key = ?")?
+                    .execute([key])?;
+            }
+            for id in &records.ticket_ids {
+                let sql = "SELECT customer FROM refund_tickets WHERE id = ?";
+                let holder: String = db.query_row(sql, [id], |row| row.get(0))?;
+                let holder = if name.is(&fold(&holder)) { "" } else { &holder };
+                db.execute(
+                    "UPDATE refund_tickets SET customer = ?, reason = ? WHERE id = ?",
+                    (holder, PURGED_REASON, id),
+                )?;
+            }
+            Ok(())
+        })
+        .await
+    }
+}
+
+struct Name {
+    folded: String,
+    mentions: Mentions,
+}
+
+impl Name {
+    fn new(customer: &str) -> Self {
+        Self { folded: fold(customer), mentions: Mentions::of([fold(customer)]) }
+    }
+
+    /// "Dr Ann Lee" is Ann Lee. One word alone is part of too many other people's names, so it must be all there is.
+    fn is(&self, folded_customer: &str) -> bool {
+        folded_customer == self.folded || self.folded.contains([' ', '@']) && self.mentions.are_in(folded_customer)
+    }
+}
+
+fn find(db: &Connection, customer: &str) -> Result<CustomerRecords> {
+    type Texts = (String, String, String, String);
+    let name = Name::new(customer);
+    let mut records = CustomerRecords { spellings: vec![customer.to_owned()], ..CustomerRecords::default() };
+    let sql = "SELECT key, order_no, customer, customer_key FROM orders WHERE instr(customer_key, ?)";
+    for (key, order_no, stored, folded) in rows(db, sql, [&name.folded], |row| Texts::try_from(row))? {
+        if name.is(&folded) {
+            records.order_keys.push(key);
+            records.order_numbers.push(order_no);
+            records.spellings.push(stored);
+        }
+    }
+    let sql =
+        "SELECT t.id, o.order_no, t.customer, t.reason FROM refund_tickets t JOIN orders o ON o.key = t.order_key";
+    for (id, order_no, holder, reason) in rows(db, sql, [], |row| Texts::try_from(row))? {
+        // A later import may have given the order another name.
+        if name.is(&fold(&holder)) {
+            records.ticket_ids.push(id);
+            records.order_numbers.push(order_no);
+            records.spellings.push(holder);
+        } else if records.order_numbers.contains(&order_no) || name.mentions.are_in(&fold(&reason)) {
+            records.ticket_ids.push(id);
+        }
+    }
+    Ok(records)
+}

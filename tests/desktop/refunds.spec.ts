@@ -1,0 +1,53 @@
+import { expect, test } from '../support/desktop.ts';
+import { shopExport } from '../support/orders.ts';
+
+const CARD = '[data-testid=approval-card]';
+const button = (label: string) => `//button[normalize-space(.) = "${label}"]`;
+
+test("Amazon's and Stripe's exports are refunded with the right amounts", async ({ desktop, salver, connect }) => {
+  salver.writeSettings('[approvals]\nhold_seconds = 55');
+  const window = await desktop.openApp();
+  await window.click('a[href="#/orders"]');
+  await window.expectText('main', 'No orders yet');
+
+  await window.chooseFile(shopExport('amazon.txt'));
+  await window.click('//option[@value = "customer=none"]');
+  await window.click('//option[@value = "amount=item-price"]');
+  await window.expectText('dialog', /4 new orders.*0001.*14\.00.*0002.*9\.50.*0003.*89\.00.*0004.*7\.25/s);
+  desktop.screenshot('amazon-import');
+  await window.click('[data-testid=confirm-import]');
+  await window.expectText('main', '111-0000000-0000004');
+
+  await window.chooseFile(shopExport('stripe.csv'));
+  await window.expectText('dialog', /2 new orders.*ch_A1.*200\.00.*150\.00\s+refunded.*Partly refunded/s);
+  desktop.screenshot('stripe-import');
+  await window.click('[data-testid=confirm-import]');
+  await window.expectText('main', 'ch_A2');
+
+  const app = await connect();
+  const refunds = [
+    ['111-0000000-0000001', 14, /Refund 14\.00 USD/],
+    ['ch_A1', 50, /Refund 50\.00 USD.*Paid\s+200\.00.*Refunded before\s+150\.00.*Amount\s+50\.00/s],
+  ] as const;
+  for (const [orderNo, amount, card] of refunds) {
+    const ticket = app.json('create_refund_ticket', { orderNo, reason: 'It arrived broken' });
+    await desktop.chooseInTray(new RegExp(`^Refund ${amount}`));
+    await window.expectText(CARD, card);
+    desktop.screenshot(`refund-${amount}`);
+    await window.click('[data-testid=approve]');
+    expect(await ticket).toMatchObject({ orderNo, amount, status: 'OPEN' });
+  }
+
+  await window.click('a[href="#/orders"]');
+  await window.click(button('ch_A1'));
+  await window.expectText('dialog', /Refunded in the shop\s+150\.00.*Refund of\s+50\.00/s);
+  desktop.screenshot('ticket');
+  await window.click(button('Close as paid…'));
+  await window.click(button('Close the ticket'));
+  await window.click('//a[contains(., "Who changed this order")]');
+  await window.expectText('main', /2 changes.*Close the refund of 50\.00 USD as paid.*tester \(window\).*Refund 50/s);
+  desktop.screenshot('ticket-trace');
+  await window.click('[data-testid=traced] a');
+  await window.expectText('main', /Close refund ticket.*What it changed/s);
+  desktop.screenshot('ticket-activity');
+});

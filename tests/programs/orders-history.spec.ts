@@ -1,0 +1,70 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Traced } from '../../ui/src/api/types.ts';
+import { filesHolding } from '../support/hosted.ts';
+import { expect, test } from '../support/mcp.ts';
+import { approveRefund, importLines } from '../support/orders.ts';
+import { serveSite } from '../support/site.ts';
+
+const HEADER = 'Order No,Customer,Status,Amount,Date';
+
+test('who ended a ticket is in the journal, its CSV and the trace of the order', async ({ salver, connect }) => {
+  await importLines(salver, [HEADER, 'A5,Ann,PAID,€12.50,2026-10-02']);
+  const app = await connect();
+  for (const ending of ['cancel', 'close']) {
+    await approveRefund(salver, app, 'A5', `To ${ending}`);
+    await salver.json('orders', ending, 'A5');
+  }
+  expect((await salver.run(['orders', 'cancel', 'A5'])).code).toBe(1);
+  await salver.crash();
+
+  const changes = await salver.json<Traced[]>('trace', 'A5');
+  expect(changes.map(({ preview, decidedBy }) => `${preview.title}, ${decidedBy}`)).toEqual([
+    'Close the refund of 12.50 EUR as paid, tester (command line)',
+    'Refund 12.50 EUR, tester (command line)',
+    'Cancel the refund of 12.50 EUR, tester (command line)',
+    'Refund 12.50 EUR, tester (command line)',
+  ]);
+  expect(await salver.json('log', '--search', 'CANCELLED')).toMatchObject([
+    { tool: 'cancel_refund_ticket', status: 'ok' },
+  ]);
+  const { url, ownerToken } = salver.address;
+  const csv = await fetch(`${url}/api/calls.csv`, { headers: { authorization: `Bearer ${ownerToken}` } });
+  expect(await csv.text()).toMatch(/"close_refund_ticket".*tester \(command line\)[^]*"cancel_refund_ticket".*tester/);
+});
+
+test('a purge leaves the name nowhere in the home, and keeps the amounts', async ({ salver, connect }) => {
+  const json = { 'content-type': 'application/json' };
+  const site = await serveSite({
+    '/her': [200, json, String.raw`{"name":"Zo\u00eb Quux"}`],
+    '/him': [200, json, '{"name":"Bo Ray"}'],
+  });
+  salver.writeSettings(`[http]\nallow = ["${site.host}"]`);
+  const rows = ['A1,Zoë Quux,PAID,5,2026-10-04', 'A2,Dr ZOË QUUX,PAID,6,2026-10-03', 'A3,Bo Ray,PAID,7,2026-10-02'];
+  await importLines(salver, [HEADER, ...rows]);
+  const app = await connect();
+  await approveRefund(salver, app, 'A1', 'Mrs Quux has moved');
+  await salver.json('orders', 'close', 'A1');
+  await approveRefund(salver, app, 'A3', 'It was a gift for Zoë Quux');
+  await app.json('search_orders', { customer: 'zoë' });
+  await app.json('export_orders');
+  for (const path of ['/her', '/him']) await app.json('Http_get', { url: site.url + path });
+
+  const counts = { exports: 1, captures: 1, orders: 2, tickets: 2, kept: 0 };
+  expect(await salver.json('purge', 'zoë quux', '--dry-run')).toMatchObject(counts);
+  expect(await salver.json('orders', 'list', 'quux')).toHaveLength(2);
+  expect(await salver.json('purge', 'zoë quux')).toMatchObject(counts);
+  expect(await salver.json('orders', 'list')).toMatchObject([
+    { customer: '', amount: '5.00', status: 'CLOSED' },
+    { customer: '', amount: '6.00', status: 'PAID' },
+    { customer: 'Bo Ray', amount: '7.00', status: 'REFUNDING' },
+  ]);
+  expect(await salver.json('orders', 'tickets')).toMatchObject([
+    { customer: 'Bo Ray', amount: '7.00', reason: 'Purged' },
+    { customer: '', amount: '5.00', reason: 'Purged' },
+  ]);
+  for (const name of ['salver.db', 'salver.db-wal'])
+    expect(readFileSync(join(salver.home, 'data', name), 'latin1')).not.toMatch(/quux/i);
+  for (const spelling of ['Quux', 'QUUX', 'quux']) expect(await filesHolding(salver, spelling)).toEqual([]);
+  expect(await filesHolding(salver, 'Bo Ray')).toContainEqual(expect.stringContaining('captures'));
+});

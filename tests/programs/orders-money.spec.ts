@@ -1,0 +1,151 @@
+import type { Order, Ticket } from '../../ui/src/api/types.ts';
+import { expect, test } from '../support/mcp.ts';
+import { approveRefund, importLines, scratchFile, shopExport } from '../support/orders.ts';
+import type { Salver } from '../support/salver.ts';
+
+const HEADER = 'Order No,Customer,Status,Amount,Date';
+const WITH_REFUNDS = `${HEADER},Refunded Amount`;
+
+/** Number, status, amount and what the shop refunded. */
+async function sums(salver: Salver): Promise<string[]> {
+  const orders = await salver.json<Order[]>('orders', 'list');
+  return orders.map(({ id, status, amount, refundedInShop }) => `${id} ${status} ${amount} ${refundedInShop}`).sort();
+}
+
+test("shops' exports give the amounts and times that they mean", async ({ salver }) => {
+  const exports = [
+    ['amazon.txt', '--column', 'customer=none', '--column', 'amount=item-price'],
+    ['stripe.csv'],
+    ['stripe-incomplete.csv', '--status', 'requires_payment_method=skip'],
+    ['paypal.csv', '--column', 'amount=Gross', '--status', 'completed=PAID'],
+    ['woocommerce.csv', '--column', 'amount=Net sales', '--status', 'completed=SHIPPED'],
+  ] as const;
+  for (const [name, ...options] of exports) await salver.json('orders', 'import', shopExport(name), ...options);
+  expect(await sums(salver)).toEqual([
+    '111-0000000-0000001 SHIPPED 14.00 0.00',
+    '111-0000000-0000002 SHIPPED 9.50 0.00',
+    '111-0000000-0000003 SHIPPED 89.00 0.00',
+    '111-0000000-0000004 SHIPPED 7.25 0.00',
+    '811 PAID 25.00 0.00',
+    '812 SHIPPED 55.00 30.00',
+    'INV-71 PAID 1250.00 0.00',
+    'INV-72 PAID 40.00 0.00',
+    'ch_A1 PAID 200.00 150.00',
+    'ch_A2 PAID 35.00 0.00',
+    'ch_B1 PAID 60.00 0.00',
+  ]);
+  expect(await salver.json('orders', 'list', 'INV-71')).toMatchObject([{ createdAt: Date.parse('2026-07-01T04:30Z') }]);
+});
+
+test('a partly refunded payment gets a card and a ticket for what is left', async ({ salver, connect }) => {
+  await salver.json('orders', 'import', shopExport('stripe.csv'));
+  const app = await connect();
+  const order = async () => (await app.call('get_order', { orderNo: 'ch_A1' })).text;
+  expect(await order()).toMatch(/"amount":200.00,"refundable":50.00,.*"refunded":150.00/);
+  const { path } = await app.json<{ path: string }>('export_orders');
+  expect(await salver.json('orders', 'import', path, '--refunds', 'replace')).toMatchObject({ unchanged: 2 });
+
+  const { preview, facts } = await approveRefund(salver, app, 'ch_A1');
+  expect(preview.title).toBe('Refund 50.00 USD');
+  expect(preview.blocks).toContainEqual({ type: 'money', label: 'Refunded before', amount: '150.00', currency: 'USD' });
+  expect(facts).toContainEqual({ type: 'amount', amount: '50.00', currency: 'USD' });
+  expect(await salver.json('orders', 'tickets')).toMatchObject([{ amount: '50.00' }]);
+  expect(await order()).toMatch(/"refundable":0.00,.*"refunded":200.00/);
+});
+
+test('a refund that is imported while a card waits makes the card stale', async ({ salver, connect }) => {
+  await importLines(salver, [HEADER, 'A1,Ann,PAID,80.00,2026-10-02']);
+  const answer = (await connect()).error('create_refund_ticket', { orderNo: 'A1', reason: 'Broken' });
+  const { id } = await salver.onePending();
+  await importLines(salver, [WITH_REFUNDS, 'A1,Ann,PAID,80.00,2026-10-02,30.00']);
+  await salver.run(['approvals', 'approve', id]);
+  expect((await answer).code).toBe('stale');
+  expect(await salver.json('orders', 'tickets')).toEqual([]);
+});
+
+test('refunds are read however a file gives them', async ({ salver }) => {
+  const files = [
+    [
+      'Name,Financial Status,Total,Created at,Billing Name,Refunded Amount',
+      '#1,partially_refunded,80,2026-10-02,Al,30',
+    ],
+    ['Order No;Kunde;Status;Betrag;Datum;Erstattet', 'B;Al;bezahlt;1.080,00;02.10.2026;-1.030'],
+    ['Order No,Customer,Status,Amount (cents),Date,amount_refunded,refunded', 'C,Al,paid,8000,2026-10-02,3000,false'],
+    ['Order No,Customer,Status,Order Total Amount (- Refund),Date,Order Refund Amount', 'D,Al,paid,50,2026-10-02,30'],
+    [`${HEADER},Refunded`, 'E,Al,paid,80,2026-10-02,yes'],
+    [WITH_REFUNDS, 'F,Al,shipped,80,2026-10-02,80.00'],
+    [`${HEADER},Payment Status`, 'G,Al,shipped,80,2026-10-02,Refunded'],
+    [
+      `${HEADER},Type,Transaction ID,Reference Txn ID`,
+      'H,Al,paid,80,2026-10-02,Website Payment,TX1,',
+      ',Al,Completed,-30,2026-10-03,Payment Refund,TX2,TX1',
+      'H,Al,Denied,-20,2026-10-04,Payment Refund,TX3,TX1',
+      'H,,Completed,-2,2026-10-04,Payment Fee,TX4,TX1',
+      ',,Completed,-48,2026-10-05,General Withdrawal,TX5,',
+    ],
+    [HEADER, 'I,Al,paid,80,2026-10-02'],
+    [HEADER, 'I,Al,Cancelled,,2026-10-02'],
+  ];
+  for (const lines of files) await importLines(salver, lines);
+  expect(await sums(salver)).toEqual([
+    '#1 PAID 80.00 30.00',
+    'B PAID 1080.00 1030.00',
+    'C PAID 80.00 30.00',
+    'D PAID 80.00 30.00',
+    'E CLOSED 80.00 0.00',
+    'F CLOSED 80.00 80.00',
+    'G CLOSED 80.00 0.00',
+    'H PAID 80.00 30.00',
+    'I CLOSED 80.00 0.00',
+  ]);
+});
+
+test('a refund that cannot be placed or measured is a question', async ({ salver }) => {
+  const cases = [
+    [[HEADER, 'A1,Al,Partially Refunded,80,2026-10-02'], /Row 2.*does not say how much was refunded.*=CLOSED/s],
+    [[`${HEADER},Sum refunded so far`, 'A1,Al,paid,80,2026-10-02,30'], /--column 'refunded=Sum refunded so far'/],
+    [[HEADER, 'A1,Al,paid,€80,2026-10-02', 'A1,Al,paid,-£30,2026-10-03'], /Row 3: The refund is in GBP/],
+  ] as const;
+  for (const [lines, question] of cases)
+    expect((await salver.run(['orders', 'import', scratchFile(salver, [...lines])])).stderr).toMatch(question);
+  expect(await sums(salver)).toEqual([]);
+});
+
+test('refunds add up across files in any order, count once, and outlast an older file or backup', async ({
+  salver,
+}) => {
+  const october = [HEADER, 'A1,Ann,PAID,80.00,2026-10-02'];
+  const november = [HEADER, 'A1,Ann,PAID,-10.00,2026-11-02', 'A1,Ann,PAID,-10.00,2026-11-02'];
+  const december = [HEADER, 'A1,Ann,PAID,-5.00,2026-12-02'];
+  for (const lines of [december, october]) await importLines(salver, lines);
+  await salver.json('backup', 'safe.zip');
+  for (const lines of [november, december, november, october]) await importLines(salver, lines);
+  expect(await sums(salver)).toEqual(['A1 PAID 80.00 25.00']);
+  await salver.json('restore', 'safe.zip');
+  expect(await sums(salver)).toEqual(['A1 PAID 80.00 25.00']);
+  await importLines(salver, october, '--refunds', 'replace');
+  expect(await sums(salver)).toEqual(['A1 PAID 80.00 0.00']);
+});
+
+test('an import tells an open ticket what became of its order', async ({ salver, connect }) => {
+  await importLines(salver, [HEADER, 'A1,Ann,PAID,30.35,2026-10-02']);
+  await approveRefund(salver, await connect(), 'A1');
+  const refunded = [HEADER, 'A1,Ann,Refunded,30.35,2026-10-02'];
+  expect(await importLines(salver, refunded, '--dry-run')).toMatchObject({ updated: 1, unchanged: 0 });
+
+  const { notes } = await importLines(salver, [HEADER, 'A1,Ann,PAID,20.00,2026-10-02']);
+  expect(notes).toContainEqual(expect.stringContaining('A1 (30.35, with 20.00 left)'));
+  expect((await salver.json<Ticket[]>('orders', 'tickets'))[0]?.warning).toContain('has 20.00 left');
+
+  await importLines(salver, refunded);
+  expect(await salver.json('orders', 'cancel', 'A1')).not.toHaveProperty('warning');
+  expect(await sums(salver)).toEqual(['A1 CLOSED 30.35 0.00']);
+});
+
+test('a real order takes nothing from the sample whose number it has', async ({ salver, connect }) => {
+  await salver.json('demo');
+  await approveRefund(salver, await connect(), 'SO20261027001');
+  await importLines(salver, [HEADER, 'SO20261027001,Ann,PAID,12.00,2026-10-02']);
+  expect(await sums(salver)).toContain('SO20261027001 PAID 12.00 0.00');
+  expect(await salver.json('orders', 'tickets')).toEqual([]);
+});
