@@ -32,6 +32,8 @@ pub(super) struct Writer {
 
 impl Writer {
     pub fn spawn(connection: Connection) -> Result<Self> {
+        // In pages. SQLite's default lets the log grow to 4 MB, and it never shrinks while the host runs.
+        connection.pragma_update(None, "wal_autocheckpoint", 400)?;
         let (sender, jobs) = mpsc::channel();
         let handle = thread::Builder::new().name("salver-db".into()).spawn(move || run(connection, &jobs))?;
         Ok(Self { jobs: sender, thread: handle.thread().clone() })

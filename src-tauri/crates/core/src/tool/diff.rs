@@ -6,7 +6,11 @@ use serde::{Deserialize, Serialize};
 use similar::{ChangeTag, TextDiff};
 use ts_rs::TS;
 
+use crate::text::clip;
+
 const CONTEXT_LINES: usize = 3;
+/// In characters. A line that stays only shows the place, and may be a whole pasted file.
+const LONGEST_CONTEXT: usize = 500;
 const MOST_BYTES: usize = 256 << 10;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -43,9 +47,12 @@ impl Diff {
             for change in group.iter().flat_map(|step| lines.iter_changes(step)) {
                 diff.added += u32::from(change.tag() == ChangeTag::Insert);
                 diff.removed += u32::from(change.tag() == ChangeTag::Delete);
-                bytes += change.value().len();
+                let line = change.value().trim_end_matches(['\r', '\n']);
+                let clipped = (change.tag() == ChangeTag::Equal).then(|| clip(line, LONGEST_CONTEXT));
+                let line = clipped.as_deref().unwrap_or(line);
+                bytes += line.len() + 1;
                 if bytes <= MOST_BYTES {
-                    hunk.lines.push(format!("{}{}", change.tag(), change.value().trim_end_matches(['\r', '\n'])));
+                    hunk.lines.push(format!("{}{line}", change.tag()));
                 } else {
                     diff.omitted += u32::from(change.tag() != ChangeTag::Equal);
                 }

@@ -34,6 +34,11 @@ pub fn revert(before: &str, after: &str, current: &str) -> Option<String> {
     Some(merged + &after[copied..])
 }
 
+/// The stretches of whole lines in `old` that differ, in order, each with what stands for it in `new`.
+pub fn changed_lines<'a>(old: &str, new: &'a str) -> impl Iterator<Item = (Range<usize>, &'a str)> + use<'a> {
+    differences(&lines(old), &lines(new), new).into_iter().map(|edit| (edit.range, edit.text))
+}
+
 /// A diff knows no moves, and would take the line that now stands in a changed line's place for it. So a changed line
 /// that stands once in both texts is put back first, wherever it is.
 fn revert_moved_lines(before: &str, after: &str, current: &str) -> (String, String) {

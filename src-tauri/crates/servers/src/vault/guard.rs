@@ -5,21 +5,23 @@ use std::path::{Path, PathBuf};
 use salver_core::home::Home;
 use salver_core::{Code, Error, Result, files};
 use salver_git::Config;
+use unicode_normalization::UnicodeNormalization;
 
-use super::path::{VaultPath, fold};
+use super::path::VaultPath;
 
 const OWN: &str = "is one of Salver's own files";
 const GIT: &str = "is inside git's own folder; use the Git_ tools";
 
 pub(super) struct Guard {
-    root: Vec<String>,
+    root: PathBuf,
+    root_names: Vec<String>,
     /// The names that mark a place at any depth, and what the refusal says of it.
     names: &'static [(&'static str, &'static str)],
     places: Vec<(Vec<String>, &'static str)>,
 }
 
 impl Guard {
-    /// What may not even be read: it holds credentials. `git~1` is Windows' short name for `.git`.
+    /// What may not even be read: it holds credentials.
     pub fn private(root: &Path, home: &Home) -> Self {
         // This runs for every call, so the way to the home is followed once.
         let real_home = real(home.root());
@@ -33,7 +35,7 @@ impl Guard {
             places.push(real_home);
         }
         let places = places.iter().map(|place| (names_of(place), OWN)).collect();
-        Self { root: names_of(root), names: &[(".git", GIT), ("git~1", GIT)], places }
+        Self { root: root.to_owned(), root_names: names_of(root), names: &[(".git", GIT)], places }
     }
 
     /// What may be read but not written.
@@ -53,21 +55,72 @@ impl Guard {
             places.push((folder, reason));
         }
         let places = places.into_iter().map(|(place, reason)| (names_of(&real(&place)), reason)).collect();
-        Self { root: names_of(root), names: &[(".obsidian", SETTINGS), ("obsidi~1", SETTINGS)], places }
+        Self { root: root.to_owned(), root_names: names_of(root), names: &[(".obsidian", SETTINGS)], places }
     }
 
     /// Why the path is guarded, if it is.
     pub fn reason(&self, path: &VaultPath) -> Option<&'static str> {
-        let names: Vec<_> = self.root.iter().cloned().chain(path.names().map(plain)).collect();
-        let by_name = self.names.iter().find(|(marker, _)| names[self.root.len()..].iter().any(|name| name == marker));
-        let by_place = || self.places.iter().find(|(place, _)| names.starts_with(place)).map(|(_, reason)| *reason);
+        let inside: Vec<_> = path.names().map(plain).filter(|name| !name.is_empty()).collect();
+        let is_below = |place: &[String]| {
+            place.len() <= self.root_names.len() + inside.len()
+                && place.iter().zip(&self.root_names).all(|(guarded, name)| guarded == name)
+                && place.iter().skip(self.root_names.len()).zip(&inside).all(|(guarded, name)| spells(name, guarded))
+        };
+        let by_name = self.names.iter().find(|(marker, _)| inside.iter().any(|name| spells(name, marker)));
+        let by_place = || self.places.iter().find(|(place, _)| is_below(place)).map(|(_, reason)| *reason);
         by_name.map(|(_, reason)| *reason).or_else(by_place)
     }
 
     pub fn check(&self, path: &VaultPath, verb: &str) -> Result<()> {
-        let refuse = |reason| Error::new(Code::DeniedByPolicy, format!("No tool can {verb} {path}: it {reason}."));
-        self.reason(path).map(refuse).map_or(Ok(()), Err)
+        if let Some(reason) = self.reason(path) {
+            return Err(Error::new(Code::DeniedByPolicy, format!("No tool can {verb} {path}: it {reason}.")));
+        }
+        // Some drives make short names that have nothing in common with the long ones.
+        let parts = std::iter::successors(Some(path.clone()), |part| Some(part.parent()));
+        let mut parts = parts.take_while(|part| part.as_str().contains('~'));
+        parts
+            .find(|part| part.name().contains('~') && self.is_unlisted(part))
+            .map_or(Ok(()), |part| Err(other_spelling(&part)))
     }
+
+    /// Whether the file system answers to this name, although its folder lists none like it.
+    fn is_unlisted(&self, path: &VaultPath) -> bool {
+        let place = path.names().fold(self.root.clone(), |folder, name| folder.join(name));
+        let (entries, name) =
+            (|| place.parent().into_iter().flat_map(Path::read_dir).flatten().flatten(), plain(path.name()));
+        place.symlink_metadata().is_ok() && !entries().any(|entry| plain(&entry.file_name().to_string_lossy()) == name)
+    }
+}
+
+pub(super) fn other_spelling(path: &VaultPath) -> Error {
+    let advice = "Use the name that Obsidian_listFiles shows.";
+    Error::new(Code::DeniedByPolicy, format!("{path} is the file system's second name for something. {advice}"))
+}
+
+/// Whether a name is the guarded one, or a short name that Windows could give to it. Both are [`plain`]. Short names
+/// are refused on every system, since a vault may be synced to one that has them.
+fn spells(name: &str, guarded: &str) -> bool {
+    name == guarded || name.contains('~') && is_short_name(name, guarded)
+}
+
+/// For `Salver agents`: `SALVER~1`, `SALVE~10`, `SA1F3C~1` and `SALV~YD0`.
+fn is_short_name(name: &str, long: &str) -> bool {
+    let squeezed = |part: &str| {
+        let kept = part.chars().filter(|c| !matches!(c, ' ' | '.'));
+        kept.map(|c| if "+,;=[]".contains(c) { '_' } else { c }).collect::<String>()
+    };
+    let long = long.trim_start_matches('.');
+    let (long_stem, long_extension) = long.rsplit_once('.').unwrap_or((long, ""));
+    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+    let (Some((start, number)), long_stem) = (stem.rsplit_once('~'), squeezed(long_stem)) else { return false };
+    let is_cut = stem.chars().count() == 8 && start.len() >= 4 && long_stem.starts_with(start);
+    let is_hashed = start.len().checked_sub(4).and_then(|at| start.split_at_checked(at)).is_some_and(|(kept, hash)| {
+        long_stem.chars().take(2).eq(kept.chars()) && hash.bytes().all(|byte| byte.is_ascii_hexdigit())
+    });
+    (start == long_stem || is_cut || is_hashed)
+        && stem.chars().count() <= 8
+        && !number.is_empty()
+        && squeezed(long_extension).chars().take(3).eq(extension.chars())
 }
 
 /// Where a place is, or would be if it were created.
@@ -78,12 +131,59 @@ fn real(place: &Path) -> PathBuf {
 }
 
 fn names_of(path: &Path) -> Vec<String> {
-    path.components().map(|name| plain(&name.as_os_str().to_string_lossy())).collect()
+    path.components().map(|name| plain(&name.as_os_str().to_string_lossy())).filter(|name| !name.is_empty()).collect()
 }
 
-/// Without what some file system ignores in a name: case, invisible characters, trailing dots and a stream's name.
+/// Without what some file system ignores in a name: case, composition, invisible characters, trailing dots and a
+/// stream's name.
 fn plain(name: &str) -> String {
-    let invisible =
-        |c| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
-    fold(name.split(':').next().unwrap_or(name).replace(invisible, "").trim_end_matches(['.', ' ']))
+    let invisible = |c: &char| {
+        matches!(
+            c,
+            '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}' | '\u{180b}'
+                ..='\u{180f}'
+        ) || matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{fe00}'..='\u{fe0f}')
+            || matches!(c, '\u{feff}' | '\u{fff0}'..='\u{fff8}' | '\u{1bca0}'..='\u{1bca3}' | '\u{1d173}'..='\u{1d17a}' | '\u{e0000}'..='\u{e0fff}')
+    };
+    let name = name.split(':').next().unwrap_or(name);
+    let mut folded = match name.is_ascii() {
+        true => name.to_ascii_lowercase(),
+        // By way of capitals, `ſ`, `ı` and `ß` become the letters that file systems take them for.
+        false => {
+            let small = name.nfkd().filter(|c| !invisible(c)).flat_map(char::to_lowercase);
+            small.flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()
+        }
+    };
+    folded.truncate(folded.trim_end_matches(['.', ' ']).len());
+    folded
+}
+
+#[test]
+fn no_other_spelling_of_a_closed_place_passes() {
+    let scratch = tempfile::tempdir().unwrap();
+    let root = scratch.path().canonicalize().unwrap();
+    git2::Repository::init(&root).unwrap().config().unwrap().set_str("core.hooksPath", ".githooks").unwrap();
+    let home = Home::at(&root.join("Salver home")).unwrap();
+    let guards = [Guard::private(&root, &home), Guard::read_only(&root, &home, &root.join("Work/Salver agents"))];
+    let passes =
+        |path: &&str| guards.iter().all(|it| it.check(&VaultPath::parse(path, &root).unwrap(), "change").is_ok());
+    let agents = [
+        "SALVER~1",
+        "salver~4",
+        "SALVE~12",
+        "SA1F3C~1",
+        "SALV~YD0",
+        "SALVER~1. ",
+        "Salver agents.",
+        "ſalver agentſ",
+        "Salver agents::$INDEX_ALLOCATION",
+        "Sal\u{ad}ver a\u{200d}gents",
+        " /Salver agents",
+    ];
+    let agents = agents.map(|name| format!("Work/{name}/a.md"));
+    let others = ["GITHOO~1/pre-commit", "GIT~2/config", "a/.gıt/x", "OBSIDI~2/app.json", "SALVER~1/SALVER~1.TOM"];
+    let closed = agents.iter().map(String::as_str).chain(others);
+    assert_eq!(closed.filter(passes).collect::<Vec<_>>(), [""; 0]);
+    let open = ["Work/SALVER~1.md", "Work/Salver~1 notes/a.md", "Work/S~1/a.md", "draft~1/a.md", "git.md", "~a.md"];
+    assert_eq!(open.into_iter().filter(passes).collect::<Vec<_>>(), open);
 }

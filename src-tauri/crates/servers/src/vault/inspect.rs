@@ -29,6 +29,7 @@ pub struct Findings {
 pub async fn inspect(services: &Services, root: String) -> Result<Findings> {
     let services = services.clone();
     blocking(move || {
+        roots::forget_removed(&services)?;
         let folder = roots::real(&services, &root)?;
         let (view, top) = (
             View::open(folder.clone(), services.home.clone(), services.agents_folder(), Overlay::default())?,

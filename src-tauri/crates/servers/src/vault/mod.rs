@@ -6,5 +6,6 @@ pub mod inspect;
 pub mod obsidian;
 mod path;
 mod planned;
+mod presence;
 pub mod roots;
 pub mod sample;

@@ -12,6 +12,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::path::VaultPath;
+use super::presence;
 
 /// A tool's arguments, and the vault that they are about.
 #[derive(Deserialize)]
@@ -54,7 +55,17 @@ pub async fn edit(services: &Services, change: impl FnOnce(&mut Vec<String>) + S
         change(&mut roots);
         vec![Edit::set_list(&["vault", "roots"], &roots)]
     };
-    services.settings.edit(edit).await
+    services.settings.edit(edit).await?;
+    let services = services.clone();
+    files::blocking(move || forget_removed(&services)).await
+}
+
+/// A folder that is not among the vaults is a new one when it is added. Blocks.
+pub(super) fn forget_removed(services: &Services) -> Result<()> {
+    let roots = written(&services.settings.current())?;
+    let places: Vec<_> = roots.iter().map(|root| real(services, root).unwrap_or(absolute(services, root))).collect();
+    presence::keep_only(&services.home, &places);
+    Ok(())
 }
 
 pub fn readiness(settings: &Values) -> Readiness {

@@ -12,6 +12,7 @@ use salver_git::{Config, OrExplain};
 
 use crate::vault::guard::Guard;
 use crate::vault::path::{VaultPath, fold};
+use crate::vault::presence;
 
 pub struct Repo {
     pub(super) git: Repository,
@@ -29,6 +30,7 @@ pub struct Repo {
 
 impl Repo {
     pub fn open(root: PathBuf, home: &Home) -> Result<Self> {
+        presence::ensure(home, &root)?;
         let absent = || {
             let advice = "To keep its history, the owner can run `git init` in the vault's folder.";
             Error::new(Code::NotSetUp, format!("The vault is not in a git repository. {advice}"))

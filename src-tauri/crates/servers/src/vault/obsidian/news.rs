@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Obsidian;
-use super::files::{Entry, Record, VaultPath, View, fold, version};
-use crate::vault::{planned, roots};
+use super::files::{Entry, Record, VaultPath, View, Walk, fold, version};
+use crate::vault::{planned, presence, roots};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Cursor {
@@ -101,12 +101,15 @@ fn survey(services: &Services, pattern: &str, before: &Cursor) -> Result<Cursor>
     let glob = glob.map_err(|cause| Error::invalid(format!("note_changed: {cause}.")))?.compile_matcher();
     let plain = pattern.split(['*', '?', '[', '{', '\\']).next().unwrap_or_default();
     let folder = view.locate(plain.rsplit_once('/').map_or("", |(folder, _)| folder))?;
-    // A folder that is away for a while has not lost its notes.
-    if view.kind(&folder)?.is_none() && before.root == root {
+    let Walk { files, unlisted } = view.walk_noting_gaps(&folder)?;
+    // A folder that is away for a while has not lost its notes, nor has one that cannot be listed.
+    if before.root == root && files.is_empty() && (view.kind(&folder)?.is_none() || presence::is_bare(&root)) {
         return Ok(before.clone());
     }
-    let mut notes = BTreeMap::new();
-    for Entry { path, size, modified, .. } in view.walk(&folder)? {
+    let is_unlisted = |path: &VaultPath| before.root == root && unlisted.iter().any(|it| path.below(it).is_some());
+    let kept = before.notes.iter().filter(|(path, _)| is_unlisted(path));
+    let mut notes: BTreeMap<_, _> = kept.map(|(path, known)| (path.clone(), known.clone())).collect();
+    for Entry { path, size, modified, .. } in files {
         if !path.is_note() || !glob.is_match(fold(path.as_str())) {
             continue;
         }

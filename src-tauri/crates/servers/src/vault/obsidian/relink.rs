@@ -5,8 +5,8 @@ use std::sync::{Arc, LazyLock};
 use regex::{Captures, Regex};
 use salver_core::{Error, Result};
 
-use super::files::{Draft, VaultPath, fold};
-use super::index::File;
+use super::files::{Draft, VaultPath, View, fold};
+use super::index::Index;
 use super::note::links::Link;
 use super::note::{Structure, frontmatter};
 use super::resolve::{Resolver, could_name};
@@ -29,17 +29,27 @@ struct Move<'a> {
     after: Resolver<'a>,
 }
 
-/// `files` are the vault's before the move, which the draft already holds.
-pub fn follow_move(draft: &mut Draft, files: &[Arc<File>], from: &VaultPath, to: &VaultPath) -> Relinked {
+/// `view` shows the vault before the move, which the draft already holds.
+pub fn follow_move(
+    draft: &mut Draft,
+    index: &Arc<Index>,
+    view: &View,
+    from: &VaultPath,
+    to: &VaultPath,
+) -> Result<Relinked> {
+    let files = index.files_rechecked(view)?;
     let paths = || files.iter().map(|file| &file.entry.path);
     let after = Resolver::new(paths().filter(|path| *path != from).chain([to]));
     let moving = Move { from, to, before: Resolver::new(paths()), after };
     let names = [fold(from.name()), fold(to.name())];
     let mut relinked = Relinked::default();
-    for file in files {
+    for folder in index.unread(view)?.iter().filter(|path| !path.is_note()) {
+        relinked.left.extend(view.list(folder).err().map(|error| error.message));
+    }
+    for file in &files {
         let (source, is_canvas) = (&file.entry.path, file.entry.path.name().ends_with(".canvas"));
         let names_it = || file.link_paths().any(|link| names.iter().any(|name| could_name(link, name)));
-        if !is_canvas && !(source.is_note() && (source == from || names_it())) {
+        if !is_canvas && !(source.is_note() && (source == from || file.is_unread || names_it())) {
             continue;
         }
         let place = moving.moved(source);
@@ -60,7 +70,7 @@ pub fn follow_move(draft: &mut Draft, files: &[Arc<File>], from: &VaultPath, to:
             Err(error) => relinked.left.push(error.message),
         }
     }
-    relinked
+    Ok(relinked)
 }
 
 impl<'a> Move<'a> {

@@ -7,7 +7,7 @@ use salver_core::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::step::Step;
+use super::step::{MOST_ATTEMPTS, Ran, Step};
 use super::undo::{Done, Record};
 use super::{Draft, VaultPath, View, version};
 use crate::vault::obsidian::{Obsidian, Visit};
@@ -59,7 +59,7 @@ impl Change {
     pub async fn settle(self, obsidian: &Obsidian, call: &Call) -> Result<Settled> {
         let root = self.root.clone();
         let settle = move |vault: Visit| {
-            self.steps.iter().for_each(|step| vault.view.disk.discard_partial(step.path()));
+            vault.view.disk.recover(self.steps.iter().flat_map(Step::paths))?;
             let mut done = Vec::new();
             for step in &self.steps {
                 let Some(found) = step.found_done(&vault.view)? else { break };
@@ -78,13 +78,14 @@ impl Change {
     }
 
     /// Runs the steps after those that are `done`. If one fails, all are taken back.
-    fn run(self, vault: &Visit, mut done: Vec<Done>) -> Result<Applied> {
+    fn run(self, vault: &Visit, mut done: Vec<Ran>) -> Result<Applied> {
         let view = &vault.view;
         let ran = self.steps[done.len()..].iter().try_for_each(|step| step.run(view).map(|step| done.push(step)));
         let ran = ran.map_err(|error| roll_back(view, &done, &self.subject, error));
         self.steps.iter().flat_map(Step::paths).for_each(|path| vault.indexes.touched(&view.root().join(path)));
         ran?;
-        done.iter().for_each(|step| step.remember(vault, self.overwrites));
+        done.iter().for_each(|step| remember(vault, step, self.overwrites));
+        let done: Vec<_> = done.into_iter().map(|step| step.done).collect();
         let written = done.iter().rev().find_map(|step| step.version_of(&self.subject));
         let current = || view.read(&self.subject).ok().flatten().as_deref().map(version);
         let output = self.output(written.or_else(current))?;
@@ -95,16 +96,31 @@ impl Change {
     }
 }
 
-fn roll_back(view: &View, done: &[Done], subject: &VaultPath, cause: Error) -> Error {
-    let restore = || {
-        let mut draft = Draft::new(view.reopen()?);
-        for step in done.iter().rev() {
-            step.reverse(&mut draft, subject).map_err(|obstacle| Error::conflict(obstacle.message))?;
+/// Tells the chain that made a step what it now knows.
+fn remember(Visit { view, memory, .. }: &Visit, step: &Ran, is_overwrite: bool) {
+    match (&step.done, &step.texts) {
+        (Done::Edited { path, .. }, Some((old, new))) => {
+            let old = old.as_ref().and_then(|old| str::from_utf8(&old.bytes).ok());
+            memory.wrote(&view.key(path), old, &String::from_utf8_lossy(&new.bytes), is_overwrite);
         }
+        (Done::Moved { from, to, .. }, _) => memory.moved(&view.key(from), &view.key(to)),
+        _ => {}
+    }
+}
+
+fn roll_back(view: &View, done: &[Ran], subject: &VaultPath, cause: Error) -> Error {
+    let take_back = |step: &Ran| {
+        let mut draft = Draft::new(view.clone());
+        step.done.reverse(&mut draft, subject).map_err(|obstacle| Error::conflict(obstacle.message))?;
         let plan = draft.finish("", &VaultPath::default(), Map::new());
         plan.change.steps.iter().try_for_each(|step| step.run(view).map(drop))
     };
-    match restore() {
+    // The person whose save stopped the change may well be saving still.
+    let persist = |step: &Ran| {
+        let is_final = |ending: &Result<()>| !ending.as_ref().is_err_and(|error| error.code == Code::Stale);
+        (1..MOST_ATTEMPTS).map(|_| take_back(step)).find(is_final).unwrap_or_else(|| take_back(step))
+    };
+    match done.iter().rev().try_for_each(persist) {
         Ok(()) => cause,
         Err(error) => {
             let message = format!("{cause} The files that were already changed could not all be put back: {error}");

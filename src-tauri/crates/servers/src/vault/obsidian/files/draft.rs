@@ -13,7 +13,7 @@ use super::view::LARGEST_READ;
 use super::{Change, Kind, VaultPath, View, version};
 use crate::vault::roots::facts_of;
 
-/// Undoing an edit needs the whole file as it was left, so a larger one is not kept.
+/// Undoing an edit needs the text that it takes out and puts in, and more than this is not kept.
 const LARGEST_KEPT: usize = 8 << 20;
 /// A card stays readable; the rest are counted.
 const MOST_BLOCKS: usize = 60;
@@ -59,10 +59,10 @@ impl Draft {
             return Ok(());
         }
         let old = read.unwrap_or_default();
-        let keep = old.len().max(new.len()) <= LARGEST_KEPT;
+        let splice = Splice::between(old, new);
+        let keep = splice.size() <= LARGEST_KEPT;
         self.unkept = self.unkept.take().or((!keep).then(|| path.clone()));
-        let step =
-            Step::Edit { path: path.clone(), before, after: version(new), splice: Splice::between(old, new), keep };
+        let step = Step::Edit { path: path.clone(), before, after: version(new), splice, keep };
         let left = self.rewrite(path, read, new.into(), Author::Caller);
         self.push(step, difference(path, old, new), left);
         Ok(())
@@ -180,7 +180,9 @@ impl Draft {
         plan.facts = facts_of(self.view.root(), paths.iter().copied());
         let hidden = paths.iter().find(|path| path.is_hidden() && !plan.change.steps.is_empty());
         match (self.unkept, hidden) {
-            (Some(path), _) => plan.irreversible(format!("{path} is too large to keep, so this cannot be undone.")),
+            (Some(path), _) => {
+                plan.irreversible(format!("The change to {path} is too large to keep, so this cannot be undone."))
+            }
             (_, Some(path)) => plan.ask(format!("{path} is a hidden file, which may be another program's settings.")),
             (None, None) => plan,
         }

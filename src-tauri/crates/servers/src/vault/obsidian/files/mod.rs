@@ -6,16 +6,21 @@
 mod change;
 mod disk;
 mod draft;
+mod held;
+mod late;
+mod patch;
+mod replace;
 mod splice;
 mod standing;
 mod step;
+mod system;
 mod undo;
 mod view;
 
 pub use self::change::Change;
 pub use self::draft::Draft;
 pub use self::undo::Record;
-pub use self::view::{Entry, Kind, View};
+pub use self::view::{Entry, Kind, View, Walk};
 pub use crate::vault::path::{VaultPath, fold};
 
 /// What reads return and `ifVersion` takes: the start of the content's hash, short enough for a model to copy.

@@ -1,13 +1,22 @@
 //! One file's part in a change: doing it, and telling after a crash whether it was done.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use salver_core::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 
+use super::held::{Held, Text};
+use super::patch::Patch;
 use super::splice::{Bytes, Splice};
 use super::undo::Done;
+use super::view::as_text;
 use super::{VaultPath, View, fold, version};
+
+/// How often work that holds for any text is tried again when a save gets in its way.
+pub(super) const MOST_ATTEMPTS: usize = 8;
+/// Some editors save by moving a note away and writing it anew. This is how long it may be missing for that.
+const BRIEF_ABSENCE: Duration = Duration::from_millis(200);
 
 /// `before` and `after` are versions; a `before` of `None` is a file that does not exist. `tidy` lists folders to
 /// remove if the step empties them.
@@ -44,6 +53,29 @@ pub(super) enum Step {
     },
 }
 
+/// A step that has run.
+pub(super) struct Ran {
+    pub done: Done,
+    /// The file's text before and after, when it was edited.
+    pub texts: Option<(Option<Text>, Text)>,
+}
+
+impl Ran {
+    fn edit(path: &VaultPath, old: Option<Text>, new: Text, keep: bool, folders: Vec<VaultPath>) -> Self {
+        let done = match keep {
+            true => Done::Edited { path: path.clone(), patch: Patch::between(old.as_ref(), &new), folders },
+            false => Done::Unkept,
+        };
+        Self { done, texts: Some((old, new)) }
+    }
+}
+
+impl From<Done> for Ran {
+    fn from(done: Done) -> Self {
+        Self { done, texts: None }
+    }
+}
+
 impl Step {
     /// Where it leaves its file.
     pub fn path(&self) -> &VaultPath {
@@ -61,58 +93,67 @@ impl Step {
         from.into_iter().chain([self.path()])
     }
 
-    pub fn run(&self, view: &View) -> Result<Done> {
+    pub fn run(&self, view: &View) -> Result<Ran> {
         self.paths().try_for_each(|path| view.ensure_writable(path))?;
-        let path = self.path();
-        let folders = view.disk.missing_folders(path);
-        let expect = |expected: Option<&String>| {
-            let current = view.read(path)?;
-            let unchanged = current.as_deref().map(version).as_ref() == expected;
-            if unchanged { Ok(current) } else { Err(changed(path)) }
+        let folders = view.disk.missing_folders(self.path());
+        // Any other step was planned for one text, and must be planned again.
+        let attempts = if matches!(self, Self::Append { .. }) { MOST_ATTEMPTS } else { 1 };
+        let ran = (0..attempts).find_map(|_| self.attempt(view, folders.clone()).transpose());
+        ran.unwrap_or_else(|| Err(changed(self.path()))).inspect_err(|_| view.disk.remove_empty(&folders))
+    }
+
+    /// `None` when its file is not as it must be, and nothing was done.
+    fn attempt(&self, view: &View, folders: Vec<VaultPath>) -> Result<Option<Ran>> {
+        let (path, disk) = (self.path(), &view.disk);
+        let edit = |old: Option<Held>, new: Vec<u8>, keep: bool| {
+            let (earlier, new) = (old.as_ref().map(|old| old.text.clone()), Text::new(new));
+            Ok(disk.replace(path, old, &new)?.then(|| Ran::edit(path, earlier, new, keep, folders.clone())))
         };
-        let done = match self {
+        match self {
             Self::Edit { before, splice, keep, .. } => {
-                let old = expect(before.as_ref())?;
-                let new = splice.apply(old.as_deref().unwrap_or_default()).ok_or_else(|| changed(path))?;
-                view.disk.write(path, &new).map(|()| Done::edited(path, old.as_deref(), new, *keep, folders.clone()))
+                let old = view.hold(path)?;
+                let is_expected = old.as_ref().map(|old| &old.text.version) == before.as_ref();
+                let new = splice.apply(bytes_of(old.as_ref())).filter(|_| is_expected);
+                new.map_or(Ok(None), |new| edit(old, new, *keep))
             }
-            Self::Append { text, .. } => {
-                let old = view.text(path)?;
-                let new = appended(old.as_deref().unwrap_or_default(), text).into_bytes();
-                let old = old.as_deref().map(str::as_bytes);
-                view.disk.write(path, &new).map(|()| Done::edited(path, old, new, true, folders.clone()))
+            Self::Append { text, seen, .. } => {
+                if seen.is_some() && disk.metadata(path)?.is_none() {
+                    std::thread::sleep(BRIEF_ABSENCE);
+                }
+                let old = view.hold(path)?;
+                let new = appended(as_text(path, bytes_of(old.as_ref()))?, text);
+                edit(old, new.into_bytes(), true)
             }
             Self::Copy { source, after, .. } => {
-                expect(None)?;
-                let bytes = std::fs::read(source).ok().filter(|bytes| version(bytes) == *after);
-                let bytes = bytes.ok_or_else(|| Error::new(Code::Stale, "The export has changed or is gone."))?;
-                let done = Done::Copied { path: path.clone(), version: after.clone(), folders: folders.clone() };
-                view.disk.write(path, &bytes).map(|()| done)
+                let text = std::fs::read(source).ok().map(Text::new).filter(|text| text.version == *after);
+                let text = text.ok_or_else(|| Error::new(Code::Stale, "The export has changed or is gone."))?;
+                let done = Done::Copied { path: path.clone(), version: after.clone(), folders };
+                Ok(disk.replace(path, None, &text)?.then(|| done.into()))
             }
             Self::Move { from, to, tidy } => {
-                if is_taken(view, from, to)? {
-                    return Err(changed(to));
+                if is_taken(view, from, to)? || !disk.rename(from, to)? {
+                    return Ok(None);
                 }
-                let done = Done::Moved { from: from.clone(), to: to.clone(), folders: folders.clone() };
-                view.disk.rename(from, to).map(|()| view.disk.remove_empty(tidy)).map(|()| done)
+                disk.remove_empty(tidy);
+                Ok(Some(Done::Moved { from: from.clone(), to: to.clone(), folders }.into()))
             }
             Self::Remove { before, tidy, .. } => {
-                let old = Bytes(expect(Some(before))?.unwrap_or_default().to_vec());
-                let done = Done::Removed { path: path.clone(), old };
-                view.disk.remove(path).map(|()| view.disk.remove_empty(tidy)).map(|()| done)
+                let Some(old) = view.hold(path)?.filter(|old| old.text.version == *before) else { return Ok(None) };
+                let done = Done::Removed { path: path.clone(), old: Bytes(old.text.bytes.to_vec()) };
+                Ok(disk.remove(path, old)?.then(|| disk.remove_empty(tidy)).map(|()| done.into()))
             }
-        };
-        done.inspect_err(|_| view.disk.remove_empty(&folders))
+        }
     }
 
     /// What it did, if the disk shows that it ran. Which folders it created is no longer known.
-    pub fn found_done(&self, view: &View) -> Result<Option<Done>> {
+    pub fn found_done(&self, view: &View) -> Result<Option<Ran>> {
         let (path, folders) = (self.path(), Vec::new());
-        let holding = |wanted: &String| Ok::<_, Error>(view.read(path)?.filter(|bytes| version(bytes) == *wanted));
+        let holding =
+            |wanted: &String| Ok::<_, Error>(view.read(path)?.map(Text::new).filter(|it| it.version == *wanted));
         Ok(match self {
             Self::Edit { before, after, splice, keep, .. } => holding(after)?.and_then(|new| {
-                let old = splice.unapply(&new)?;
-                Some(Done::edited(path, before.as_ref().map(|_| &old[..]), new.to_vec(), *keep, folders))
+                let old = splice.unapply(&new.bytes)?;
+                Some(Ran::edit(path, before.as_ref().map(|_| Text::new(old)), new, *keep, folders))
             }),
             Self::Append { text, seen, .. } => {
                 let Some(new) = view.text(path)?.filter(|new| Some(version(new.as_bytes())) != *seen) else {
@@ -122,18 +163,15 @@ impl Step {
                     let absent = !new.replace("\r\n", "\n").contains(text.replace("\r\n", "\n").trim());
                     return if absent { Ok(None) } else { Err(changed(path)) };
                 };
-                let old = (seen.is_some() || !old.is_empty()).then_some(old.as_bytes());
-                Some(Done::edited(path, old, new.clone().into_bytes(), true, folders))
+                let old = (seen.is_some() || !old.is_empty()).then(|| Text::new(old.as_bytes()));
+                Some(Ran::edit(path, old, Text::new(new.into_bytes()), true, folders))
             }
             Self::Copy { after, .. } => {
-                holding(after)?.map(|_| Done::Copied { path: path.clone(), version: after.clone(), folders })
+                holding(after)?.map(|_| Done::Copied { path: path.clone(), version: after.clone(), folders }.into())
             }
-            Self::Move { from, to, .. } => (is_listed(view, to)? && !is_listed(view, from)?).then(|| Done::Moved {
-                from: from.clone(),
-                to: to.clone(),
-                folders,
-            }),
-            Self::Remove { .. } => view.kind(path)?.is_none().then_some(Done::Unkept),
+            Self::Move { from, to, .. } => (view.disk.is_listed(to)? && !view.disk.is_listed(from)?)
+                .then(|| Done::Moved { from: from.clone(), to: to.clone(), folders }.into()),
+            Self::Remove { .. } => view.kind(path)?.is_none().then(|| Done::Unkept.into()),
         })
     }
 }
@@ -165,16 +203,16 @@ fn without_appended<'a>(new: &'a str, text: &str, seen: Option<&str>) -> Option<
 pub(super) fn is_taken(view: &View, from: &VaultPath, to: &VaultPath) -> Result<bool> {
     match view.planned(to) {
         Some(contents) => Ok(contents.is_some()),
-        None if fold(from.as_str()) == fold(to.as_str()) => is_listed(view, to),
+        None if fold(from.as_str()) == fold(to.as_str()) => view.disk.is_listed(to),
         None => Ok(view.disk.metadata(to)?.is_some() || view.kind(to)?.is_some()),
     }
 }
 
-/// Under exactly this spelling.
-fn is_listed(view: &View, path: &VaultPath) -> Result<bool> {
-    Ok(view.disk.entries(&path.parent())?.iter().any(|(name, _)| name == path.name()))
+fn bytes_of(file: Option<&Held>) -> &[u8] {
+    file.map_or(&[], |file| &file.text.bytes)
 }
 
 fn changed(path: &VaultPath) -> Error {
-    Error::new(Code::Stale, format!("{path} changed just now, so nothing was done. Read it again, then retry."))
+    let message = format!("{path} changed just now, so nothing was done. Read it again, then retry.");
+    Error { retryable: true, ..Error::new(Code::Stale, message) }
 }

@@ -3,16 +3,16 @@
 use std::path::PathBuf;
 
 use salver_core::tool::{Applied, Block, Call, Preview, Settled};
-use salver_core::undo::{Reversal, Undo, merge};
+use salver_core::undo::{Reversal, Undo};
 use salver_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Map;
 
 use super::draft::difference;
-use super::splice::{Bytes, Splice};
+use super::patch::Patch;
+use super::splice::Bytes;
 use super::step::is_taken;
 use super::{Change, Draft, VaultPath, version};
-use crate::vault::obsidian::note::frontmatter::is_sound_merge;
 use crate::vault::obsidian::{Obsidian, Visit};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -28,9 +28,8 @@ pub struct Record {
 pub(super) enum Done {
     Edited {
         path: VaultPath,
-        existed: bool,
-        new: Bytes,
-        splice: Splice,
+        #[serde(flatten)]
+        patch: Patch,
         folders: Vec<VaultPath>,
     },
     Copied {
@@ -71,9 +70,7 @@ impl Record {
         moved: impl Fn(&VaultPath) -> Option<String>,
     ) -> Vec<[Option<String>; 2]> {
         let transition = |done: &Done| match done {
-            Done::Edited { path, existed, new, splice, .. } if path == file => {
-                Some([splice.unapply(&new.0).filter(|_| *existed).map(|old| version(&old)), Some(version(&new.0))])
-            }
+            Done::Edited { path, patch, .. } if path == file => Some([patch.before.clone(), Some(patch.after.clone())]),
             Done::Copied { path, version, .. } if path == file => Some([None, Some(version.clone())]),
             Done::Moved { from, to, .. } if to == file => Some([None, Some(moved(from)?)]),
             _ => None,
@@ -83,31 +80,11 @@ impl Record {
 }
 
 impl Done {
-    pub fn edited(path: &VaultPath, old: Option<&[u8]>, new: Vec<u8>, keep: bool, folders: Vec<VaultPath>) -> Self {
-        if !keep {
-            return Self::Unkept;
-        }
-        let splice = Splice::between(old.unwrap_or_default(), &new);
-        Self::Edited { path: path.clone(), existed: old.is_some(), new: Bytes(new), splice, folders }
-    }
-
     /// The version that it wrote to `file`, if it wrote to it.
     pub fn version_of(&self, file: &VaultPath) -> Option<String> {
         match self {
-            Self::Edited { path, new, .. } if path == file => Some(version(&new.0)),
+            Self::Edited { path, patch, .. } if path == file => Some(patch.after.clone()),
             _ => None,
-        }
-    }
-
-    /// Tells the chain that made it what it now knows.
-    pub fn remember(&self, Visit { view, memory, .. }: &Visit, is_overwrite: bool) {
-        match self {
-            Self::Edited { path, existed, new, splice, .. } => {
-                let old = splice.unapply(&new.0).filter(|_| *existed).and_then(|old| String::from_utf8(old).ok());
-                memory.wrote(&view.key(path), old.as_deref(), &String::from_utf8_lossy(&new.0), is_overwrite);
-            }
-            Self::Moved { from, to, .. } => memory.moved(&view.key(from), &view.key(to)),
-            Self::Copied { .. } | Self::Removed { .. } | Self::Unkept => {}
         }
     }
 
@@ -115,20 +92,20 @@ impl Done {
     pub fn reverse(&self, draft: &mut Draft, subject: &VaultPath) -> Result<(), Obstacle> {
         let obstacle = |message: String| Err(Obstacle { message, edit: None });
         match self {
-            Self::Edited { path, existed, new, splice, folders } => {
+            Self::Edited { path, patch, folders } => {
+                let existed = patch.before.is_some();
                 let Some(current) = draft.view().read(path)? else {
                     // A note that only had its links rewritten must not hold up the move's undo for good.
-                    if *existed && path == subject {
+                    if existed && path == subject {
                         return obstacle(format!("{path} has been moved or deleted since."));
                     }
                     draft.warn(format!("{path} has been moved or deleted since, so it is left as it is."));
                     return Ok(());
                 };
-                let old = splice.unapply(&new.0).ok_or_else(|| Error::internal("An undo record is damaged."))?;
-                let Some(merged) = revert(&old, &new.0, &current) else {
-                    let message = format!("{path} has been edited since, in the same place.");
-                    return Err(Obstacle { message, edit: Some(difference(path, &new.0, &current)) });
-                };
+                let merged = patch.revert(&current).map_err(|left| Obstacle {
+                    message: format!("{path} has been edited since, in the same place."),
+                    edit: left.map(|left| difference(path, &left, &current)),
+                })?;
                 match !existed && merged.is_empty() {
                     true => Ok(draft.remove(path, &current, folders.clone())?),
                     false => Ok(draft.write(path, Some(&current), &merged)?),
@@ -148,15 +125,6 @@ impl Done {
             Self::Unkept => obstacle("A file was too large to keep.".into()),
         }
     }
-}
-
-fn revert(old: &[u8], new: &[u8], current: &[u8]) -> Option<Vec<u8>> {
-    if current == new || current == old {
-        return Some(old.to_vec());
-    }
-    let text = |bytes| str::from_utf8(bytes).ok();
-    let (old, new, current) = (text(old)?, text(new)?, text(current)?);
-    merge::revert(old, new, current).filter(|merged| is_sound_merge(old, new, current, merged)).map(String::into_bytes)
 }
 
 impl Undo<Obsidian> for Record {

@@ -1,19 +1,21 @@
 //! A vault as one call sees it: the disk, under whatever earlier plans would leave there.
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
-use cap_std::fs::Metadata;
+use cap_std::fs::{DirEntry, Metadata};
 use salver_core::home::Home;
 use salver_core::tool::{Contents, Overlay};
 use salver_core::{Code, Error, Result};
 use unicode_normalization::UnicodeNormalization;
 
 use super::disk::Disk;
+use super::held::Held;
 use super::{VaultPath, fold};
-use crate::vault::guard::Guard;
-use crate::vault::planned;
+use crate::vault::guard::{Guard, other_spelling};
+use crate::vault::{planned, presence};
 
 /// A larger file can be listed and moved, but is never held in memory.
 pub(super) const LARGEST_READ: u64 = 64 << 20;
@@ -32,31 +34,37 @@ pub struct Entry {
     pub modified: SystemTime,
 }
 
+/// The files at any depth below a folder.
+#[derive(Default)]
+pub struct Walk {
+    pub files: Vec<Entry>,
+    /// The folders further down that cannot be listed. They may hold more.
+    pub unlisted: Vec<VaultPath>,
+}
+
 /// Every method blocks.
+#[derive(Clone)]
 pub struct View {
-    root: PathBuf,
+    root: Arc<Path>,
     home: Home,
     agents: PathBuf,
     pub(super) disk: Disk,
     pub(super) overlay: Overlay,
-    private: Guard,
-    read_only: OnceLock<Guard>,
+    private: Arc<Guard>,
+    read_only: Arc<OnceLock<Guard>>,
 }
 
 impl View {
     /// `root` is a real path.
     pub fn open(root: PathBuf, home: Home, agents: PathBuf, overlay: Overlay) -> Result<Self> {
-        let (disk, private) = (Disk::open(&root)?, Guard::private(&root, &home));
-        Ok(Self { root, home, agents, disk, overlay, private, read_only: OnceLock::new() })
+        let (disk, private) = (Disk::open(&root)?, Arc::new(Guard::private(&root, &home)));
+        presence::ensure(&home, &root)?;
+        Ok(Self { root: disk.root.clone(), home, agents, disk, overlay, private, read_only: Arc::default() })
     }
 
     /// The disk as it is.
     pub fn without_plans(&self) -> Result<Self> {
-        Self::open(self.root.clone(), self.home.clone(), self.agents.clone(), Overlay::default())
-    }
-
-    pub fn reopen(&self) -> Result<Self> {
-        Self::open(self.root.clone(), self.home.clone(), self.agents.clone(), self.overlay.clone())
+        Self::open(self.root.to_path_buf(), self.home.clone(), self.agents.clone(), Overlay::default())
     }
 
     pub fn root(&self) -> &Path {
@@ -94,8 +102,9 @@ impl View {
 
     fn spelling(&self, folder: &VaultPath, name: &str) -> Result<VaultPath> {
         // Elsewhere the file system would find the name in any case, without telling how it is spelled.
-        if cfg!(target_os = "linux") && self.kind(&folder.join(name))?.is_some() {
-            return Ok(folder.join(name));
+        let typed = folder.join(name);
+        if cfg!(target_os = "linux") && self.kind(&typed)?.is_some() {
+            return Ok(typed);
         }
         let (folded, composed) = (fold(name), name.nfc().collect::<String>());
         let on_disk = self.disk.entries(folder)?.into_iter().map(|(name, _)| folder.join(&name));
@@ -107,10 +116,14 @@ impl View {
         let exact = alike.iter().find(|path| path.name() == name);
         match (exact.or(alike.iter().find(|path| path.name().nfc().eq(composed.chars()))), alike.as_slice()) {
             (Some(path), _) | (None, [path]) => Ok(path.clone()),
+            // The file system answers to a name that its listing lacks, so the guard cannot tell what is meant.
+            (None, []) if self.planned(&typed).is_none() && self.disk.metadata(&typed)?.is_some() => {
+                if self.disk.is_listed(&typed)? { Ok(typed) } else { Err(other_spelling(&typed)) }
+            }
             (None, []) => Ok(folder.join(&composed)),
             (None, several) => {
                 let several = several.iter().map(VaultPath::as_str).collect::<Vec<_>>().join(" or ");
-                Err(Error::invalid(format!("{} could be {several}. Spell it as one of them.", folder.join(name))))
+                Err(Error::invalid(format!("{typed} could be {several}. Spell it as one of them.")))
             }
         }
     }
@@ -134,27 +147,36 @@ impl View {
         if let Some(contents) = self.planned(path) {
             return Ok(contents.clone());
         }
+        Ok(if self.is_file_to_read(path)? { self.disk.read(path)?.map(Into::into) } else { None })
+    }
+
+    /// A file on the disk, for replacing it.
+    pub(super) fn hold(&self, path: &VaultPath) -> Result<Option<Held>> {
+        if self.is_file_to_read(path)? { self.disk.hold(path) } else { Ok(None) }
+    }
+
+    /// False when nothing is there, and an error when something else is.
+    fn is_file_to_read(&self, path: &VaultPath) -> Result<bool> {
         match self.disk.metadata(path)? {
-            None => Ok(None),
+            None => Ok(false),
             Some(found) if found.is_dir() => Err(Error::invalid(format!("{path}/ is a folder. Name a file in it."))),
             Some(found) if !found.is_file() => Err(Error::invalid(format!("{path} is not an ordinary file."))),
             Some(found) if found.len() > LARGEST_READ => {
                 Err(Error::new(Code::TooLarge, format!("{path} is larger than {} MiB.", LARGEST_READ >> 20)))
             }
-            Some(_) => Ok(self.disk.read(path)?.map(Into::into)),
+            Some(_) => Ok(true),
         }
     }
 
     /// Exactly as stored, byte order mark and line endings included. `None` when it does not exist.
     pub fn text(&self, path: &VaultPath) -> Result<Option<String>> {
-        let not_text = |_| Error::invalid(format!("{path} is not UTF-8 text, so it cannot be read or edited as text."));
-        self.read(path)?.map(|bytes| String::from_utf8(bytes.to_vec()).map_err(not_text)).transpose()
+        self.read(path)?.map(|bytes| as_text(path, &bytes).map(str::to_owned)).transpose()
     }
 
     /// What Obsidian shows directly in a folder, by name. A symlink's target is listed where it really is.
     pub fn list(&self, folder: &VaultPath) -> Result<Vec<Entry>> {
         let on_disk = self.disk.entries(folder)?.into_iter();
-        let on_disk = on_disk.filter_map(|(name, entry)| Entry::found(folder.join(&name), &entry.metadata().ok()?));
+        let on_disk = on_disk.filter_map(|(name, entry)| Entry::listed(folder.join(&name), &entry));
         let mut entries: Vec<_> = on_disk.filter(|entry| self.planned(&entry.path).is_none()).collect();
         entries.extend(self.planned_in(folder));
         entries.retain(|entry| !entry.path.name().starts_with('.') && !self.is_private(&entry.path));
@@ -165,14 +187,22 @@ impl View {
 
     /// The files at any depth below a folder. A folder further down that cannot be listed is passed over.
     pub fn walk(&self, folder: &VaultPath) -> Result<Vec<Entry>> {
-        let mut found = Vec::new();
+        Ok(self.walk_noting_gaps(folder)?.files)
+    }
+
+    pub fn walk_noting_gaps(&self, folder: &VaultPath) -> Result<Walk> {
+        let mut walk = Walk::default();
+        self.walk_into(folder, &mut walk).map(|()| walk)
+    }
+
+    fn walk_into(&self, folder: &VaultPath, walk: &mut Walk) -> Result<()> {
         for entry in self.list(folder)? {
             match entry.kind {
-                Kind::File => found.push(entry),
-                Kind::Folder => found.extend(self.walk(&entry.path).unwrap_or_default()),
+                Kind::File => walk.files.push(entry),
+                Kind::Folder => self.walk_into(&entry.path, walk).unwrap_or_else(|_| walk.unlisted.push(entry.path)),
             }
         }
-        Ok(found)
+        Ok(())
     }
 
     pub fn is_private(&self, path: &VaultPath) -> bool {
@@ -209,7 +239,24 @@ impl View {
     }
 }
 
+pub(super) fn as_text<'a>(path: &VaultPath, bytes: &'a [u8]) -> Result<&'a str> {
+    let not_text = |_| Error::invalid(format!("{path} is not UTF-8 text, so it cannot be read or edited as text."));
+    str::from_utf8(bytes).map_err(not_text)
+}
+
 impl Entry {
+    /// What cannot be looked at is there all the same, and reading it will say what is wrong.
+    fn listed(path: VaultPath, entry: &DirEntry) -> Option<Self> {
+        match entry.metadata() {
+            Ok(metadata) => Self::found(path, &metadata),
+            Err(cause) if cause.kind() == ErrorKind::NotFound => None,
+            Err(_) => {
+                let kind = if entry.file_type().ok()?.is_dir() { Kind::Folder } else { Kind::File };
+                Some(Self { path, kind, size: 0, modified: SystemTime::UNIX_EPOCH })
+            }
+        }
+    }
+
     fn found(path: VaultPath, metadata: &Metadata) -> Option<Self> {
         let kind = if metadata.is_dir() { Kind::Folder } else { metadata.is_file().then_some(Kind::File)? };
         let modified = metadata.modified().map_or(SystemTime::UNIX_EPOCH, cap_std::time::SystemTime::into_std);

@@ -1,6 +1,6 @@
 //! The index's files, and bringing them up to date.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use salver_core::Result;
@@ -9,7 +9,7 @@ use super::file::File;
 use super::postings::Postings;
 use super::watch::News;
 use super::words::fold_text;
-use crate::vault::obsidian::files::{Entry, Kind, VaultPath, View};
+use crate::vault::obsidian::files::{Entry, Kind, VaultPath, View, Walk};
 
 /// An edit leaves its old postings behind. With this many more dead files than live ones, all is built afresh.
 const SPARE_DEAD: usize = 1000;
@@ -22,6 +22,8 @@ pub(super) struct Catalogue {
     pub texts: Postings,
     /// Of the notes' paths and titles.
     pub names: Postings,
+    /// The notes that could not be read, and the folders that could not be listed.
+    pub unread: BTreeSet<VaultPath>,
     numbers: BTreeMap<VaultPath, u32>,
 }
 
@@ -38,16 +40,19 @@ impl Catalogue {
         let is_new = self.slots.is_empty();
         for path in news.paths.iter().filter(|_| !is_new) {
             // The spelling that an event gives may be one that the file no longer has.
-            let entry = view.entry(path).ok().flatten().filter(|_| view.locate(path.as_str()).as_ref() == Ok(path));
+            let is_spelled = |entry: &Entry| view.locate(entry.path.as_str()).as_ref() == Ok(path);
+            let entry = view.entry(path).map(|entry| entry.filter(is_spelled));
+            let unlisted = || Walk { files: Vec::new(), unlisted: vec![path.clone()] };
             self.forget(path);
             match entry {
-                Some(entry) if entry.kind == Kind::File => self.add(view, entry),
-                Some(_) => self.reconcile(view, path, view.walk(path).unwrap_or_default()),
-                None => self.reconcile(view, path, Vec::new()),
+                Ok(Some(entry)) if entry.kind == Kind::File => self.add(view, entry),
+                Ok(Some(_)) => self.reconcile(view, path, view.walk_noting_gaps(path).unwrap_or_else(|_| unlisted())),
+                Ok(None) => self.reconcile(view, path, Walk::default()),
+                Err(_) => self.reconcile(view, path, unlisted()),
             }
         }
         if news.anything || is_new {
-            self.reconcile(view, &VaultPath::default(), view.walk(&VaultPath::default())?);
+            self.reconcile(view, &VaultPath::default(), view.walk_noting_gaps(&VaultPath::default())?);
         }
         if is_new {
             self.texts.shrink();
@@ -55,20 +60,24 @@ impl Catalogue {
         Ok(())
     }
 
-    /// The paths below `folder` that are new, gone or changed.
+    /// The paths below `folder` that are new, gone or changed, and the notes that are still to be read.
     pub fn differences(&self, folder: &VaultPath, on_disk: &[Entry]) -> Vec<VaultPath> {
         let below = self.numbers.range(folder.join("")..).take_while(|(path, _)| path.below(folder).is_some());
         let mut known: BTreeMap<_, _> = below.map(|(path, number)| (path, &self.slots[*number as usize])).collect();
-        let is_same = |entry: &Entry, file: &Option<Arc<File>>| file.as_ref().is_some_and(|file| file.entry == *entry);
+        let is_same = |entry: &Entry, file: &Option<Arc<File>>| {
+            file.as_ref().is_some_and(|file| file.entry == *entry && !file.is_unread)
+        };
         let differs = |entry: &&Entry| !known.remove(&entry.path).is_some_and(|file| is_same(entry, file));
         let mut paths: Vec<_> = on_disk.iter().filter(differs).map(|entry| entry.path.clone()).collect();
         paths.extend(known.into_keys().cloned());
         paths
     }
 
-    fn reconcile(&mut self, view: &View, folder: &VaultPath, on_disk: Vec<Entry>) {
-        self.differences(folder, &on_disk).iter().for_each(|path| self.forget(path));
-        for entry in on_disk {
+    fn reconcile(&mut self, view: &View, folder: &VaultPath, on_disk: Walk) {
+        self.differences(folder, &on_disk.files).iter().for_each(|path| self.forget(path));
+        self.unread.retain(|path| path.below(folder).is_none());
+        self.unread.extend(on_disk.unlisted);
+        for entry in on_disk.files {
             if !self.numbers.contains_key(&entry.path) {
                 self.add(view, entry);
             }
@@ -76,6 +85,7 @@ impl Catalogue {
     }
 
     fn forget(&mut self, path: &VaultPath) {
+        self.unread.remove(path);
         if let Some(number) = self.numbers.remove(path) {
             self.slots[number as usize] = None;
         }
@@ -87,6 +97,7 @@ impl Catalogue {
             self.texts.add(number, &fold_text(&text));
             self.names.add(number, &format!("{}\n{}", file.folded_path, file.titles));
         }
+        self.unread.extend(file.is_unread.then(|| file.entry.path.clone()));
         self.sizes.push(file.entry.size);
         self.numbers.insert(file.entry.path.clone(), number);
         self.slots.push(Some(Arc::new(file)));

@@ -1,5 +1,7 @@
 //! What the index keeps of one file. Lists are kept as lines of one string, which takes a third of the memory.
 
+use salver_core::Result;
+
 use super::words::fold_text;
 use crate::vault::obsidian::files::{Entry, View, fold};
 use crate::vault::obsidian::note::Structure;
@@ -7,6 +9,8 @@ use crate::vault::obsidian::note::frontmatter::{self, Properties};
 
 pub struct File {
     pub entry: Entry,
+    /// It is a note that could not be read, so nothing is known of what it holds.
+    pub is_unread: bool,
     pub(super) folded_path: Box<str>,
     /// Its name and its aliases, folded.
     pub(super) titles: Box<str>,
@@ -18,8 +22,9 @@ pub struct File {
 impl File {
     /// With its text, which is empty unless it is a note that can be read.
     pub(super) fn read(view: &View, entry: Entry) -> (Self, String) {
-        let text = text_of(view, &entry);
-        (Self::new(entry, Structure::of(&text)), text)
+        let read = text_of(view, &entry);
+        let (is_unread, text) = (read.is_err(), read.unwrap_or_default());
+        (Self { is_unread, ..Self::new(entry, Structure::of(&text)) }, text)
     }
 
     pub(super) fn new(entry: Entry, Structure { links, tags, properties, .. }: Structure) -> Self {
@@ -30,6 +35,7 @@ impl File {
             tags: joined(tags.iter().map(|tag| fold(tag))),
             link_paths: joined(links.into_iter().map(|link| link.path)),
             properties_json: serde_json::Value::Object(properties).to_string().into(),
+            is_unread: false,
             entry,
         }
     }
@@ -50,9 +56,9 @@ impl File {
 }
 
 /// A note with stray bytes can still be found by its other words.
-pub fn text_of(view: &View, entry: &Entry) -> String {
-    let bytes = entry.path.is_note().then(|| view.read(&entry.path).ok().flatten()).flatten();
-    String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()).into_owned()
+pub fn text_of(view: &View, entry: &Entry) -> Result<String> {
+    let bytes = if entry.path.is_note() { view.read(&entry.path)? } else { None };
+    Ok(String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()).into_owned())
 }
 
 fn joined(items: impl Iterator<Item = String>) -> Box<str> {

@@ -19,7 +19,7 @@ use salver_core::Result;
 use self::catalogue::Catalogue;
 pub use self::file::{File, text_of};
 pub use self::query::Query;
-pub use self::search::Scope;
+pub use self::search::{Found, Scope};
 use self::watch::Watch;
 pub use self::words::fold_text;
 use super::files::{VaultPath, View};
@@ -85,6 +85,11 @@ impl Index {
         self.files(view)
     }
 
+    /// The notes and folders that [`Index::files`] knows nothing about, because they cannot be read.
+    pub fn unread(self: &Arc<Self>, view: &View) -> Result<Vec<VaultPath>> {
+        Ok(self.current(view)?.unread.iter().cloned().collect())
+    }
+
     fn current(self: &Arc<Self>, view: &View) -> Result<MutexGuard<'_, Catalogue>> {
         let mut catalogue = self.catalogue.lock();
         let news = self.watch.take(view.root());
@@ -101,8 +106,11 @@ impl Index {
 
     /// Watchers lose events, and network drives send none. The walk holds no lock, so that it delays no search.
     fn audit(self: &Arc<Self>, view: &View) -> Result<()> {
-        let on_disk = view.walk(&VaultPath::default())?;
-        let differing = self.catalogue.lock().differences(&VaultPath::default(), &on_disk);
+        let on_disk = view.walk_noting_gaps(&VaultPath::default())?;
+        let catalogue = self.catalogue.lock();
+        let mut differing = catalogue.differences(&VaultPath::default(), &on_disk.files);
+        differing.extend(catalogue.unread.iter().cloned().chain(on_disk.unlisted));
+        drop(catalogue);
         differing.into_iter().for_each(|path| self.watch.mark(Some(path)));
         Ok(())
     }

@@ -11,7 +11,7 @@ use super::catalogue::Catalogue;
 use super::file::{File, text_of};
 use super::postings::Postings;
 use super::query::{Query, Word, saturated};
-use crate::vault::obsidian::files::{VaultPath, View};
+use crate::vault::obsidian::files::{Entry, VaultPath, View, Walk};
 use crate::vault::obsidian::note::{Structure, frontmatter};
 
 pub struct Scope {
@@ -27,18 +27,21 @@ impl Scope {
     }
 }
 
+pub struct Found {
+    /// In order.
+    pub best: Vec<Arc<File>>,
+    pub total: usize,
+    /// The notes and folders that could not be read, and so may match too.
+    pub unread: Vec<VaultPath>,
+}
+
 /// A note's score, and the note.
 type Hit<Note = Arc<File>> = (f32, Note);
 
 impl Index {
-    /// The best `most` matches in order, and how many there are in all.
-    pub fn search(
-        self: &Arc<Self>,
-        view: &View,
-        query: &Query,
-        scope: &Scope,
-        most: usize,
-    ) -> Result<(Vec<Arc<File>>, usize)> {
+    /// The best `most` matches.
+    pub fn search(self: &Arc<Self>, view: &View, query: &Query, scope: &Scope, most: usize) -> Result<Found> {
+        let mut unread = Vec::new();
         let can_answer = self.is_built.load(Ordering::Acquire) && view.planned_files().next().is_none();
         let (hits, passed_over) = match query {
             Query::Words(words) if can_answer => {
@@ -47,14 +50,18 @@ impl Index {
                 let passed_over = sure.len().saturating_sub(most);
                 let mut hits: Vec<_> =
                     best(sure, most).into_iter().map(|(score, file)| (score, file.clone())).collect();
+                unread.extend(catalogue.unread.iter().filter(|path| path.below(&scope.folder).is_some()).cloned());
                 drop(catalogue);
-                hits.extend(unsure.into_iter().filter_map(|file| hit(query, &text_of(view, &file.entry), file)));
+                let read = |file: Arc<File>| hit(query, &text_noting_gaps(view, &file.entry, &mut unread), file);
+                hits.extend(unsure.into_iter().filter_map(read));
                 (hits, passed_over)
             }
-            _ => (scan(view, query, scope)?, 0),
+            _ => (scan(view, query, scope, &mut unread)?, 0),
         };
         let total = hits.len() + passed_over;
-        Ok((best(hits, most).into_iter().map(|(_, file)| file).collect(), total))
+        unread.sort();
+        unread.dedup();
+        Ok(Found { best: best(hits, most).into_iter().map(|(_, file)| file).collect(), total, unread })
     }
 }
 
@@ -112,10 +119,16 @@ fn look_up<'a>(
     (hits, unsure)
 }
 
-fn scan(view: &View, query: &Query, scope: &Scope) -> Result<Vec<Hit>> {
-    let notes = view.walk(&scope.folder)?.into_iter().filter(|entry| entry.path.is_note());
-    let hits = notes.filter_map(|entry| {
-        let text = text_of(view, &entry);
+/// A note that cannot be read is added to `unread`, and can still match by its name.
+fn text_noting_gaps(view: &View, entry: &Entry, unread: &mut Vec<VaultPath>) -> String {
+    text_of(view, entry).inspect_err(|_| unread.push(entry.path.clone())).unwrap_or_default()
+}
+
+fn scan(view: &View, query: &Query, scope: &Scope, unread: &mut Vec<VaultPath>) -> Result<Vec<Hit>> {
+    let Walk { files, unlisted } = view.walk_noting_gaps(&scope.folder)?;
+    unread.extend(unlisted);
+    let hits = files.into_iter().filter(|entry| entry.path.is_note()).filter_map(|entry| {
+        let text = text_noting_gaps(view, &entry, unread);
         // Parsing is most of the cost, and only tags and aliases need it.
         let has_aliases = text[..frontmatter::body_start(&text)].to_ascii_lowercase().contains("aliases");
         let structure = match scope.tag {
@@ -180,7 +193,7 @@ mod tests {
         for (typed, tag, expected) in cases {
             for index in [&cold, &warm] {
                 let scope = Scope { folder: VaultPath::default(), tag: tag.map(str::to_owned) };
-                let (hits, _) = index.search(&view, &Query::words(typed).unwrap(), &scope, 10).unwrap();
+                let hits = index.search(&view, &Query::words(typed).unwrap(), &scope, 10).unwrap().best;
                 let names: Vec<_> = hits.iter().map(|file| file.entry.path.stem()).collect();
                 assert_eq!(names.join(" "), expected, "{typed}");
             }

@@ -8,6 +8,9 @@ use super::markdown::Body;
 use super::yaml::Node;
 use super::{frontmatter, lines};
 
+/// How many places are tried for a link's destination, from its end. Pictures can nest without limit.
+const MOST_OPENERS: usize = 16;
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Link {
     pub whole: Range<usize>,
@@ -58,16 +61,13 @@ impl Link {
     }
 }
 
-/// The wikilink whose `[[` is at `at`.
+/// The wikilink whose `[[` is at `at`. No link holds another `[[`, so this looks no further than the next.
 pub(super) fn wiki(text: &str, at: usize) -> Option<Link> {
-    let start = at + 2;
-    let line = &text[start..lines::end(text, start)];
-    let inner = &line[..line.find("]]")?];
-    // In `[[[Ann]]](url)` the link starts at the second bracket.
-    if inner.starts_with('[') {
-        return wiki(text, at + 1);
-    }
-    if inner.trim().is_empty() || inner.contains("[[") || text[..at].ends_with('\\') {
+    let (start, bytes) = (at + 2, text.as_bytes());
+    let mut marks = memchr::memchr3_iter(b'[', b']', b'\n', &bytes[start..]).map(|offset| start + offset);
+    let end = marks.find(|mark| bytes[*mark] == b'\n' || bytes.get(mark + 1) == Some(&bytes[*mark]))?;
+    let inner = &text[start..end];
+    if bytes[end] != b']' || inner.trim().is_empty() || text[..at].ends_with('\\') {
         return None;
     }
     // In a table the bar is written `\|`.
@@ -85,8 +85,9 @@ pub(super) fn markdown(text: &str, whole: Range<usize>, destination: &str, opene
     if destination.is_empty() || destination.starts_with("//") || scheme.is_some_and(is_scheme) {
         return None;
     }
-    let places: Vec<_> = text[whole.clone()]
+    let mut places = text[whole.clone()]
         .rmatch_indices(opener)
+        .take(MOST_OPENERS)
         .map(|(at, _)| {
             let rest = text[whole.start + at + opener.len()..whole.end].trim_start();
             let (form, rest) = rest.strip_prefix('<').map_or((Form::Markdown, rest), |inside| (Form::Angled, inside));
@@ -97,11 +98,12 @@ pub(super) fn markdown(text: &str, whole: Range<usize>, destination: &str, opene
             let length = length.unwrap_or(rest.len() - usize::from(opener.ends_with('(')).min(rest.len()));
             (whole.end - rest.len()..whole.end - rest.len() + length, form)
         })
-        .collect();
+        .peekable();
+    let last = places.peek()?.clone();
     // The link's text and its title can hold the opener too.
     let is_destination =
-        |(written, _): &&(Range<usize>, Form)| destination.split('#').next() == Some(&text[written.clone()]);
-    let (written, form) = places.iter().find(is_destination).or(places.first())?.clone();
+        |(written, _): &(Range<usize>, Form)| destination.split('#').next() == Some(&text[written.clone()]);
+    let (written, form) = places.find(is_destination).unwrap_or(last);
     let target = percent_decode_str(destination).decode_utf8_lossy();
     Some(Link::new(text, whole, written, &target, form))
 }
@@ -115,7 +117,10 @@ pub(super) fn in_properties(text: &str) -> Vec<Link> {
     }
     let stretches = match Node::parse(yaml) {
         Some(root) => texts(yaml, &root),
-        None => yaml.match_indices("[[").map(|(at, _)| (at..lines::end(yaml, at), None)).collect::<Vec<_>>(),
+        None => {
+            let from_link = |from: usize| yaml[from..].find("[[").map(|at| from + at..lines::end(yaml, from + at));
+            std::iter::successors(from_link(0), |line| from_link(line.end)).map(|line| (line, None)).collect()
+        }
     };
     let mut links = Vec::new();
     for (stretch, quote) in stretches.into_iter().filter(|(stretch, _)| yaml[stretch.clone()].contains('[')) {

@@ -69,7 +69,7 @@ impl Body {
             let part = shift(&part);
             match &event {
                 Event::Start(Tag::Heading { level, .. }) if depth == 0 => {
-                    body.headings.push(heading(text, *level as usize, part));
+                    body.headings.push(heading(text, *level as usize, part, range.start));
                 }
                 Event::Start(
                     Tag::Link { link_type: LinkType::Inline, dest_url, .. }
@@ -85,8 +85,8 @@ impl Body {
         let definitions = events.reference_definitions().iter();
         body.markdown_links
             .extend(definitions.filter_map(|(_, it)| links::markdown(text, shift(&it.span), &it.dest, "]:")));
-        let blocks = BLOCK_MARKS.map(|mark| body.blocks(text, mark)).concat();
-        body.headings.retain(|heading| !blocks.iter().any(|block| block.contains(&heading.lines.start)));
+        let blocks = BLOCK_MARKS.map(|mark| body.blocks(text, mark));
+        body.headings.retain(|heading| !blocks.iter().any(|blocks| covers(blocks, heading.lines.start)));
         body
     }
 
@@ -96,9 +96,11 @@ impl Body {
         for at in self.find_all(text, mark) {
             let inside = at + mark.len();
             let opens = blocks.last().is_none_or(|last| last.end <= at)
-                && text[lines::start(text, at).max(self.range.start)..at].trim().is_empty()
-                && !text[inside..lines::end(text, inside)].contains(mark);
-            if opens && let Some(length) = text[inside..self.range.end].find(mark) {
+                && text[self.range.start..at].chars().rev().take_while(|c| *c != '\n').all(char::is_whitespace);
+            if opens
+                && let Some(length) = text[inside..self.range.end].find(mark)
+                && text[inside..inside + length].contains('\n')
+            {
                 blocks.push(at..inside + length + mark.len());
             }
         }
@@ -107,9 +109,17 @@ impl Body {
 
     pub fn links(&self, text: &str) -> Vec<Link> {
         let within = &text[..self.range.end];
-        let mut found: Vec<_> = self.find_all(text, "[[").filter_map(|at| links::wiki(within, at)).collect();
+        let (mut found, mut reached) = (Vec::new(), 0);
+        for at in self.find_all(text, "[[") {
+            if at >= reached {
+                // In `[[[Ann]]](url)` the link starts at the second bracket.
+                reached = at + within[at..].bytes().take_while(|byte| *byte == b'[').count();
+                found.extend(links::wiki(within, reached - 2));
+            }
+        }
         // `[[Ann]](soon)` is a wikilink and a remark.
-        let is_wiki = |link: &Link| found.iter().any(|wiki| wiki.whole.start == link.whole.start);
+        let is_wiki =
+            |link: &Link| found.binary_search_by_key(&link.whole.start, |wiki: &Link| wiki.whole.start).is_ok();
         let others: Vec<_> = self.markdown_links.iter().filter(|link| !is_wiki(link)).cloned().collect();
         found.extend(others);
         found.sort_by_key(|link| link.whole.start);
@@ -123,7 +133,14 @@ impl Body {
             let follows_escape = |c: char| c.is_ascii_punctuation() && before[..before.len() - 1].ends_with('\\');
             back.next().is_none_or(|c| c.is_whitespace() || follows_escape(c))
         };
-        let is_free = |at: &usize| !links.iter().any(|link| link.whole.contains(at));
+        // Both the links and the marks come in order.
+        let (mut ahead, mut linked_until) = (links.iter().peekable(), 0);
+        let is_free = |at: &usize| {
+            while let Some(link) = ahead.next_if(|link| link.whole.start <= *at) {
+                linked_until = link.whole.end.max(linked_until);
+            }
+            linked_until <= *at
+        };
         let starts = self.find_all(text, "#").filter(starts_word).filter(is_free);
         starts.filter_map(|at| tag_at(&text[at + 1..])).map(str::to_owned).collect()
     }
@@ -131,14 +148,16 @@ impl Body {
     /// Where `mark` stands in the open.
     fn find_all<'a>(&'a self, text: &'a str, mark: &'a str) -> impl Iterator<Item = usize> + 'a {
         let found = memchr::memmem::find_iter(text[self.range.clone()].as_bytes(), mark);
-        found.map(|at| self.range.start + at).filter(|at| {
-            let started = self.opaque.partition_point(|range| range.start <= *at);
-            self.opaque[..started].last().is_none_or(|range| range.end <= *at)
-        })
+        found.map(|at| self.range.start + at).filter(|at| !covers(&self.opaque, *at))
     }
 }
 
-fn heading(text: &str, level: usize, range: Range<usize>) -> Heading {
+/// `ranges` are in order, and do not overlap.
+fn covers(ranges: &[Range<usize>], at: usize) -> bool {
+    ranges[..ranges.partition_point(|range| range.start <= at)].last().is_some_and(|range| at < range.end)
+}
+
+fn heading(text: &str, level: usize, range: Range<usize>, body_start: usize) -> Heading {
     let written = text[range.clone()].trim();
     let words = match written.rsplit_once('\n') {
         Some((above_underline, _)) => above_underline,
@@ -147,7 +166,7 @@ fn heading(text: &str, level: usize, range: Range<usize>) -> Heading {
             Some(words.trim_end_matches('#')).filter(|open| open.ends_with([' ', '\t'])).unwrap_or(words)
         }
     };
-    let start = lines::start(text, range.start).max(frontmatter::body_start(text));
+    let start = lines::start(text, range.start).max(body_start);
     Heading { level, text: lines::unix(words.trim()), lines: start..lines::next(text, range.start + written.len()) }
 }
 

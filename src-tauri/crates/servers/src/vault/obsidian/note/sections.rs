@@ -1,6 +1,7 @@
 //! A heading and what is under it, down to the next heading of its level or a higher one.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use salver_core::text::clip;
 use salver_core::{Error, Result};
@@ -23,18 +24,18 @@ pub enum Mode {
 
 pub struct Section {
     pub heading: Heading,
-    /// The headings above it, outermost first, and its own.
-    trail: Vec<Heading>,
+    /// The headings above it, outermost first, and its own. Shared, since one heading can be very long.
+    trail: Vec<Arc<Heading>>,
     /// Under the heading's line, subsections included.
     pub body: Range<usize>,
 }
 
 impl Section {
     pub fn all(text: &str) -> Vec<Self> {
-        let (headings, mut trail) = (headings(text), Vec::<Heading>::new());
+        let (headings, mut trail) = (headings(text), Vec::<Arc<Heading>>::new());
         let section = |(index, heading): (usize, &Heading)| {
             trail.retain(|outer| outer.level < heading.level);
-            trail.push(heading.clone());
+            trail.push(Arc::new(heading.clone()));
             let next = headings[index + 1..].iter().find(|later| later.level <= heading.level);
             let body = heading.lines.end..next.map_or(text.len(), |next| next.lines.start);
             Self { heading: heading.clone(), trail: trail.clone(), body }
@@ -87,7 +88,7 @@ impl Section {
 
     /// Outer headings may be left out, but those that are named must come in order.
     fn is_called(&self, address: &str, exact: bool) -> bool {
-        fn ends_trail(trail: &[Heading], address: &str, exact: bool) -> bool {
+        fn ends_trail(trail: &[Arc<Heading>], address: &str, exact: bool) -> bool {
             let Some((last, outer)) = trail.split_last() else { return false };
             let through = |(at, _): (usize, &str)| {
                 names(last, &address[at + 1..], exact)

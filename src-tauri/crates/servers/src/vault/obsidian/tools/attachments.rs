@@ -33,7 +33,7 @@ impl Action<Obsidian> for InVault<AttachExport> {
         let export = obsidian.services.exports.get_for(call, export_id.trim()).await?;
         let settings = obsidian.services.settings.current();
         let draft = move |vault: Visit| {
-            let view = vault.view.reopen()?;
+            let view = vault.view.clone();
             let gone =
                 |_| Error::not_found(format!("The file of export {} has been deleted. Export it again.", export.id));
             let bytes = std::fs::read(&export.path).map_err(gone)?;

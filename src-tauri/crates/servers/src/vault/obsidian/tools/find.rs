@@ -7,12 +7,12 @@ use salver_core::text::clip;
 use salver_core::tool::{Listing, Moment, Output, Scalar};
 use salver_core::{Error, Result};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{PAGE_SIZE, Reader};
-use crate::vault::obsidian::files::{Entry, Kind, fold};
-use crate::vault::obsidian::index::{Query, Scope, fold_text, text_of};
+use crate::vault::obsidian::files::{Entry, Kind, VaultPath, Walk, fold};
+use crate::vault::obsidian::index::{Found, Query, Scope, fold_text, text_of};
 use crate::vault::obsidian::note::{frontmatter, lines};
 use crate::vault::obsidian::{Visit, names};
 
@@ -42,7 +42,7 @@ impl Reader for ListFiles {
 
     fn read(self, vault @ Visit { view, .. }: &Visit) -> Result<Output> {
         let folder = names::folder(view, self.vault_sub_path.as_deref())?;
-        let mut files = view.walk(&folder)?;
+        let Walk { mut files, unlisted } = view.walk_noting_gaps(&folder)?;
         if let Some(glob) = self.glob.as_deref().map(fold).filter(|glob| !glob.is_empty()) {
             let built = GlobBuilder::new(glob.trim_start_matches('/')).literal_separator(true).build();
             let matcher =
@@ -56,8 +56,17 @@ impl Reader for ListFiles {
             files.retain(|file| modified(file) >= since);
             files.sort_by_key(|file| std::cmp::Reverse(file.modified));
         }
-        Output::json(&Listing::of(files, self.page, PAGE_SIZE).map(|entry| listed(vault, entry)))
+        naming_unread(Listing::of(files, self.page, PAGE_SIZE).map(|entry| listed(vault, entry)), &unlisted)
     }
+}
+
+/// An answer that may be incomplete says so, or a model would take a note for missing and create it again.
+pub(super) fn naming_unread(answer: impl Serialize, unread: &[VaultPath]) -> Result<Output> {
+    let mut answer = serde_json::to_value(answer)?;
+    if !unread.is_empty() {
+        answer["couldNotRead"] = json!({"total": unread.len(), "paths": unread[..unread.len().min(PAGE_SIZE)]});
+    }
+    Output::json(&answer)
 }
 
 pub(super) fn listed(vault: &Visit, entry: Entry) -> Value {
@@ -106,9 +115,9 @@ impl Reader for SearchNotes {
         let query = if self.regex == Some(true) { Query::pattern(&self.query)? } else { Query::words(&self.query)? };
         let scope = Scope { folder: names::folder(view, self.folder.as_deref())?, tag };
         let wanted = usize::try_from(self.page.unwrap_or(1).max(1)).unwrap_or(usize::MAX).saturating_mul(HITS_PER_PAGE);
-        let (best, total) = indexes.of(view)?.search(view, &query, &scope, wanted)?;
-        Output::json(&Listing { total, ..Listing::of(best, self.page, HITS_PER_PAGE) }.map(|file| {
-            let (path, text) = (&file.entry.path, text_of(view, &file.entry));
+        let Found { best, total, unread } = indexes.of(view)?.search(view, &query, &scope, wanted)?;
+        let hits = Listing { total, ..Listing::of(best, self.page, HITS_PER_PAGE) }.map(|file| {
+            let (path, text) = (&file.entry.path, text_of(view, &file.entry).unwrap_or_default());
             match query.snippet(&text) {
                 Some((line, snippet)) => {
                     vault.quote(path, text.lines().nth(line - 1).unwrap_or(&text));
@@ -121,7 +130,8 @@ impl Reader for SearchNotes {
                     json!({"vaultSubPath": path, "snippet": clip(body, OPENING_CHARS)})
                 }
             }
-        }))
+        });
+        naming_unread(hits, &unread)
     }
 }
 
@@ -145,17 +155,19 @@ impl Reader for FindNotesByProperty {
 
     fn read(self, vault @ Visit { view, indexes, .. }: &Visit) -> Result<Output> {
         let wanted = self.value.map(|value| forms(&value.0).swap_remove(0));
-        let found = indexes.of(view)?.files(view)?.into_iter().filter_map(|file| {
+        let index = indexes.of(view)?;
+        let found = index.files(view)?.into_iter().filter_map(|file| {
             let value = frontmatter::get(&file.properties(), self.property.trim())?.clone();
             wanted.as_ref().is_none_or(|wanted| holds(&value, wanted)).then_some((file, value))
         });
-        Output::json(&Listing::of(found.collect(), self.page, PAGE_SIZE).map(|(file, value)| {
-            let note = text_of(view, &file.entry);
+        let notes = Listing::of(found.collect(), self.page, PAGE_SIZE).map(|(file, value)| {
+            let note = text_of(view, &file.entry).unwrap_or_default();
             vault.quote(&file.entry.path, &note[..frontmatter::body_start(&note)]);
             let text = value.to_string();
             let value = if text.len() > LONGEST_VALUE { clip(&text, LONGEST_VALUE).into() } else { value };
             json!({"vaultSubPath": file.entry.path, "value": value})
-        }))
+        });
+        naming_unread(notes, &index.unread(view)?)
     }
 }
 

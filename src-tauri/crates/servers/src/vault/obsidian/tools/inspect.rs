@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::find::naming_unread;
 use super::{PAGE_SIZE, Reader};
 use crate::vault::obsidian::files::{VaultPath, fold, version};
 use crate::vault::obsidian::note::links::Link;
@@ -113,7 +114,8 @@ impl Reader for GetLinks {
             vault.quote(&source, line);
             described(&text, &link, json!({"vaultSubPath": source, "snippet": clip(line.trim(), LONGEST_QUOTE)}))
         });
-        Output::json(&json!({"vaultSubPath": path, "links": outgoing, "backlinks": backlinks}))
+        let answer = json!({"vaultSubPath": path, "links": outgoing, "backlinks": backlinks});
+        naming_unread(answer, &indexes.of(view)?.unread(view)?)
     }
 }
 

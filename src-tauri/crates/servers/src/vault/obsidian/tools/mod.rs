@@ -78,7 +78,7 @@ impl<W: Writer> Action<Obsidian> for InVault<W> {
     async fn plan(self, obsidian: &Obsidian, call: &Call) -> Result<Plan<Change>> {
         let settings = obsidian.services.settings.current();
         let draft =
-            move |vault: Visit| vet(self.arguments.draft(&vault, Draft::new(vault.view.reopen()?))?, &vault, &settings);
+            move |vault: Visit| vet(self.arguments.draft(&vault, Draft::new(vault.view.clone()))?, &vault, &settings);
         obsidian.visit(self.vault_root_path, call, draft).await
     }
 

@@ -34,7 +34,7 @@ impl Writer for MoveFile {
         let from = names::movable(view, &self.vault_sub_path)?;
         let to = destination(view, &from, &self.new_vault_sub_path)?;
         draft.move_file(&from, &to)?;
-        let relinked = relink::follow_move(&mut draft, &indexes.of(view)?.files_rechecked(view)?, &from, &to);
+        let relinked = relink::follow_move(&mut draft, &indexes.of(view)?, view, &from, &to)?;
         let mut answer = Map::from_iter([
             ("linksUpdated".to_owned(), json!(relinked.links)),
             ("filesUpdated".to_owned(), json!(relinked.files.len())),
@@ -100,10 +100,14 @@ impl Writer for DeleteFile {
         if let Some(text) = vault.view.text(&path).ok().flatten() {
             plan.preview = plan.preview.text("Its text", clip(&text, LONGEST_EXCERPT));
         }
-        let sources = linking_to(vault, &path)?;
-        if !sources.is_empty() {
-            let named = clip(&sources.iter().map(VaultPath::as_str).collect::<Vec<_>>().join(", "), 300);
-            plan.preview = plan.preview.warning(format!("Links to it will break, in {named}."));
+        let unread = vault.indexes.of(&vault.view)?.unread(&vault.view)?;
+        let warnings = [
+            (linking_to(vault, &path)?, "Links to it will break, in"),
+            (unread, "Links to it may also be in what cannot be read:"),
+        ];
+        for (paths, words) in warnings.into_iter().filter(|(paths, _)| !paths.is_empty()) {
+            let named = clip(&paths.iter().map(VaultPath::as_str).collect::<Vec<_>>().join(", "), 300);
+            plan.preview = plan.preview.warning(format!("{words} {named}."));
         }
         Ok(plan)
     }

@@ -86,8 +86,11 @@ fn without_known(mut parts: Vec<Live>, Visit { view, indexes, cut, .. }: &Visit)
         }
         let line = part.text().lines().map(str::trim).max_by_key(|line| line.len()).unwrap_or_default();
         let query = Query::pattern(&regex::escape(&line[..line.floor_char_boundary(200)]))?;
-        for file in indexes.of(view)?.search(view, &query, &everywhere, MOST_OPENED)?.0 {
-            known.extend(live::parts(file.entry.path.as_str(), text_of(view, &file.entry).as_bytes()));
+        for file in indexes.of(view)?.search(view, &query, &everywhere, MOST_OPENED)?.best {
+            known.extend(live::parts(
+                file.entry.path.as_str(),
+                text_of(view, &file.entry).unwrap_or_default().as_bytes(),
+            ));
         }
         if !known.contains(part) {
             break;

@@ -1,0 +1,112 @@
+//! Reading a file between two saves. An editor that saves in place empties the file first, and then fills it.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use parking_lot::Mutex;
+
+use super::{system, version};
+
+/// How long a save may take before Salver gives up waiting for its end.
+const PATIENCE: Duration = Duration::from_secs(2);
+const BETWEEN_LOOKS: Duration = Duration::from_millis(2);
+const MOST_OWN: usize = 256;
+
+/// The files that Salver wrote last. They are whole, however new they are.
+static OWN: Mutex<VecDeque<Stamp>> = Mutex::new(VecDeque::new());
+
+/// All of a file's bytes, hashed once.
+#[derive(Clone)]
+pub(super) struct Text {
+    pub bytes: Arc<[u8]>,
+    pub version: String,
+}
+
+impl Text {
+    pub fn new(bytes: impl Into<Arc<[u8]>>) -> Self {
+        let bytes = bytes.into();
+        Self { version: version(&bytes), bytes }
+    }
+}
+
+/// It differs after a save of either kind, unless the file system's clock is too coarse to show that.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Stamp {
+    inode: u64,
+    size: u64,
+    modified: SystemTime,
+}
+
+impl Stamp {
+    pub fn of(file: &File) -> io::Result<Self> {
+        let metadata = file.metadata()?;
+        #[cfg(unix)]
+        let inode = std::os::unix::fs::MetadataExt::ino(&metadata);
+        #[cfg(not(unix))]
+        let inode = 0;
+        Ok(Self { inode, size: metadata.len(), modified: metadata.modified()? })
+    }
+
+    pub fn note_as_own(self) {
+        let mut own = OWN.lock();
+        own.truncate(MOST_OWN);
+        own.push_front(self);
+    }
+
+    /// Whether a save could be under way. While a file is being emptied, its size changes before its time does.
+    pub fn is_recent(&self) -> bool {
+        self.size == 0 || self.age() < PATIENCE
+    }
+
+    /// A server's clock may be ahead.
+    fn age(&self) -> Duration {
+        self.modified.elapsed().unwrap_or_else(|ahead| ahead.duration())
+    }
+}
+
+/// An open file, and what it held at a moment when nobody was saving it.
+pub(super) struct Held {
+    pub file: File,
+    pub stamp: Stamp,
+    pub text: Text,
+}
+
+/// `None` while the file is being saved.
+pub(super) fn read_whole(file: &File) -> io::Result<Option<(Stamp, Vec<u8>)>> {
+    let stamp = Stamp::of(file)?;
+    // Where the system cannot tell, a file counts as whole once it has been still. An empty one must be still for
+    // longer, and everywhere, since some programs close it between emptying and filling it.
+    let stillness = Duration::from_millis(match (system::has_writer(file), stamp.size) {
+        (Some(true), _) => return Ok(None),
+        (Some(false), 0) => 100,
+        (Some(false), _) => 0,
+        (None, 0) => 1000,
+        (None, _) => 30,
+    });
+    if stamp.age() < stillness && !OWN.lock().contains(&stamp) {
+        return Ok(None);
+    }
+    let bytes = read_all(file)?;
+    Ok((Stamp::of(file)? == stamp).then_some((stamp, bytes)))
+}
+
+pub(super) fn read_all(mut file: &File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Tries until `attempt` gives something, or a save should long have ended.
+pub(super) fn patiently<T>(mut attempt: impl FnMut() -> io::Result<Option<T>>) -> io::Result<Option<T>> {
+    let start = Instant::now();
+    loop {
+        match attempt()? {
+            None if start.elapsed() < PATIENCE => std::thread::sleep(BETWEEN_LOOKS),
+            found => return Ok(found),
+        }
+    }
+}
