@@ -1,7 +1,7 @@
 // Small files that ask for minutes or gigabytes. Each costs only itself, and the host goes on answering.
 import { mergeTests } from '@playwright/test';
-import { execFileSync, spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { test as withAgents } from '../support/agents.ts';
@@ -48,10 +48,18 @@ function multipart(subject: string, kind: string, ...parts: string[]): Buffer {
   return letter(subject, body, { 'Content-Type': `multipart/${kind}; boundary=b` });
 }
 
-function readersOf(pid: number): string[] {
-  const { stdout } = spawnSync('pgrep', ['-P', `${pid}`, '-f', 'document_reader_process'], { encoding: 'utf8' });
-  return stdout.split('\n').filter(Boolean);
+/** Empty for a process that has ended. */
+function about(pid: string, topic: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${topic}`, 'utf8');
+  } catch {
+    return '';
+  }
 }
+
+const isReader = (pid: string) => about(pid, 'cmdline').includes('document_reader_process');
+const readersOf = (host: number) =>
+  readdirSync('/proc').filter((pid) => about(pid, 'status').includes(`\nPPid:\t${host}\n`) && isReader(pid));
 
 test('a mail of nested quotes is stored without its HTML, and holds up no other', async ({
   salver,
@@ -157,6 +165,5 @@ test('one reader serves a whole sync, and none outlives its work or its host', a
   await expect.poll(() => readersOf(pid), { intervals: [50] }).toHaveLength(1);
   const [busy = ''] = readersOf(pid);
   await salver.crash();
-  // A process that has ended, and that nobody has waited for, has no command line.
-  await expect.poll(() => spawnSync('cat', [`/proc/${busy}/cmdline`], { encoding: 'utf8' }).stdout).toBe('');
+  await expect.poll(() => isReader(busy)).toBe(false);
 });
