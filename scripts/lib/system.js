@@ -19,6 +19,7 @@ const DEBIAN_TEST = [
   'dovecot-imapd',
   'dropbear-bin',
   'dunst',
+  'faketime',
   'fonts-noto-cjk',
   'git',
   'gnome-keyring',

@@ -3,7 +3,7 @@
   import { api } from '../api/client.ts';
   import { live } from '../api/live.svelte.ts';
   import { Task } from '../api/task.svelte.ts';
-  import type { UndoReport, UndoStepState } from '../api/types.ts';
+  import type { Undoing, UndoReport, UndoStepState } from '../api/types.ts';
   import PreviewView from '../calls/PreviewView.svelte';
   import Badge from '../components/Badge.svelte';
   import Button from '../components/Button.svelte';
@@ -21,6 +21,7 @@
     undone: ['Undone', 'success'],
     alreadyUndone: ['Already undone', 'neutral'],
     irreversible: ['Cannot be undone', 'neutral'],
+    notPreviewed: ['Stays', 'waiting'],
     failed: ['Failed', 'danger'],
   };
 
@@ -32,10 +33,12 @@
   const steps = $derived((attempt ?? check.value)?.steps ?? []);
   const tally = (wanted: UndoStepState) => steps.filter(({ state }) => state === wanted).length;
   const remaining = $derived(tally('ready') + tally('failed'));
+  const needsAnotherLook = $derived(tally('conflict') > 0 || (tally('notPreviewed') > 0 && !remaining));
 
   async function undo() {
-    attempt = await api.post<UndoReport>(`/undo/${id}`);
-    if (remaining || tally('conflict')) return;
+    const previewed = steps.filter(({ state }) => state === 'ready' || state === 'failed').map(({ callId }) => callId);
+    attempt = await api.post<UndoReport>(`/undo/${id}`, { previewed } satisfies Undoing);
+    if (remaining || needsAnotherLook) return;
     toast(`Undid ${count(tally('undone'), 'change')}.`);
     onclose();
   }
@@ -55,6 +58,11 @@
     {:else if tally('failed')}
       <Notice tone="danger" title="The undo stopped partway">
         What was undone stays undone. Mend the cause below, then resume.
+      </Notice>
+    {:else if tally('notPreviewed')}
+      <Notice tone="waiting" title="Undid {count(tally('undone'), 'change')}">
+        {count(tally('notPreviewed'), 'change was', 'changes were')} made after the preview. Check again to take that back
+        too.
       </Notice>
     {:else if !remaining}
       <p>There is nothing here that can be undone.</p>
@@ -79,7 +87,7 @@
   {#if task.error}<Notice tone="danger"><Text text={task.error} /></Notice>{/if}
   {#snippet actions()}
     <Button onclick={onclose}>Close</Button>
-    {#if tally('conflict')}
+    {#if needsAnotherLook}
       <Button busy={task.busy} onclick={() => task.run(checkAgain)}>Check again</Button>
     {:else if remaining}
       <Button variant="primary" busy={task.busy} onclick={() => task.run(undo)}>

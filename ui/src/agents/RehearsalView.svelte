@@ -2,10 +2,10 @@
 <script lang="ts">
   import Check from '@lucide/svelte/icons/check';
   import { SvelteMap } from 'svelte/reactivity';
-  import { api } from '../api/client.ts';
+  import { api, messageOf } from '../api/client.ts';
   import { live } from '../api/live.svelte.ts';
   import { Task } from '../api/task.svelte.ts';
-  import type { Rehearsal, RehearsedEffect } from '../api/types.ts';
+  import type { Applying, Rehearsal, RehearsedEffect } from '../api/types.ts';
   import LongText from '../calls/LongText.svelte';
   import Button from '../components/Button.svelte';
   import Loaded from '../components/Loaded.svelte';
@@ -15,6 +15,7 @@
   import { concernsAgents } from './agents.ts';
   import ComparisonView from './ComparisonView.svelte';
   import EffectCard from './EffectCard.svelte';
+  import FetchList from './FetchList.svelte';
   import RunBadge from './RunBadge.svelte';
   import { cost, isOpen, RUN_LOOKS } from './runs.ts';
 
@@ -24,20 +25,41 @@
     (event) => concernsAgents(event) || 'chainId' in event,
   );
   const task = new Task();
-  /** What the owner has ticked or unticked. A possible duplicate starts unticked. */
-  const ticks = new SvelteMap<string, boolean>();
-  const isTicked = ({ id, mayRepeat }: RehearsedEffect) => ticks.get(id) ?? !mayRepeat;
+  /** The host keeps the ticks. These are on their way there. */
+  const unsaved = new SvelteMap<string, boolean>();
+  let saving = Promise.resolve();
+  const isTicked = ({ id, tick, mayRepeat }: RehearsedEffect) => unsaved.get(id) ?? tick ?? !mayRepeat;
   /** Only an attempt to apply finds these, so they are kept here. */
   let stale = $state.raw<RehearsedEffect[]>([]);
 
   const isUndecided = ({ state }: RehearsedEffect) => ['planned', 'stale', 'failed'].includes(state);
 
+  function setTick(effectId: string, on: boolean) {
+    unsaved.set(effectId, on);
+    // Ticking a change may be what another one lacked.
+    if (on) stale = [];
+    const save = async () => {
+      await api.put(`/rehearsals/${id}/ticks/${effectId}`, on);
+      await query.refresh();
+      if (unsaved.get(effectId) === on) unsaved.delete(effectId);
+    };
+    saving = saving.then(save).catch((failure: unknown) => void (task.error = messageOf(failure)));
+  }
+
+  /** With what the last attempt found. */
+  function marked(effect: RehearsedEffect): RehearsedEffect {
+    const found = isUndecided(effect) && isTicked(effect) ? stale.find(({ id }) => id === effect.id) : undefined;
+    return found ? { ...effect, state: found.state, message: found.message } : effect;
+  }
+
   const decide = (verb: 'apply' | 'drop', undecided: RehearsedEffect[]) =>
     task.run(async () => {
-      const after = await api.post<Rehearsal>(`/rehearsals/${id}/${verb}`, {
+      const choice: Applying = {
         without: undecided.filter((effect) => !isTicked(effect)).map(({ id }) => id),
-        despite: undecided.filter(({ id, mayRepeat }) => mayRepeat && ticks.get(id)).map(({ id }) => id),
-      });
+        despite: undecided.filter((effect) => effect.mayRepeat && isTicked(effect)).map(({ id }) => id),
+      };
+      await saving;
+      const after = await api.post<Rehearsal>(`/rehearsals/${id}/${verb}`, choice);
       stale = after.effects.filter(({ state }) => state === 'stale');
       query.set(after);
     });
@@ -45,9 +67,10 @@
 
 <Loaded {query}>
   {#snippet children(rehearsal)}
-    {const { status, message, summary, chainId, comparison } = $derived(rehearsal)}
-    {const effects = $derived(rehearsal.effects.map((effect) => stale.find(({ id }) => id === effect.id) ?? effect))}
+    {const { status, message, summary, chainId, comparison, fetches } = $derived(rehearsal)}
+    {const effects = $derived(rehearsal.effects.map(marked))}
     {const undecided = $derived(effects.filter(isUndecided))}
+    {const outdated = $derived(effects.filter(({ state }) => state === 'stale').length)}
     {const chosen = $derived(undecided.filter(isTicked))}
     <!-- svelte-ignore a11y_no_noninteractive_tabindex (the keyboard must be able to scroll it) -->
     <section class="scrolls" aria-label="Rehearsal" tabindex="0">
@@ -61,11 +84,12 @@
         {#if message}<Notice tone={RUN_LOOKS[status].tone}><Text text={message} /></Notice>{/if}
         {#if summary}<div class="muted"><LongText text={summary} limit={400} /></div>{/if}
         {#if comparison && !isOpen(rehearsal)}<ComparisonView {comparison} />{/if}
+        {#if fetches.length}<FetchList {fetches} />{/if}
         {#each effects as effect (effect.id)}
           <EffectCard
             {effect}
             ticked={isTicked(effect)}
-            ontick={isUndecided(effect) && !isOpen(rehearsal) ? (on) => ticks.set(effect.id, on) : undefined}
+            ontick={isUndecided(effect) && !isOpen(rehearsal) ? (on) => setTick(effect.id, on) : undefined}
           />
         {:else}
           <p class="muted">{isOpen(rehearsal) ? 'No change is planned yet.' : 'It would change nothing.'}</p>
@@ -74,10 +98,10 @@
     </section>
     {#if task.error}
       <Notice tone="danger"><Text text={task.error} /></Notice>
-    {:else if stale.length}
+    {:else if outdated}
       <Notice tone="waiting">
-        {count(stale.length, 'change is', 'changes are')} out of date. Leave {stale.length > 1 ? 'them' : 'it'} out, or rehearse
-        again.
+        {count(outdated, 'change')} would not do what {outdated > 1 ? 'they show' : 'it shows'}. Change the ticks, or
+        rehearse again.
       </Notice>
     {/if}
     {#if isOpen(rehearsal)}

@@ -1075,7 +1075,7 @@ export type Refunds = { tickets: OrdersPage<Ticket>,
  */
 withoutTicket: OrdersPage<Order>, };
 
-export type Rehearsal = { effects: Array<RehearsedEffect>, comparison: Comparison | null, id: string, seq: number, agentId: string, chainId: string, status: RunStatus, cause: RunCause, 
+export type Rehearsal = { effects: Array<RehearsedEffect>, fetches: Array<RehearsalFetch>, comparison: Comparison | null, id: string, seq: number, agentId: string, chainId: string, status: RunStatus, cause: RunCause, 
 /**
  * Who triggered it.
  */
@@ -1105,6 +1105,15 @@ news: Array<RunNews>,
  */
 against: string | null, };
 
+/**
+ * A call that really went to another machine during a rehearsal.
+ */
+export type RehearsalFetch = { 
+/**
+ * The call's.
+ */
+id: string, preview: Preview, };
+
 export type RehearsalWish = { 
 /**
  * In place of the saved file, which then need not exist.
@@ -1132,6 +1141,10 @@ message: string | null,
  * Something else has changed the same thing, so it is applied only if the owner insists.
  */
 mayRepeat: boolean, 
+/**
+ * Where the owner has departed from the default, which is to apply all but possible duplicates.
+ */
+tick: boolean | null, 
 /**
  * The chain in which it was applied.
  */
@@ -1556,7 +1569,13 @@ message: string | null,
  */
 preview: Preview | null, };
 
-export type UndoStepState = "ready" | "conflict" | "undone" | "alreadyUndone" | "irreversible" | "failed";
+export type UndoStepState = "ready" | "conflict" | "undone" | "alreadyUndone" | "irreversible" | "notPreviewed" | "failed";
+
+export type Undoing = { 
+/**
+ * The calls whose changes the owner saw. Without it, those of a dry run if there was one, or else all.
+ */
+previewed: Array<string> | null, };
 
 export type Usage = { 
 /**

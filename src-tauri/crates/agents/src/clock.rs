@@ -3,17 +3,24 @@
 //! tokio-cron-scheduler gets one job, every second in UTC, and never a user's expression: it numbers weekdays from 0,
 //! freezes a zone's offset when a job is made, and forgets missed times at a restart.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use salver_core::events::Event;
 use salver_core::{Error, Result};
+use tokio::sync::Notify;
 use tokio_cron_scheduler::{Job, JobScheduler};
 
 use crate::Agents;
 use crate::settings::AgentSettings;
 
+/// The library waits for the wall clock to pass its last tick, so after the clock is set back it must be started anew.
+const LONGEST_SILENCE: Duration = Duration::from_secs(3);
+
 impl Agents {
     pub(crate) async fn keep_time(self) {
         let mut events = self.services.events.subscribe(None);
-        let (mut clock, mut was_unreadable) = (None, false);
+        let (mut clock, mut was_unreadable, ticks) = (None, false, Arc::new(Notify::new()));
         while !self.closing.is_cancelled() {
             let settings = self.services.settings.current();
             let fault = AgentSettings::of(&settings).err();
@@ -27,24 +34,27 @@ impl Agents {
             }
             self.lull.end();
             log(self.run_due(self.now()).await);
-            log(self.set_clock(&mut clock, self.lull.has_schedules()).await);
+            log(self.set_clock(&mut clock, self.lull.has_schedules(), &ticks).await);
             let settings_change =
                 async { while !matches!(events.next().await.event, Event::Settings | Event::Reset) {} };
+            let silence = async { while tokio::time::timeout(LONGEST_SILENCE, ticks.notified()).await.is_ok() {} };
             tokio::select! {
+                () = silence, if clock.is_some() => log(self.set_clock(&mut clock, false, &ticks).await),
                 () = self.closing.cancelled() => {}
                 () = self.wake.notified() => {}
                 () = settings_change => {}
             }
         }
-        log(self.set_clock(&mut clock, false).await);
+        log(self.set_clock(&mut clock, false, &ticks).await);
     }
 
-    async fn set_clock(&self, clock: &mut Option<JobScheduler>, wanted: bool) -> Result<()> {
+    async fn set_clock(&self, clock: &mut Option<JobScheduler>, wanted: bool, ticks: &Arc<Notify>) -> Result<()> {
         if let Some(mut running) = clock.take_if(|_| !wanted) {
             running.shutdown().await.map_err(Error::internal)?;
         } else if wanted && clock.is_none() {
-            let shared = std::sync::Arc::downgrade(&self.0);
+            let (shared, ticks) = (Arc::downgrade(&self.0), ticks.clone());
             let tick = Job::new_async("* * * * * *", move |_, _| {
+                ticks.notify_one();
                 let agents = shared.upgrade().map(Agents).filter(|agents| !agents.closing.is_cancelled());
                 Box::pin(async move {
                     if let Some(agents) = agents {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use parking_lot::Mutex;
 use rusqlite::Connection;
 use salver_core::Result;
-use salver_core::clock::{DAY, MINUTE, Millis};
+use salver_core::clock::{HOUR, MINUTE, Millis};
 use salver_core::gate::Gate;
 
 use crate::folder::{Entry, Loaded};
@@ -21,6 +21,10 @@ use crate::{Agents, Cause, Run};
 const LATE: Millis = MINUTE;
 /// Between catch-ups, so that waking does not start every agent at once.
 pub(crate) const STAGGER: Millis = 10_000;
+/// Two looks at once may come in either order, so a claim that is no further ahead than this says nothing of the clock.
+const JITTER: Millis = 5_000;
+/// A clock that is set back by up to this repeats no run. One that goes back further was wrong, and so were its runs.
+const SMALL_CORRECTION: Millis = 2 * HOUR;
 
 /// A time in which nothing can be due, so that an idle tick touches no database.
 #[derive(Default)]
@@ -99,6 +103,7 @@ impl Agents {
         let mut look =
             Look { quiet: now..now + MINUTE, last_catch_up: self.lull.last.lock().last_catch_up, ..Look::default() };
         for entry in &entries {
+            rewind_claim(db, &entry.id, now)?;
             let is_busy = runs::open_count(db, &entry.id)? > 0;
             let due = states::change(db, &entry.id, |state| look.claim(entry, state, is_paused, is_busy))?;
             if due.is_some() && has_news.get(&entry.id) == Some(&false) {
@@ -106,6 +111,7 @@ impl Agents {
                 look.has_skipped = true;
             } else if let Some((cause, claim)) = due.map(|(cause, at)| (cause, format!("due {at}")))
                 && runs::claimed(db, &entry.id, Some(&claim))?.is_none()
+                && !(cause == Cause::CatchUp && has_missed_nothing(db, entry, now)?)
             {
                 look.queued.push(runs::insert(db, &Run { cause, claim: Some(claim), ..self.new_run(gate, entry) })?);
             }
@@ -117,6 +123,25 @@ impl Agents {
         }
         Ok(look)
     }
+}
+
+/// After the clock has been set back, the schedule goes on from the time that it shows.
+fn rewind_claim(db: &Connection, agent_id: &str, now: Millis) -> Result<()> {
+    let rewind = |state: &mut State| {
+        let claim = state.claim.as_mut().filter(|claim| claim.through > now + JITTER)?;
+        Some(std::mem::replace(&mut claim.through, now) - now)
+    };
+    match states::change(db, agent_id, rewind)? {
+        Some(set_back) if set_back > SMALL_CORRECTION => runs::release_due_times(db, agent_id, now),
+        _ => Ok(()),
+    }
+}
+
+/// A clock that was behind and is put right passes times that have had their runs already.
+fn has_missed_nothing(db: &Connection, entry: &Entry, now: Millis) -> Result<bool> {
+    let schedule = entry.reading.agent().and_then(|agent| agent.schedule.as_ref());
+    let last = runs::last_scheduled_at(db, &entry.id, now)?;
+    Ok(schedule.zip(last).is_some_and(|(schedule, at)| schedule.times_after(at).next().is_none_or(|due| due > now)))
 }
 
 impl Look {
@@ -133,8 +158,7 @@ impl Look {
             return None;
         };
         self.has_schedules = true;
-        // A claim from the far future was made by a clock that was wrong.
-        let earlier = state.claim.take().filter(|claim| claim.schedule == schedule.key() && claim.through < now + DAY);
+        let earlier = state.claim.take().filter(|claim| claim.schedule == schedule.key());
         let claim = state.claim.insert(earlier.unwrap_or(Claim { schedule: schedule.key(), through: now }));
         let due = schedule.times_after(claim.through).next()?;
         let is_late = now - due > LATE;

@@ -55,6 +55,8 @@ pub struct Shared {
     lanes: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
     /// By run.
     active: Mutex<HashMap<String, run::Active>>,
+    /// Runs that have ended, by id, while the database refuses to record that.
+    unsaved: Mutex<HashMap<String, Run>>,
     lull: due::Lull,
     vigil: news::Vigil,
     /// Tells the clock that schedules may have changed.
@@ -82,6 +84,7 @@ impl Agents {
             history_problem: Mutex::default(),
             lanes: Mutex::default(),
             active: Mutex::default(),
+            unsaved: Mutex::default(),
             lull: due::Lull::default(),
             vigil: news::Vigil::default(),
             wake: Notify::new(),

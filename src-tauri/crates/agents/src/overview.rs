@@ -56,8 +56,8 @@ impl Agents {
                 (at, Caller::agent(&id), Figures { calls: 0, failures, spend_usd: cost.unwrap_or_default() })
             },
         );
-        let (mut all, mut shares) = (blank.clone(), BTreeMap::new());
-        for (at, caller, more) in calls.chain(runs) {
+        let (mut all, mut shares, now) = (blank.clone(), BTreeMap::new(), self.now());
+        for (at, caller, more) in calls.chain(runs).filter(|(at, ..)| *at <= now) {
             let day = days.partition_point(|midnight| *midnight <= at).saturating_sub(1);
             let share = shares.entry(caller.id.clone()).or_insert_with(|| Share { caller, days: blank.clone() });
             for figures in [&mut all[day], &mut share.days[day]] {

@@ -117,6 +117,18 @@ async fn a_clock_that_is_set_back_repeats_no_run_and_one_that_was_wrong_blocks_n
 }
 
 #[tokio::test]
+async fn a_clock_that_is_a_day_ahead_for_a_while_costs_no_night_and_one_that_is_behind_adds_none() {
+    for (jump, at_once) in [(DAY, 1), (-DAY, 0)] {
+        let rig = Rig::at("2027-01-04T06:59:00Z").await;
+        rig.write("a", "schedule: 0 0 2 * * ?").await;
+        assert_eq!(rig.pass(12 * HOUR, MINUTE * 10).await.len(), 1);
+        assert_eq!(rig.tick(jump).await.len(), at_once);
+        assert_eq!(rig.tick(-jump).await, [""; 0]);
+        assert_eq!(rig.tick(12 * HOUR + MINUTE).await, ["a 01-05T07:00:00 Schedule"]);
+    }
+}
+
+#[tokio::test]
 async fn a_new_or_switched_on_schedule_owes_nothing_and_a_broken_one_is_reported_once() {
     let rig = Rig::at("2027-01-04T09:30:00Z").await;
     rig.write("a", "schedule: 0 0 * * * ?\nenabled: false").await;

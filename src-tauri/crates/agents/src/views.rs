@@ -117,8 +117,8 @@ impl Agents {
             news_problem: self.vigil.problem(&entry.id).filter(|_| report.waits_for.is_some()),
             last_idle_at,
             report,
-            last_run: runs::select(db, &latest, [&entry.id])?.pop(),
-            spend_usd: runs::spend(db, now - 30 * DAY, Some(&entry.id))?,
+            last_run: runs::select(db, &latest, [&entry.id])?.pop().map(|run| self.as_it_stands(run)),
+            spend_usd: runs::spend(db, now - 30 * DAY..now + DAY, Some(&entry.id))?,
         })
     }
 
@@ -135,7 +135,8 @@ impl Agents {
         let read = move |db: &Connection| {
             Ok((runs::select(db, &page, (&agent_id, take, skip))?, runs::count(db, whose, [&agent_id])?))
         };
-        self.services.db.read(read).await
+        let (page, total) = self.services.db.read(read).await?;
+        Ok((page.into_iter().map(|run| self.as_it_stands(run)).collect(), total))
     }
 
     /// By its own id, or its chain's.
@@ -144,13 +145,21 @@ impl Agents {
         let read = move |db: &Connection| {
             runs::get(db, &id).and_then(|run| Ok(RunDetail { turns: runs::turns(db, &run.id)?, run }))
         };
-        self.services.db.read(read).await
+        let detail = self.services.db.read(read).await?;
+        Ok(RunDetail { run: self.as_it_stands(detail.run), ..detail })
     }
 
     /// By all agents, since this machine's midnight.
     pub async fn spend_today(&self) -> Result<Decimal> {
-        let since = start_of_day(self.now());
-        self.services.db.read(move |db| runs::spend(db, since, None)).await
+        self.spend_on_day_of(self.now()).await
+    }
+
+    /// Runs that a wrong clock dated later do not count.
+    pub(crate) async fn spend_on_day_of(&self, at: Millis) -> Result<Decimal> {
+        let midnight = start_of_day(at);
+        // A day has 23 to 25 hours.
+        let day = midnight..start_of_day(midnight + DAY + DAY / 2);
+        self.services.db.read(move |db| runs::spend(db, day, None)).await
     }
 
     /// What keeps every agent from running.

@@ -40,7 +40,7 @@ impl Services {
         lost::note_records(&home)?;
         let events = Events::new(clock.millis());
         let settings = Settings::open(&home, events.clone());
-        let exports = Exports::new(home.exports(), db.clone(), events.clone());
+        let exports = Exports::new(&home, db.clone(), events.clone());
         let secrets = Secrets::new(&home, clock.clone(), settings.clone());
         Ok(Self { home, clock, db, events, settings, secrets, exports })
     }

@@ -48,6 +48,7 @@ pub struct App {
     pub agents: Agents,
     pub hosted: Hosted,
     pub(crate) keys: OwnerKeys,
+    pub(crate) undo_previews: api::undo::Previews,
     pub(crate) listening: Listening,
     pub(crate) shell: api::desktop::ShellLine,
     /// Cancel it to ask the host to stop.
@@ -86,9 +87,10 @@ impl Host {
         .await?;
         let agents = Agents::new(&services);
         let servers = [built_in.servers(), vec![Arc::new(agents.clone())], options.servers].concat();
-        let gate = Gate::open(services, servers).await?;
+        let gate = Gate::new(services, servers).await?;
         let app = App {
             keys: OwnerKeys::new(gate.services.clock.clone()),
+            undo_previews: api::undo::Previews::default(),
             hosted: Hosted::open(&gate).await,
             gate,
             built_in,
@@ -99,6 +101,7 @@ impl Host {
             closing: CancellationToken::new(),
         };
         app.agents.attach(&app.gate).await?;
+        app.gate.start().await?;
         mcp::serve_socket(&app)?;
         web::serve(&app, options.port).await?;
         app.agents.start();

@@ -145,9 +145,14 @@ impl Agents {
         self.services.db.write(move |db| states::change(db, &id, change)).await.inspect(|_| self.changed())
     }
 
+    /// Its last success is dated by the present clock, since runs look for what is new from then on.
     pub(crate) async fn state(&self, id: &str) -> Result<State> {
         let id = id.to_owned();
-        self.services.db.read(move |db| states::get(db, &id)).await
+        let mut state = self.services.db.read(move |db| states::get(db, &id)).await?;
+        if let Some(success) = &mut state.last_success {
+            success.started_at = self.services.clock.corrected(success.started_at, success.span);
+        }
+        Ok(state)
     }
 
     async fn entry_at(&self, id: &str, version: &str) -> Result<Arc<Entry>> {

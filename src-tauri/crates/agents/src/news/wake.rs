@@ -49,6 +49,8 @@ impl Vigil {
         if waiting.told != told {
             (waiting.told, waiting.last_changed) = (told.to_vec(), now);
         }
+        // The clock may have been set back.
+        (waiting.first_seen, waiting.last_changed) = (waiting.first_seen.min(now), waiting.last_changed.min(now));
         (waiting.last_changed + quiet).min(waiting.first_seen + MOST_QUIET_TIMES * quiet)
     }
 }
@@ -72,7 +74,7 @@ impl Agents {
             };
             tokio::select! {
                 () = async { while !stirs(&events.next().await.event) {} } => {}
-                () = tokio::time::sleep(Duration::from_millis((again_at - self.now()).max(1).unsigned_abs())), if servers.len() > 1 => {}
+                () = tokio::time::sleep(Duration::from_millis((again_at - self.now()).clamp(1, LOOK_EVERY).unsigned_abs())), if servers.len() > 1 => {}
             }
             // One look answers all that has happened until now.
             events = self.services.events.subscribe(None);
@@ -109,7 +111,7 @@ impl Agents {
                 self.vigil.waiting.lock().remove(&agent.id);
                 continue;
             }
-            let due = self.vigil.settles_at(&agent.id, &gathered.told, quiet, now).max(retry_at(&gathered));
+            let due = self.vigil.settles_at(&agent.id, &gathered.told, quiet, now).max(retry_at(&gathered, self.now()));
             if now < due {
                 again_at = again_at.min(due);
                 continue;
@@ -118,22 +120,24 @@ impl Agents {
                 Run { cause: Cause::Event, ..self.new_run(&gate, &entry) },
                 gathered.setbacks.first().map(|run| run.seq),
             );
+            let clock = self.services.clock.clone();
             let queue = move |db: &rusqlite::Transaction| {
-                let id = &run.agent_id;
+                // Runs that are dated later than this were dated by a wrong clock, and hold nothing up.
+                let (id, latest) = (&run.agent_id, clock.millis());
                 // A run that ended during the look has moved the cursor, or failed on this very news.
                 let ended = format!(
-                    "agent_id = ? AND {} AND ended_at >= ? AND status != 'succeeded' AND seq IS NOT ?",
+                    "agent_id = ? AND {} AND ended_at BETWEEN ? AND ? AND status != 'succeeded' AND seq IS NOT ?",
                     runs::IS_REAL
                 );
+                let woken = "started_at > ? AND started_at <= ? AND agent_id = ? AND cause = 'event'";
                 let is_held = states::get(db, id)?.pause.is_some()
                     || runs::open_count(db, id)? > 0
-                    || runs::count(db, &ended, (id, now, last_setback))? > 0
+                    || runs::count(db, &ended, (id, now, latest, last_setback))? > 0
                     || gathered
                         .advances
                         .iter()
                         .any(|it| cursors::get(db, id, &it.source).ok().as_ref() != Some(&it.from))
-                    || runs::count(db, "started_at > ? AND agent_id = ? AND cause = 'event'", (now - HOUR, id))?
-                        >= MOST_RUNS_AN_HOUR;
+                    || runs::count(db, woken, (now - HOUR, latest, id))? >= MOST_RUNS_AN_HOUR;
                 (!is_held).then(|| runs::insert(db, &run)).transpose()
             };
             if let Some(run) = self.services.db.write(queue).await? {
@@ -177,7 +181,7 @@ impl Agents {
 }
 
 /// News on which a run did not succeed is tried again after a minute, then two, and so on up to an hour.
-fn retry_at(gathered: &Gathered) -> Millis {
+fn retry_at(gathered: &Gathered, now: Millis) -> Millis {
     let Some(last) = gathered.setbacks.first() else { return 0 };
     let given: Vec<_> = last.news.iter().flat_map(Told::names).collect();
     let was_given = |told: &Told| told.names().all(|name| given.contains(&name));
@@ -186,7 +190,7 @@ fn retry_at(gathered: &Gathered) -> Millis {
         RunStatus::Stopped => HOUR,
         _ => (MINUTE << (gathered.setbacks.len() - 1)).min(HOUR),
     };
-    last.ended_at.unwrap_or_default() + wait
+    last.ended_at.filter(|at| *at <= now).unwrap_or_default() + wait
 }
 
 fn log<T>(outcome: Result<T>) -> Option<T> {

@@ -116,9 +116,9 @@ async fn leftovers(gate: &Gate, run: &Run, last_success: Option<&Success>) -> Re
     let (decided, applied): (Vec<_>, Vec<_>) =
         ended.into_iter().partition(|request| request.asked || request.state == State::Unknown);
 
-    let wanted = (run.agent_id.clone(), since, chain.to_owned());
+    let wanted = (run.agent_id.clone(), since, gate.services.clock.millis(), chain.to_owned());
     let condition = format!(
-        "agent_id = ? AND started_at >= ? AND chain_id != ? AND ended_at IS NOT NULL AND summary != '' AND {}
+        "agent_id = ? AND started_at BETWEEN ? AND ? AND chain_id != ? AND ended_at IS NOT NULL AND summary != '' AND {}
          ORDER BY seq DESC LIMIT 1",
         runs::IS_REAL
     );

@@ -11,7 +11,6 @@ use salver_core::{Code, Error, Result};
 use crate::file::Agent;
 use crate::model::{ModelSettings, Price};
 use crate::settings::AgentSettings;
-use crate::store::runs;
 use crate::{Agents, Run};
 
 pub(super) struct Caps {
@@ -114,8 +113,7 @@ impl Agents {
 
     /// By all agents, on the day when this run started.
     pub(super) async fn spent_today(&self, run: &Run) -> Result<Decimal> {
-        let since = start_of_day(run.started_at.unwrap_or(run.created_at));
-        self.services.db.read(move |db| runs::spend(db, since, None)).await
+        self.spend_on_day_of(run.started_at.unwrap_or(run.created_at)).await
     }
 }
 

@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use super::Active;
 use super::caps::Caps;
 use super::conversation::Conversation;
-use super::ending::Ending;
+use super::ending::{Ending, RETRY};
 use super::request::Request;
 use crate::file::Toolset;
 use crate::folder::Entry;
@@ -37,8 +37,16 @@ impl Agents {
         let lane = self.lanes.lock().entry(agent_id.clone()).or_default().clone();
         self.tasks.spawn(async move {
             let _lane = lane.lock().await;
-            let unrecorded = |error: &Error| tracing::error!("a run of {agent_id} could not be recorded: {error}");
-            while agents.drive_oldest(&gate, &agent_id).await.inspect_err(unrecorded) == Ok(true) {}
+            while !agents.closing.is_cancelled() {
+                match agents.drive_oldest(&gate, &agent_id).await {
+                    Ok(true) => {}
+                    Ok(false) => return,
+                    Err(error) => {
+                        tracing::error!("a run of {agent_id} could not begin, and will be tried again: {error}");
+                        agents.closing.run_until_cancelled(tokio::time::sleep(RETRY)).await;
+                    }
+                }
+            }
         });
     }
 
@@ -54,7 +62,8 @@ impl Agents {
         let (id, ending) = (run.id.clone(), ending.unwrap_or_else(|error| Ending::failed(error.to_string())));
         self.active.lock().remove(&id);
         self.lend_grants();
-        self.finish(gate, run, ending).await.map(|()| true)
+        self.finish(gate, run, ending).await;
+        Ok(true)
     }
 
     /// Its open runs, oldest first, without those that wait for it to be switched on or mended. The owner's never wait.

@@ -65,9 +65,12 @@ impl Agents {
 
     async fn queue_for_owner(&self, run: Run) -> Result<Run> {
         let agents = self.clone();
-        let queue = move |db: &rusqlite::Transaction| match agents.runs_in_line(db, &run.agent_id)?.len() {
-            0 => runs::insert(db, &run),
-            _ => Err(Error::conflict(format!("{} is running already. Wait for it, or stop it.", run.agent_id))),
+        let queue = move |db: &rusqlite::Transaction| {
+            if agents.runs_in_line(db, &run.agent_id)?.into_iter().any(|run| agents.as_it_stands(run).status.is_open())
+            {
+                return Err(Error::conflict(format!("{} is running already. Wait for it, or stop it.", run.agent_id)));
+            }
+            runs::insert(db, &run)
         };
         self.services.db.write(queue).await.inspect(|run| self.dispatch(run))
     }
@@ -155,7 +158,12 @@ impl Agents {
 
     /// Returns once the run has ended. An effect that has begun is finished first.
     pub async fn stop(&self, id: &str) -> Result<Run> {
-        let run = self.halt(id).await?;
+        let run = self.run(id).await?;
+        // A run that is under way is stopped without the database, which may be what is wrong.
+        self.active.lock().get(&run.id).inspect(|active| active.stop.cancel());
+        if run.status == RunStatus::Queued {
+            self.halt(&run.id).await?;
+        }
         self.wait(&run.id).await
     }
 
@@ -200,7 +208,7 @@ impl Agents {
 
     pub async fn run(&self, id: &str) -> Result<Run> {
         let id = id.to_owned();
-        self.services.db.read(move |db| runs::get(db, &id)).await
+        self.services.db.read(move |db| runs::get(db, &id)).await.map(|run| self.as_it_stands(run))
     }
 
     fn announce(&self, run: &Run) {

@@ -2,7 +2,7 @@
 
 use salver_core::caller::Caller;
 use salver_core::gate::Performance;
-use salver_core::rehearsal::{Comparison, Effect};
+use salver_core::rehearsal::{Comparison, Effect, Fetch};
 use salver_core::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -30,6 +30,7 @@ pub struct Rehearsal {
     #[serde(flatten)]
     pub run: Run,
     pub effects: Vec<Effect>,
+    pub fetches: Vec<Fetch>,
     pub comparison: Option<Comparison>,
 }
 
@@ -84,7 +85,13 @@ impl Agents {
             Ok(past) => Some(gate.rehearsals.compare(&run.chain_id, &past.chain_id).await?),
             Err(_) => None,
         };
-        Ok(Rehearsal { effects: gate.rehearsals.effects(&run.chain_id).await?, comparison, run })
+        let (effects, fetches) =
+            (gate.rehearsals.effects(&run.chain_id).await?, gate.rehearsals.fetches(&run.chain_id).await?);
+        Ok(Rehearsal { effects, fetches, comparison, run })
+    }
+
+    pub async fn tick_effect(&self, id: &str, effect_id: &str, is_ticked: bool) -> Result<()> {
+        self.gate()?.rehearsals.tick(&self.run(id).await?.chain_id, effect_id, is_ticked).await
     }
 
     /// The effects' states say how it went.

@@ -1,5 +1,7 @@
 //! The SQL behind runs and their turns.
 
+use std::ops::Range;
+
 use rusqlite::{Connection, Row, params};
 use rust_decimal::Decimal;
 use salver_core::clock::Millis;
@@ -30,6 +32,19 @@ pub fn get(db: &Connection, id: &str) -> Result<Run> {
 
 pub fn claimed(db: &Connection, agent_id: &str, claim: Option<&str>) -> Result<Option<Run>> {
     Ok(select(db, "agent_id = ? AND claim = ?", (agent_id, claim))?.pop())
+}
+
+/// When the agent's schedule last queued a run, of those that are not dated after `now`.
+pub fn last_scheduled_at(db: &Connection, agent_id: &str, now: Millis) -> Result<Option<Millis>> {
+    let sql = "SELECT created_at FROM runs WHERE agent_id = ? AND cause IN ('schedule', 'catchUp') AND created_at <= ?
+               ORDER BY seq DESC LIMIT 1";
+    Ok(rows(db, sql, (agent_id, now), |row| row.get(0))?.pop())
+}
+
+/// Frees the due times of the runs that are dated after `now`.
+pub fn release_due_times(db: &Connection, agent_id: &str, now: Millis) -> Result<()> {
+    let sql = "UPDATE runs SET claim = NULL WHERE agent_id = ? AND cause IN ('schedule', 'catchUp') AND created_at > ?";
+    Ok(db.execute(sql, (agent_id, now)).map(drop)?)
 }
 
 pub fn open_count(db: &Connection, agent_id: &str) -> Result<u32> {
@@ -82,10 +97,10 @@ pub fn turns(db: &Connection, run_id: &str) -> Result<Vec<Turn>> {
     rows(db, sql, [run_id], |row| json_column(row, "turn_json"))
 }
 
-/// Of the runs that started since then: one agent's, or everyone's.
-pub fn spend(db: &Connection, since: Millis, agent_id: Option<&str>) -> Result<Decimal> {
-    let sql = "SELECT cost_usd FROM runs WHERE started_at >= ?1 AND (?2 IS NULL OR agent_id = ?2)";
-    Ok(rows(db, sql, (since, agent_id), cost)?.into_iter().flatten().sum::<Decimal>().normalize())
+/// Of the runs that started in that time: one agent's, or everyone's.
+pub fn spend(db: &Connection, time: Range<Millis>, agent_id: Option<&str>) -> Result<Decimal> {
+    let sql = "SELECT cost_usd FROM runs WHERE started_at >= ?1 AND started_at < ?2 AND (?3 IS NULL OR agent_id = ?3)";
+    Ok(rows(db, sql, (time.start, time.end, agent_id), cost)?.into_iter().flatten().sum::<Decimal>().normalize())
 }
 
 /// The start, agent, status and cost of a run.

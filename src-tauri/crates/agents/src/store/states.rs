@@ -43,6 +43,9 @@ pub struct Pause {
 pub struct Success {
     pub started_at: Millis,
     pub chain_id: String,
+    /// The clock's span when the run ended.
+    #[serde(default)]
+    pub span: i64,
 }
 
 impl State {

@@ -3,7 +3,7 @@
 use salver_agents::{Applying, Rehearsal};
 use salver_core::db::variant_name;
 use salver_core::journal::CallSummary;
-use salver_core::rehearsal::{Comparison, Effect, EffectState, Source};
+use salver_core::rehearsal::{Comparison, Effect, EffectState, Fetch, Source};
 use salver_core::text::clip;
 use salver_core::{Error, Result};
 
@@ -22,7 +22,7 @@ pub enum Command {
         /// Drop this effect
         #[arg(long, value_name = "EFFECT")]
         without: Vec<String>,
-        /// Apply this effect although it may be a duplicate
+        /// Apply this effect although it may be a duplicate, or is unticked in the window
         #[arg(long, value_name = "EFFECT")]
         despite: Vec<String>,
     },
@@ -55,8 +55,8 @@ impl Command {
     }
 }
 
-pub fn report(Rehearsal { run, effects, comparison }: &Rehearsal) -> String {
-    let next = match effects.iter().filter(|effect| effect.state.is_open()).count() {
+pub fn report(Rehearsal { run, effects, fetches, comparison }: &Rehearsal) -> String {
+    let next = match effects.iter().filter(|effect| effect.state.is_open() && effect.tick != Some(false)).count() {
         0 if effects.is_empty() => Some("It would change nothing.".to_owned()),
         0 => None,
         count => Some(format!("Not applied: {count}. `salver rehearsal apply {}` applies them.", run.id)),
@@ -64,15 +64,22 @@ pub fn report(Rehearsal { run, effects, comparison }: &Rehearsal) -> String {
     let parts = [outcome(run)]
         .into_iter()
         .chain(comparison.as_ref().map(side_by_side))
+        .chain(fetches.iter().map(fetch))
         .chain(effects.iter().map(card))
         .chain(next);
     parts.collect::<Vec<_>>().join("\n\n")
 }
 
+fn fetch(Fetch { id, preview }: &Fetch) -> String {
+    let title = format!("Really sent: {} ({id})", one_line(&preview.headline()));
+    [title].into_iter().chain(preview::lines(preview)).collect::<Vec<_>>().join("\n")
+}
+
 fn card(effect: &Effect) -> String {
     let asks = if effect.would_ask { ", would have asked" } else { "" };
-    let title =
-        format!("{} ({}, {}{asks})", one_line(&effect.preview.headline()), effect.id, variant_name(effect.state));
+    let is_unticked = effect.state.is_open() && effect.tick == Some(false);
+    let state = if is_unticked { "unticked".to_owned() } else { variant_name(effect.state) };
+    let title = format!("{} ({}, {state}{asks})", one_line(&effect.preview.headline()), effect.id);
     let cautions = preview::grounds(&effect.grounds)
         .chain(effect.asks_because.iter().chain(&effect.message).map(|text| warning(text)));
     [title].into_iter().chain(preview::lines(&effect.preview)).chain(cautions).collect::<Vec<_>>().join("\n")

@@ -2,6 +2,7 @@
 
 use salver_core::undo::{StepState, UndoReport};
 use salver_core::{Error, Result};
+use salver_host::api::undo::Undoing;
 
 use crate::{Context, preview, print};
 
@@ -9,7 +10,7 @@ use crate::{Context, preview, print};
 pub struct Undo {
     /// A call's or a chain's id, from `salver log`
     id: String,
-    /// Check every step and show what would happen, but change nothing
+    /// Check every step and show what would happen, but change nothing. The next undo takes back only what it showed
     #[arg(long)]
     dry_run: bool,
 }
@@ -18,7 +19,7 @@ impl Undo {
     pub fn run(self, context: &Context) -> Result<()> {
         let (api, path) = (context.api()?, ["undo", &self.id]);
         let spinner = print::spinner("Checking each change");
-        let report: UndoReport = if self.dry_run { api.get(&path)? } else { api.post(&path, &())? };
+        let report: UndoReport = if self.dry_run { api.get(&path)? } else { api.post(&path, &Undoing::default())? };
         drop(spinner);
         context.show(&report, describe)?;
         refusal(&report).map_or(Ok(()), |message| Err(Error::conflict(message)))
@@ -27,10 +28,14 @@ impl Undo {
 
 fn refusal(report: &UndoReport) -> Option<&'static str> {
     let has = |state| report.count(state) > 0;
-    if has(StepState::Conflict) {
+    if has(StepState::Conflict) && has(StepState::NotPreviewed) {
+        Some("Nothing was changed, because of the conflict. There are newer changes too: preview again with --dry-run.")
+    } else if has(StepState::Conflict) {
         Some("Nothing was changed, because of the conflict. Settle it by hand, or undo the other calls one by one.")
     } else if has(StepState::Failed) {
         Some("The undo stopped partway. Run the same command again to go on from there.")
+    } else if has(StepState::NotPreviewed) {
+        Some("Changes that the dry run did not show stay. Run the same command again to take them back too.")
     } else if has(StepState::Ready) || has(StepState::Undone) {
         None
     } else if has(StepState::AlreadyUndone) {
@@ -50,7 +55,7 @@ fn describe(report: &UndoReport) -> String {
             StepState::Conflict => "Conflict",
             StepState::Undone => "Undone",
             StepState::AlreadyUndone => "Already undone",
-            StepState::Irreversible => "Stays",
+            StepState::Irreversible | StepState::NotPreviewed => "Stays",
             StepState::Failed => "Failed",
         };
         lines.push(format!("{state}: {} ({})", print::one_line(&step.title), step.call_id));

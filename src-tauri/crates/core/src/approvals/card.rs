@@ -124,11 +124,11 @@ impl Inbox {
         let condition = format!(
             "caller_id = ?1 AND superseded_by IS NULL AND NOT {}
              AND (finished_at IS NULL OR state = 'unknown'
-                  OR finished_at >= ?2 AND (asked OR state = 'applied' AND chain_id != ?3))
+                  OR finished_at BETWEEN ?2 AND ?4 AND (asked OR state = 'applied' AND chain_id != ?3))
              ORDER BY finished_at IS NULL DESC, seq DESC LIMIT 500",
             store::IS_UNDONE
         );
-        let wanted = (caller.id.clone(), since, except_chain.to_owned());
+        let wanted = (caller.id.clone(), since, except_chain.to_owned(), self.services.clock.millis());
         self.cards(move |db| store::select(db, &condition, wanted)).await
     }
 

@@ -30,7 +30,8 @@ pub fn repeated(db: &Connection, caller: &Caller, fingerprint: &str, now: Millis
     let latest = "SELECT max(seq) FROM requests WHERE (asked OR answers_repeats) AND caller_id = ? AND fingerprint = ?";
     Ok(select(db, &format!("seq = ({latest}) AND NOT {IS_UNDONE}"), (&caller.id, fingerprint))?.pop().filter(
         |request| {
-            let fresh = request.delivered_at.is_none() || request.decided_at.is_some_and(|at| now - at < RECENT);
+            let fresh =
+                request.delivered_at.is_none() || request.decided_at.is_some_and(|at| (now - at).abs() < RECENT);
             match request.state {
                 State::Pending => now < request.expires_at,
                 State::Applying | State::Unknown => true,

@@ -1,5 +1,6 @@
 //! Files that tools make for bulk results, under `exports/{id}/{name}`.
 
+pub(crate) mod drafts;
 mod retention;
 pub(crate) mod undo;
 
@@ -12,6 +13,7 @@ use ts_rs::TS;
 use crate::clock::Millis;
 use crate::db::{Db, rows};
 use crate::events::{Event, Events};
+use crate::home::Home;
 use crate::tool::Call;
 use crate::{Error, Result, files, ids};
 
@@ -34,20 +36,23 @@ pub struct Export {
 #[derive(Clone)]
 pub struct Exports {
     folder: PathBuf,
+    drafts: PathBuf,
     db: Db,
     events: Events,
 }
 
 impl Exports {
-    pub(crate) fn new(folder: PathBuf, db: Db, events: Events) -> Self {
-        Self { folder, db, events }
+    pub(crate) fn new(home: &Home, db: Db, events: Events) -> Self {
+        Self { folder: home.exports(), drafts: home.cache().join("rehearsed-exports"), db, events }
     }
 
+    /// In a rehearsal it makes a draft, and gives the path that the file will have once that is applied.
     pub async fn create(&self, call: &Call, name: &str, media_type: &str, bytes: Vec<u8>) -> Result<Export> {
         let (id, name) = (ids::new_id("exp"), file_name(name));
-        let folder = self.folder.join(&id);
+        let is_draft = call.caller.is_rehearsal();
+        let folder = if is_draft { &self.drafts } else { &self.folder }.join(&id);
         let export = Export {
-            path: folder.join(&name),
+            path: self.folder.join(&id).join(&name),
             id,
             name,
             media_type: media_type.to_owned(),
@@ -57,13 +62,17 @@ impl Exports {
             chain_id: call.chain_id.clone(),
             created_at: call.clock.millis(),
         };
-        let path = export.path.clone();
-        files::blocking(move || files::private_dir(&folder).and_then(|()| files::write_atomic(&path, &bytes))).await?;
+        let path = folder.join(&export.name);
+        let write = move || {
+            files::private_dir(&folder)?;
+            files::write_atomic(&path, &bytes).map(|()| ids::digest(&bytes))
+        };
+        let digest = files::blocking(write).await?;
         self.db
             .write(move |db| {
                 let Export { id, name, media_type, size, server, call_id, chain_id, created_at, .. } = &export;
-                let row = (id, name, media_type, size, server, call_id, chain_id, created_at);
-                db.execute("INSERT INTO exports VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)?;
+                let row = (id, name, media_type, size, server, call_id, chain_id, created_at, digest, is_draft);
+                db.execute("INSERT INTO exports VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
                 Ok(export)
             })
             .await
@@ -80,11 +89,13 @@ impl Exports {
 
     /// An export, for a caller who is granted the server that made it.
     pub async fn get_for(&self, call: &Call, id: &str) -> Result<Export> {
-        Some(self.get(id).await?).filter(|export| call.grant.covers(&export.server)).ok_or_else(|| missing(id))
+        let sees_draft = call.overlay.get(&drafts::overlay_key(id)).is_some();
+        let found = self.select(if sees_draft { "id = ?" } else { "id = ? AND NOT is_draft" }, id).await?.pop();
+        found.filter(|export| call.grant.covers(&export.server)).ok_or_else(|| missing(id))
     }
 
     pub async fn made_by(&self, call_id: &str) -> Result<Vec<Export>> {
-        self.select("call_id = ?", call_id).await
+        self.select("call_id = ? ORDER BY rowid", call_id).await
     }
 
     /// Removes its file and its record. One that is already gone is no error.
@@ -95,16 +106,17 @@ impl Exports {
             removed => removed.map_err(Error::io("delete", &path))?,
         }
         // The folder stays if the owner has put something else in it.
-        let _ = tokio::fs::remove_dir(self.folder.join(&id)).await;
+        let _ = tokio::fs::remove_dir(path.parent().unwrap_or(&path)).await;
         self.db.write(move |db| Ok(db.execute("DELETE FROM exports WHERE id = ?", [id]).map(drop)?)).await?;
         self.events.emit(Event::Data { server });
         Ok(())
     }
 
     async fn select(&self, condition: &'static str, value: &str) -> Result<Vec<Export>> {
-        let (folder, value) = (self.folder.clone(), value.to_owned());
+        let (folder, drafts, value) = (self.folder.clone(), self.drafts.clone(), value.to_owned());
         let read = move |row: &rusqlite::Row| {
             let (id, name): (String, String) = (row.get("id")?, row.get("name")?);
+            let folder = if row.get("is_draft")? { &drafts } else { &folder };
             Ok(Export {
                 path: folder.join(&id).join(&name),
                 id,

@@ -73,7 +73,7 @@ impl Export {
     }
 
     /// `None` when the file is gone.
-    async fn digest(&self) -> Result<Option<String>> {
+    pub(super) async fn digest(&self) -> Result<Option<String>> {
         let path = self.path.clone();
         files::blocking(move || match std::fs::read(&path) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),

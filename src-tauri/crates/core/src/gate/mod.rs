@@ -132,11 +132,12 @@ impl std::ops::Deref for Gate {
 }
 
 impl Gate {
-    /// Settles what a crash left behind, and starts the expiry clock.
-    pub async fn open(services: Services, servers: Vec<Arc<dyn Server>>) -> Result<Self> {
+    /// Call [`Gate::start`] before any caller is let in.
+    pub async fn new(services: Services, servers: Vec<Arc<dyn Server>>) -> Result<Self> {
+        services.clock.load_history(&services.db).await?;
         let catalog = Catalog::new(services.events.clone());
         servers.into_iter().for_each(|server| catalog.insert(server));
-        let gate = Self(Arc::new(Parts {
+        Ok(Self(Arc::new(Parts {
             clients: Clients::load(services.clone()).await?,
             journal: Journal::new(services.clone()),
             inbox: Inbox::new(services.clone(), catalog.clone()),
@@ -158,11 +159,7 @@ impl Gate {
             working: Mutex::new(0),
             tasks: TaskTracker::new(),
             stopping: CancellationToken::new(),
-        }));
-        gate.settle_stored_rules().await?;
-        gate.recover().await?;
-        gate.tasks.spawn(gate.clone().keep_house());
-        Ok(gate)
+        })))
     }
 
     /// Answers held calls "pending", lets effects that have begun finish, and writes the journal out.

@@ -1,6 +1,5 @@
 //! Applying what a rehearsal planned: every effect is checked first, then each is applied and journalled, in order.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::route::target_keys;
@@ -9,9 +8,11 @@ use crate::approvals::State;
 use crate::caller::Caller;
 use crate::catalog::ListedTool;
 use crate::events::Event;
+use crate::exports::drafts::Publication;
 use crate::journal::{CallKind, ChainHint};
+use crate::rehearsal::likeness::{self, Likeness};
 use crate::rehearsal::{Effect, EffectState, Kept};
-use crate::tool::{Call, Output, Overlay, Plan, Progress, StoredPlan, Target};
+use crate::tool::{Call, Output, Overlay, Plan, Progress, StoredPlan, Target, Traits};
 use crate::{Code, Error, Result};
 
 /// The owner's wish to make a rehearsal come true.
@@ -22,7 +23,7 @@ pub struct Performance {
     /// In whose name the changes are recorded.
     pub agent: Caller,
     pub by: String,
-    /// The effects to drop.
+    /// The effects to drop, beside those that the owner has unticked.
     pub without: Vec<String>,
     /// The effects to apply although they may be duplicates.
     pub despite: Vec<String>,
@@ -31,7 +32,10 @@ pub struct Performance {
 struct Step {
     effect: Effect,
     kept: Kept,
+    /// The targets that earlier effects change, whose versions could only be foreseen.
     foreseen: Vec<String>,
+    /// The headline of an earlier effect that it was planned on top of, and that is left out.
+    misses: Option<String>,
 }
 
 impl Gate {
@@ -65,27 +69,10 @@ impl Gate {
                 "It is not known whether one effect happened. Say so in the Inbox first.",
             ));
         }
-        // By effect: the targets that earlier ones change, whose versions could only be foreseen.
-        let (mut keys, mut foreseen) = (Vec::new(), HashMap::new());
-        for (effect, kept) in
-            all.iter().filter(|(it, _)| it.state != EffectState::Dropped && !wish.without.contains(&it.id))
-        {
-            foreseen.insert(effect.id.clone(), keys.clone());
-            keys.extend(target_keys(&kept.stored.plan));
-        }
-        let open = all.into_iter().filter(|(effect, _)| effect.state.is_open());
-        let (left_out, wanted): (Vec<_>, Vec<_>) = open.partition(|(effect, _)| wish.without.contains(&effect.id));
-        let step = |(effect, kept): (Effect, Kept)| Step {
-            foreseen: foreseen.remove(&effect.id).unwrap_or_default(),
-            effect,
-            kept,
-        };
-        let wanted: Vec<_> = wanted.into_iter().map(step).collect();
+        let (wanted, unwanted) = choose(all, &wish);
         let mut faults = self.stale_among(&wish, &wanted).await;
         if faults.is_empty() {
-            self.rehearsals
-                .drop_effects(&wish.chain_id, left_out.into_iter().map(|(effect, _)| effect.id).collect())
-                .await?;
+            self.rehearsals.drop_effects(&wish.chain_id, unwanted).await?;
             for step in wanted {
                 let id = step.effect.id.clone();
                 if let Err(error) = self.perform_one(&wish, step).await {
@@ -107,13 +94,17 @@ impl Gate {
 
     async fn stale_among(&self, wish: &Performance, wanted: &[Step]) -> Vec<(String, Error)> {
         let (mut overlay, mut faults) = (Overlay::default(), Vec::new());
-        for step @ Step { effect, .. } in wanted {
+        for step @ Step { effect, misses, .. } in wanted {
             match self.plan_as_shown(wish, step, &overlay).await {
-                Ok(_) if effect.may_repeat && !wish.despite.contains(&effect.id) => {
+                Ok(_) if effect.may_repeat && effect.tick != Some(true) && !wish.despite.contains(&effect.id) => {
                     faults.push((effect.id.clone(), Error::conflict(effect.message.clone().unwrap_or_default())));
                 }
                 Ok((_, plan)) => overlay.add(&plan.leaves),
-                Err(error) => faults.push((effect.id.clone(), error)),
+                Err(error) => {
+                    let builds_on =
+                        |what| Error::new(Code::Stale, format!("It builds on “{what}”, which is left out."));
+                    faults.push((effect.id.clone(), misses.as_ref().map_or(error, builds_on)));
+                }
             }
         }
         faults
@@ -124,11 +115,15 @@ impl Gate {
     async fn plan_as_shown(
         &self,
         wish: &Performance,
-        Step { effect, kept, foreseen }: &Step,
+        Step { effect, kept, foreseen, .. }: &Step,
         overlay: &Overlay,
     ) -> Result<(Arc<ListedTool>, Plan)> {
         let (owner, shown) = (Caller::owner(), &kept.stored.plan);
         let tool = self.admit(&owner.clone().into(), &kept.tool)?;
+        if let Some(publication) = Publication::of(&shown.change) {
+            let plan = publication.plan_again(shown, &self.services.exports).await?;
+            return Ok((self.services.exports.publisher(&tool), plan));
+        }
         // Under its own id, from which a tool may derive the ids of what it makes.
         let call = Call {
             id: effect.id.clone(),
@@ -154,9 +149,13 @@ impl Gate {
             && fresh.targets.iter().all(is_as_it_was);
         match shown.outdated_by(&fresh) {
             _ if is_same => Ok((tool, fresh)),
-            None if kept.stored.format == StoredPlan::FORMAT => {
-                Ok((tool, Plan { leaves: fresh.leaves, ..shown.clone() }))
-            }
+            // An append has no version to go by, so its diff must say whether it still does the same.
+            None if kept.stored.format == StoredPlan::FORMAT => match likeness::compare(&shown.preview, &fresh.preview)
+            {
+                Likeness::SameChange => Ok((tool, fresh)),
+                Likeness::SameDiffs => Ok((tool, Plan { leaves: fresh.leaves, ..shown.clone() })),
+                Likeness::OtherDiffs => Err(Error::new(Code::Stale, "Since then, what it adds to has changed.")),
+            },
             what => Err(Error::new(Code::Stale, what.unwrap_or("It was planned by another version of Salver.".into()))),
         }
     }
@@ -169,7 +168,8 @@ impl Gate {
             kind: CallKind::Tool,
             server: tool.server.clone(),
             name: kept.tool.clone(),
-            effect: tool.spec().traits.effect,
+            effect: Publication::of(&kept.stored.plan.change)
+                .map_or(tool.spec().traits.effect, |_| Traits::WRITE.effect),
         };
         let (gate, wish, arguments) = (self.clone(), wish.clone(), kept.stored.arguments.clone());
         let work = async move |_, call: Call| {
@@ -186,6 +186,34 @@ impl Gate {
         };
         self.journalled(origin, subject, arguments, work).await.result.map(drop)
     }
+}
+
+/// The open effects that are wanted, and the ids of those that are to be dropped.
+fn choose(all: Vec<(Effect, Kept)>, wish: &Performance) -> (Vec<Step>, Vec<String>) {
+    let (mut wanted, mut foreseen, mut left_out) = (Vec::new(), Vec::new(), Vec::<(Effect, Kept)>::new());
+    for (effect, kept) in all {
+        let is_unticked = effect.tick == Some(false) && !wish.despite.contains(&effect.id);
+        let is_unwanted = effect.state.is_open() && (is_unticked || wish.without.contains(&effect.id));
+        if is_unwanted || effect.state == EffectState::Dropped {
+            left_out.push((effect, kept));
+            continue;
+        }
+        let keys = target_keys(&kept.stored.plan);
+        if effect.state.is_open() {
+            let missed = left_out.iter().rfind(|(_, earlier)| builds_on(&kept.stored, &earlier.stored.plan));
+            let misses = missed.map(|(earlier, _)| earlier.preview.headline());
+            wanted.push(Step { effect, kept, foreseen: foreseen.clone(), misses });
+        }
+        foreseen.extend(keys);
+    }
+    (wanted, left_out.into_iter().filter(|(effect, _)| effect.state.is_open()).map(|(effect, _)| effect.id).collect())
+}
+
+fn builds_on(later: &StoredPlan, earlier: &Plan) -> bool {
+    let drafts = Publication::of(&earlier.change).map(|publication| publication.draft_ids).unwrap_or_default();
+    let keys = target_keys(earlier);
+    later.plan.targets.iter().any(|target| keys.contains(&target.key))
+        || drafts.iter().any(|id| later.arguments.to_string().contains(id))
 }
 
 impl Performance {

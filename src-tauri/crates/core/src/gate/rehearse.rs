@@ -10,9 +10,11 @@ use serde_json::{Value, json};
 use super::Gate;
 use super::harm::Edits;
 use super::repeat::fingerprint;
+use crate::approvals::Grounds;
 use crate::caller::{Caller, Grant};
 use crate::catalog::ListedTool;
 use crate::clock::Millis;
+use crate::exports::drafts::Publication;
 use crate::journal::CallDetail;
 use crate::rehearsal::{Kept, Source};
 use crate::rules::totals;
@@ -57,7 +59,7 @@ impl Drop for Staged {
 }
 
 impl Gate {
-    /// `against` is the chain of a past run. Its changes are taken back in thought, so that they can be made anew.
+    /// `against` is the chain of a past run. The rehearsal sees things as they were before that run.
     pub async fn stage(&self, agent_id: &str, grant: Grant, against: Option<&str>) -> Result<Staged> {
         let (mut overlay, mut record, mut past_start) = (Overlay::default(), None, None);
         if let Some(chain_id) = against {
@@ -128,7 +130,7 @@ impl Gate {
         stage.uses.lock().extend(allowing.map(|rule| (rule.id.clone(), totals::amount_of(&plan.facts))));
         if traits.runs_in_rehearsal && !would_ask {
             self.rehearsals.keep(&call, source, None).await?;
-            return Ok(self.cancellable(&call, tool.tool.apply(&plan.change, &call)).await?.output);
+            return self.run_for_real(&stage, &call, tool, arguments, plan, ruling.grounds).await;
         }
         let after = stage.add(&plan);
         let foreseen = self.cancellable(&call, tool.tool.foresee(&plan.change, &after, &call)).await?;
@@ -136,7 +138,7 @@ impl Gate {
             tool: tool.spec().name.clone(),
             undoable: traits.undoable && !plan.irreversible,
             would_ask,
-            rivals_since: stage.past_start.unwrap_or(call.clock.millis()),
+            rivals_since: stage.rivals_since(&call),
             stored: StoredPlan { grounds: ruling.grounds, ..StoredPlan::new(arguments.clone(), plan) },
         };
         self.rehearsals.keep(&call, Source::Planned, Some(kept)).await?;
@@ -145,9 +147,47 @@ impl Gate {
         stage.given.lock().extend((would_ask || ruling.answers_repeats).then(|| (fingerprint, answer.clone())));
         answer
     }
+
+    /// A read, a fetch or an export. Files that it makes are drafts, and publishing them becomes an effect.
+    async fn run_for_real(
+        &self,
+        stage: &Stage,
+        call: &Call,
+        tool: &ListedTool,
+        arguments: &Value,
+        plan: Plan,
+        grounds: Grounds,
+    ) -> Result<Output> {
+        let (traits, exports) = (tool.spec().traits, &self.services.exports);
+        if traits.sends_outside {
+            self.rehearsals.note_fetch(call, &plan.preview).await?;
+        }
+        let output = match self.cancellable(call, tool.tool.apply(&plan.change, call)).await {
+            Ok(applied) => applied.output,
+            Err(error) => return exports.delete_drafts_of(&call.id).await.and(Err(error)),
+        };
+        let drafts = exports.made_by(&call.id).await?;
+        if !drafts.is_empty() {
+            let plan = Publication::plan(&drafts, output.clone(), (traits.effect == Effect::Write).then_some(plan))?;
+            stage.overlay.lock().add(&plan.leaves);
+            let kept = Kept {
+                tool: tool.spec().name.clone(),
+                undoable: true,
+                would_ask: false,
+                rivals_since: stage.rivals_since(call),
+                stored: StoredPlan { grounds, ..StoredPlan::new(arguments.clone(), plan) },
+            };
+            self.rehearsals.add_effect(call, &kept).await?;
+        }
+        Ok(output)
+    }
 }
 
 impl Stage {
+    fn rivals_since(&self, call: &Call) -> Millis {
+        self.past_start.unwrap_or(call.clock.millis())
+    }
+
     /// Each answer is given once, and the last of its kind again and again.
     fn recall(&self, fingerprint: &str) -> Option<Result<Output>> {
         let mut record = self.record.as_ref()?.lock();

@@ -30,25 +30,30 @@ struct Checked {
 impl Gate {
     /// What [`Gate::undo`] would do. Changes nothing.
     pub async fn check_undo(&self, id: &str) -> Result<UndoReport> {
-        Ok(report(id, self.check_steps(id).await?))
+        Ok(report(id, self.check_steps(id, None).await?))
     }
 
     /// Takes back a call's change, or all of a chain's. If any step conflicts, nothing is changed.
     pub async fn undo(&self, id: &str, by: &str) -> Result<UndoReport> {
+        self.undo_previewed(id, by, None).await
+    }
+
+    /// As [`Gate::undo`], but with `previewed`, only the changes of those calls.
+    pub async fn undo_previewed(&self, id: &str, by: &str, previewed: Option<Vec<String>>) -> Result<UndoReport> {
         if self.stopping.is_cancelled() {
             return Err(stopping());
         }
         let (gate, id, by) = (self.clone(), id.to_owned(), by.to_owned());
         // In a task of its own, so that closing the window cannot stop it halfway.
-        self.tasks.spawn(async move { gate.undo_steps(&id, &by).await }).await?
+        self.tasks.spawn(async move { gate.undo_steps(&id, &by, previewed.as_deref()).await }).await?
     }
 
-    async fn undo_steps(&self, id: &str, by: &str) -> Result<UndoReport> {
+    async fn undo_steps(&self, id: &str, by: &str, previewed: Option<&[String]>) -> Result<UndoReport> {
         let keys_of = |steps: &[Checked]| steps.iter().flat_map(|step| step.keys.clone()).collect::<Vec<_>>();
-        let mut keys = keys_of(&self.check_steps(id).await?);
+        let mut keys = keys_of(&self.check_steps(id, previewed).await?);
         let (_locked, mut steps) = loop {
             let locked = self.locks.acquire(keys.clone()).await;
-            let steps = self.check_steps(id).await?;
+            let steps = self.check_steps(id, previewed).await?;
             let missing: Vec<_> = keys_of(&steps).into_iter().filter(|key| !keys.contains(key)).collect();
             if missing.is_empty() {
                 break (locked, steps);
@@ -71,16 +76,16 @@ impl Gate {
         Ok(report(id, steps))
     }
 
-    async fn check_steps(&self, id: &str) -> Result<Vec<Checked>> {
-        Ok(self.take_back_in_thought(id).await?.0)
+    async fn check_steps(&self, id: &str, previewed: Option<&[String]>) -> Result<Vec<Checked>> {
+        Ok(self.simulate_undo(id, previewed).await?.0)
     }
 
     /// The world as it would be without a chain's changes, as far as they can be taken back.
     pub(super) async fn world_without(&self, chain_id: &str) -> Result<Overlay> {
-        Ok(self.take_back_in_thought(chain_id).await?.1)
+        Ok(self.simulate_undo(chain_id, None).await?.1)
     }
 
-    async fn take_back_in_thought(&self, id: &str) -> Result<(Vec<Checked>, Overlay)> {
+    async fn simulate_undo(&self, id: &str, previewed: Option<&[String]>) -> Result<(Vec<Checked>, Overlay)> {
         self.services.db.flush().await;
         let wanted = id.trim().to_owned();
         let changes = self.services.db.read(move |db| store::changes_of(db, &wanted)).await?;
@@ -97,9 +102,14 @@ impl Gate {
             let mut keys = vec![format!("request:{}", request.id)];
             let call = Call { overlay: overlay.clone(), ..self.owners_call_for(&request) };
             let reversal = if is_undone { Ok(None) } else { self.reversal(&request, &call).await };
+            let is_unseen = previewed.is_some_and(|calls| !calls.contains(&request.call_id));
             match reversal {
                 Ok(None) if is_undone => {}
                 Ok(None) => (step.state, step.message) = (StepState::Irreversible, Some(why_not(&request).to_owned())),
+                Ok(Some(Reversal::Ready(_) | Reversal::Conflict { .. })) | Err(_) if is_unseen => {
+                    let message = "This was not in the preview, so it stays.";
+                    (step.state, step.message) = (StepState::NotPreviewed, Some(message.to_owned()));
+                }
                 Ok(Some(Reversal::Ready(plan))) => {
                     overlay.add(&plan.leaves);
                     keys.extend(target_keys(&plan));

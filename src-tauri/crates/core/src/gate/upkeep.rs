@@ -1,14 +1,37 @@
 //! What the gate does by itself: settling after a crash, expiring requests and pruning the journal.
 
+use std::sync::Arc;
 use std::time::Duration;
+
+use tokio::time::Instant;
 
 use super::Gate;
 use crate::approvals::{State, store};
-use crate::clock::{HOUR, MINUTE, Millis};
-use crate::{Code, Error, Result};
+use crate::clock::{HOUR, MINUTE, Millis, SAVED_EVERY};
+use crate::exports::drafts::Publication;
+use crate::server::Server;
+use crate::{Code, Error, Result, Services};
+
+/// How long a jump of the clock must stand before requests expire for it. None can be approved meanwhile, and one that
+/// has expired can be made afresh, so this is shorter than the wait before anything is deleted.
+const PROBATION: Millis = HOUR;
 
 impl Gate {
-    pub(super) async fn recover(&self) -> Result<()> {
+    /// For a gate whose servers are all there from the start.
+    pub async fn open(services: Services, servers: Vec<Arc<dyn Server>>) -> Result<Self> {
+        let gate = Self::new(services, servers).await?;
+        gate.start().await.map(|()| gate)
+    }
+
+    /// Settles what a crash left behind, and starts the upkeep. Settling asks the tools, so every server must be ready.
+    pub async fn start(&self) -> Result<()> {
+        self.settle_stored_rules().await?;
+        self.recover().await?;
+        self.tasks.spawn(self.clone().keep_house());
+        Ok(())
+    }
+
+    async fn recover(&self) -> Result<()> {
         self.journal.close_interrupted().await?;
         let cut_short = (self.services.db)
             .write(|db| {
@@ -20,6 +43,11 @@ impl Gate {
             let cause = Error::new(Code::Interrupted, "Salver stopped before this took effect. Nothing was changed.");
             let tool = match request.undoes {
                 Some(_) => self.undo_tool(&request.server).ok(),
+                None if request.stored.grounds.rehearsal.is_some()
+                    && Publication::of(&request.stored.plan.change).is_some() =>
+                {
+                    self.catalog.tool(&request.tool).map(|maker| self.services.exports.publisher(&maker))
+                }
                 None => self.catalog.tool(&request.tool),
             };
             let ending = self.settle(tool.as_deref(), &request, cause).await;
@@ -28,41 +56,48 @@ impl Gate {
         self.expire_due().await.map(drop)
     }
 
-    pub(super) async fn keep_house(self) {
+    async fn keep_house(self) {
+        let Services { clock, db, .. } = &self.services;
         let mut moved = self.moved.subscribe();
-        let mut prune_at = self.services.clock.millis() + MINUTE;
+        let mut prune_at = Instant::now() + Duration::from_secs(60);
         loop {
+            clock.save_history(db, SAVED_EVERY);
             let next_expiry = self.expire_due().await.inspect_err(|error| tracing::error!("expiry failed: {error}"));
-            let now = self.services.clock.millis();
-            if now >= prune_at {
-                prune_at = now + HOUR;
+            if Instant::now() >= prune_at {
+                prune_at = Instant::now() + Duration::from_secs(3600);
                 let _ = self.tidy().await.inspect_err(|error| tracing::error!("pruning failed: {error}"));
             }
             // Timers stand still while a laptop sleeps, so no wait is long.
-            let wake_at = next_expiry.unwrap_or(None).unwrap_or(Millis::MAX).min(prune_at).min(now + HOUR);
+            let wait = next_expiry.unwrap_or(None).map_or(MINUTE, |at| (at - clock.millis()).clamp(1, MINUTE));
             tokio::select! {
-                () = self.stopping.cancelled() => return,
+                () = self.stopping.cancelled() => return clock.save_history(db, 0),
                 _ = moved.changed() => {}
-                () = tokio::time::sleep(Duration::from_millis((wake_at - now).max(1).unsigned_abs())) => {}
+                () = tokio::time::sleep(Duration::from_millis(wait.unsigned_abs())) => {}
             }
         }
     }
 
-    /// Holds the journal and the exports to their limits.
+    /// Holds the requests, the journal and the exports to their limits.
     pub async fn tidy(&self) -> Result<()> {
+        self.expire_due().await?;
         self.journal.prune().await?;
-        self.services.exports.prune(&self.services.settings.current(), self.services.clock.millis()).await
+        self.services.exports.prune(&self.services.settings.current().exports, &self.services.clock.ages()).await
     }
 
-    /// Expires what is due, and returns when the next request will be.
+    /// Expires what has surely waited for its whole time, and returns when the next request will be due.
     pub(super) async fn expire_due(&self) -> Result<Option<Millis>> {
         let now = self.services.clock.millis();
         let look = move |db: &rusqlite::Connection| {
             let sql = "SELECT min(expires_at) FROM requests WHERE state = 'pending' AND expires_at > ?";
             let next = db.prepare_cached(sql)?.query_row([now], |row| row.get(0))?;
-            Ok((store::select(db, "state = 'pending' AND expires_at <= ?", [now])?, next))
+            // One that was made by a clock that was ahead must not wait for that date.
+            Ok((store::select(db, "state = 'pending' AND (expires_at <= ?1 OR created_at > ?1)", [now])?, next))
         };
-        let (due, next) = self.services.db.read(look).await?;
+        let (mut due, next) = self.services.db.read(look).await?;
+        if !due.is_empty() {
+            let ages = self.services.clock.ages_after(PROBATION);
+            due.retain(|request| ages.of(request.created_at) >= request.expires_at - request.created_at);
+        }
         for request in due {
             self.end_pending(&request.id, State::Expired, expired()).await?;
         }

@@ -22,10 +22,11 @@ impl Journal {
     /// Chains that have been silent for longer than `keep_days` go. Past `max_megabytes` the results of reads go,
     /// oldest first, and then whole chains.
     pub(crate) async fn prune(&self) -> Result<()> {
-        let (db, limits, now) =
-            (&self.services.db, self.services.settings.current().journal.clone(), self.services.clock.millis());
-        let (cutoff, most, mut has_pruned) = (limits.cutoff(now), limits.most_bytes(), false);
-        while db.write(move |db| drop_chains(db, cutoff, now, f64::MAX)).await? > 0.0 {
+        let (db, limits, ages) =
+            (&self.services.db, self.services.settings.current().journal.clone(), self.services.clock.ages());
+        let (cutoff, most, mut has_pruned) = (limits.cutoff(&ages), limits.most_bytes(), false);
+        let (size_cutoff, undo_cutoff) = (ages.cutoff(ALWAYS_KEPT), ages.cutoff(UNDO_KEPT));
+        while db.write(move |db| drop_chains(db, cutoff, undo_cutoff, f64::MAX)).await? > 0.0 {
             has_pruned = true;
         }
         let mut excess = self.read(move |db| excess(db, most)).await?;
@@ -35,7 +36,7 @@ impl Journal {
             (after, excess) = (last, excess - freed);
         }
         while excess > 0.0 {
-            let freed = db.write(move |db| drop_chains(db, now - ALWAYS_KEPT, now, excess)).await?;
+            let freed = db.write(move |db| drop_chains(db, size_cutoff, undo_cutoff, excess)).await?;
             excess = if freed > 0.0 { excess - freed } else { 0.0 };
         }
         if is_too_large {
@@ -97,13 +98,13 @@ fn drop_bodies(db: &Connection, after: i64, wanted: f64) -> Result<Option<(i64, 
 }
 
 /// Oldest first, and none with a request that is open, unknown, lately ended or can still be undone.
-fn drop_chains(db: &Connection, cutoff: Millis, now: Millis, wanted: f64) -> Result<f64> {
+fn drop_chains(db: &Connection, cutoff: Millis, undo_cutoff: Millis, wanted: f64) -> Result<f64> {
     let sql = "SELECT id FROM chains WHERE last_at < ?1 AND NOT EXISTS (
                    SELECT 1 FROM requests WHERE chain_id = chains.id
                    AND (state IN ('pending', 'applying', 'unknown') OR finished_at >= ?1
                         OR undo_json IS NOT NULL AND finished_at >= ?2)) ORDER BY last_seq LIMIT ?3";
     let mut freed = 0.0;
-    for id in rows(db, sql, (cutoff, now - UNDO_KEPT, CHAINS_AT_A_TIME), |row| row.get::<_, String>(0))? {
+    for id in rows(db, sql, (cutoff, undo_cutoff, CHAINS_AT_A_TIME), |row| row.get::<_, String>(0))? {
         if freed >= wanted {
             break;
         }

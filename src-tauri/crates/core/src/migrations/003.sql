@@ -21,3 +21,26 @@ CREATE TABLE outside_lines (
     place INTEGER NOT NULL,
     PRIMARY KEY (line, place)
 ) STRICT, WITHOUT ROWID;
+
+-- The stretches in which the wall clock ran evenly under a running host, in the order in which they happened.
+CREATE TABLE clock_spans (
+    seq INTEGER PRIMARY KEY,
+    first_at INTEGER NOT NULL,
+    last_at INTEGER NOT NULL
+) STRICT;
+INSERT INTO clock_spans SELECT 1, last_at, last_at FROM chains ORDER BY last_seq DESC LIMIT 1;
+
+-- Of the file as it was written. An export without one stays until the owner deletes it.
+ALTER TABLE exports ADD COLUMN digest TEXT;
+-- The Gallery's exports are recorded as lists, and downloads not at all, so neither gets a digest here.
+UPDATE exports SET digest = (
+    SELECT undo_json ->> 'digest' FROM requests
+    WHERE chain_id = exports.chain_id AND call_id = exports.call_id AND undo_json ->> 'exportId' = exports.id);
+-- Made by a rehearsal that has not been applied.
+ALTER TABLE exports ADD COLUMN is_draft INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX exports_call ON exports (call_id);
+
+-- The preview of a call that really went to another machine.
+ALTER TABLE rehearsal_calls ADD COLUMN fetch_json TEXT;
+-- NULL until the owner departs from the default.
+ALTER TABLE rehearsal_calls ADD COLUMN is_ticked INTEGER;

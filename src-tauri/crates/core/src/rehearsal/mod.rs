@@ -1,6 +1,7 @@
 //! What rehearsals have planned, and what has become of it. The gate makes these records, and acts on them.
 
 mod compare;
+pub(crate) mod likeness;
 
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,7 @@ use crate::clock::Millis;
 use crate::db::{json_column, rows, variant_name};
 use crate::events::Event;
 use crate::tool::{Call, Consent, Preview, StoredPlan};
-use crate::{Result, Services};
+use crate::{Error, Result, Services};
 
 /// Where the answer to a rehearsal's call came from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -57,8 +58,19 @@ pub struct Effect {
     pub message: Option<String>,
     /// Something else has changed the same thing, so it is applied only if the owner insists.
     pub may_repeat: bool,
+    /// Where the owner has departed from the default, which is to apply all but possible duplicates.
+    pub tick: Option<bool>,
     /// The chain in which it was applied.
     pub applied_in: Option<String>,
+}
+
+/// A call that really went to another machine during a rehearsal.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[ts(rename = "RehearsalFetch")]
+pub struct Fetch {
+    /// The call's.
+    pub id: String,
+    pub preview: Preview,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -103,6 +115,7 @@ impl Rehearsals {
                 kept: json_column(row, "effect_json")?,
                 request_id: row.get("request_id")?,
                 is_dropped: row.get("is_dropped")?,
+                is_ticked: row.get("is_ticked")?,
             })
         };
         let chain_id = chain_id.to_owned();
@@ -121,18 +134,51 @@ impl Rehearsals {
         self.services.db.write(move |db| Ok(db.execute(sql, row).map(drop)?)).await
     }
 
+    /// To a call that is kept already.
+    pub(crate) async fn add_effect(&self, call: &Call, kept: &Kept) -> Result<()> {
+        self.set(&call.id, "effect_json", serde_json::to_string(kept)?).await
+    }
+
+    /// Before it is sent, so that one which fails or is cut short is listed too.
+    pub(crate) async fn note_fetch(&self, call: &Call, preview: &Preview) -> Result<()> {
+        self.set(&call.id, "fetch_json", serde_json::to_string(preview)?).await
+    }
+
+    /// In the order of their calls.
+    pub async fn fetches(&self, chain_id: &str) -> Result<Vec<Fetch>> {
+        let sql = "SELECT call_id, fetch_json FROM rehearsal_calls WHERE chain_id = ? AND fetch_json IS NOT NULL ORDER BY seq";
+        let read =
+            |row: &rusqlite::Row| Ok(Fetch { id: row.get("call_id")?, preview: json_column(row, "fetch_json")? });
+        let chain_id = chain_id.to_owned();
+        self.services.db.read(move |db| rows(db, sql, [chain_id], read)).await
+    }
+
+    pub async fn tick(&self, chain_id: &str, effect_id: &str, is_ticked: bool) -> Result<()> {
+        let effect = self.effects(chain_id).await?.into_iter().find(|effect| effect.id == effect_id);
+        let effect = effect.ok_or_else(|| Error::not_found(format!("This rehearsal has no effect {effect_id}.")))?;
+        // A tick from before an effect became a possible duplicate must not count as insisting on it.
+        self.set(effect_id, "is_ticked", (!is_ticked || effect.may_repeat).then_some(is_ticked)).await?;
+        self.services.events.emit(Event::Chain { chain_id: chain_id.to_owned() });
+        Ok(())
+    }
+
+    async fn set(&self, call_id: &str, column: &str, value: impl rusqlite::ToSql + Send + 'static) -> Result<()> {
+        let (sql, row) =
+            (format!("UPDATE rehearsal_calls SET {column} = ? WHERE call_id = ?"), (value, call_id.to_owned()));
+        self.services.db.write(move |db| Ok(db.execute(&sql, row).map(drop)?)).await
+    }
+
     pub(crate) async fn link(&self, call_id: &str, request_id: &str) -> Result<()> {
-        let row = (request_id.to_owned(), call_id.to_owned());
-        let sql = "UPDATE rehearsal_calls SET request_id = ? WHERE call_id = ?";
-        self.services.db.write(move |db| Ok(db.execute(sql, row).map(drop)?)).await
+        self.set(call_id, "request_id", request_id.to_owned()).await
     }
 
     pub(crate) async fn drop_effects(&self, chain_id: &str, call_ids: Vec<String>) -> Result<()> {
         let sql = "UPDATE rehearsal_calls SET is_dropped = 1 WHERE call_id = ?";
-        self.services
-            .db
-            .write(move |db| Ok(call_ids.iter().try_for_each(|id| db.execute(sql, [id]).map(drop))?))
-            .await?;
+        let ids = call_ids.clone();
+        self.services.db.write(move |db| Ok(ids.iter().try_for_each(|id| db.execute(sql, [id]).map(drop))?)).await?;
+        for id in call_ids {
+            self.services.exports.delete_drafts_of(&id).await?;
+        }
         self.services.events.emit(Event::Chain { chain_id: chain_id.to_owned() });
         Ok(())
     }
@@ -143,6 +189,7 @@ struct Row {
     kept: Kept,
     request_id: Option<String>,
     is_dropped: bool,
+    is_ticked: Option<bool>,
 }
 
 impl Row {
@@ -165,16 +212,18 @@ impl Row {
             let what = other.stored.plan.preview.headline();
             format!("This may be a duplicate: “{what}”, by {}, is {}.", other.caller.name, other.state)
         });
+        let applied = request.as_ref().filter(|_| state == EffectState::Applied);
         let effect = Effect {
             id: self.call_id,
             tool,
-            preview: stored.plan.preview,
+            preview: applied.map_or(stored.plan.preview, |request| request.stored.plan.preview.clone()),
             undoable,
             would_ask,
             asks_because: if let Consent::Needed { reason } = stored.plan.consent { Some(reason) } else { None },
             grounds: stored.grounds,
             state,
             may_repeat: rival.is_some(),
+            tick: self.is_ticked,
             message: request.as_ref().and_then(|request| request.error.as_ref()).map(ToString::to_string).or(rival),
             applied_in: request.map(|request| request.chain_id),
         };

@@ -50,7 +50,7 @@ pub(crate) fn used(db: &Connection, rule: &Rule, now: Millis) -> Result<Used> {
                       CASE WHEN rule_id != ?1 OR ?7 THEN plan_json -> '$.plan.facts' END AS facts_json,
                       CASE WHEN rule_id != ?1 THEN terms_json END AS other_json
                FROM rule_uses LEFT JOIN requests ON requests.id = request_id LEFT JOIN rules ON rules.id = rule_id
-               WHERE at > ?2 AND state IS NOT 'failed'
+               WHERE at > ?2 AND at < ?8 AND state IS NOT 'failed'
                  AND (rule_id = ?1
                       OR ?3 AND coalesce(server = ?4, 1) AND coalesce(tool = ?5, 1) AND coalesce(caller_id = ?6, 1))";
     let terms = &rule.terms;
@@ -62,6 +62,8 @@ pub(crate) fn used(db: &Connection, rule: &Rule, now: Millis) -> Result<Used> {
         &terms.tool,
         &terms.caller_id,
         terms.currency.is_some(),
+        // What a wrong clock dated far ahead would otherwise use the total up until that date.
+        now + DAY,
     );
     let in_other_currency =
         |fact: &Fact| matches!(fact, Fact::Amount { currency, .. } if !terms.is_in(currency.as_deref()));

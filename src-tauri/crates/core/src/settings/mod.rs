@@ -19,7 +19,7 @@ use parking_lot::{Mutex, MutexGuard, RwLock};
 pub use self::edit::{Edit, apply as edited};
 pub use self::stored::{Pause, last_good, read};
 pub use self::stricter::{Leaning, Stricter};
-pub use self::values::{Policy, Theme, Values};
+pub use self::values::{Policy, Retention, Theme, Values};
 use crate::events::{Event, Events};
 use crate::home::Home;
 use crate::{Code, Error, Result, files};

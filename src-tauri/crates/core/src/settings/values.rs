@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::clock::{DAY, HOUR, MINUTE, Millis};
+use crate::clock::{Ages, DAY, HOUR, MINUTE, Millis};
 use crate::{Code, Error, Result, suggest};
 
 /// Every top-level name, the servers' sections too.
@@ -91,8 +91,8 @@ pub struct Retention {
 
 impl Retention {
     /// What is older than this goes.
-    pub fn cutoff(&self, now: Millis) -> Millis {
-        if self.keep_days == 0 { Millis::MIN } else { now - i64::from(self.keep_days) * DAY }
+    pub fn cutoff(&self, ages: &Ages) -> Millis {
+        if self.keep_days == 0 { Millis::MIN } else { ages.cutoff(i64::from(self.keep_days) * DAY) }
     }
 
     pub fn most_bytes(&self) -> i64 {

@@ -37,7 +37,7 @@ pub struct Hunk {
 
 impl Diff {
     pub fn between(label: &str, before: &str, after: &str) -> Self {
-        let lines = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(before, after);
+        let lines = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(with_ending(before, after), after);
         let mut diff = Self { label: label.to_owned(), added: 0, removed: 0, hunks: Vec::new(), omitted: 0 };
         let mut bytes = 0;
         for group in lines.grouped_ops(CONTEXT_LINES) {
@@ -61,6 +61,13 @@ impl Diff {
         }
         diff
     }
+}
+
+/// A last line that only gains its ending, because lines are added after it, has not changed for a reader.
+fn with_ending<'a>(before: &'a str, after: &'a str) -> &'a str {
+    let added = after.strip_prefix(before).filter(|_| !before.is_empty() && !before.ends_with('\n'));
+    let later_lines = added.and_then(|added| added.strip_prefix("\r\n").or(added.strip_prefix('\n')));
+    later_lines.filter(|lines| !lines.is_empty()).map_or(before, |lines| &after[..after.len() - lines.len()])
 }
 
 #[cfg(test)]

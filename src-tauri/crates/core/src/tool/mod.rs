@@ -96,7 +96,7 @@ impl Traits {
         limit: None,
     };
     pub const WRITE: Self = Self { effect: Effect::Write, undoable: true, ..Self::DESTRUCTIVE };
-    /// It makes files among Salver's exports and nothing else. Later calls need them, so a rehearsal makes them too.
+    /// It makes files among Salver's exports and nothing else. Later calls need them, so a rehearsal makes drafts.
     pub const EXPORT: Self = Self { runs_in_rehearsal: true, ..Self::WRITE };
     pub const READ: Self =
         Self { effect: Effect::Read, runs_in_rehearsal: true, idempotent: true, ..Self::DESTRUCTIVE };

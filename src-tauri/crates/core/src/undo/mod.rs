@@ -117,6 +117,8 @@ pub enum StepState {
     AlreadyUndone,
     /// It stays, and the other steps go ahead.
     Irreversible,
+    /// It was not in the preview that the owner went by, so it stays.
+    NotPreviewed,
     /// The undo stopped here. Running it again goes on from this step.
     Failed,
 }

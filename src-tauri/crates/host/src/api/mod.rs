@@ -35,7 +35,7 @@ pub mod status;
 pub mod storage;
 pub mod sync;
 pub mod tools;
-mod undo;
+pub mod undo;
 pub mod vaults;
 
 use axum::Router;

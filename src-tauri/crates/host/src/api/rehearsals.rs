@@ -1,7 +1,7 @@
 //! Rehearsing an agent, and applying or dropping what it planned.
 
 use axum::extract::{Path, State};
-use axum::routing::{get, post};
+use axum::routing::{get, post, put};
 use axum::{Extension, Json, Router};
 use salver_agents::{Applying, Rehearsal, Run, Wish};
 
@@ -13,6 +13,7 @@ pub(super) fn routes() -> Router<App> {
     Router::new()
         .route("/agents/{id}/rehearsals", post(start))
         .route("/rehearsals/{id}", get(show))
+        .route("/rehearsals/{id}/ticks/{effect}", put(tick))
         .route("/rehearsals/{id}/apply", post(apply))
         .route("/rehearsals/{id}/drop", post(drop))
 }
@@ -23,6 +24,10 @@ async fn start(State(app): State<App>, Path(id): Path<String>, Json(wish): Json<
 
 async fn show(State(app): State<App>, Path(id): Path<String>) -> Reply<Rehearsal> {
     Ok(Json(app.agents.rehearsal(&id).await?))
+}
+
+async fn tick(State(app): State<App>, Path((id, effect)): Path<(String, String)>, Json(on): Json<bool>) -> Reply<()> {
+    Ok(Json(app.agents.tick_effect(&id, &effect, on).await?))
 }
 
 /// An effect that is stale or fails is not a failure of the request: its state shows it.

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use rusqlite::{OptionalExtension, Row};
 use salver_core::clock::Millis;
 use salver_core::db::{json_column, rows};
-use salver_core::exports::Export;
+use salver_core::exports::{Export, Exports};
 use salver_core::{Error, Result};
 use serde::Serialize;
 use ts_rs::TS;
@@ -15,10 +15,11 @@ use super::library::Document;
 use super::picture::Shrink;
 use super::{Remarkable, Words};
 
-/// Each page's latest export.
+/// Each page's latest export. A rehearsal's drafts do not count.
 const LATEST: &str = "SELECT shown.*, chain_id, created_at FROM remarkable_exports AS shown
     JOIN exports ON exports.id = export_id
-    WHERE seq = (SELECT max(seq) FROM remarkable_exports WHERE document_id = shown.document_id AND page_id = shown.page_id)";
+    WHERE seq = (SELECT max(seq) FROM remarkable_exports JOIN exports ON exports.id = export_id
+                 WHERE document_id = shown.document_id AND page_id = shown.page_id AND NOT is_draft)";
 
 /// The exported pages of one document.
 #[derive(Serialize, TS)]
@@ -142,7 +143,11 @@ impl Remarkable {
             serde_json::to_string(words)?,
         );
         let sql = "INSERT INTO remarkable_exports VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)";
-        self.services.db.write(move |db| Ok(db.execute(sql, row).map(drop)?)).await?;
+        let insert = move |db: &rusqlite::Transaction| {
+            Exports::keep_for_owner(db, &row.0)?;
+            Ok(db.execute(sql, row).map(drop)?)
+        };
+        self.services.db.write(insert).await?;
         self.announce();
         Ok(())
     }

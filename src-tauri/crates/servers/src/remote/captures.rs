@@ -1,8 +1,9 @@
 //! Bodies as they were read, kept in the cache so that a long one can be read on without fetching it again.
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
+use salver_core::clock::{Clock, DAY, Millis};
 use salver_core::files::{self, blocking};
 use salver_core::journal::Mentions;
 use salver_core::text::part_from;
@@ -12,7 +13,7 @@ use serde::Serialize;
 use serde_json::json;
 
 const PART_CHARACTERS: usize = 20_000;
-const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
+const KEPT_FOR: Millis = 7 * DAY;
 const MOST_KEPT_BYTES: u64 = 200 << 20;
 
 #[derive(Serialize)]
@@ -30,9 +31,9 @@ fn captures_folder(services: &Services) -> PathBuf {
 
 /// Deletes those that are too old, and the oldest of too many.
 pub async fn trim(services: &Services) -> Result<()> {
-    let folder = captures_folder(services);
+    let (folder, clock) = (captures_folder(services), services.clock.clone());
     blocking(move || {
-        forget_old(&folder);
+        forget_old(&folder, &clock);
         Ok(())
     })
     .await
@@ -66,11 +67,12 @@ pub async fn purge(services: &Services, mentions: Mentions, is_trial: bool) -> R
 pub(crate) struct Captures {
     folder: PathBuf,
     server: String,
+    clock: Clock,
 }
 
 impl Captures {
     pub fn of(services: &Services, call: &Call) -> Self {
-        Self { folder: captures_folder(services), server: call.server.clone() }
+        Self { folder: captures_folder(services), server: call.server.clone(), clock: services.clock.clone() }
     }
 
     /// Gives the text's first part.
@@ -78,7 +80,7 @@ impl Captures {
         let id = ids::new_id("cap");
         blocking(move || {
             files::private_dir(&self.folder)?;
-            forget_old(&self.folder);
+            forget_old(&self.folder, &self.clock);
             files::write_private(&self.file(&id), text.as_bytes())?;
             part(id, &text, 0)
         })
@@ -109,17 +111,18 @@ fn part(capture_id: String, text: &str, offset: usize) -> Result<(String, Place)
     Ok((part.to_owned(), Place { capture_id, total_characters: text.chars().count(), next_offset }))
 }
 
-fn forget_old(folder: &std::path::Path) {
+fn forget_old(folder: &std::path::Path, clock: &Clock) {
     let aged = |entry: std::fs::DirEntry| {
         let found = entry.metadata().ok()?;
-        Some((found.modified().ok()?.elapsed().unwrap_or_default(), found.len(), entry.path()))
+        let written_at = found.modified().ok()?.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as Millis;
+        Some((written_at, found.len(), entry.path()))
     };
     let mut captures: Vec<_> = std::fs::read_dir(folder).into_iter().flatten().flatten().filter_map(aged).collect();
     captures.sort();
-    let mut total = 0;
-    for (age, size, file) in captures {
+    let (cutoff, mut total) = (clock.ages().cutoff(KEPT_FOR), 0);
+    for (written_at, size, file) in captures.into_iter().rev() {
         total += size;
-        if age > KEPT_FOR || total > MOST_KEPT_BYTES {
+        if written_at < cutoff || total > MOST_KEPT_BYTES {
             let _ = std::fs::remove_file(file);
         }
     }

@@ -23,6 +23,9 @@ struct Cursor {
     seq: i64,
     /// When the waiting began. A first sync stores old mail under new numbers.
     since: Millis,
+    /// The clock's span at that time.
+    #[serde(default)]
+    span: i64,
 }
 
 struct Arrived {
@@ -46,15 +49,19 @@ impl Feed for EmailStore {
         let Some(mut cursor) = interest.cursor.clone().map(serde_json::from_value::<Cursor>).transpose()? else {
             let since = mail.services.clock.millis() / 1000 * 1000;
             let seq = copy.read(last_seq).await?.max(records.read(records::last_seq).await?);
-            return Ok(News { cursor: json!(Cursor { seq, since }), ..News::default() });
+            return Ok(News {
+                cursor: json!(Cursor { seq, since, span: mail.services.clock.span() }),
+                ..News::default()
+            });
         };
         mail.ensure_not_rebuilding().await?;
         let settings = mail.settings()?;
-        let mut arrived = copy.read(move |db| arrived(&Reader { db, settings }, cursor)).await?;
+        let place = Cursor { since: mail.services.clock.corrected(cursor.since, cursor.span), ..cursor };
+        let mut arrived = copy.read(move |db| arrived(&Reader { db, settings }, place)).await?;
         let moves = interest.own_changes(records, Some("Email_moveMessage"), None).await?;
         let moved: Vec<_> =
             moves.iter().filter_map(|change| Some((moved_id(change)?.to_owned(), change.subject.clone()))).collect();
-        arrived.extend(records.read(move |db| moved_away(db, moved, cursor)).await?);
+        arrived.extend(records.read(move |db| moved_away(db, moved, place)).await?);
         arrived.sort_by_key(|message| message.seq);
         arrived.dedup_by_key(|message| message.seq);
         let sent = if arrived.is_empty() {

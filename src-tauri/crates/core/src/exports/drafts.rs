@@ -1,0 +1,143 @@
+//! What a rehearsal exports. Its later calls need the files, so they are made, but as drafts in the cache. Applying the
+//! rehearsal publishes those very files under the same ids, so that what is attached or sent is what was shown.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Export, Exports};
+use crate::catalog::ListedTool;
+use crate::clock::Millis;
+use crate::db::rows;
+use crate::events::Event;
+use crate::tool::{Applied, Call, Output, Plan, Preview, Settled, Tool, ToolSpec, Traits};
+use crate::{Code, Error, Result, files};
+
+/// A card stays readable; the rest are counted.
+const MOST_NAMED: usize = 20;
+
+/// The change that publishes one call's drafts. It is stored, so later versions must still read it.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Publication {
+    pub draft_ids: Vec<String>,
+    /// What the tool answered when it made them.
+    answer: Output,
+}
+
+/// A draft exists only for a call whose overlay has this key.
+pub(super) fn overlay_key(id: &str) -> String {
+    format!("draft-export:{id}")
+}
+
+impl Publication {
+    pub fn of(change: &Value) -> Option<Self> {
+        Self::deserialize(change).ok()
+    }
+
+    /// `made_by` is the plan of the call that made the drafts. Without one, they are what a fetch brought.
+    pub fn plan(drafts: &[Export], answer: Output, made_by: Option<Plan>) -> Result<Plan> {
+        let download = || Preview::new("Keep a download", drafts.first().map_or("", |draft| draft.name.as_str()));
+        let (mut preview, targets) =
+            made_by.map_or_else(|| (download(), Vec::new()), |plan| (plan.preview, plan.targets));
+        for draft in drafts.iter().take(MOST_NAMED) {
+            preview = preview.text("New export", format!("{} ({} bytes)", draft.name, draft.size));
+        }
+        if drafts.len() > MOST_NAMED {
+            preview = preview.text("Also", format!("{} more files.", drafts.len() - MOST_NAMED));
+        }
+        let change = Self { draft_ids: drafts.iter().map(|draft| draft.id.clone()).collect(), answer };
+        Ok(change.leaving_drafts(Plan { targets, ..Plan::new(serde_json::to_value(&change)?, preview) }))
+    }
+
+    /// The plan as it was shown, if the files are still there.
+    pub async fn plan_again(&self, shown: &Plan, exports: &Exports) -> Result<Plan> {
+        for id in &self.draft_ids {
+            if !exports.find(id).await?.is_some_and(|draft| draft.path.is_file()) {
+                return Err(Error::new(Code::Stale, "The file that the rehearsal made has been deleted since."));
+            }
+        }
+        Ok(self.leaving_drafts(shown.clone()))
+    }
+
+    fn leaving_drafts(&self, plan: Plan) -> Plan {
+        self.draft_ids.iter().fold(plan, |plan, id| plan.leaves(overlay_key(id), Some(Arc::default())))
+    }
+}
+
+impl Exports {
+    /// Stands in for the tool that made the drafts, so that publishing is applied and settled like any change.
+    pub(crate) fn publisher(&self, maker: &ListedTool) -> Arc<ListedTool> {
+        let spec = ToolSpec { traits: Traits::WRITE, ..maker.spec().clone() };
+        ListedTool::new(&maker.server, Arc::new(Publisher { spec, exports: self.clone() }))
+    }
+
+    /// Safe to repeat.
+    async fn publish(&self, id: &str, call: &Call) -> Result<Export> {
+        let draft = self.get(id).await?;
+        let folder = self.folder.join(id);
+        let (from, to) = (draft.path.clone(), folder.join(&draft.name));
+        if from == to {
+            return Ok(draft);
+        }
+        files::blocking(move || {
+            let bytes = std::fs::read(&from).map_err(Error::io("read", &from))?;
+            files::private_dir(&folder).and_then(|()| files::write_atomic(&to, &bytes))
+        })
+        .await?;
+        let sql = "UPDATE exports SET is_draft = 0, call_id = ?, chain_id = ?, created_at = ? WHERE id = ?";
+        let row = (call.id.clone(), call.chain_id.clone(), call.clock.millis(), draft.id);
+        self.db.write(move |db| Ok(db.execute(sql, row).map(drop)?)).await?;
+        let _ = tokio::fs::remove_dir_all(self.drafts.join(id)).await;
+        self.events.emit(Event::Data { server: draft.server });
+        self.get(id).await
+    }
+
+    pub(crate) async fn delete_drafts_of(&self, call_id: &str) -> Result<()> {
+        for draft in self.select("is_draft AND call_id = ?", call_id).await? {
+            self.delete(&draft.id).await?;
+        }
+        Ok(())
+    }
+
+    /// Those that no effect can publish, after a crash, a restore or the pruning of their rehearsal.
+    pub(super) async fn delete_abandoned_drafts(&self, made_before: Millis) -> Result<()> {
+        let sql = "SELECT id FROM exports WHERE is_draft AND created_at < ? AND NOT EXISTS (
+                       SELECT 1 FROM rehearsal_calls
+                       WHERE call_id = exports.call_id AND effect_json IS NOT NULL AND NOT is_dropped)";
+        for id in self.db.read(move |db| rows(db, sql, [made_before], |row| row.get::<_, String>(0))).await? {
+            self.delete(&id).await?;
+        }
+        Ok(())
+    }
+}
+
+struct Publisher {
+    spec: ToolSpec,
+    exports: Exports,
+}
+
+#[async_trait]
+impl Tool for Publisher {
+    fn spec(&self) -> &ToolSpec {
+        &self.spec
+    }
+
+    async fn apply(&self, change: &Value, call: &Call) -> Result<Applied> {
+        let (Publication { draft_ids, answer }, mut published) = (Publication::deserialize(change)?, Vec::new());
+        for id in draft_ids {
+            published.push(self.exports.publish(&id, call).await?);
+        }
+        Exports::undoable(&published, answer).await
+    }
+
+    /// One that was cut short is finished.
+    async fn settle(&self, change: &Value, call: &Call) -> Result<Settled> {
+        if self.exports.made_by(&call.id).await?.is_empty() {
+            return Ok(Settled::NotApplied);
+        }
+        self.apply(change, call).await.map(Settled::Applied)
+    }
+}
