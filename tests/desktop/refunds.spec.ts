@@ -16,13 +16,13 @@ test("Amazon's and Stripe's exports are refunded with the right amounts", async 
   await window.expectText('dialog', /4 new orders.*0001.*14\.00.*0002.*9\.50.*0003.*89\.00.*0004.*7\.25/s);
   desktop.screenshot('amazon-import');
   await window.click('[data-testid=confirm-import]');
-  await window.expectText('main', '111-0000000-0000004');
+  await window.expectText('dialog', /^$/);
 
   await window.chooseFile(shopExport('stripe.csv'));
   await window.expectText('dialog', /2 new orders.*ch_A1.*200\.00.*150\.00\s+refunded.*Partly refunded/s);
   desktop.screenshot('stripe-import');
   await window.click('[data-testid=confirm-import]');
-  await window.expectText('main', 'ch_A2');
+  await window.expectText('dialog', /^$/);
 
   const app = await connect();
   const refunds = [

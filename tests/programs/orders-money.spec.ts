@@ -81,8 +81,10 @@ test('refunds are read however a file gives them', async ({ salver }) => {
       ',Al,Completed,-30,2026-10-03,Payment Refund,TX2,TX1',
       'H,Al,Denied,-20,2026-10-04,Payment Refund,TX3,TX1',
       'H,,Completed,-2,2026-10-04,Payment Fee,TX4,TX1',
+      'H,,Completed,-6,2026-10-04,Shipping label,TX6,',
       ',,Completed,-48,2026-10-05,General Withdrawal,TX5,',
     ],
+    [`${HEADER},Adjusted Order Total`, 'J,Al,paid,80,2026-10-02,50.00', 'K,Al,paid,80,2026-10-02,0.00'],
     [HEADER, 'I,Al,paid,80,2026-10-02'],
     [HEADER, 'I,Al,Cancelled,,2026-10-02'],
   ];
@@ -97,6 +99,8 @@ test('refunds are read however a file gives them', async ({ salver }) => {
     'G CLOSED 80.00 0.00',
     'H PAID 80.00 30.00',
     'I CLOSED 80.00 0.00',
+    'J PAID 80.00 30.00',
+    'K PAID 80.00 0.00',
   ]);
 });
 

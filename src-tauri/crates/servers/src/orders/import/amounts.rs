@@ -54,6 +54,11 @@ impl Convention for Mark {
     }
 }
 
+pub(super) fn is_negative(cell: &Cell) -> bool {
+    let is_plain = cell.text.bytes().all(|byte| byte.is_ascii_digit() || b".,".contains(&byte));
+    !is_plain && Written::parse(cell).is_some_and(|written| written.negative && !written.is_zero())
+}
+
 /// An amount, taken apart.
 #[derive(Default)]
 pub(super) struct Written {
@@ -94,10 +99,6 @@ impl Written {
 
     pub fn is_zero(&self) -> bool {
         !self.figure.contains(|c: char| matches!(c, '1'..='9'))
-    }
-
-    pub fn is_negative(&self) -> bool {
-        self.negative && !self.is_zero()
     }
 
     /// A spreadsheet that writes `1.30E+03` may have had 1299.00.

@@ -44,6 +44,9 @@ pub(super) struct Known {
     headers: &'static [&'static str],
 }
 
+/// Etsy's column for what is left of an order that was refunded. It is zero for the others.
+pub(super) const LEFT_AFTER_REFUNDS: &str = "adjustedordertotal";
+
 pub(super) const FIELDS: [Known; 16] = [
     Known {
         field: Field::OrderNo,
@@ -140,6 +143,7 @@ pub(super) const FIELDS: [Known; 16] = [
              totalrefund totalrefunds totalrefundamount 退款金额 已退款金额 退款总额 退款金額 返金額 erstatteterbetrag \
              erstattungsbetrag montantremboursé importereembolsado",
             "refunded refund refunds partialrefunds 退款 erstattet erstattung remboursé reembolsado",
+            LEFT_AFTER_REFUNDS,
         ],
     },
     Known {

@@ -65,8 +65,10 @@ pub(super) fn compare(
     };
     for listed in file.orders {
         let total = ShopRefunds { total: listed.refunded.unwrap_or_default(), ..ShopRefunds::default() };
-        let said = total.with(of_rows.remove(&fold(&listed.order_no)).unwrap_or_default());
-        merge.order(db, &listed, said, now)?;
+        let order_key = fold(&listed.order_no);
+        let said = total.with(of_rows.remove(&order_key).unwrap_or_default());
+        let refunded = merge.refunded(order_key, &listed.order_no, said);
+        merge.order(db, &listed, refunded, now)?;
     }
     for (order_key, said) in of_rows {
         let known = merge.known_refunds.remove(&order_key).unwrap_or_default();
@@ -95,9 +97,7 @@ struct Remarks {
 }
 
 impl Merge {
-    /// `said` is what the file says was refunded of the order.
-    fn order(&mut self, db: &Connection, listed: &Listed, said: ShopRefunds, now: Millis) -> Result<()> {
-        let refunded = self.refunded(&listed.order_no, said);
+    fn order(&mut self, db: &Connection, listed: &Listed, refunded: Decimal, now: Millis) -> Result<()> {
         let mut stored = orders::find(db, &listed.order_no)?;
         let mut order = laid_over(listed, stored.as_ref(), refunded, now);
         if stored.take_if(|stored| stored.sample && *stored != order).is_some() {
@@ -126,9 +126,9 @@ impl Merge {
         Ok(())
     }
 
-    /// What the file and the earlier imports say together.
-    fn refunded(&mut self, order_no: &str, said: ShopRefunds) -> Decimal {
-        let (order_key, said_total) = (fold(order_no), said.total);
+    /// What was refunded of an order, by what the file `said` and by the earlier imports.
+    fn refunded(&mut self, order_key: String, order_no: &str, said: ShopRefunds) -> Decimal {
+        let said_total = said.total;
         let known = self.known_refunds.remove(&order_key).unwrap_or_default();
         let refunds = if self.replaces_refunds { said } else { known.clone().with(said) };
         let total = refunds.total;

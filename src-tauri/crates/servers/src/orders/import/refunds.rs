@@ -10,15 +10,15 @@ use super::fields::Field;
 use super::lines::Line;
 use super::options::Options;
 use super::repeats::Repeats;
-use super::report::Report;
+use super::report::{Problem, Report};
 use super::table::Row;
 use super::{amounts, statuses};
 use crate::orders::order::fold;
 
 const REFUND_STEMS: [&str; 8] = ["refund", "erstatt", "rückzahl", "rembours", "reembols", "退款", "返金", "退还"];
 /// In a row's type: money that leaves the account, but not for the customer.
-const OTHER_OUTGOINGS: &str =
-    "fee fees commission withdrawal payout transfer conversion hold gebühr abbuchung frais comisión 手续费 提现";
+const OTHER_OUTGOINGS: &str = "fee fees commission label postage withdrawal payout transfer conversion hold gebühr \
+                               abbuchung frais comisión 手续费 提现";
 /// In a refund row's status, as [`statuses::key`] spells them.
 const NOT_MADE: [&str; 6] = ["failed", "denied", "declined", "cancelled", "canceled", "voided"];
 
@@ -41,7 +41,7 @@ impl Direction {
         // "Payment Refund" is one. "Refund Reversal" and "Non-refundable" are not.
         let says_refund = words().next_back().is_some_and(|last| is_mentioned(last) && !last.ends_with("able"));
         let mut factors = [Field::Amount, Field::Quantity].into_iter().filter_map(|field| layout.cell(row, field));
-        let is_negative = factors.any(|cell| amounts::Written::new(cell).is_negative());
+        let is_negative = factors.any(|cell| amounts::is_negative(cell));
         if !is_negative && !says_refund {
             return Self::Sale;
         }
@@ -97,7 +97,7 @@ pub(super) fn separate(
                 let (currency, at) = (line.currency, line.created_at);
                 rows.push(RefundRow { row: row.number, order_nos, amount: amount.abs(), currency, at });
             }
-            None => report.problem(super::Problem::at(row.number, "The refund has no amount.")),
+            None => report.problem(Problem::at(row.number, "The refund has no amount.")),
         }
     }
     (sales, rows)

@@ -109,6 +109,10 @@ fn complete(line: Line, first_row: usize, layout: &Layout, options: &Options) ->
     if amount.is_none() && status != Status::Closed {
         return Err(lacks("amount").into());
     }
+    if let Some(sum) = amount.filter(|sum| *sum < Decimal::ZERO) {
+        let message = format!("The rows of order {} add up to {sum}, which is less than nothing.", quote(&order_no));
+        return Err(Problem::at(layout.body[index].number, message).into());
+    }
     if created_at.is_none() && layout.has(Field::CreatedAt) {
         return Err(lacks("date").into());
     }

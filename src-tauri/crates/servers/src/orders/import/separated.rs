@@ -50,6 +50,7 @@ fn has_only_plain_quotes(text: &str, separator: u8, width: usize) -> bool {
         records(&ended, separator, true).last().is_some_and(|last| last.swallows_end())
     };
     text.contains('"')
+        && !text.starts_with('"')
         && text.lines().filter(|line| line.contains('"')).all(is_whole)
         && (widths(true).ne(widths(false)) || ends_in_open_quote())
 }

@@ -61,7 +61,7 @@ fn known(key: &str) -> Option<Status> {
 /// The word by which the row says that part of its order was refunded.
 pub(super) fn partly_refunded<'a>(row: &'a Row, layout: &Layout) -> Option<&'a str> {
     let words = [Field::Status, Field::Payment].map(|field| layout.text(row, field));
-    words.into_iter().find(|word| PARTLY_REFUNDED.contains(&key(word).as_str()))
+    words.into_iter().filter(|word| !word.is_empty()).find(|word| PARTLY_REFUNDED.contains(&key(word).as_str()))
 }
 
 /// For an order that is `word`, partly refunded, with nothing to say by how much.

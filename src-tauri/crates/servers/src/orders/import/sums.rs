@@ -7,7 +7,7 @@ use rust_decimal::Decimal;
 use super::amounts::{Mark, Written};
 use super::columns::Layout;
 use super::convention::{Readings, settle};
-use super::fields::Field;
+use super::fields::{Field, LEFT_AFTER_REFUNDS, key};
 use super::lines::Line;
 use super::options::Options;
 use super::report::{Problem, Report, quote};
@@ -36,12 +36,17 @@ pub(super) fn read(lines: &mut [Line], layout: &Layout, options: &Options, repor
         || is_in_cents && refunded.iter().flatten().all(|amount| amount.scale() == 0);
     // As in "Order Total Amount (- Refund)".
     let is_net = refunds::is_mentioned(&header(Field::Amount));
+    let gives_what_is_left = key(&header(Field::Refunded)) == LEFT_AFTER_REFUNDS;
     let in_units = |amount: Decimal, is_in_cents: bool| if is_in_cents { amount * CENT } else { amount };
     for (index, (line, amount)) in lines.iter_mut().zip(amounts).enumerate() {
         line.refunded = refunded.get(index).copied().flatten().map(|sum| in_units(sum.abs(), are_refunds_in_cents));
         let taken_off = line.refunded.filter(|_| is_net && !line.is_refund).unwrap_or_default();
         let amount = amount.and_then(|price| times_quantity(price, &layout.body[line.index], layout, report));
         line.amount = amount.map(|amount| in_units(amount, is_in_cents).saturating_add(taken_off));
+        if gives_what_is_left {
+            let left = line.refunded.filter(|left| !left.is_zero());
+            line.refunded = line.amount.zip(left).map(|(amount, left)| amount.saturating_sub(left).max(Decimal::ZERO));
+        }
     }
     report
         .notes

@@ -49,6 +49,12 @@ impl Row {
     pub fn filled(&self) -> impl Iterator<Item = &str> {
         self.cells.iter().map(|cell| cell.text.as_str()).filter(|text| !text.is_empty())
     }
+
+    /// The cells after such a one belong to a later order.
+    fn holds_other_rows(&self) -> bool {
+        let fewest_tabs = (self.cells.len() * 3 / 4).max(4);
+        self.filled().any(|text| text.contains('\n') && text.matches('\t').count() >= fewest_tabs)
+    }
 }
 
 /// The rows that are not blank.
@@ -57,6 +63,11 @@ pub(super) fn read(bytes: &[u8], options: &Options) -> Read<Vec<Row>> {
     let mut rows =
         if is_workbook { workbook::read(bytes, options)? } else { separated::read(&decode(bytes, options)?, options)? };
     rows.retain(|row| row.filled().next().is_some());
+    if let Some(row) = rows.iter().find(|row| row.holds_other_rows()) {
+        let message = "One of its cells holds whole rows, which a spreadsheet joined at a quotation mark. Import the \
+                       shop's own file, without saving it from a spreadsheet first.";
+        return Err(Problem::at(row.number, message).into());
+    }
     if rows.is_empty() { Err(Problem::new("The file is empty.").into()) } else { Ok(rows) }
 }
 

@@ -142,6 +142,10 @@ fn a_fault_names_its_row_and_cause() {
         ),
         ("A1,\"Bo,12\" PAID,1.00,2026-10-27", "row 2: A quotation mark opens here and takes"),
         ("A1,Bo,PAID,1.30E+03,2026-10-27", "row 2: \"1.30E+03\" does not show its cents"),
+        (
+            "A1,\"Bo\tPAID\t1.00\t2026-10-27\nA2\tAl\t12\",PAID,9.00,2026-10-27",
+            "row 2: One of its cells holds whole rows",
+        ),
         ("", "row 0: The file has no orders"),
     ];
     for (rows, fault) in cases {
@@ -203,6 +207,7 @@ fn a_negative_row_is_a_refund_unless_it_is_summed_as_a_discount() {
     assert_eq!(outcome(file("2026-10-27"), &[]), refunded);
     assert_eq!(outcome(file("2026-10-29"), &sum), refunded);
     assert_eq!(outcome(file("2026-10-27"), &sum), "A1|Bo|PAID|37.50|2026-10-27T00:00:00Z");
+    assert!(outcome(file("2026-10-27").replace("50.00", "5.00"), &sum).contains("add up to -7.50"));
 }
 
 #[test]
