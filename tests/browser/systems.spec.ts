@@ -2,7 +2,7 @@
 import { mergeTests } from '@playwright/test';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { filesServer, LOOK, moodyServer, TOUCH } from '../support/hosted.ts';
+import { LOOK, moodyServer, TOUCH } from '../support/hosted.ts';
 import { SHOP_KEY, test as withShop } from '../support/shop.ts';
 import { expect, expectAccessible, test as withWindow } from '../support/window.ts';
 
@@ -118,7 +118,7 @@ test('Cursor is warned of too many tools, narrowed, and has its own server moved
   salver,
   connect,
 }) => {
-  const [file, { command, args }] = [join(salver.userHome, '.cursor', 'mcp.json'), filesServer(salver)];
+  const [file, { command, args }] = [join(salver.userHome, '.cursor', 'mcp.json'), moodyServer(salver)];
   const original = `{\n  // Mine\n  "mcpServers": ${JSON.stringify({ files: { command, args } })}\n}`;
   mkdirSync(join(salver.userHome, '.cursor'));
   writeFileSync(file, original);
@@ -151,7 +151,7 @@ test('Cursor is warned of too many tools, narrowed, and has its own server moved
   await dialog.getByRole('button', { name: 'Run and move' }).click();
   await expect(app).toContainText('Moved behind Salver: files');
   const tools = await (await connect({ client: { name: 'cursor', token: '' } })).toolNames();
-  expect(['files_write_file', 'get_order', 'create_refund_ticket'].map((name) => tools.includes(name))).toEqual([
+  expect(['files_t0', 'get_order', 'create_refund_ticket'].map((name) => tools.includes(name))).toEqual([
     true,
     true,
     false,

@@ -701,7 +701,7 @@ notes: Array<string>,
  */
 kind: HostedKind | null, launch: string | null, settings: HostedSettings | null, };
 
-export type HostedSettings = { title?: string | null, command?: string | null, args?: Array<string> | null, cwd?: string | null, env?: { [key in string]: Supplied } | null, url?: string | null, openapi?: string | null, base_url?: string | null, 
+export type HostedSettings = { title?: string | null, command?: string | null, args?: Array<Supplied> | null, cwd?: string | null, env?: { [key in string]: Supplied } | null, url?: string | null, openapi?: string | null, base_url?: string | null, 
 /**
  * By operationId, or as `GET /path`. Without it, all.
  */
@@ -1386,7 +1386,7 @@ export type StoredSecret = {
  */
 id: string, store: SecretStore, setAt: number, };
 
-export type Supplied = string | { secret?: string, env?: string, file?: string, prefix?: string };
+export type Supplied = string | { secret?: string, env?: string, file?: string, typed?: string, prefix?: string };
 
 export type Switch = { on: boolean, };
 

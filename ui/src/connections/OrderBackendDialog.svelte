@@ -19,10 +19,8 @@
   const typed = $state<Record<string, string>>({});
 
   async function connect() {
-    for (const [name, value] of Object.entries(typed).filter(([, value]) => value)) {
-      await api.put(`/secrets/${encodeURIComponent(name)}`, { value });
-    }
-    onconnected(await api.put<string>('/order-backend', { text }));
+    const keys = Object.fromEntries(Object.entries(typed).filter(([, value]) => value));
+    onconnected(await api.put<string>('/order-backend', { text, keys }));
   }
 </script>
 

@@ -93,6 +93,11 @@ impl Home {
         self.root.join("backups")
     }
 
+    /// Holds a folder for each server that was moved here, to run in.
+    pub fn server_folders(&self) -> PathBuf {
+        self.root.join("servers")
+    }
+
     /// The copy of `salver` that AI apps launch.
     pub fn programs(&self) -> PathBuf {
         self.root.join("bin")
@@ -109,6 +114,7 @@ impl Home {
             self.exports(),
             self.programs(),
             self.backups(),
+            self.server_folders(),
         ]
     }
 }

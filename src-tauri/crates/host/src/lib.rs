@@ -110,6 +110,7 @@ impl Host {
         let trimming = salver_servers::remote::captures::trim_hourly(app.services().clone());
         tokio::spawn(app.closing.clone().run_until_cancelled_owned(trimming));
         tokio::spawn(apps::refresh_program(app.services().home.clone()));
+        tokio::spawn(apps::moves::confine(app.clone()));
         tracing::info!("serving {} at {}", app.services().home.root().display(), app.url());
         Ok(Self { app, lock })
     }

@@ -38,6 +38,11 @@
   const field = $derived(KINDS.find(({ kind }) => kind === draft.kind));
   const isLast = $derived(reviewing || draft.kind === 'url');
 
+  function back() {
+    draft.leaveReview();
+    reviewing = false;
+  }
+
   async function submit(event: SubmitEvent) {
     event.preventDefault();
     if (!reviewing && !(await task.run(() => draft.check()))) return;
@@ -100,7 +105,7 @@
     {#if task.error}<Notice tone="danger"><Text text={task.error} /></Notice>{/if}
   </form>
   {#snippet actions()}
-    <Button onclick={() => (reviewing ? (reviewing = false) : onclose())}>{reviewing ? 'Back' : 'Cancel'}</Button>
+    <Button onclick={reviewing ? back : onclose}>{reviewing ? 'Back' : 'Cancel'}</Button>
     <Button type="submit" {form} variant="primary" busy={task.busy}>
       {#if !isLast}Next{:else if draft.kind === 'command'}Run it{:else}Save{/if}
     </Button>

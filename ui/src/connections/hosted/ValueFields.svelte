@@ -23,7 +23,8 @@
       <input
         class="control"
         aria-label="Value of {label}"
-        placeholder={value.kept ? 'Unchanged' : 'Value'}
+        placeholder={!value.kept ? 'Value' : value.secret ? 'Unchanged' : 'Type it again'}
+        required={!!value.kept && !value.secret}
         type={value.secret ? 'password' : 'text'}
         autocomplete="off"
         bind:value={value.text}

@@ -27,6 +27,20 @@ function quoted(word: string): string {
   return /^[^\s"']+$/.test(word) ? word : `"${word.replaceAll('"', `"'"'"`)}"`;
 }
 
+/** An argument that is a secret stands in the command as `[secret:NAME]`. */
+function shown(argument: Supplied): string {
+  if (typeof argument === 'string') return argument;
+  return `${argument.prefix ?? ''}[secret:${argument.secret ?? argument.env ?? argument.file}]`;
+}
+
+function supplied({ text, secret, prefix, kept }: Value): Supplied {
+  if (!secret) return `${prefix ?? ''}${text}`;
+  if (!text && kept) return kept;
+  return { typed: text, prefix: prefix && !text.startsWith(prefix) ? prefix : undefined };
+}
+
+const originOf = (address: string) => (URL.canParse(address) ? new URL(address).origin : undefined);
+
 export class Draft {
   id = $state('');
   kind = $state<HostedKind>('command');
@@ -38,13 +52,20 @@ export class Draft {
   operations = $state<string[]>([]);
   readonly isNew: boolean;
   readonly #held: HostedSettings;
+  /** The document that the address and the ticks are from. */
+  #document: string | undefined;
+  /** The keys that had been typed for that document's API when the owner went back. */
+  #keysForDocument: string[] = [];
 
   constructor(server?: HostedServer) {
     const held = (this.#held = server?.settings ?? {});
     this.isNew = !server;
+    this.#document = held.openapi ?? undefined;
     [this.id, this.kind, this.baseUrl] = [server?.id ?? '', server?.kind ?? 'command', held.base_url ?? ''];
     this.target =
-      held.url ?? held.openapi ?? (held.command ? [held.command, ...(held.args ?? [])].map(quoted).join(' ') : '');
+      held.url ??
+      held.openapi ??
+      (held.command ? [held.command, ...(held.args ?? [])].map(shown).map(quoted).join(' ') : '');
     this.values = (['env', 'headers', 'query'] as const).flatMap((place) =>
       Object.entries(held[place] ?? {}).map(([name, it]): Value => {
         const common = { name, inQuery: place === 'query' };
@@ -59,17 +80,31 @@ export class Draft {
     return `/hosted/${encodeURIComponent(this.id.trim())}`;
   }
 
-  /** Launches nothing. For an API, it reads the document. */
+  leaveReview(): void {
+    this.#keysForDocument = this.values.filter(({ secret }) => secret).map(({ text }) => text);
+  }
+
+  /** Launches and stores nothing. For an API, it reads the document. */
   async check(): Promise<void> {
     if (this.isNew) await api.get(`${this.#path}/free`);
     if (this.kind !== 'openapi') return;
-    const outline = await api.post<ApiOutline>('/openapi-outline', await this.#settings());
-    const usable = outline.operations.filter(({ obstacle }) => !obstacle);
-    const named = this.#held.operations;
-    const isTicked = (id: string, route: string) =>
-      named ? named.includes(id) || named.includes(route) : !this.isNew || usable.length <= FEW_OPERATIONS;
-    this.operations = usable.filter(({ id, route }) => isTicked(id, route)).map(({ id }) => id);
-    this.baseUrl ||= outline.baseUrl ?? '';
+    const document = this.target.trim();
+    const isOther = document !== this.#document;
+    const settings = isOther ? this.#leaveApi(document) : this.#settings(this.values);
+    const outline = await api.post<ApiOutline>('/openapi-outline', settings);
+    if (isOther || !this.outline) {
+      const usable = outline.operations.filter(({ obstacle }) => !obstacle);
+      // What was left out stays out, so another document never ticks more than the owner chose.
+      const wasNarrowed = this.outline?.operations.some(
+        ({ id, obstacle }) => !obstacle && !this.operations.includes(id),
+      );
+      const named = wasNarrowed ? this.operations : this.#held.operations;
+      const isTicked = (id: string, route: string) =>
+        named ? named.includes(id) || named.includes(route) : !this.isNew || usable.length <= FEW_OPERATIONS;
+      this.operations = usable.filter(({ id, route }) => isTicked(id, route)).map(({ id }) => id);
+    }
+    if (isOther || !this.baseUrl) this.baseUrl = outline.baseUrl ?? '';
+    this.#document = document;
     const { credential } = outline;
     if (credential && !this.values.some(({ name }) => name.toLowerCase() === credential.name.toLowerCase())) {
       this.values.push({
@@ -85,31 +120,33 @@ export class Draft {
 
   async save(): Promise<HostedServer> {
     if (this.kind === 'openapi' && !this.operations.length) throw new Error('Tick at least one operation.');
-    return (this.isNew ? api.post : api.put)<HostedServer>(this.#path, await this.#settings());
+    return (this.isNew ? api.post : api.put)<HostedServer>(this.#path, this.#settings(this.values));
   }
 
-  async #settings(): Promise<HostedSettings> {
+  /** Forgets what was typed for the last document's API, and returns the settings to read another document with. */
+  #leaveApi(document: string): HostedSettings {
+    for (const value of this.values) if (value.secret && this.#keysForDocument.includes(value.text)) value.text = '';
+    this.#keysForDocument = [];
+    const keyHolder = originOf(this.#held.base_url ?? this.#held.openapi ?? '');
+    const values = this.values.filter(({ kept, text }) => !kept || text || keyHolder === originOf(document));
+    return { ...this.#settings(values), base_url: null };
+  }
+
+  #settings(values: Value[]): HostedSettings {
     const { title, cwd, ca_file, timeout_seconds } = this.#held;
     const settings: HostedSettings = { title, cwd, ca_file, timeout_seconds };
-    for (const value of this.values.filter(
-      ({ name, text, secret, kept }) => name.trim() && (text || !secret || kept),
-    )) {
+    for (const value of values.filter(({ name, text, secret, kept }) => name.trim() && (text || !secret || kept))) {
       const place: Place = this.kind === 'command' ? 'env' : value.inQuery ? 'query' : 'headers';
-      settings[place] = { ...settings[place], [value.name.trim()]: await this.#supplied(value) };
+      settings[place] = { ...settings[place], [value.name.trim()]: supplied(value) };
     }
     const target = this.target.trim();
     if (this.kind === 'url') return { ...settings, url: target };
     if (this.kind === 'openapi')
       return { ...settings, openapi: target, base_url: this.baseUrl.trim() || null, operations: this.operations };
-    const [command, ...args] = words(target);
+    const [command, ...typed] = words(target);
+    const args = typed.map((word) => this.#held.args?.find((held) => shown(held) === word) ?? word);
+    if (args.some((word) => typeof word === 'string' && word.includes('[secret:')))
+      throw new Error('Leave an argument with [secret:…] as it is, or type the key in its place.');
     return { ...settings, command, args: args.length ? args : null };
-  }
-
-  async #supplied({ name, text, secret, prefix, kept }: Value): Promise<Supplied> {
-    if (!secret) return `${prefix ?? ''}${text}`;
-    if (!text && kept) return kept;
-    const stored = `${this.id.trim()}-${name.trim().replace(/[^\w-]+/g, '_')}`.slice(0, 64);
-    await api.put(`/secrets/${encodeURIComponent(stored)}`, { value: text });
-    return { secret: stored, prefix: prefix && !text.startsWith(prefix) ? prefix : undefined };
   }
 }

@@ -123,7 +123,7 @@ impl Agents {
             return Ok(Ending::skipped(budget));
         }
         let key = match &settings.api_key {
-            Some(reference) => Some(self.services.secrets.read(reference).await?),
+            Some(reference) => Some(self.services.secrets.read_for(reference, &[&settings.base_url]).await?),
             None => None,
         };
         let client = blocking(move || Client::new(&settings.base_url, key)).await?;

@@ -2,11 +2,13 @@
 //!
 //! The home records where each secret is, so a keychain that is away is never mistaken for one that is absent.
 
+mod arguments;
 mod keychain;
+mod saving;
 mod secret;
 mod supplied;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -14,7 +16,9 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 use ts_rs::TS;
 
+pub use self::arguments::keys_in;
 pub use self::keychain::exists as keychain_exists;
+pub use self::saving::{Saving, Typed, stem_of};
 pub use self::secret::{Secret, SecretRef};
 pub use self::supplied::{Redactor, Supplied, Supplies, is_credential};
 use crate::clock::{Clock, Millis};
@@ -53,8 +57,19 @@ struct Choice {
 #[serde(rename_all = "camelCase")]
 struct Record {
     set_at: Millis,
+    /// The owner stored it by its name, so it does not go with an account that uses it.
+    #[serde(default)]
+    is_owners: bool,
+    /// The servers that it was typed for, if it was typed in a form.
+    #[serde(default)]
+    servers: BTreeSet<String>,
     #[serde(flatten)]
     place: Place,
+}
+
+enum Maker {
+    Owner { keychain_seen: bool },
+    Salver { servers: Vec<String> },
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -83,11 +98,13 @@ pub struct Secrets {
     settings: Settings,
     /// Held from reading the records to writing them.
     turn: Arc<Mutex<()>>,
+    /// Held for the whole of a [`Saving`].
+    saves: Arc<Mutex<()>>,
 }
 
 impl Secrets {
     pub fn new(home: &Home, clock: Clock, settings: Settings) -> Self {
-        Self { home: home.clone(), clock, settings, turn: Arc::default() }
+        Self { home: home.clone(), clock, settings, turn: Arc::default(), saves: Arc::default() }
     }
 
     /// Holds the names, and the values of those that are not in the keychain.
@@ -97,8 +114,14 @@ impl Secrets {
 
     /// Reads from where the reference says, and from nowhere else.
     pub async fn read(&self, reference: &SecretRef) -> Result<Secret> {
+        self.read_for(reference, &[]).await
+    }
+
+    /// For sending to `servers`, which are addresses or hosts. What was typed for another server is refused, however the
+    /// settings came to point there.
+    pub async fn read_for(&self, reference: &SecretRef, servers: &[&str]) -> Result<Secret> {
         let secret = match reference {
-            SecretRef::Stored(name) => self.read_stored(name).await?,
+            SecretRef::Stored(name) => self.read_stored(name, servers).await?,
             SecretRef::Env(variable) => std::env::var(variable).map(Secret::from).map_err(|_| {
                 not_set_up(format!(
                     "The variable {variable} was not set when Salver started. Set it and restart Salver."
@@ -143,9 +166,25 @@ impl Secrets {
 
     /// Adds or replaces a secret. `keychain_seen` is as for [`Self::store`].
     pub async fn set(&self, name: &str, secret: Secret, keychain_seen: bool) -> Result<StoredSecret> {
+        self.put(name, secret, Maker::Owner { keychain_seen }).await
+    }
+
+    /// Adds or replaces a token that Salver was given for `servers`.
+    pub async fn keep(&self, name: &str, token: Secret, servers: &[&str]) -> Result<()> {
+        let servers = servers.iter().map(|server| (*server).to_owned()).collect();
+        self.put(name, token, Maker::Salver { servers }).await.map(drop)
+    }
+
+    async fn put(&self, name: &str, secret: Secret, maker: Maker) -> Result<StoredSecret> {
         validate(name, &secret)?;
         let _turn = self.turn.lock().await;
         let mut records = self.load().await?;
+        let (keychain_seen, is_owners, servers) = match maker {
+            Maker::Owner { keychain_seen } => {
+                (keychain_seen, records.get(name).is_none_or(|old| old.is_owners), BTreeSet::new())
+            }
+            Maker::Salver { servers } => (false, false, servers.iter().map(|it| server_of(it)).collect()),
+        };
         let place = match self.store(keychain_seen).await? {
             SecretStore::File => Place::File { value: secret.expose().to_owned() },
             SecretStore::Keychain => {
@@ -154,7 +193,7 @@ impl Secrets {
                 Place::Keychain { account }
             }
         };
-        let record = Record { set_at: self.clock.millis(), place };
+        let record = Record { set_at: self.clock.millis(), is_owners, servers, place };
         let shown = record.shown_as(name);
         records.insert(name.to_owned(), record);
         self.save(records).await.map(|()| shown)
@@ -172,20 +211,30 @@ impl Secrets {
         self.save(records).await.map(|()| record.shown_as(name))
     }
 
-    /// Removes those that are stored, and that no setting points to.
-    pub async fn remove_unused(&self, names: impl IntoIterator<Item = String>) -> Result<()> {
-        let (stored, references) = (self.load().await?, self.references());
-        for name in names.into_iter().filter(|name| stored.contains_key(name)).collect::<Vec<_>>() {
-            if !references.iter().any(|(_, reference)| *reference == SecretRef::Stored(name.clone())) {
+    /// Removes those that no setting points to, unless the owner stored them by name.
+    async fn remove_unused(&self, names: Vec<String>) -> Result<()> {
+        let (mut stored, references) = (self.load().await?, self.references());
+        for name in names {
+            let is_used = references.iter().any(|(_, reference)| reference.stored_name() == Some(name.as_str()));
+            if !is_used && stored.remove(&name).is_some_and(|record| !record.is_owners) {
                 self.remove(&name).await?;
             }
         }
         Ok(())
     }
 
-    async fn read_stored(&self, name: &str) -> Result<Secret> {
+    async fn read_stored(&self, name: &str, servers: &[&str]) -> Result<Secret> {
         let missing = |cause: String| not_set_up(format!("{cause} `salver secret set {name}` stores it."));
-        match take(&mut self.load().await?, name).map_err(missing)?.place {
+        let record = take(&mut self.load().await?, name).map_err(missing)?;
+        let stranger = servers.iter().map(|server| server_of(server)).find(|server| !record.servers.contains(server));
+        if let Some(stranger) = stranger.filter(|_| !record.servers.is_empty()) {
+            return Err(not_set_up(format!(
+                "The password or key was typed for {}, so it is not sent to {stranger}. Type it again under \
+                 Connections, or with `salver secret set {name}`.",
+                Vec::from_iter(record.servers).join(" and ")
+            )));
+        }
+        match record.place {
             Place::File { value } => Ok(value.into()),
             Place::Keychain { account } => {
                 keychain::get(account).await?.ok_or_else(|| missing(format!("The keychain no longer holds {name}.")))
@@ -216,6 +265,14 @@ impl Secrets {
         let file = self.file();
         files::blocking(move || files::write_private(&file, &serde_json::to_vec_pretty(&records)?)).await
     }
+}
+
+/// A host, or an address without its path.
+fn server_of(address: &str) -> String {
+    let address = address.trim();
+    let host_start = address.find("://").map_or(0, |at| at + "://".len());
+    let end = address[host_start..].find(['/', '?', '#']).map_or(address.len(), |at| host_start + at);
+    address[..end].to_lowercase()
 }
 
 fn take(records: &mut Records, name: &str) -> Result<Record, String> {

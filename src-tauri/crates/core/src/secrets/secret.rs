@@ -49,6 +49,11 @@ pub enum SecretRef {
 }
 
 impl SecretRef {
+    /// The name of its secret, if Salver stores that.
+    pub fn stored_name(&self) -> Option<&str> {
+        if let Self::Stored(name) = self { Some(name) } else { None }
+    }
+
     fn parse(value: &Value) -> Option<Self> {
         Self::parse_prefixed(value).filter(|(_, prefix)| prefix.is_none()).map(|(reference, _)| reference)
     }

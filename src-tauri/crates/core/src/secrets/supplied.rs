@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{Secret, SecretRef, Secrets};
+use super::{Secret, SecretRef, Secrets, keys_in};
 use crate::Result;
 
 const MASK: &str = "[secret]";
@@ -20,10 +20,28 @@ pub type Supplies = BTreeMap<String, Supplied>;
 #[derive(Clone, PartialEq)]
 pub enum Supplied {
     Plain(String),
-    Secret { reference: SecretRef, prefix: Option<String> },
+    Secret {
+        reference: SecretRef,
+        prefix: Option<String>,
+    },
+    /// A secret from a form, `{ typed: "…" }`, that is not stored yet. It is never written out.
+    Typed {
+        value: String,
+        prefix: Option<String>,
+    },
 }
 
 impl Supplied {
+    /// With a mask in place of a secret.
+    pub fn shown(&self) -> String {
+        match self {
+            Self::Plain(text) => text.clone(),
+            Self::Secret { prefix, .. } | Self::Typed { prefix, .. } => {
+                [prefix.as_deref().unwrap_or_default(), MASK].concat()
+            }
+        }
+    }
+
     /// The name of its secret, if Salver stores that.
     pub fn stored_name(&self) -> Option<String> {
         match self {
@@ -40,6 +58,10 @@ impl<'de> Deserialize<'de> for Supplied {
         match Value::deserialize(deserializer)? {
             Value::String(text) => Ok(Self::Plain(text)),
             scalar @ (Value::Number(_) | Value::Bool(_)) => Ok(Self::Plain(scalar.to_string())),
+            table if table["typed"].is_string() => {
+                let [value, prefix] = ["typed", "prefix"].map(|key| table[key].as_str().map(str::to_owned));
+                Ok(Self::Typed { value: value.unwrap_or_default(), prefix })
+            }
             table => SecretRef::parse_prefixed(&table)
                 .map(|(reference, prefix)| Self::Secret { reference, prefix })
                 .ok_or_else(|| serde::de::Error::custom(ADVICE)),
@@ -52,6 +74,7 @@ impl Serialize for Supplied {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             Self::Plain(text) => text.serialize(serializer),
+            Self::Typed { .. } => self.shown().serialize(serializer),
             Self::Secret { reference, prefix: None } => reference.serialize(serializer),
             Self::Secret { reference, prefix } => {
                 let mut table = json!(reference);
@@ -73,26 +96,57 @@ pub fn is_credential(name: &str, value: &str) -> bool {
     words.iter().any(is_sign) && !is_about_one || value.contains("Bearer ") || password_in(value).is_some()
 }
 
-fn password_in(address: &str) -> Option<&str> {
+pub(super) fn password_in(address: &str) -> Option<&str> {
     let authority = address.split_once("://")?.1.split('/').next()?;
     Some(authority.rsplit_once('@')?.0.split_once(':')?.1)
 }
 
 impl Secrets {
-    /// The values to hand over. `redactor` learns those that are secret.
-    pub async fn supply(&self, supplies: &Supplies, redactor: &mut Redactor) -> Result<Vec<(String, Secret)>> {
+    /// The values to hand over to `servers`, which are as for [`Self::read_for`]. `redactor` learns those that are secret.
+    pub async fn supply(
+        &self,
+        supplies: &Supplies,
+        servers: &[&str],
+        redactor: &mut Redactor,
+    ) -> Result<Vec<(String, Secret)>> {
         let mut values = Vec::new();
         for (name, supplied) in supplies {
-            let (prefix, value, is_secret) = match supplied {
-                Supplied::Plain(text) => (None, text.clone().into(), is_credential(name, text)),
-                Supplied::Secret { reference, prefix } => (prefix.as_deref(), self.read(reference).await?, true),
-            };
-            if is_secret {
-                redactor.learn(value.expose());
-            }
-            values.push((name.clone(), [prefix.unwrap_or_default(), value.expose()].concat().into()));
+            values.push((name.clone(), self.supply_one(name, supplied, servers, redactor).await?));
         }
         Ok(values)
+    }
+
+    /// Likewise for a program's arguments.
+    pub async fn supply_arguments(&self, arguments: &[Supplied], redactor: &mut Redactor) -> Result<Vec<Secret>> {
+        let mut values: Vec<Secret> = Vec::new();
+        for argument in arguments {
+            let value = self.supply_one("", argument, &[], redactor).await?;
+            for key in keys_in(values.last().map_or("", Secret::expose), value.expose()) {
+                redactor.learn(key);
+            }
+            values.push(value);
+        }
+        Ok(values)
+    }
+
+    async fn supply_one(
+        &self,
+        name: &str,
+        supplied: &Supplied,
+        servers: &[&str],
+        redactor: &mut Redactor,
+    ) -> Result<Secret> {
+        let (prefix, value, is_secret) = match supplied {
+            Supplied::Plain(text) => (None, Secret::from(text.clone()), is_credential(name, text)),
+            Supplied::Secret { reference, prefix } => {
+                (prefix.as_deref(), self.read_for(reference, servers).await?, true)
+            }
+            Supplied::Typed { value, prefix } => (prefix.as_deref(), value.clone().into(), true),
+        };
+        if is_secret {
+            redactor.learn(value.expose());
+        }
+        Ok([prefix.unwrap_or_default(), value.expose()].concat().into())
     }
 }
 
@@ -119,11 +173,6 @@ impl Redactor {
         }
         self.spellings.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
         self.spellings.dedup();
-    }
-
-    /// The password, if this is an address that holds one.
-    pub fn learn_from_address(&mut self, address: &str) {
-        password_in(address).into_iter().for_each(|password| self.learn(password));
     }
 
     pub fn text(&self, text: &str) -> String {
@@ -182,7 +231,7 @@ mod tests {
     #[test]
     fn a_password_that_is_a_word_leaves_names_alone() {
         let mut redactor = Redactor::default();
-        redactor.learn_from_address("postgres://me:postgres@db/shop");
+        redactor.learn("postgres://me:postgres@db/shop");
         let echo = "postgres_query on postgresql at postgres://me:postgres@db";
         assert_eq!(redactor.text(echo), "postgres_query on postgresql at postgres://me:[secret]@db");
     }

@@ -108,6 +108,11 @@ impl Settings {
         self.0.published.read().values.clone()
     }
 
+    /// To whoever reads the settings, a changed secret is a changed setting.
+    pub(crate) fn announce(&self) {
+        self.0.events.emit(Event::Settings);
+    }
+
     /// Why the file is broken, if it is.
     pub fn problem(&self) -> Option<String> {
         self.0.published.read().problem.as_ref().map(Error::to_string)
@@ -181,7 +186,8 @@ impl Settings {
 /// The file, unless it is broken or still changing. No watcher has seen it, so its time says how long it has been still.
 fn read_at_start(home: &Home, last_good: Option<&Values>) -> Option<Values> {
     let (written, modified) = (read(home).ok()?, stored::modified(home));
-    if last_good.is_none_or(|good| good.tables() == written.tables()) {
+    let only_tightens = |good| stricter::tightened(good, &written, &stricter::of_core()).tables() == written.tables();
+    if last_good.is_none_or(only_tightens) {
         return Some(written);
     }
     let age = modified.and_then(|time| time.elapsed().ok()).unwrap_or_default();

@@ -34,7 +34,7 @@ impl Pause {
     }
 
     /// An empty file, which a full disk still has room for.
-    pub(super) fn marker(self, home: &Home) -> PathBuf {
+    pub fn marker(self, home: &Home) -> PathBuf {
         home.data().join(match self {
             Self::Everything => "paused",
             Self::Agents => "paused-agents",

@@ -5,7 +5,6 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use rust_decimal::Decimal;
 use salver_agents::model::{Client, ListedModel, ModelSettings};
-use salver_core::events::Event;
 use salver_core::files::blocking;
 use salver_core::secrets::Secret;
 use salver_core::settings::Edit;
@@ -80,7 +79,7 @@ async fn client(app: &App, form: &ModelForm) -> Result<Client> {
     let base_url = form.base_url.trim().to_owned();
     let kept = stored(app)?.filter(|settings| settings.base_url == base_url).and_then(|settings| settings.api_key);
     let key = match (&form.key, kept) {
-        (None, Some(reference)) => Some(app.services().secrets.read(&reference).await?),
+        (None, Some(reference)) => Some(app.services().secrets.read_for(&reference, &[&base_url]).await?),
         (typed, _) => typed.clone(),
     };
     blocking(move || Client::new(&base_url, key)).await
@@ -96,6 +95,7 @@ async fn save(State(app): State<App>, Json(form): Json<ModelForm>) -> Reply<Mode
     if model.is_empty() {
         return Err(Error::invalid("Name a model, such as claude-sonnet-5-6.").into());
     }
+    let mut saving = app.services().secrets.begin_save().await?;
     client(&app, &form).await?;
     let mut edits = vec![Edit::set(&["model", "base_url"], base_url), Edit::set(&["model", "default"], model)];
     for (name, dollars) in form.price.iter().flat_map(|price| [("input", price.input), ("output", price.output)]) {
@@ -104,13 +104,12 @@ async fn save(State(app): State<App>, Json(form): Json<ModelForm>) -> Reply<Mode
         edits.push(Edit::set_number(&["model", "prices", model, name], dollars));
     }
     if let Some(key) = form.key.clone() {
-        app.services().secrets.set(SECRET, key, false).await?;
-        edits.push(Edit::set_secret(&["model", "api_key"], SECRET));
+        edits.push(Edit::set_secret(&["model", "api_key"], &saving.typed.add(SECRET, key, &[base_url])));
+        saving.replaces("model", &[SECRET]);
     } else if stored(&app)?.is_some_and(|settings| settings.base_url != base_url) {
         edits.push(Edit::remove(&["model", "api_key"]));
     }
-    app.services().settings.edit(|_| edits).await?;
-    app.services().events.emit(Event::Settings);
+    saving.finish("model", edits).await?;
     show(State(app)).await
 }
 

@@ -1,8 +1,11 @@
 //! The shop's own API as the source of orders.
 
+use std::collections::BTreeMap;
+
 use axum::extract::State;
 use axum::routing::{get, post};
 use axum::{Json, Router};
+use salver_core::secrets::Secret;
 pub use salver_servers::orders::live::setup::Summary;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +16,14 @@ use crate::App;
 pub struct Described {
     /// The whole file.
     pub text: String,
+}
+
+#[derive(Deserialize)]
+struct Form {
+    text: String,
+    /// What was typed for its secrets, by their names.
+    #[serde(default)]
+    keys: BTreeMap<String, Secret>,
 }
 
 pub(super) fn routes() -> Router<App> {
@@ -30,8 +41,8 @@ async fn preview(Json(file): Json<Described>) -> Reply<Summary> {
     Ok(Json(Summary::of(&file.text)?))
 }
 
-async fn set(State(app): State<App>, Json(file): Json<Described>) -> Reply<String> {
-    Ok(Json(app.built_in.orders.use_backend(file.text).await?))
+async fn set(State(app): State<App>, Json(form): Json<Form>) -> Reply<String> {
+    Ok(Json(app.built_in.orders.use_backend(form.text, form.keys).await?))
 }
 
 async fn test(State(app): State<App>) -> Reply<String> {

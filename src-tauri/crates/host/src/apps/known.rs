@@ -23,6 +23,12 @@ pub struct Description {
     pub overwrites: bool,
     /// The most tools that it is reported to handle well.
     pub most_tools: usize,
+    /// Whether it tells its servers which folders are open.
+    pub(super) offers_roots: bool,
+    /// How many units of an entry's timeout make a second.
+    pub(super) timeout_units: f64,
+    /// What a moved server gets if its entry names no timeout, where the app waits longer than Salver would.
+    pub(super) timeout_seconds: Option<f64>,
 }
 
 const USUAL: Description = Description {
@@ -35,6 +41,9 @@ const USUAL: Description = Description {
     project_file: None,
     overwrites: false,
     most_tools: 128,
+    offers_roots: false,
+    timeout_units: 1.0,
+    timeout_seconds: None,
 };
 
 pub const SUPPORTED: &[Description] = &[
@@ -53,6 +62,9 @@ pub const SUPPORTED: &[Description] = &[
         names_transport: true,
         locations: |folders| vec![folders.moved_by("CLAUDE_CONFIG_DIR", "").join(".claude.json")],
         project_file: Some(".mcp.json"),
+        offers_roots: true,
+        timeout_units: 1000.0,
+        timeout_seconds: Some(600.0),
         overwrites: true,
         ..USUAL
     },
@@ -62,6 +74,7 @@ pub const SUPPORTED: &[Description] = &[
         locations: |folders| vec![folders.home.join(".cursor").join("mcp.json")],
         project_file: Some(".cursor/mcp.json"),
         most_tools: 80,
+        offers_roots: true,
         ..USUAL
     },
     Description {
@@ -71,6 +84,8 @@ pub const SUPPORTED: &[Description] = &[
         names_transport: true,
         locations: |folders| vec![folders.config().join("Code").join("User").join("mcp.json")],
         project_file: Some(".vscode/mcp.json"),
+        offers_roots: true,
+        timeout_seconds: Some(600.0),
         ..USUAL
     },
     Description {
@@ -96,12 +111,16 @@ pub const SUPPORTED: &[Description] = &[
         syntax: Syntax::Toml,
         section: "mcp_servers",
         locations: |folders| vec![folders.moved_by("CODEX_HOME", ".codex").join("config.toml")],
+        timeout_seconds: Some(300.0),
         ..USUAL
     },
     Description {
         id: "gemini",
         name: "Gemini CLI",
         locations: |folders| vec![folders.moved_by("GEMINI_CLI_HOME", "").join(".gemini").join("settings.json")],
+        offers_roots: true,
+        timeout_units: 1000.0,
+        timeout_seconds: Some(600.0),
         ..USUAL
     },
 ];

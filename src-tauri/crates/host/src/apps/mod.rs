@@ -9,6 +9,7 @@ mod known;
 pub mod moves;
 mod program;
 mod proof;
+mod reach;
 
 use std::path::PathBuf;
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use futures::future::join_all;
 use salver_core::caller::Grant;
-use salver_core::secrets::SecretRef;
+use salver_core::secrets::Supplied;
 use salver_core::{Error, Result, files, ids};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -14,8 +14,9 @@ use super::config::Config;
 use super::entry::ENTRY_NAME;
 use super::installation::{Installation, Scope};
 use super::known::Description;
-use super::{TURN, foreign};
+use super::{SUPPORTED, TURN, foreign, reach};
 use crate::App;
+use crate::hosted::View;
 use crate::hosted::spec::{LONGEST_ID, Spec, plain_name};
 
 /// One edit of one config.
@@ -52,9 +53,16 @@ pub struct ServersMoved {
     pub notes: Vec<String>,
 }
 
+/// An entry of an app's config, read.
+struct Candidate {
+    name: String,
+    version: String,
+    /// Or why it stays where it is.
+    spec: Result<Spec, String>,
+}
+
 pub async fn candidates(host: &App, app: &'static Description) -> Result<Vec<AppServer>> {
-    let describe = |(id, entry): (String, Value)| {
-        let (spec, version) = (foreign::spec_of(&entry), ids::digest(format!("{id}\n{entry}")));
+    let describe = |Candidate { name: id, version, spec }| {
         let names =
             |spec: &Spec| [&spec.env, &spec.headers].into_iter().flatten().flat_map(|it| it.keys().cloned()).collect();
         let (launch, variables) = spec.as_ref().map(|spec| (spec.launch_line(), names(spec))).unwrap_or_default();
@@ -69,13 +77,13 @@ pub async fn move_in(host: &App, app: &'static Description, versions: &[String])
     let unconnected = |_| Error::conflict(format!("Connect {} first, so that it can reach them in Salver.", app.name));
     host.gate.clients.by_name(app.id).map_err(unconnected)?;
     let mut chosen = entries(host, app).await?;
-    chosen.retain(|(name, entry)| versions.contains(&ids::digest(format!("{name}\n{entry}"))));
+    chosen.retain(|it| versions.contains(&it.version));
     if chosen.len() < versions.len() {
         return Err(Error::conflict("The config has changed since it was shown. Nothing was moved; look again."));
     }
     let mut taken = Vec::new();
-    let named = chosen.iter().map(|(name, entry)| (name, entry, free_id(host, name, &mut taken))).collect::<Vec<_>>();
-    let started = join_all(named.iter().map(|(_, entry, id)| host_one(host, id, entry))).await;
+    let named = chosen.iter().map(|it| (&it.name, &it.spec, free_id(host, &it.name, &mut taken))).collect::<Vec<_>>();
+    let started = join_all(named.iter().map(|(_, spec, id)| host_one(host, app, id, Result::clone(spec)))).await;
     let (mut outcome, mut servers) = (ServersMoved::default(), Vec::new());
     for ((name, _, id), started) in named.into_iter().zip(started) {
         match started {
@@ -111,7 +119,7 @@ pub(super) async fn give_back(host: &App, app: &'static Description) -> Result<S
     let mut outcome = ServersMoved::default();
     for (name, id, entry) in servers {
         let users = host.gate.users_of(&id).into_iter().filter(|user| user != app.name).collect::<Vec<_>>();
-        let is_changed = has_changed(host, &id, &entry).await;
+        let is_changed = has_changed(host, app, &id, &entry).await;
         outcome.notes.extend(is_changed.then(|| {
             format!("{name} is back as it was before the move. Its settings or keys have been changed in Salver since, so that version stays there, as {id}.")
         }));
@@ -131,26 +139,56 @@ pub(super) async fn give_back(host: &App, app: &'static Description) -> Result<S
     Ok(outcome)
 }
 
-async fn has_changed(host: &App, id: &str, entry: &Value) -> bool {
-    let hosted = host.hosted.list().into_iter().find(|view| view.id == id);
-    let (Some(hosted), Ok(mut spec)) = (hosted, foreign::spec_of(entry)) else { return false };
-    for (name, moved) in foreign::take_secrets(id, &mut spec) {
-        let now = host.services().secrets.read(&SecretRef::Stored(name)).await;
-        if now.is_ok_and(|now| now.expose() != moved.expose()) {
-            return true;
+/// A server that an earlier Salver moved with a relative path runs in the user's home, and so may serve all of it. This
+/// gives it the empty folder that a move gives.
+pub async fn confine(host: App) {
+    let is_loose = |spec: &Spec| spec.cwd.is_none() && reach::relative_path(spec).is_some();
+    for View { id, settings, .. } in host.hosted.list() {
+        let Some(spec) = settings.filter(is_loose) else { continue };
+        let (home, wanted) = (host.services().home.clone(), id.clone());
+        let was_moved = files::blocking(move || {
+            let apps = SUPPORTED.iter().filter_map(|app| Installation::find(&home, app, Scope::Connected, None).ok());
+            Ok(apps.flat_map(|app| app.record.moves).flat_map(|it| it.servers).any(|(_, id)| id == wanted))
+        });
+        let cwd = Some(host.services().home.server_folders().join(&id));
+        if was_moved.await == Ok(true)
+            && let Err(error) = host.hosted.save(&id, Spec { cwd, ..spec }, false).await
+        {
+            tracing::warn!("the {id} server still runs in the user's home: {error}");
         }
     }
-    hosted.settings != Some(spec)
 }
 
-async fn entries(host: &App, app: &'static Description) -> Result<Vec<(String, Value)>> {
+async fn has_changed(host: &App, app: &Description, id: &str, entry: &Value) -> bool {
+    let hosted = host.hosted.list().into_iter().find(|view| view.id == id);
+    let (Some(hosted), Ok(mut moved)) = (hosted, foreign::spec_of(app, entry)) else { return false };
+    let Some(mut hosted) = hosted.settings else { return true };
+    for (_, supplied) in hosted.supplies() {
+        if let Supplied::Secret { reference, prefix } = supplied.clone()
+            && let Ok(value) = host.services().secrets.read(&reference).await
+        {
+            *supplied = Supplied::Typed { value: value.expose().to_owned(), prefix };
+        }
+    }
+    hosted.mark_keys();
+    hosted.cwd.take_if(|folder| folder.starts_with(host.services().home.server_folders()));
+    moved.timeout_seconds.take_if(|_| hosted.timeout_seconds.is_none());
+    hosted != moved
+}
+
+async fn entries(host: &App, app: &'static Description) -> Result<Vec<Candidate>> {
     let home = host.services().home.clone();
     let read = move || {
-        let mut all = serde_json::Map::new();
+        let mut all: Vec<Candidate> = Vec::new();
         for config in Installation::find(&home, app, Scope::Connected, None)?.own_configs()? {
-            all.extend(config.servers()?);
+            for (name, entry) in config.servers()?.into_iter().filter(|(name, _)| name != ENTRY_NAME) {
+                let spec =
+                    reach::limit_elsewhere(app, &config, &name).map_or_else(|| foreign::spec_of(app, &entry), Err);
+                all.retain(|other| other.name != name);
+                all.push(Candidate { version: ids::digest(format!("{name}\n{entry}")), name, spec });
+            }
         }
-        Ok(all.into_iter().filter(|(name, _)| name != ENTRY_NAME).collect())
+        Ok(all)
     };
     files::blocking(read).await
 }
@@ -166,14 +204,18 @@ fn free_id(host: &App, name: &str, taken: &mut Vec<String>) -> String {
     id
 }
 
-async fn host_one(host: &App, id: &str, entry: &Value) -> Result<()> {
-    let mut spec = foreign::spec_of(entry).map_err(Error::invalid)?;
-    let (secrets, stored) = (foreign::take_secrets(id, &mut spec), host.services().secrets.list().await?);
-    if let Some((name, _)) = secrets.iter().find(|(name, _)| stored.iter().any(|other| other.id == *name)) {
-        return Err(Error::conflict(format!("Its key would replace the secret {name}. Remove that one first.")));
+async fn host_one(host: &App, app: &Description, id: &str, spec: Result<Spec, String>) -> Result<()> {
+    let mut spec = spec.map_err(Error::invalid)?;
+    // Any argument may be a path, and a server may use its folder unasked. In an empty one, that reaches nothing.
+    if spec.command.is_some() {
+        spec.cwd.get_or_insert_with(|| host.services().home.server_folders().join(id));
     }
-    for (name, secret) in secrets {
-        host.services().secrets.set(&name, secret, false).await?;
+    if app.offers_roots && host.hosted.asks_for_roots(&spec).await? {
+        return Err(Error::conflict(format!(
+            "It keeps to the folders that are open in {}, and behind Salver it would not. To give it fixed folders, \
+             add it under Connections.",
+            app.name
+        )));
     }
     match host.hosted.save(id, spec, true).await?.problem {
         Some(problem) => host.hosted.remove(id).await.and(Err(Error::conflict(problem))),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::Connection;
 use salver_core::db::{lost, open_alone};
 use salver_core::home::Home;
-use salver_core::settings::{self, Edit, Values};
+use salver_core::settings::{self, Edit, Pause};
 use salver_core::{Error, Result, files, restored};
 use serde::Serialize;
 use tempfile::TempDir;
@@ -78,7 +78,7 @@ impl Staged {
                 files::write_private(&folder.path().join(name), &fs::read(entry.path())?)?;
             }
         }
-        let reviewed = review_settings(&folder.path().join("salver.toml"), &home);
+        let reviewed = review_settings(&Home::at(folder.path())?, &home);
         warnings.extend(reviewed.unwrap_or_else(|fault| Some(fault.to_string())));
 
         let replaced = home.backups().join(salver_core::ids::new_id(&now.strftime("replaced-%Y-%m-%d").to_string()));
@@ -123,13 +123,17 @@ fn carry_over(db: &Connection, present: &Path) -> Result<()> {
 }
 
 /// Keeps a pause, and gives a warning where the settings change.
-fn review_settings(staged: &Path, home: &Home) -> Result<Option<String>> {
-    let read = |file: &Path| files::read_optional(file).map(Option::unwrap_or_default);
-    let (mut text, present) = (read(staged)?, read(&home.settings_file()).unwrap_or_default());
-    let in_force = settings::read(home).ok().or_else(|| settings::last_good(home));
-    if !Values::parse(&text)?.paused && in_force.is_some_and(|values| values.paused) {
+fn review_settings(staged: &Home, home: &Home) -> Result<Option<String>> {
+    let read = |home: &Home| files::read_optional(&home.settings_file()).map(Option::unwrap_or_default);
+    let is_paused = settings::read(home).ok().or_else(|| settings::last_good(home)).is_some_and(|it| it.paused);
+    let restored = settings::read(staged);
+    if is_paused && restored.is_err() {
+        files::write_private(&Pause::Everything.marker(staged), b"")?;
+    }
+    let (was_paused, mut text, present) = (restored?.paused, read(staged)?, read(home).unwrap_or_default());
+    if is_paused && !was_paused {
         text = settings::edited(&text, vec![Edit::set(&["paused"], true)])?;
-        files::write_private(staged, text.as_bytes())?;
+        files::write_private(&staged.settings_file(), text.as_bytes())?;
     }
     let warning = "Your settings had changed since the backup, and are now the backup's. Check the policy and the closed \
                    places: the replaced salver.toml is kept.";

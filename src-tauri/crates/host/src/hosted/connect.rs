@@ -7,8 +7,9 @@ use rmcp::model::ProtocolVersion;
 use rmcp::service::{ClientInitializeError, ClientLifecycleMode, RoleClient, serve_client_with_lifecycle_and_ct};
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::transport::{IntoTransport, StreamableHttpClientTransport, TokioChildProcess};
-use salver_core::secrets::Redactor;
+use salver_core::secrets::{Redactor, Secret};
 use salver_core::text::{clip, one_line};
+use salver_core::tool::Progress;
 use salver_core::{Code, Error, Result, Services, files};
 use salver_servers::remote::endpoint::patience;
 use tokio::process::Command;
@@ -24,6 +25,8 @@ use super::spec::Spec;
 const PATIENCE: Duration = Duration::from_secs(60);
 /// However short that is set: a first `npx` has to download the server.
 const STARTING_TIME: Duration = Duration::from_secs(60);
+/// For a server to ask for roots in, once it has listed its tools.
+const ASKING_TIME: Duration = Duration::from_millis(500);
 const LAST_WORDS_TIME: Duration = Duration::from_millis(500);
 
 pub struct Connector<'a> {
@@ -32,6 +35,7 @@ pub struct Connector<'a> {
     pub log: &'a Log,
     pub stop: &'a CancellationToken,
     pub tasks: &'a TaskTracker,
+    pub offers_roots: bool,
 }
 
 impl Connector<'_> {
@@ -47,6 +51,17 @@ impl Connector<'_> {
         }
     }
 
+    pub async fn asks_for_roots(&self) -> Result<bool> {
+        let session = self.connect(true).await?;
+        let _ = session.ask("tools/list", serde_json::json!({}), &Progress::default()).await;
+        let asks = timeout(ASKING_TIME, session.listener.asked_for_roots.cancelled()).await.is_ok();
+        // Some servers hold a port or a lock until they have ended.
+        let ended = session.ended.clone();
+        drop(session);
+        let _ = timeout(super::STOPPING_TIME, ended.cancelled()).await;
+        Ok(asks)
+    }
+
     async fn attempt(&self, shakes_hands: bool) -> Result<Session> {
         let Some(program) = &self.spec.command else {
             let line = self.spec.endpoint().open(self.services).await?;
@@ -57,16 +72,20 @@ impl Connector<'_> {
             return self.open(transport, shakes_hands, line.redactor, None).await;
         };
         let mut redactor = Redactor::default();
-        self.spec.args.iter().flatten().for_each(|argument| redactor.learn_from_address(argument));
-        let variables = self.services.secrets.supply(&self.spec.env.clone().unwrap_or_default(), &mut redactor).await?;
+        let secrets = &self.services.secrets;
+        let arguments = secrets.supply_arguments(self.spec.args.as_deref().unwrap_or_default(), &mut redactor).await?;
+        let variables = secrets.supply(&self.spec.env.clone().unwrap_or_default(), &[], &mut redactor).await?;
         let unlaunched = |cause: std::io::Error| {
             let advice = "Check its folder, and give the program's whole path if it is not on Salver's PATH.";
             Error::new(Code::NotSetUp, format!("The program {program} could not be launched: {cause}. {advice}"))
         };
         let mut command = command(program).map_err(unlaunched)?;
         let folder = self.spec.cwd.as_deref().map(files::expand_tilde).unwrap_or_default();
+        if folder.starts_with(self.services.home.server_folders()) {
+            files::private_dir(&folder)?;
+        }
         crate::child::strip(&mut command)
-            .args(self.spec.args.iter().flatten())
+            .args(arguments.iter().map(Secret::expose))
             .envs(variables.iter().map(|(name, value)| (name, value.expose())))
             .current_dir(dirs::home_dir().unwrap_or_default().join(folder))
             .kill_on_drop(true);
@@ -96,7 +115,7 @@ impl Connector<'_> {
                 ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::LATEST], legacy_version: None }
             }
         };
-        let (listener, stop) = (Listener::default(), self.stop.child_token());
+        let (listener, stop) = (Listener::new(self.offers_roots), self.stop.child_token());
         let running = serve_client_with_lifecycle_and_ct(listener.clone(), transport, mode, stop.clone()).await;
         let running = running.map_err(|cause| match cause {
             _ if cause.is_authorization_required() => Error::new(

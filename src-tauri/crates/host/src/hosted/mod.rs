@@ -3,6 +3,7 @@
 
 mod connect;
 mod content;
+mod keys;
 mod listing;
 mod log;
 mod record;
@@ -26,6 +27,8 @@ use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use self::connect::Connector;
+use self::log::Log;
 pub use self::record::Held;
 use self::record::Record;
 use self::spec::{SECTION, Spec, check_id};
@@ -118,22 +121,33 @@ impl Hosted {
         Ok(())
     }
 
-    /// Writes it into the settings and starts it. A failure to start is in the view.
-    pub async fn save(&self, id: &str, spec: Spec, is_new: bool) -> Result<View> {
+    /// Whether it would ask an app for its open folders, which then take the place of those in its arguments. It is
+    /// started once to find out, and nothing is stored.
+    pub async fn asks_for_roots(&self, spec: &Spec) -> Result<bool> {
+        let (services, spec) = (&self.gate.services, &Spec { timeout_seconds: None, ..spec.clone() });
+        let (log, stop) = (&Log::default(), &self.closing);
+        Connector { services, spec, log, stop, tasks: &self.tasks, offers_roots: true }.asks_for_roots().await
+    }
+
+    /// Writes it into the settings, stores the keys that were typed, and starts it. A failure to start is in the view.
+    pub async fn save(&self, id: &str, mut spec: Spec, is_new: bool) -> Result<View> {
         spec.check()?;
+        let mut saving = self.gate.services.secrets.begin_save().await?;
+        self.follow_settings().await;
+        let old = sections(&saving.settings)?.remove(id).unwrap_or_default();
         if is_new {
             self.ensure_free(id)?;
             self.forget(id).await?;
-        } else {
-            self.get(id)?;
+        } else if let Ok(old) = self.get(id)?.spec() {
+            spec.refuse_carried_keys(old)?;
+            saving.replaced = old.clone().own_secrets(id);
         }
-        let (name, keys) = (id.to_owned(), serde_json::to_value(spec)?);
-        let edits = move |values: &Values| {
-            let old = sections(values).ok().and_then(|mut all| all.remove(&name)).unwrap_or_default();
-            let changed = keys.as_object().into_iter().flatten().filter(|(key, value)| old[key] != **value);
-            changed.map(|(key, value)| Edit::set_json(&[SECTION, &name, key], value)).collect()
-        };
-        self.gate.services.settings.edit(edits).await?;
+        spec.mark_keys_in_arguments();
+        spec.store_keys(id, &mut saving.typed);
+        let keys = serde_json::to_value(spec)?;
+        let changed = keys.as_object().into_iter().flatten().filter(|(key, value)| old[key] != **value);
+        let edits = changed.map(|(key, value)| Edit::set_json(&[SECTION, id, key], value)).collect();
+        saving.finish(SECTION, edits).await?;
         self.follow_settings().await;
         let upstream = self.get(id)?;
         // A key that it is given may have changed under the same name.
@@ -143,7 +157,8 @@ impl Hosted {
 
     /// With its grants, its tools' policies and the secrets that were stored for it.
     pub async fn remove(&self, id: &str) -> Result<()> {
-        let secrets = self.get(id)?.spec().map(Spec::secret_names).unwrap_or_default();
+        let mut saving = self.gate.services.secrets.begin_save().await?;
+        saving.replaced = self.get(id)?.spec().map(|spec| spec.clone().own_secrets(id)).unwrap_or_default();
         let tools = self.gate.catalog.server(id)?.tools.clone();
         let name = id.to_owned();
         let edits = move |values: &Values| {
@@ -152,11 +167,12 @@ impl Hosted {
             edits.extend((off != values.disabled_servers).then(|| Edit::set_list(&["disabled_servers"], &off)));
             edits.into_iter().chain([Edit::remove(&[SECTION, &name])]).collect()
         };
-        self.gate.services.settings.edit(edits).await?;
+        let settings = self.gate.services.settings.clone();
+        saving.finish_with(async move { settings.edit(edits).await }).await?;
         self.follow_settings().await;
-        self.forget(id).await?;
-        let own = secrets.into_iter().filter(|secret| secret.starts_with(&format!("{id}-")));
-        self.gate.services.secrets.remove_unused(own.collect::<Vec<_>>()).await
+        // Whatever it has written there stays.
+        let _ = tokio::fs::remove_dir(self.gate.services.home.server_folders().join(id)).await;
+        self.forget(id).await
     }
 
     async fn forget(&self, id: &str) -> Result<()> {

@@ -11,7 +11,8 @@ use rmcp::model::{
     ProgressNotificationParam, ProgressToken, ProtocolVersion, RequestId, SubscriptionFilter,
 };
 use rmcp::service::{
-    ClientCacheConfig, NotificationContext, Peer, PeerRequestOptions, RoleClient, RunningService, ServiceError,
+    ClientCacheConfig, NotificationContext, Peer, PeerRequestOptions, RequestContext, RoleClient, RunningService,
+    ServiceError,
 };
 use rmcp::transport::streamable_http_client::StreamableHttpError;
 use salver_core::secrets::Redactor;
@@ -56,12 +57,30 @@ pub enum Failure {
 pub struct Listener {
     /// One of its lists has changed.
     pub changed: Arc<Notify>,
+    pub asked_for_roots: CancellationToken,
+    /// Only to learn whether the server would ask. The list is empty.
+    offers_roots: bool,
     calls: Arc<Mutex<HashMap<ProgressToken, (Progress, Redactor)>>>,
 }
 
+impl Listener {
+    pub fn new(offers_roots: bool) -> Self {
+        Self { offers_roots, ..Self::default() }
+    }
+}
+
+// The protocol is giving up roots, but today's apps and servers use them.
+#[allow(deprecated)]
 impl ClientHandler for Listener {
+    async fn list_roots(&self, _: RequestContext<RoleClient>) -> Result<rmcp::model::ListRootsResult, rmcp::ErrorData> {
+        self.asked_for_roots.cancel();
+        Ok(Default::default())
+    }
+
     fn get_info(&self) -> ClientConfig {
-        ClientConfig::new(ClientCapabilities::default(), Implementation::new("salver", env!("CARGO_PKG_VERSION")))
+        let mut capabilities = ClientCapabilities::default();
+        capabilities.roots = self.offers_roots.then(Default::default);
+        ClientConfig::new(capabilities, Implementation::new("salver", env!("CARGO_PKG_VERSION")))
             .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use salver_core::secrets::{Supplied, Supplies};
+use salver_core::secrets::{SecretRef, Supplied, Supplies, stem_of};
 use salver_core::{Code, Error, Result, ids};
 use salver_servers::remote::endpoint::Endpoint;
 use serde::{Deserialize, Serialize};
@@ -18,7 +18,8 @@ pub const LONGEST_ID: usize = 24;
 pub struct Spec {
     pub title: Option<String>,
     pub command: Option<String>,
-    pub args: Option<Vec<String>>,
+    #[ts(as = "Option<Vec<SuppliedShape>>")]
+    pub args: Option<Vec<Supplied>>,
     pub cwd: Option<PathBuf>,
     #[ts(as = "Option<std::collections::BTreeMap<String, SuppliedShape>>")]
     pub env: Option<Supplies>,
@@ -36,7 +37,10 @@ pub struct Spec {
 }
 
 #[derive(TS)]
-#[ts(rename = "Supplied", type = "string | { secret?: string, env?: string, file?: string, prefix?: string }")]
+#[ts(
+    rename = "Supplied",
+    type = "string | { secret?: string, env?: string, file?: string, typed?: string, prefix?: string }"
+)]
 struct SuppliedShape;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -51,7 +55,10 @@ pub enum Kind {
 impl Spec {
     pub fn read(id: &str, table: &Value) -> Result<Self> {
         let wrong = |cause: String| Error::new(Code::NotSetUp, format!("salver.toml, [{SECTION}.{id}]: {cause}"));
-        let spec = Self::deserialize(table).map_err(|cause| wrong(format!("{cause}.")))?;
+        let mut spec = Self::deserialize(table).map_err(|cause| wrong(format!("{cause}.")))?;
+        if let Some((name, _)) = spec.supplies().find(|(_, value)| matches!(value, Supplied::Typed { .. })) {
+            return Err(wrong(format!("{name} is text, or {{ secret = \"NAME\" }}.")));
+        }
         spec.check().map_err(|error| wrong(error.message)).map(|()| spec)
     }
 
@@ -92,9 +99,15 @@ impl Spec {
         }
     }
 
-    /// Of what it is, and what the owner took from it.
+    /// Of what it is, and what the owner took from it. A key that is typed anew does not change it.
     pub fn version(&self) -> String {
-        let Self { command, args, cwd, env, url, openapi, base_url, operations, .. } = self;
+        let mut spec = self.clone();
+        for (_, value) in spec.supplies() {
+            if let Supplied::Secret { reference: SecretRef::Stored(name), .. } = value {
+                *name = stem_of(name).to_owned();
+            }
+        }
+        let Self { command, args, cwd, env, url, openapi, base_url, operations, .. } = spec;
         ids::digest(serde_json::json!([command, args, cwd, env, url, openapi, base_url, operations]).to_string())
     }
 
@@ -102,18 +115,9 @@ impl Spec {
     pub fn launch_line(&self) -> String {
         let is_plain =
             |word: &str| !word.is_empty() && !word.contains(|c: char| c.is_whitespace() || "\"'".contains(c));
-        let quoted = |word: &String| if is_plain(word) { word.clone() } else { Value::from(word.as_str()).to_string() };
-        let words = [&self.command, &self.url, &self.openapi].into_iter().flatten().chain(self.args.iter().flatten());
-        words.map(quoted).collect::<Vec<_>>().join(" ")
-    }
-
-    pub fn secret_names(&self) -> Vec<String> {
-        [&self.env, &self.headers, &self.query]
-            .into_iter()
-            .flatten()
-            .flat_map(Supplies::values)
-            .filter_map(Supplied::stored_name)
-            .collect()
+        let quoted = |word: String| if is_plain(&word) { word } else { Value::from(word).to_string() };
+        let words = [&self.command, &self.url, &self.openapi].into_iter().flatten().cloned();
+        words.chain(self.args.iter().flatten().map(Supplied::shown)).map(quoted).collect::<Vec<_>>().join(" ")
     }
 }
 

@@ -257,7 +257,8 @@ impl Upstream {
         }
         let Self { services, log, stop, tasks, .. } = &**self;
         let shakes_hands = self.record.lock().offer.shakes_hands;
-        let session = Arc::new(Connector { services, spec, log, stop, tasks }.connect(shakes_hands).await?);
+        let session =
+            Arc::new(Connector { services, spec, log, stop, tasks, offers_roots: false }.connect(shakes_hands).await?);
         let offer = survey::of_session(&session).await.map_err(|failure| self.explain(failure, false))?;
         self.learn(offer).await?;
         tokio::spawn(self.clone().watch(session.ended.clone(), session.listener.changed.clone()));

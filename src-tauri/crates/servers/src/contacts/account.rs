@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use reqwest::Url;
-use salver_core::events::Event;
 use salver_core::secrets::{Secret, SecretRef};
 use salver_core::settings::{Edit, Values};
 use salver_core::{Code, Error, Result};
@@ -78,7 +77,7 @@ impl Contacts {
     }
 
     pub async fn test(&self, form: Form) -> Result<Vec<Finding>> {
-        let account = self.draft(&form)?;
+        let account = form.draft(&self.services.settings.current())?;
         let look = async {
             let books = discover::books(&Dav::open(&self.services, &account, form.password).await?).await?;
             let names: Vec<_> = books.iter().map(|book| book.name.as_str()).collect();
@@ -88,11 +87,12 @@ impl Contacts {
     }
 
     pub async fn save(&self, form: Form) -> Result<()> {
-        let mut account = self.draft(&form)?;
+        let mut saving = self.services.secrets.begin_save().await?;
+        let mut account = form.draft(&saving.settings)?;
         if let Some(password) = form.password {
-            self.services.secrets.set(SECRET, password, false).await?;
-            account.password = Some(SecretRef::Stored(SECRET.into()));
+            account.password = Some(SecretRef::Stored(saving.typed.add(SECRET, password, &[account.url()?.as_str()])));
         }
+        saving.replaces(ID, &[SECRET]);
         let Account { url, username, password, ca_file } = account;
         let keys = [
             ("url", json!(url)),
@@ -100,29 +100,29 @@ impl Contacts {
             ("password", json!(password)),
             ("ca_file", json!(ca_file)),
         ];
-        self.services
-            .settings
-            .edit(move |_| keys.iter().map(|(key, value)| Edit::set_json(&[ID, key], value)).collect())
-            .await?;
-        self.services.events.emit(Event::Settings);
-        Ok(())
+        saving.finish(ID, keys.iter().map(|(key, value)| Edit::set_json(&[ID, key], value)).collect()).await
     }
 
     /// Its copy goes, and the password that the form stored. Nothing changes on its server.
     pub async fn remove(&self) -> Result<()> {
-        self.services.settings.edit(|_| vec![Edit::remove(&[ID])]).await?;
+        let mut saving = self.services.secrets.begin_save().await?;
+        saving.replaces(ID, &[SECRET]);
+        saving.finish(ID, vec![Edit::remove(&[ID])]).await?;
         self.forget_copy().await;
-        self.services.secrets.remove_unused([SECRET.to_owned()]).await
+        Ok(())
     }
+}
 
-    fn draft(&self, form: &Form) -> Result<Account> {
-        let ca_file = form.ca_file.as_ref().map(|file| file.trim_matches('"').into());
+impl Form {
+    /// The account that it would make, but for a password that is typed.
+    fn draft(&self, settings: &Values) -> Result<Account> {
+        let ca_file = self.ca_file.as_ref().map(|file| file.trim_matches('"').into());
         let account =
-            Account { url: form.url.trim().to_owned(), username: form.username.clone(), password: None, ca_file };
+            Account { url: self.url.trim().to_owned(), username: self.username.clone(), password: None, ca_file };
         let origin = account.url()?.origin();
-        let old = Account::of(&self.services.settings.current()).ok();
+        let old = Account::of(settings).ok();
         let password = old.filter(|old| old.url().is_ok_and(|url| url.origin() == origin)).and_then(|old| old.password);
-        if account.username.is_some() && password.is_none() && form.password.is_none() {
+        if account.username.is_some() && password.is_none() && self.password.is_none() {
             return Err(Error::invalid(
                 "Type the password. A stored one goes only to the server that it was given for.",
             ));

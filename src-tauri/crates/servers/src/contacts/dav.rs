@@ -54,11 +54,11 @@ pub enum Expecting<'a> {
 impl Dav {
     /// `typed` takes the place of the stored password.
     pub async fn open(services: &Services, account: &Account, typed: Option<Secret>) -> Result<Self, Fault> {
+        let start = account.url()?;
         let password = match (typed, &account.password) {
-            (None, Some(reference)) => Some(services.secrets.read(reference).await?),
+            (None, Some(reference)) => Some(services.secrets.read_for(reference, &[start.as_str()]).await?),
             (typed, _) => typed,
         };
-        let start = account.url()?;
         let http = tls::http_client(services, &start, account.ca_file.as_deref()).await?;
         Ok(Self { http, start, sign_in: account.username.clone().zip(password) })
     }

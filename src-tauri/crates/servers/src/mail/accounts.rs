@@ -1,8 +1,7 @@
 //! An account as the owner's form has it: showing, testing, saving and removing.
 
-use salver_core::events::Event;
-use salver_core::secrets::{Secret, SecretRef};
-use salver_core::settings::Edit;
+use salver_core::secrets::{Secret, SecretRef, Typed};
+use salver_core::settings::{Edit, Values};
 use salver_core::{Error, Result, ids};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -15,6 +14,10 @@ use super::live::send::{sendgrid, smtp::Smtp};
 use super::oauth::SignIns;
 use super::settings::{Account, Endpoint, MailSettings, OAuth, Provider, SendGrid};
 use crate::remote::{CopyState, Fault, FaultKind, Finding};
+
+const SECTION: &str = "mail";
+/// How the names of the secrets that the form stores begin.
+const OWN_SECRETS: [&str; 3] = ["mail-password-", "mail-client-", "mail-sendgrid-"];
 
 /// What the form shows. Settings that it has no field for stay as they are.
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
@@ -77,8 +80,6 @@ pub struct Shown {
 struct Draft {
     account: Account,
     position: usize,
-    /// What was typed, by the name that it would be stored under.
-    typed: Vec<(String, Secret)>,
 }
 
 impl Mail {
@@ -113,13 +114,9 @@ impl Mail {
 
     /// Signs in to each of its servers, and stores and sends nothing.
     pub async fn test(&self, form: Form) -> Result<Vec<Finding>> {
-        let draft = self.draft(form)?;
-        let account = &draft.account;
-        let typed = |reference: Option<&SecretRef>| {
-            let is_meant = |name: &String| reference == Some(&SecretRef::Stored(name.clone()));
-            draft.typed.iter().find(|(name, _)| is_meant(name)).map(|(_, secret)| secret.clone())
-        };
-        let credential = async || match typed(account.password.as_ref()) {
+        let mut typed = Typed::default();
+        let account = &form.draft(&self.services.settings.current(), &mut typed)?.account;
+        let credential = async || match account.password.as_ref().and_then(|reference| typed.get(reference)) {
             Some(password) => Ok(Credential::Password(password)),
             None => self.credential(account).await,
         };
@@ -136,9 +133,12 @@ impl Mail {
         }
         if let Some(service) = &account.sendgrid {
             let check = async {
-                let key = match typed(Some(&service.api_key)) {
+                let key = match typed.get(&service.api_key) {
                     Some(key) => key,
-                    None => self.services.secrets.read(&service.api_key).await?,
+                    None => {
+                        let address = sendgrid::address(service.base_url.as_deref());
+                        self.services.secrets.read_for(&service.api_key, &[address]).await?
+                    }
                 };
                 sendgrid::check(self, service, &key).await
             };
@@ -153,42 +153,43 @@ impl Mail {
     }
 
     pub async fn save(&self, form: Form) -> Result<()> {
-        let Draft { account, position, typed } = self.draft(form)?;
-        for (name, secret) in typed {
-            self.services.secrets.set(&name, secret, false).await?;
-        }
+        let mut saving = self.services.secrets.begin_save().await?;
+        let Draft { account, position } = form.draft(&saving.settings, &mut saving.typed)?;
         let at = position.to_string();
-        let edit = |(key, value): (&'static str, Value)| Edit::set_json(&["mail", "accounts", &at, key], &value);
+        let edit = |(key, value): (&'static str, Value)| Edit::set_json(&[SECTION, "accounts", &at, key], &value);
         let edits = as_written(&account).into_iter().map(edit).collect();
-        self.services.settings.edit(|_| edits).await?;
-        self.services.events.emit(Event::Settings);
-        Ok(())
+        saving.replaces(SECTION, &OWN_SECRETS);
+        saving.finish(SECTION, edits).await
     }
 
     /// Its copy goes, and so do the secrets that the form stored for it. Nothing changes on its server.
     pub async fn remove(&self, name: &str) -> Result<()> {
-        let settings = self.settings()?;
+        let mut saving = self.services.secrets.begin_save().await?;
+        let settings = MailSettings::of(&saving.settings)?;
         let account = settings.account(Some(name))?;
         let at = settings.accounts.iter().take_while(|other| *other != account).count().to_string();
-        self.services.settings.edit(move |_| vec![Edit::remove(&["mail", "accounts", &at])]).await?;
-        let own = ["password", "client", "sendgrid"].map(|kind| secret_name(kind, &account.address));
-        self.services.secrets.remove_unused(own.into_iter().chain(SignIns::secret_of(account))).await
+        saving.replaces(SECTION, &OWN_SECRETS);
+        saving.replaced.extend(SignIns::secret_of(account));
+        saving.finish(SECTION, vec![Edit::remove(&[SECTION, "accounts", &at])]).await
     }
+}
 
-    fn draft(&self, Form { replaces, fields, password, client_secret, sendgrid_key }: Form) -> Result<Draft> {
-        let mut settings = MailSettings::written(&self.services.settings.current())?;
+impl Form {
+    /// The passwords in it go to `typed`.
+    fn draft(self, settings: &Values, typed: &mut Typed) -> Result<Draft> {
+        let Self { replaces, fields, password, client_secret, sendgrid_key } = self;
+        let mut settings = MailSettings::written(settings)?;
         let old = replaces.as_deref().map(|name| settings.account(Some(name)).cloned()).transpose()?;
         let position = settings.accounts.iter().take_while(|other| Some(*other) != old.as_ref()).count();
-        let (address, mut typed) = (fields.address.trim().to_owned(), Vec::new());
-        let mut stored = |kind: &str, secret: Option<Secret>| {
-            let name = secret_name(kind, &address);
-            typed.push((name.clone(), secret?));
-            Some(SecretRef::Stored(name))
+        let address = fields.address.trim().to_owned();
+        let hosts: Vec<_> = fields.imap.iter().chain(&fields.smtp).map(|endpoint| endpoint.host.as_str()).collect();
+        let mut stored = |kind: &str, secret: Option<Secret>, servers: &[&str]| {
+            Some(SecretRef::Stored(typed.add(&secret_name(kind, &address), secret?, servers)))
         };
         let oauth = fields.client_id.map(|client_id| {
             let same = old.as_ref().and_then(|old| old.oauth.clone()).filter(|old| old.provider == fields.provider);
             let OAuth { client_secret: kept, authorize_url, token_url, scope, .. } = same.unwrap_or_default();
-            let client_secret = stored("client", client_secret).or(kept);
+            let client_secret = stored("client", client_secret, &[]).or(kept);
             OAuth { provider: fields.provider, client_id, client_secret, authorize_url, token_url, scope }
         });
         let was_given_for = |endpoint: &Endpoint| {
@@ -198,19 +199,20 @@ impl Mail {
             .as_ref()
             .and_then(|old| old.password.clone())
             .filter(|_| fields.imap.iter().chain(&fields.smtp).all(was_given_for));
-        let password = if oauth.is_some() { None } else { stored("password", password).or(kept) };
+        let password = if oauth.is_some() { None } else { stored("password", password, &hosts).or(kept) };
         if oauth.is_none() && password.is_none() && fields.imap.is_some() {
             return Err(Error::invalid(
                 "Type the password. A stored one goes only to the server that it was given for.",
             ));
         }
-        let sendgrid = fields.uses_sendgrid.then(|| {
+        let service = fields.uses_sendgrid.then(|| {
             let (kept, base_url) =
                 old.as_ref().and_then(|old| old.sendgrid.clone()).map(|it| (it.api_key, it.base_url)).unzip();
-            let api_key = stored("sendgrid", sendgrid_key)
+            let base_url = base_url.flatten();
+            let api_key = stored("sendgrid", sendgrid_key, &[sendgrid::address(base_url.as_deref())])
                 .or(kept)
                 .ok_or_else(|| Error::invalid("Type the SendGrid API key."))?;
-            Ok::<_, Error>(SendGrid { api_key, base_url: base_url.flatten() })
+            Ok::<_, Error>(SendGrid { api_key, base_url })
         });
         let account = Account {
             name: fields.name.trim().to_owned(),
@@ -220,7 +222,7 @@ impl Mail {
             oauth,
             imap: fields.imap,
             smtp: fields.smtp,
-            sendgrid: sendgrid.transpose()?,
+            sendgrid: service.transpose()?,
             ca_file: fields.ca_file.map(|file| file.trim_matches('"').into()),
             folders: fields.folders,
             files_sent: old.as_ref().and_then(|old| old.files_sent),
@@ -228,7 +230,7 @@ impl Mail {
         };
         settings.accounts.retain(|other| Some(other) != old.as_ref());
         settings.accounts.push(account.clone());
-        settings.validate().map(|()| Draft { account, position, typed })
+        settings.validate().map(|()| Draft { account, position })
     }
 }
 

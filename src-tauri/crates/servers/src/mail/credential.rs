@@ -64,7 +64,9 @@ impl Mail {
     pub(super) async fn credential(&self, account: &Account) -> Result<Credential, Fault> {
         Ok(match (&account.oauth, &account.password) {
             (Some(_), _) => Credential::Token(self.sign_ins.access_token(account).await?),
-            (None, Some(password)) => Credential::Password(self.services.secrets.read(password).await?),
+            (None, Some(password)) => {
+                Credential::Password(self.services.secrets.read_for(password, &account.hosts()).await?)
+            }
             (None, None) => Credential::Absent,
         })
     }

@@ -98,6 +98,11 @@ impl<'a> Client<'a> {
         format!("mail-oauth-{:.12}", ids::digest(issuer))
     }
 
+    /// Of the access token, which is kept for the servers that it has been sent to.
+    fn access_key(&self) -> String {
+        format!("{} {}", self.secret_name(), self.account.hosts().join(" "))
+    }
+
     fn sign_in_needed(&self) -> String {
         let name = &self.account.name;
         format!("The mail account {name} must sign in with OAuth: under Connections, or with `salver sign-in {name}`.")
@@ -155,7 +160,7 @@ impl SignIns {
             ("code_verifier", &verifier),
         ];
         let mut access = self.access.lock().await;
-        access.insert(client.secret_name(), self.exchange(&client, &grant).await?);
+        access.insert(client.access_key(), self.exchange(&client, &grant).await?);
         if self.signed_in_at(&account).await?.is_none() {
             return Err(Error::conflict("The provider gave no refresh token. Its scope must allow offline access."));
         }
@@ -175,17 +180,18 @@ impl SignIns {
 
     pub(super) async fn access_token(&self, account: &Account) -> Result<Secret, Fault> {
         let client = Client::of(account)?;
-        let (mut access, name) = (self.access.lock().await, client.secret_name());
+        let (mut access, name) = (self.access.lock().await, client.access_key());
         if let Some((token, _)) = access.get(&name).filter(|(_, until)| self.services.clock.millis() + MINUTE < *until)
         {
             return Ok(token.clone());
         }
-        let refresh = match self.services.secrets.read(&SecretRef::Stored(name.clone())).await {
-            Err(error) if error.code == Code::NotSetUp => {
-                Err(Fault::new(FaultKind::OauthNeeded, client.sign_in_needed()))
-            }
-            read => Ok(read?),
-        }?;
+        let refresh =
+            match self.services.secrets.read_for(&SecretRef::Stored(client.secret_name()), &account.hosts()).await {
+                Err(error) if error.code == Code::NotSetUp => {
+                    Err(Fault::new(FaultKind::OauthNeeded, client.sign_in_needed()))
+                }
+                read => Ok(read?),
+            }?;
         let fresh =
             self.exchange(&client, &[("grant_type", "refresh_token"), ("refresh_token", refresh.expose())]).await?;
         access.insert(name, fresh.clone());
@@ -194,8 +200,8 @@ impl SignIns {
 
     /// For a token that a server has refused before its time.
     pub(super) async fn forget_access(&self, account: &Account) {
-        if let Some(name) = Self::secret_of(account) {
-            self.access.lock().await.remove(&name);
+        if let Ok(client) = Client::of(account) {
+            self.access.lock().await.remove(&client.access_key());
         }
     }
 
@@ -222,7 +228,7 @@ impl SignIns {
             });
         };
         if let Some(refresh) = answer.refresh_token {
-            self.services.secrets.set(&client.secret_name(), refresh, false).await?;
+            self.services.secrets.keep(&client.secret_name(), refresh, &client.account.hosts()).await?;
         }
         Ok((token, self.services.clock.millis() + answer.expires_in.unwrap_or(3600).clamp(0, 86_400) * 1000))
     }

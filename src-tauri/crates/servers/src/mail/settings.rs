@@ -149,6 +149,11 @@ impl Account {
         self.address.to_lowercase()
     }
 
+    /// The servers that its password or token goes to.
+    pub(super) fn hosts(&self) -> Vec<&str> {
+        self.imap.iter().chain(&self.smtp).map(|endpoint| endpoint.host.as_str()).collect()
+    }
+
     pub(super) fn mailbox(&self) -> Mailbox {
         Mailbox { name: self.display_name.clone(), address: self.address.clone() }
     }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use salver_core::secrets::{Secret, SecretRef};
-use salver_core::settings::Edit;
+use salver_core::settings::{Edit, Values};
 use salver_core::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -60,7 +60,7 @@ pub struct Tested {
 impl Remarkable {
     pub async fn account(&self) -> Result<Option<Shown>> {
         let Some(source) = self.source()? else { return Ok(None) };
-        let Section { folder, port, username, key_file, library, .. } = self.section();
+        let Section { folder, port, username, key_file, library, .. } = section(&self.services.settings.current());
         let host = if let Source::Tablet(tablet) = source { Some(tablet.host) } else { None };
         let [folder, key_file] = [folder, key_file].map(|path| path.map(|path| path.display().to_string()));
         let new_key = self.standing().refusal.and_then(|refusal| refusal.new_key).filter(|_| host.is_some());
@@ -70,7 +70,7 @@ impl Remarkable {
 
     /// It pins nothing, since the form may never be saved.
     pub async fn test(&self, form: Form) -> Result<Tested> {
-        let (outcome, new_key) = match self.draft(&form).await?.1 {
+        let (outcome, new_key) = match self.draft(&form, section(&self.services.settings.current())).await?.1 {
             Source::Folder(folder) => {
                 let library = Library { main: Some(Root::Folder(folder)), imports: PathBuf::new() };
                 let listed = files::blocking(move || library.list()).await;
@@ -94,39 +94,37 @@ impl Remarkable {
     }
 
     pub async fn save(&self, form: Form) -> Result<()> {
-        let (section, source) = self.draft(&form).await?;
-        let is_tablet = matches!(source, Source::Tablet(_));
-        if let Some(password) = form.password.filter(|_| is_tablet) {
-            self.services.secrets.set(SECRET, password, false).await?;
+        let mut saving = self.services.secrets.begin_save().await?;
+        let old = section(&saving.settings);
+        let (mut new, source) = self.draft(&form, old.clone()).await?;
+        if let (Some(password), Source::Tablet(tablet)) = (form.password, &source) {
+            new.password = Some(SecretRef::Stored(saving.typed.add(SECRET, password, &[&tablet.host])));
         }
-        let (keys, before) = (serde_json::to_value(section)?, serde_json::to_value(self.section())?);
-        let edits = move |_: &_| {
-            let changed = keys.as_object().into_iter().flatten().filter(|(key, value)| before[key] != **value);
-            changed.map(|(key, value)| Edit::set_json(&[ID, key], value)).collect()
-        };
-        self.services.settings.edit(edits).await?;
-        if !is_tablet {
+        let (keys, before) = (serde_json::to_value(new)?, serde_json::to_value(old)?);
+        let changed = keys.as_object().into_iter().flatten().filter(|(key, value)| before[key] != **value);
+        let edits = changed.map(|(key, value)| Edit::set_json(&[ID, key], value)).collect();
+        saving.replaces(ID, &[SECRET]);
+        saving.finish(ID, edits).await?;
+        if matches!(source, Source::Folder(_)) {
             self.forget_mirror().await?;
         }
         self.try_again();
-        self.services.secrets.remove_unused([SECRET.to_owned()]).await
+        Ok(())
     }
 
     /// The mirror goes, with the pinned key and the password that the form stored. Imports and exports stay.
     pub async fn remove(&self) -> Result<()> {
-        self.services.settings.edit(|_| vec![Edit::remove(&[ID])]).await?;
+        let mut saving = self.services.secrets.begin_save().await?;
+        saving.replaces(ID, &[SECRET]);
+        saving.finish(ID, vec![Edit::remove(&[ID])]).await?;
         self.forget_mirror().await?;
         self.announce();
-        self.services.secrets.remove_unused([SECRET.to_owned()]).await
+        Ok(())
     }
 
-    fn section(&self) -> Section {
-        self.services.settings.current().section(ID).ok().flatten().unwrap_or_default()
-    }
-
-    async fn draft(&self, form: &Form) -> Result<(Section, Source)> {
+    async fn draft(&self, form: &Form, old: Section) -> Result<(Section, Source)> {
         let path = |typed: &Option<String>| typed.as_ref().map(|path| PathBuf::from(path.trim().trim_matches('"')));
-        let (old, key_file) = (self.section(), path(&form.key_file));
+        let key_file = path(&form.key_file);
         // The pinned key guards a stored password at any address. Without a pin, only the address does.
         let may_keep = old.key_file == key_file
             && (old.host == form.host && old.port == form.port || self.pinned_key().await?.is_some());
@@ -147,4 +145,8 @@ impl Remarkable {
         let source = section.clone().source(self.services.home.root())?;
         Ok((section, source.ok_or_else(|| Error::invalid("Give the tablet's address and password, or a folder."))?))
     }
+}
+
+fn section(settings: &Values) -> Section {
+    settings.section(ID).ok().flatten().unwrap_or_default()
 }

@@ -66,7 +66,7 @@ impl Endpoint {
         let url = Url::parse(self.url.trim()).map_err(|cause| wrong(&format!("{cause}. It starts with https://")))?;
         let is_secret = |(name, value): (&String, &Supplied)| match value {
             Supplied::Plain(text) => is_credential(name, text),
-            Supplied::Secret { .. } => true,
+            Supplied::Secret { .. } | Supplied::Typed { .. } => true,
         };
         let has_credentials = self.headers.iter().chain(&self.query).any(is_secret);
         match url.scheme() {
@@ -95,12 +95,12 @@ impl Endpoint {
     pub async fn open(&self, services: &Services) -> Result<Line> {
         let (base, mut redactor) = (self.base()?, Redactor::default());
         let mut headers = HeaderMap::new();
-        for (name, value) in services.secrets.supply(&self.headers, &mut redactor).await? {
+        for (name, value) in services.secrets.supply(&self.headers, &[base.as_str()], &mut redactor).await? {
             let (name, mut value) = header(&name, value.expose()).map_err(|it| Error { code: Code::NotSetUp, ..it })?;
             value.set_sensitive(true);
             headers.insert(name, value);
         }
-        let query = services.secrets.supply(&self.query, &mut redactor).await?;
+        let query = services.secrets.supply(&self.query, &[base.as_str()], &mut redactor).await?;
         base.query_pairs().filter(|(name, it)| is_credential(name, it)).for_each(|(_, key)| redactor.learn(&key));
         let builder = tls::http_builder(services, &base, self.ca_file.as_deref()).await?;
         // A kept connection that has gone stale would make a change's outcome unknown for no reason.

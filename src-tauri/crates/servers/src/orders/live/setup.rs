@@ -1,6 +1,10 @@
 //! What the owner does with a description: read it, try it, put it in force and take it away.
 
+use std::collections::BTreeMap;
+
 use salver_core::events::Event;
+use salver_core::secrets::{Secret, stem_of};
+use salver_core::settings::{self, Edit};
 use salver_core::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -44,11 +48,27 @@ impl Orders {
         self.backend().await?.ok_or_else(none)?.test().await
     }
 
-    /// Puts a description in force, if it passes its test.
-    pub async fn use_backend(&self, text: String) -> Result<String> {
-        let findings = Backend::open(&self.services, Description::parse(&text)?).await?.test().await?;
-        let file = self.services.home.order_backend_file();
-        files::blocking(move || files::write_atomic(&file, text.as_bytes())).await?;
+    /// Puts a description in force, if it passes its test. `keys` are what was typed for its secrets, by their names.
+    pub async fn use_backend(&self, text: String, keys: BTreeMap<String, Secret>) -> Result<String> {
+        let (new, mut saving) = (Description::parse(&text)?, self.services.secrets.begin_save().await?);
+        let (endpoint, mut edits) = (new.endpoint(), Vec::new());
+        for (name, key) in keys {
+            let fresh = saving.typed.add(&name, key, &[endpoint.base()?.as_str()]);
+            for (table, supplies) in [("headers", &endpoint.headers), ("query", &endpoint.query)] {
+                let users = supplies.iter().filter(|(_, it)| fresh != name && it.stored_name().as_ref() == Some(&name));
+                edits.extend(users.map(|(user, _)| Edit::set(&[table, user, "secret"], fresh.as_str())));
+            }
+            let old = self.description().await.ok().flatten().map(|old| old.secret_names()).unwrap_or_default();
+            let is_replaced = |old: &String| stem_of(old) == stem_of(&name);
+            saving.replaced.extend(old.into_iter().filter(is_replaced));
+        }
+        let (text, services) = (settings::edited(&text, edits)?, self.services.clone());
+        let switch = async move {
+            let findings = Backend::open(&services, Description::parse(&text)?).await?.test().await?;
+            let file = services.home.order_backend_file();
+            files::blocking(move || files::write_atomic(&file, text.as_bytes())).await.map(|()| findings)
+        };
+        let findings = saving.finish_with(switch).await?;
         self.services.events.emit(Event::Data { server: ID.into() });
         Ok(findings)
     }

@@ -13,11 +13,14 @@ const FINGERPRINT_LENGTH: usize = "SHA256:".len() + 43;
 impl Remarkable {
     /// `typed` is a password that is not stored yet.
     pub(in crate::remarkable) async fn login(&self, tablet: Tablet, typed: Option<Secret>) -> Result<Login> {
+        let pin = self.pinned_key().await?;
         let password = match (typed, &tablet.password) {
-            (None, Some(stored)) => Some(self.services.secrets.read(stored).await?),
+            // The pinned key guards it at any address.
+            (None, Some(stored)) if pin.is_some() => Some(self.services.secrets.read(stored).await?),
+            (None, Some(stored)) => Some(self.services.secrets.read_for(stored, &[&tablet.host]).await?),
             (typed, _) => typed,
         };
-        Ok(Login { tablet, password, pin: self.pinned_key().await? })
+        Ok(Login { tablet, password, pin })
     }
 
     pub(in crate::remarkable) async fn pinned_key(&self) -> Result<Option<String>> {

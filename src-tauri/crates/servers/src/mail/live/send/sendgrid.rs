@@ -17,8 +17,12 @@ use crate::remote::{Fault, FaultKind, private_url, tls};
 const SERVER: &str = "SendGrid";
 const USUAL_URL: &str = "https://api.sendgrid.com";
 
+pub fn address(base_url: Option<&str>) -> &str {
+    base_url.unwrap_or(USUAL_URL)
+}
+
 pub async fn send(mail: &Mail, service: &SendGrid, letter: &Letter, message_id: &str, files: &[File]) -> Result<()> {
-    let key = mail.services.secrets.read(&service.api_key).await?;
+    let key = mail.services.secrets.read_for(&service.api_key, &[address(service.base_url.as_deref())]).await?;
     let request =
         request(mail, service, &key, Method::POST, "mail/send").await?.json(&payload(letter, message_id, files));
     let response = request.timeout(tls::SENDING_TIME).send().await.map_err(|cause| {
@@ -49,7 +53,7 @@ async fn request(
     method: Method,
     path: &str,
 ) -> Result<RequestBuilder, Fault> {
-    let base = service.base_url.as_deref().unwrap_or(USUAL_URL).trim_end_matches('/').trim_end_matches("/v3");
+    let base = address(service.base_url.as_deref()).trim_end_matches('/').trim_end_matches("/v3");
     let url = private_url(&format!("{base}/v3/{path}"))?;
     Ok(tls::http_client(&mail.services, &url, None).await?.request(method, url).bearer_auth(key.expose()))
 }
