@@ -196,7 +196,8 @@ test('a password in the clear, or typed into the settings, is refused before any
   ];
   for (const [line = '', cause] of cases) {
     salver.writeSettings(account(dovecot, line));
-    await expect.poll(async () => (await salver.run(['sync', 'mail'])).stderr).toContain(cause);
+    expect((await salver.run(['sync', 'mail'])).stderr).toContain(cause);
+    await salver.json('stop');
   }
 });
 

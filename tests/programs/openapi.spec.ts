@@ -138,9 +138,9 @@ test("a host that only holds the document does not get the API's key", async ({ 
   });
   const port = await freePort();
   await once(holder.listen(port, '127.0.0.1').unref(), 'listening');
-  await shop.storeKey();
   const key = 'headers.Authorization = { secret = "shop", prefix = "Bearer " }';
   salver.writeSettings(`[servers.shop]\nopenapi = "http://127.0.0.1:${port}/openapi.json"\n${key}`);
+  await shop.storeKey();
   const app = await connect();
   await expect.poll(() => app.toolNames()).toContain('shop_look');
   expect(await app.json('shop_look', { number: 'SO1001' })).toMatchObject({ status: 200 });

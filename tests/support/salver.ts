@@ -57,11 +57,6 @@ export class Salver {
     utimesSync(this.settingsFile, earlier, earlier);
   }
 
-  /** Waits until the running host has taken all of a hand edit. A restart is quicker, where the test allows one. */
-  async settled(): Promise<void> {
-    await this.api('GET', '/settings/settled');
-  }
-
   spawn(args: string[]): ChildProcessWithoutNullStreams {
     return spawn(built('salver'), args, { env: this.env, cwd: this.scratch });
   }

@@ -39,7 +39,8 @@ function supplied({ text, secret, prefix, kept }: Value): Supplied {
   return { typed: text, prefix: prefix && !text.startsWith(prefix) ? prefix : undefined };
 }
 
-const originOf = (address: string) => (URL.canParse(address) ? new URL(address).origin : undefined);
+/** A document may be a path, which has none. */
+const originOf = (address: string) => /^https?:\/\/[^/?#]+/i.exec(address)?.[0].toLowerCase();
 
 export class Draft {
   id = $state('');
