@@ -48,6 +48,6 @@ test("Amazon's and Stripe's exports are refunded with the right amounts", async 
   await window.expectText('main', /2 changes.*Close the refund of 50\.00 USD as paid.*tester \(window\).*Refund 50/s);
   desktop.screenshot('ticket-trace');
   await window.click('[data-testid=traced] a');
-  await window.expectText('main', /Close refund ticket.*What it changed/s);
+  await window.expectText('main', /Close refund ticket.*What it changed.*Ended by\s+tester \(window\)/s);
   desktop.screenshot('ticket-activity');
 });

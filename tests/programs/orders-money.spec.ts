@@ -153,3 +153,14 @@ test('a real order takes nothing from the sample whose number it has', async ({ 
   expect(await sums(salver)).toContain('SO20261027001 PAID 12.00 0.00');
   expect(await salver.json('orders', 'tickets')).toEqual([]);
 });
+
+test("a promotion comes off Amazon's item price, whichever sign it has", async ({ salver }) => {
+  const lines = [
+    'amazon-order-id,buyer-name,order-status,purchase-date,quantity,item-price,item-promotion-discount',
+    'A1,Ann,Shipped,2026-10-02,2,42.00,10.00',
+    'A1,Ann,Shipped,2026-10-02,1,18.00,-2.00',
+    'A2,Bo,Shipped,2026-10-02,1,18.00,',
+  ];
+  await importLines(salver, lines, '--column', 'amount=item-price', '--repeats', 'sum');
+  expect(await sums(salver)).toEqual(['A1 SHIPPED 48.00 0.00', 'A2 SHIPPED 18.00 0.00']);
+});

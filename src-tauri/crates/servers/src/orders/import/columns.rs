@@ -16,6 +16,8 @@ pub(super) const HEADER_WITHIN: usize = 50;
 const NONE: &str = "none";
 /// Headers of an amount, as [`key`] spells them, that say it is one item's.
 const UNIT_PRICES: &str = "unitprice priceeach priceperunit lineitemprice itemcost 单价 單價 einzelpreis stückpreis prixunitaire preciounitario";
+/// Amazon and Shopify list what came off these in a column of its own.
+const LIST_PRICES: &str = "itemprice lineitemprice";
 /// These may be one item's or the whole row's.
 const PRICES: &str = "price 价格 preis prix precio";
 
@@ -78,8 +80,9 @@ impl<'a> Layout<'a> {
     /// The row's cells that no part of an order is read from.
     pub fn unread<'r>(&self, row: &'r Row) -> Vec<&'r Cell> {
         let is_read = |column: usize| {
-            let is_part =
-                |field: &Field| !matches!(field, Field::Quantity | Field::Kind | Field::PaymentId | Field::RefundOf);
+            let is_part = |field: &Field| {
+                !matches!(field, Field::Quantity | Field::Discount | Field::Kind | Field::PaymentId | Field::RefundOf)
+            };
             self.columns.iter().any(|(field, read)| *read == column && is_part(field))
         };
         row.cells.iter().enumerate().filter(|(column, _)| !is_read(*column)).map(|(_, cell)| cell).collect()
@@ -106,6 +109,7 @@ impl<'a> Layout<'a> {
                 let price = quote(self.text(self.header, Field::Amount));
                 return ask(format!("{price} may be that of one item. If so, say what it is multiplied by."), &columns);
             }
+            None if field == Field::Discount && !self.is_amount_among(LIST_PRICES) => return Ok(None),
             None => self.likeliest(field, options),
         };
         match candidates[..] {

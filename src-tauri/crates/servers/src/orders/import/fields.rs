@@ -26,6 +26,8 @@ pub(super) enum Field {
     Refunded,
     /// Multiplies an amount that is the price of one item.
     Quantity,
+    /// Comes off an amount that is a price before discounts.
+    Discount,
     /// Of a date that names none.
     Zone,
     /// Tells a refund's row from a sale's or a fee's.
@@ -47,7 +49,7 @@ pub(super) struct Known {
 /// Etsy's column for what is left of an order that was refunded. It is zero for the others.
 pub(super) const LEFT_AFTER_REFUNDS: &str = "adjustedordertotal";
 
-pub(super) const FIELDS: [Known; 16] = [
+pub(super) const FIELDS: [Known; 17] = [
     Known {
         field: Field::OrderNo,
         name: "orderNo",
@@ -154,6 +156,12 @@ pub(super) const FIELDS: [Known; 16] = [
             "quantity qty 数量 數量 menge anzahl quantité cantidad",
             "lineitemquantity itemquantity quantityordered",
         ],
+    },
+    Known {
+        field: Field::Discount,
+        name: "discount",
+        label: "Discount",
+        headers: &["itempromotiondiscount", "lineitemdiscount"],
     },
     Known {
         field: Field::Zone,

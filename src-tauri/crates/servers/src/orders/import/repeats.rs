@@ -110,7 +110,7 @@ fn complete(line: Line, first_row: usize, layout: &Layout, options: &Options) ->
         return Err(lacks("amount").into());
     }
     if let Some(sum) = amount.filter(|sum| *sum < Decimal::ZERO) {
-        let message = format!("The rows of order {} add up to {sum}, which is less than nothing.", quote(&order_no));
+        let message = format!("Order {} adds up to {sum}, which is less than nothing.", quote(&order_no));
         return Err(Problem::at(layout.body[index].number, message).into());
     }
     if created_at.is_none() && layout.has(Field::CreatedAt) {

@@ -27,8 +27,19 @@ pub(super) fn read(lines: &mut [Line], layout: &Layout, options: &Options, repor
     if layout.has(Field::Refunded) {
         column.extend(refunded(lines, layout, report));
     }
-    // One decimal mark holds for both columns.
+    let discounts_from = column.len();
+    if layout.has(Field::Discount) {
+        column.extend(lines.iter().map(|line| {
+            let row = &layout.body[line.index];
+            let cell = layout.cell(row, Field::Discount)?;
+            readings(row, cell, &Written::new(cell), report)
+        }));
+        let title = quote(layout.text(layout.header, Field::Discount));
+        report.notes.push(format!("The discounts under {title} were taken off the amounts."));
+    }
+    // One decimal mark holds for all these columns.
     let mut amounts = settle(&column, options.decimal, None, report);
+    let discounts = amounts.split_off(discounts_from);
     let refunded = amounts.split_off(lines.len());
 
     let is_in_cents = says_cents(&header(Field::Amount));
@@ -42,7 +53,9 @@ pub(super) fn read(lines: &mut [Line], layout: &Layout, options: &Options, repor
         line.refunded = refunded.get(index).copied().flatten().map(|sum| in_units(sum.abs(), are_refunds_in_cents));
         let taken_off = line.refunded.filter(|_| is_net && !line.is_refund).unwrap_or_default();
         let amount = amount.and_then(|price| times_quantity(price, &layout.body[line.index], layout, report));
-        line.amount = amount.map(|amount| in_units(amount, is_in_cents).saturating_add(taken_off));
+        let discount = discounts.get(index).copied().flatten().filter(|_| !line.is_refund).unwrap_or_default().abs();
+        line.amount =
+            amount.map(|amount| in_units(amount.saturating_sub(discount), is_in_cents).saturating_add(taken_off));
         if gives_what_is_left {
             let left = line.refunded.filter(|left| !left.is_zero());
             line.refunded = line.amount.zip(left).map(|(amount, left)| amount.saturating_sub(left).max(Decimal::ZERO));

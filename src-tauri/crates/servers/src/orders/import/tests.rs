@@ -207,7 +207,7 @@ fn a_negative_row_is_a_refund_unless_it_is_summed_as_a_discount() {
     assert_eq!(outcome(file("2026-10-27"), &[]), refunded);
     assert_eq!(outcome(file("2026-10-29"), &sum), refunded);
     assert_eq!(outcome(file("2026-10-27"), &sum), "A1|Bo|PAID|37.50|2026-10-27T00:00:00Z");
-    assert!(outcome(file("2026-10-27").replace("50.00", "5.00"), &sum).contains("add up to -7.50"));
+    assert!(outcome(file("2026-10-27").replace("50.00", "5.00"), &sum).contains("adds up to -7.50"));
 }
 
 #[test]
