@@ -18,11 +18,12 @@ const test = mergeTests(withAgents, withClients, withMail).extend<{ clock: WallC
 const DAY = 86_400_000;
 
 /** One of everything that goes by age. Gives a count of what is left of each after the upkeep. */
-async function furnish(salver: Salver, agents: Agents, model: FakeModel) {
+async function furnish(salver: Salver, agents: Agents, model: FakeModel, onceRunning?: () => void) {
   const site = await serveSite({ '/': [200, { 'content-type': 'text/plain' }, 'Rates'] });
   agents.configure(`[http]\nallow = ["${site.host}"]`);
   agents.vault.write({ 'Log.md': 'Mine\n' });
   await salver.json('demo');
+  onceRunning?.();
   const calls = [
     call('Obsidian_appendToFile', { vaultSubPath: 'Log.md', content: 'Filed' }),
     call('export_orders'),
@@ -82,9 +83,9 @@ test('what was made while the clock was behind is not old once it is right', asy
   model,
   clock,
 }) => {
-  await salver.json('demo');
-  clock.set('-2y');
-  const { left } = await furnish(salver, agents, model);
+  const { left } = await furnish(salver, agents, model, () => {
+    clock.set('-2y');
+  });
   clock.set('+0');
   await runOn(salver, clock, 4, '+4d');
   expect(await left()).toEqual({ ...EVERYTHING, pending: 0 });
@@ -120,6 +121,29 @@ test('a request of a clock that was ahead waits no longer than any other', async
   await salver.pending(1);
   await runOn(salver, clock, 2, '+4d');
   await salver.pending(0);
+});
+
+test('what a client read or was allowed while the clock was ahead holds up none of its later calls', async ({
+  salver,
+  agents,
+  connect,
+  clock,
+  dovecot,
+  smtp,
+}) => {
+  const site = await serveSite({ '/': [200, { 'content-type': 'text/plain' }, 'Rates'] });
+  agents.configure(
+    `[approvals]\nhold_seconds = 0\n[http]\nallow = ["${site.host}"]\n${account(dovecot, smtp.setting)}`,
+  );
+  await salver.json('rule', 'add', 'allow', '--tool', 'Email_sendMessage', '--calls-per-day', '1');
+  const report = { to: ['me@example.test'], subject: 'Report', body: 'All is well.' };
+  clock.set('+2d');
+  const early = await connect();
+  await early.json('Email_sendMessage', report);
+  await early.json('Http_get', { url: site.url });
+  clock.set('+0');
+  await (await connect()).json('Email_sendMessage', report);
+  expect(smtp.accepted).toHaveLength(2);
 });
 
 test('a schedule goes on after the clock has been ahead or behind', async ({ salver, agents, clock }) => {

@@ -1,5 +1,7 @@
 //! The SQL behind requests.
 
+use std::ops::Range;
+
 use rusqlite::{Connection, Row, named_params, params};
 use serde::Serialize;
 
@@ -51,14 +53,14 @@ pub fn blocker<'a>(db: &Connection, keys: impl IntoIterator<Item = &'a String>) 
     Ok(unknown.into_iter().find(|other| other.stored.plan.targets.iter().any(|target| keys.contains(&&target.key))))
 }
 
-/// The latest request on any of these targets that is open or unknown, or that was applied since then.
-pub fn rival(db: &Connection, targets: &[Target], applied_since: Millis) -> Result<Option<Request>> {
+/// The latest request on any of these targets that is open or unknown, or that was applied in that time.
+pub fn rival(db: &Connection, targets: &[Target], applied_in: Range<Millis>) -> Result<Option<Request>> {
     let keys = serde_json::to_string(&targets.iter().map(|target| &target.key).collect::<Vec<_>>())?;
     let condition = "id IN (SELECT request_id FROM request_targets WHERE key IN (SELECT value FROM json_each(?)))
                      AND effect != 'read' AND undoes IS NULL
-                     AND (+state IN ('pending', 'applying', 'unknown') OR +state = 'applied' AND finished_at > ?)
+                     AND (+state IN ('pending', 'applying', 'unknown') OR +state = 'applied' AND finished_at > ? AND finished_at < ?)
                      ORDER BY seq DESC LIMIT 1";
-    Ok(select(db, &format!("NOT {IS_UNDONE} AND {condition}"), (keys, applied_since))?.pop())
+    Ok(select(db, &format!("NOT {IS_UNDONE} AND {condition}"), (keys, applied_in.start, applied_in.end))?.pop())
 }
 
 /// SQL that says whether the row of `requests` has been taken back.

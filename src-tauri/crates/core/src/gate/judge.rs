@@ -140,8 +140,8 @@ impl Case {
     fn allowed_by(&self, rule: &Rule, db: &Connection, plan: &Plan, now: Millis) -> Result<Ruling> {
         let stands_in = self.without_rules().verdict == Policy::Ask && self.traits.effect != Effect::Read;
         let is_final = stands_in && (plan.irreversible || !self.traits.undoable) && !plan.targets.is_empty();
-        let applied_since = if is_final { now - store::RECENT } else { Millis::MAX };
-        if stands_in && store::rival(db, &plan.targets, applied_since)?.is_some() {
+        let lately = if is_final { now - store::RECENT..now + store::RECENT } else { now..now };
+        if stands_in && store::rival(db, &plan.targets, lately)?.is_some() {
             return Ok(self.by(rule, Policy::Ask, Some("No rule decides what may be a duplicate.")));
         }
         let grounds = Grounds { rule: Some(rule.name()), ..Grounds::default() };

@@ -207,7 +207,7 @@ impl Row {
         // A rehearsal moves no cursor, so a real run may have done the same since.
         let may_repeat =
             state == EffectState::Planned && (!undoable || stored.plan.targets.iter().any(|it| it.version.is_none()));
-        let rival = if may_repeat { store::rival(db, &stored.plan.targets, rivals_since)? } else { None };
+        let rival = if may_repeat { store::rival(db, &stored.plan.targets, rivals_since..Millis::MAX)? } else { None };
         let rival = rival.filter(|other| other.stored.grounds.rehearsal.as_deref() != Some(chain_id)).map(|other| {
             let what = other.stored.plan.preview.headline();
             format!("This may be a duplicate: “{what}”, by {}, is {}.", other.caller.name, other.state)

@@ -77,17 +77,21 @@ impl Trust {
     /// What counts against a call in this chain, latest first and each once. A run is exactly one chain. A client's chains are
     /// inferred, or named by the client, so what it has lately read in any of them counts too.
     pub(crate) async fn read_by(&self, caller: &Caller, chain_id: &str, except_server: &str) -> Result<Vec<Reading>> {
-        let lately = self.services.clock.millis() - self.services.settings.current().approvals.distrust();
-        let since = if caller.is_agent() { Millis::MAX } else { lately };
-        let wanted = (chain_id.to_owned(), caller.id.clone(), since, except_server.to_owned(), MOST_NAMED);
+        let (now, distrust) = (self.services.clock.millis(), self.services.settings.current().approvals.distrust());
+        let since = if caller.is_agent() { Millis::MAX } else { now - distrust };
+        // What a wrong clock dated far ahead would otherwise count until that date.
+        let until = now + distrust;
+        let wanted = (chain_id.to_owned(), caller.id.clone(), since, until, except_server.to_owned(), MOST_NAMED);
         let sql = "SELECT reading_json, max(seq) AS latest FROM readings
-                   WHERE (chain_id = ? OR caller_id = ? AND at > ?) AND reading_json ->> 'server' != ?
+                   WHERE (chain_id = ? OR caller_id = ? AND at > ? AND at <= ?) AND reading_json ->> 'server' != ?
                    GROUP BY reading_json ->> 'what', reading_json ->> 'server' ORDER BY latest DESC LIMIT ?";
         self.services.db.flush().await;
         let read =
             self.services.db.read(move |db| rows(db, sql, wanted, |row| json_column(row, "reading_json"))).await?;
         let unsaved = self.latest.lock().get(&caller.id).cloned().filter(|(_, it)| it.server != except_server);
-        let unsaved = unsaved.filter(|(chain, reading)| read.is_empty() && (chain == chain_id || reading.at > since));
+        let unsaved = unsaved.filter(|(chain, reading)| {
+            read.is_empty() && (chain == chain_id || reading.at > since && reading.at <= until)
+        });
         Ok(unsaved.map_or(read, |(_, reading)| vec![reading]))
     }
 
