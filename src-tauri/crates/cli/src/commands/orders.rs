@@ -17,7 +17,7 @@ use crate::print::{self, local_time, one_line};
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Add and update orders from a CSV, TSV or XLSX file. A file with a problem changes nothing
-    Import(Import),
+    Import(Box<Import>),
     /// List orders, newest first
     List {
         /// Part of a customer's name or of an order number

@@ -57,7 +57,7 @@ impl Document {
             is_landscape: self.is_landscape,
             framing,
         };
-        let mut picture = job.as_far_as_possible()?;
+        let mut picture = job.draw_what_it_can()?;
         picture.warnings.extend(pdf.err().map(|problem| format!("{problem} The ink is on blank paper.")));
         Ok(picture)
     }
@@ -82,7 +82,7 @@ impl DrawPage {
     }
 
     /// Blocks. When it is refused, the PDF is left out, then the pictures, and then the ink, with a warning.
-    pub(super) fn as_far_as_possible(mut self) -> Result<Picture> {
+    pub(super) fn draw_what_it_can(mut self) -> Result<Picture> {
         let mut left_out = None::<(String, Refusal)>;
         loop {
             let refusal = match salver_documents::run(self.clone())? {

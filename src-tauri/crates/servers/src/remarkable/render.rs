@@ -55,7 +55,7 @@ pub fn to_folder(
         if let Some(cause) = &leaf.unreadable {
             return Err(Error::invalid(format!("{name} cannot be drawn: {cause}.")));
         }
-        let picture = DrawPage::alone(files, file.with_extension(""), framing).as_far_as_possible()?;
+        let picture = DrawPage::alone(files, file.with_extension(""), framing).draw_what_it_can()?;
         Ok(vec![save(out.join(format!("{stem}.png")), &stem, 1, leaf, picture)?])
     } else if extension == "content" || extension == "metadata" {
         draw_all(Shelf::at(file.parent().unwrap_or(Path::new(""))).open_alone(&stem, &stem)?)

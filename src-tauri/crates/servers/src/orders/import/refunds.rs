@@ -41,7 +41,7 @@ impl Direction {
         // "Payment Refund" is one. "Refund Reversal" and "Non-refundable" are not.
         let says_refund = words().next_back().is_some_and(|last| is_mentioned(last) && !last.ends_with("able"));
         let mut factors = [Field::Amount, Field::Quantity].into_iter().filter_map(|field| layout.cell(row, field));
-        let is_negative = factors.any(|cell| amounts::is_negative(cell));
+        let is_negative = factors.any(amounts::is_negative);
         if !is_negative && !says_refund {
             return Self::Sale;
         }

@@ -199,7 +199,8 @@ fn spare_for(path: &VaultPath, versions: &[&str]) -> VaultPath {
     path.parent().join(&format!("{}.tmp", [&[prefix.name()], versions, &[&unique]].concat().join("-")))
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use std::fs;
 
