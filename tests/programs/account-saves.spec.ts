@@ -1,5 +1,5 @@
 // Saving an account is whole or nothing, and a password goes only to the server that it was typed for.
-import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, watch, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { MailAccount, StoredSecret } from '../../ui/src/api/types.ts';
 import { moodyServer } from '../support/hosted.ts';
@@ -32,13 +32,13 @@ const FORMS: Record<string, (site: Site, password: string, isNew: boolean) => Re
 };
 
 for (const [kind, form] of Object.entries(FORMS)) {
-  test(`a failed save of the ${kind} changes no secret, and one that works leaves only the new one`, async ({
+  test(`a failed save of the ${kind} changes no secret, and one that works keeps the secret's name`, async ({
     salver,
   }) => {
     const [a, b] = [await serveSite({}), await serveSite({})];
     await salver.start();
     await salver.api(...form(a, 'password-for-a', true));
-    const [settings, secrets] = [readFileSync(salver.settingsFile), stored(salver)];
+    const [settings, secrets, named] = [readFileSync(salver.settingsFile), stored(salver), await names(salver)];
 
     appendFileSync(salver.settingsFile, '[oops');
     await expect(salver.api(...form(b, 'password-for-b', false))).rejects.toThrow('salver.toml, line');
@@ -47,7 +47,80 @@ for (const [kind, form] of Object.entries(FORMS)) {
     writeFileSync(salver.settingsFile, settings);
     await salver.api(...form(b, 'password-for-b', false));
     expect(stored(salver).match(/password-for-./g)).toEqual(['password-for-b']);
+    expect(await names(salver)).toEqual(named);
     expect(await salver.api('GET', '/secret-uses')).toMatchObject([{ problem: null }]);
+  });
+}
+
+const saveModel = (salver: Salver, { url }: Site, key: string) =>
+  salver.api('PUT', '/model', { baseUrl: url, model: 'mine', key });
+
+/** The key that the model's server is sent. */
+async function keySentTo(salver: Salver, site: Site) {
+  await salver.api('POST', '/model/test', { baseUrl: site.url, model: 'mine' }).catch(() => undefined);
+  return site.requests.at(-1)?.headers['x-api-key'];
+}
+
+test('a key that was typed again can be changed by its name, and one that is shared is left alone', async ({
+  salver,
+}) => {
+  const site = await serveSite({});
+  await salver.run(['secret', 'set', 'anthropic'], 'by-name');
+  for (const key of ['typed', 'typed-again']) await saveModel(salver, site, key);
+  expect(await keySentTo(salver, site)).toBe('typed-again');
+  await salver.run(['secret', 'set', 'anthropic'], 'rotated');
+  expect(await keySentTo(salver, site)).toBe('rotated');
+
+  await salver.api('POST', '/hosted/other', { ...moodyServer(salver), env: { KEY: { secret: 'anthropic' } } });
+  for (const key of ['its-own', 'its-own-again']) await saveModel(salver, site, key);
+  expect(JSON.parse(stored(salver))).toMatchObject({ anthropic: { value: 'rotated' } });
+  expect([await keySentTo(salver, site), await names(salver)]).toEqual(['its-own-again', ['anthropic', 'anthropic.2']]);
+});
+
+for (const [moment, folder, file] of [
+  ['before', 'data', 'secrets.next-'],
+  ['after', '.', 'salver.toml'],
+] as const) {
+  test(`a kill just ${moment} the settings are switched leaves each address with its own key`, async ({ salver }) => {
+    const [a, b] = [await serveSite({}), await serveSite({})];
+    await salver.start();
+    await saveModel(salver, a, 'key-for-a');
+    const killed = new Promise((resolve) => {
+      const watcher = watch(join(salver.home, folder), (_, name) => {
+        if (!name?.startsWith(file)) return;
+        watcher.close();
+        resolve(salver.crash());
+      });
+    });
+    await Promise.all([saveModel(salver, b, 'key-for-b').catch(() => undefined), killed]);
+
+    await salver.start();
+    const [site, key] = readFileSync(salver.settingsFile, 'utf8').includes(b.url) ? [b, 'key-for-b'] : [a, 'key-for-a'];
+    expect([await keySentTo(salver, site), stored(salver).match(/key-for-./g)]).toEqual([key, [key]]);
+    expect(readdirSync(join(salver.home, 'data')).filter((name) => name.startsWith('secrets'))).toEqual([
+      'secrets.json',
+    ]);
+  });
+}
+
+for (const [name, sent] of [
+  ['anthropic', undefined],
+  ['mine', 'old-key'],
+] as const) {
+  test(`the first release's secret ${name} is held to its server only if a form names it so`, async ({ salver }) => {
+    const [a, b] = [await serveSite({}), await serveSite({})];
+    const pointAt = async ({ url }: Site) => {
+      await salver.json('stop');
+      salver.writeSettings(`[model]\nbase_url = "${url}"\napi_key = { secret = "${name}" }`);
+      await salver.start();
+    };
+    await salver.start();
+    const records = { [name]: { setAt: 1, store: 'file', value: 'old-key' } };
+    writeFileSync(join(salver.home, 'data', 'secrets.json'), JSON.stringify(records));
+    await pointAt(a);
+    expect(await keySentTo(salver, a)).toBe('old-key');
+    await pointAt(b);
+    expect(await keySentTo(salver, b)).toBe(sent);
   });
 }
 
@@ -98,7 +171,7 @@ test('an order system keeps its key when another is refused', async ({ salver, s
   expect(stored(salver)).toBe(secrets);
   await connect(SHOP_KEY);
   expect(await salver.api('POST', '/order-backend/test')).toContain('answers');
-  expect(await names(salver)).toHaveLength(1);
+  expect(await names(salver)).toEqual(['shop']);
 });
 
 test('accounts that are added or removed at once are the right ones', async ({ salver }) => {

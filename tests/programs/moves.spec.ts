@@ -79,12 +79,15 @@ test("a moved server does not run in the user's home", async ({ salver }) => {
   expect(await served(salver, 'bare')).not.toContain(salver.userHome);
 });
 
-test('a server that an earlier release moved with "." is confined', async ({ salver }) => {
-  await connectWith(salver, 'claude-desktop', { files: files(salver, salver.userHome) });
+test('a server that an earlier release moved is confined, and its key leaves the settings', async ({ salver }) => {
+  const moody = moodyServer(salver);
+  const keyed = { ...moody, args: [...moody.args, '--api-key=planted-key'] };
+  await connectWith(salver, 'claude-desktop', { files: files(salver, salver.userHome), keyed: moody });
   await moveIn(salver, 'claude-desktop');
   await salver.json('stop');
-  salver.writeSettings(section('files', files(salver, '.')));
+  salver.writeSettings(section('files', files(salver, '.')) + section('keyed', keyed));
   await expect.poll(() => served(salver, 'files')).toContain(join(salver.home, 'servers', 'files'));
+  await expect.poll(() => readFileSync(salver.settingsFile, 'utf8')).not.toContain('planted-key');
 });
 
 test("a server that keeps to the app's open project stays, and another keeps its timeout", async ({ salver }) => {
@@ -96,7 +99,7 @@ test("a server that keeps to the app's open project stays, and another keeps its
   });
   expect(await moveIn(salver, 'gemini')).toEqual({
     moved: ['slow', 'usual'],
-    notes: [expect.stringMatching(/wide stays.*folders that are open/)],
+    notes: [expect.stringMatching(/wide stays.*which folders are open.*Add server.*\[servers\.wide]/)],
   });
   const timeout = async (id: string) => (await hostedServer(salver, id))?.settings?.timeout_seconds;
   expect([await timeout('slow'), await timeout('usual')]).toEqual([900, 600]);

@@ -1,6 +1,7 @@
 // A FastAPI service as the source of orders.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { filesHolding } from '../support/hosted.ts';
 import { addRule } from '../support/rules.ts';
 import type { Salver } from '../support/salver.ts';
@@ -200,4 +201,24 @@ test('neither the order API nor an OpenAPI operation follows a redirect', async 
   expect((await salver.run(['orders', 'backend', 'moved.toml'])).stderr).toContain('follows no redirect');
   expect((await (await connect()).error('moved_one', {})).message).toContain('follows no redirect');
   expect(target.requests).toEqual([]);
+});
+
+test('a description that is half saved or missing is not acted on', async ({ salver, shop }) => {
+  await use(salver, shop);
+  const file = join(salver.home, 'order-backend.toml');
+  const whole = readFileSync(file, 'utf8');
+  const [first = '', rest = ''] = whole.replace('Kettle Shop', 'Edited').split(/(?=\[refund])/);
+  const [refund = '', others = ''] = rest.split(/(?=\[fields])/);
+  writeFileSync(file, first + others);
+  const reading = salver.api('GET', '/order-backend');
+  await sleep(300);
+  appendFileSync(file, refund);
+  expect(await reading).toMatchObject({ name: 'Edited', refunds: true });
+
+  rmSync(file);
+  expect((await salver.run(['call', 'search_orders', '{"customer":"a"}'])).stderr).toContain(
+    'order-backend.toml is missing',
+  );
+  await salver.json('orders', 'backend', '--remove');
+  expect(await salver.api('GET', '/order-backend')).toBeNull();
 });

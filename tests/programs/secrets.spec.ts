@@ -113,6 +113,20 @@ test('secrets move into a keychain, where each home has entries of its own', asy
   expect([bus.entries(), (await mailCheck(salver))?.status]).toEqual([1, 'passed']);
 });
 
+test('a key that is typed again takes the place of its entry in the keychain', async ({ bus, salver }) => {
+  await bus.startKeyring();
+  salver.env.DBUS_SESSION_BUS_ADDRESS = bus.address;
+  await set(salver, 'anthropic');
+  for (const key of ['one', 'two', 'three']) {
+    await salver.api('PUT', '/model', { baseUrl: 'http://127.0.0.1:1', model: 'mine', key });
+    expect([bus.entries(), await salver.api('GET', '/secret-uses')]).toMatchObject([1, [{ problem: null }]]);
+  }
+  await set(salver, 'anthropic');
+  expect(bus.entries()).toBe(1);
+  await salver.json('secret', 'remove', 'anthropic');
+  expect(bus.entries()).toBe(0);
+});
+
 test('a keychain that is unreachable is an error, never a switch to the file', async ({ bus, salver }) => {
   salver.writeSettings(USES_MAIL);
   salver.env.DBUS_SESSION_BUS_ADDRESS = `${bus.address}-dead`;

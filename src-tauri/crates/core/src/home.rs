@@ -57,6 +57,11 @@ impl Home {
         self.root.join("order-backend.toml")
     }
 
+    /// The description that was last in force.
+    pub fn last_good_order_backend(&self) -> PathBuf {
+        self.data().join("order-backend.last-good.toml")
+    }
+
     /// Records. Apart from the root, so that database writes do not wake the settings watcher.
     pub fn data(&self) -> PathBuf {
         self.root.join("data")

@@ -7,7 +7,7 @@ use crate::db::{Db, Schema, lost};
 use crate::events::Events;
 use crate::exports::Exports;
 use crate::home::Home;
-use crate::secrets::Secrets;
+use crate::secrets::{self, Secrets};
 use crate::settings::Settings;
 use crate::{Result, files};
 
@@ -38,6 +38,7 @@ impl Services {
         lost::refuse_lost(&home)?;
         let db = Db::open(&home.database(), &[&[SCHEMA], schemas].concat())?;
         lost::note_records(&home)?;
+        secrets::recover(&home)?;
         let events = Events::new(clock.millis());
         let settings = Settings::open(&home, events.clone());
         let exports = Exports::new(&home, db.clone(), events.clone());

@@ -27,6 +27,14 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() {
 }
 
 #[test]
+fn half_of_a_saved_file_is_broken_or_has_its_whole_header() {
+    for end in 0..CLEAN.len() {
+        let half = read(&CLEAN[..end]);
+        assert!(half.agent().is_none_or(|agent| !agent.enabled && agent.tools == ["a", "b"]), "{}", &CLEAN[..end]);
+    }
+}
+
+#[test]
 fn a_finding_names_its_line_and_cause() {
     let long = "Fixed text. ".repeat(40);
     let cases = [

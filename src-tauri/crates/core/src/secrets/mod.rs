@@ -3,9 +3,11 @@
 //! The home records where each secret is, so a keychain that is away is never mistaken for one that is absent.
 
 mod arguments;
+mod binding;
 mod keychain;
 mod saving;
 mod secret;
+mod staged;
 mod supplied;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,8 +20,9 @@ use ts_rs::TS;
 
 pub use self::arguments::keys_in;
 pub use self::keychain::exists as keychain_exists;
-pub use self::saving::{Saving, Typed, stem_of};
+pub use self::saving::{Saving, Typed, has_stem};
 pub use self::secret::{Secret, SecretRef};
+pub(crate) use self::staged::recover;
 pub use self::supplied::{Redactor, Supplied, Supplies, is_credential};
 use crate::clock::{Clock, Millis};
 use crate::home::Home;
@@ -57,9 +60,9 @@ struct Choice {
 #[serde(rename_all = "camelCase")]
 struct Record {
     set_at: Millis,
-    /// The owner stored it by its name, so it does not go with an account that uses it.
-    #[serde(default)]
-    is_owners: bool,
+    /// The owner stored it by its name, so it does not go with an account that uses it. The first release did not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    is_owners: Option<bool>,
     /// The servers that it was typed for, if it was typed in a form.
     #[serde(default)]
     servers: BTreeSet<String>,
@@ -72,7 +75,7 @@ enum Maker {
     Salver { servers: Vec<String> },
 }
 
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "store", rename_all = "lowercase")]
 enum Place {
     Keychain { account: String },
@@ -96,7 +99,7 @@ pub struct Secrets {
     home: Home,
     clock: Clock,
     settings: Settings,
-    /// Held from reading the records to writing them.
+    /// Held from reading the records to writing them, and while a save switches the settings.
     turn: Arc<Mutex<()>>,
     /// Held for the whole of a [`Saving`].
     saves: Arc<Mutex<()>>,
@@ -109,7 +112,7 @@ impl Secrets {
 
     /// Holds the names, and the values of those that are not in the keychain.
     pub fn file(&self) -> PathBuf {
-        self.home.data().join("secrets.json")
+        file_in(&self.home)
     }
 
     /// Reads from where the reference says, and from nowhere else.
@@ -176,64 +179,66 @@ impl Secrets {
     }
 
     async fn put(&self, name: &str, secret: Secret, maker: Maker) -> Result<StoredSecret> {
-        validate(name, &secret)?;
         let _turn = self.turn.lock().await;
         let mut records = self.load().await?;
+        let [account, _] = self.accounts(name, records.get(name)).await?;
+        let record = self.record(name, secret, maker, records.get(name), account).await?;
+        let shown = record.shown_as(name);
+        records.insert(name.to_owned(), record);
+        self.save(&records).await.map(|()| shown)
+    }
+
+    /// Puts the value under `account`, if it goes to the keychain, and returns what would take the place of `old`.
+    async fn record(
+        &self,
+        name: &str,
+        secret: Secret,
+        maker: Maker,
+        old: Option<&Record>,
+        account: String,
+    ) -> Result<Record> {
+        validate(name, &secret)?;
+        let was_owners = old.map(|old| old.is_owners == Some(true));
         let (keychain_seen, is_owners, servers) = match maker {
-            Maker::Owner { keychain_seen } => {
-                (keychain_seen, records.get(name).is_none_or(|old| old.is_owners), BTreeSet::new())
-            }
-            Maker::Salver { servers } => (false, false, servers.iter().map(|it| server_of(it)).collect()),
+            Maker::Owner { keychain_seen } => (keychain_seen, was_owners.unwrap_or(true), BTreeSet::new()),
+            Maker::Salver { servers } => (false, was_owners.unwrap_or(false), binding::origins(&servers)),
         };
         let place = match self.store(keychain_seen).await? {
             SecretStore::File => Place::File { value: secret.expose().to_owned() },
             SecretStore::Keychain => {
-                let account = self.account(name).await?;
                 keychain::set(account.clone(), secret).await?;
                 Place::Keychain { account }
             }
         };
-        let record = Record { set_at: self.clock.millis(), is_owners, servers, place };
-        let shown = record.shown_as(name);
-        records.insert(name.to_owned(), record);
-        self.save(records).await.map(|()| shown)
+        Ok(Record { set_at: self.clock.millis(), is_owners: Some(is_owners), servers, place })
     }
 
     pub async fn remove(&self, name: &str) -> Result<StoredSecret> {
         let _turn = self.turn.lock().await;
         let mut records = self.load().await?;
         let record = take(&mut records, name).map_err(Error::not_found)?;
-        // A copy of a home must not delete what the original still uses.
-        let account = self.account(name).await?;
-        if record.place == (Place::Keychain { account: account.clone() }) {
-            keychain::remove(account).await?;
-        }
-        self.save(records).await.map(|()| record.shown_as(name))
+        self.vacate(name, &record.place).await?;
+        self.save(&records).await.map(|()| record.shown_as(name))
     }
 
-    /// Removes those that no setting points to, unless the owner stored them by name.
-    async fn remove_unused(&self, names: Vec<String>) -> Result<()> {
-        let (mut stored, references) = (self.load().await?, self.references());
-        for name in names {
-            let is_used = references.iter().any(|(_, reference)| reference.stored_name() == Some(name.as_str()));
-            if !is_used && stored.remove(&name).is_some_and(|record| !record.is_owners) {
-                self.remove(&name).await?;
+    /// A copy of a home must not delete what the original still uses.
+    async fn vacate(&self, name: &str, place: &Place) -> Result<()> {
+        match place {
+            Place::Keychain { account } if self.accounts(name, None).await?.contains(account) => {
+                keychain::remove(account.clone()).await
             }
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     async fn read_stored(&self, name: &str, servers: &[&str]) -> Result<Secret> {
         let missing = |cause: String| not_set_up(format!("{cause} `salver secret set {name}` stores it."));
-        let record = take(&mut self.load().await?, name).map_err(missing)?;
-        let stranger = servers.iter().map(|server| server_of(server)).find(|server| !record.servers.contains(server));
-        if let Some(stranger) = stranger.filter(|_| !record.servers.is_empty()) {
-            return Err(not_set_up(format!(
-                "The password or key was typed for {}, so it is not sent to {stranger}. Type it again under \
-                 Connections, or with `salver secret set {name}`.",
-                Vec::from_iter(record.servers).join(" and ")
-            )));
-        }
+        let turn = self.turn.lock().await;
+        let mut records = self.load().await?;
+        self.bind_if_earlier(&mut records, name, servers).await;
+        drop(turn);
+        let record = take(&mut records, name).map_err(missing)?;
+        record.ensure_typed_for(name, servers)?;
         match record.place {
             Place::File { value } => Ok(value.into()),
             Place::Keychain { account } => {
@@ -242,10 +247,14 @@ impl Secrets {
         }
     }
 
-    /// Differs for each home. The name is hashed too, because Windows matches entries without case.
-    async fn account(&self, name: &str) -> Result<String> {
+    /// A name has two, so that a new value can wait beside the old. The one that `record` uses comes first. They differ
+    /// for each home. The name is hashed too, because Windows matches entries without case.
+    async fn accounts(&self, name: &str, record: Option<&Record>) -> Result<[String; 2]> {
         let root = tokio::fs::canonicalize(self.home.root()).await.map_err(Error::io("resolve", self.home.root()))?;
-        Ok(format!("{name}-{:.16}", ids::digest(root.join(name).as_os_str().as_encoded_bytes())))
+        let first = format!("{name}-{:.16}", ids::digest(root.join(name).as_os_str().as_encoded_bytes()));
+        let second = format!("{first}-2");
+        let uses_second = record.is_some_and(|it| it.place == Place::Keychain { account: second.clone() });
+        Ok(if uses_second { [second, first] } else { [first, second] })
     }
 
     async fn load(&self) -> Result<Records> {
@@ -261,18 +270,18 @@ impl Secrets {
         .await
     }
 
-    async fn save(&self, records: Records) -> Result<()> {
-        let file = self.file();
-        files::blocking(move || files::write_private(&file, &serde_json::to_vec_pretty(&records)?)).await
+    async fn save(&self, records: &Records) -> Result<()> {
+        write(self.file(), records).await
     }
 }
 
-/// A host, or an address without its path.
-fn server_of(address: &str) -> String {
-    let address = address.trim();
-    let host_start = address.find("://").map_or(0, |at| at + "://".len());
-    let end = address[host_start..].find(['/', '?', '#']).map_or(address.len(), |at| host_start + at);
-    address[..end].to_lowercase()
+fn file_in(home: &Home) -> PathBuf {
+    home.data().join("secrets.json")
+}
+
+async fn write(file: PathBuf, records: &Records) -> Result<()> {
+    let bytes = serde_json::to_vec_pretty(records)?;
+    files::blocking(move || files::write_private(&file, &bytes)).await
 }
 
 fn take(records: &mut Records, name: &str) -> Result<Record, String> {

@@ -1,39 +1,47 @@
-//! The one way to save an account or a server with its passwords: whole or not at all.
-//!
-//! What was typed is stored under fresh names, then the settings are switched to them, and only then do the old secrets
-//! go. So a save that fails at any step, or a crash, leaves each address with the password that it had.
+//! The one way to save an account or a server with its passwords: whole or not at all. A save that fails at any step, or
+//! a crash, leaves each address with the password that it had.
 
 use std::sync::Arc;
 
 use tokio::sync::OwnedMutexGuard;
 
-use super::{Maker, Secret, SecretRef, Secrets};
+use super::staged::Entry;
+use super::{Secret, SecretRef, Secrets};
 use crate::settings::{Edit, Values};
-use crate::{Error, Result, ids};
+use crate::{Error, Result, files};
 
-/// Between a name's stem and what makes it fresh.
-const FRESH_MARK: &str = ".new_";
-const FRESH_LENGTH: usize = 6;
-/// Leaves room for both in a secret's name.
-const LONGEST_STEM: usize = super::LONGEST_NAME - FRESH_MARK.len() - FRESH_LENGTH;
+/// Leaves room for a number in a secret's name.
+const LONGEST_STEM: usize = super::LONGEST_NAME - ".999".len();
 
 /// Passwords from a form, which are not stored yet.
 #[derive(Default)]
 pub struct Typed {
-    taken: Vec<String>,
-    secrets: Vec<(String, Secret, Vec<String>)>,
+    /// Names that are not to be had, each after the setting that points to it, if any does.
+    taken: Vec<(String, String)>,
+    secrets: Vec<Entry>,
 }
 
 impl Typed {
-    /// Returns the name that it will have: `stem`, if nothing has or points to that. It will be sent only to `servers`,
-    /// which are addresses or hosts. None means anywhere.
+    /// Says that the save writes this setting anew, so that the names of its secrets can be used again.
+    pub fn rewrites(&mut self, setting: &str) {
+        let is_within = |key: &str| key.strip_prefix(setting).is_some_and(|rest| rest.starts_with(['.', '[']));
+        self.taken.retain(|(key, _)| !is_within(key));
+    }
+
+    /// These keep their values.
+    pub fn spare(&mut self, names: impl IntoIterator<Item = String>) {
+        self.taken.extend(names.into_iter().map(|name| (String::new(), name)));
+    }
+
+    /// Returns the name that it will have: `stem`, with a number only if something else uses that. It will be sent only
+    /// to `servers`, which are addresses or hosts. None means anywhere.
     pub fn add(&mut self, stem: &str, secret: Secret, servers: &[&str]) -> String {
-        let mut name = format!("{stem:.LONGEST_STEM$}");
-        if self.taken.contains(&name) {
-            let random = ids::new_id("");
-            name = format!("{name}{FRESH_MARK}{}", &random[random.len() - FRESH_LENGTH..]);
+        let (mut name, mut number) = (stem.chars().take(super::LONGEST_NAME).collect::<String>(), 1);
+        while self.taken.iter().any(|(_, taken)| *taken == name) {
+            number += 1;
+            name = format!("{stem:.LONGEST_STEM$}.{number}");
         }
-        self.taken.push(name.clone());
+        self.spare([name.clone()]);
         self.secrets.push((name.clone(), secret, servers.iter().map(|server| (*server).to_owned()).collect()));
         name
     }
@@ -44,9 +52,10 @@ impl Typed {
     }
 }
 
-/// A secret's name without what made it fresh.
-pub fn stem_of(name: &str) -> &str {
-    name.rsplit_once(FRESH_MARK).map_or(name, |(stem, _)| stem)
+/// Whether [`Typed::add`] could have made the name of one of `stems`. One that ends in a dash stands for all that start so.
+pub fn has_stem(name: &str, stems: &[&str]) -> bool {
+    let numbered = name.rsplit_once('.').filter(|(_, number)| number.parse::<u32>().is_ok()).map(|(stem, _)| stem);
+    stems.iter().any(|stem| name == *stem || numbered == Some(*stem) || stem.ends_with('-') && name.starts_with(stem))
 }
 
 /// A save that has begun. No other can until it has ended, and dropping it changes nothing.
@@ -65,27 +74,40 @@ impl Secrets {
     pub async fn begin_save(&self) -> Result<Saving> {
         let turn = self.saves.clone().lock_owned().await;
         let settings = self.settings.settled().await?;
-        let mut taken: Vec<_> = self.load().await?.into_keys().collect();
-        taken.extend(self.references().iter().filter_map(|(_, it)| it.stored_name().map(str::to_owned)));
-        let typed = Typed { taken, secrets: Vec::new() };
+        let typed = Typed { taken: self.users().await, secrets: Vec::new() };
         Ok(Saving { settings, typed, replaced: Vec::new(), secrets: self.clone(), _turn: turn })
+    }
+
+    /// Each setting that points to a stored secret, with that one's name. The order API's are under `order-backend`.
+    pub(super) async fn users(&self) -> Vec<(String, String)> {
+        let file = self.home.order_backend_file();
+        let text = files::blocking(move || files::read_optional(&file)).await.ok().flatten().unwrap_or_default();
+        let description: serde_json::Value =
+            toml_edit::de::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+        let all = self.references().into_iter().chain(SecretRef::find_all("order-backend".into(), &description));
+        all.filter_map(|(setting, reference)| Some((setting, reference.stored_name()?.to_owned()))).collect()
+    }
+
+    /// Removes those that no setting points to, unless the owner stored them by name.
+    async fn remove_unused(&self, names: Vec<String>) -> Result<()> {
+        let (mut stored, users) = (self.load().await?, self.users().await);
+        for name in names {
+            let is_used = users.iter().any(|(_, used)| *used == name);
+            if !is_used && stored.remove(&name).is_some_and(|record| record.is_owners != Some(true)) {
+                self.remove(&name).await?;
+            }
+        }
+        Ok(())
     }
 }
 
 impl Saving {
-    /// Marks as replaced the secrets that `section` points to, and that have one of a form's `stems`. One that ends in
-    /// a dash stands for all that start so.
+    /// Marks as replaced the secrets that `section` points to, and that have one of a form's `stems`.
     pub fn replaces(&mut self, section: &str, stems: &[&str]) {
         let table = self.settings.tables().get(section);
         let references = table.map(|table| SecretRef::find_all(String::new(), table)).unwrap_or_default();
         let names = references.iter().filter_map(|(_, reference)| reference.stored_name());
-        self.replaced.extend(
-            names
-                .filter(|name| {
-                    stems.iter().any(|stem| stem_of(name) == *stem || stem.ends_with('-') && name.starts_with(stem))
-                })
-                .map(str::to_owned),
-        );
+        self.replaced.extend(names.filter(|name| has_stem(name, stems)).map(str::to_owned));
     }
 
     /// Makes the edits, which are all within `section`.
@@ -98,23 +120,18 @@ impl Saving {
         self.finish_with(async move { settings.try_edit(if_unchanged).await }).await
     }
 
-    /// `switch` runs once the new secrets can be read, and makes the settings point to them. It all happens in a task of
-    /// its own, which a caller that leaves cannot stop halfway.
+    /// `switch` writes `salver.toml` or the order API's description, and must read no secret. It all happens in a task
+    /// of its own, which a caller that leaves cannot stop halfway.
     pub async fn finish_with<T: Send + 'static>(
         self,
         switch: impl Future<Output = Result<T>> + Send + 'static,
     ) -> Result<T> {
         let Self { typed, replaced, secrets, _turn: turn, .. } = self;
         let whole = async move {
-            let fresh = typed.secrets.iter().map(|(name, ..)| name.clone()).collect();
-            let store_and_switch = async {
-                for (name, secret, servers) in typed.secrets {
-                    secrets.put(&name, secret, Maker::Salver { servers }).await?;
-                }
-                switch.await
-            };
-            let outcome = store_and_switch.await;
-            if let Err(error) = secrets.remove_unused(if outcome.is_ok() { replaced } else { fresh }).await {
+            let outcome = secrets.put_with(typed.secrets, switch).await;
+            if outcome.is_ok()
+                && let Err(error) = secrets.remove_unused(replaced).await
+            {
                 tracing::warn!("a secret that nothing uses is left behind: {error}");
             }
             secrets.settings.announce();

@@ -24,7 +24,8 @@ use crate::events::{Event, Events};
 use crate::home::Home;
 use crate::{Code, Error, Result, files};
 
-const STILL_TIME: Duration = Duration::from_secs(5);
+/// For how long a file that is edited by hand must not have changed, before it counts as saved whole.
+pub const STILL_TIME: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
 pub struct Settings(Arc<Shared>);

@@ -104,6 +104,7 @@ async fn save(State(app): State<App>, Json(form): Json<ModelForm>) -> Reply<Mode
         edits.push(Edit::set_number(&["model", "prices", model, name], dollars));
     }
     if let Some(key) = form.key.clone() {
+        saving.typed.rewrites("model");
         edits.push(Edit::set_secret(&["model", "api_key"], &saving.typed.add(SECRET, key, &[base_url])));
         saving.replaces("model", &[SECRET]);
     } else if stored(&app)?.is_some_and(|settings| settings.base_url != base_url) {

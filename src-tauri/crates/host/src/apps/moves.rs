@@ -139,22 +139,25 @@ pub(super) async fn give_back(host: &App, app: &'static Description) -> Result<S
     Ok(outcome)
 }
 
-/// A server that an earlier Salver moved with a relative path runs in the user's home, and so may serve all of it. This
-/// gives it the empty folder that a move gives.
+/// Gives the servers that an earlier Salver moved what a move gives. One with a relative path runs in the user's home,
+/// and so may serve all of it, and the keys in their arguments are in the settings.
 pub async fn confine(host: App) {
-    let is_loose = |spec: &Spec| spec.cwd.is_none() && reach::relative_path(spec).is_some();
     for View { id, settings, .. } in host.hosted.list() {
-        let Some(spec) = settings.filter(is_loose) else { continue };
-        let (home, wanted) = (host.services().home.clone(), id.clone());
+        let Some(before) = settings else { continue };
+        let (mut spec, home, wanted) = (before.clone(), host.services().home.clone(), id.clone());
+        if spec.cwd.is_none() && reach::relative_path(&spec).is_some() {
+            spec.cwd = Some(home.server_folders().join(&id));
+        }
+        spec.mark_keys_in_arguments();
         let was_moved = files::blocking(move || {
             let apps = SUPPORTED.iter().filter_map(|app| Installation::find(&home, app, Scope::Connected, None).ok());
             Ok(apps.flat_map(|app| app.record.moves).flat_map(|it| it.servers).any(|(_, id)| id == wanted))
         });
-        let cwd = Some(host.services().home.server_folders().join(&id));
-        if was_moved.await == Ok(true)
-            && let Err(error) = host.hosted.save(&id, Spec { cwd, ..spec }, false).await
+        if spec != before
+            && was_moved.await == Ok(true)
+            && let Err(error) = host.hosted.save(&id, spec, false).await
         {
-            tracing::warn!("the {id} server still runs in the user's home: {error}");
+            tracing::warn!("the {id} server stays as it was moved: {error}");
         }
     }
 }
@@ -212,8 +215,9 @@ async fn host_one(host: &App, app: &Description, id: &str, spec: Result<Spec, St
     }
     if app.offers_roots && host.hosted.asks_for_roots(&spec).await? {
         return Err(Error::conflict(format!(
-            "It keeps to the folders that are open in {}, and behind Salver it would not. To give it fixed folders, \
-             add it under Connections.",
+            "It asks {0} which folders are open and may keep to those, so behind Salver it could reach more. To host it \
+             with fixed folders, use Add server under Connections, or [servers.{id}] in salver.toml. Then grant it to \
+             {0}, and take it out of that app's config.",
             app.name
         )));
     }

@@ -27,7 +27,7 @@ pub struct Backup {
 /// Secrets, the state and earlier text of other apps' configs, which hold their secrets, and pauses that wait for the
 /// settings to be mended. A restore leaves them too.
 fn stays_on_this_machine(name: &str) -> bool {
-    name == "data/secrets.json" || name.starts_with("data/app-") || name.starts_with("data/paused")
+    name.starts_with("data/secrets.") || name.starts_with("data/app-") || name.starts_with("data/paused")
 }
 
 fn is_backup(path: &Path) -> bool {

@@ -40,7 +40,7 @@ impl Spec {
     }
 
     /// Of `--key=VALUE` the name stays readable. Any other argument with a key in it is secret as a whole.
-    pub(super) fn mark_keys_in_arguments(&mut self) {
+    pub fn mark_keys_in_arguments(&mut self) {
         let mut previous = String::new();
         for argument in self.args.iter_mut().flatten() {
             let text = argument.shown();
@@ -55,6 +55,7 @@ impl Spec {
 
     /// Hands what was typed over to a save.
     pub(super) fn store_keys(&mut self, id: &str, typed: &mut Typed) {
+        typed.spare(self.supplies().filter_map(|(_, value)| value.stored_name()));
         let address = self.endpoint().base().ok();
         let servers: Vec<_> = address.iter().map(reqwest::Url::as_str).collect();
         for (name, supplied) in self.supplies() {

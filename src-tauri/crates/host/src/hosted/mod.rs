@@ -142,6 +142,10 @@ impl Hosted {
             spec.refuse_carried_keys(old)?;
             saving.replaced = old.clone().own_secrets(id);
         }
+        // The names of its keys are made up, so they must not fall on a secret that is kept for something else.
+        let stored = self.gate.services.secrets.list().await?.into_iter().map(|secret| secret.id);
+        saving.typed.rewrites(&format!("{SECTION}.{id}"));
+        saving.typed.spare(stored.filter(|name| !saving.replaced.contains(name)));
         spec.mark_keys_in_arguments();
         spec.store_keys(id, &mut saving.typed);
         let keys = serde_json::to_value(spec)?;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use salver_core::secrets::{SecretRef, Supplied, Supplies, stem_of};
+use salver_core::secrets::{Supplied, Supplies};
 use salver_core::{Code, Error, Result, ids};
 use salver_servers::remote::endpoint::Endpoint;
 use serde::{Deserialize, Serialize};
@@ -101,13 +101,7 @@ impl Spec {
 
     /// Of what it is, and what the owner took from it. A key that is typed anew does not change it.
     pub fn version(&self) -> String {
-        let mut spec = self.clone();
-        for (_, value) in spec.supplies() {
-            if let Supplied::Secret { reference: SecretRef::Stored(name), .. } = value {
-                *name = stem_of(name).to_owned();
-            }
-        }
-        let Self { command, args, cwd, env, url, openapi, base_url, operations, .. } = spec;
+        let Self { command, args, cwd, env, url, openapi, base_url, operations, .. } = self;
         ids::digest(serde_json::json!([command, args, cwd, env, url, openapi, base_url, operations]).to_string())
     }
 

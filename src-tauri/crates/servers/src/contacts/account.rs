@@ -90,6 +90,7 @@ impl Contacts {
         let mut saving = self.services.secrets.begin_save().await?;
         let mut account = form.draft(&saving.settings)?;
         if let Some(password) = form.password {
+            saving.typed.rewrites(ID);
             account.password = Some(SecretRef::Stored(saving.typed.add(SECRET, password, &[account.url()?.as_str()])));
         }
         saving.replaces(ID, &[SECRET]);

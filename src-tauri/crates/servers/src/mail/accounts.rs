@@ -181,6 +181,7 @@ impl Form {
         let mut settings = MailSettings::written(settings)?;
         let old = replaces.as_deref().map(|name| settings.account(Some(name)).cloned()).transpose()?;
         let position = settings.accounts.iter().take_while(|other| Some(*other) != old.as_ref()).count();
+        typed.rewrites(&format!("{SECTION}.accounts[{position}]"));
         let address = fields.address.trim().to_owned();
         let hosts: Vec<_> = fields.imap.iter().chain(&fields.smtp).map(|endpoint| endpoint.host.as_str()).collect();
         let mut stored = |kind: &str, secret: Option<Secret>, servers: &[&str]| {

@@ -98,6 +98,7 @@ impl Remarkable {
         let old = section(&saving.settings);
         let (mut new, source) = self.draft(&form, old.clone()).await?;
         if let (Some(password), Source::Tablet(tablet)) = (form.password, &source) {
+            saving.typed.rewrites(ID);
             new.password = Some(SecretRef::Stored(saving.typed.add(SECRET, password, &[&tablet.host])));
         }
         let (keys, before) = (serde_json::to_value(new)?, serde_json::to_value(old)?);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use salver_core::secrets::{SecretRef, Supplied, Supplies};
+use salver_core::secrets::{Secret, SecretRef, Supplied, Supplies};
 use salver_core::{Code, Error, Result};
 use serde::Deserialize;
 use serde_json::Value;
@@ -139,6 +139,17 @@ impl Description {
     pub fn secret_names(&self) -> Vec<String> {
         let names: std::collections::BTreeSet<_> = self.supplies().filter_map(Supplied::stored_name).collect();
         names.into_iter().collect()
+    }
+
+    /// For trying a key that is not stored yet.
+    pub fn use_typed(&mut self, name: &str, key: &Secret) {
+        for supplied in self.headers.values_mut().chain(self.query.values_mut()) {
+            if let Supplied::Secret { reference, prefix } = supplied
+                && reference.stored_name() == Some(name)
+            {
+                *supplied = Supplied::Typed { value: key.expose().to_owned(), prefix: prefix.take() };
+            }
+        }
     }
 
     pub fn words_for(&self, status: Status) -> Vec<&String> {

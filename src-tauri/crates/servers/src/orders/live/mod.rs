@@ -1,6 +1,7 @@
 //! Orders from a shop's own HTTP API, in place of Salver's table. Tickets stay Salver's.
 
 mod description;
+mod file;
 mod mapping;
 mod refund;
 mod search;
@@ -10,7 +11,7 @@ use std::collections::HashMap;
 
 use reqwest::{StatusCode, Url};
 use salver_core::text::clip;
-use salver_core::{Code, Error, Result, Services, files};
+use salver_core::{Code, Error, Result, Services};
 use serde_json::Value;
 
 use self::description::{Description, at};
@@ -32,19 +33,6 @@ pub(super) struct Found {
 }
 
 impl Orders {
-    pub fn has_backend(&self) -> bool {
-        self.services.home.order_backend_file().exists()
-    }
-
-    /// Read afresh each time, so that an edit holds at once. A broken file is an error, not a return to the table.
-    async fn description(&self) -> Result<Option<Description>> {
-        let file = self.services.home.order_backend_file();
-        let text = files::blocking(move || files::read_optional(&file)).await.map_err(|error| {
-            Error::new(Code::NotSetUp, "The order API's description cannot be read as UTF-8 text.").with_detail(error)
-        })?;
-        text.as_deref().map(Description::parse).transpose()
-    }
-
     pub(super) async fn source(&self) -> Result<Option<String>> {
         Ok(self.description().await?.map(|description| description.source()))
     }

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use salver_core::events::Event;
-use salver_core::secrets::{Secret, stem_of};
+use salver_core::secrets::{Secret, has_stem};
 use salver_core::settings::{self, Edit};
 use salver_core::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::Backend;
 use super::description::Description;
+use super::{Backend, file};
 use crate::orders::{Filter, ID, Orders, Paging, money};
 
 #[derive(Debug, Serialize, Deserialize, TS)]
@@ -50,36 +50,31 @@ impl Orders {
 
     /// Puts a description in force, if it passes its test. `keys` are what was typed for its secrets, by their names.
     pub async fn use_backend(&self, text: String, keys: BTreeMap<String, Secret>) -> Result<String> {
-        let (new, mut saving) = (Description::parse(&text)?, self.services.secrets.begin_save().await?);
+        let (mut new, mut saving) = (Description::parse(&text)?, self.services.secrets.begin_save().await?);
         let (endpoint, mut edits) = (new.endpoint(), Vec::new());
+        let old = self.description().await.ok().flatten().map(|old| old.secret_names()).unwrap_or_default();
+        saving.typed.rewrites("order-backend");
         for (name, key) in keys {
-            let fresh = saving.typed.add(&name, key, &[endpoint.base()?.as_str()]);
+            new.use_typed(&name, &key);
+            let stored = saving.typed.add(&name, key, &[endpoint.base()?.as_str()]);
             for (table, supplies) in [("headers", &endpoint.headers), ("query", &endpoint.query)] {
-                let users = supplies.iter().filter(|(_, it)| fresh != name && it.stored_name().as_ref() == Some(&name));
-                edits.extend(users.map(|(user, _)| Edit::set(&[table, user, "secret"], fresh.as_str())));
+                let users =
+                    supplies.iter().filter(|(_, it)| stored != name && it.stored_name().as_ref() == Some(&name));
+                edits.extend(users.map(|(user, _)| Edit::set(&[table, user, "secret"], stored.as_str())));
             }
-            let old = self.description().await.ok().flatten().map(|old| old.secret_names()).unwrap_or_default();
-            let is_replaced = |old: &String| stem_of(old) == stem_of(&name);
-            saving.replaced.extend(old.into_iter().filter(is_replaced));
+            saving.replaced.extend(old.iter().filter(|old| has_stem(old, &[name.as_str()])).cloned());
         }
-        let (text, services) = (settings::edited(&text, edits)?, self.services.clone());
-        let switch = async move {
-            let findings = Backend::open(&services, Description::parse(&text)?).await?.test().await?;
-            let file = services.home.order_backend_file();
-            files::blocking(move || files::write_atomic(&file, text.as_bytes())).await.map(|()| findings)
-        };
-        let findings = saving.finish_with(switch).await?;
+        let findings = Backend::open(&self.services, new).await?.test().await?;
+        let (text, home) = (settings::edited(&text, edits)?, self.services.home.clone());
+        saving.finish_with(files::blocking(move || file::write(&home, &text))).await?;
         self.services.events.emit(Event::Data { server: ID.into() });
         Ok(findings)
     }
 
-    /// Its tickets are kept, and are seen again with it. The file stays beside its old name.
+    /// Its tickets are kept, and are seen again with it.
     pub async fn remove_backend(&self) -> Result<()> {
-        let file = self.services.home.order_backend_file();
-        if self.has_backend() {
-            let aside = file.with_added_extension("removed");
-            tokio::fs::rename(&file, aside).await.map_err(Error::io("remove", &file))?;
-        }
+        let home = self.services.home.clone();
+        files::blocking(move || file::remove(&home)).await?;
         self.services.events.emit(Event::Data { server: ID.into() });
         Ok(())
     }
