@@ -33,6 +33,16 @@ test('an import asks what the file leaves open, and shows what it will do', asyn
   await expect(page.getByRole('group', { name: 'Orders' })).toContainText('Zoë');
 });
 
+test('a file of refunds can be imported before that of their orders', async ({ page, open }) => {
+  await open('/orders');
+  for (const row of ['A1,Ann,Paid,-30.00,2026-05-03', 'A1,Ann,Paid,80.00,2026-04-03']) {
+    await chooseFile(page, `Order No,Customer,Status,Amount,Date\n${row}`);
+    await page.getByTestId('confirm-import').click();
+    await expect(page.getByRole('dialog')).toBeHidden();
+  }
+  await expect(page.getByRole('group', { name: 'Orders' })).toContainText(/80\.00.*30\.00\s+refunded/s);
+});
+
 test('an order is found and refunded, and its ticket is cancelled and closed', async ({ page, open }) => {
   await open('/orders');
   await page.getByRole('button', { name: 'Add sample data' }).click();

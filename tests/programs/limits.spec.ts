@@ -185,8 +185,8 @@ test('a purge leaves no byte of a customer in the journal, and everyone else', a
   await agents.run('clerk');
 
   const counts = { calls: 2, exports: 1, captures: 0, orders: 1, tickets: 0, kept: 1 };
-  expect(await salver.json('purge', 'zelda quux', '--dry-run')).toEqual(counts);
-  expect(await salver.json('purge', 'zelda quux')).toEqual(counts);
+  expect(await salver.json('purge', 'zelda quux', '--dry-run')).toEqual({ ...counts, namesakes: [] });
+  expect(await salver.json('purge', 'zelda quux')).toEqual({ ...counts, namesakes: [] });
   expect((await salver.json<CallSummary[]>('log')).map(({ gist }) => gist)).toEqual(['A1 · Still waiting', '', 'A10']);
   for (const name of ['salver.db', 'salver.db-wal'])
     expect(readFileSync(join(salver.home, 'data', name), 'latin1')).not.toMatch(/planted-/);

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Traced } from '../../ui/src/api/types.ts';
+import type { Order, Traced } from '../../ui/src/api/types.ts';
 import { filesHolding } from '../support/hosted.ts';
 import { expect, test } from '../support/mcp.ts';
 import { approveRefund, importLines } from '../support/orders.ts';
@@ -67,4 +67,21 @@ test('a purge leaves the name nowhere in the home, and keeps the amounts', async
     expect(readFileSync(join(salver.home, 'data', name), 'latin1')).not.toMatch(/quux/i);
   for (const spelling of ['Quux', 'QUUX', 'quux']) expect(await filesHolding(salver, spelling)).toEqual([]);
   expect(await filesHolding(salver, 'Bo Ray')).toContainEqual(expect.stringContaining('captures'));
+});
+
+test('a purge spares and names the customers whose names hold the purged one', async ({ salver, connect }) => {
+  const purged = ['Ann Lee', 'Mrs. Ann Lee (Acme)', 'ann@shop.test', 'A. Lee <ann@shop.test>', '张伟'];
+  const spared = ['Ann Lee-Smith', 'Mary Ann Lee', 'jo.ann@shop.test', '张伟明'];
+  await importLines(salver, [HEADER, ...[...purged, ...spared].map((name, n) => `A${n},${name},PAID,5,2026-10-02`)]);
+  const app = await connect();
+  for (let n = 0; n < purged.length + spared.length; n++) await app.json('get_order', { orderNo: `A${n}` });
+  await app.json('search_orders', { customer: 'Lee' });
+  await approveRefund(salver, app, 'A6', 'Mary Ann Lee got two');
+
+  expect(await salver.json('purge', 'Ann Lee')).toMatchObject({ calls: 3, tickets: 0, namesakes: spared.slice(0, 2) });
+  expect((await salver.run(['purge', 'ann@shop.test'])).stderr).toContain('purge them too: jo.ann@shop.test');
+  expect(await salver.json('purge', '张伟')).toMatchObject({ calls: 1, orders: 1 });
+  const names = (await salver.json<Order[]>('orders', 'list')).map(({ customer }) => customer);
+  expect(names.filter(Boolean).sort()).toEqual(spared);
+  expect(await salver.json('log')).toHaveLength(spared.length + 1);
 });

@@ -108,6 +108,7 @@ test('a refund that cannot be placed or measured is a question', async ({ salver
   const cases = [
     [[HEADER, 'A1,Al,Partially Refunded,80,2026-10-02'], /Row 2.*does not say how much was refunded.*=CLOSED/s],
     [[`${HEADER},Sum refunded so far`, 'A1,Al,paid,80,2026-10-02,30'], /--column 'refunded=Sum refunded so far'/],
+    [[`${HEADER},Refund Status`, 'A1,Al,paid,80,2026-10-02,Partial'], /does not say how much was refunded/],
     [[HEADER, 'A1,Al,paid,€80,2026-10-02', 'A1,Al,paid,-£30,2026-10-03'], /Row 3: The refund is in GBP/],
   ] as const;
   for (const [lines, question] of cases)
@@ -163,4 +164,61 @@ test("a promotion comes off Amazon's item price, whichever sign it has", async (
   ];
   await importLines(salver, lines, '--column', 'amount=item-price', '--repeats', 'sum');
   expect(await sums(salver)).toEqual(['A1 SHIPPED 48.00 0.00', 'A2 SHIPPED 18.00 0.00']);
+});
+
+test('an Amazon order is what its buyer paid, with the tax counted once', async ({ salver }) => {
+  const header =
+    'amazon-order-id,buyer-name,order-status,purchase-date,item-status,currency,' +
+    'item-price,item-tax,shipping-price,shipping-tax,gift-wrap-price,ship-promotion-discount';
+  const american = [
+    'US,Al,Shipped,2026-10-02,Shipped,USD,14.00,1.12,4.99,0.40,3.00,-2.00',
+    'US,Al,Shipped,2026-10-02,Cancelled,USD,89.95,,,,,',
+    'US,Al,Shipped,2026-10-02,Shipped,USD,10.00,0.80,,,,',
+  ];
+  const both = [header, ...american, 'DE,Bo,Shipped,2026-10-02,Shipped,EUR,119.00,19.00,5.95,0.95,,'];
+  const options = ['--column', 'amount=item-price', '--repeats', 'sum'];
+  await importLines(salver, [header, ...american], ...options);
+  expect(await sums(salver)).toEqual(['US SHIPPED 32.31 0.00']);
+
+  const { stderr } = await salver.run(['orders', 'import', scratchFile(salver, both), ...options]);
+  expect(stderr).toMatch(/Row 5: The price may include the tax.*--charges tax-included/s);
+  const answers = [
+    ['tax-included', '124.95', '32.31'],
+    ['tax-added', '144.90', '32.31'],
+    ['none', '119.00', '24.00'],
+  ] as const;
+  for (const [answer, euros, dollars] of answers) {
+    await importLines(salver, both, ...options, '--charges', answer);
+    expect(await sums(salver)).toEqual([`DE SHIPPED ${euros} 0.00`, `US SHIPPED ${dollars} 0.00`]);
+  }
+});
+
+test('a payment that the bank took back cannot be refunded, until the dispute is won', async ({ salver }) => {
+  const header = `${HEADER},Captured,Disputed Amount,Dispute Status`;
+  const ends = ['true,80,lost', 'true,80,needs_response', 'false,,', 'true,80,warning_closed', 'true,0.00,'];
+  const { notes } = await importLines(salver, [header, ...ends.map((end, n) => `A${n},Al,Paid,80,2026-10-02,${end}`)]);
+  expect(notes).toEqual([expect.stringMatching(/disputed.*: A0, A1, A2\.$/)]);
+  const statuses = async () => (await sums(salver)).map((order) => order.split(' ')[1]);
+  expect(await statuses()).toEqual(['CLOSED', 'CLOSED', 'CLOSED', 'PAID', 'PAID']);
+
+  const later = [header, 'A1,Al,Paid,80,2026-10-02,true,80,won', 'A4,Al,,80,2026-10-02,true,80,under_review'];
+  await importLines(salver, later, '--status', 'PAID');
+  expect(await statuses()).toEqual(['CLOSED', 'PAID', 'CLOSED', 'PAID', 'CLOSED']);
+});
+
+test("a refund's own status counts, and is not mistaken for the order's", async ({ salver }) => {
+  const words = ['Refunded', 'Pending', 'Not refunded', 'Cancelled', '', 'Completed'];
+  const lines = [`${HEADER},Refund Status`, ...words.map((word, n) => `A${n},Al,Completed,80,2026-10-02,${word}`)];
+  const shipped = ['--status', 'completed=SHIPPED'];
+  const { stderr } = await salver.run(['orders', 'import', scratchFile(salver, lines), ...shipped]);
+  expect(stderr).toContain('Row 7: "Refund Completed" is not a status');
+  await importLines(salver, lines, ...shipped, '--status', 'Refund completed=CLOSED');
+  expect((await sums(salver)).join()).toMatch(/A0 CLOSED.*A1 REFUNDING.*A2 SHIPPED.*A3 SHIPPED.*A4 SHIPPED.*A5 CLOSED/);
+});
+
+test('a refund that is written as a positive amount is never added to its order', async ({ salver }) => {
+  const types = ['Sale', 'Refund (partial)', 'Return', 'Chargeback', 'Non-refundable deposit'];
+  const rows = types.map((type, n) => `A1,Al,paid,${n ? 10 : 80},2026-10-02,${type}`);
+  await importLines(salver, [`${HEADER},Transaction Type`, ...rows], '--repeats', 'sum');
+  expect(await sums(salver)).toEqual(['A1 PAID 90.00 30.00']);
 });

@@ -724,7 +724,7 @@ export type ImportChoice = { label: string, option: ImportOption, value: string,
 /**
  * Spelled as on the command line.
  */
-export type ImportOption = "encoding" | "sheet" | "column" | "date-format" | "decimal" | "currency" | "status" | "repeats" | "zone" | "refunds";
+export type ImportOption = "encoding" | "sheet" | "column" | "date-format" | "decimal" | "currency" | "status" | "repeats" | "zone" | "refunds" | "charges";
 
 export type ImportPicker = { 
 /**
@@ -1065,7 +1065,11 @@ tickets: number,
 /**
  * Calls that stay, because they are running or their requests are still in the Inbox.
  */
-kept: number, };
+kept: number, 
+/**
+ * Other customers whose names hold this one. They stay.
+ */
+namesakes: Array<string>, };
 
 export type Readiness = { "state": "ready" } | { "state": "off" } | { "state": "notSetUp", hint: string, };
 

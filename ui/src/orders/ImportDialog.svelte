@@ -36,7 +36,9 @@
   }
 
   const preview = live(() => send('/orders/import/dry-run'));
-  const changes = $derived(preview.value && !preview.error ? preview.value.added + preview.value.updated : 0);
+  /** A file that changes no order may still hold refunds of orders that come later. */
+  const ready = $derived(preview.error || preview.value?.problems.length ? undefined : preview.value);
+  const changes = $derived(ready ? ready.added + ready.updated : 0);
 
   async function confirm() {
     const { imported, added, updated } = await send('/orders/import');
@@ -84,7 +86,7 @@
     <Button
       variant="primary"
       data-testid="confirm-import"
-      disabled={!changes}
+      disabled={!ready}
       busy={importing.busy}
       onclick={() => importing.run(confirm)}
     >

@@ -47,6 +47,9 @@
       )} and {count(found.tickets, 'refund ticket')}, whose amounts stay.
       {#if found.kept}Still in your Inbox, and kept: {count(found.kept, 'call')}.{/if}
     </Notice>
+    {#if found.namesakes.length}
+      <p>Kept as other customers. If they are not, forget them too: <Text text={found.namesakes.join('; ')} /></p>
+    {/if}
   {/if}
   {#snippet actions()}
     <Button onclick={onclose}>Cancel</Button>

@@ -91,6 +91,9 @@ pub struct Import {
     /// What becomes of refunds that earlier imports gave these orders. They are kept unless you say otherwise
     #[arg(long, value_name = "keep|replace")]
     refunds: Option<String>,
+    /// Whether Amazon's shipping and tax count towards its item-price, and whether prices include the tax
+    #[arg(long, value_name = "tax-added|tax-included|none")]
+    charges: Option<String>,
 }
 
 impl Command {
@@ -174,6 +177,7 @@ impl Import {
             (Setting::Repeats, self.repeats.as_slice()),
             (Setting::Zone, &self.zone),
             (Setting::Refunds, self.refunds.as_slice()),
+            (Setting::Charges, self.charges.as_slice()),
         ];
         given.into_iter().flat_map(|(setting, values)| values.iter().map(move |value| (setting, value))).collect()
     }

@@ -37,9 +37,13 @@ pub fn restore(context: &Context, file: &Path) -> Result<()> {
 
 pub fn purge(context: &Context, customer: String, dry_run: bool) -> Result<()> {
     let spinner = print::spinner("Going through the journal");
-    let purged = context.api()?.post(&["purge"], &Purge { customer, dry_run })?;
+    let purged: Purged = context.api()?.post(&["purge"], &Purge { customer, dry_run })?;
     drop(spinner);
-    context.show(&purged, |Purged { calls, exports, captures, orders, tickets, kept }| {
+    if !purged.namesakes.is_empty() {
+        let names = purged.namesakes.join("; ");
+        print::note(&print::one_line(&format!("Kept as other customers. If they are not, purge them too: {names}")));
+    }
+    context.show(&purged, |Purged { calls, exports, captures, orders, tickets, kept, .. }| {
         let (delete, take) = if dry_run { ("Would delete", "Would take") } else { ("Deleted", "Took") };
         format!(
             "{delete}: calls {calls}, exports {exports}, captures {captures}.\n\

@@ -18,7 +18,8 @@ pub const STATUS_TOOL: &str = "Salver_getApprovalStatus";
 /// that call, when the user asks about it or says that they have decided. It changes nothing and cannot approve: only
 /// the owner can, who is the person that runs the Salver app, in its Inbox. The status is pending, applying, applied
 /// (with the call's result), denied (with the owner's reason), failed, expired, withdrawn, stale (its target changed:
-/// read that again before you ask anew) or unknown (it may have happened: do not repeat it).
+/// read that again before you ask anew) or unknown (it may have happened: do not repeat it). The result is
+/// from when the call was applied: if the answer has `since`, that has ended, as when a refund was cancelled or paid.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct GetApprovalStatus {

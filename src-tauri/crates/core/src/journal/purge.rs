@@ -12,11 +12,20 @@ use crate::events::Event;
 
 /// Names and numbers, each to be found as a whole: Ann is not in Anna, nor SO1 in SO10.
 #[derive(Clone)]
-pub struct Mentions(BTreeSet<String>);
+pub struct Mentions {
+    names: BTreeSet<String>,
+    /// Longer names of other people.
+    others: BTreeSet<String>,
+}
 
 impl Mentions {
     pub fn of(names: impl IntoIterator<Item = String>) -> Self {
-        Self(names.into_iter().map(|name| name.trim().to_lowercase()).filter(|name| !name.is_empty()).collect())
+        Self { names: lower_case(names), others: BTreeSet::new() }
+    }
+
+    /// Ann Lee is not in Mary-Ann Lee, once that is known to be someone else.
+    pub fn apart_from(self, others: impl IntoIterator<Item = String>) -> Self {
+        Self { others: lower_case(others), ..self }
     }
 
     /// `text` may be JSON, or JSON inside JSON.
@@ -28,8 +37,18 @@ impl Mentions {
             !(text[..at].ends_with(joins) && name.starts_with(joins)
                 || text[at + name.len()..].starts_with(joins) && name.ends_with(joins))
         };
-        self.0.iter().any(|name| text.match_indices(name.as_str()).any(is_whole))
+        let is_anothers = |(at, name): (usize, &str)| {
+            self.others.iter().any(|other| {
+                let mut starts = other.match_indices(name).filter_map(|(within, _)| at.checked_sub(within));
+                starts.any(|start| text.get(start..start + other.len()) == Some(other.as_str()))
+            })
+        };
+        self.names.iter().any(|name| text.match_indices(name.as_str()).any(|it| is_whole(it) && !is_anothers(it)))
     }
+}
+
+fn lower_case(names: impl IntoIterator<Item = String>) -> BTreeSet<String> {
+    names.into_iter().map(|name| name.trim().to_lowercase()).filter(|name| !name.is_empty()).collect()
 }
 
 /// Reads back what many APIs write for letters outside ASCII, such as `\u00fc`.

@@ -41,6 +41,8 @@ pub struct Purged {
     pub tickets: usize,
     /// Calls that stay, because they are running or their requests are still in the Inbox.
     pub kept: usize,
+    /// Other customers whose names hold this one. They stay.
+    pub namesakes: Vec<String>,
 }
 
 pub(super) fn routes() -> Router<App> {
@@ -82,7 +84,9 @@ async fn purge(State(app): State<App>, Json(Purge { customer, dry_run }): Json<P
         true => vec![number],
         false => vec![format!(r#""orderNo":"{number}""#), format!(r#""orderNo":{number}"#)],
     };
-    let mentions = Mentions::of(records.order_numbers.into_iter().flat_map(telling).chain(records.spellings));
+    let namesakes = Vec::from_iter(records.namesakes);
+    let mentions = Mentions::of(records.order_numbers.into_iter().flat_map(telling).chain(records.spellings))
+        .apart_from(namesakes.clone());
     let journal = app.gate.journal.purge(mentions.clone(), dry_run).await?;
     let captures = salver_servers::remote::captures::purge(app.services(), mentions.clone(), dry_run).await?;
     if !dry_run {
@@ -91,7 +95,15 @@ async fn purge(State(app): State<App>, Json(Purge { customer, dry_run }): Json<P
         app.built_in.orders.purge(customer).await?;
         app.services().db.scrub().await?;
     }
-    Ok(Json(Purged { calls: journal.calls, exports: journal.exports, captures, orders, tickets, kept: journal.kept }))
+    Ok(Json(Purged {
+        calls: journal.calls,
+        exports: journal.exports,
+        captures,
+        orders,
+        tickets,
+        kept: journal.kept,
+        namesakes,
+    }))
 }
 
 #[cfg(test)]

@@ -15,9 +15,10 @@ const PAGE_SIZE: u32 = 10;
 const READS_ORDERS: Traits = Traits { returns_outside_text: true, ..Traits::READ };
 
 /// Gets one order by its number: customer, status (PAID, SHIPPED, REFUNDING or CLOSED), amount, when it was created,
-/// and its refund tickets if it has any. `refunded` is the shop's earlier refunds with any ticket that is open or paid,
-/// and a partly refunded order has `refundable`, what is left. It has no products or tracking, and CLOSED means
-/// finished, cancelled or refunded. Changes nothing. Use it before you say anything about an order, and before
+/// and its refund tickets if it has any. A partly refunded order has `refundable`, what can still be refunded.
+/// `refunded` counts the shop's earlier refunds, a CLOSED ticket, and an OPEN ticket although that is not paid yet. A
+/// CANCELLED ticket pays nothing. It has no products or tracking, and a CLOSED order is finished, cancelled, refunded
+/// or disputed. Changes nothing. Use it before you say anything about an order or how its refund stands, and before
 /// create_refund_ticket. If you know the customer and not the number, use search_orders.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -1,5 +1,7 @@
 //! Taking a customer out of orders and tickets. Numbers, amounts and statuses stay, so nothing is refunded twice.
 
+use std::collections::BTreeSet;
+
 use rusqlite::Connection;
 use salver_core::Result;
 use salver_core::db::rows;
@@ -9,6 +11,7 @@ use super::Orders;
 use super::order::fold;
 
 const PURGED_REASON: &str = "Purged";
+const TITLES: &str = "mr mrs ms miss mx dr prof herr frau m mme mlle sr sra";
 
 /// Where a customer is found among the orders and tickets.
 #[derive(Default)]
@@ -16,6 +19,8 @@ pub struct CustomerRecords {
     /// The name as it was given, and as it is stored.
     pub spellings: Vec<String>,
     pub order_numbers: Vec<String>,
+    /// Other customers, whose names hold this one's.
+    pub namesakes: BTreeSet<String>,
     order_keys: Vec<String>,
     /// Their own tickets, and those whose reason names them.
     ticket_ids: Vec<String>,
@@ -69,10 +74,18 @@ impl Name {
         Self { folded: fold(customer), mentions: Mentions::of([fold(customer)]) }
     }
 
-    /// "Dr Ann Lee" is Ann Lee. One word alone is part of too many other people's names, so it must be all there is.
+    /// "Dr Ann Lee" and "Ann Lee <ann@shop.test>" are Ann Lee, and "Mary Ann Lee" is someone else. One word alone is
+    /// too many people's name, so it must be all there is.
     fn is(&self, folded_customer: &str) -> bool {
-        folded_customer == self.folded || self.folded.contains([' ', '@']) && self.mentions.are_in(folded_customer)
+        let mut parts = folded_customer.split(['<', '>', '(', ')', ',', '"']);
+        folded_customer == self.folded
+            || self.folded.contains([' ', '@']) && parts.any(|part| without_titles(part) == self.folded)
     }
+}
+
+fn without_titles(folded: &str) -> String {
+    let is_title = |word: &&str| TITLES.split(' ').any(|title| title == word.trim_end_matches('.'));
+    folded.split_whitespace().skip_while(is_title).collect::<Vec<_>>().join(" ")
 }
 
 fn find(db: &Connection, customer: &str) -> Result<CustomerRecords> {
@@ -85,8 +98,11 @@ fn find(db: &Connection, customer: &str) -> Result<CustomerRecords> {
             records.order_keys.push(key);
             records.order_numbers.push(order_no);
             records.spellings.push(stored);
+        } else if name.mentions.are_in(&folded) {
+            records.namesakes.insert(stored);
         }
     }
+    let mentions = name.mentions.clone().apart_from(records.namesakes.iter().map(|other| fold(other)));
     let sql =
         "SELECT t.id, o.order_no, t.customer, t.reason FROM refund_tickets t JOIN orders o ON o.key = t.order_key";
     for (id, order_no, holder, reason) in rows(db, sql, [], |row| Texts::try_from(row))? {
@@ -95,7 +111,7 @@ fn find(db: &Connection, customer: &str) -> Result<CustomerRecords> {
             records.ticket_ids.push(id);
             records.order_numbers.push(order_no);
             records.spellings.push(holder);
-        } else if records.order_numbers.contains(&order_no) || name.mentions.are_in(&fold(&reason)) {
+        } else if records.order_numbers.contains(&order_no) || mentions.are_in(&fold(&reason)) {
             records.ticket_ids.push(id);
         }
     }

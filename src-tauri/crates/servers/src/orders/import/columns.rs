@@ -54,7 +54,7 @@ impl<'a> Layout<'a> {
                 Ok(column) => layout.columns.extend(column.map(|column| (known.field, column))),
                 Err(problem) => report.problem(*problem),
             }
-            let column = layout.columns.get(&known.field).copied();
+            let column = layout.column(known.field);
             if known.field.is_asked_for() || known.field == Field::Refunded || column.is_some() {
                 let choices = layout.choices(known, &layout.used());
                 let chosen = column.and_then(|column| layout.used().iter().position(|used| *used == column));
@@ -68,8 +68,12 @@ impl<'a> Layout<'a> {
         self.columns.contains_key(&field)
     }
 
+    pub fn column(&self, field: Field) -> Option<usize> {
+        self.columns.get(&field).copied()
+    }
+
     pub fn cell<'r>(&self, row: &'r Row, field: Field) -> Option<&'r Cell> {
-        row.cells.get(*self.columns.get(&field)?).filter(|cell| !cell.text.is_empty())
+        row.cells.get(self.column(field)?).filter(|cell| !cell.text.is_empty())
     }
 
     /// Empty when there is no such cell.

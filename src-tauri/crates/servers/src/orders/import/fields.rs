@@ -22,6 +22,15 @@ pub(super) enum Field {
     Fulfillment,
     /// A status of the payment, beside that of the order. Only what it says of refunds counts.
     Payment,
+    /// Says whether there was a refund, and not how much.
+    RefundStatus,
+    /// What the customer has asked their bank for.
+    Disputed,
+    DisputeStatus,
+    /// False for a payment that was only authorised.
+    Captured,
+    /// A cancelled item was not paid for.
+    ItemStatus,
     /// What the shop has refunded of the amount.
     Refunded,
     /// Multiplies an amount that is the price of one item.
@@ -49,7 +58,7 @@ pub(super) struct Known {
 /// Etsy's column for what is left of an order that was refunded. It is zero for the others.
 pub(super) const LEFT_AFTER_REFUNDS: &str = "adjustedordertotal";
 
-pub(super) const FIELDS: [Known; 17] = [
+pub(super) const FIELDS: [Known; 22] = [
     Known {
         field: Field::OrderNo,
         name: "orderNo",
@@ -136,6 +145,26 @@ pub(super) const FIELDS: [Known; 17] = [
         label: "Payment status",
         headers: &["financialstatus 支付状态", "paymentstatus 付款状态 zahlungsstatus"],
     },
+    Known {
+        field: Field::RefundStatus,
+        name: "refundStatus",
+        label: "Refund status",
+        headers: &["refundstatus refundstate erstattungsstatus 退款状态 退款狀態"],
+    },
+    Known {
+        field: Field::Disputed,
+        name: "disputed",
+        label: "Disputed amount",
+        headers: &["disputedamount disputeamount amountdisputed chargebackamount", "disputed"],
+    },
+    Known {
+        field: Field::DisputeStatus,
+        name: "disputeStatus",
+        label: "Dispute status",
+        headers: &["disputestatus chargebackstatus"],
+    },
+    Known { field: Field::Captured, name: "captured", label: "Captured", headers: &["captured"] },
+    Known { field: Field::ItemStatus, name: "itemStatus", label: "Item status", headers: &["itemstatus"] },
     Known {
         field: Field::Refunded,
         name: "refunded",

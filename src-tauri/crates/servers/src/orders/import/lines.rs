@@ -16,7 +16,7 @@ use super::refunds::Direction;
 use super::report::{Problem, Report, quote};
 use super::statuses::{self, Meaning};
 use super::table::Row;
-use super::{sums, zones};
+use super::{payments, sums, zones};
 use crate::orders::Status;
 use crate::orders::order::fold;
 
@@ -159,7 +159,7 @@ fn has_lost_digits(order_no: &str, numeric: bool) -> bool {
 /// is not its order's.
 fn read_statuses(lines: &mut Vec<Line>, layout: &Layout, options: &Options, report: &mut Report) {
     let (mut reader, mut seen, mut skipped) = (statuses::Reader::new(options), HashSet::new(), HashSet::new());
-    let mut names = Vec::new();
+    let (mut names, mut withheld) = (Vec::new(), Vec::new());
     lines.retain_mut(|line| {
         let row = &layout.body[line.index];
         let has = |field| layout.cell(row, field).is_some();
@@ -174,6 +174,10 @@ fn read_statuses(lines: &mut Vec<Line>, layout: &Layout, options: &Options, repo
         }
         if !line.is_refund && (seen.insert(fold(&line.order_no)) || has(Field::Status)) {
             match reader.read(row, layout, report) {
+                Meaning::Is(Status::Paid | Status::Shipped) if payments::is_withheld(row, layout) => {
+                    line.status = Some(Status::Closed);
+                    withheld.push(line.order_no.clone());
+                }
                 Meaning::Is(status) => line.status = Some(status),
                 Meaning::Skip if skipped.insert(fold(&line.order_no)) => names.push(line.order_no.clone()),
                 Meaning::Skip | Meaning::Open => {}
@@ -183,6 +187,7 @@ fn read_statuses(lines: &mut Vec<Line>, layout: &Layout, options: &Options, repo
     });
     lines.retain(|line| skipped.is_empty() || !skipped.contains(&fold(&line.order_no)));
     report.note("Left out for their status", &names);
+    report.note("CLOSED, because their payments are disputed or were not captured", &withheld);
 }
 
 fn read_dates(lines: &mut [Line], layout: &Layout, options: &Options, now: &ZonedDateTime, report: &mut Report) {

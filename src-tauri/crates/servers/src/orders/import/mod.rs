@@ -3,6 +3,7 @@
 
 mod amounts;
 mod assign;
+mod charges;
 mod columns;
 mod convention;
 pub(super) mod currencies;
@@ -11,6 +12,7 @@ mod fields;
 mod lines;
 mod merge;
 mod options;
+mod payments;
 mod refunds;
 mod repeats;
 mod report;

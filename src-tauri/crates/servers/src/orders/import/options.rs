@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::amounts::Mark;
+use super::charges::Charges;
 use super::dates::DateOrder;
 use super::fields::Field;
 use super::repeats::Repeats;
@@ -31,6 +32,7 @@ pub enum Setting {
     Repeats,
     Zone,
     Refunds,
+    Charges,
 }
 
 #[derive(Debug, Default)]
@@ -48,6 +50,7 @@ pub(super) struct Options {
     /// By their folded names in the file.
     pub zones: HashMap<String, TimeZone>,
     pub replaces_refunds: bool,
+    pub charges: Option<Charges>,
 }
 
 impl Options {
@@ -93,6 +96,10 @@ impl Options {
                     let pair = value.rsplit_once('=').and_then(|(word, zone)| Some((fold(word), zones::named(zone)?)));
                     let expected = || wrong("WORD=ZONE, where ZONE is a name such as Asia/Kolkata, +05:30 or local");
                     options.zones.extend([pair.ok_or_else(expected)?]);
+                }
+                Setting::Charges => {
+                    options.charges =
+                        Some(Charges::named(value).ok_or_else(|| wrong("tax-added, tax-included or none"))?);
                 }
                 Setting::Refunds => {
                     options.replaces_refunds = match fold(value).as_str() {

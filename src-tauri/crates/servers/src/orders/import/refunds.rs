@@ -19,8 +19,10 @@ const REFUND_STEMS: [&str; 8] = ["refund", "erstatt", "rückzahl", "rembours", "
 /// In a row's type: money that leaves the account, but not for the customer.
 const OTHER_OUTGOINGS: &str = "fee fees commission label postage withdrawal payout transfer conversion hold gebühr \
                                abbuchung frais comisión 手续费 提现";
+/// In a row's type, these take back the refund that it speaks of.
+const NEGATIONS: [&str; 7] = ["no", "non", "not", "reversal", "reversed", "cancellation", "cancel"];
 /// In a refund row's status, as [`statuses::key`] spells them.
-const NOT_MADE: [&str; 6] = ["failed", "denied", "declined", "cancelled", "canceled", "voided"];
+pub(super) const NOT_MADE: [&str; 6] = ["failed", "denied", "declined", "cancelled", "canceled", "voided"];
 
 pub(super) fn is_mentioned(folded: &str) -> bool {
     REFUND_STEMS.iter().any(|stem| folded.contains(stem))
@@ -38,8 +40,10 @@ impl Direction {
     pub fn of(row: &Row, layout: &Layout) -> Self {
         let kind = fold(layout.text(row, Field::Kind));
         let words = || kind.split(|c: char| !c.is_alphanumeric());
-        // "Payment Refund" is one. "Refund Reversal" and "Non-refundable" are not.
-        let says_refund = words().next_back().is_some_and(|last| is_mentioned(last) && !last.ends_with("able"));
+        // Under a bare "Type", a return may be a kind of ticket.
+        let is_return = kind == "return" && fold(layout.text(layout.header, Field::Kind)) != "type";
+        let names_one = |word: &str| word == "chargeback" || is_mentioned(word) && !word.ends_with("able");
+        let says_refund = is_return || words().any(names_one) && !words().any(|word| NEGATIONS.contains(&word));
         let mut factors = [Field::Amount, Field::Quantity].into_iter().filter_map(|field| layout.cell(row, field));
         let is_negative = factors.any(amounts::is_negative);
         if !is_negative && !says_refund {

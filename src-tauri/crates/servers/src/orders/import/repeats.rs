@@ -116,12 +116,14 @@ fn complete(line: Line, first_row: usize, layout: &Layout, options: &Options) ->
     if created_at.is_none() && layout.has(Field::CreatedAt) {
         return Err(lacks("date").into());
     }
-    let is_status_assumed = layout.cell(&layout.body[first_row], Field::Status).is_none();
+    // A refund or a dispute in the file closes an order whatever the option says.
+    let is_closed_by_file = status == Status::Closed && options.statuses.get("") != Some(&Some(Status::Closed));
+    let is_status_assumed = layout.cell(&layout.body[first_row], Field::Status).is_none() && !is_closed_by_file;
     // To say that no column holds the refunds is to say that the amounts are what is left.
     let is_net = options.columns.contains_key(&Field::Refunded) && !layout.has(Field::Refunded);
     let row = &layout.body[index];
     let said_partly_refunded =
-        statuses::partly_refunded(row, layout).filter(|_| !is_net).map(|word| (row.number, word.to_owned()));
+        statuses::partly_refunded(row, layout).filter(|_| !is_net).map(|word| (row.number, word));
     Ok(Listed {
         order_no,
         customer,

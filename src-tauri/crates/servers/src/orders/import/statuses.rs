@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::columns::Layout;
 use super::fields::Field;
 use super::options::{Options, Setting};
-use super::refunds;
+use super::payments;
 use super::report::{Choice, Problem, Report, quote};
 use super::table::Row;
 use crate::orders::Status;
@@ -14,10 +14,11 @@ use crate::orders::order::fold;
 pub(super) const ALL: [Status; 4] = [Status::Paid, Status::Shipped, Status::Refunding, Status::Closed];
 pub(super) const SKIP: &str = "skip";
 /// Such an order is PAID, once it is known how much was refunded.
-const PARTLY_REFUNDED: [&str; 9] = [
+const PARTLY_REFUNDED: [&str; 10] = [
     "partiallyrefunded",
     "partlyrefunded",
     "partialrefund",
+    "refundpartial",
     "partialrefunded",
     "部分退款",
     "teilweiseerstattet",
@@ -40,7 +41,7 @@ fn words(status: Status) -> &'static str {
         }
         Status::Refunding => "refunding refundpending pendingrefund refundinprogress 退款中 退款处理中 待退款",
         Status::Closed => {
-            "closed cancelled canceled refunded voided 已关闭 交易关闭 关闭 已取消 已退款 退款成功 已關閉 storniert \
+            "closed cancelled canceled refunded fullyrefunded voided 已关闭 交易关闭 关闭 已取消 已退款 退款成功 已關閉 storniert \
              erstattet geschlossen annulé annulée remboursé remboursée cancelado reembolsado"
         }
     }
@@ -59,9 +60,9 @@ fn known(key: &str) -> Option<Status> {
 }
 
 /// The word by which the row says that part of its order was refunded.
-pub(super) fn partly_refunded<'a>(row: &'a Row, layout: &Layout) -> Option<&'a str> {
-    let words = [Field::Status, Field::Payment].map(|field| layout.text(row, field));
-    words.into_iter().filter(|word| !word.is_empty()).find(|word| PARTLY_REFUNDED.contains(&key(word).as_str()))
+pub(super) fn partly_refunded(row: &Row, layout: &Layout) -> Option<String> {
+    let mut words = [layout.text(row, Field::Status).to_owned()].into_iter().chain(payments::refund_words(row, layout));
+    words.find(|word| PARTLY_REFUNDED.contains(&key(word).as_str()))
 }
 
 /// For an order that is `word`, partly refunded, with nothing to say by how much.
@@ -88,7 +89,7 @@ pub(super) enum Meaning {
 /// Asks once for each word that it does not know.
 pub(super) struct Reader<'a> {
     options: &'a Options,
-    met: HashMap<&'a str, Meaning>,
+    met: HashMap<String, Meaning>,
     asked: Vec<String>,
 }
 
@@ -97,13 +98,14 @@ impl<'a> Reader<'a> {
         Self { options, met: HashMap::new(), asked: Vec::new() }
     }
 
-    pub fn read(&mut self, row: &'a Row, layout: &Layout, report: &mut Report) -> Meaning {
+    pub fn read(&mut self, row: &Row, layout: &Layout, report: &mut Report) -> Meaning {
         let meaning = self.meaning(layout.text(row, Field::Status), row.number, report);
-        let payment = layout.text(row, Field::Payment);
-        if matches!(meaning, Meaning::Is(Status::Paid | Status::Shipped)) && refunds::is_mentioned(&fold(payment)) {
-            let of_payment = self.meaning(payment, row.number, report);
-            if of_payment != Meaning::Is(Status::Paid) {
-                return of_payment;
+        if matches!(meaning, Meaning::Is(Status::Paid | Status::Shipped)) {
+            for word in payments::refund_words(row, layout) {
+                let of_payment = self.meaning(&word, row.number, report);
+                if of_payment != Meaning::Is(Status::Paid) {
+                    return of_payment;
+                }
             }
         }
         let shipped = || match key(layout.text(row, Field::Fulfillment)).as_str() {
@@ -113,9 +115,12 @@ impl<'a> Reader<'a> {
         if meaning == Meaning::Is(Status::Paid) && shipped() { Meaning::Is(Status::Shipped) } else { meaning }
     }
 
-    fn meaning(&mut self, word: &'a str, row: usize, report: &mut Report) -> Meaning {
-        let meaning = self.met.get(word).copied().unwrap_or_else(|| self.look_up(word, row, report));
-        self.met.insert(word, meaning);
+    fn meaning(&mut self, word: &str, row: usize, report: &mut Report) -> Meaning {
+        if let Some(meaning) = self.met.get(word) {
+            return *meaning;
+        }
+        let meaning = self.look_up(word, row, report);
+        self.met.insert(word.to_owned(), meaning);
         meaning
     }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use rust_decimal::Decimal;
 
 use super::amounts::{Mark, Written};
+use super::charges::{self, Charge};
 use super::columns::Layout;
 use super::convention::{Readings, settle};
 use super::fields::{Field, LEFT_AFTER_REFUNDS, key};
@@ -12,13 +13,13 @@ use super::lines::Line;
 use super::options::Options;
 use super::report::{Problem, Report, quote};
 use super::table::{Cell, Row};
-use super::{currencies, refunds};
+use super::{currencies, refunds, statuses};
 use crate::orders::Status;
 use crate::orders::order::fold;
 
 /// In place of an amount that was refunded.
-const YES: [&str; 7] = ["true", "yes", "y", "ja", "oui", "sí", "是"];
-const NO: [&str; 13] = ["false", "no", "n", "nein", "non", "否", "无", "none", "null", "n/a", "-", "–", "—"];
+pub(super) const YES: [&str; 7] = ["true", "yes", "y", "ja", "oui", "sí", "是"];
+pub(super) const NO: [&str; 13] = ["false", "no", "n", "nein", "non", "否", "无", "none", "null", "n/a", "-", "–", "—"];
 const CENT: Decimal = Decimal::from_parts(1, 0, 0, false, 2);
 
 pub(super) fn read(lines: &mut [Line], layout: &Layout, options: &Options, report: &mut Report) {
@@ -27,19 +28,23 @@ pub(super) fn read(lines: &mut [Line], layout: &Layout, options: &Options, repor
     if layout.has(Field::Refunded) {
         column.extend(refunded(lines, layout, report));
     }
-    let discounts_from = column.len();
-    if layout.has(Field::Discount) {
-        column.extend(lines.iter().map(|line| {
-            let row = &layout.body[line.index];
-            let cell = layout.cell(row, Field::Discount)?;
-            readings(row, cell, &Written::new(cell), report)
-        }));
+    let charges_from = column.len();
+    let mut charges = charges::find(lines, layout, options, report);
+    if let Some(discounts) = layout.column(Field::Discount) {
+        charges.push(Charge::discount(discounts));
         let title = quote(layout.text(layout.header, Field::Discount));
         report.notes.push(format!("The discounts under {title} were taken off the amounts."));
     }
+    for line in lines.iter() {
+        let row = &layout.body[line.index];
+        column.extend(charges.iter().map(|charge| {
+            let cell = row.cells.get(charge.column).filter(|cell| !cell.text.is_empty())?;
+            readings(row, cell, &Written::new(cell), report)
+        }));
+    }
     // One decimal mark holds for all these columns.
     let mut amounts = settle(&column, options.decimal, None, report);
-    let discounts = amounts.split_off(discounts_from);
+    let charged = amounts.split_off(charges_from);
     let refunded = amounts.split_off(lines.len());
 
     let is_in_cents = says_cents(&header(Field::Amount));
@@ -53,9 +58,13 @@ pub(super) fn read(lines: &mut [Line], layout: &Layout, options: &Options, repor
         line.refunded = refunded.get(index).copied().flatten().map(|sum| in_units(sum.abs(), are_refunds_in_cents));
         let taken_off = line.refunded.filter(|_| is_net && !line.is_refund).unwrap_or_default();
         let amount = amount.and_then(|price| times_quantity(price, &layout.body[line.index], layout, report));
-        let discount = discounts.get(index).copied().flatten().filter(|_| !line.is_refund).unwrap_or_default().abs();
-        line.amount =
-            amount.map(|amount| in_units(amount.saturating_sub(discount), is_in_cents).saturating_add(taken_off));
+        let sums = charges.iter().zip(&charged[index * charges.len()..]).filter(|_| !line.is_refund);
+        let shares = sums.filter_map(|(charge, sum)| Some(charge.share((*sum)?, line, options)));
+        let amount = amount.map(|price| shares.fold(price, Decimal::saturating_add));
+        line.amount = amount.map(|amount| in_units(amount, is_in_cents).saturating_add(taken_off));
+        if is_cancelled_item(line, layout) {
+            line.amount = Some(Decimal::ZERO);
+        }
         if gives_what_is_left {
             let left = line.refunded.filter(|left| !left.is_zero());
             line.refunded = line.amount.zip(left).map(|(amount, left)| amount.saturating_sub(left).max(Decimal::ZERO));
@@ -67,6 +76,14 @@ pub(super) fn read(lines: &mut [Line], layout: &Layout, options: &Options, repor
     let is_unrounded = |line: &&Line| line.amount.is_some_and(|amount| amount.normalize().scale() > 3);
     let unrounded: Vec<_> = lines.iter().filter(is_unrounded).map(|line| &line.order_no).collect();
     report.note("Kept with four or more decimal places, as the file has them", &unrounded);
+}
+
+/// Amazon may leave its price in the report, beside the items that were sent.
+fn is_cancelled_item(line: &Line, layout: &Layout) -> bool {
+    let status = statuses::key(layout.text(&layout.body[line.index], Field::ItemStatus));
+    ["cancelled", "canceled"].contains(&status.as_str())
+        && line.status != Some(Status::Closed)
+        && key(layout.text(layout.header, Field::Amount)) == "itemprice"
 }
 
 fn times_quantity(price: Decimal, row: &Row, layout: &Layout, report: &mut Report) -> Option<Decimal> {
