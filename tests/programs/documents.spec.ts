@@ -117,6 +117,13 @@ test('a workbook with stray far cells imports, and one that unpacks to gigabytes
   expect([stray.code, corner.code, repeated.code], stray.stderr + corner.stderr).toEqual([0, 0, 1]);
   expect(repeated.stdout + repeated.stderr).toContain('it needs over 1024 MiB of memory');
   expect((await app.call('get_order', { orderNo: 'A1' })).text).toMatch(/Ann.*PAID/s);
+
+  await watched(() => salver.json('orders', 'import', oversized(salver, 'corner.ods')));
+  const { text } = await app.call('get_order', { orderNo: 'B2' });
+  for (const part of ['"Bo & Co"', '1234.5', '2026-01-02']) expect(text).toContain(part);
+  // It has a 1 in IV65536, the last cell of its format.
+  await watched(() => salver.json('orders', 'import', join(repository, 'tests', 'fixtures', 'corner.xls')));
+  expect((await app.call('get_order', { orderNo: 'X1' })).text).toContain('10.50');
 });
 
 test('an attached PDF that unpacks to gigabytes is refused, and can still be saved', async ({

@@ -70,6 +70,33 @@ def stray(column, row):
     return f'<row r="{row}"><c r="{column}{row}"><v>1</v></c></row>'
 
 
+def open_document(path):
+    def row(*cells, repeated=1):
+        return f'<table:table-row table:number-rows-repeated="{repeated}">{"".join(cells)}</table:table-row>'
+
+    def text(words):
+        return f'<table:table-cell office:value-type="string"><text:p>{words}</text:p></table:table-cell>'
+
+    def blank(count):
+        return f'<table:table-cell table:number-columns-repeated="{count}"/>'
+
+    header = row(*map(text, ["Order", "Customer", "Status", "Amount", "Date"]))
+    order = row(
+        text("B2"),
+        "<table:table-cell><office:annotation><text:p>A comment</text:p></office:annotation>"
+        "<text:p>Bo<text:s/>&amp; <text:span>Co</text:span></text:p></table:table-cell>",
+        text("PAID"),
+        '<table:table-cell office:value="1234.5"><text:p>1.234,50</text:p></table:table-cell>',
+        '<table:table-cell office:date-value="2026-01-02"><text:p>02/01/26</text:p></table:table-cell>',
+    )
+    far = row(blank(16384), repeated=1_048_000) + row(blank(16383), text("x"))
+    hidden = '<style:style style:name="h"><style:table-properties table:display="false"/></style:style>'
+    sheets = f'<table:table table:name="Old" table:style-name="h">{header}{order}</table:table>'
+    sheets += f'<table:table table:name="Orders">{header}{order}{far}</table:table>'
+    content = f"<office:document-content>{hidden}{sheets}</office:document-content>"
+    archive(path, {"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "content.xml": content})
+
+
 def write(path, content):
     with open(path, "wb") as file:
         file.write(content)
@@ -78,6 +105,7 @@ def write(path, content):
 FILES = {
     "stray.xlsx": lambda path: workbook(path, stray("XFD", 6000)),
     "corner.xlsx": lambda path: workbook(path, stray("Z", 1048575) + stray("XFD", 1048576)),
+    "corner.ods": open_document,
     "repeated.xlsx": lambda path: workbook(
         path, "".join(f'<row r="{row}"><c r="F{row}" t="s"><v>0</v></c></row>' for row in range(3, 120_003)), "x" * 32_000
     ),

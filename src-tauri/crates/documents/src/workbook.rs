@@ -1,5 +1,7 @@
 //! The cells of a workbook. They are read one by one, so that a far cell does not cost the grid up to it.
 
+mod ods;
+
 use std::collections::{BTreeMap, HashMap};
 use std::io::Cursor;
 
@@ -10,6 +12,7 @@ use crate::{Job, Limits};
 
 /// A column that is filled in one of so many rows belongs to the table.
 const SPARSEST: usize = 10;
+const XLS_START: &[u8] = b"\xd0\xcf\x11\xe0";
 
 #[derive(Serialize, Deserialize)]
 pub struct ReadWorkbook {
@@ -49,23 +52,38 @@ impl Job for ReadWorkbook {
     type Answer = Workbook;
 
     fn limits(&self) -> Limits {
-        Limits { answer_mib: 512, ..Limits::seconds(60) }
+        let usual = Limits { answer_mib: 512, ..Limits::seconds(60) };
+        // The largest grid that XLS allows takes 512 MiB, and the library hands out a copy of it.
+        if self.file.starts_with(XLS_START) { Limits { memory_mib: 1280, ..usual } } else { usual }
     }
 
     fn work(self) -> Result<Workbook, String> {
+        if ods::is_one(&self.file) {
+            let tables = ods::tables(&self.file).map_err(|cause| cause.to_string())?;
+            let names = tables.iter().map(|table| table.name.clone()).collect();
+            let wanted = tables.into_iter().filter(|table| self.wants(&table.name, table.is_visible));
+            let sheets = wanted.map(|table| Sheet { name: table.name, rows: rows_of(table.cells) }).collect();
+            return Ok(Workbook { names, sheets });
+        }
         let read = || {
             let mut book = calamine::open_workbook_auto_from_rs(Cursor::new(&self.file[..]))?;
             let mut listed = book.sheets_metadata().to_vec();
             listed.retain(|sheet| sheet.typ == SheetType::WorkSheet);
             let mut sheets = Vec::new();
             for calamine::Sheet { name, visible, .. } in &listed {
-                if self.sheet.as_ref().map_or(*visible == SheetVisible::Visible, |wanted| wanted == name) {
+                if self.wants(name, *visible == SheetVisible::Visible) {
                     sheets.push(Sheet { name: name.clone(), rows: rows_of(cells_of(&mut book, name)?) });
                 }
             }
             Ok(Workbook { names: listed.into_iter().map(|sheet| sheet.name).collect(), sheets })
         };
         read().map_err(|cause: calamine::Error| cause.to_string())
+    }
+}
+
+impl ReadWorkbook {
+    fn wants(&self, name: &str, is_visible: bool) -> bool {
+        self.sheet.as_ref().map_or(is_visible, |wanted| wanted == name)
     }
 }
 
