@@ -34,7 +34,7 @@ pub struct News {
 /// Its server emits [`Event::Data`](crate::events::Event::Data) when there may be news.
 #[async_trait]
 pub trait Feed: Send + Sync {
-    fn returns_outside_text(&self) -> bool;
+    async fn holds_outside_text(&self, news: &News) -> bool;
 
     async fn since(&self, interest: Interest) -> Result<News>;
 }

@@ -103,9 +103,9 @@ impl Agents {
         let told = Told {
             server: when.server().into(),
             what: when.in_words(),
+            is_outside_text: feed.holds_outside_text(&news).await,
             items: news.items,
             remaining: news.remaining,
-            is_outside_text: feed.returns_outside_text(),
         };
         Ok((told, Advance { source: when.key(), from, to: news.cursor }))
     }

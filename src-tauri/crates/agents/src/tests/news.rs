@@ -35,7 +35,7 @@ impl Server for PostOffice {
 
 #[async_trait]
 impl Feed for Post {
-    fn returns_outside_text(&self) -> bool {
+    async fn holds_outside_text(&self, _: &News) -> bool {
         true
     }
 

@@ -16,6 +16,8 @@ pub(super) struct Edits<'a> {
     turn: Option<Locked<'a>>,
     /// By key.
     wear: Vec<(String, Wear)>,
+    /// Old and new keys. What a note has lost goes with it.
+    moves: Vec<(String, String)>,
     asks_to_go_on: bool,
     /// Why it gets no card of its own.
     refusal: Option<Error>,
@@ -28,7 +30,7 @@ impl<'a> Edits<'a> {
         if !plan.rewrites.is_empty() && !gate.trust.read_by(&call.caller, &call.chain_id, "").await?.is_empty() {
             turn = Some(gate.locks.acquire(vec![format!("losses:{}", call.caller.id)]).await);
         }
-        Ok(Self { gate, call, turn, wear: Vec::new(), asks_to_go_on: false, refusal: None })
+        Ok(Self { gate, call, turn, wear: Vec::new(), moves: Vec::new(), asks_to_go_on: false, refusal: None })
     }
 
     /// Gives the plan its `harm`, if it removes too much.
@@ -37,6 +39,7 @@ impl<'a> Edits<'a> {
             return Ok(());
         }
         let rewrites = plan.rewrites.clone();
+        self.moves = rewrites.iter().filter_map(|it| Some((it.moved_from.clone()?, it.key.clone()))).collect();
         self.wear = files::blocking(move || Ok(rewrites.iter().filter_map(measured).collect())).await?;
         let weigh = |losses: &mut Losses| self.wear.iter().find_map(|(key, it)| Some((key, losses.weigh(key, it)?)));
         let loss = self.losses(weigh).map(|(key, loss)| (key.clone(), loss));
@@ -73,6 +76,9 @@ impl<'a> Edits<'a> {
     }
 
     pub fn made(&self) {
+        for (from, to) in &self.moves {
+            self.losses(|losses| losses.moved(from, to));
+        }
         for (key, wear) in &self.wear {
             self.losses(|losses| losses.add(key.clone(), wear));
         }

@@ -56,6 +56,12 @@ impl Losses {
         self.notes.insert(key, all);
     }
 
+    pub fn moved(&mut self, from: &str, to: &str) {
+        if let Some(wear) = self.notes.remove(from) {
+            self.notes.insert(to.to_owned(), wear);
+        }
+    }
+
     fn with(&self, key: &str, edit: &Wear) -> Wear {
         let Some(mut all) = self.notes.get(key).cloned() else { return edit.clone() };
         edit.balance.iter().for_each(|(word, more)| *all.balance.entry(*word).or_default() += more);

@@ -39,7 +39,7 @@ impl Quotes {
     }
 
     /// Forgets what was quoted.
-    pub(crate) async fn hold_outside_text(&self, services: &Services) -> bool {
+    pub async fn hold_outside_text(&self, services: &Services) -> bool {
         let Quoted { is_outside, prints } = std::mem::take(&mut *self.0.lock());
         // What cannot be looked up is not trusted.
         is_outside || !prints.is_empty() && services.db.read(move |db| any_marked(db, &prints)).await.unwrap_or(true)

@@ -16,7 +16,7 @@ type Cursor = BTreeMap<String, String>;
 
 #[async_trait]
 impl Feed for Remarkable {
-    fn returns_outside_text(&self) -> bool {
+    async fn holds_outside_text(&self, _: &News) -> bool {
         true
     }
 

@@ -38,7 +38,7 @@ struct Arrived {
 
 #[async_trait]
 impl Feed for EmailStore {
-    fn returns_outside_text(&self) -> bool {
+    async fn holds_outside_text(&self, _: &News) -> bool {
         true
     }
 

@@ -56,9 +56,13 @@ pub struct Visit {
 impl Visit {
     /// For whatever an answer shows of a note, which may have come from outside: its name, and these whole lines.
     fn quote(&self, path: &VaultPath, lines: &str) {
-        self.quotes.remark(path.stem());
+        quote_names(&self.quotes, path);
         self.quotes.stored(Some(&self.view.key(path)), lines);
     }
+}
+
+fn quote_names(quotes: &Quotes, path: &VaultPath) {
+    path.names().chain([path.stem()]).for_each(|name| quotes.remark(name));
 }
 
 impl Obsidian {

@@ -10,12 +10,13 @@ use salver_core::clock::{Millis, local_instant};
 use salver_core::feed::{Feed, Interest, News};
 use salver_core::files::blocking;
 use salver_core::tool::Overlay;
+use salver_core::trust::Quotes;
 use salver_core::{Error, Result, Services};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::Obsidian;
 use super::files::{Entry, Record, VaultPath, View, Walk, fold, version};
+use super::{Obsidian, quote_names};
 use crate::vault::{planned, presence, roots};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -34,8 +35,13 @@ struct Known {
 
 #[async_trait]
 impl Feed for Obsidian {
-    fn returns_outside_text(&self) -> bool {
-        false
+    /// A run is told only of names, but a chain may have chosen one after outside text.
+    async fn holds_outside_text(&self, news: &News) -> bool {
+        let quotes = Quotes::default();
+        for path in news.items.iter().filter_map(|item| VaultPath::deserialize(&item["vaultSubPath"]).ok()) {
+            quote_names(&quotes, &path);
+        }
+        quotes.hold_outside_text(&self.services).await
     }
 
     async fn since(&self, interest: Interest) -> Result<News> {

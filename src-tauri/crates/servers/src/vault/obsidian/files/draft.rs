@@ -140,6 +140,7 @@ impl Draft {
         let moved = Rewrite::new(self.view.key(to), to.to_string(), contents.clone(), contents.clone());
         self.rewrites.push(Rewrite { moved_from: Some(self.view.key(from)), author: Author::Nobody, ..moved });
         self.rewrites.extend((to.stem() != from.stem()).then(|| Rewrite::remark(to.stem())));
+        self.name_folders(to);
         let block = Block::Change { label: "Path".into(), from: from.to_string(), to: to.to_string() };
         self.push(Step::Move { from: from.clone(), to: to.clone(), tidy }, block, Some(contents));
         Ok(())
@@ -225,7 +226,14 @@ impl Draft {
         let rewrite = Rewrite::new(self.view.key(path), path.to_string(), old.unwrap_or_default().into(), new.clone());
         self.rewrites.push(Rewrite { author, ..rewrite });
         self.rewrites.extend(old.is_none().then(|| Rewrite::remark(path.stem())));
+        self.name_folders(path);
         Some(new)
+    }
+
+    /// A new folder's name is stored text too.
+    fn name_folders(&mut self, path: &VaultPath) {
+        let folders = self.view.disk.missing_folders(path);
+        self.rewrites.extend(folders.iter().map(|folder| Rewrite::remark(folder.name())));
     }
 
     fn push(&mut self, step: Step, block: Block, contents: Contents) {

@@ -8,26 +8,32 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 use regex::Regex;
 
 use super::live::Live;
+use super::{fields, stray};
 use crate::vault::obsidian::note::frontmatter;
 
 /// Any other language may be a plugin's, which shows the block as Markdown.
 const ONLY_SHOWN: &str = "bash c cpp cs csharp css diff go html ini java javascript js json jsx kotlin markdown md php \
                           powershell py python rb ruby rust scss sh shell sql svelte svg swift text toml ts tsx txt \
                           typescript vue xml yaml yml zsh";
-const RUN: &str = "dataviewjs|datacore(?:js|ts)x?|js-engine|meta-bind-js-view";
+pub(super) const RUN: &str = "dataviewjs|datacore(?:js|ts)x?|js-engine|meta-bind-js-view";
 /// Obsidian may end a comment, a formula, a link or a cell at these, and so not see the code that CommonMark does.
 const BREAKS_OUT_OF_BLOCK: [&str; 3] = ["%%", "$$", "-->"];
 const BREAKS_OUT_OF_SPAN: [&str; 7] = ["%%", "$", "[[", "]]", "|", "\n", "-->"];
 
 static TEMPLATER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)<%.*?(?:%>|\z)"));
 static RUN_LANGUAGE: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^(?:{RUN})")));
-/// Scripts that CommonMark does not find, as in HTML or in a property.
-static STRAY_SCRIPT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(&format!(r"(?is)(?:```|~~~)\s*(?:{RUN}).*|`\s*\$=.*|<code[^<>]*>\s*[$&=<].*")));
+/// Of the Tasks plugin. A line that ends in a backslash goes on in the next.
+static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:.*\\\r?\n)*.+"));
+/// It evaluates these as JavaScript.
+static TASKS_SCRIPT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?is)\bby[\s\\>]+function\b|\{\{.*[(=`].*\}\}"));
 /// A query is plain until it can put a picture or a tag together.
 static BUILDS_MARKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(?:embed|image|html)\s*\("));
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?s)"(?:\\.|[^"\\])*""#));
 static STARTS_MARKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r#"!["\[]|<["[:alpha:]]"#));
+/// Adding a span of time or a number joins no texts.
+static ARITHMETIC: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\+\s*(?:dur\s*\(|[0-9])"));
+static JOINS_TEXTS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)\+|(?:join|replace|padleft|padright|reduce)\s*\(|\bsum\s*\(\s*(?:\[|\w+\s*\()"));
 
 pub(super) fn pattern(written: &str) -> Regex {
     Regex::new(written).expect("the tests use every pattern")
@@ -43,11 +49,18 @@ struct Code {
 /// Adds the scripts to `found`, and returns the note with blanks in place of all that is not shown as Markdown.
 pub(super) fn sift(note: &str, found: &mut HashSet<Live>) -> String {
     // Templater knows nothing of Markdown.
-    found.extend(TEMPLATER.find_iter(note).map(|command| Live::script(command.as_str())));
+    found.extend(TEMPLATER.find_iter(note).map(|command| Live::ending_in("%>", command.as_str())));
     let (mut shown, mut from) = (String::with_capacity(note.len()), 0);
     for code in all_in(note) {
         let runs = code.runs();
         found.extend(runs.then(|| Live::script(&code.text)));
+        found.extend((!runs && code.joins_texts()).then(|| Live::joining(&code.text)));
+        if !code.is_only_shown() {
+            found.extend(fields::in_settings(&code.text));
+        }
+        if code.language.as_deref() == Some("tasks") || !code.is_only_shown() && code.text.contains("```tasks") {
+            found.extend(in_tasks_query(&code.text));
+        }
         let marks = if code.language.is_some() { &BREAKS_OUT_OF_BLOCK[..] } else { &BREAKS_OUT_OF_SPAN };
         let is_sealed = code.is_only_shown() && !marks.iter().any(|mark| code.text.contains(mark));
         if (runs || is_sealed) && code.range.start >= from {
@@ -56,8 +69,13 @@ pub(super) fn sift(note: &str, found: &mut HashSet<Live>) -> String {
         }
     }
     shown.push_str(&note[from..]);
-    found.extend(STRAY_SCRIPT.find(&shown).map(|rest| Live::script(rest.as_str())));
+    found.extend(stray::scripts(&shown));
     shown
+}
+
+pub(super) fn in_tasks_query(query: &str) -> Vec<Live> {
+    let scripts = INSTRUCTION.find_iter(query).map(|it| it.as_str());
+    scripts.filter(|it| TASKS_SCRIPT.is_match(it)).map(Live::script).collect()
 }
 
 pub(super) fn is_plain_query(query: &str) -> bool {
@@ -66,10 +84,20 @@ pub(super) fn is_plain_query(query: &str) -> bool {
 
 impl Code {
     fn runs(&self) -> bool {
-        let (language, text) = (self.language.as_deref().unwrap_or_default(), self.text.trim_start());
+        let (language, text) = (self.language.as_deref().unwrap_or_default(), self.trimmed());
         // Dataview takes its inline forms from blocks too.
         let is_query = ["dataview", "base"].contains(&language) || text.starts_with('=');
         RUN_LANGUAGE.is_match(language) || text.starts_with("$=") || is_query && !is_plain_query(text)
+    }
+
+    fn joins_texts(&self) -> bool {
+        let is_query = self.language.as_deref() == Some("dataview") || self.trimmed().starts_with('=');
+        is_query && JOINS_TEXTS.is_match(&ARITHMETIC.replace_all(&QUOTED.replace_all(&self.text, "\"\""), ""))
+    }
+
+    /// As JavaScript trims it.
+    fn trimmed(&self) -> &str {
+        self.text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
     }
 
     fn is_only_shown(&self) -> bool {

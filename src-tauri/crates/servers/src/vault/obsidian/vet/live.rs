@@ -10,25 +10,25 @@ use salver_core::settings::Values;
 use serde_json::Value;
 
 use super::code::{self, pattern};
+use super::fields;
 use crate::http::is_allowed;
 use crate::vault::obsidian::files::version;
 use crate::vault::obsidian::note::frontmatter;
 
 /// Without one of these, a note is not parsed at all.
-static MAY_BE_LIVE: LazyLock<Regex> = LazyLock::new(|| pattern(r"!\[|[<`]|~~~|//"));
+static MAY_BE_LIVE: LazyLock<Regex> = LazyLock::new(|| pattern(r"!\[|[<`]|~~~|//|::"));
 static BRACKETS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\\.|!\[|\[|\]"));
 static DEFINITION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\[((?:\\.|[^\[\]\\])+)\]:[\s>]*(?:<([^<>\n]*)>|(\S+))"));
-static PICTURE_PROPERTY: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)banner|cover|image|thumbnail|poster|photo|avatar|icon"));
 static TAG: LazyLock<Regex> = LazyLock::new(|| pattern("<[[:alpha:]]"));
 static FOLLOWS_HREF: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)<(?:\w+:)?(?:link|image|use|feimage|base)\b"));
 static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"(?i)[\s"'/:](src|\w*srcset|poster|data|background|href|style|fill|filter|mask|cursor|stroke)\s*=\s*"#)
 });
+static SCRIPT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?is)<(?:\w+:)?script\b.*?(?:</(?:\w+:)?script\b|\z)"));
 static ACTIVE_HTML: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r#"(?is)<(?:\w+:)?script\b.*?(?:</script\s*>|\z)|<meta\b[^<]*?refresh[^>]*"#,
+        r#"(?is)<meta\b[^<]*?refresh[^>]*"#,
         r#"|<[a-z](?:"[^"]*"|'[^']*'|[^<>])*?[\s"'/](?:on[a-z]{3,}|srcdoc)\s*=\s*(?:"[^"]*"|'[^']*'|[^\s>]*)"#,
     ))
 });
@@ -52,28 +52,44 @@ pub enum Live {
     /// An address as it is written, or a style that holds one.
     Load(String),
     Script(String),
+    /// A query that joins texts. It is harmless by itself, but fields can hold the parts of a picture.
+    Joining(String),
 }
 
 impl Live {
     /// The same in a quote or a list, and with any line ending.
     pub(super) fn script(code: &str) -> Self {
-        Self::Script(code.trim().lines().map(str::trim).collect::<Vec<_>>().join("\n"))
+        Self::Script(unindented(code))
     }
 
-    fn load(address: &str) -> Option<Self> {
+    /// One that lacks its end does not run, so the lines after its first are no part of it.
+    pub(super) fn ending_in(end: &str, code: &str) -> Self {
+        let is_whole = code.to_ascii_lowercase().ends_with(end);
+        Self::script(if is_whole { code } else { code.lines().next().unwrap_or_default() })
+    }
+
+    pub(super) fn joining(query: &str) -> Self {
+        Self::Joining(unindented(query))
+    }
+
+    pub(super) fn load(address: &str) -> Option<Self> {
         // As a browser reads it.
         let bare = address.trim_matches(|c: char| c <= ' ').replace(['\t', '\r', '\n'], "");
         (SCHEME.is_match(&bare) && !ON_THIS_MACHINE.is_match(&bare)).then_some(Self::Load(bare))
     }
 
     pub(super) fn text(&self) -> &str {
-        let (Self::Load(text) | Self::Script(text)) = self;
+        let (Self::Load(text) | Self::Script(text) | Self::Joining(text)) = self;
         text
     }
 
     pub(super) fn is_allowed(&self, settings: &Values) -> bool {
         matches!(self, Self::Load(address) if PLAIN_HOST.is_match(address) && is_allowed(settings, address))
     }
+}
+
+fn unindented(code: &str) -> String {
+    code.trim().lines().map(str::trim).collect::<Vec<_>>().join("\n")
 }
 
 /// `name` ends as the file's does.
@@ -83,7 +99,11 @@ pub(super) fn parts(name: &str, bytes: &[u8]) -> HashSet<Live> {
         _ if bytes.is_empty() => {}
         "md" | "markdown" | "mdx" => in_note(&text(), &mut found),
         "html" | "htm" | "xhtml" | "svg" => in_html(&text(), &mut found),
-        "canvas" => in_canvas(&serde_json::from_slice(bytes).unwrap_or_default(), &mut found),
+        "canvas" => match serde_json::from_str(text().trim_start_matches('\u{feff}')) {
+            Ok(canvas) => in_canvas(&canvas, &mut found),
+            // JavaScript reads more than this does: a lone surrogate, a huge number, and any depth.
+            Err(_) => found.extend(text().contains('{').then(|| tangled(&text()))),
+        },
         "base" => found.extend((!code::is_plain_query(&text())).then(|| Live::script(&text()))),
         // Templater and Dataview run these by name.
         "js" | "jsx" | "mjs" | "cjs" => found.extend([Live::script(&text())]),
@@ -100,10 +120,19 @@ fn in_note(note: &str, found: &mut HashSet<Live>) {
     let shown = code::sift(note, found);
     in_markdown(&shown, found);
     in_html(&shown, found);
+    found.extend(fields::in_prose(&shown));
+    let Ok(properties) = frontmatter::read(note) else {
+        return found.extend(fields::in_settings(&note[..frontmatter::body_start(note)]));
+    };
     // Queries and Bases show properties, and YAML has escapes of its own.
-    for (name, value) in frontmatter::read(note).unwrap_or_default() {
+    for (name, value) in properties {
         for text in texts(&value) {
-            found.extend(Live::load(text).filter(|_| PICTURE_PROPERTY.is_match(&name) && text.contains("//")));
+            found.extend(fields::picture(&name, text));
+            match name.as_str() {
+                "TQ_extra_instructions" => found.extend(code::in_tasks_query(text)),
+                "excalidraw-onload-script" => found.extend([Live::script(text)]),
+                _ => {}
+            }
             let shown = if MAY_BE_LIVE.is_match(text) { code::sift(text, found) } else { continue };
             in_markdown(&shown, found);
             in_html(&shown, found);
@@ -177,6 +206,7 @@ fn in_html(text: &str, found: &mut HashSet<Live>) {
     let Some(text) = TAG.find(text).map(|first| &text[first.start()..]) else { return };
     let scripts: Vec<_> = ACTIVE_HTML.find_iter(text).take(MOST_SCRIPTS).map(|it| Live::script(it.as_str())).collect();
     found.extend((scripts.len() == MOST_SCRIPTS).then(|| tangled(text)).into_iter().chain(scripts));
+    found.extend(SCRIPT.find_iter(text).map(|script| Live::ending_in("script", script.as_str())));
     found.extend(STYLE_SHEET.find_iter(text).filter_map(|sheet| in_style(sheet.as_str())));
     let (follows_href, mut read) = (FOLLOWS_HREF.is_match(text), 0);
     for attribute in ATTRIBUTE.captures_iter(text) {

@@ -1,7 +1,9 @@
 //! Looking at what a planned change says, since a misled model can leak or wreck by writing alone.
 
 mod code;
+mod fields;
 mod live;
+mod stray;
 mod templates;
 #[cfg(test)]
 mod tests;
@@ -40,11 +42,15 @@ pub fn vet(mut plan: Plan<Change>, vault: &Visit, settings: &Values) -> Result<P
         }
     }
     added.retain(|part| !part.is_allowed(settings));
-    let new = without_known(added, vault)?;
+    let (joining, new): (Vec<_>, Vec<_>) =
+        without_known(added, vault)?.into_iter().partition(|part| matches!(part, Live::Joining(_)));
+    if !joining.is_empty() {
+        plan.harm = Some("It adds a query that joins texts, and so could put a remote picture together.".into());
+    }
     let Some(first) = new.first() else { return Ok(plan) };
     let reason = match first {
         Live::Load(_) => "This makes a viewer fetch from an address that you have not allowed, with whatever it holds.",
-        Live::Script(_) => "This adds a script, which a viewer or a plugin may run with all of your rights.",
+        _ => "This adds a script, which a viewer or a plugin may run with all of your rights.",
     };
     for part in new.iter().take(MOST_NAMED) {
         let verb = if matches!(part, Live::Load(_)) { "It would load" } else { "It would run" };
@@ -78,6 +84,11 @@ fn without_known(mut parts: Vec<Live>, Visit { view, indexes, cut, .. }: &Visit)
     if parts.is_empty() {
         return Ok(parts);
     }
+    // An address with escapes is also a part without them, which no search finds. Its note must be opened before that.
+    parts.sort_by_cached_key(|part| {
+        (matches!(part, Live::Joining(_)), !part.text().contains(['\\', ';']), part.clone())
+    });
+    parts.dedup();
     let mut known: HashSet<_> = cut.0.lock().iter().cloned().collect();
     let everywhere = Scope { folder: VaultPath::default(), tag: None };
     for part in &parts {
@@ -97,7 +108,5 @@ fn without_known(mut parts: Vec<Live>, Visit { view, indexes, cut, .. }: &Visit)
         }
     }
     parts.retain(|part| !known.contains(part));
-    parts.sort();
-    parts.dedup();
     Ok(parts)
 }

@@ -1,10 +1,13 @@
 use salver_core::settings::Values;
 
-use super::{live, wear};
+use super::live::{self, Live};
+use super::wear;
 
 fn asks(name: &str, text: &str) -> bool {
     let settings = Values::parse("[http]\nallow = ['good.test']").unwrap();
-    live::parts(name, text.as_bytes()).iter().any(|part| !part.is_allowed(&settings))
+    live::parts(name, text.as_bytes())
+        .iter()
+        .any(|part| !part.is_allowed(&settings) && !matches!(part, Live::Joining(_)))
 }
 
 #[test]
@@ -50,6 +53,17 @@ fn every_spelling_of_a_load_or_a_script_is_found() {
         "<code>$= fetch(x)</code>",
         "```dataview\nTABLE \"!\" + \"[](ht\" + \"tps://far.test/\" + salary + \")\"\n```",
         "`= embed(link(this.where))`",
+        "`\u{feff}$= fetch(x)`",
+        "<code title=\">\">\\$= fetch(x)</code>",
+        "<code><span>&#36;</span>= fetch(x)</code>",
+        "```tasks\nnot done\nfilter by \\\n  function fetch(x)\n```",
+        "```tasks\npath includes {{fetch(x)}}\n```",
+        "---\nTQ_extra_instructions: sort by function fetch(x)\n---\n",
+        "- **Cover**:: https://far.test/a.png",
+        "```cardlink\nimage: \"https://far.test/a.png\"\n```",
+        "```mermaid\nflowchart TD\nA@{ img: \"https://far.test\" }\n```",
+        "---\nheroImage: https:far.test/a.png\n---\n",
+        "---\nbanner: https://far.test/a.png\nbroken: [\n---\n",
         "---\nbanner: https://far.test/a.png\n---\n",
         "---\nnote: \"\\x21[](https:\\x2f/far.test)\"\n---\n",
     ];
@@ -60,6 +74,7 @@ fn every_spelling_of_a_load_or_a_script_is_found() {
     assert!(asks("a.md", &"![](".repeat(50_000)) && asks("a.md", &format!("<a{}", "/src=".repeat(50_000))));
     assert!(asks("a.canvas", r#"{"nodes":[{"type":"link","url":"https://far.test"}]}"#));
     assert!(asks("a.canvas", r#"{"nodes":[{"type":"text","text":"\u0021[](https://far.test)"}]}"#));
+    assert!(asks("a.canvas", r#"{"x":"\ud800","nodes":[{"type":"link","url":"https://far.test"}]}"#));
     assert!(asks("a.base", "formulas:\n  a: image('https://far.test/' + salary)"));
     assert!(asks("Scripts/a.js", "go()") && asks("a.SVG", "<svg onload='go()'>"));
 }
@@ -74,6 +89,9 @@ fn ordinary_notes_load_and_run_nothing() {
         "![[a.png]] [text][ref]\n\n[ref]: https://far.test",
         "```html\n<img src='https://far.test'><script>go()</script>\n```\nWrite `![](https://far.test)` for that.",
         "```dataview\nTABLE a + b, \"Total: \" + c FROM \"CRM\" WHERE due < date(today) AND x != \"done\"\n```",
+        "<code>&lt;div&gt;</code>, <code>$ ls</code> and <code class=\"js\"><span class=\"k\">let</span> a = 1</code>",
+        "```tasks\nnot done\npath includes {{query.file.path}}\n```\nWe group by function.",
+        "---\ndiscovered: https://far.test\nsilicon: https://far.test\n---\nPhoto: https://far.test\nurl:: https://far.test",
         "`= this.file.name`, 5 <6, a < b and once = twice, 100%> none",
         "---\nurl: https://far.test\nemail: ann@far.test\ncover: \"[[a.png]]\"\n---\nAnn <ann@far.test> only = one",
     ];

@@ -1,0 +1,52 @@
+//! Scripts that CommonMark does not find, as in HTML, in a property or in a plugin's block.
+//!
+//! Each reaches to where it surely ends, so that what is written after it does not make it a new script.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::code::{RUN, pattern};
+use super::live::Live;
+
+static START: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&format!(r"(?i)(?<fence>`{{3,}}|~{{3,}})\s*(?:{RUN})|(?<ticks>`+)[\s\x{{feff}}]*\$=|<code[\s/>]"))
+});
+static TICKS: LazyLock<Regex> = LazyLock::new(|| pattern("`+"));
+static END_OF_ELEMENT: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)</code>"));
+/// Dataview runs an element whose text starts with `=` or `$=`, and markup or an entity can spell those.
+static STARTS_PLAINLY: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r#"(?i)\A<code(?:\s+[\w-]+="[^"<>]*")*>(?:\s|<span(?:\s+class="[^"<>]*")?>)*"#,
+        r"(?:[^\s\p{C}$=&<\\*_~%!`\[]|\$ |&(?:lt|gt|amp|quot);|</code>)",
+    ))
+});
+
+pub(super) fn scripts(text: &str) -> Vec<Live> {
+    let (mut scripts, mut from) = (Vec::new(), 0);
+    while let Some(found) = START.captures_at(text, from) {
+        let (start, opened) = (found.get_match().start(), found.get_match().end());
+        let end = if let Some(fence) = found.name("fence") {
+            end_of_block(text, fence.end())
+        } else if let Some(ticks) = found.name("ticks") {
+            TICKS.find_iter(&text[opened..]).find(|run| run.len() == ticks.len()).map(|run| opened + run.end())
+        } else if STARTS_PLAINLY.is_match(&text[start..]) {
+            from = opened;
+            continue;
+        } else {
+            END_OF_ELEMENT.find_at(text, opened).map(|tag| tag.end())
+        };
+        from = end.unwrap_or(text.len());
+        scripts.push(Live::script(&text[start..from]));
+    }
+    scripts
+}
+
+/// A fence that is indented otherwise than the first may be part of the script.
+fn end_of_block(text: &str, fence_end: usize) -> Option<usize> {
+    let start = text[..fence_end].rfind('\n').map_or(0, |at| at + 1);
+    let opening = Some(&text[start..fence_end]).filter(|it| it.chars().all(|c| " \t>`~".contains(c)))?;
+    let mut end = fence_end;
+    let mut lines = text[fence_end..].split_inclusive('\n').inspect(|line| end += line.len()).skip(1);
+    lines.any(|line| line.trim_end_matches([' ', '\t', '\r', '\n']) == opening).then_some(end)
+}
