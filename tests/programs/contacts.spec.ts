@@ -23,6 +23,11 @@ async function undoLast(salver: Salver, what: 'id' | 'chainId') {
   return salver.run(['undo', (await salver.json<CallSummary[]>('log'))[0]?.[what] ?? '']);
 }
 
+/** A search is outside text, after which replacing an address asks. */
+async function allowNewAddresses(salver: Salver) {
+  await salver.json('rule', 'add', 'allow', '--tool', 'Contacts_updateContact', '--despite-outside-text');
+}
+
 const ANN = vcard(
   'UID:ann',
   'FN:Ann Müller',
@@ -155,7 +160,8 @@ for (const [way, settings] of Object.entries({
   'bare ETags': { quote: '' },
   'no ETag header': { sendsEtagHeader: false },
 })) {
-  test(`an update changes only its own lines, with ${way}`, async ({ dav, connect }) => {
+  test(`an update changes only its own lines, with ${way}`, async ({ salver, dav, connect }) => {
+    await allowNewAddresses(salver);
     Object.assign(dav, settings, { isAddressBook: true });
     dav.files.set('ann.vcf', ANN);
     const app = await connect();
@@ -185,6 +191,7 @@ test('a card that has changed is never overwritten, and an undo keeps later edit
   dav,
   connect,
 }) => {
+  await allowNewAddresses(salver);
   dav.files.set('ann.vcf', ANN);
   const edit = (from: string, to: string) =>
     void dav.files.set('ann.vcf', dav.files.get('ann.vcf')?.replace(from, to) ?? '');

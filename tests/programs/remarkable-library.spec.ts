@@ -233,7 +233,8 @@ test('a PDF that would never finish drawing gives way to blank paper', async ({ 
   ];
   library.write('a.pdf', pdf.join('\n')).write('a.content', { fileType: 'pdf' }).entry('a', 'Endless');
   const { about } = await look(await connect(), { documentId: 'a', pageNumber: 1 });
-  expect(about.warnings).toEqual([expect.stringContaining('too intricate')]);
+  // On a slow machine the reader's time runs out before its count of steps.
+  expect(about.warnings).toEqual([expect.stringMatching(/(too intricate|takes over).*blank paper/)]);
 });
 
 test('emphasis within a word is written so that Markdown shows it', async ({ library, connect }) => {

@@ -68,6 +68,9 @@ pub struct Traits {
     pub runs_in_rehearsal: bool,
     pub sends_outside: bool,
     pub returns_outside_text: bool,
+    /// That text stands in the owner's own records, so apps are not told that the tool reaches an open world.
+    #[serde(skip)]
+    pub in_own_records: bool,
     /// Whether repeating a call has no further effect.
     pub idempotent: bool,
     /// The kind of [`Fact`] that its plans have, and so what a rule about it can limit.
@@ -92,6 +95,7 @@ impl Traits {
         runs_in_rehearsal: false,
         sends_outside: false,
         returns_outside_text: false,
+        in_own_records: false,
         idempotent: false,
         limit: None,
     };
@@ -100,6 +104,11 @@ impl Traits {
     pub const EXPORT: Self = Self { runs_in_rehearsal: true, ..Self::WRITE };
     pub const READ: Self =
         Self { effect: Effect::Read, runs_in_rehearsal: true, idempotent: true, ..Self::DESTRUCTIVE };
+
+    /// Its answers hold what customers typed, such as their names.
+    pub const fn quoting_customers(self) -> Self {
+        Self { returns_outside_text: true, in_own_records: true, ..self }
+    }
 
     pub const fn limited_by(self, limit: Limit) -> Self {
         Self { limit: Some(limit), ..self }

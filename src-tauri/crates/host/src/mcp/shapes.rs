@@ -20,7 +20,7 @@ pub fn tool(spec: &ToolSpec) -> model::Tool {
         .read_only(traits.effect == Effect::Read)
         .destructive(traits.effect == Effect::Destructive)
         .idempotent(traits.idempotent)
-        .open_world(traits.sends_outside || traits.returns_outside_text);
+        .open_world(traits.sends_outside || traits.returns_outside_text && !traits.in_own_records);
     model::Tool::new(spec.name.clone(), spec.description.clone(), spec.input_schema.clone())
         .with_title(&spec.title)
         .with_annotations(annotations)

@@ -11,8 +11,7 @@ use super::views::{OrderView, Sum, TicketView};
 use super::{Filter, Orders, TicketStatus};
 
 const PAGE_SIZE: u32 = 10;
-/// Customers type their own names, and a ticket's reason is often their words.
-const READS_ORDERS: Traits = Traits { returns_outside_text: true, ..Traits::READ };
+const READS_ORDERS: Traits = Traits::READ.quoting_customers();
 
 /// Gets one order by its number: customer, status (PAID, SHIPPED, REFUNDING or CLOSED), amount, when it was created,
 /// and its refund tickets if it has any. A partly refunded order has `refundable`, what can still be refunded.
