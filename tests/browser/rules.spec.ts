@@ -44,6 +44,9 @@ test('a card makes a rule, which then decides, is named in Activity, and can be 
   await expect(page.getByTestId('rule')).toContainText('1 call in the last 24 hours');
 
   await page.getByRole('button', { name: 'New rule…' }).click();
+  await expect(words).toHaveText('Choose what the rule will do.');
+  await expect(page.getByRole('button', { name: 'Save rule' })).toBeDisabled();
+  await expectAccessible(page, 'rule-unchosen');
   await page.getByLabel('The rule will').selectOption({ label: 'Refuse' });
   await page.getByLabel('Over', { exact: true }).fill('5000');
   await expect(words).toContainText('for over 5000, in any currency.');

@@ -36,9 +36,10 @@
     card?.raises ? 'Raise the rule’s limit' : card ? 'Always allow like this' : edited ? 'Edit rule' : 'New rule',
   );
   const forCard = (path: string) => withQuery(path, { approval: card?.id });
-  const trial = live(async () =>
-    api.post<Backtest>(edited ? `/rules/${edited.id}/checks` : forCard('/rule-checks'), draft.terms),
-  );
+  const trial = live(async () => {
+    const { terms } = draft;
+    return terms && api.post<Backtest>(edited ? `/rules/${edited.id}/checks` : forCard('/rule-checks'), terms);
+  });
 
   async function save() {
     const send = () =>
@@ -54,6 +55,8 @@
   <div data-testid="rule-words">
     {#if trial.error ?? task.error}
       <Notice tone="danger"><Text text={trial.error ?? task.error ?? ''} /></Notice>
+    {:else if !draft.verdict}
+      <Notice>Choose what the rule will do.</Notice>
     {:else}
       <Notice tone="accent"><strong><Text text={trial.value?.words ?? '…'} /></strong></Notice>
     {/if}

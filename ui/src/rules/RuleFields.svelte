@@ -37,6 +37,9 @@
   const host = getHost();
   const callers = live(() => api.get<Caller[]>('/callers'));
   const allows = $derived(draft.verdict === 'allow');
+  const verdicts = $derived<Choice<Policy | ''>[]>(
+    draft.verdict ? VERDICTS : [{ value: '', label: 'Choose…' }, ...VERDICTS],
+  );
   const tools = $derived(draft.tools);
   const sendsToItsServer = $derived(!draft.limit && tools.some(({ traits }) => traits.sendsOutside));
   const spans = $derived(
@@ -60,7 +63,7 @@
 
 <div class="fields">
   {#if !start}
-    {@render choose('The rule will', VERDICTS, draft.verdict, (verdict) => (draft.verdict = verdict))}
+    {@render choose('The rule will', verdicts, draft.verdict, (verdict) => (draft.verdict = verdict))}
     {@render choose(
       'Server',
       host.setUp.map(({ id, title }) => ({ value: id, label: title })),

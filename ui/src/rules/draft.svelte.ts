@@ -17,7 +17,8 @@ function figure(typed: string, pattern: RegExp, advice: string): string | null {
 const amount = (typed: string) => figure(typed, /^\d{1,18}(\.\d{1,6})?$/, 'Write an amount like 1200.50.');
 
 export class RuleDraft {
-  verdict = $state<Policy>('allow');
+  /** Empty until the owner has chosen. */
+  verdict = $state<Policy | ''>('');
   callerId = $state('');
   server = $state('');
   tool = $state('');
@@ -69,15 +70,16 @@ export class RuleDraft {
     return chosen.find(({ traits }) => traits.limit)?.traits.limit ?? undefined;
   }
 
-  /** Throws when a figure cannot be read. */
-  get terms(): RuleTerms {
-    const { limit } = this;
-    const allows = this.verdict === 'allow';
+  /** There are none without a verdict. Throws when a figure cannot be read. */
+  get terms(): RuleTerms | undefined {
+    const { limit, verdict } = this;
+    if (!verdict) return undefined;
+    const allows = verdict === 'allow';
     const calls = allows ? figure(this.dailyCalls, /^\d{1,9}$/, 'Write a whole number of calls.') : null;
     // A proposed folder may have a comma in its name.
     const folders = this.folders === this.#proposed?.folders.join(', ') ? this.#proposed.folders : list(this.folders);
     return {
-      verdict: this.verdict,
+      verdict,
       callerId: this.callerId || null,
       server: this.server,
       tool: this.tool || null,
