@@ -1,4 +1,5 @@
 import type { Order, Ticket } from '../../ui/src/api/types.ts';
+import { thaw } from '../support/frozen.ts';
 import { expect, test } from '../support/mcp.ts';
 import { approveRefund, importLines, scratchFile, shopExport } from '../support/orders.ts';
 import type { Salver } from '../support/salver.ts';
@@ -221,4 +222,97 @@ test('a refund that is written as a positive amount is never added to its order'
   const rows = types.map((type, n) => `A1,Al,paid,${n ? 10 : 80},2026-10-02,${type}`);
   await importLines(salver, [`${HEADER},Transaction Type`, ...rows], '--repeats', 'sum');
   expect(await sums(salver)).toEqual(['A1 PAID 90.00 30.00']);
+});
+
+test('an older file or backup reopens no order that the shop has stopped', async ({ salver }) => {
+  const header = `${HEADER},Refund Status,Dispute Status,Captured`;
+  const file = (...ends: string[]) => [header, ...ends.map((end, n) => `A${n},Al,Paid,80,2026-10-02,${end}`)];
+  const statuses = async () => (await sums(salver)).map((order) => order.split(' ')[1]).join(' ');
+  const older = file(',,', ',,', ',warning_needs_response,', ',,true');
+  await importLines(salver, older);
+  await salver.json('backup', 'safe.zip');
+  await importLines(salver, file('Refunded,,', 'Pending,,', ',under_review,', ',,false'));
+  const { notes } = await importLines(salver, older);
+  expect(await statuses()).toBe('CLOSED REFUNDING CLOSED PAID');
+  expect(notes).toEqual([expect.stringMatching(/earlier import.*: A0, A1, A2\.$/)]);
+  await salver.json('restore', 'safe.zip');
+  expect(await statuses()).toBe('CLOSED REFUNDING CLOSED PAID');
+
+  await importLines(salver, file(',won,', 'Rejected,,', ',won,'));
+  expect(await statuses()).toBe('CLOSED PAID PAID PAID');
+  await importLines(salver, older, '--refunds', 'replace');
+  await importLines(salver, older);
+  expect(await statuses()).toBe('PAID PAID PAID PAID');
+});
+
+test('a cancelled order stays closed, and an unpaid one opens once it is paid', async ({ salver }) => {
+  const file = (...words: string[]) => [HEADER, ...words.map((word, n) => `A${n},Al,${word},80,2026-10-02`)];
+  await importLines(salver, file('Cancelled', 'Pending payment'), '--status', 'Pending payment=CLOSED');
+  await importLines(salver, file('Paid', 'Paid'));
+  expect(await sums(salver)).toEqual(['A0 CLOSED 80.00 0.00', 'A1 PAID 80.00 0.00']);
+});
+
+test('an order that an earlier release stored as closed stays closed', async ({ salver }) => {
+  thaw(salver, '2', "INSERT INTO orders VALUES ('z1', 'Z1', 'Al', 'al', 'CLOSED', '80.00', NULL, 0, 0, NULL);");
+  await importLines(salver, [HEADER, 'Z1,Al,Paid,80,2026-10-02']);
+  expect(await sums(salver)).toContain('Z1 CLOSED 80.00 0.00');
+});
+
+test('a partly paid order gets a card for what was paid', async ({ salver, connect }) => {
+  const header = 'Name,Financial Status,Total,Created at,Billing Name';
+  const options = ['--status', 'partially_paid=PAID', '--status', 'pending=PAID'];
+  const unmeasured = scratchFile(salver, [header, '#1,partially_paid,200.00,2026-10-02,Al']);
+  expect((await salver.run(['orders', 'import', unmeasured, ...options])).stderr).toContain('how much was paid');
+
+  const file = (...rows: string[]) => [`${header},Outstanding Balance`, ...rows];
+  const deposit = ['#1,partially_paid,200.00,2026-10-02,Al,150.00', '#1,,,2026-10-02,,'];
+  const others = ['#2,pending,80.00,2026-10-02,Bo,80.00', '#3,paid,80.00,2026-10-02,Cy,-10.00'];
+  await importLines(salver, file(...deposit, ...others), ...options);
+  expect(await sums(salver)).toEqual(['#1 PAID 50.00 0.00', '#2 CLOSED 80.00 0.00', '#3 PAID 80.00 0.00']);
+  expect((await approveRefund(salver, await connect(), '#1')).preview.title).toBe('Refund 50.00');
+
+  await importLines(salver, file('#2,paid,80.00,2026-10-02,Bo,0.00'));
+  const net = 'Order No,Customer,Status,Amount Paid,Date,Balance Due';
+  await importLines(salver, [net, '#4,Di,Partially paid,50.00,2026-10-02,30.00'], ...options);
+  expect(await sums(salver)).toEqual(expect.arrayContaining(['#2 PAID 80.00 0.00', '#4 PAID 50.00 0.00']));
+});
+
+function importPayPal(salver: Salver, ...rows: string[]) {
+  const header = 'Date,Name,Type,Status,Gross,Transaction ID,Reference Txn ID,Invoice Number';
+  return importLines(salver, [header, ...rows], '--column', 'amount=Gross', '--status', 'completed=SHIPPED');
+}
+
+test("a purchase with an order's invoice number is not its refund", async ({ salver }) => {
+  await importPayPal(
+    salver,
+    '2026-10-01,Box Co,Express Checkout Payment,Completed,-15.00,T0,,1002',
+    '2026-10-02,Al,Website Payment,Completed,80.00,T1,,1001',
+    '2026-10-03,Box Co,Express Checkout Payment,Completed,-30.00,T2,,1001',
+    '2026-10-04,Box Co,Payment Refund,Completed,30.00,T3,T2,1001',
+  );
+  await importPayPal(
+    salver,
+    '2026-11-01,Ink Ltd,PreApproved Payment Bill User Payment,Completed,-9.00,T4,B-1,1001',
+    '2026-11-02,Bo,Website Payment,Completed,80.00,T5,,1002',
+    '2026-11-03,Bo,General Payment,Completed,-5.00,T6,,1002',
+    '2026-11-04,PayPal,Payment Reversal,Completed,-20.00,T7,T5,1002',
+  );
+  expect(await sums(salver)).toEqual(['1001 SHIPPED 80.00 0.00', '1002 SHIPPED 80.00 25.00']);
+});
+
+test('a dispute hold closes its order until it is released, in whatever order files come', async ({ salver }) => {
+  const sale = (n: number) => `2026-10-02,Al,Website Payment,Completed,80.00,S${n},,A${n}`;
+  const hold = (n: number, invoice = `A${n}`) =>
+    `2026-10-09,Al,Hold on Balance for Dispute Investigation,Pending,-77.38,H${n},S${n},${invoice}`;
+  const release = (n: number, invoice = `A${n}`) =>
+    `2026-10-20,Al,Cancellation of Hold for Dispute Resolution,Completed,77.38,R${n},H${n},${invoice}`;
+  await importPayPal(salver, sale(1), hold(1, ''), sale(2), hold(3), sale(4), hold(4, ''), release(4, ''));
+  await importPayPal(salver, hold(2));
+  await importPayPal(salver, sale(1), sale(3));
+  const statuses = async () => (await sums(salver)).map((order) => order.replace(' 80.00 0.00', ''));
+  expect(await statuses()).toEqual(['A1 CLOSED', 'A2 CLOSED', 'A3 CLOSED', 'A4 SHIPPED']);
+
+  await importPayPal(salver, release(1), release(2), '2026-10-20,Al,Chargeback,Completed,-80.00,C2,S2,A2');
+  await importPayPal(salver, hold(1));
+  expect(await statuses()).toEqual(['A1 SHIPPED', 'A2 CLOSED 80.00 80.00', 'A3 CLOSED', 'A4 SHIPPED']);
 });

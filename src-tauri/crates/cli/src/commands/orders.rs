@@ -88,7 +88,7 @@ pub struct Import {
     /// What a word in a column of time zones means, such as IST=Asia/Kolkata or CST=-06:00. Repeatable
     #[arg(long, value_name = "WORD=ZONE")]
     zone: Vec<String>,
-    /// What becomes of refunds that earlier imports gave these orders. They are kept unless you say otherwise
+    /// What becomes of refunds, disputes and closings from earlier imports. They are kept unless you say otherwise
     #[arg(long, value_name = "keep|replace")]
     refunds: Option<String>,
     /// Whether Amazon's shipping and tax count towards its item-price, and whether prices include the tax

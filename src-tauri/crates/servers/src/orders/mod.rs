@@ -44,14 +44,18 @@ const MOST_COMPLETIONS: u32 = 101;
 
 pub const SCHEMA: Schema = Schema {
     owner: ID,
-    steps: &[include_str!("001.sql"), include_str!("002.sql"), include_str!("003.sql"), include_str!("004.sql")],
+    steps: &[
+        include_str!("001.sql"),
+        include_str!("002.sql"),
+        include_str!("003.sql"),
+        include_str!("004.sql"),
+        include_str!("005.sql"),
+    ],
 };
 
 /// Or a restore would let an order be refunded twice.
-pub const CARRIED: &[Carried] = &[
-    ("refund_tickets", include_str!("carried.sql")),
-    ("shop_refunds", "REPLACE INTO main.shop_refunds SELECT * FROM present.shop_refunds"),
-];
+pub const CARRIED: &[Carried] =
+    &[("refund_tickets", include_str!("carried.sql")), ("shop_refunds", include_str!("carried_refunds.sql"))];
 
 #[derive(Debug, Serialize, Deserialize, TS)]
 pub struct OrderDetails {

@@ -18,6 +18,8 @@ const NONE: &str = "none";
 const UNIT_PRICES: &str = "unitprice priceeach priceperunit lineitemprice itemcost 单价 單價 einzelpreis stückpreis prixunitaire preciounitario";
 /// Amazon and Shopify list what came off these in a column of its own.
 const LIST_PRICES: &str = "itemprice lineitemprice";
+/// These leave out what is still owed.
+const PAID: &str = "amountpaid paidamount totalpaid paid amountreceived 实付 实付款 实付金额 支付金额 买家实际支付金额";
 /// These may be one item's or the whole row's.
 const PRICES: &str = "price 价格 preis prix precio";
 
@@ -114,6 +116,7 @@ impl<'a> Layout<'a> {
                 return ask(format!("{price} may be that of one item. If so, say what it is multiplied by."), &columns);
             }
             None if field == Field::Discount && !self.is_amount_among(LIST_PRICES) => return Ok(None),
+            None if field == Field::Outstanding && self.is_amount_among(PAID) => return Ok(None),
             None => self.likeliest(field, options),
         };
         match candidates[..] {
@@ -131,6 +134,12 @@ impl<'a> Layout<'a> {
                 ask(format!("More than one column could hold the {what}: {}.", names.join(" and ")), &candidates)
             }
         }
+    }
+
+    /// To say that no column holds what is owed is to say that the amounts are what was paid.
+    pub fn is_amount_what_was_paid(&self, options: &Options) -> bool {
+        !self.has(Field::Outstanding)
+            && (self.is_amount_among(PAID) || options.columns.contains_key(&Field::Outstanding))
     }
 
     fn is_amount_among(&self, keys: &str) -> bool {

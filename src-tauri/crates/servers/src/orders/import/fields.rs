@@ -33,6 +33,8 @@ pub(super) enum Field {
     ItemStatus,
     /// What the shop has refunded of the amount.
     Refunded,
+    /// What the customer has yet to pay of the amount.
+    Outstanding,
     /// Multiplies an amount that is the price of one item.
     Quantity,
     /// Comes off an amount that is a price before discounts.
@@ -58,7 +60,7 @@ pub(super) struct Known {
 /// Etsy's column for what is left of an order that was refunded. It is zero for the others.
 pub(super) const LEFT_AFTER_REFUNDS: &str = "adjustedordertotal";
 
-pub(super) const FIELDS: [Known; 22] = [
+pub(super) const FIELDS: [Known; 23] = [
     Known {
         field: Field::OrderNo,
         name: "orderNo",
@@ -176,6 +178,12 @@ pub(super) const FIELDS: [Known; 22] = [
             "refunded refund refunds partialrefunds 退款 erstattet erstattung remboursé reembolsado",
             LEFT_AFTER_REFUNDS,
         ],
+    },
+    Known {
+        field: Field::Outstanding,
+        name: "outstanding",
+        label: "Outstanding balance",
+        headers: &["outstandingbalance outstandingamount amountoutstanding totaloutstanding balancedue"],
     },
     Known {
         field: Field::Quantity,

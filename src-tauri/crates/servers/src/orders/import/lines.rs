@@ -12,6 +12,7 @@ use super::convention::{Convention, Readings, settle};
 use super::dates::{self, DateOrder};
 use super::fields::Field;
 use super::options::Options;
+use super::payments::Fate;
 use super::refunds::Direction;
 use super::report::{Problem, Report, quote};
 use super::statuses::{self, Meaning};
@@ -31,10 +32,13 @@ pub(super) struct Line {
     pub order_no: String,
     pub customer: Option<String>,
     pub status: Option<Status>,
+    pub fate: Option<Fate>,
     pub amount: Option<Decimal>,
+    /// What the customer has yet to pay of the amount.
+    pub outstanding: Option<Decimal>,
     /// What the shop has refunded of the amount.
     pub refunded: Option<Decimal>,
-    /// Whether the row is itself a refund.
+    /// Whether the row is itself a refund, or other money that moves after a sale.
     pub is_refund: bool,
     pub currency: Option<String>,
     /// Beside the amount, folded.
@@ -89,9 +93,11 @@ fn order_rows(layout: &Layout, report: &mut Report) -> Vec<Line> {
                 order_no,
                 customer,
                 status: None,
+                fate: None,
                 amount: None,
+                outstanding: None,
                 refunded: None,
-                is_refund: direction == Direction::Refund,
+                is_refund: direction != Direction::Sale,
                 currency: None,
                 sign: String::new(),
                 created_at: None,
@@ -174,11 +180,11 @@ fn read_statuses(lines: &mut Vec<Line>, layout: &Layout, options: &Options, repo
         }
         if !line.is_refund && (seen.insert(fold(&line.order_no)) || has(Field::Status)) {
             match reader.read(row, layout, report) {
-                Meaning::Is(Status::Paid | Status::Shipped) if payments::is_withheld(row, layout) => {
-                    line.status = Some(Status::Closed);
-                    withheld.push(line.order_no.clone());
+                Meaning::Is(said) => {
+                    let (status, fate) = payments::outcome(said, row, layout);
+                    (line.status, line.fate) = (Some(status), fate);
+                    withheld.extend((status != said).then(|| line.order_no.clone()));
                 }
-                Meaning::Is(status) => line.status = Some(status),
                 Meaning::Skip if skipped.insert(fold(&line.order_no)) => names.push(line.order_no.clone()),
                 Meaning::Skip | Meaning::Open => {}
             }

@@ -9,6 +9,7 @@ use super::columns::Layout;
 use super::fields::Field;
 use super::lines::Line;
 use super::options::{Options, Setting};
+use super::payments::{self, Fate};
 use super::report::{Choice, Problem, Report, quote};
 use super::statuses;
 use crate::orders::order::fold;
@@ -37,6 +38,7 @@ pub(super) struct Listed {
     pub order_no: String,
     pub customer: Option<String>,
     pub status: Status,
+    pub fate: Option<Fate>,
     /// The status comes from an option, not from the file.
     pub is_status_assumed: bool,
     pub amount: Option<Decimal>,
@@ -54,6 +56,7 @@ impl Listed {
             order_no: stored.id,
             customer: None,
             status: stored.status,
+            fate: None,
             is_status_assumed: true,
             amount: None,
             refunded: None,
@@ -90,19 +93,46 @@ pub(super) fn join(lines: Vec<Line>, layout: &Layout, options: &Options, report:
         Some(Repeats::Sum) => doubts.for_each(|problem| report.problem(problem)),
         Some(Repeats::First | Repeats::Last) => {}
     }
-    let whole =
-        |(line, first_row)| complete(line, first_row, layout, options).map_err(|problem| report.problem(*problem)).ok();
+    let mut owing = Vec::new();
+    let whole = |(mut line, first_row): (Line, usize)| {
+        match take_off_outstanding(&mut line, layout, options) {
+            Ok(is_owing) => owing.extend(is_owing.then(|| line.order_no.clone())),
+            Err(question) => report.problem_once(*question),
+        }
+        complete(line, first_row, layout, options).map_err(|problem| report.problem(*problem)).ok()
+    };
     let sums_refunds = options.repeats == Some(Repeats::Sum) && !is_of_whole_order(Field::Refunded, layout);
     let join = |group: Vec<Line>| {
         let first_row = group.first()?.index;
         Some((joined(group, options.repeats, sums_refunds)?, first_row))
     };
-    groups.into_iter().filter_map(join).filter_map(whole).collect()
+    let orders = groups.into_iter().filter_map(join).filter_map(whole).collect();
+    report.note("Not paid in full, so only what was paid can be refunded", &owing);
+    orders
+}
+
+/// Leaves an open order with what was paid of it, or closes it if nothing was. Says whether anything is owed.
+fn take_off_outstanding(line: &mut Line, layout: &Layout, options: &Options) -> Result<bool, Box<Problem>> {
+    let (Some(Status::Paid | Status::Shipped), Some(amount)) = (line.status, line.amount) else { return Ok(false) };
+    let Some(owed) = line.outstanding.filter(|owed| *owed > Decimal::ZERO) else {
+        let row = &layout.body[line.index];
+        let is_measured = line.outstanding.is_some() || layout.is_amount_what_was_paid(options);
+        return match payments::partly_paid(row, layout).filter(|_| !is_measured) {
+            Some(word) => Err(statuses::unknown_part("paid", word, row.number, &line.order_no).into()),
+            None => Ok(false),
+        };
+    };
+    if owed < amount {
+        line.amount = Some(amount - owed);
+    } else {
+        (line.status, line.fate) = (Some(Status::Closed), Some(Fate::Unpaid));
+    }
+    Ok(true)
 }
 
 /// `first_row` is the index of the row that gave the order its status.
 fn complete(line: Line, first_row: usize, layout: &Layout, options: &Options) -> Result<Listed, Box<Problem>> {
-    let Line { index, order_no, customer, status, amount, refunded, currency, sign, created_at, .. } = line;
+    let Line { index, order_no, customer, status, fate, amount, refunded, currency, sign, created_at, .. } = line;
     let lacks = |what| Problem::at(layout.body[index].number, format!("Order {} has no {what}.", quote(&order_no)));
     let status = status.ok_or_else(|| lacks("status"))?;
     // Amazon gives a cancelled order no amount.
@@ -116,9 +146,10 @@ fn complete(line: Line, first_row: usize, layout: &Layout, options: &Options) ->
     if created_at.is_none() && layout.has(Field::CreatedAt) {
         return Err(lacks("date").into());
     }
-    // A refund or a dispute in the file closes an order whatever the option says.
-    let is_closed_by_file = status == Status::Closed && options.statuses.get("") != Some(&Some(Status::Closed));
-    let is_status_assumed = layout.cell(&layout.body[first_row], Field::Status).is_none() && !is_closed_by_file;
+    // A refund or a dispute in the file stops an order whatever the option says.
+    let is_stopped_by_file =
+        matches!(status, Status::Closed | Status::Refunding) && options.statuses.get("") != Some(&Some(status));
+    let is_status_assumed = layout.cell(&layout.body[first_row], Field::Status).is_none() && !is_stopped_by_file;
     // To say that no column holds the refunds is to say that the amounts are what is left.
     let is_net = options.columns.contains_key(&Field::Refunded) && !layout.has(Field::Refunded);
     let row = &layout.body[index];
@@ -128,6 +159,7 @@ fn complete(line: Line, first_row: usize, layout: &Layout, options: &Options) ->
         order_no,
         customer,
         status,
+        fate,
         is_status_assumed,
         amount,
         refunded,
@@ -191,6 +223,8 @@ fn joined(mut group: Vec<Line>, way: Option<Repeats>, sums_refunds: bool) -> Opt
         },
         customer: lead.customer.or(next.customer),
         status: lead.status.or(next.status),
+        fate: if lead.status.is_some() { lead.fate } else { next.fate },
+        outstanding: lead.outstanding.or(next.outstanding),
         currency: lead.currency.or(next.currency),
         created_at: lead.created_at.or(next.created_at),
         ..lead

@@ -65,10 +65,10 @@ pub(super) fn partly_refunded(row: &Row, layout: &Layout) -> Option<String> {
     words.find(|word| PARTLY_REFUNDED.contains(&key(word).as_str()))
 }
 
-/// For an order that is `word`, partly refunded, with nothing to say by how much.
-pub(super) fn unknown_refund(word: &str, row: usize, order_no: &str) -> Problem {
+/// For an order that is `word`, partly `what` (paid or refunded), with nothing to say by how much.
+pub(super) fn unknown_part(what: &str, word: &str, row: usize, order_no: &str) -> Problem {
     let message = format!(
-        "Order {} is {}, but the file does not say how much was refunded. Export it with that column, or keep such \
+        "Order {} is {}, but the file does not say how much was {what}. Export it with that column, or keep such \
          orders from being refunded here.",
         quote(order_no),
         quote(word)
@@ -101,7 +101,9 @@ impl<'a> Reader<'a> {
     pub fn read(&mut self, row: &Row, layout: &Layout, report: &mut Report) -> Meaning {
         let meaning = self.meaning(layout.text(row, Field::Status), row.number, report);
         if matches!(meaning, Meaning::Is(Status::Paid | Status::Shipped)) {
-            for word in payments::refund_words(row, layout) {
+            let is_settled = |word: &&str| self.options.statuses.contains_key(&key(word));
+            let partly_paid = payments::partly_paid(row, layout).filter(is_settled).map(str::to_owned);
+            for word in payments::refund_words(row, layout).into_iter().chain(partly_paid) {
                 let of_payment = self.meaning(&word, row.number, report);
                 if of_payment != Meaning::Is(Status::Paid) {
                     return of_payment;

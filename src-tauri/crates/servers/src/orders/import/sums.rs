@@ -28,6 +28,14 @@ pub(super) fn read(lines: &mut [Line], layout: &Layout, options: &Options, repor
     if layout.has(Field::Refunded) {
         column.extend(refunded(lines, layout, report));
     }
+    let outstanding_from = column.len();
+    if layout.has(Field::Outstanding) {
+        column.extend(lines.iter().map(|line| {
+            let row = &layout.body[line.index];
+            let cell = layout.cell(row, Field::Outstanding).filter(|cell| !NO.contains(&fold(&cell.text).as_str()))?;
+            readings(row, cell, &Written::new(cell), report)
+        }));
+    }
     let charges_from = column.len();
     let mut charges = charges::find(lines, layout, options, report);
     if let Some(discounts) = layout.column(Field::Discount) {
@@ -45,17 +53,22 @@ pub(super) fn read(lines: &mut [Line], layout: &Layout, options: &Options, repor
     // One decimal mark holds for all these columns.
     let mut amounts = settle(&column, options.decimal, None, report);
     let charged = amounts.split_off(charges_from);
+    let outstanding = amounts.split_off(outstanding_from);
     let refunded = amounts.split_off(lines.len());
 
     let is_in_cents = says_cents(&header(Field::Amount));
-    let are_refunds_in_cents = says_cents(&header(Field::Refunded))
-        || is_in_cents && refunded.iter().flatten().all(|amount| amount.scale() == 0);
+    let are_in_cents = |field, sums: &[Option<Decimal>]| {
+        says_cents(&header(field)) || is_in_cents && sums.iter().flatten().all(|amount| amount.scale() == 0)
+    };
+    let are_refunds_in_cents = are_in_cents(Field::Refunded, &refunded);
+    let are_debts_in_cents = are_in_cents(Field::Outstanding, &outstanding);
     // As in "Order Total Amount (- Refund)".
     let is_net = refunds::is_mentioned(&header(Field::Amount));
     let gives_what_is_left = key(&header(Field::Refunded)) == LEFT_AFTER_REFUNDS;
     let in_units = |amount: Decimal, is_in_cents: bool| if is_in_cents { amount * CENT } else { amount };
     for (index, (line, amount)) in lines.iter_mut().zip(amounts).enumerate() {
         line.refunded = refunded.get(index).copied().flatten().map(|sum| in_units(sum.abs(), are_refunds_in_cents));
+        line.outstanding = outstanding.get(index).copied().flatten().map(|sum| in_units(sum, are_debts_in_cents));
         let taken_off = line.refunded.filter(|_| is_net && !line.is_refund).unwrap_or_default();
         let amount = amount.and_then(|price| times_quantity(price, &layout.body[line.index], layout, report));
         let sums = charges.iter().zip(&charged[index * charges.len()..]).filter(|_| !line.is_refund);
@@ -147,7 +160,7 @@ fn refunded(lines: &mut [Line], layout: &Layout, report: &mut Report) -> Vec<Opt
         let cell = layout.cell(row, Field::Refunded)?;
         let word = fold(&cell.text);
         if YES.contains(&word.as_str()) || has_flags && word == "1" {
-            line.status = line.status.map(|_| Status::Closed);
+            (line.status, line.fate) = (line.status.map(|_| Status::Closed), None);
             return None;
         }
         if NO.contains(&word.as_str()) {
