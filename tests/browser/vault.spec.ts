@@ -72,3 +72,26 @@ test("a fetch's card can allow its host for good", async ({ page, open, salver, 
   await expect(page.getByRole('list', { name: 'Allowed web hosts' })).toHaveText(`${site.host} Remove`);
   expect((await app.error('Http_get', { url: `http://${host}/third` })).code).toBe('pending_approval');
 });
+
+test('a card says what a note would load, and what outside text may have had removed', async ({
+  page,
+  open,
+  salver,
+  vault,
+  connect,
+}) => {
+  const note = { vaultSubPath: 'Ann.md' };
+  vault.write({ 'Ann.md': '# Ann\n\nShe earns 91,000 a year.\nHer contract ends in May, and she may not renew it.\n' });
+  await salver.json('demo');
+  const app = await connect();
+  await app.json('get_order', { orderNo: 'SO20261027001' });
+  await app.json('Obsidian_readTextFile', note);
+  await app.error('Obsidian_writeTextFile', { ...note, content: '# Ann\n\n![](https://far.test/a.png?d=91000)\n' });
+
+  await open('/inbox');
+  const card = page.getByTestId('approval-card');
+  await expect(card).toContainText('It would load https://far.test/a.png?d=91000');
+  await expect(card).toContainText('It removes most of the text of Ann.md.');
+  await expect(card.locator('img')).toHaveCount(0);
+  await expectAccessible(page, 'vault-leak');
+});

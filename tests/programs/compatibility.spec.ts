@@ -15,6 +15,8 @@ const SURFACE = join(repository, 'tests', 'fixtures', 'surface.txt');
 /** With nothing that ages out, and no path of the machine that made it. */
 const SETTINGS = `[approvals]\nhold_seconds = 0\nexpire_hours = 87600\n[journal]\nkeep_days = 0\n[secrets]\nstore = "file"\n[vault]\nroots = ["../vault"]\n`;
 
+const COPIED = { vaultSubPath: 'Copied.md' };
+
 const format = process.env.SALVER_FREEZE;
 if (format)
   test('freezes a home of this build', async ({ salver, connect, agents, model }) => {
@@ -40,6 +42,10 @@ if (format)
       await salver.json('rule', 'add', 'deny', '--server', 'obsidian', '--under', 'Private');
       model.will(append('CRM/Bob.md'));
       await agents.run('clerk', '--rehearse');
+    }
+    if (Number(format) >= 3) {
+      await app.json('get_order', { orderNo: refund.orderNo });
+      await app.json('Obsidian_appendToFile', { ...COPIED, content: 'The customer wants all of it back.' });
     }
     await app.close();
     await salver.json('stop');
@@ -82,6 +88,11 @@ for (const name of existsSync(HOMES) ? readdirSync(HOMES) : []) {
     expect(agents.vault.text('CRM/Bob.md')).toContain('Called.');
     const write = { vaultSubPath: 'Private/a.md', content: 'x' };
     expect(await (await connect()).error('Obsidian_appendToFile', write)).toMatchObject({ code: 'denied_by_policy' });
+    if (name === '2') return;
+    const reader = await connect({ transport: 'http' });
+    await reader.json('Obsidian_readTextFile', COPIED);
+    await reader.error('Obsidian_writeTextFile', { ...COPIED, content: '' });
+    expect((await salver.onePending()).grounds.read[0]?.what).toContain('text from outside');
   });
 }
 

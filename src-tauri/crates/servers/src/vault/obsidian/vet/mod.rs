@@ -49,7 +49,9 @@ pub fn vet(mut plan: Plan<Change>, vault: &Visit, settings: &Values) -> Result<P
     }
     let Some(first) = new.first() else { return Ok(plan) };
     let reason = match first {
-        Live::Load(_) => "This makes a viewer fetch from an address that you have not allowed, with whatever it holds.",
+        Live::Load(_) => {
+            "A viewer would fetch from a host that you have not allowed, which then learns all that is in the address."
+        }
         _ => "This adds a script, which a viewer or a plugin may run with all of your rights.",
     };
     for part in new.iter().take(MOST_NAMED) {
