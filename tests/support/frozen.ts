@@ -7,7 +7,7 @@ import { repository } from './programs.ts';
 import type { Salver } from './salver.ts';
 
 export const HOMES = join(repository, 'tests', 'fixtures', 'homes');
-const LEFT_OUT = /^(run|cache|user|\.git|salver\.db.*|settings\.last-good\.toml)$/;
+const LEFT_OUT = /^(run|cache|user|\.git|salver\.db.*|settings\.last-good\.toml|vaults\.json)$/;
 
 function database(salver: Salver, verb: string, input?: string): string {
   const script = join(repository, 'tests', 'python', 'frozen_db.py');
