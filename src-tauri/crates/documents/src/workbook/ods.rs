@@ -49,7 +49,7 @@ pub(super) fn tables(file: &[u8]) -> Result<Vec<Table>> {
                     tables.extend(name.map(|name| Table { name, is_visible, cells }));
                 }
                 // They hold copies of other files' sheets.
-                "table:dde-links" => drop(xml.read_to_end_into(tag.name(), &mut Vec::new())?),
+                "table:dde-links" => xml.read_to_end_into(tag.name(), &mut Vec::new()).map(drop)?,
                 _ => {}
             },
             Event::Eof if tables.is_empty() => return Err("it has no sheet".into()),
@@ -77,7 +77,7 @@ fn cells(xml: &mut Reader<impl BufRead>) -> Result<Cells> {
                         filled.extend(columns.map(|column| (column, value.clone())));
                     }
                 }
-                "table:shapes" => drop(xml.read_to_end_into(tag.name(), &mut Vec::new())?),
+                "table:shapes" => xml.read_to_end_into(tag.name(), &mut Vec::new()).map(drop)?,
                 _ => {}
             },
             Event::End(tag) if tag.name().into_inner() == "table:table-row" && !filled.is_empty() => {
