@@ -190,7 +190,7 @@ for (const decision of ['approve', 'deny']) {
     const codes = await Promise.all(names.map(trim));
     expect(codes.toSorted()).toEqual([...Array<string>(9).fill('blocked'), ...Array<string>(20).fill('ok'), ASKS]);
     expect(names.filter((name) => vault.text(name) === PROSE)).toHaveLength(10);
-    expect(await code(app, append('N/29.md', 'Adding is free.'))).toBe('ok');
+    expect(await code(app, append(names[codes.indexOf('blocked')] ?? '', 'Adding is free.'))).toBe('ok');
 
     await salver.json('approvals', decision, (await salver.onePending()).id);
     const later = await Promise.all(names.filter((_, at) => codes[at] === 'blocked').map(trim));
