@@ -81,7 +81,8 @@ impl History {
         // What was stamped by a clock that had been set back is no older than what came before it.
         let mut highest = Millis::MIN;
         let aged = |(span, lead, running_since): (Span, Millis, Millis)| {
-            if lead <= believed {
+            // Two spans of a right clock differ by rounding and drift.
+            if lead <= believed + TOLERANCE {
                 highest = highest.max(lead);
             }
             (span, running_since + (believed - highest.max(lead)).max(0))
