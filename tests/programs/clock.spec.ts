@@ -137,7 +137,7 @@ test('what a client read or was allowed while the clock was ahead holds up none 
   );
   await salver.json('rule', 'add', 'allow', '--tool', 'Email_sendMessage', '--calls-per-day', '1');
   const report = { to: ['me@example.test'], subject: 'Report', body: 'All is well.' };
-  clock.set('+1d');
+  clock.set('+40h');
   const early = await connect();
   await early.json('Email_sendMessage', report);
   await early.json('Http_get', { url: site.url });
