@@ -16,11 +16,21 @@ export async function listen(server: Server): Promise<number> {
   return (server.address() as AddressInfo).port;
 }
 
+/** Ports for programs that must be told one. The system hands out none of these, and each worker has its own. */
+const [FIRST_PORT, PORTS_EACH] = [20_000, 500];
+let portsTaken = process.pid;
+
+/** A port that the system chose could be handed out again before its program binds it. */
 export async function freePort(): Promise<number> {
-  const server = createServer();
-  const port = await listen(server);
-  await once(server.close(), 'close');
-  return port;
+  const first = FIRST_PORT + PORTS_EACH * Number(process.env.TEST_PARALLEL_INDEX ?? 0);
+  for (let tries = 0; tries < PORTS_EACH; tries++) {
+    const [port, server] = [first + (portsTaken++ % PORTS_EACH), createServer()];
+    const isFree = await once(server.listen(port, '127.0.0.1'), 'listening').then(Boolean, () => false);
+    if (!isFree) continue;
+    await once(server.close(), 'close');
+    return port;
+  }
+  throw new Error(`No port from ${first} is free`);
 }
 
 export interface Certificates {

@@ -57,12 +57,16 @@ pub struct Error {
     /// Paths, queries and traces: for the owner and the journal, never for a model.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
+    /// What a model should do next. A caller gets it after the message, and the owner never sees it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(skip)]
+    pub advice: Option<Box<str>>,
 }
 
 impl Error {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         let retryable = matches!(code, Code::Paused | Code::Unavailable | Code::Interrupted | Code::Cancelled);
-        Self { code, message: message.into(), retryable, approval_id: None, replayed: None, detail: None }
+        Self { code, message: message.into(), retryable, approval_id: None, replayed: None, detail: None, advice: None }
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {
@@ -109,9 +113,18 @@ impl Error {
         self
     }
 
+    /// Adds words that only a model can act on, such as the tool to call next.
+    pub fn advise(mut self, advice: impl Into<Box<str>>) -> Self {
+        self.advice = Some(advice.into());
+        self
+    }
+
     /// The error as a caller may see it.
     pub fn public(mut self) -> Self {
         self.detail = None;
+        if let Some(advice) = self.advice.take() {
+            self.message = format!("{} {advice}", self.message);
+        }
         self
     }
 }

@@ -10,6 +10,28 @@ use crate::clock::Millis;
 use crate::db::Db;
 use crate::tool::Target;
 
+/// A kind of news that an agent can wait for.
+#[derive(Debug, Clone, Copy)]
+pub struct Topic {
+    /// Its name under `when` in an agent's file, such as `new_mail`.
+    pub name: &'static str,
+    /// The server whose [`Feed`] has it.
+    pub server: &'static str,
+    /// Such as "new mail". With a pattern, "in" and the pattern follow.
+    pub words: &'static str,
+    /// The field that identifies an item of this news.
+    pub item_key: &'static str,
+    /// Set when the agent must say which things it waits for.
+    pub pattern: Option<Pattern>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Pattern {
+    pub example: &'static str,
+    /// Turns what a person typed into [`Interest::pattern`].
+    pub read: fn(&str) -> Result<String>,
+}
+
 #[derive(Debug, Clone)]
 pub struct Interest {
     /// What this caller did itself is no news to it.

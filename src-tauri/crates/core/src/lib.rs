@@ -13,6 +13,7 @@ pub mod events;
 pub mod exports;
 pub mod feed;
 pub mod files;
+pub mod fold;
 pub mod gate;
 pub mod home;
 pub mod ids;

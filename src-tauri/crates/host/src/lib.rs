@@ -5,6 +5,7 @@
 pub mod api;
 pub mod apps;
 pub mod backup;
+mod built_in;
 mod child;
 pub mod client;
 pub mod hosted;
@@ -13,18 +14,18 @@ mod leanings;
 pub mod log;
 pub mod mcp;
 pub mod presence;
+pub mod readers;
 mod web;
 
 use std::sync::Arc;
 
+use self::built_in::BuiltIn;
 use salver_agents::Agents;
 use salver_core::clock::Clock;
 use salver_core::gate::Gate;
 use salver_core::home::Home;
 use salver_core::server::Server;
 use salver_core::{Result, Services, files};
-use salver_servers::BuiltIn;
-pub use salver_servers::readers;
 use tokio_util::sync::CancellationToken;
 
 use self::api::auth::OwnerKeys;
@@ -107,7 +108,7 @@ impl Host {
         app.agents.start();
         app.built_in.mail.start(app.closing.clone());
         app.built_in.remarkable.start(app.closing.clone());
-        let trimming = salver_servers::remote::captures::trim_hourly(app.services().clone());
+        let trimming = salver_remote::captures::trim_hourly(app.services().clone());
         tokio::spawn(app.closing.clone().run_until_cancelled_owned(trimming));
         tokio::spawn(apps::refresh_program(app.services().home.clone()));
         tokio::spawn(apps::moves::confine(app.clone()));
@@ -134,7 +135,7 @@ impl Host {
 
 /// Beside the core's own.
 fn schemas() -> Vec<salver_core::db::Schema> {
-    [salver_servers::SCHEMAS, &[salver_agents::SCHEMA]].concat()
+    [built_in::SCHEMAS, &[salver_agents::SCHEMA]].concat()
 }
 
 async fn termination() {

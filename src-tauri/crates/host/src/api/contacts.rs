@@ -3,8 +3,8 @@
 use axum::extract::State;
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use salver_servers::contacts::account::{Form, Shown};
-use salver_servers::remote::Finding;
+use salver_contacts::account::{Form, Shown};
+use salver_remote::Finding;
 
 use super::Reply;
 use crate::App;

@@ -3,7 +3,7 @@
 use axum::extract::State;
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use salver_servers::vault::sample;
+use salver_vault::sample;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 

@@ -4,8 +4,8 @@ use axum::extract::{Path, Query, State};
 use axum::response::Response;
 use axum::routing::get;
 use axum::{Json, Router};
-use salver_servers::remarkable::gallery::{Book, ExportedPage};
-use salver_servers::remarkable::{Catalogue, Contents, Words};
+use salver_remarkable::gallery::{Book, ExportedPage};
+use salver_remarkable::{Catalogue, Contents, Words};
 use serde::Deserialize;
 
 use super::reply::download;

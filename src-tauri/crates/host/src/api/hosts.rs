@@ -3,7 +3,7 @@
 use axum::extract::{Path, State};
 use axum::routing::{get, put};
 use axum::{Json, Router};
-use salver_servers::http::{allowed_hosts, set_allowed};
+use salver_remote::allow::{allowed_hosts, set_allowed};
 
 use super::Reply;
 use crate::App;

@@ -3,9 +3,9 @@
 use axum::extract::{Path, State};
 use axum::routing::{delete, get, post};
 use axum::{Json, Router};
-use salver_servers::mail::accounts::Form;
-pub use salver_servers::mail::accounts::Shown as MailAccount;
-use salver_servers::remote::Finding;
+use salver_mail::accounts::Form;
+pub use salver_mail::accounts::Shown as MailAccount;
+use salver_remote::Finding;
 
 use super::Reply;
 use crate::App;

@@ -6,7 +6,7 @@ use axum::extract::State;
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use salver_core::secrets::Secret;
-pub use salver_servers::orders::live::setup::Summary;
+pub use salver_orders::live::setup::Summary;
 use serde::{Deserialize, Serialize};
 
 use super::Reply;

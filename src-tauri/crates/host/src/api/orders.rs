@@ -4,9 +4,9 @@ use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, Path, Query, State};
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
-pub use salver_servers::orders::import::{LARGEST_FILE_BYTES, Problem, Report, Setting};
-use salver_servers::orders::{Ending, Filter, Paging, optional};
-pub use salver_servers::orders::{Order, OrderDetails, Page, Refunds, Ticket, money};
+pub use salver_orders::import::{LARGEST_FILE_BYTES, Problem, Report, Setting};
+use salver_orders::{Ending, Filter, Paging, optional};
+pub use salver_orders::{Order, OrderDetails, Page, Refunds, Ticket, money};
 use serde::{Deserialize, Serialize};
 
 use super::Reply;

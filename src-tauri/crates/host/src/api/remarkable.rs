@@ -4,8 +4,8 @@ use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, Path, Query, State};
 use axum::routing::{delete, get, post, put};
 use axum::{Json, Router};
-use salver_servers::remarkable::account::{Form, Shown, Tested};
-pub use salver_servers::remarkable::{LARGEST_IMPORT_BYTES, Summary, render};
+use salver_remarkable::account::{Form, Shown, Tested};
+pub use salver_remarkable::{LARGEST_IMPORT_BYTES, Summary, render};
 use serde::{Deserialize, Serialize};
 
 use super::Reply;

@@ -68,7 +68,7 @@ async fn back_up(State(app): State<App>, Json(Destination { path }): Json<Destin
 }
 
 async fn tidy(State(app): State<App>) -> Reply<()> {
-    salver_servers::remote::captures::trim(app.services()).await?;
+    salver_remote::captures::trim(app.services()).await?;
     Ok(Json(app.gate.tidy().await?))
 }
 
@@ -88,7 +88,7 @@ async fn purge(State(app): State<App>, Json(Purge { customer, dry_run }): Json<P
     let mentions = Mentions::of(records.order_numbers.into_iter().flat_map(telling).chain(records.spellings))
         .apart_from(namesakes.clone());
     let journal = app.gate.journal.purge(mentions.clone(), dry_run).await?;
-    let captures = salver_servers::remote::captures::purge(app.services(), mentions.clone(), dry_run).await?;
+    let captures = salver_remote::captures::purge(app.services(), mentions.clone(), dry_run).await?;
     if !dry_run {
         app.services().db.write(move |db| salver_agents::purge(db, &mentions)).await?;
         // Last, so that a purge that is cut short still finds their order numbers when it is run again.

@@ -7,7 +7,7 @@ use axum::routing::post;
 use futures::channel::mpsc;
 use salver_core::tool::{Progress, ProgressReport};
 use salver_core::{Error, Result};
-pub use salver_servers::remote::CopyState;
+pub use salver_remote::CopyState;
 use serde::{Deserialize, Serialize};
 
 use super::reply::json_lines;
@@ -49,7 +49,7 @@ async fn start(State(app): State<App>, Path(source): Path<Source>) -> Response {
 }
 
 async fn sync(app: &App, source: Source, progress: &Progress) -> Result<Vec<CopyState>> {
-    let salver_servers::BuiltIn { mail, contacts, remarkable, .. } = &app.built_in;
+    let crate::BuiltIn { mail, contacts, remarkable, .. } = &app.built_in;
     match source {
         Source::Contacts => Ok(vec![contacts.sync(progress).await?]),
         Source::Remarkable => Ok(vec![remarkable.sync(progress).await?]),

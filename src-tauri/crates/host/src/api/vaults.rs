@@ -3,9 +3,9 @@
 use axum::extract::State;
 use axum::routing::{get, post};
 use axum::{Json, Router};
-pub use salver_servers::vault::inspect::Findings;
-use salver_servers::vault::inspect::inspect;
-use salver_servers::vault::{roots, sample};
+pub use salver_vault::inspect::Findings;
+use salver_vault::inspect::inspect;
+use salver_vault::{roots, sample};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 

@@ -115,7 +115,7 @@ fn swap(place: &Path, new: &Path, old: &Path) -> Result<()> {
 fn carry_over(db: &Connection, present: &Path) -> Result<()> {
     db.execute("ATTACH ? AS present", [present.to_string_lossy()])?;
     let carry = |(table, sql)| if db.table_exists(Some("present"), table)? { db.execute_batch(sql) } else { Ok(()) };
-    let all = [restored::CARRIED, salver_agents::restored::CARRIED, salver_servers::orders::CARRIED].concat();
+    let all = [restored::CARRIED, salver_agents::restored::CARRIED, salver_orders::CARRIED].concat();
     // One damaged table does not cost the others.
     let carried: Vec<_> = all.into_iter().map(carry).collect();
     db.execute_batch("DETACH present")?;

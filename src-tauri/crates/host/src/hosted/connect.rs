@@ -11,7 +11,7 @@ use salver_core::secrets::{Redactor, Secret};
 use salver_core::text::{clip, one_line};
 use salver_core::tool::Progress;
 use salver_core::{Code, Error, Result, Services, files};
-use salver_servers::remote::endpoint::patience;
+use salver_remote::endpoint::patience;
 use tokio::process::Command;
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;

@@ -22,7 +22,7 @@ use salver_core::events::Event;
 use salver_core::gate::Gate;
 use salver_core::settings::{Edit, Values};
 use salver_core::{Error, Result, suggest};
-use salver_servers::openapi::Api;
+use salver_openapi::Api;
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use salver_core::secrets::{Supplied, Supplies};
 use salver_core::{Code, Error, Result, ids};
-use salver_servers::remote::endpoint::Endpoint;
+use salver_remote::endpoint::Endpoint;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;

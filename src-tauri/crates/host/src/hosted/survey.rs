@@ -4,7 +4,7 @@ use salver_core::server::{Prompt, PromptArgument, Resource};
 use salver_core::text::clip;
 use salver_core::tool::Progress;
 use salver_core::{Result, suggest};
-use salver_servers::openapi::{Api, Operation};
+use salver_openapi::{Api, Operation};
 use serde_json::{Value, json};
 
 use super::record::{INSTRUCTIONS, Offer};

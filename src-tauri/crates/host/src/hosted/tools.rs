@@ -7,8 +7,8 @@ use salver_core::text::clip;
 use salver_core::tool::foreign::{Schemas, flatten};
 use salver_core::tool::{Applied, Call, Effect, Plan, Reach, Tool, ToolSpec, Traits};
 use salver_core::{Code, Error, Result, ids};
-use salver_servers::http::is_allowed;
-use salver_servers::openapi::{Api, Operation};
+use salver_openapi::{Api, Operation};
+use salver_remote::allow::is_allowed;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 

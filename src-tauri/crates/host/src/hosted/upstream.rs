@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use salver_core::catalog::Catalog;
 use salver_core::events::Event;
 use salver_core::{Code, Error, Result, Services};
-use salver_servers::openapi::Api;
+use salver_openapi::Api;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;

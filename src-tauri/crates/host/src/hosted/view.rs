@@ -1,6 +1,6 @@
 //! A hosted server as the owner sees it.
 
-use salver_servers::openapi::{Document, Operation, Place};
+use salver_openapi::{Document, Operation, Place};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 

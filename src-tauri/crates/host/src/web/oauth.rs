@@ -6,7 +6,7 @@ use axum::http::StatusCode;
 use axum::http::header::{CACHE_CONTROL, X_CONTENT_TYPE_OPTIONS};
 use axum::response::IntoResponse;
 use axum::routing::get;
-use salver_servers::mail::oauth::{CALLBACK_PATH, Callback};
+use salver_mail::oauth::{CALLBACK_PATH, Callback};
 
 use crate::App;
 

@@ -1,0 +1,191 @@
+//! The copy's database, and adding messages to it.
+
+use std::sync::Arc;
+
+use rusqlite::{Connection, OptionalExtension, params};
+use salver_core::clock::Millis;
+use salver_core::db::{json_column, rows};
+use salver_core::{Result, Services};
+use tokio::sync::{Mutex, Notify};
+
+use super::CopyFile;
+use crate::message::{Head, Parsed};
+use crate::records::{self, Place, Record};
+use crate::terms::indexed;
+use crate::view::written;
+
+/// Room in a key for the messages of one second.
+const COUNTER_BITS: u32 = 20;
+const MOST_INDEXED: usize = 256 << 10;
+/// The nearest ancestors. With the first, they connect a thread even when messages are missing.
+const MOST_LINKS: usize = 8;
+
+/// The first key of those that arrived at `at` or later.
+pub fn key_at(at: Millis) -> i64 {
+    ((at.max(0) + 999) / 1000) << COUNTER_BITS
+}
+
+pub fn received_at(key: i64) -> Millis {
+    (key >> COUNTER_BITS) * 1000
+}
+
+pub struct Arrival {
+    pub id: String,
+    pub place: Option<Place>,
+    pub received_at: Millis,
+    pub size: u32,
+    pub head: Head,
+    pub text: String,
+}
+
+impl Arrival {
+    pub fn read(id: String, bytes: &[u8], received_at: Millis) -> Result<Self> {
+        let parsed = Parsed::of(bytes);
+        let size = u32::try_from(bytes.len()).unwrap_or(u32::MAX);
+        Ok(Self { id, place: None, received_at, size, head: parsed.head(), text: parsed.text()? })
+    }
+}
+
+pub struct LocalCopy {
+    services: Services,
+    current: Mutex<Option<Arc<CopyFile>>>,
+    /// Held from choosing sequence numbers until the records have them.
+    turn: Mutex<()>,
+    /// Told when a damaged copy has been discarded.
+    pub(super) discarded: Arc<Notify>,
+}
+
+impl LocalCopy {
+    pub fn new(services: &Services) -> Self {
+        Self {
+            services: services.clone(),
+            current: Mutex::default(),
+            turn: Mutex::default(),
+            discarded: Arc::default(),
+        }
+    }
+
+    pub fn exists(&self) -> bool {
+        self.file().exists()
+    }
+
+    fn file(&self) -> std::path::PathBuf {
+        self.services.home.cache().join("mail.db")
+    }
+
+    pub async fn db(&self) -> Result<Arc<CopyFile>> {
+        let mut current = self.current.lock().await;
+        if let Some(file) = current.as_ref()
+            && !file.is_discarded().await
+        {
+            return Ok(file.clone());
+        }
+        let file = Arc::new(CopyFile::open(self.file(), self.discarded.clone()).await?);
+        self.update_records(&file).await?;
+        Ok(current.insert(file).clone())
+    }
+
+    /// `are_new` is false in a folder's first sync, when only the server's time of arrival counts.
+    pub async fn add(&self, db: &CopyFile, account: &str, mut arrivals: Vec<Arrival>, are_new: bool) -> Result<()> {
+        let _turn = self.turn.lock().await;
+        // The index takes rising keys fastest.
+        arrivals.sort_by_key(|arrival| (arrival.received_at, arrival.place.as_ref().map(|place| place.uid)));
+        let ids: Vec<_> = arrivals.iter().map(|arrival| arrival.id.clone()).collect();
+        let look = move |db: &Connection| {
+            let earlier: Result<Vec<_>> = ids.iter().map(|id| records::on_return(db, id)).collect();
+            Ok((earlier?, records::last_seq(db)?))
+        };
+        self.services.db.flush().await;
+        let (earlier, recorded) = self.services.db.read(look).await?;
+        let (account, clock) = (account.to_owned(), self.services.clock.clone());
+        let write = move |db: &rusqlite::Transaction| {
+            let mut last = recorded.max(last_seq(db)?);
+            for (arrival, (old_seq, old_due_at)) in arrivals.iter().zip(earlier) {
+                let known = db
+                    .prepare_cached("SELECT key FROM messages WHERE id = ?")?
+                    .query_row([&arrival.id], |row| row.get(0));
+                let key = match known.optional()? {
+                    Some(key) => key,
+                    None => {
+                        let due_at = arrival.received_at.max(if are_new { clock.millis() } else { 0 });
+                        last += i64::from(old_seq.is_none());
+                        insert(db, &account, arrival, (old_seq.unwrap_or(last), old_due_at.unwrap_or(due_at)))?
+                    }
+                };
+                if let Some(Place { folder, uid, .. }) = &arrival.place {
+                    db.prepare_cached("INSERT OR IGNORE INTO places VALUES (?, ?, ?, ?)")?
+                        .execute((&account, folder, uid, key))?;
+                }
+            }
+            Ok(())
+        };
+        db.write(write).await?;
+        self.update_records(db).await
+    }
+
+    /// After the copy, never before it: a number that was taken and then not stored could be passed by a cursor.
+    async fn update_records(&self, copy: &CopyFile) -> Result<()> {
+        let recorded = self.services.db.read(records::last_seq).await?;
+        let read = |row: &rusqlite::Row| {
+            Ok(Record {
+                id: row.get("id")?,
+                account: row.get("account")?,
+                message_id: json_column::<Head>(row, "head")?.message_id,
+                size: row.get("size")?,
+                place: None,
+                stored: Some((row.get("seq")?, row.get("due_at")?)),
+            })
+        };
+        let sql = "SELECT id, account, size, seq, due_at, head FROM messages JOIN contents USING (key) WHERE seq > ?";
+        let new = copy.read(move |db| rows(db, sql, [recorded], read)).await?;
+        if new.is_empty() { Ok(()) } else { self.services.db.write(move |db| records::save(db, &new)).await }
+    }
+
+    /// Where the last sync saw a message, the Inbox first.
+    pub async fn places(&self, id: &str) -> Result<Vec<Place>> {
+        let sql = "SELECT folder, validity, uid FROM places JOIN folders USING (account, folder)
+                   WHERE key = (SELECT key FROM messages WHERE id = ?) ORDER BY folder <> 'INBOX'";
+        let read = |row: &rusqlite::Row| Ok(Place { folder: row.get(0)?, validity: row.get(1)?, uid: row.get(2)? });
+        let id = id.to_owned();
+        self.db().await?.read(move |db| rows(db, sql, [id], read)).await
+    }
+}
+
+pub fn last_seq(db: &Connection) -> Result<i64> {
+    Ok(db.prepare_cached("SELECT coalesce(max(seq), 0) FROM messages")?.query_row([], |row| row.get(0))?)
+}
+
+fn insert(db: &Connection, account: &str, arrival: &Arrival, (seq, due_at): (i64, Millis)) -> Result<i64> {
+    let Arrival { id, size, head, text, .. } = arrival;
+    let first = key_at(arrival.received_at / 1000 * 1000);
+    let free = "SELECT coalesce(max(key) + 1, ?1) FROM messages WHERE key >= ?1 AND key < ?2";
+    let key: i64 = db.prepare_cached(free)?.query_row((first, first + (1 << COUNTER_BITS)), |row| row.get(0))?;
+    db.prepare_cached("INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?)")?
+        .execute(params![key, id, account, size, seq, due_at])?;
+    db.prepare_cached("INSERT INTO contents VALUES (?, ?, ?)")?.execute((key, serde_json::to_string(head)?, text))?;
+
+    let recipients = [&head.to[..], &head.cc, &head.bcc].concat();
+    let names: Vec<_> = head.attachments.iter().map(|attachment| attachment.name.as_str()).collect();
+    let body = format!("{}\n{}", &text[..text.floor_char_boundary(MOST_INDEXED)], names.join("\n"));
+    let [subject, sender, others, body] =
+        [&head.subject, &written(&head.from).join("\n"), &written(&recipients).join("\n"), &body]
+            .map(|text| indexed(text));
+    db.prepare_cached("INSERT INTO words (rowid, subject, sender, recipients, body) VALUES (?, ?, ?, ?, ?)")?
+        .execute((key, subject, sender, others, body))?;
+
+    let written_to = if head.from.iter().any(|sender| sender.key() == account) { 2 } else { 0 };
+    let people = head.from.iter().map(|one| (one, 1)).chain(recipients.iter().map(|one| (one, written_to)));
+    for (person, part) in people.filter(|(person, _)| person.address.contains('@')) {
+        db.prepare_cached("INSERT OR IGNORE INTO participants VALUES (?, ?, ?, ?)")?.execute((
+            person.key(),
+            key,
+            part,
+            &person.name,
+        ))?;
+    }
+    let ancestors = head.references.first().into_iter().chain(head.references.iter().rev().take(MOST_LINKS));
+    for name in ancestors.chain(&head.message_id) {
+        db.prepare_cached("INSERT OR IGNORE INTO links VALUES (?, ?)")?.execute((name, key))?;
+    }
+    Ok(key)
+}

@@ -1,0 +1,108 @@
+//! Messages out of the copy.
+
+use rusqlite::{Connection, OptionalExtension};
+use salver_core::db::json_column;
+use salver_core::tool::{Listing, Moment, Output};
+use salver_core::{Error, Result};
+use serde::Serialize;
+
+use super::copy::{key_at, received_at};
+use super::freshness::Freshness;
+use crate::imap::Folder;
+use crate::message::Head;
+use crate::settings::MailSettings;
+use crate::view::View;
+use crate::{Mail, inbound};
+
+pub const PAGE_SIZE: usize = 20;
+
+pub struct Stored {
+    pub view: View,
+    pub head: Head,
+}
+
+/// One snapshot of the copy.
+pub struct Reader<'a> {
+    pub db: &'a Connection,
+    pub settings: MailSettings,
+}
+
+impl Reader<'_> {
+    pub fn key_of(&self, id: &str) -> Result<Option<i64>> {
+        let mut select = self.db.prepare_cached("SELECT key FROM messages WHERE id = ?")?;
+        Ok(select.query_row([id.trim()], |row| row.get(0)).optional()?)
+    }
+
+    pub fn message(&self, key: i64) -> Result<Stored> {
+        let sql = "SELECT id, account, head, (SELECT min(folder) FROM places WHERE key = ?1) AS folder
+                   FROM messages JOIN contents USING (key) WHERE key = ?1";
+        let read = |row: &rusqlite::Row| {
+            let (id, account, head): (String, String, Head) =
+                (row.get("id")?, row.get("account")?, json_column(row, "head")?);
+            let unplaced = if account == inbound::ACCOUNT { inbound::FOLDER } else { "" };
+            let folder = Folder::name_of(row.get::<_, Option<String>>("folder")?.as_deref().unwrap_or(unplaced));
+            let name = self.settings.accounts.iter().find(|it| it.key() == account).map_or(&account, |it| &it.name);
+            Ok(Stored { view: View::new(&id, name, folder, received_at(key), &head), head })
+        };
+        Ok(self.db.prepare_cached(sql)?.query_row([key], read)?)
+    }
+
+    pub fn text(&self, key: i64) -> Result<String> {
+        Ok(self.db.prepare_cached("SELECT text FROM contents WHERE key = ?")?.query_row([key], |row| row.get(0))?)
+    }
+}
+
+impl Mail {
+    /// Answers with what `read` finds, and with how fresh the copy is.
+    pub(super) async fn answer<Found: Serialize + Send + 'static>(
+        &self,
+        copy: Freshness,
+        read: impl FnOnce(&Reader) -> Result<Found> + Send + 'static,
+    ) -> Result<Output> {
+        #[derive(Serialize)]
+        struct Answer<Found> {
+            #[serde(flatten)]
+            found: Found,
+            copy: Freshness,
+        }
+        let settings = self.settings()?;
+        let found = copy.file.read(move |db| read(&Reader { db, settings })).await?;
+        Output::json(&Answer { found, copy })
+    }
+
+    /// So that a reply can be planned while the server is away.
+    pub(crate) async fn stored_head(&self, id: &str) -> Result<Option<Head>> {
+        let (id, settings) = (id.to_owned(), self.settings()?);
+        let read = move |db: &Connection| {
+            let reader = Reader { db, settings };
+            reader.key_of(&id)?.map(|key| Ok(reader.message(key)?.head)).transpose()
+        };
+        self.copy.db().await?.read(read).await
+    }
+}
+
+/// The keys from `since` up to, and not with, `before`.
+pub fn key_range(since: Option<&Moment>, before: Option<&Moment>) -> Result<(i64, i64)> {
+    let key = |moment: Option<&Moment>| moment.map(|moment| moment.millis().map(key_at)).transpose();
+    match (key(since)?.unwrap_or(0), key(before)?.unwrap_or(i64::MAX)) {
+        (first, end) if first >= end => {
+            Err(Error::invalid("before must be later than since. For one day, give the next."))
+        }
+        range => Ok(range),
+    }
+}
+
+/// One page of a query that ends in its `ORDER BY`. `count` is the same query as `SELECT count(*)`.
+pub fn page_of_keys(
+    db: &Connection,
+    [keys, count]: [&str; 2],
+    values: impl rusqlite::Params + Copy,
+    page: Option<i64>,
+) -> Result<Listing<i64>> {
+    let empty = Listing::<i64>::of(Vec::new(), page, PAGE_SIZE);
+    let skipped = (empty.page - 1).saturating_mul(PAGE_SIZE).min(u32::MAX as usize);
+    let items =
+        salver_core::db::rows(db, &format!("{keys} LIMIT {PAGE_SIZE} OFFSET {skipped}"), values, |row| row.get(0))?;
+    let total: u32 = db.prepare_cached(count)?.query_row(values, |row| row.get(0))?;
+    Ok(Listing { items, total: total as usize, ..empty })
+}

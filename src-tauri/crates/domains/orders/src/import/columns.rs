@@ -1,0 +1,234 @@
+//! Finding the header, and the column that holds each field.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use super::convention::Convention;
+use super::fields::{FIELDS, Field, Known, MEANINGS, key};
+use super::options::{Options, Setting};
+use super::report::{Choice, Picker, Problem, Report, quote};
+use super::table::{Cell, Row};
+use super::{amounts, dates, refunds, statuses};
+use crate::order::fold;
+
+/// How many rows of titles may stand above the header.
+pub(super) const HEADER_WITHIN: usize = 50;
+const NONE: &str = "none";
+/// Headers of an amount, as [`key`] spells them, that say it is one item's.
+const UNIT_PRICES: &str = "unitprice priceeach priceperunit lineitemprice itemcost 单价 單價 einzelpreis stückpreis prixunitaire preciounitario";
+/// Amazon and Shopify list what came off these in a column of its own.
+const LIST_PRICES: &str = "itemprice lineitemprice";
+/// These leave out what is still owed.
+const PAID: &str = "amountpaid paidamount totalpaid paid amountreceived 实付 实付款 实付金额 支付金额 买家实际支付金额";
+/// These may be one item's or the whole row's.
+const PRICES: &str = "price 价格 preis prix precio";
+
+/// The index of the row that looks most like the header, and how many of its cells are known headers.
+pub(super) fn header(rows: &[Row], options: &Options) -> Option<(usize, usize)> {
+    let named: Vec<_> = options.columns.values().map(|header| fold(header)).collect();
+    let is_known = |text: &&str| MEANINGS.contains_key(key(text).as_str()) || named.contains(&fold(text));
+    let rows = rows.iter().take(HEADER_WITHIN).enumerate();
+    let scored = rows.map(|(at, row)| (at, row.filled().filter(is_known).count(), row.filled().count()));
+    // One known word proves nothing: a title or a totals row has as much.
+    let best = scored.min_by_key(|&(_, known, filled)| Reverse(if known > 1 { (known, 0) } else { (0, filled) }));
+    best.map(|(at, known, _)| (at, known))
+}
+
+pub(super) struct Layout<'a> {
+    pub header: &'a Row,
+    pub body: &'a [Row],
+    columns: HashMap<Field, usize>,
+}
+
+impl<'a> Layout<'a> {
+    /// `None` when there are problems to settle first.
+    pub fn find(rows: &'a [Row], options: &Options, report: &mut Report) -> Option<Self> {
+        let (at, known) = header(rows, options)?;
+        let mut layout = Self { header: &rows[at], body: &rows[at + 1..], columns: HashMap::new() };
+        if layout.header.cells.len() < 2 || known < 2 && layout.header.filled().any(dates::is_date) {
+            let message = "No header was found. The orders need a row above them that names each column, such as \
+                           Order No, Customer, Status, Amount, Date, separated by commas, semicolons or tabs.";
+            report.problem(Problem::at(layout.header.number, message));
+            return None;
+        }
+        for known in &FIELDS {
+            match layout.column_for(known, options) {
+                Ok(column) => layout.columns.extend(column.map(|column| (known.field, column))),
+                Err(problem) => report.problem(*problem),
+            }
+            let column = layout.column(known.field);
+            if known.field.is_asked_for() || known.field == Field::Refunded || column.is_some() {
+                let choices = layout.choices(known, &layout.used());
+                let chosen = column.and_then(|column| layout.used().iter().position(|used| *used == column));
+                report.columns.push(Picker { label: format!("{} column", known.label), choices, chosen });
+            }
+        }
+        report.problems.is_empty().then_some(layout)
+    }
+
+    pub fn has(&self, field: Field) -> bool {
+        self.columns.contains_key(&field)
+    }
+
+    pub fn column(&self, field: Field) -> Option<usize> {
+        self.columns.get(&field).copied()
+    }
+
+    pub fn cell<'r>(&self, row: &'r Row, field: Field) -> Option<&'r Cell> {
+        row.cells.get(self.column(field)?).filter(|cell| !cell.text.is_empty())
+    }
+
+    /// Empty when there is no such cell.
+    pub fn text<'r>(&self, row: &'r Row, field: Field) -> &'r str {
+        self.cell(row, field).map_or("", |cell| &cell.text)
+    }
+
+    /// The row's cells that no part of an order is read from.
+    pub fn unread<'r>(&self, row: &'r Row) -> Vec<&'r Cell> {
+        let is_read = |column: usize| {
+            let is_part = |field: &Field| {
+                !matches!(field, Field::Quantity | Field::Discount | Field::Kind | Field::PaymentId | Field::RefundOf)
+            };
+            self.columns.iter().any(|(field, read)| *read == column && is_part(field))
+        };
+        row.cells.iter().enumerate().filter(|(column, _)| !is_read(*column)).map(|(_, cell)| cell).collect()
+    }
+
+    fn column_for(&self, known: &Known, options: &Options) -> Result<Option<usize>, Box<Problem>> {
+        let (field, what) = (known.field, known.label.to_lowercase());
+        let ask = |message: String, columns: &[usize]| {
+            let problem = Problem::at(self.header.number, message);
+            Err(problem.ask(format!("{} column", known.label), self.choices(known, columns)).into())
+        };
+        let candidates = match options.columns.get(&field) {
+            Some(wanted) => match self.named(wanted) {
+                found if !found.is_empty() => found,
+                _ if fold(wanted) == NONE && !matches!(field, Field::OrderNo | Field::Amount) => return Ok(None),
+                _ => return ask(format!("There is no column {} for the {what}.", quote(wanted)), &self.used()),
+            },
+            None if field == Field::Quantity && !self.is_amount_among(UNIT_PRICES) => {
+                let is_several = |column: &usize| self.values(*column).any(|text| text.parse() != Ok(1.0));
+                let columns: Vec<_> = self.likeliest(field, options).into_iter().filter(is_several).collect();
+                if columns.is_empty() || !self.is_amount_among(PRICES) {
+                    return Ok(None);
+                }
+                let price = quote(self.text(self.header, Field::Amount));
+                return ask(format!("{price} may be that of one item. If so, say what it is multiplied by."), &columns);
+            }
+            None if field == Field::Discount && !self.is_amount_among(LIST_PRICES) => return Ok(None),
+            None if field == Field::Outstanding && self.is_amount_among(PAID) => return Ok(None),
+            None => self.likeliest(field, options),
+        };
+        match candidates[..] {
+            [column] => Ok(Some(column)),
+            [] if field == Field::Refunded => match self.about_refunds()[..] {
+                [] => Ok(None),
+                ref columns @ [first, ..] => {
+                    ask(format!("The column {} may hold what was refunded.", quote(self.title(first))), columns)
+                }
+            },
+            [] if !field.is_asked_for() || field == Field::Status && options.statuses.contains_key("") => Ok(None),
+            [] => ask(format!("No header says which column holds the {what}."), &self.used()),
+            _ => {
+                let names: Vec<_> = candidates.iter().map(|column| quote(self.title(*column))).collect();
+                ask(format!("More than one column could hold the {what}: {}.", names.join(" and ")), &candidates)
+            }
+        }
+    }
+
+    /// To say that no column holds what is owed is to say that the amounts are what was paid.
+    pub fn is_amount_what_was_paid(&self, options: &Options) -> bool {
+        !self.has(Field::Outstanding)
+            && (self.is_amount_among(PAID) || options.columns.contains_key(&Field::Outstanding))
+    }
+
+    fn is_amount_among(&self, keys: &str) -> bool {
+        let header = key(self.text(self.header, Field::Amount));
+        keys.split(' ').any(|other| other == header)
+    }
+
+    /// Free columns that hold amounts under a header that speaks of refunds. To pass one over could refund an order twice.
+    fn about_refunds(&self) -> Vec<usize> {
+        let is_sum = |cell: &Cell| {
+            let written = amounts::Written::new(cell);
+            !written.is_zero() && amounts::Mark::ALL.iter().any(|mark| written.read(*mark).is_some())
+        };
+        let holds_refunds = |column: &usize| {
+            let key = key(self.title(*column));
+            refunds::is_mentioned(&key)
+                && !["date", "quantity", "qty", "refundid", "refundable"].iter().any(|word| key.contains(word))
+                && !self.columns.values().any(|taken| taken == column)
+                && self.body.iter().filter_map(|row| row.cells.get(*column)).any(is_sum)
+        };
+        (0..self.header.cells.len()).filter(holds_refunds).collect()
+    }
+
+    fn named(&self, wanted: &str) -> Vec<usize> {
+        let position = wanted.strip_prefix('#').and_then(|number| number.parse::<usize>().ok());
+        let matches = |column: &usize| position.map_or(fold(self.title(*column)) == fold(wanted), |n| n == column + 1);
+        (0..self.header.cells.len()).filter(matches).collect()
+    }
+
+    fn likeliest(&self, field: Field, options: &Options) -> Vec<usize> {
+        let keys: Vec<_> = self.header.cells.iter().map(|cell| key(&cell.text)).collect();
+        let customer = self.columns.get(&Field::Customer).map_or("", |column| &keys[*column]);
+        if field == Field::LastName && !["firstname", "vorname"].iter().any(|first| customer.ends_with(first)) {
+            return Vec::new();
+        }
+        let claimed: Vec<_> = options.columns.values().flat_map(|wanted| self.named(wanted)).collect();
+        // Shopify heads its order numbers "Name".
+        let is_shopify = keys.iter().any(|key| key == "financialstatus") && keys[0] == "name";
+        let rank = |column: usize| {
+            let key = if is_shopify && column == 0 { "ordername" } else { &keys[column] };
+            let (_, rank) = MEANINGS.get(key)?.iter().find(|(meant, _)| *meant == field)?;
+            let free = !claimed.contains(&column) && !self.columns.values().any(|taken| *taken == column);
+            let for_shipping = fold(self.title(column)).contains("(shipping");
+            // "Refunded (UTC)" says when, not how much.
+            let is_moment = |text: &str| text.matches(['-', '/', ':']).count() > 1;
+            let fits = field != Field::Refunded || !self.example(column).is_some_and(is_moment);
+            (free && fits).then(|| (self.example(column).is_none(), *rank, for_shipping))
+        };
+        let best = (0..keys.len()).filter_map(rank).min();
+        (0..keys.len()).filter(|column| best.is_some() && rank(*column) == best).collect()
+    }
+
+    fn choices(&self, known: &Known, columns: &[usize]) -> Vec<Choice> {
+        let choice =
+            |value: &str, label: String| Choice::new(Setting::Column, format!("{}={value}", known.name), label);
+        let of_column = |&column: &usize| {
+            let title = self.title(column);
+            let is_unique = !title.is_empty() && self.named(title) == [column];
+            let name = if is_unique { title.to_owned() } else { format!("#{}", column + 1) };
+            let example = self.example(column).map_or("empty".to_owned(), |text| format!("such as {}", quote(text)));
+            choice(&name, format!("{}, {example}", if title.is_empty() { &name } else { title }))
+        };
+        let otherwise = match known.field {
+            Field::OrderNo | Field::Amount => Vec::new(),
+            Field::Status if self.has(Field::Status) => Vec::new(),
+            Field::Status => {
+                statuses::ALL.map(|s| Choice::new(Setting::Status, s.to_string(), format!("None: all are {s}"))).into()
+            }
+            Field::CreatedAt => vec![choice(NONE, "None: date new orders today".into())],
+            _ => vec![choice(NONE, "None".into())],
+        };
+        columns.iter().map(of_column).chain(otherwise).collect()
+    }
+
+    /// The columns that have a header or a value.
+    fn used(&self) -> Vec<usize> {
+        (0..self.header.cells.len()).filter(|at| !self.title(*at).is_empty() || self.example(*at).is_some()).collect()
+    }
+
+    fn title(&self, column: usize) -> &str {
+        &self.header.cells[column].text
+    }
+
+    fn values(&self, column: usize) -> impl Iterator<Item = &str> {
+        let cells = self.body.iter().filter_map(move |row| row.cells.get(column));
+        cells.map(|cell| cell.text.as_str()).filter(|text| !text.is_empty())
+    }
+
+    fn example(&self, column: usize) -> Option<&str> {
+        self.values(column).next()
+    }
+}

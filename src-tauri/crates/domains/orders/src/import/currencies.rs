@@ -1,0 +1,84 @@
+//! Currency codes and signs.
+
+use rust_decimal::Decimal;
+
+use crate::order::fold;
+
+/// Those that are recognised beside an amount or in a header. A currency column may hold any code.
+const CODES: &str = "aed ars aud bdt bgn bhd brl cad chf clp cny cop czk dkk egp eur gbp hkd huf idr ils inr isk jod \
+                     jpy kes krw kwd mad mxn myr ngn nok nzd omr pen php pkr pln qar rmb ron rsd rub sar sek sgd thb \
+                     tnd try twd uah usd vnd zar";
+const SIGNS: [(&str, &str); 22] = [
+    ("EUR", "€ euro euros"),
+    ("GBP", "£"),
+    ("CNY", "元 ¥元 cn¥ rmb rmb¥ 人民币"),
+    ("JPY", "円 jp¥ 日元"),
+    ("USD", "us$ 美元"),
+    ("CAD", "ca$ c$"),
+    ("AUD", "a$ au$"),
+    ("NZD", "nz$"),
+    ("HKD", "hk$ 港币"),
+    ("TWD", "nt$"),
+    ("SGD", "s$"),
+    ("MXN", "mx$"),
+    ("BRL", "r$"),
+    ("INR", "₹"),
+    ("KRW", "₩ 원"),
+    ("RUB", "₽"),
+    ("TRY", "₺"),
+    ("PLN", "zł"),
+    ("CZK", "kč"),
+    ("THB", "฿"),
+    ("VND", "₫"),
+    ("ILS", "₪"),
+];
+/// Each stands for several currencies.
+const SHARED_SIGNS: [(&str, &str); 6] = [
+    ("$", "USD CAD AUD NZD HKD SGD MXN TWD BRL ARS CLP COP"),
+    ("¥", "CNY JPY"),
+    ("kr", "SEK NOK DKK ISK"),
+    ("fr", "CHF XOF XAF"),
+    ("rs", "INR PKR LKR NPR"),
+    ("r", "ZAR BRL"),
+];
+const WITHOUT_CENTS: [&str; 5] = ["JPY", "KRW", "VND", "CLP", "ISK"];
+
+pub(super) fn is_code(folded: &str) -> bool {
+    folded.len() == 3 && CODES.split_whitespace().any(|code| code == folded)
+}
+
+pub(super) fn is_shared_sign(text: &str) -> bool {
+    SHARED_SIGNS.iter().any(|(sign, _)| *sign == fold(text))
+}
+
+/// Whether `sign` is one that `code` is never written with.
+pub(super) fn rules_out(sign: &str, code: &str) -> bool {
+    let is_listed = is_code(&fold(code));
+    is_listed && SHARED_SIGNS.iter().any(|(shared, codes)| *shared == sign && !codes.contains(code))
+}
+
+/// The ISO code for a sign or a code that is known.
+pub(super) fn known(text: &str) -> Option<String> {
+    let text = fold(text);
+    let of_sign = SIGNS.iter().find(|(_, signs)| signs.split(' ').any(|sign| sign == text));
+    let letters = text.trim_matches(['$', '¥', '€', '£', ' ']);
+    of_sign.map(|(code, _)| (*code).to_owned()).or_else(|| is_code(letters).then(|| letters.to_uppercase()))
+}
+
+/// For text that is meant as a currency, so any three letters will do.
+pub(super) fn code(text: &str) -> Option<String> {
+    known(text)
+        .or_else(|| (text.len() == 3 && text.bytes().all(|b| b.is_ascii_alphabetic())).then(|| text.to_uppercase()))
+}
+
+/// From a header such as `Amount (EUR)`.
+pub(super) fn in_header(header: &str) -> Option<String> {
+    fold(header).split([' ', '_', '/', ',', '(', ')', '[', ']']).skip(1).find_map(known)
+}
+
+/// A spreadsheet saves 399.00 as 399.
+pub(crate) fn with_usual_scale(mut amount: Decimal, currency: Option<&str>) -> Decimal {
+    let usual = if currency.is_some_and(|code| WITHOUT_CENTS.contains(&code)) { 0 } else { 2 };
+    amount.rescale(amount.scale().max(usual));
+    amount
+}

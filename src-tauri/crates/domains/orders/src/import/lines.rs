@@ -1,0 +1,224 @@
+//! The rows under the header as orders, or as parts of orders.
+
+use std::collections::HashSet;
+
+use jiff::ZonedDateTime;
+use rust_decimal::Decimal;
+use salver_core::clock::Millis;
+
+use super::amounts::{self, Mark};
+use super::columns::Layout;
+use super::convention::{Convention, Readings, settle};
+use super::dates::{self, DateOrder};
+use super::fields::Field;
+use super::options::Options;
+use super::payments::Fate;
+use super::refunds::Direction;
+use super::report::{Problem, Report, quote};
+use super::statuses::{self, Meaning};
+use super::table::Row;
+use super::{payments, sums, zones};
+use crate::Status;
+use crate::order::fold;
+
+const TOTALS: [&str; 12] =
+    ["total", "grand total", "subtotal", "sum", "gesamt", "average", "count", "合计", "总计", "小计", "合計", "總計"];
+
+/// What one row says. `None` is a blank cell, or a column that the file does not have.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Line {
+    /// The index of its row in [`Layout::body`].
+    pub index: usize,
+    pub order_no: String,
+    pub customer: Option<String>,
+    pub status: Option<Status>,
+    pub fate: Option<Fate>,
+    pub amount: Option<Decimal>,
+    /// What the customer has yet to pay of the amount.
+    pub outstanding: Option<Decimal>,
+    /// What the shop has refunded of the amount.
+    pub refunded: Option<Decimal>,
+    /// Whether the row is itself a refund, or other money that moves after a sale.
+    pub is_refund: bool,
+    pub currency: Option<String>,
+    /// Beside the amount, folded.
+    pub sign: String,
+    pub created_at: Option<Millis>,
+}
+
+/// `None` when there are problems to settle first.
+pub(super) fn read(layout: &Layout, options: &Options, now: &ZonedDateTime, report: &mut Report) -> Option<Vec<Line>> {
+    let mut lines = order_rows(layout, report);
+    read_statuses(&mut lines, layout, options, report);
+    sums::read(&mut lines, layout, options, report);
+    read_dates(&mut lines, layout, options, now, report);
+    report.problems.is_empty().then_some(lines)
+}
+
+fn order_rows(layout: &Layout, report: &mut Report) -> Vec<Line> {
+    let width = layout.header.cells.len();
+    // Some programs end every row but the header with a separator.
+    let usual_width = layout.body.iter().map(|row| row.cells.len()).filter(|cells| *cells >= width).min();
+    let (mut lines, mut left_out, mut outgoings) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, row) in layout.body.iter().enumerate() {
+        let order_no = layout.text(row, Field::OrderNo).trim_start_matches(['\'', '`']);
+        let spills = row.cells.iter().skip(width).any(|cell| !cell.text.is_empty())
+            || usual_width.is_some_and(|usual| row.cells.len() > usual);
+        let direction = Direction::of(row, layout);
+        let fault = if is_no_order(index, layout) {
+            left_out.push(format!("row {}", row.number));
+            continue;
+        } else if spills {
+            let cells = row.cells.len();
+            format!(
+                "It has {cells} cells, and the header has {width}. Put quotes around a value that holds the separator."
+            )
+        } else if direction == Direction::Neither {
+            outgoings.push(format!("row {}", row.number));
+            continue;
+        } else if order_no.contains('\n')
+            || has_lost_digits(order_no, layout.cell(row, Field::OrderNo).is_some_and(|c| c.numeric))
+        {
+            format!(
+                "{} is not a whole order number. Spreadsheets shorten long numbers: export the file again, with that \
+                 column as text.",
+                quote(order_no)
+            )
+        } else {
+            let name = [Field::Customer, Field::LastName].map(|field| layout.text(row, field)).join(" ");
+            let customer = Some(name.split_whitespace().collect::<Vec<_>>().join(" ")).filter(|name| !name.is_empty());
+            let order_no = order_no.to_owned();
+            lines.push(Line {
+                index,
+                order_no,
+                customer,
+                status: None,
+                fate: None,
+                amount: None,
+                outstanding: None,
+                refunded: None,
+                is_refund: direction != Direction::Sale,
+                currency: None,
+                sign: String::new(),
+                created_at: None,
+            });
+            continue;
+        };
+        report.problem(Problem::at(row.number, fault));
+    }
+    report.note("Left out as totals, notes or headers", &left_out);
+    report.note("Left out as fees, payouts or refunds that were not made", &outgoings);
+    lines
+}
+
+/// A repeated header, a total, a remark, or a line item that says nothing of its order.
+fn is_no_order(index: usize, layout: &Layout) -> bool {
+    let row = &layout.body[index];
+    if row.filled().eq(layout.header.filled()) {
+        return true;
+    }
+    let has = |field| layout.cell(row, field).is_some();
+    let says_total = |text: &str| {
+        let text = fold(text);
+        TOTALS.iter().any(|word| text.starts_with(word))
+    };
+    let order_no = layout.text(row, Field::OrderNo);
+    let could_be_number = order_no.contains(|c: char| c.is_ascii_digit()) && !order_no.contains([' ', ':', '：']);
+    if could_be_number || dates::is_date(layout.text(row, Field::CreatedAt)) && row.filled().count() > 1 {
+        return false;
+    }
+    // The label of a totals row can stand in any column.
+    if says_total(order_no) || !(has(Field::OrderNo) && has(Field::Status)) && row.filled().any(says_total) {
+        return true;
+    }
+    if has(Field::Amount) {
+        return !has(Field::OrderNo)
+            && !has(Field::Customer)
+            && !has(Field::Status)
+            && is_sum_of_rows_above(index, layout);
+    }
+    row.filled().count() == 1 || !has(Field::Status) && !has(Field::CreatedAt) && !could_be_order(row, layout)
+}
+
+fn could_be_order(row: &Row, layout: &Layout) -> bool {
+    let order_no = layout.text(row, Field::OrderNo);
+    layout.cell(row, Field::Customer).is_some()
+        && (order_no.is_empty() || order_no.contains(|c: char| c.is_ascii_digit()))
+}
+
+fn is_sum_of_rows_above(index: usize, layout: &Layout) -> bool {
+    let amount = |row, mark| amounts::Written::new(layout.cell(row, Field::Amount)?).read(mark);
+    let is_last = layout.body[index + 1..].iter().all(|row| layout.cell(row, Field::Amount).is_none());
+    let adds_up = |&mark: &Mark| {
+        amount(&layout.body[index], mark) == Some(layout.body[..index].iter().filter_map(|row| amount(row, mark)).sum())
+    };
+    is_last && Mark::ALL.iter().any(adds_up)
+}
+
+/// `2.02610E+17`.
+fn has_lost_digits(order_no: &str, numeric: bool) -> bool {
+    let is_exponent = order_no.contains(['E', 'e']) && order_no.replace(',', ".").parse::<f64>().is_ok();
+    is_exponent && (numeric || order_no.contains(['.', ',', '+']))
+}
+
+/// Drops the orders whose status is to be skipped. Only an order's first row must have a status, and a refund's status
+/// is not its order's.
+fn read_statuses(lines: &mut Vec<Line>, layout: &Layout, options: &Options, report: &mut Report) {
+    let (mut reader, mut seen, mut skipped) = (statuses::Reader::new(options), HashSet::new(), HashSet::new());
+    let (mut names, mut withheld) = (Vec::new(), Vec::new());
+    lines.retain_mut(|line| {
+        let row = &layout.body[line.index];
+        let has = |field| layout.cell(row, field).is_some();
+        if line.order_no.is_empty() && !(line.is_refund && has(Field::RefundOf)) {
+            // A payment that was abandoned never got a number.
+            match (has(Field::Status) && !line.is_refund).then(|| reader.read(row, layout, report)) {
+                Some(Meaning::Skip | Meaning::Is(Status::Closed)) => names.push(format!("row {}", row.number)),
+                Some(Meaning::Open) => {}
+                Some(Meaning::Is(_)) | None => report.problem(Problem::at(row.number, "It has no order number.")),
+            }
+            return false;
+        }
+        if !line.is_refund && (seen.insert(fold(&line.order_no)) || has(Field::Status)) {
+            match reader.read(row, layout, report) {
+                Meaning::Is(said) => {
+                    let (status, fate) = payments::outcome(said, row, layout);
+                    (line.status, line.fate) = (Some(status), fate);
+                    withheld.extend((status != said).then(|| line.order_no.clone()));
+                }
+                Meaning::Skip if skipped.insert(fold(&line.order_no)) => names.push(line.order_no.clone()),
+                Meaning::Skip | Meaning::Open => {}
+            }
+        }
+        true
+    });
+    lines.retain(|line| skipped.is_empty() || !skipped.contains(&fold(&line.order_no)));
+    report.note("Left out for their status", &names);
+    report.note("CLOSED, because their payments are disputed or were not captured", &withheld);
+}
+
+fn read_dates(lines: &mut [Line], layout: &Layout, options: &Options, now: &ZonedDateTime, report: &mut Report) {
+    let header = fold(layout.text(layout.header, Field::CreatedAt));
+    let (of_header, mut zones) = (dates::zone_in_header(&header), zones::Reader::new(options, now));
+    let readings = |line: &Line| {
+        let row = &layout.body[line.index];
+        let (date, time) = (&layout.cell(row, Field::CreatedAt)?.text, layout.text(row, Field::Time));
+        let text = if time.contains(':') && !date.contains(':') { format!("{date} {time}") } else { date.clone() };
+        let written = match &of_header {
+            Some(zone) => dates::Written::new(&text, zone),
+            None => dates::Written::new(&text, zones.read(layout.text(row, Field::Zone), row.number, report)),
+        };
+        // 27/10/26 is not an order of 2027, while that year is still to come.
+        let is_likely = |order, at: &ZonedDateTime| {
+            options.date_order.is_some() || !written.starts_with_short_year(order) || at.year() <= now.year()
+        };
+        Some(Readings::new(row.number, &text, |order| written.read(order).filter(|at| is_likely(order, at))))
+    };
+    let column: Vec<_> = lines.iter().map(readings).collect();
+    // Wherever dates are written with points, the day comes first.
+    let dates = || lines.iter().map(|line| layout.text(&layout.body[line.index], Field::CreatedAt));
+    let has_points = |date: &str| date.split(' ').next().is_some_and(|day| day.matches('.').count() > 1);
+    let usual = (dates().any(has_points) && !dates().any(|date| date.contains('/'))).then_some(DateOrder::Dmy);
+    for (line, at) in lines.iter_mut().zip(settle(&column, options.date_order, usual, report)) {
+        line.created_at = at.map(|at| at.timestamp().as_millisecond());
+    }
+}

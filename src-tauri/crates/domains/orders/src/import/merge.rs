@@ -1,0 +1,265 @@
+//! Laying a file's orders over the stored ones. A refund that Salver knows of outranks the file, which may be older.
+
+use std::collections::HashMap;
+
+use rusqlite::Connection;
+use salver_core::Result;
+use salver_core::clock::Millis;
+
+use super::options::Setting;
+use super::payments::Fate;
+use super::repeats::Listed;
+use super::report::{Choice, Picker, Report};
+use super::{Contents, assign, currencies, statuses};
+use crate::order::fold;
+use crate::shop_refunds::{self, ShopRefunds, Stop, Stops};
+use crate::{Order, Status, TicketStatus, money, store as orders, tickets};
+
+const ORDERS_SHOWN: usize = 5;
+
+pub(super) enum Write {
+    Order(Order),
+    /// What an open ticket's order goes back to if it is cancelled.
+    EarlierStatus {
+        ticket_id: String,
+        status: Status,
+    },
+    Refunds {
+        order_key: String,
+        refunds: ShopRefunds,
+    },
+    /// With its tickets.
+    RemoveSample(String),
+}
+
+pub(super) fn store(db: &Connection, file: Contents, now: Millis, report: Report) -> Result<Report> {
+    let (writes, report) = compare(db, file, now, report)?;
+    if !report.problems.is_empty() {
+        return Ok(report);
+    }
+    for write in writes {
+        match write {
+            Write::Order(order) => orders::save(db, &order)?,
+            Write::EarlierStatus { ticket_id, status } => tickets::set_earlier_status(db, &ticket_id, status)?,
+            Write::Refunds { order_key, refunds } => shop_refunds::save(db, &order_key, &refunds)?,
+            Write::RemoveSample(key) => drop(db.execute("DELETE FROM orders WHERE key = ? AND sample", [key])?),
+        }
+    }
+    Ok(Report { imported: true, ..report })
+}
+
+/// Changes nothing.
+pub(super) fn compare(
+    db: &Connection,
+    mut file: Contents,
+    now: Millis,
+    mut report: Report,
+) -> Result<(Vec<Write>, Report)> {
+    let mut of_rows = assign::refunds_by_order(db, &mut file, &mut report)?;
+    let mut merge = Merge {
+        known_refunds: shop_refunds::all(db)?,
+        replaces_refunds: file.replaces_refunds,
+        writes: Vec::new(),
+        remarks: Remarks::default(),
+        report,
+    };
+    for listed in file.orders {
+        let total = ShopRefunds { total: listed.refunded.unwrap_or_default(), ..ShopRefunds::default() };
+        let order_key = fold(&listed.order_no);
+        let said = total.with(of_rows.remove(&order_key).unwrap_or_default());
+        let known = merge.known_refunds.remove(&order_key).unwrap_or_default();
+        let mut refunds = merge.refunds(&listed, &known, said);
+        merge.order(db, &listed, &mut refunds, now)?;
+        if refunds != known {
+            merge.writes.push(Write::Refunds { order_key, refunds });
+        }
+    }
+    for (order_key, said) in of_rows {
+        let known = merge.known_refunds.remove(&order_key).unwrap_or_default();
+        merge.writes.push(Write::Refunds { order_key, refunds: known.with(said) });
+    }
+    Ok(merge.finish())
+}
+
+struct Merge {
+    known_refunds: HashMap<String, ShopRefunds>,
+    replaces_refunds: bool,
+    writes: Vec<Write>,
+    remarks: Remarks,
+    report: Report,
+}
+
+/// The orders that the report's notes name.
+#[derive(Default)]
+struct Remarks {
+    partly_refunded: Vec<String>,
+    kept_refunds: Vec<String>,
+    kept_stopped: Vec<String>,
+    held: Vec<String>,
+    refunding: Vec<String>,
+    tickets_too_high: Vec<String>,
+    paid: Vec<String>,
+    samples: Vec<String>,
+}
+
+impl Merge {
+    fn order(&mut self, db: &Connection, listed: &Listed, refunds: &mut ShopRefunds, now: Millis) -> Result<()> {
+        let mut stored = orders::find(db, &listed.order_no)?;
+        let mut order = laid_over(listed, stored.as_ref(), refunds, now);
+        if stored.take_if(|stored| stored.sample && *stored != order).is_some() {
+            self.writes.push(Write::RemoveSample(order.key()));
+            self.remarks.samples.push(order.id.clone());
+            order = laid_over(listed, None, refunds, now);
+        }
+        if !order.sample {
+            self.yield_to_stops(db, listed, &mut order, &mut refunds.stops)?;
+        }
+        if matches!(order.status, Status::Paid | Status::Shipped) {
+            if !refunds.total.is_zero() {
+                self.remarks.partly_refunded.push(order.id.clone());
+            } else if let Some((row, word)) = &listed.said_partly_refunded {
+                self.report.problem_once(statuses::unknown_part("refunded", word, *row, &order.id));
+            }
+        }
+        let has_ticket_changed = stored.is_some() && self.yield_to_ticket(db, &mut order)?;
+        match stored {
+            Some(stored) if stored == order && !has_ticket_changed => self.report.unchanged += 1,
+            stored => {
+                *if stored.is_some() { &mut self.report.updated } else { &mut self.report.added } += 1;
+                self.writes.push(Write::Order(order.clone()));
+            }
+        }
+        if self.report.first_orders.len() < ORDERS_SHOWN {
+            self.report.first_orders.push(order);
+        }
+        Ok(())
+    }
+
+    /// What became of an order's payment, by what the file `said` and by what is `known` from earlier imports.
+    fn refunds(&mut self, listed: &Listed, known: &ShopRefunds, said: ShopRefunds) -> ShopRefunds {
+        let said_total = said.total;
+        let mut refunds = if self.replaces_refunds { said } else { known.clone().with(said) };
+        if refunds.total > said_total {
+            self.remarks.kept_refunds.push(listed.order_no.clone());
+        }
+        refunds.stops.status_unless_held = known.stops.status_unless_held;
+        let has_ended = |stop: &mut Stop| match stop {
+            Stop::Refunding => {
+                listed.fate == Some(Fate::RefundRefused) || listed.refunded.is_some_and(|sum| sum > known.total)
+            }
+            Stop::Disputed => listed.fate == Some(Fate::DisputeWon),
+            Stop::Closed => false,
+        };
+        if !listed.is_status_assumed {
+            refunds.stops.stop.take_if(has_ended);
+        }
+        refunds
+    }
+
+    /// Adds the file's status to the order's `stops`, and gives the order the status that they call for.
+    fn yield_to_stops(&mut self, db: &Connection, listed: &Listed, order: &mut Order, stops: &mut Stops) -> Result<()> {
+        // REFUNDING for a ticket is Salver's own doing, and ends with the ticket.
+        let ticket = match order.status {
+            Status::Refunding => {
+                tickets::of_order(db, order)?.into_iter().find(|ticket| ticket.status == TicketStatus::Open)
+            }
+            _ => None,
+        };
+        let said = match (listed.status, listed.fate) {
+            _ if listed.is_status_assumed => None,
+            (_, Some(Fate::Unpaid)) | (Status::Paid | Status::Shipped, _) => None,
+            (_, Some(Fate::Disputed)) => Some(Stop::Disputed),
+            (Status::Closed, _) => Some(Stop::Closed),
+            (Status::Refunding, _) => ticket.is_none().then_some(Stop::Refunding),
+        };
+        stops.stop = stops.stop.max(said);
+        let status = match stops.stop {
+            Some(Stop::Closed | Stop::Disputed) => Status::Closed,
+            Some(Stop::Refunding) if order.status != Status::Closed => Status::Refunding,
+            _ => order.status,
+        };
+        if std::mem::replace(&mut order.status, status) != status {
+            self.remarks.kept_stopped.push(order.id.clone());
+        }
+        stops.status_unless_held = stops.is_held().then(|| ticket.map_or(status, |ticket| ticket.earlier_status));
+        if stops.is_held() {
+            order.status = Status::Closed;
+            self.remarks.held.push(order.id.clone());
+        }
+        Ok(())
+    }
+
+    /// Gives the order the status that its ticket calls for, and says whether the ticket changes.
+    fn yield_to_ticket(&mut self, db: &Connection, order: &mut Order) -> Result<bool> {
+        let Some(ticket) = tickets::of_order(db, order)?.into_iter().next() else { return Ok(false) };
+        if ticket.status == TicketStatus::Closed && order.status != Status::Closed {
+            self.remarks.paid.push(order.id.clone());
+            order.status = Status::Closed;
+        }
+        if ticket.status != TicketStatus::Open {
+            return Ok(false);
+        }
+        let left = if order.status == Status::Closed { order.refundable() } else { order.unrefunded() };
+        if ticket.exceeds(left, order.currency.as_deref()) {
+            let asked = money(ticket.amount, ticket.currency.as_deref());
+            let left = money(left, order.currency.as_deref());
+            self.remarks.tickets_too_high.push(format!("{} ({asked}, with {left} left)", order.id));
+        }
+        let status = std::mem::replace(&mut order.status, Status::Refunding);
+        if status == Status::Refunding {
+            return Ok(false);
+        }
+        self.remarks.refunding.push(order.id.clone());
+        let has_changed = status != ticket.earlier_status;
+        self.writes.push(Write::EarlierStatus { ticket_id: ticket.id, status });
+        Ok(has_changed)
+    }
+
+    fn finish(self) -> (Vec<Write>, Report) {
+        let Self { writes, remarks, mut report, replaces_refunds, .. } = self;
+        report.note("Partly refunded in the shop, so only the rest can be refunded", &remarks.partly_refunded);
+        report.note("Kept with refunds from earlier imports, which this file lacks", &remarks.kept_refunds);
+        report
+            .note("Not reopened, since an earlier import has them refunded, disputed or closed", &remarks.kept_stopped);
+        report.note("CLOSED, because their payments are held for a dispute", &remarks.held);
+        report.note("Kept as REFUNDING, because their refund tickets are open", &remarks.refunding);
+        report.note("Check these open tickets before paying: their orders have less left", &remarks.tickets_too_high);
+        report.note("Kept as CLOSED, because their refunds were paid", &remarks.paid);
+        report.note("Yours in place of samples with the same numbers", &remarks.samples);
+        if replaces_refunds
+            || [&remarks.kept_refunds, &remarks.kept_stopped, &remarks.held].iter().any(|kept| !kept.is_empty())
+        {
+            let choices = [("keep", "Keep them"), ("replace", "They were wrong: take only this file's")];
+            report.columns.push(Picker {
+                label: "Refunds and disputes from earlier imports".into(),
+                choices: choices.map(|(value, label)| Choice::new(Setting::Refunds, value, label)).into(),
+                chosen: Some(replaces_refunds.into()),
+            });
+        }
+        (writes, report)
+    }
+}
+
+/// What the file does not say stays as it is stored.
+fn laid_over(listed: &Listed, stored: Option<&Order>, refunds: &ShopRefunds, now: Millis) -> Order {
+    let refunded = refunds.total;
+    let kept = || stored?.currency.clone().filter(|code| !currencies::rules_out(&listed.sign, code));
+    let currency = listed.currency.clone().or_else(kept);
+    let amount = listed.amount.or_else(|| Some(stored?.amount)).unwrap_or_default();
+    let stored_status = stored.map(|stored| refunds.stops.status_unless_held.unwrap_or(stored.status));
+    let status = stored_status.filter(|_| listed.is_status_assumed).unwrap_or(listed.status);
+    // A shop may be still paying out a refund that it already counts.
+    let is_spent =
+        !refunded.is_zero() && refunded >= amount && (status != Status::Refunding || listed.is_status_assumed);
+    Order {
+        id: listed.order_no.clone(),
+        customer: listed.customer.clone().or_else(|| Some(stored?.customer.clone())).unwrap_or_default(),
+        status: if is_spent { Status::Closed } else { status },
+        amount: currencies::with_usual_scale(amount, currency.as_deref()),
+        refunded_in_shop: currencies::with_usual_scale(refunded, currency.as_deref()),
+        currency,
+        created_at: listed.created_at.or_else(|| Some(stored?.created_at)).unwrap_or(now),
+        sample: stored.is_some_and(|stored| stored.sample),
+        source: None,
+    }
+}

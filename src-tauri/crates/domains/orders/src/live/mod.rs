@@ -1,0 +1,158 @@
+//! Orders from a shop's own HTTP API, in place of Salver's table. Tickets stay Salver's.
+
+mod description;
+mod file;
+mod mapping;
+mod refund;
+mod search;
+pub mod setup;
+
+use std::collections::HashMap;
+
+use reqwest::{StatusCode, Url};
+use salver_core::text::clip;
+use salver_core::{Code, Error, Result, Services};
+use serde_json::Value;
+
+use self::description::{Description, at};
+pub(super) use self::refund::Sending;
+use super::order::fold;
+use super::{Order, Orders, Status, tickets};
+use salver_remote::endpoint::{Line, Request, escaped, fill, segment};
+
+pub(super) struct Backend {
+    description: Description,
+    line: Line,
+    /// From [`tickets::standing`].
+    refunded: HashMap<String, bool>,
+}
+
+pub(super) struct Found {
+    pub order: Order,
+    raw: Value,
+}
+
+impl Orders {
+    pub(super) async fn source(&self) -> Result<Option<String>> {
+        Ok(self.description().await?.map(|description| description.source()))
+    }
+
+    pub(super) async fn backend_names_no_currency(&self) -> bool {
+        matches!(self.description().await, Ok(Some(description)) if description.fields.currency.is_none())
+    }
+
+    pub(super) async fn backend(&self) -> Result<Option<Backend>> {
+        let Some(description) = self.description().await? else { return Ok(None) };
+        Backend::open(&self.services, description).await.map(Some)
+    }
+}
+
+impl Backend {
+    async fn open(services: &Services, description: Description) -> Result<Self> {
+        let source = description.source();
+        let refunded = services.db.read(move |db| tickets::standing(db, &source)).await?;
+        Ok(Self { line: description.endpoint().open(services).await?, description, refunded })
+    }
+
+    pub fn name(&self) -> &str {
+        self.description.name.as_deref().unwrap_or(self.host())
+    }
+
+    pub fn host(&self) -> &str {
+        self.line.host()
+    }
+
+    pub async fn get(&self, order_no: &str) -> Result<Found> {
+        if let Some(found) = self.find_any_spelling(order_no).await? {
+            return Ok(found);
+        }
+        // A proxy with nothing behind it answers 404 too, but not only for this order.
+        let list = self.description.endpoint().at(&self.description.search.path)?;
+        self.read_list(&self.page_url(list, 0, 0, "")).await?;
+        Err(Error::not_found(format!(
+            "{} has no order \"{}\". Check the number, or look for the customer with search_orders.",
+            self.name(),
+            clip(order_no.trim(), 80)
+        )))
+    }
+
+    /// As it was typed, and failing that in the form that most shops use.
+    async fn find_any_spelling(&self, order_no: &str) -> Result<Option<Found>> {
+        let typed = order_no.trim();
+        let mut spellings = vec![typed.to_owned(), fold(typed.trim_start_matches('#')).to_uppercase()];
+        spellings.dedup();
+        for spelling in spellings {
+            if let Some(found) = self.find(&spelling).await? {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn find(&self, order_no: &str) -> Result<Option<Found>> {
+        let Ok(path) = fill_path(&self.description.order.path, |_| Ok(order_no.to_owned())) else { return Ok(None) };
+        let answer = match self.read(&self.description.endpoint().at(&path)?).await {
+            // An API whose numbers are integers calls any other text invalid.
+            Err(error) if matches!(error.code, Code::NotFound | Code::InvalidArguments) => return Ok(None),
+            answer => answer?,
+        };
+        let raw = at(&answer, &self.description.order.at).clone();
+        if raw.is_null() {
+            return Ok(None);
+        }
+        // A lookup that is really a search may answer with a similar order.
+        let (order, bare) = (self.order_in(&raw)?, |number: &str| fold(number.trim_start_matches('#')));
+        Ok((bare(&order.id) == bare(order_no)).then_some(Found { order, raw }))
+    }
+
+    /// A backend may be slow to show a refund, which must not let a second one through.
+    fn order_in(&self, raw: &Value) -> Result<Order> {
+        let order = self.description.order_in(raw)?;
+        let status = match self.refunded.get(&order.key()) {
+            Some(true) if order.status != Status::Closed => Status::Refunding,
+            Some(_) => Status::Closed,
+            None => order.status,
+        };
+        Ok(Order { status, ..order })
+    }
+
+    /// A list always exists, and Salver wrote the request, so neither refusal is the caller's doing.
+    async fn read_list(&self, url: &Url) -> Result<Value> {
+        self.read(url).await.map_err(|error| match error.code {
+            Code::NotFound | Code::InvalidArguments => Error::new(
+                Code::Unavailable,
+                format!("The order system is down, or is not as described, so nothing is known. {}", error.message),
+            ),
+            _ => error,
+        })
+    }
+
+    async fn read(&self, url: &Url) -> Result<Value> {
+        let request = Request::get(url);
+        let down = |error: Error| match error.code {
+            Code::Unavailable => {
+                Error { message: format!("The order system is down, so nothing is known. {}", error.message), ..error }
+            }
+            _ => error,
+        };
+        let reply = self.line.send(&request).await.map_err(down)?;
+        let json = serde_json::from_slice::<Value>(&reply.body);
+        // A proxy's or a web server's own page says nothing about the order.
+        let is_foreign = reply.status == StatusCode::NOT_FOUND && reply.body.trim_ascii_start().starts_with(b"<");
+        if !reply.status.is_success() && !is_foreign {
+            return Err(down(self.line.refusal(&request, &reply)));
+        }
+        let mut json = json.map_err(|_| {
+            let message = format!("{} answered {} without JSON. Its address may be wrong.", self.host(), reply.status);
+            down(Error::new(Code::Unavailable, message))
+        })?;
+        self.line.redactor.json(&mut json);
+        Ok(json)
+    }
+}
+
+/// Each value is escaped for its place, before or after the `?`.
+fn fill_path(template: &str, value_of: impl Fn(&str) -> Result<String>) -> Result<String> {
+    let (path, query) = template.split_at(template.find('?').unwrap_or(template.len()));
+    Ok(fill(path, |name| segment(name, &value_of(name)?))? + &fill(query, |name| Ok(escaped(&value_of(name)?)))?)
+}

@@ -1,0 +1,99 @@
+//! What the owner does with a description: read it, try it, put it in force and take it away.
+
+use std::collections::BTreeMap;
+
+use salver_core::events::Event;
+use salver_core::secrets::{Secret, has_stem};
+use salver_core::settings::{self, Edit};
+use salver_core::{Error, Result, files};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::description::Description;
+use super::{Backend, file};
+use crate::{Filter, ID, Orders, Paging, money};
+
+#[derive(Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(rename = "OrderBackend")]
+pub struct Summary {
+    pub name: String,
+    pub url: String,
+    /// The names of the secrets that go to it.
+    pub secrets: Vec<String>,
+    pub refunds: bool,
+}
+
+impl Summary {
+    /// Contacts nothing.
+    pub fn of(text: &str) -> Result<Self> {
+        Self::describing(&Description::parse(text)?)
+    }
+
+    fn describing(description: &Description) -> Result<Self> {
+        let name = description.name.clone().unwrap_or(description.endpoint().base()?.authority().to_owned());
+        let (url, secrets) = (description.source(), description.secret_names());
+        Ok(Self { name, url, secrets, refunds: description.refund.is_some() })
+    }
+}
+
+impl Orders {
+    pub async fn backend_summary(&self) -> Result<Option<Summary>> {
+        self.description().await?.as_ref().map(Summary::describing).transpose()
+    }
+
+    /// Tries the description in force, and says what it found. It sends no refund.
+    pub async fn test_backend(&self) -> Result<String> {
+        let none = || Error::not_found("Orders come from Salver's own table, not from an API.");
+        self.backend().await?.ok_or_else(none)?.test().await
+    }
+
+    /// Puts a description in force, if it passes its test. `keys` are what was typed for its secrets, by their names.
+    pub async fn use_backend(&self, text: String, keys: BTreeMap<String, Secret>) -> Result<String> {
+        let (mut new, mut saving) = (Description::parse(&text)?, self.services.secrets.begin_save().await?);
+        let (endpoint, mut edits) = (new.endpoint(), Vec::new());
+        let old = self.description().await.ok().flatten().map(|old| old.secret_names()).unwrap_or_default();
+        saving.typed.rewrites("order-backend");
+        for (name, key) in keys {
+            new.use_typed(&name, &key);
+            let stored = saving.typed.add(&name, key, &[endpoint.base()?.as_str()]);
+            for (table, supplies) in [("headers", &endpoint.headers), ("query", &endpoint.query)] {
+                let users =
+                    supplies.iter().filter(|(_, it)| stored != name && it.stored_name().as_ref() == Some(&name));
+                edits.extend(users.map(|(user, _)| Edit::set(&[table, user, "secret"], stored.as_str())));
+            }
+            saving.replaced.extend(old.iter().filter(|old| has_stem(old, &[name.as_str()])).cloned());
+        }
+        let findings = Backend::open(&self.services, new).await?.test().await?;
+        let (text, home) = (settings::edited(&text, edits)?, self.services.home.clone());
+        saving.finish_with(files::blocking(move || file::write(&home, &text))).await?;
+        self.services.events.emit(Event::Data { server: ID.into() });
+        Ok(findings)
+    }
+
+    /// Its tickets are kept, and are seen again with it.
+    pub async fn remove_backend(&self) -> Result<()> {
+        let home = self.services.home.clone();
+        files::blocking(move || file::remove(&home)).await?;
+        self.services.events.emit(Event::Data { server: ID.into() });
+        Ok(())
+    }
+}
+
+impl Backend {
+    async fn test(&self) -> Result<String> {
+        let page = self.search(&Filter::default(), Paging::new(None, 1)).await?;
+        let Some(first) = page.items.first() else { return Ok(format!("{} answers, and has no orders.", self.name())) };
+        let found = self.get(&first.id).await.map_err(|error| Error {
+            message: format!("The list works, but [order] does not. {}", error.message),
+            ..error
+        })?;
+        if self.description.refund.is_some() {
+            self.refund_request(&found, "reason", "key")?;
+        }
+        let (order, note) = (&found.order, page.note.unwrap_or_default());
+        let amount = money(order.amount, order.currency.as_deref());
+        let example = format!("{} for {}, {amount}, {}", order.id, order.customer, order.status);
+        Ok(format!("{} answers. Orders: {}, such as {example}. {note}", self.name(), page.total).trim_end().to_owned())
+    }
+}

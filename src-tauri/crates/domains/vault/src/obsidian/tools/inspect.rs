@@ -1,0 +1,140 @@
+//! A note's parts without its text: headings, properties and links.
+
+use salver_core::Result;
+use salver_core::text::clip;
+use salver_core::tool::{Listing, Output};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::find::naming_unread;
+use super::{PAGE_SIZE, Reader};
+use crate::obsidian::files::{VaultPath, fold, version};
+use crate::obsidian::note::links::Link;
+use crate::obsidian::note::sections::Section;
+use crate::obsidian::note::{Structure, frontmatter, lines};
+use crate::obsidian::resolve::{Resolver, could_name};
+use crate::obsidian::{Visit, names};
+
+const HEADINGS_PER_PAGE: usize = 200;
+const LONGEST_QUOTE: usize = 200;
+
+/// Gives a note's headings with their levels and lines, and its tags, without its text. Changes nothing. Use it on a
+/// long note to choose the heading for Obsidian_readTextFile or Obsidian_editSection.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct GetOutline {
+    /// The note's path, such as Projects/Launch.md.
+    vault_sub_path: String,
+    /// For a note with over 200 headings: the page to read, from 1.
+    page: Option<i64>,
+}
+
+impl Reader for GetOutline {
+    const NAME: &str = "Obsidian_getOutline";
+    const TITLE: &str = "Get a note's outline";
+
+    fn read(self, vault @ Visit { view, .. }: &Visit) -> Result<Output> {
+        let (path, text) = names::existing_text(view, &self.vault_sub_path)?;
+        let mut tags = Structure::of(&text).tags;
+        tags.sort();
+        tags.dedup();
+        let headings = Listing::of(Section::all(&text), self.page, HEADINGS_PER_PAGE).map(|section| {
+            vault.quote(&path, &text[section.heading.lines.clone()]);
+            json!({"heading": section.heading.text, "level": section.heading.level, "line": section.line(&text)})
+        });
+        Output::json(&json!({
+            "vaultSubPath": path,
+            "version": version(text.as_bytes()),
+            "totalLines": text.lines().count(),
+            "tags": tags,
+            "totalHeadings": headings.total,
+            "headings": headings.items,
+        }))
+    }
+}
+
+/// Gives one note's frontmatter properties as JSON, without its text. Changes nothing. To change them, use
+/// Obsidian_updateFrontmatterProperties; to find notes by one, Obsidian_findNotesByProperty.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ReadFrontmatterProperties {
+    /// The note's path, such as People/Ann Lee.md.
+    vault_sub_path: String,
+}
+
+impl Reader for ReadFrontmatterProperties {
+    const NAME: &str = "Obsidian_readFrontmatterProperties";
+    const TITLE: &str = "Read a note's properties";
+
+    fn read(self, vault @ Visit { view, .. }: &Visit) -> Result<Output> {
+        let (path, text) = names::existing_text(view, &self.vault_sub_path)?;
+        vault.quote(&path, &text[..frontmatter::body_start(&text)]);
+        let (version, properties) = (version(text.as_bytes()), frontmatter::read(&text)?);
+        Output::json(&json!({"vaultSubPath": path, "version": version, "properties": properties}))
+    }
+}
+
+/// Gives the links in a note, each with the file that it leads to (null when it is broken), and the backlinks: the
+/// notes that link to it or embed it. Twenty of each to a page. Changes nothing. It works for attachments too, so use
+/// it to see what would break before you delete a file.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct GetLinks {
+    /// The file's path, such as People/Ann Lee.md.
+    vault_sub_path: String,
+    /// The page to read, from 1 (the default).
+    page: Option<i64>,
+}
+
+impl Reader for GetLinks {
+    const NAME: &str = "Obsidian_getLinks";
+    const TITLE: &str = "Get links and backlinks";
+
+    fn read(self, vault @ Visit { view, indexes, .. }: &Visit) -> Result<Output> {
+        let path = names::existing(view, &self.vault_sub_path)?;
+        let files = indexes.of(view)?.files(view)?;
+        let resolver = Resolver::new(files.iter().map(|file| &file.entry.path));
+        let text = if path.is_note() { view.text(&path)?.unwrap_or_default() } else { String::new() };
+        let outgoing = Listing::of(Structure::of(&text).links, self.page, PAGE_SIZE);
+        if let Some((first, last)) = outgoing.items.first().zip(outgoing.items.last()) {
+            vault.quote(&path, &text[lines::start(&text, first.whole.start)..lines::end(&text, last.whole.start)]);
+        }
+        let outgoing = outgoing.map(|link| {
+            let target = resolver.resolve(&link.path, &path);
+            described(&text, &link, json!({"link": link.path.clone() + &link.part, "vaultSubPath": target}))
+        });
+        let backlinks = Listing::of(linking_to(vault, &path)?, self.page, PAGE_SIZE).map(|source| {
+            let text = view.text(&source).ok().flatten().unwrap_or_default();
+            let leads_here = |link: &Link| resolver.resolve(&link.path, &source) == Some(&path);
+            let Some(link) = Structure::of(&text).links.into_iter().find(leads_here) else {
+                return json!({"vaultSubPath": source});
+            };
+            let line = &text[lines::start(&text, link.whole.start)..lines::end(&text, link.whole.start)];
+            vault.quote(&source, line);
+            described(&text, &link, json!({"vaultSubPath": source, "snippet": clip(line.trim(), LONGEST_QUOTE)}))
+        });
+        let answer = json!({"vaultSubPath": path, "links": outgoing, "backlinks": backlinks});
+        naming_unread(answer, &indexes.of(view)?.unread(view)?)
+    }
+}
+
+/// The other notes that link to a file.
+pub(super) fn linking_to(Visit { view, indexes, .. }: &Visit, target: &VaultPath) -> Result<Vec<VaultPath>> {
+    let (files, name) = (indexes.of(view)?.files(view)?, fold(target.name()));
+    let resolver = Resolver::new(files.iter().map(|file| &file.entry.path));
+    let sources = files.iter().filter(|file| {
+        let leads_there =
+            |link: &str| could_name(link, &name) && resolver.resolve(link, &file.entry.path) == Some(target);
+        file.entry.path != *target && file.link_paths().any(leads_there)
+    });
+    Ok(sources.map(|file| file.entry.path.clone()).collect())
+}
+
+fn described(text: &str, link: &Link, mut fields: Value) -> Value {
+    fields["line"] = lines::number(text, link.whole.start).into();
+    for (name, _) in [("isEmbed", link.is_embed), ("inProperties", link.is_property)].iter().filter(|(_, is)| *is) {
+        fields[name] = true.into();
+    }
+    fields
+}

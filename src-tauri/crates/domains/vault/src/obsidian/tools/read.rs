@@ -1,0 +1,105 @@
+//! Reading a note, in parts when it is long.
+
+use std::ops::Range;
+
+use salver_core::tool::{Listing, Output};
+use salver_core::{Error, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{PAGE_SIZE, Reader, find};
+use crate::obsidian::files::{Kind, version};
+use crate::obsidian::note::lines::{self, BOM};
+use crate::obsidian::note::sections::Section;
+use crate::obsidian::{Visit, names};
+
+/// About ten thousand tokens.
+const PART_BYTES: usize = 40_000;
+const LONGEST_LINE: usize = 3 * PART_BYTES;
+
+/// Reads a note or another text file in the vault, properties included, and returns its content and its version.
+/// Changes nothing. A long note comes in parts: while the result has nextStartLine, pass that as startLine to read on.
+/// Give heading to read one section only. A folder's path lists what is in it. If you do not know the path, use
+/// Obsidian_searchNotes.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ReadTextFile {
+    /// The path from the vault's root, such as People/Ann Lee.md.
+    vault_sub_path: String,
+    /// Read only what is under this heading, such as "Tasks", "## Tasks" or "2026 > Tasks".
+    heading: Option<String>,
+    /// The line of the note to start at, from 1.
+    #[schemars(range(min = 1))]
+    start_line: Option<usize>,
+    /// The most lines to return, such as 100.
+    #[schemars(range(min = 1))]
+    max_lines: Option<usize>,
+}
+
+impl Reader for ReadTextFile {
+    const NAME: &str = "Obsidian_readTextFile";
+    const TITLE: &str = "Read a note";
+
+    fn read(self, vault @ Visit { view, memory, .. }: &Visit) -> Result<Output> {
+        let path = names::locate(view, &self.vault_sub_path)?;
+        if view.kind(&path)? == Some(Kind::Folder) {
+            let mut listing = serde_json::to_value(
+                Listing::of(view.list(&path)?, None, 5 * PAGE_SIZE).map(|entry| find::listed(vault, entry)),
+            )?;
+            listing["note"] = "This is a folder. Obsidian_listFiles lists its subfolders' files too, by page.".into();
+            return Output::json(&listing);
+        }
+        let Some(text) = view.text(&path)? else {
+            memory.forget(&view.key(&path));
+            return Err(names::missing(view, &path));
+        };
+        let section = self.heading.as_deref().filter(|heading| !heading.trim().is_empty());
+        let section = section
+            .map(|heading| Section::find(&text, heading))
+            .transpose()
+            .inspect_err(|_| vault.quote(&path, &text))?;
+        let within = section.as_ref().map_or(0..text.len(), |section| section.body.clone());
+        let (part, total_lines) = (self.part(&text, &within), text.lines().count());
+        if self.start_line.is_some_and(|line| line > total_lines.max(1)) {
+            return Err(Error::invalid(format!("startLine is past the end: {path} has {total_lines} lines.")));
+        }
+        let shown = part.start..text.floor_char_boundary(part.end.min(part.start + LONGEST_LINE));
+        memory.read(&view.key(&path), &text, shown.clone());
+        vault.quote(&path, &text[part.clone()]);
+
+        let content = &text[shown.clone()];
+        let mut answer = json!({"vaultSubPath": path, "version": version(text.as_bytes())});
+        if let Some(section) = section {
+            answer["heading"] = section.address().into();
+        }
+        if part != (0..text.len()) {
+            answer["startLine"] = lines::number(&text, part.start).into();
+        }
+        answer["totalLines"] = total_lines.into();
+        if part.end < within.end {
+            answer["nextStartLine"] = lines::number(&text, part.end).into();
+        }
+        if shown != part {
+            answer["note"] = "This one line is too long to return whole. Obsidian_exportFile gives the file.".into();
+        }
+        answer["content"] = content.strip_prefix(BOM).filter(|_| part.start == 0).unwrap_or(content).into();
+        Output::json(&answer)
+    }
+}
+
+impl ReadTextFile {
+    /// Whole lines, and at least one.
+    fn part(&self, text: &str, within: &Range<usize>) -> Range<usize> {
+        let skipped = text.split_inclusive('\n').take(self.start_line.unwrap_or(1) - 1).map(str::len).sum::<usize>();
+        let start = skipped.clamp(within.start, within.end);
+        let mut end = start;
+        for line in text[start..within.end].split_inclusive('\n').take(self.max_lines.unwrap_or(usize::MAX)) {
+            if end > start && end - start + line.len() > PART_BYTES {
+                break;
+            }
+            end += line.len();
+        }
+        start..end
+    }
+}

@@ -1,0 +1,129 @@
+//! A note's code: what a plugin runs, and what is only shown.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
+use regex::Regex;
+
+use super::live::Live;
+use super::{fields, stray};
+use crate::obsidian::note::frontmatter;
+
+/// Any other language may be a plugin's, which shows the block as Markdown.
+const ONLY_SHOWN: &str = "bash c cpp cs csharp css diff go html ini java javascript js json jsx kotlin markdown md php \
+                          powershell py python rb ruby rust scss sh shell sql svelte svg swift text toml ts tsx txt \
+                          typescript vue xml yaml yml zsh";
+pub(super) const RUN: &str = "dataviewjs|datacore(?:js|ts)x?|js-engine|meta-bind-js-view";
+/// Obsidian may end a comment, a formula, a link or a cell at these, and so not see the code that CommonMark does.
+const BREAKS_OUT_OF_BLOCK: [&str; 3] = ["%%", "$$", "-->"];
+const BREAKS_OUT_OF_SPAN: [&str; 7] = ["%%", "$", "[[", "]]", "|", "\n", "-->"];
+
+static TEMPLATER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)<%.*?(?:%>|\z)"));
+static RUN_LANGUAGE: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^(?:{RUN})")));
+/// Of the Tasks plugin. A line that ends in a backslash goes on in the next.
+static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:.*\\\r?\n)*.+"));
+/// It evaluates these as JavaScript.
+static TASKS_SCRIPT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?is)\bby[\s\\>]+function\b|\{\{.*[(=`].*\}\}"));
+/// A query is plain until it can put a picture or a tag together.
+static BUILDS_MARKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(?:embed|image|html)\s*\("));
+static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?s)"(?:\\.|[^"\\])*""#));
+static STARTS_MARKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r#"!["\[]|<["[:alpha:]]"#));
+/// Adding a span of time or a number joins no texts.
+static ARITHMETIC: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\+\s*(?:dur\s*\(|[0-9])"));
+static JOINS_TEXTS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)\+|(?:join|replace|padleft|padright|reduce)\s*\(|\bsum\s*\(\s*(?:\[|\w+\s*\()"));
+
+pub(super) fn pattern(written: &str) -> Regex {
+    Regex::new(written).expect("the tests use every pattern")
+}
+
+struct Code {
+    /// `None` for a span.
+    language: Option<String>,
+    text: String,
+    range: Range<usize>,
+}
+
+/// Adds the scripts to `found`, and returns the note with blanks in place of all that is not shown as Markdown.
+pub(super) fn sift(note: &str, found: &mut HashSet<Live>) -> String {
+    // Templater knows nothing of Markdown.
+    found.extend(TEMPLATER.find_iter(note).map(|command| Live::ending_in("%>", command.as_str())));
+    let (mut shown, mut from) = (String::with_capacity(note.len()), 0);
+    for code in all_in(note) {
+        let runs = code.runs();
+        found.extend(runs.then(|| Live::script(&code.text)));
+        found.extend((!runs && code.joins_texts()).then(|| Live::joining(&code.text)));
+        if !code.is_only_shown() {
+            found.extend(fields::in_settings(&code.text));
+        }
+        if code.language.as_deref() == Some("tasks") || !code.is_only_shown() && code.text.contains("```tasks") {
+            found.extend(in_tasks_query(&code.text));
+        }
+        let marks = if code.language.is_some() { &BREAKS_OUT_OF_BLOCK[..] } else { &BREAKS_OUT_OF_SPAN };
+        let is_sealed = code.is_only_shown() && !marks.iter().any(|mark| code.text.contains(mark));
+        if (runs || is_sealed) && code.range.start >= from {
+            shown.extend([&note[from..code.range.start], " "]);
+            from = code.range.end;
+        }
+    }
+    shown.push_str(&note[from..]);
+    found.extend(stray::scripts(&shown));
+    shown
+}
+
+pub(super) fn in_tasks_query(query: &str) -> Vec<Live> {
+    let scripts = INSTRUCTION.find_iter(query).map(|it| it.as_str());
+    scripts.filter(|it| TASKS_SCRIPT.is_match(it)).map(Live::script).collect()
+}
+
+pub(super) fn is_plain_query(query: &str) -> bool {
+    !BUILDS_MARKUP.is_match(query) && !QUOTED.find_iter(query).any(|quoted| STARTS_MARKUP.is_match(quoted.as_str()))
+}
+
+impl Code {
+    fn runs(&self) -> bool {
+        let (language, text) = (self.language.as_deref().unwrap_or_default(), self.trimmed());
+        // Dataview takes its inline forms from blocks too.
+        let is_query = ["dataview", "base"].contains(&language) || text.starts_with('=');
+        RUN_LANGUAGE.is_match(language) || text.starts_with("$=") || is_query && !is_plain_query(text)
+    }
+
+    fn joins_texts(&self) -> bool {
+        let is_query = self.language.as_deref() == Some("dataview") || self.trimmed().starts_with('=');
+        is_query && JOINS_TEXTS.is_match(&ARITHMETIC.replace_all(&QUOTED.replace_all(&self.text, "\"\""), ""))
+    }
+
+    /// As JavaScript trims it.
+    fn trimmed(&self) -> &str {
+        self.text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
+    }
+
+    fn is_only_shown(&self) -> bool {
+        let is_listed = |language: &str| language.is_empty() || ONLY_SHOWN.split(' ').any(|it| it == language);
+        self.language.as_deref().is_none_or(is_listed)
+    }
+}
+
+fn all_in(note: &str) -> Vec<Code> {
+    let (start, mut all, mut open) = (frontmatter::body_start(note), Vec::new(), None);
+    for (event, range) in Parser::new(&note[start..]).into_offset_iter() {
+        let range = start + range.start..start + range.end;
+        match event {
+            Event::Code(text) => all.push(Code { language: None, text: text.into_string(), range }),
+            Event::Start(Tag::CodeBlock(kind)) => {
+                let language = match &kind {
+                    CodeBlockKind::Fenced(info) => info.split_whitespace().next().unwrap_or_default().to_lowercase(),
+                    // Obsidian often takes it for part of a list.
+                    CodeBlockKind::Indented => "indented".to_owned(),
+                };
+                open = Some(Code { language: Some(language), text: String::new(), range });
+            }
+            Event::Text(text) => open.iter_mut().for_each(|code| code.text.push_str(&text)),
+            Event::End(TagEnd::CodeBlock) => all.extend(open.take()),
+            _ => {}
+        }
+    }
+    all
+}

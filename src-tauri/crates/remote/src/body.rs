@@ -1,0 +1,107 @@
+//! A response's body, as a model gets it.
+
+use std::time::Duration;
+
+use encoding_rs::{Encoding, UTF_8};
+use reqwest::header::{CONTENT_TYPE, HeaderMap};
+use reqwest::{Response, Url};
+use salver_core::files::blocking;
+use salver_core::secrets::Redactor;
+use salver_core::tool::Call;
+use salver_core::{Code, Error, Result, Services};
+use salver_documents::html::{ReadHtml, Tables, Text};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+
+use super::captures::{Captures, Place};
+
+const HTML_TIME: Duration = Duration::from_secs(10);
+/// Once decompressed.
+const LARGEST: usize = 20 << 20;
+
+pub async fn read(response: &mut Response, broke: impl Fn(reqwest::Error) -> Error) -> Result<Vec<u8>> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(&broke)? {
+        if body.len() + chunk.len() > LARGEST {
+            return Err(Error::new(Code::TooLarge, format!("The body is larger than {} MiB.", LARGEST >> 20)));
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Ok(body)
+}
+
+/// The default for a body that is too large, broken off or of another shape.
+pub async fn json_or_default<T: DeserializeOwned + Default>(mut response: Response) -> T {
+    let body = read(&mut response, Error::internal).await.unwrap_or_default();
+    serde_json::from_slice(&body).unwrap_or_default()
+}
+
+/// Text is cut, and can be read on. Anything else becomes an export.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Shown {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    export_id: Option<String>,
+    #[serde(flatten)]
+    place: Option<Place>,
+    /// Raw, so that 399.00 and long ids stay as they were sent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    body: Option<Box<RawValue>>,
+}
+
+impl Shown {
+    pub async fn of(
+        services: &Services,
+        call: &Call,
+        (url, headers, body): (&Url, &HeaderMap, Vec<u8>),
+        redactor: &Redactor,
+    ) -> Result<Self> {
+        let content_type =
+            headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default().to_lowercase();
+        let media_type = content_type.split(';').next().unwrap_or_default().trim();
+        if is_text(media_type, &body) {
+            let (text, note) = readable(&body, &content_type).await?;
+            let (part, place) = Captures::of(services, call).keep(redactor.text(&text)).await?;
+            let is_whole_json = media_type.ends_with("json") && place.next_offset.is_none();
+            let json = is_whole_json.then(|| RawValue::from_string(part.clone()).ok()).flatten();
+            let body = Some(json.map_or_else(|| serde_json::value::to_raw_value(&part), Ok)?);
+            return Ok(Self { note, export_id: None, place: Some(place), body });
+        }
+        let last = url.path_segments().and_then(|mut names| names.next_back()).unwrap_or_default();
+        let mut name = percent_encoding::percent_decode_str(last).decode_utf8_lossy().into_owned();
+        if let Some([extension, ..]) = mime_guess::get_mime_extensions_str(media_type).filter(|_| !name.contains('.')) {
+            name = format!("{}.{extension}", if name.is_empty() { "download" } else { &name });
+        }
+        let note = Some(format!("The body is not text. Its {} bytes are saved as the export {name}.", body.len()));
+        let media_type = if media_type.is_empty() { "application/octet-stream" } else { media_type };
+        let export_id = Some(services.exports.create(call, &name, media_type, body).await?.id);
+        Ok(Self { note, export_id, ..Self::default() })
+    }
+}
+
+fn is_text(media_type: &str, body: &[u8]) -> bool {
+    let endings = ["json", "xml", "javascript", "yaml", "toml", "x-www-form-urlencoded"];
+    let is_named = media_type.starts_with("text/") || endings.iter().any(|ending| media_type.ends_with(ending));
+    body.is_empty() || is_named || media_type.is_empty() && str::from_utf8(body).is_ok()
+}
+
+/// With a note when it is not all that was asked for. `content_type` is in lower case.
+async fn readable(body: &[u8], content_type: &str) -> Result<(String, Option<String>)> {
+    let label = content_type.split(';').find_map(|part| part.trim().strip_prefix("charset="));
+    let encoding = label.and_then(|label| Encoding::for_label(label.trim_matches('"').as_bytes())).unwrap_or(UTF_8);
+    let text = encoding.decode(body).0.into_owned();
+    if !content_type.starts_with("text/html") && !content_type.starts_with("application/xhtml") {
+        return Ok((text, None));
+    }
+    let job = ReadHtml::new([&text[..]], Tables::HoldData, HTML_TIME);
+    Ok(match blocking(move || Ok(salver_documents::run(job)?)).await? {
+        Ok(mut pages) => {
+            let Text { text, is_cut } = pages.pop().ok_or_else(|| Error::internal("A page gave no text"))?;
+            (text, is_cut.then(|| "The page is too large, so this is only its start.".into()))
+        }
+        Err(refusal) => (text, Some(format!("The page cannot be turned into text: {refusal}. This is its HTML."))),
+    })
+}
