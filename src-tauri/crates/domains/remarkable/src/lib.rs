@@ -9,7 +9,7 @@ mod fonts;
 mod freshness;
 pub mod gallery;
 mod imports;
-pub(crate) mod jobs;
+pub mod jobs;
 mod library;
 mod news;
 mod picture;
