@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use salver_core::home::Home;
 use salver_core::{Code, Error, Result, files};
-use salver_host::api::desktop::DesktopInfo;
-use salver_host::client::ApiClient;
+use salver_host::api::desktop::{GetDesktop, OpenWindow};
+use salver_host::client;
 
 /// The other shell may be starting or quitting.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -29,9 +29,9 @@ pub fn claim(home: &Home, hidden: bool) -> Result<Option<File>> {
 }
 
 fn hand_over(home: &Home, hidden: bool) -> Result<bool> {
-    let api = ApiClient::attach(home)?;
+    let api = client::attach(home)?;
     if hidden {
-        return Ok(api.get::<DesktopInfo>(&["desktop"])?.attached);
+        return Ok(api.call(GetDesktop {})?.attached);
     }
-    api.post(&["desktop", "open-window"], &()).map(|()| true)
+    api.call(OpenWindow {}).map(|()| true)
 }

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use salver_core::{Code, Error, Result};
-use salver_host::api::desktop::{Answer, Message, Request};
-use salver_host::client::ApiClient;
-use salver_host::{App, Host, Options};
+use salver_host::api::desktop::{Answer, AnswerDesktopRequest, FollowDesktopMessages, Message, Request};
+use salver_api::ApiClient;
+use salver_host::{App, Host, Options, client};
 use serde_json::json;
 use tauri::async_runtime::{self, JoinHandle};
 
@@ -45,7 +45,7 @@ pub fn serve(shell: &Arc<Shell>, mut wants_window: bool) -> Result<()> {
         for message in messages {
             let Message::Request { id, request } = message else { return Ok(()) };
             let api = api.clone();
-            shell.clone().act(move |shell| api.post(&["desktop", "answers", &id], &answer(shell, request)));
+            shell.clone().act(move |shell| api.call(AnswerDesktopRequest { id, body: answer(shell, request) }));
         }
     }
 }
@@ -58,7 +58,7 @@ fn connect(shell: &Shell) -> Result<(ApiClient, impl Iterator<Item = Message> + 
             Err(taken) if taken.code == Code::Conflict => {}
             Err(error) => return Err(error),
         }
-        match ApiClient::attach(&shell.home).and_then(|api| Ok((api.clone(), api.stream(&["desktop", "messages"])?))) {
+        match client::attach(&shell.home).and_then(|api| Ok((api.clone(), api.follow(FollowDesktopMessages {})?))) {
             Err(_) if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(50)),
             attached => return attached,
         }

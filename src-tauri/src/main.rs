@@ -22,7 +22,7 @@ use std::sync::Arc;
 use clap::Parser;
 use salver_core::home::Home;
 use salver_core::{Code, Error, Result};
-use salver_host::launch;
+use salver_host::{launch, modules};
 use tauri::{AppHandle, Manager, RunEvent};
 
 use self::shell::Shell;
@@ -40,7 +40,7 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    salver_host::readers::serve_if_asked();
+    modules::serve_reader_if_asked(modules::BUILT_IN);
     run(Arguments::parse()).unwrap_or_else(|error| {
         report(&error);
         ExitCode::FAILURE

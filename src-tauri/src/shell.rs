@@ -5,7 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use salver_core::home::Home;
 use salver_core::{Code, Error, Result};
-use salver_host::client::ApiClient;
+use salver_api::ApiClient;
 use tauri::{AppHandle, Manager};
 
 use crate::link::OwnHost;

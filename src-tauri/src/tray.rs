@@ -4,9 +4,8 @@ use salver_agents::Run;
 use salver_core::db::variant_name;
 use salver_core::text::clip;
 use salver_core::{Error, Result};
-use salver_host::api::runs::NewRun;
-use salver_host::api::settings::{Preferences, PreferencesChange};
-use salver_host::client::Method;
+use salver_host::api::runs::{AwaitRun, NewRun, StartRun};
+use salver_host::api::settings::{ChangeSettings, PreferencesChange};
 use tauri::image::Image;
 use tauri::menu::{Menu, MenuBuilder, MenuItemBuilder, SubmenuBuilder};
 use tauri::tray::TrayIconBuilder;
@@ -125,7 +124,7 @@ fn choose(shell: &Shell, item: &str) -> Result<()> {
     match item {
         PAUSE | RESUME => {
             let change = PreferencesChange { paused: Some(item == PAUSE), ..PreferencesChange::default() };
-            shell.api()?.send::<Preferences>(Method::PATCH, &["settings"], &change).map(drop)
+            shell.api()?.call(ChangeSettings { body: change }).map(drop)
         }
         OPEN => window::open(shell, None),
         QUIT => {
@@ -142,8 +141,8 @@ fn choose(shell: &Shell, item: &str) -> Result<()> {
 /// No window is open to show the run, so a notification says how it ended.
 fn run(shell: &Shell, agent: &str) -> Result<()> {
     let api = shell.api()?;
-    let run: Run = api.post(&["agents", agent, "runs"], &NewRun::default())?;
-    let Run { status, message, summary, .. } = api.get(&["runs", &run.id, "end"])?;
+    let run = api.call(StartRun { id: agent.into(), body: NewRun::default() })?;
+    let Run { status, message, summary, .. } = api.call(AwaitRun { id: run.id })?;
     notices::show(shell, &format!("{agent}: {}", variant_name(status)), &clip(&message.unwrap_or(summary), 300));
     Ok(())
 }

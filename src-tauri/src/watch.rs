@@ -8,9 +8,11 @@ use salver_agents::{AgentState, AgentView};
 use salver_core::Result;
 use salver_core::approvals::{Approval, Shelf};
 use salver_core::events::{Event, Numbered};
-use salver_host::api::approvals::Listing;
-use salver_host::api::status::Status;
-use salver_host::client::ApiClient;
+use salver_host::api::approvals::{ListApprovals, Listing};
+use salver_host::api::agents::ListAgents;
+use salver_host::api::events::{FollowEvents, Resume};
+use salver_host::api::status::{GetStatus, Status};
+use salver_api::ApiClient;
 
 use crate::burst::Burst;
 use crate::notices;
@@ -23,7 +25,7 @@ const GATHER: Duration = Duration::from_millis(100);
 
 /// Watches until this host's stream ends.
 pub fn start(shell: Arc<Shell>, api: ApiClient) -> Result<()> {
-    let events = api.stream::<Numbered>(&["events"])?.map(|numbered| numbered.event);
+    let events = api.follow(FollowEvents { query: Resume::default() })?.map(|numbered| numbered.event);
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || events.filter(concerns_the_shell).try_for_each(|event| sender.send(event)));
     let watcher = Watcher { shell, api, sight: None, burst: Burst::default(), announced: Vec::new() };
@@ -92,7 +94,7 @@ impl Watcher {
             }
         }
 
-        let Status { paused, busy, .. } = self.api.get(&["status"])?;
+        let Status { paused, busy, .. } = self.api.call(GetStatus {})?;
         let sight = Sight { waiting, agents: agents.map_or_else(|| self.fetch_agents(), Ok)?, paused, busy };
         tray::update(&self.shell, self.sight.as_ref(), &sight)?;
         self.sight = Some(sight);
@@ -100,12 +102,12 @@ impl Watcher {
     }
 
     fn fetch_agents(&self) -> Result<Vec<String>> {
-        let agents = self.api.get::<Vec<AgentView>>(&["agents"])?.into_iter();
+        let agents = self.api.call(ListAgents {})?.into_iter();
         Ok(agents.filter(|agent| agent.state != AgentState::Broken).map(|agent| agent.id).collect())
     }
 
     fn fetch_waiting(&self) -> Result<Vec<Waiting>> {
-        let open: Vec<Approval> = self.api.query(&["approvals"], &Listing { shelf: Shelf::Open, page: 1 })?;
+        let open: Vec<Approval> = self.api.call(ListApprovals { query: Listing { shelf: Some(Shelf::Open), page: None } })?;
         Ok(open.into_iter().filter_map(Waiting::of).collect())
     }
 }

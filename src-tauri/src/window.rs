@@ -3,7 +3,7 @@
 
 use parking_lot::Mutex;
 use salver_core::{Error, Result};
-use salver_host::api::auth::SignInLink;
+use salver_host::api::auth::MakeSignInLink;
 use tauri::webview::NewWindowResponse;
 use tauri::{Manager, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder};
 
@@ -43,7 +43,7 @@ pub fn sign_in_again(shell: &Shell) -> Result<()> {
 }
 
 fn sign_in_address(shell: &Shell, route: Option<&str>) -> Result<Url> {
-    let link: SignInLink = shell.api()?.post(&["sign-in-links"], &())?;
+    let link = shell.api()?.call(MakeSignInLink {})?;
     let address = Url::parse(&format!("{}&to={}", link.url, route.unwrap_or("/"))).map_err(Error::internal)?;
     *shell.window.pinned.lock() = Some(address.clone());
     Ok(address)

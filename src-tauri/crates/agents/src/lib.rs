@@ -5,6 +5,7 @@ mod due;
 pub mod file;
 mod folder;
 pub mod model;
+mod module;
 mod news;
 mod overview;
 mod run;
@@ -29,6 +30,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 pub use self::folder::{Revision, Template, templates};
+pub use self::module::MODULE;
 pub use self::news::Told;
 pub use self::overview::Overview;
 pub use self::run::{Applying, Rehearsal, Trigger, Wish};

@@ -10,9 +10,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use salver_api::ApiClient;
 use salver_core::home::Home;
 use salver_core::{Error, Result};
-use salver_host::client::ApiClient;
+use salver_host::{client, modules};
 
 use self::commands::{
     agent, approvals, clients, connect, demo, doctor, host, log, orders, rehearsal, remarkable, rule, secret, server,
@@ -53,7 +54,7 @@ enum Command {
     Server(server::Command),
     /// Issue, list and revoke client credentials
     #[command(subcommand)]
-    Client(clients::Command),
+    ApiClient(clients::Command),
     /// List the tools
     Tools,
     /// Call a tool through the gate
@@ -118,7 +119,7 @@ struct Context {
 impl Context {
     /// Starts the host when none runs.
     fn api(&self) -> Result<ApiClient> {
-        ApiClient::connect(&self.home)
+        client::connect(&self.home)
     }
 
     /// Prints `value` under `--json`, and otherwise its text for people.
@@ -137,7 +138,7 @@ fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
 }
 
 pub fn main() -> ExitCode {
-    salver_host::readers::serve_if_asked();
+    modules::serve_reader_if_asked(modules::BUILT_IN);
     let Arguments { json, command } = Arguments::parse();
     match Home::locate().and_then(|home| run(command, &Context { home, json })) {
         Ok(()) => ExitCode::SUCCESS,
@@ -158,7 +159,7 @@ fn run(command: Command, context: &Context) -> Result<()> {
         Command::Connect(connect) => connect.run(context),
         Command::Disconnect(target) => connect::disconnect(context, &target),
         Command::Server(command) => command.run(context),
-        Command::Client(command) => command.run(context),
+        Command::ApiClient(command) => command.run(context),
         Command::Tools => tools::list(context),
         Command::Call(call) => call.run(context),
         Command::Approvals(command) => command.run(context),

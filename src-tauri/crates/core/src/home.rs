@@ -1,6 +1,7 @@
 //! The folder that holds everything Salver stores.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::{Code, Error, Result, files};
 
@@ -10,6 +11,15 @@ pub const HOME_VARIABLE: &str = "SALVER_HOME";
 pub struct Home {
     root: PathBuf,
     chosen: bool,
+    files: Arc<[OwnFile]>,
+}
+
+/// A file or folder that a module keeps in the home's root. No tool may write there.
+#[derive(Debug, Clone, Copy)]
+pub struct OwnFile {
+    pub name: &'static str,
+    /// Whether it is a TOML file of settings. Such a file may point to secrets, and no tool may read it either.
+    pub is_settings: bool,
 }
 
 impl Home {
@@ -21,12 +31,25 @@ impl Home {
         let data = dirs::data_local_dir().ok_or_else(|| {
             Error::new(Code::NotSetUp, "This user has no home folder. Set SALVER_HOME to a folder for Salver's data.")
         })?;
-        Ok(Self { root: data.join("salver"), chosen: false })
+        Ok(Self { root: data.join("salver"), chosen: false, files: Arc::default() })
     }
 
     pub fn at(root: &Path) -> Result<Self> {
         let root = files::expand_tilde(root);
-        Ok(Self { root: std::path::absolute(&root).map_err(Error::io("resolve", &root))?, chosen: true })
+        Ok(Self { root: std::path::absolute(&root).map_err(Error::io("resolve", &root))?, chosen: true, files: Arc::default() })
+    }
+
+    pub fn with_files(self, files: Arc<[OwnFile]>) -> Self {
+        Self { files, ..self }
+    }
+
+    pub fn files(&self) -> &[OwnFile] {
+        &self.files
+    }
+
+    /// The modules' files of settings, beside `salver.toml`.
+    pub fn other_settings_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.files.iter().filter(|file| file.is_settings).map(|file| self.root.join(file.name))
     }
 
     /// Creates the folders that the host needs, for their owner only.
@@ -52,16 +75,6 @@ impl Home {
         self.data().join("settings.last-good.toml")
     }
 
-    /// While it exists, orders come from the API that it describes.
-    pub fn order_backend_file(&self) -> PathBuf {
-        self.root.join("order-backend.toml")
-    }
-
-    /// The description that was last in force.
-    pub fn last_good_order_backend(&self) -> PathBuf {
-        self.data().join("order-backend.last-good.toml")
-    }
-
     /// Records. Apart from the root, so that database writes do not wake the settings watcher.
     pub fn data(&self) -> PathBuf {
         self.root.join("data")
@@ -85,10 +98,6 @@ impl Home {
         self.root.join("exports")
     }
 
-    pub fn runbooks(&self) -> PathBuf {
-        self.root.join("runbooks")
-    }
-
     pub fn agents(&self) -> PathBuf {
         self.root.join("agents")
     }
@@ -110,9 +119,8 @@ impl Home {
 
     /// What only Salver and its owner may see, even when a vault holds the home.
     pub fn own_places(&self) -> Vec<PathBuf> {
-        vec![
+        let own = [
             self.settings_file(),
-            self.order_backend_file(),
             self.data(),
             self.run(),
             self.cache(),
@@ -120,6 +128,7 @@ impl Home {
             self.programs(),
             self.backups(),
             self.server_folders(),
-        ]
+        ];
+        own.into_iter().chain(self.other_settings_files()).collect()
     }
 }

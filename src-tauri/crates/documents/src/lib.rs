@@ -3,7 +3,7 @@
 //! A parser cannot be stopped, and a failed allocation ends its process. So each reading is a [`Job`], which [`run`]
 //! hands to a reader: a child process that is this same program, with nothing else to lose.
 //!
-//! To add a kind of file, implement [`Job`] and add [`Kind::of`] it to the list that `main` gives [`serve_if_asked`].
+//! To add a kind of file, implement [`Job`] and add [`Kind::of`] it to its module's readers.
 
 pub mod html;
 mod memory;

@@ -37,7 +37,7 @@ fn answer<J: Job>(encoded: Vec<u8>) -> io::Result<Vec<u8>> {
 }
 
 /// For the first line of `main`. In a process that was started as a reader, it never returns.
-pub fn serve_if_asked(kinds: &'static [Kind]) {
+pub fn serve_if_asked(kinds: impl IntoIterator<Item = &'static Kind>) {
     if env::args_os().nth(1).is_none_or(|argument| argument != wire::ARGUMENT) {
         return;
     }
@@ -47,8 +47,9 @@ pub fn serve_if_asked(kinds: &'static [Kind]) {
     }
     memory::allow(BETWEEN_JOBS);
     let (sender, requests) = mpsc::channel();
+    let kinds: Vec<_> = kinds.into_iter().collect();
     let work = move || {
-        let _ = serve(kinds, &requests);
+        let _ = serve(&kinds, &requests);
         _exit(1);
     };
     // This thread goes on listening during a job, so that the reader ends with its parent however that ends.
@@ -58,7 +59,7 @@ pub fn serve_if_asked(kinds: &'static [Kind]) {
     _exit(0);
 }
 
-fn serve(kinds: &[Kind], requests: &mpsc::Receiver<Request>) -> io::Result<()> {
+fn serve(kinds: &[&Kind], requests: &mpsc::Receiver<Request>) -> io::Result<()> {
     let mut parent = io::stdout();
     parent.write_all(wire::GREETING.as_bytes())?;
     parent.flush()?;

@@ -1,35 +1,34 @@
 //! The host: one process for each home, which puts the gate, the servers and their transports together.
 //!
-//! This is the only crate that knows MCP and HTTP.
+//! This is the only crate that knows MCP. It knows the domains only through the list in [`modules`].
 
 pub mod api;
 pub mod apps;
 pub mod backup;
-mod built_in;
 mod child;
 pub mod client;
 pub mod hosted;
 pub mod launch;
-mod leanings;
 pub mod log;
 pub mod mcp;
+pub mod modules;
 pub mod presence;
-pub mod readers;
 mod web;
 
 use std::sync::Arc;
 
-use self::built_in::BuiltIn;
 use salver_agents::Agents;
 use salver_core::clock::Clock;
 use salver_core::gate::Gate;
 use salver_core::home::Home;
-use salver_core::server::Server;
 use salver_core::{Result, Services, files};
+use salver_module::{Module, Surroundings};
 use tokio_util::sync::CancellationToken;
 
 use self::api::auth::OwnerKeys;
+use self::api::desktop::ShellLine;
 use self::hosted::Hosted;
+use self::modules::{Modules, Unstarted};
 use self::presence::HomeLock;
 use self::web::Listening;
 
@@ -37,21 +36,21 @@ use self::web::Listening;
 pub struct Options {
     /// In place of the settings' port. Unlike that one, it is an error when it is taken.
     pub port: Option<u16>,
-    /// Offered beside the built-in servers, behind the same gate.
-    pub servers: Vec<Arc<dyn Server>>,
+    /// Beside the built-in ones, behind the same gate.
+    pub modules: Vec<Module>,
 }
 
 /// What every route can reach.
 #[derive(Clone)]
 pub struct App {
     pub gate: Gate,
-    pub built_in: BuiltIn,
     pub agents: Agents,
     pub hosted: Hosted,
+    pub(crate) modules: Arc<Modules>,
     pub(crate) keys: OwnerKeys,
     pub(crate) undo_previews: api::undo::Previews,
     pub(crate) listening: Listening,
-    pub(crate) shell: api::desktop::ShellLine,
+    pub(crate) shell: ShellLine,
     /// Cancel it to ask the host to stop.
     pub stop: CancellationToken,
     /// Trips once held calls are answered: streams that would stay open end on it.
@@ -59,12 +58,58 @@ pub struct App {
 }
 
 impl App {
+    /// Takes the home's lock and opens all that is in it. Nothing is served or started yet.
+    async fn open(home: Home, list: Vec<Module>) -> Result<(Self, Unstarted, HomeLock)> {
+        let (shell, listening) = (ShellLine::default(), Listening::default());
+        let surroundings: Arc<dyn Surroundings> = Arc::new(Around { shell: shell.clone(), listening: listening.clone() });
+        let (lock, services, (modules, mut unstarted)) = files::blocking(move || {
+            let lock = HomeLock::acquire(&home)?;
+            let home = modules::home_with_files(home, &list);
+            let services = Services::open(home, Clock::system(), &modules::schemas(&list))?;
+            let opened = modules::open(&list, &services, &surroundings)?;
+            Ok((lock, services, opened))
+        })
+        .await?;
+        let agents = Agents::new(&services);
+        let mut servers = std::mem::take(&mut unstarted.servers);
+        servers.push(Arc::new(agents.clone()));
+        let gate = Gate::new(services, servers).await?;
+        let app = Self {
+            keys: OwnerKeys::new(gate.services.clock.clone()),
+            undo_previews: api::undo::Previews::default(),
+            hosted: Hosted::open(&gate).await,
+            gate,
+            agents,
+            modules: Arc::new(modules),
+            listening,
+            shell,
+            stop: CancellationToken::new(),
+            closing: CancellationToken::new(),
+        };
+        Ok((app, unstarted, lock))
+    }
+
     pub fn services(&self) -> &Services {
         &self.gate.services
     }
 
     pub fn url(&self) -> String {
         self.listening.url()
+    }
+}
+
+struct Around {
+    shell: ShellLine,
+    listening: Listening,
+}
+
+impl Surroundings for Around {
+    fn url(&self) -> String {
+        self.listening.url()
+    }
+
+    fn has_desktop(&self) -> bool {
+        self.shell.attached().is_some()
     }
 }
 
@@ -76,38 +121,14 @@ pub struct Host {
 impl Host {
     /// Takes the home's lock and starts serving. Fails with `conflict` when another host has the home.
     pub async fn start(home: Home, options: Options) -> Result<Self> {
-        let shell = api::desktop::ShellLine::default();
-        let line = shell.clone();
-        let (lock, services, built_in) = files::blocking(move || {
-            let lock = HomeLock::acquire(&home)?;
-            let services = Services::open(home, Clock::system(), &schemas())?;
-            services.settings.learn(leanings::all());
-            let built_in = BuiltIn::open(&services, move || line.attached().is_some())?;
-            Ok((lock, services, built_in))
-        })
-        .await?;
-        let agents = Agents::new(&services);
-        let servers = [built_in.servers(), vec![Arc::new(agents.clone())], options.servers].concat();
-        let gate = Gate::new(services, servers).await?;
-        let app = App {
-            keys: OwnerKeys::new(gate.services.clock.clone()),
-            undo_previews: api::undo::Previews::default(),
-            hosted: Hosted::open(&gate).await,
-            gate,
-            built_in,
-            agents,
-            listening: Listening::default(),
-            shell,
-            stop: CancellationToken::new(),
-            closing: CancellationToken::new(),
-        };
+        let (app, unstarted, lock) = App::open(home, [modules::BUILT_IN, &options.modules].concat()).await?;
+        let Unstarted { routes, local_routes, tunnel_routes, starts, .. } = unstarted;
         app.agents.attach(&app.gate).await?;
         app.gate.start().await?;
         mcp::serve_socket(&app)?;
-        web::serve(&app, options.port).await?;
+        web::serve(&app, web::router(&app, routes, local_routes, tunnel_routes), options.port).await?;
         app.agents.start();
-        app.built_in.mail.start(app.closing.clone());
-        app.built_in.remarkable.start(app.closing.clone());
+        starts.into_iter().for_each(|start| start(app.closing.clone()));
         let trimming = salver_remote::captures::trim_hourly(app.services().clone());
         tokio::spawn(app.closing.clone().run_until_cancelled_owned(trimming));
         tokio::spawn(apps::refresh_program(app.services().home.clone()));
@@ -131,11 +152,6 @@ impl Host {
         tracing::info!("stopped");
         drop(self.lock);
     }
-}
-
-/// Beside the core's own.
-fn schemas() -> Vec<salver_core::db::Schema> {
-    [built_in::SCHEMAS, &[salver_agents::SCHEMA]].concat()
 }
 
 async fn termination() {

@@ -36,23 +36,6 @@ pub struct Fault {
     pub message: String,
 }
 
-/// One line of what the Test button finds.
-#[derive(Debug, Serialize, Deserialize, TS)]
-#[ts(rename = "AccountFinding")]
-pub struct Finding {
-    /// What was tried: "Reading", "Sending".
-    pub part: String,
-    pub fault: Option<FaultKind>,
-    pub message: String,
-}
-
-impl Finding {
-    pub fn of(part: &str, outcome: Result<String, Fault>) -> Self {
-        let fault = outcome.as_ref().err().map(|fault| fault.kind);
-        Self { part: part.to_owned(), fault, message: outcome.unwrap_or_else(|fault| fault.message) }
-    }
-}
-
 impl Fault {
     pub fn new(kind: FaultKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into() }

@@ -1,6 +1,7 @@
 //! The model: where it is, what it costs, and a thin streaming client of the Messages API.
 
 mod client;
+mod connection;
 mod fault;
 mod price;
 mod reply;
@@ -15,6 +16,7 @@ use salver_core::{Code, Error, Result};
 use serde::Deserialize;
 
 pub use self::client::{Client, ListedModel};
+pub(crate) use self::connection::ModelConnection;
 pub(crate) use self::fault::FaultKind;
 pub use self::price::{Price, Usage};
 pub(crate) use self::reply::{Reply, ToolUse};

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use reqwest::Method;
 use salver_agents::file::{self, Finding, Report};
 use salver_agents::{AgentView, Run, RunStatus, Wish};
 use salver_core::clock::rfc3339;
 use salver_core::db::variant_name;
 use salver_core::{Error, Result};
-use salver_host::api::agents::AgentDraft;
-use salver_host::api::runs::{NewRun, RunPage, RunsWanted};
+use salver_host::api::agents::{AgentDraft, CheckAgent, GetAgent, ListAgents, SwitchAgent};
+use salver_host::api::rehearsals::{GetRehearsal, Rehearse};
+use salver_host::api::runs::{AwaitRun, ListRuns, NewRun, RunsWanted, StartRun, StopRun};
 use salver_host::api::tools::Switch;
 
 use crate::{Context, print};
@@ -64,7 +64,7 @@ pub enum Command {
 impl Command {
     pub fn run(self, context: &Context) -> Result<()> {
         match self {
-            Self::List => context.show(&context.api()?.get(&["agents"])?, |agents: &Vec<AgentView>| {
+            Self::List => context.show(&context.api()?.call(ListAgents {})?, |agents: &Vec<AgentView>| {
                 let header = ["AGENT", "STATE", "SCHEDULE", "NEXT RUN", "LAST RUN", "30 DAYS"];
                 print::table(
                     header,
@@ -75,18 +75,18 @@ impl Command {
             Self::Check { file } => check(context, &file),
             Self::Next { file, after, count } => next(context, &file, after.unwrap_or_else(Timestamp::now), count),
             Self::Run { id, input, rehearse: false, .. } => {
-                follow(context, context.api()?.post(&["agents", &id, "runs"], &NewRun { input })?)
+                follow(context, context.api()?.call(StartRun { id, body: NewRun { input } })?)
             }
             Self::Run { id, input, file, against, .. } => {
                 let wish = Wish { text: file.as_deref().map(text_of).transpose()?, against, input };
-                follow(context, context.api()?.post(&["agents", &id, "rehearsals"], &wish)?)
+                follow(context, context.api()?.call(Rehearse { id, body: wish })?)
             }
             Self::Runs { id, page } => {
-                let page: RunPage = context.api()?.query(&["runs"], &RunsWanted { agent_id: id, page })?;
+                let page = context.api()?.call(ListRuns { query: RunsWanted { agent_id: id, page } })?;
                 let header = ["TIME", "RUN", "AGENT", "STATUS", "COST", "CHAIN"];
                 context.show(&page.items, |runs| print::table(header, runs.iter().map(run_row), "No runs found."))
             }
-            Self::Stop { run } => context.show(&context.api()?.post(&["runs", &run, "stop"], &())?, outcome),
+            Self::Stop { run } => context.show(&context.api()?.call(StopRun { id: run })?, outcome),
             Self::On { id } => switch(context, &id, true),
             Self::Off { id } => switch(context, &id, false),
         }
@@ -108,7 +108,7 @@ fn located(file: &Path, finding: &Finding) -> String {
 
 fn check(context: &Context, file: &Path) -> Result<()> {
     let draft = AgentDraft { text: text_of(file)? };
-    let report: Report = context.api()?.post(&["agent-checks"], &draft)?;
+    let report: Report = context.api()?.call(CheckAgent { body: draft })?;
     let (errors, remarks): (Vec<_>, Vec<_>) =
         report.findings.iter().partition(|finding| finding.severity == file::Severity::Error);
     context.show(&report, |report| {
@@ -143,10 +143,10 @@ fn next(context: &Context, file: &Path, after: Timestamp, count: u16) -> Result<
 fn follow(context: &Context, run: Run) -> Result<()> {
     let api = context.api()?;
     let spinner = print::spinner(&format!("Running {}. `salver agent stop {}` stops it.", run.agent_id, run.id));
-    let run: Run = api.get(&["runs", &run.id, "end"])?;
+    let run = api.call(AwaitRun { id: run.id })?;
     drop(spinner);
     match run.is_rehearsal() {
-        true => context.show(&api.get(&["rehearsals", &run.id])?, super::rehearsal::report)?,
+        true => context.show(&api.call(GetRehearsal { id: run.id.clone() })?, super::rehearsal::report)?,
         false => context.show(&run, outcome)?,
     }
     match run.status {
@@ -157,8 +157,8 @@ fn follow(context: &Context, run: Run) -> Result<()> {
 
 fn switch(context: &Context, id: &str, on: bool) -> Result<()> {
     let api = context.api()?;
-    api.send::<()>(Method::PUT, &["agents", id, "switch"], &Switch { on })?;
-    context.show(&api.get(&["agents", id])?, |agent: &AgentView| format!("{id} is {}.", variant_name(agent.state)))
+    api.call(SwitchAgent { id: id.into(), body: Switch { on } })?;
+    context.show(&api.call(GetAgent { id: id.into() })?.view, |agent| format!("{id} is {}.", variant_name(agent.state)))
 }
 
 pub(super) fn outcome(run: &Run) -> String {

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use reqwest::Method;
 use salver_core::approvals::{Approval, Shelf, State};
 use salver_core::tool::Fact;
 use salver_core::{Error, Result};
-use salver_host::api::approvals::{Denial, Listing, Resolution};
+use salver_host::api::approvals::{Approve, Denial, Deny, EditApproval, GetApproval, ListApprovals, Listing, RefreshApproval, Resolution, ResolveApproval};
+use salver_web::api::AllowHost;
 
 use super::tools::readable;
 use crate::Context;
@@ -66,29 +66,29 @@ impl Command {
                     (_, true) => Shelf::Decided,
                     _ => Shelf::Pending,
                 };
-                context.show(&api.query(&["approvals"], &Listing { shelf, page: 1 })?, |list: &Vec<_>| table(list))
+                context.show(&api.call(ListApprovals { query: Listing { shelf: Some(shelf), page: None } })?, |list: &Vec<_>| table(list))
             }
-            Self::Show { id } => context.show(&api.get(&["approvals", &id])?, card),
+            Self::Show { id } => context.show(&api.call(GetApproval { id })?, card),
             Self::Approve { id, always_allow_host } => {
                 if always_allow_host {
-                    let host = host_of(api.get(&["approvals", &id])?)?;
-                    api.send::<()>(Method::PUT, &["allowed-hosts", &host], &())?;
+                    let host = host_of(api.call(GetApproval { id: id.clone() })?)?;
+                    api.call(AllowHost { host })?;
                 }
                 let spinner = print::spinner("Applying");
-                let approval: Approval = api.post(&["approvals", &id, "approve"], &())?;
+                let approval = api.call(Approve { id })?;
                 drop(spinner);
                 context.show(&approval, card)?;
                 ensure_applied(approval)
             }
             Self::Deny { id, reason } => {
-                context.show(&api.post(&["approvals", &id, "deny"], &Denial { reason })?, card)
+                context.show(&api.call(Deny { id, body: Denial { reason } })?, card)
             }
             Self::Edit { id, edits } => {
-                context.show(&api.post(&["approvals", &id, "edit"], &BTreeMap::from_iter(edits))?, card)
+                context.show(&api.call(EditApproval { id, body: BTreeMap::from_iter(edits) })?, card)
             }
-            Self::Refresh { id } => context.show(&api.post(&["approvals", &id, "refresh"], &())?, card),
+            Self::Refresh { id } => context.show(&api.call(RefreshApproval { id })?, card),
             Self::Resolve { id, happened } => {
-                context.show(&api.post(&["approvals", &id, "resolve"], &Resolution { happened })?, card)
+                context.show(&api.call(ResolveApproval { id, body: Resolution { happened } })?, card)
             }
         }
     }

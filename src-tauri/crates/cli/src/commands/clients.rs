@@ -1,13 +1,12 @@
 //! `client add`, `list`, `grant` and `revoke`.
 
-use reqwest::Method;
 use salver_core::Result;
 use salver_core::caller::Grant;
 use salver_core::clients::Client;
 use salver_core::server::Readiness;
-use salver_host::api::clients::{IssuedClient, NewClient};
-use salver_host::api::tools::ServerView;
-use salver_host::client::ApiClient;
+use salver_host::api::clients::{AddClient, IssuedClient, ListClients, NewClient, RevokeClient, SetGrant};
+use salver_host::api::tools::{ListServers, ServerView};
+use salver_api::ApiClient;
 use serde_json::json;
 
 use crate::{Context, print};
@@ -72,7 +71,7 @@ impl GrantFlags {
                 None => !matches!(server.readiness, Readiness::NotSetUp { .. }),
             };
             servers =
-                api.get::<Vec<ServerView>>(&["servers"])?.into_iter().filter(is_meant).map(|it| it.about.id).collect();
+                api.call(ListServers {})?.into_iter().filter(is_meant).map(|it| it.about.id).collect();
         }
         Ok(Grant { servers, triggers, tools, read_only })
     }
@@ -84,7 +83,7 @@ impl Command {
         match self {
             Self::Add { name, grant } => {
                 let grant = Some(grant.resolve(&api)?).filter(|grant| *grant != Grant::default());
-                context.show(&api.post(&["clients"], &NewClient { name, grant })?, |issued: &IssuedClient| {
+                context.show(&api.call(AddClient { body: NewClient { name, grant } })?, |issued: &IssuedClient| {
                     let IssuedClient { client, token, url } = issued;
                     let entry =
                         json!({"type": "http", "url": url, "headers": {"Authorization": format!("Bearer {token}")}});
@@ -97,7 +96,7 @@ impl Command {
                     )
                 })
             }
-            Self::List => context.show(&api.get(&["clients"])?, |clients: &Vec<Client>| {
+            Self::List => context.show(&api.call(ListClients {})?, |clients: &Vec<Client>| {
                 let seen = |client: &Client| client.last_seen_at.map_or("never".to_owned(), print::local_time);
                 let rows = clients.iter().map(|client| [client.name.clone(), seen(client), access(client)]);
                 print::table(
@@ -107,11 +106,11 @@ impl Command {
                 )
             }),
             Self::Grant { name, grant } => {
-                let client = api.send(Method::PUT, &["clients", &name, "grant"], &grant.resolve(&api)?)?;
+                let client = api.call(SetGrant { name, body: grant.resolve(&api)? })?;
                 context.show(&client, |client: &Client| format!("{} has access to: {}", client.name, access(client)))
             }
             Self::Revoke { name } => {
-                let client = api.send(Method::DELETE, &["clients", &name], &())?;
+                let client = api.call(RevokeClient { name })?;
                 context.show(&client, |client: &Client| format!("Revoked {}.", client.name))
             }
         }

@@ -8,7 +8,8 @@ use salver_host::apps::{
     self, AppConnected, AppDisconnected, AppPreview, AppRequest, ConfigAction, ConfigChange, Description, ENTRY_NAME,
     Proof,
 };
-use salver_host::client::ApiClient;
+use salver_host::client;
+use salver_host::api::apps::{ConnectApp, DisconnectApp, PreviewApp};
 
 use super::clients::{self, Narrowing};
 use crate::{Context, print};
@@ -56,19 +57,19 @@ impl Connect {
         let request = AppRequest { servers, tools: self.narrowing.tools(), read_only, ..request };
         if self.dry_run {
             // Starting a host would be a change. One that runs may be another build, with another path.
-            let preview = match ApiClient::attach(&context.home) {
-                Ok(api) => api.post(&["apps", app.id, "preview"], &request)?,
+            let preview = match client::attach(&context.home) {
+                Ok(api) => api.call(PreviewApp { id: app.id.into(), body: request.clone() })?,
                 Err(_) => apps::preview(&context.home, app, &request)?,
             };
             return context.show(&preview, |preview| preview_text(app, preview));
         }
         let api = context.api()?;
-        let preview: AppPreview = api.post(&["apps", app.id, "preview"], &request)?;
+        let preview: AppPreview = api.call(PreviewApp { id: app.id.into(), body: request.clone() })?;
         if preview.seems_running && preview.changes.iter().any(|change| change.action != ConfigAction::Keep) {
             ask_to_quit(app.name)?;
         }
         let spinner = print::spinner(&format!("Connecting {}", app.name));
-        let connected: AppConnected = api.post(&["apps", app.id, "connect"], &request)?;
+        let connected: AppConnected = api.call(ConnectApp { id: app.id.into(), body: request })?;
         drop(spinner);
         context.show(&connected, connected_text)?;
         match connected.proof {
@@ -145,7 +146,7 @@ fn connected_text(AppConnected { app, changes, proof }: &AppConnected) -> String
 
 pub fn disconnect(context: &Context, target: &Target) -> Result<()> {
     let (app, request) = target.request()?;
-    let done = context.api()?.post(&["apps", app.id, "disconnect"], &request)?;
+    let done = context.api()?.call(DisconnectApp { id: app.id.into(), body: request })?;
     context.show(&done, |AppDisconnected { files, revoked, returned, notes }| {
         let mut lines: Vec<_> = files.iter().map(|file| format!("Removed Salver from {}.", file.display())).collect();
         lines.extend((!returned.is_empty()).then(|| format!("Its own servers are back: {}.", returned.join(", "))));

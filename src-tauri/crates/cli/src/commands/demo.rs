@@ -1,8 +1,7 @@
 //! `demo`.
 
-use reqwest::Method;
 use salver_core::Result;
-use salver_host::api::demo::SamplesChange;
+use salver_host::api::demo::{AddSamples, RemoveSamples};
 
 use crate::Context;
 
@@ -15,20 +14,11 @@ pub struct Demo {
 
 impl Demo {
     pub fn run(self, context: &Context) -> Result<()> {
-        let method = if self.remove { Method::DELETE } else { Method::POST };
-        context.show(&context.api()?.send(method, &["demo"], &())?, |change: &SamplesChange| {
-            let SamplesChange { orders, vault_folder } = change;
-            match (self.remove, vault_folder.as_ref().map(|folder| folder.display())) {
-                (true, None) => format!("The sample data is gone. Sample orders removed: {orders}."),
-                (true, Some(kept)) => {
-                    format!("Sample orders removed: {orders}. {kept} has been changed, so its files stay.")
-                }
-                (false, folder) => format!(
-                    "Sample orders added: {orders}. `salver orders list` shows them.\nThe sample vault is {}.\n\
-                     A sample reMarkable notebook is in the Gallery.\n`salver demo --remove` removes them all.",
-                    folder.map(|folder| folder.to_string()).unwrap_or_default()
-                ),
-            }
-        })
+        let api = context.api()?;
+        let mut change = if self.remove { api.call(RemoveSamples {}) } else { api.call(AddSamples {}) }?;
+        if !self.remove {
+            change.notes.push("`salver demo --remove` removes them all.".into());
+        }
+        context.show(&change.facts, |_| change.notes.join("\n"))
     }
 }

@@ -3,10 +3,9 @@
 use std::time::{Duration, Instant};
 
 use salver_core::{Code, Error, Result};
-use salver_host::api::auth::SignInLink;
-use salver_host::api::status::Status;
-use salver_host::client::ApiClient;
-use salver_host::{Host, Options, presence};
+use salver_host::api::auth::MakeSignInLink;
+use salver_host::api::status::{GetStatus, Status, Stop};
+use salver_host::{Host, Options, client, presence};
 use serde_json::json;
 
 use crate::{Context, print};
@@ -38,7 +37,7 @@ impl Serve {
 }
 
 pub fn status(context: &Context) -> Result<()> {
-    context.show(&ApiClient::attach(&context.home)?.get(&["status"])?, |status: &Status| {
+    context.show(&client::attach(&context.home)?.call(GetStatus {})?, |status: &Status| {
         let state = if status.paused { "paused" } else { "running" };
         let mut lines = vec![
             format!("Salver {} is {state} at {} (process {})", status.version, status.url, status.pid),
@@ -69,7 +68,7 @@ pub(super) fn halt(context: &Context) -> Result<bool> {
         match (asked, presence::find(&context.home).map(|address| address.pid)) {
             (None, Some(pid)) => {
                 asked = Some(pid);
-                let _ = ApiClient::attach(&context.home).and_then(|api| api.post::<()>(&["stop"], &()));
+                let _ = client::attach(&context.home).and_then(|api| api.call(Stop {}));
             }
             (Some(stopped), Some(started)) if stopped != started => break,
             _ => std::thread::sleep(Duration::from_millis(10)),
@@ -87,7 +86,7 @@ pub struct Ui {
 
 impl Ui {
     pub fn run(self, context: &Context) -> Result<()> {
-        let link: SignInLink = context.api()?.post(&["sign-in-links"], &())?;
+        let link = context.api()?.call(MakeSignInLink {})?;
         if self.print_url {
             return context.show(&link, |link| link.url.clone());
         }

@@ -6,7 +6,9 @@ use salver_core::db::variant_name;
 use salver_core::events::{Event, Numbered};
 use salver_core::journal::{CallDetail, CallStatus, CallSummary, Filter};
 use salver_core::{Code, Error, Result};
-use salver_host::client::ApiClient;
+use salver_host::api::activity::{GetCall, ListCalls};
+use salver_host::api::events::{FollowEvents, Resume};
+use salver_api::ApiClient;
 
 use super::tools::readable;
 use crate::{Context, print};
@@ -34,7 +36,7 @@ impl Log {
     pub fn run(self, context: &Context) -> Result<()> {
         let api = context.api()?;
         if let Some(id) = self.id {
-            return context.show(&api.get(&["calls", &id])?, whole);
+            return context.show(&api.call(GetCall { id })?, whole);
         }
         let filter = Filter { search: self.search, chain_id: self.chain, ..Filter::default() };
         if self.follow {
@@ -51,7 +53,7 @@ fn latest(api: &ApiClient, filter: &Filter, limit: u32) -> Result<Vec<CallSummar
     let mut calls: Vec<CallSummary> = Vec::new();
     while calls.len() < limit as usize {
         let (before, left) = (calls.last().map(|call| call.seq), limit - calls.len() as u32);
-        let page: Vec<_> = api.query(&["calls"], &Filter { before, limit: Some(left), ..filter.clone() })?;
+        let page = api.call(ListCalls { query: Filter { before, limit: Some(left), ..filter.clone() } })?;
         if page.is_empty() {
             break;
         }
@@ -63,13 +65,13 @@ fn latest(api: &ApiClient, filter: &Filter, limit: u32) -> Result<Vec<CallSummar
 /// Prints a call when it ends, and again when its request moves on.
 fn follow(context: &Context, api: &ApiClient, filter: &Filter, limit: u32) -> Result<()> {
     let mut printed: HashMap<String, CallStatus> = HashMap::new();
-    for Numbered { event, .. } in api.stream(&["events"])? {
+    for Numbered { event, .. } in api.follow(FollowEvents { query: Resume::default() })? {
         let calls = match event {
             Event::Reset => latest(api, filter, limit)?,
             Event::Call { id, chain_id } if filter.chain_id.as_ref().is_none_or(|wanted| *wanted == chain_id) => {
                 // A call's id is part of its searchable text, so this asks whether that one call matches.
                 let search = Some(format!("{id} {}", filter.search.as_deref().unwrap_or_default()));
-                let found: Vec<CallSummary> = api.query(&["calls"], &Filter { search, ..Filter::default() })?;
+                let found = api.call(ListCalls { query: Filter { search, ..Filter::default() } })?;
                 found.into_iter().filter(|call| call.id == id).collect()
             }
             _ => continue,

@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
-use reqwest::Method;
+use salver_api::Upload;
 use salver_core::db::variant_name;
 use salver_core::{Code, Error, Result};
-use salver_host::api::order_backend::Described;
-use salver_host::api::orders::{
-    LARGEST_FILE_BYTES, Listing, Order, Page, Problem, Refunds, Report, Setting, Ticket, money,
-};
-use salver_host::client;
+use salver_host::api::connections::{CheckAccount, ListAccounts, RemoveAccount, SaveAccount, WhichAccount};
+use salver_module::connection::{AnyForm, Connection, Finding};
+use salver_orders::api::{CancelTicket, CloseTicket, ImportOrders, ListOrders, ListRefunds, Listing, PreviewOrderImport};
+use salver_orders::import::{LARGEST_FILE_BYTES, Problem, Report, Setting};
+use salver_orders::live::{FILE, setup};
+use salver_orders::{Order, Orders, Page, Ticket, money};
 
 use crate::Context;
 use crate::print::{self, local_time, one_line};
@@ -101,12 +102,12 @@ impl Command {
         match self {
             Self::Import(import) => import.run(context),
             Self::List { search, status, page } => {
-                let listing = Listing { search: search.unwrap_or_default(), status, page };
-                show_page(context, &context.api()?.query(&["orders"], &listing)?, order_table)
+                let query = Listing { search, status, page };
+                show_page(context, &context.api()?.call(ListOrders { query })?, order_table)
             }
             Self::Tickets { status, page } => {
-                let listing = Listing { status, page, ..Listing::default() };
-                let refunds: Refunds = context.api()?.query(&["refund-tickets"], &listing)?;
+                let query = Listing { search: None, status, page };
+                let refunds = context.api()?.call(ListRefunds { query })?;
                 show_page(context, &refunds.tickets, ticket_table)?;
                 for Ticket { order_no, warning, .. } in &refunds.tickets.items {
                     warning.iter().for_each(|warning| print::note(&one_line(&format!("{order_no}: {warning}"))));
@@ -114,28 +115,30 @@ impl Command {
                 Ok(())
             }
             Self::Backend { file, remove } => backend(context, file, remove),
-            Self::Close { ticket } => end(context, &ticket, "close"),
-            Self::Cancel { ticket } => end(context, &ticket, "cancel"),
+            Self::Close { ticket } => show_ending(context, &context.api()?.call(CloseTicket { id: ticket })?),
+            Self::Cancel { ticket } => show_ending(context, &context.api()?.call(CancelTicket { id: ticket })?),
         }
     }
 }
 
 fn backend(context: &Context, file: Option<PathBuf>, remove: bool) -> Result<()> {
-    let api = context.api()?;
-    let findings: String = match file {
+    let (api, kind, which) = (context.api()?, Orders::ID.to_owned(), WhichAccount { id: FILE.into() });
+    let findings = match file {
         Some(file) => {
             let unreadable = |cause| Error::invalid(format!("Could not read {}: {cause}", file.display()));
-            api.send(
-                Method::PUT,
-                &["order-backend"],
-                &Described { text: std::fs::read_to_string(&file).map_err(unreadable)? },
-            )?
+            let form = setup::Form::without_keys(std::fs::read_to_string(&file).map_err(unreadable)?);
+            api.call(SaveAccount { kind, body: AnyForm::of::<Orders>(&form)? })?
         }
         None if remove => {
-            api.send(Method::DELETE, &["order-backend"], &()).map(|()| "Orders come from Salver's own table.".into())?
+            api.call(RemoveAccount { kind, body: which })?;
+            vec![Finding::success("Orders come from Salver's own table.")]
         }
-        None => api.post(&["order-backend", "test"], &())?,
+        None if api.call(ListAccounts { kind: kind.clone() })?.is_empty() => {
+            return Err(Error::not_found("Orders come from Salver's own table, not from an API."));
+        }
+        None => api.call(CheckAccount { kind, body: which })?,
     };
+    let findings = Vec::from_iter(findings.into_iter().map(|finding| finding.message)).join(" ");
     context.show(&serde_json::json!({"findings": findings}), |_| one_line(&findings))
 }
 
@@ -148,10 +151,9 @@ impl Import {
             let message = format!("{name} is over {} MiB. Import it in parts.", LARGEST_FILE_BYTES >> 20);
             return Err(Error::new(Code::TooLarge, message));
         }
-        let path: &[&str] = if self.dry_run { &["orders", "import", "dry-run"] } else { &["orders", "import"] };
-        let request = context.api()?.request(Method::POST, path)?.query(&self.settings()).body(bytes);
+        let (api, query, body) = (context.api()?, self.settings(), Upload(bytes));
         let spinner = print::spinner("Importing");
-        let report: Report = client::json(request)?;
+        let report = if self.dry_run { api.call(PreviewOrderImport { query, body }) } else { api.call(ImportOrders { query, body }) }?;
         drop(spinner);
         if report.problems.is_empty() {
             return context.show(&report, summary);
@@ -165,7 +167,7 @@ impl Import {
         Err(Error::invalid(lines.join("\n")))
     }
 
-    fn settings(&self) -> Vec<(Setting, &String)> {
+    fn settings(&self) -> Vec<(Setting, String)> {
         let given = [
             (Setting::Encoding, self.encoding.as_slice()),
             (Setting::Sheet, self.sheet.as_slice()),
@@ -179,7 +181,7 @@ impl Import {
             (Setting::Refunds, self.refunds.as_slice()),
             (Setting::Charges, self.charges.as_slice()),
         ];
-        given.into_iter().flat_map(|(setting, values)| values.iter().map(move |value| (setting, value))).collect()
+        given.into_iter().flat_map(|(setting, values)| values.iter().map(move |value| (setting, value.clone()))).collect()
     }
 }
 
@@ -249,8 +251,8 @@ fn ticket_table(tickets: &[Ticket]) -> String {
     print::table(header, tickets.iter().map(row), "No refund tickets.")
 }
 
-fn end(context: &Context, ticket: &str, ending: &str) -> Result<()> {
-    context.show(&context.api()?.post(&["refund-tickets", ticket, ending], &())?, |ticket: &Ticket| {
+fn show_ending(context: &Context, ticket: &Ticket) -> Result<()> {
+    context.show(ticket, |ticket| {
         format!("Ticket {} for order {} is {}.", ticket.id, one_line(&ticket.order_no), ticket.status)
     })
 }

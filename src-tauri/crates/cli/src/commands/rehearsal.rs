@@ -6,6 +6,7 @@ use salver_core::journal::CallSummary;
 use salver_core::rehearsal::{Comparison, Effect, EffectState, Fetch, Source};
 use salver_core::text::clip;
 use salver_core::{Error, Result};
+use salver_host::api::rehearsals::{ApplyRehearsal, DropRehearsal, GetRehearsal};
 
 use super::agent::outcome;
 use crate::preview::{self, warning};
@@ -34,10 +35,10 @@ impl Command {
     pub fn run(self, context: &Context) -> Result<()> {
         let api = context.api()?;
         match self {
-            Self::Show { run } => context.show(&api.get(&["rehearsals", &run])?, report),
-            Self::Drop { run } => context.show(&api.post(&["rehearsals", &run, "drop"], &())?, report),
+            Self::Show { run } => context.show(&api.call(GetRehearsal { id: run })?, report),
+            Self::Drop { run } => context.show(&api.call(DropRehearsal { id: run })?, report),
             Self::Apply { run, without, despite } => {
-                let rehearsal: Rehearsal = api.post(&["rehearsals", &run, "apply"], &Applying { without, despite })?;
+                let rehearsal = api.call(ApplyRehearsal { id: run.clone(), body: Applying { without, despite } })?;
                 context.show(&rehearsal, report)?;
                 let is_at_fault =
                     |it: &&Effect| matches!(it.state, EffectState::Stale | EffectState::Failed | EffectState::Unknown);

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use salver_core::{Code, Error, Result};
-use salver_host::api::remarkable::{HostKey, Importing, LARGEST_IMPORT_BYTES, Summary, render};
-use salver_host::client::{self, Method};
+use salver_api::Upload;
+use salver_remarkable::api::{HostKey, ImportDocument, Importing, TrustTablet};
+use salver_remarkable::{LARGEST_IMPORT_BYTES, render};
 
 use crate::{Context, print};
 
@@ -36,7 +37,7 @@ impl Command {
             Self::Render { file, out, width } => draw(context, &file, &out, width),
             Self::Import { file } => import(context, &file),
             Self::Trust { fingerprint } => {
-                let () = context.api()?.send(Method::PUT, &["remarkable", "host-key"], &HostKey { fingerprint })?;
+                context.api()?.call(TrustTablet { body: HostKey { fingerprint } })?;
                 context.show(&(), |()| "Accepted. `salver sync remarkable` copies what is new.".into())
             }
         }
@@ -63,9 +64,9 @@ fn import(context: &Context, file: &Path) -> Result<()> {
         return Err(Error::new(Code::TooLarge, message));
     }
     let (bytes, name) = (std::fs::read(file).map_err(unreadable)?, file.file_name().unwrap_or_default());
-    let request = context.api()?.request(Method::POST, &["remarkable", "imports"])?;
+    let api = context.api()?;
     let spinner = print::spinner("Importing");
-    let document: Summary = client::json(request.query(&Importing { name: name.display().to_string() }).body(bytes))?;
+    let document = api.call(ImportDocument { query: Importing { name: name.display().to_string() }, body: Upload(bytes) })?;
     drop(spinner);
     context.show(&document, |document| format!("Imported {}, as {}.", print::one_line(&document.name), document.id))
 }

@@ -1,17 +1,17 @@
 //! `rule list`, `add`, `edit`, `on`, `off` and `remove`.
 
 use jiff::Timestamp;
-use reqwest::Method;
 use rust_decimal::Decimal;
 use salver_core::caller::Caller;
-use salver_core::clients::Client;
 use salver_core::clock::DAY;
 use salver_core::db::variant_name;
-use salver_core::rules::{Backtest, CHOOSE_CURRENCY, Proposal, Rule, Terms};
+use salver_core::rules::{Backtest, CHOOSE_CURRENCY, Rule, Terms};
 use salver_core::settings::Policy;
 use salver_core::{Error, Result};
+use salver_host::api::clients::ListClients;
+use salver_host::api::rules::{AddRule, EditRule, ListRules, ProposeRule, RemoveRule, SwitchRule, TryRule, TryRuleEdit};
 use salver_host::api::tools::Switch;
-use salver_host::client::ApiClient;
+use salver_api::ApiClient;
 
 use crate::{Context, print};
 
@@ -135,12 +135,12 @@ impl Command {
             Self::Add(add) => return add.run(context, &api),
             Self::Edit(edit) => return edit.run(context, &api),
             Self::On { id } => api
-                .send(Method::PUT, &["rules", &id, "switch"], &Switch { on: true })
+                .call(SwitchRule { id: id.clone(), body: Switch { on: true } })
                 .map_err(|error| advised(error, &format!("Give it with `salver rule edit {id} --currency CODE`.")))?,
-            Self::Off { id } => api.send(Method::PUT, &["rules", &id, "switch"], &Switch { on: false })?,
-            Self::Remove { id } => api.send(Method::DELETE, &["rules", &id], &())?,
+            Self::Off { id } => api.call(SwitchRule { id, body: Switch { on: false } })?,
+            Self::Remove { id } => api.call(RemoveRule { id })?,
         }
-        context.show(&api.get(&["rules"])?, |rules: &Vec<Rule>| {
+        context.show(&api.call(ListRules {})?, |rules: &Vec<Rule>| {
             print::table(["ID", "STATE", "24 HOURS", "RULE"], rules.iter().map(row), "No rules.")
         })
     }
@@ -149,7 +149,7 @@ impl Command {
 impl Add {
     fn run(self, context: &Context, api: &ApiClient) -> Result<()> {
         let mut base = match &self.like {
-            Some(id) => api.get::<Proposal>(&["approvals", id, "rule"])?.terms,
+            Some(id) => api.call(ProposeRule { id: id.clone() })?.terms,
             None => Terms::new(Policy::Allow),
         };
         if let Some(verdict) = self.verdict.filter(|verdict| *verdict != Policy::Allow) {
@@ -162,7 +162,7 @@ impl Add {
 impl Edit {
     fn run(self, context: &Context, api: &ApiClient) -> Result<()> {
         let id = self.id.trim();
-        let rule = api.get::<Vec<Rule>>(&["rules"])?.into_iter().find(|rule| rule.id == id);
+        let rule = api.call(ListRules {})?.into_iter().find(|rule| rule.id == id);
         let missing = || Error::not_found(format!("There is no rule {id}. `salver rule list` shows them all."));
         let mut terms = rule.ok_or_else(missing)?.terms;
         for part in self.without {
@@ -190,16 +190,16 @@ impl Given {
         let is_trial = self.dry_run;
         let terms = self.over(base, api)?;
         let test: Backtest = match edited {
-            Some(id) => api.post(&["rules", id, "checks"], &terms),
-            None => api.post(&["rule-checks"], &terms),
+            Some(id) => api.call(TryRuleEdit { id: id.into(), body: terms.clone() }),
+            None => api.call(TryRule { query: Default::default(), body: terms.clone() }),
         }
         .map_err(|error| advised(error, "Give it with --currency."))?;
         if is_trial {
             return context.show(&test, trial);
         }
         let rule: Rule = match edited {
-            Some(id) => api.send(Method::PUT, &["rules", id], &terms)?,
-            None => api.post(&["rules"], &terms)?,
+            Some(id) => api.call(EditRule { id: id.into(), body: terms })?,
+            None => api.call(AddRule { query: Default::default(), body: terms })?,
         };
         context.show(&rule, |rule| format!("{}: {}{}", rule.id, rule.words, replaced(&test)))
     }
@@ -239,7 +239,7 @@ fn advised(error: Error, advice: &str) -> Error {
 }
 
 fn client_id(api: &ApiClient, name: &str) -> Result<String> {
-    let issued = api.get::<Vec<Client>>(&["clients"])?.into_iter().find(|client| client.name == name);
+    let issued = api.call(ListClients {})?.into_iter().find(|client| client.name == name);
     let id = issued.map(|client| client.id).or((name == Caller::stdio().name).then(|| Caller::stdio().id));
     id.ok_or_else(|| Error::not_found(format!("There is no client named {name}. `salver client list` shows them all.")))
 }

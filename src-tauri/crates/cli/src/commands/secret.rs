@@ -2,11 +2,9 @@
 
 use std::io::IsTerminal;
 
-use reqwest::Method;
 use salver_core::secrets::{self, Secret, SecretStore, StoredSecret};
 use salver_core::{Error, Result};
-use salver_host::api::secrets::SecretStorage;
-use serde_json::json;
+use salver_host::api::secrets::{GetSecretStorage, ListSecrets, NewSecret, RemoveSecret, SecretStorage, SetSecret};
 
 use crate::{Context, print};
 
@@ -24,13 +22,13 @@ impl Command {
     pub fn run(self, context: &Context) -> Result<()> {
         match self {
             Self::Set { name } => set(context, &name),
-            Self::List => context.show(&context.api()?.get(&["secrets"])?, |secrets: &Vec<StoredSecret>| {
+            Self::List => context.show(&context.api()?.call(ListSecrets {})?, |secrets: &Vec<StoredSecret>| {
                 let row = |it: &StoredSecret| [it.id.clone(), place(it).to_owned(), print::local_time(it.set_at)];
                 let none = "No secrets yet. `salver secret set NAME` stores one.";
                 print::table(["NAME", "KEPT IN", "SET"], secrets.iter().map(row), none)
             }),
             Self::Remove { name } => {
-                let removed = context.api()?.send(Method::DELETE, &["secrets", &name], &())?;
+                let removed = context.api()?.call(RemoveSecret { name })?;
                 context.show(&removed, |removed: &StoredSecret| format!("Removed {}.", removed.id))
             }
         }
@@ -42,9 +40,9 @@ fn set(context: &Context, name: &str) -> Result<()> {
     let api = context.api()?;
     // A host that an AI app started may lack the variables through which this process finds the keychain.
     let keychain_seen = crate::block_on(secrets::keychain_exists())?.unwrap_or(true);
-    let body = json!({"value": secret.expose(), "keychainSeen": keychain_seen});
-    let stored: StoredSecret = api.send(Method::PUT, &["secrets", name], &body)?;
-    if let SecretStorage::File { path } = api.get(&["secret-storage"])? {
+    let body = NewSecret { value: secret.expose().to_owned(), keychain_seen: Some(keychain_seen) };
+    let stored = api.call(SetSecret { name: name.into(), body })?;
+    if let SecretStorage::File { path } = api.call(GetSecretStorage {})? {
         print::note(&format!("No keychain is in use, so it is in {}: unencrypted, for you alone.", path.display()));
     }
     context.show(&stored, |stored| {

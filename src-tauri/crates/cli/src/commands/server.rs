@@ -4,9 +4,10 @@ use std::io::IsTerminal;
 
 use salver_core::db::variant_name;
 use salver_core::{Code, Error, Result};
-use salver_host::api::hosted::Acceptance;
+use salver_host::api::hosted::{AcceptHeldTool, Acceptance, GetHostedLog, ListHosted, RemoveHosted, RestartHosted};
+use salver_host::api::apps::{ListAppServers, MoveServersBack, MoveServersIn};
 use salver_host::apps::moves::{AppServer, ServersMoved};
-use salver_host::client::{ApiClient, Method};
+use salver_api::ApiClient;
 use salver_host::hosted::{Held, View};
 
 use crate::print::{self, one_line};
@@ -43,12 +44,12 @@ impl Command {
     pub fn run(self, context: &Context) -> Result<()> {
         let api = context.api()?;
         match self {
-            Self::List => context.show(&api.get(&["hosted"])?, |servers: &Vec<View>| table(servers)),
+            Self::List => context.show(&api.call(ListHosted {})?, |servers: &Vec<View>| table(servers)),
             Self::Log { id } => {
-                context.show(&api.get(&["hosted", &id, "log"])?, |lines: &Vec<String>| lines.join("\n"))
+                context.show(&api.call(GetHostedLog { id })?, |lines: &Vec<String>| lines.join("\n"))
             }
             Self::Restart { id } => {
-                let view: View = api.post(&["hosted", &id, "restart"], &())?;
+                let view = api.call(RestartHosted { id: id.clone() })?;
                 view.problem.iter().try_for_each(|problem| Err(Error::new(Code::Unavailable, problem)))?;
                 context.show(&view, |view| table(std::slice::from_ref(view)))
             }
@@ -59,24 +60,24 @@ impl Command {
                     confirm(&differences(&held), "accept this")?;
                 }
                 for Held { id: tool, version, .. } in held.clone() {
-                    api.post::<View>(&["hosted", &id, "accept"], &Acceptance { id: tool, version })?;
+                    api.call(AcceptHeldTool { id: id.clone(), body: Acceptance { id: tool, version } })?;
                 }
                 context.show(&held, |held| format!("Changes accepted: {}.", held.len()))
             }
             Self::Remove { id } => {
-                let () = api.send(Method::DELETE, &["hosted", &id], &())?;
+                api.call(RemoveHosted { id: id.clone() })?;
                 context.show(&(), |()| format!("Removed {id}."))
             }
             Self::MoveIn { app, names, dry_run } => move_in(context, &api, &app, &names, dry_run),
             Self::MoveBack { app } => {
-                context.show(&api.post(&["apps", &app, "servers", "move-back"], &())?, |done| moved("Moved back", done))
+                context.show(&api.call(MoveServersBack { id: app })?, |done| moved("Moved back", done))
             }
         }
     }
 }
 
 fn move_in(context: &Context, api: &ApiClient, app: &str, names: &[String], dry_run: bool) -> Result<()> {
-    let mut servers: Vec<AppServer> = api.get(&["apps", app, "servers"])?;
+    let mut servers: Vec<AppServer> = api.call(ListAppServers { id: app.into() })?;
     if let Some(name) = names.iter().find(|name| !servers.iter().any(|server| server.id == **name)) {
         return Err(Error::not_found(format!("The connected config of {app} has no server {name}.")));
     }
@@ -92,7 +93,7 @@ fn move_in(context: &Context, api: &ApiClient, app: &str, names: &[String], dry_
     confirm(&listing, "run these behind Salver")?;
     let versions: Vec<_> = servers.iter().filter(|it| it.obstacle.is_none()).map(|it| &it.version).collect();
     let spinner = print::spinner("Starting them");
-    let done = api.post(&["apps", app, "servers", "move"], &versions)?;
+    let done = api.call(MoveServersIn { id: app.into(), body: versions })?;
     drop(spinner);
     context.show(&done, |done| moved("Moved behind Salver", done))
 }
@@ -108,7 +109,7 @@ fn confirm(shown: &str, what: &str) -> Result<()> {
 }
 
 fn held(api: &ApiClient, id: &str) -> Result<Vec<Held>> {
-    let found = api.get::<Vec<View>>(&["hosted"])?.into_iter().find(|view| view.id == id);
+    let found = api.call(ListHosted {})?.into_iter().find(|view| view.id == id);
     let missing = || Error::not_found(format!("There is no hosted server {id}. `salver server list` shows them all."));
     Ok(found.ok_or_else(missing)?.held)
 }

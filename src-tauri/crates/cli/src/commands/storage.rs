@@ -2,15 +2,18 @@
 
 use std::path::Path;
 
-use salver_core::Result;
-use salver_host::api::storage::{Destination, Purge, Purged};
+use salver_core::{Error, Result};
+use salver_host::api::storage::{BackUp, Destination, Purge, PurgeCustomer, Purged};
 use salver_host::backup::{Backup, Restored, Staged};
+use salver_host::modules;
+use serde_json::json;
 
 use crate::{Context, print};
 
 pub fn backup(context: &Context, file: &Path) -> Result<()> {
     let spinner = print::spinner("Backing up");
-    let backup = context.api()?.post(&["backups"], &Destination { path: Some(std::path::absolute(file)?) })?;
+    let backup = context.api()?.call(BackUp { body: Destination { path: Some(std::path::absolute(file)?) } })?;
+    let backup = backup.ok_or_else(|| Error::internal("A backup to a named file was cancelled"))?;
     drop(spinner);
     context.show(&backup, |Backup { path, bytes }| {
         format!("Wrote {} ({bytes} bytes). It holds no secrets.", path.display())
@@ -19,7 +22,7 @@ pub fn backup(context: &Context, file: &Path) -> Result<()> {
 
 pub fn restore(context: &Context, file: &Path) -> Result<()> {
     let spinner = print::spinner("Restoring");
-    let staged = Staged::unpack(file, &context.home)?;
+    let staged = Staged::unpack(file, &context.home, modules::BUILT_IN)?;
     super::host::halt(context)?;
     let restored = staged.put_in_place()?;
     drop(spinner);
@@ -37,17 +40,20 @@ pub fn restore(context: &Context, file: &Path) -> Result<()> {
 
 pub fn purge(context: &Context, customer: String, dry_run: bool) -> Result<()> {
     let spinner = print::spinner("Going through the journal");
-    let purged: Purged = context.api()?.post(&["purge"], &Purge { customer, dry_run })?;
+    let Purged { calls, exports, captures, records, kept, namesakes } = context.api()?.call(PurgeCustomer { body: Purge { customer, dry_run } })?;
     drop(spinner);
-    if !purged.namesakes.is_empty() {
-        let names = purged.namesakes.join("; ");
+    if !namesakes.is_empty() {
+        let names = namesakes.join("; ");
         print::note(&print::one_line(&format!("Kept as other customers. If they are not, purge them too: {names}")));
     }
-    context.show(&purged, |Purged { calls, exports, captures, orders, tickets, kept, .. }| {
+    let mut counts = json!({"calls": calls, "exports": exports, "captures": captures, "kept": kept, "namesakes": namesakes});
+    records.iter().for_each(|(sort, count)| counts[sort] = json!(count));
+    context.show(&counts, |_| {
+        let records = Vec::from_iter(records.iter().map(|(sort, count)| format!("{sort} {count}"))).join(", ");
         let (delete, take) = if dry_run { ("Would delete", "Would take") } else { ("Deleted", "Took") };
         format!(
             "{delete}: calls {calls}, exports {exports}, captures {captures}.\n\
-             {take} the name out of: orders {orders}, tickets {tickets}.\n\
+             {take} the name out of: {records}.\n\
              Calls that stay until you decide their requests: {kept}."
         )
     })

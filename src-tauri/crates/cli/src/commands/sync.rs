@@ -1,23 +1,22 @@
 //! `sync`.
 
 use salver_core::{Code, Error, Result};
-use salver_host::api::sync::{CopyState, SyncNews};
-use salver_host::client::{self, Method};
+use salver_host::api::connections::{SyncAccounts, SyncNews};
+use salver_module::connection::CopyState;
 
 use crate::{Context, print};
 
 #[derive(clap::Args)]
 pub struct Sync {
-    /// Which copy
-    #[arg(value_parser = ["mail", "contacts", "remarkable"])]
+    /// Which copy, such as mail, contacts or remarkable
     source: String,
 }
 
 impl Sync {
     pub fn run(self, context: &Context) -> Result<()> {
-        let request = context.api()?.request(Method::POST, &["sync", &self.source])?;
+        let all_news = context.api()?.follow(SyncAccounts { kind: self.source })?;
         let bar = print::bar("Copying");
-        for news in client::lines(request)? {
+        for news in all_news {
             match news {
                 SyncNews::Progress { done, total } => {
                     bar.set_length(total);

@@ -3,13 +3,13 @@
 use salver_core::db::variant_name;
 use salver_core::tool::{Content, Output};
 use salver_core::{Code, Error, Result};
-use salver_host::api::tools::{CallAnswer, ToolCall, ToolView};
+use salver_host::api::tools::{CallTool, ListTools, ToolCall, ToolView};
 use serde_json::value::RawValue;
 
 use crate::{Context, print};
 
 pub fn list(context: &Context) -> Result<()> {
-    context.show(&context.api()?.get(&["tools"])?, |tools: &Vec<ToolView>| {
+    context.show(&context.api()?.call(ListTools {})?, |tools: &Vec<ToolView>| {
         let row = |tool: &ToolView| {
             let (effect, policy) = (variant_name(tool.spec.traits.effect), variant_name(tool.policy));
             [tool.id.clone(), tool.server.clone(), effect, policy, tool.spec.title.clone()]
@@ -36,8 +36,8 @@ impl Call {
         let api = context.api()?;
         let spinner =
             print::spinner(&format!("Calling {}. If it must be approved, see `salver approvals list`.", self.tool));
-        let answer: CallAnswer =
-            api.post(&["tools", &self.tool, "call"], &ToolCall { arguments, hold_seconds: None, afresh: None })?;
+        let body = ToolCall { arguments, hold_seconds: None, afresh: None };
+        let answer = api.call(CallTool { name: self.tool, body })?;
         drop(spinner);
 
         if let Some(error) = answer.error {

@@ -2,7 +2,7 @@
 
 use salver_core::Result;
 use salver_core::journal::Traced;
-use salver_host::api::provenance::{Provenance, Wanted};
+use salver_host::api::provenance::{GetProvenance, Provenance, Wanted};
 use serde_json::json;
 
 use crate::preview::field;
@@ -20,7 +20,7 @@ pub struct Trace {
 impl Trace {
     pub fn run(self, context: &Context) -> Result<()> {
         let Provenance { trace, runs } =
-            context.api()?.query(&["provenance"], &Wanted { of: self.name, page: self.page })?;
+            context.api()?.call(GetProvenance { query: Wanted { of: self.name, page: self.page } })?;
         let with_run = |change: &Traced| {
             let mut fields = json!(change);
             fields["run"] = json!(runs.get(&change.id));

@@ -2,7 +2,7 @@
 
 use salver_core::undo::{StepState, UndoReport};
 use salver_core::{Error, Result};
-use salver_host::api::undo::Undoing;
+use salver_host::api::undo::{self, CheckUndo, Undoing};
 
 use crate::{Context, preview, print};
 
@@ -17,9 +17,9 @@ pub struct Undo {
 
 impl Undo {
     pub fn run(self, context: &Context) -> Result<()> {
-        let (api, path) = (context.api()?, ["undo", &self.id]);
+        let (api, id) = (context.api()?, self.id);
         let spinner = print::spinner("Checking each change");
-        let report: UndoReport = if self.dry_run { api.get(&path)? } else { api.post(&path, &Undoing::default())? };
+        let report = if self.dry_run { api.call(CheckUndo { id })? } else { api.call(undo::Undo { id, body: Undoing::default() })? };
         drop(spinner);
         context.show(&report, describe)?;
         refusal(&report).map_or(Ok(()), |message| Err(Error::conflict(message)))

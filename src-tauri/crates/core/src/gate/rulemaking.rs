@@ -11,7 +11,8 @@ use crate::tool::{Fact, Limit};
 use crate::{Error, Result, suggest};
 
 /// What saving some terms is part of.
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, serde::Serialize, Deserialize, ts_rs::TS)]
+#[ts(rename = "RuleSaving", optional_fields)]
 pub struct Saving {
     /// The rule that is edited.
     #[serde(skip)]

@@ -78,14 +78,17 @@ impl Secrets {
         Ok(Saving { settings, typed, replaced: Vec::new(), secrets: self.clone(), _turn: turn })
     }
 
-    /// Each setting that points to a stored secret, with that one's name. The order API's are under `order-backend`.
+    /// Each setting that points to a stored secret, with that one's name. Those of a module's own file are under that
+    /// file's name, without its extension.
     pub(super) async fn users(&self) -> Vec<(String, String)> {
-        let file = self.home.order_backend_file();
-        let text = files::blocking(move || files::read_optional(&file)).await.ok().flatten().unwrap_or_default();
-        let description: serde_json::Value =
-            toml_edit::de::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
-        let all = self.references().into_iter().chain(SecretRef::find_all("order-backend".into(), &description));
-        all.filter_map(|(setting, reference)| Some((setting, reference.stored_name()?.to_owned()))).collect()
+        let mut all = self.references();
+        for file in self.home.other_settings_files() {
+            let name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+            let text = files::blocking(move || files::read_optional(&file)).await.ok().flatten().unwrap_or_default();
+            let settings = toml_edit::de::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+            all.extend(SecretRef::find_all(name, &settings));
+        }
+        all.into_iter().filter_map(|(setting, reference)| Some((setting, reference.stored_name()?.to_owned()))).collect()
     }
 
     /// Removes those that no setting points to, unless the owner stored them by name.
@@ -120,7 +123,7 @@ impl Saving {
         self.finish_with(async move { settings.try_edit(if_unchanged).await }).await
     }
 
-    /// `switch` writes `salver.toml` or the order API's description, and must read no secret. It all happens in a task
+    /// `switch` writes `salver.toml` or a module's own file, and must read no secret. It all happens in a task
     /// of its own, which a caller that leaves cannot stop halfway.
     pub async fn finish_with<T: Send + 'static>(
         self,

@@ -68,7 +68,7 @@ pub(crate) fn recover(home: &Home) -> Result<()> {
 
 fn staged_file(home: &Home) -> PathBuf {
     let digest = |file: PathBuf| ids::digest(fs::read(file).unwrap_or_default());
-    let digests = [home.settings_file(), home.order_backend_file()].map(digest);
+    let digests: Vec<_> = [home.settings_file()].into_iter().chain(home.other_settings_files()).map(digest).collect();
     home.data().join(format!("{STAGED}{:.16}", ids::digest(digests.concat())))
 }
 

@@ -11,28 +11,8 @@ use ts_rs::TS;
 use crate::clock::{Ages, DAY, HOUR, MINUTE, Millis};
 use crate::{Code, Error, Result, suggest};
 
-/// Every top-level name, the servers' sections too.
-const NAMES: [&str; 19] = [
-    "port",
-    "paused",
-    "disabled_servers",
-    "approvals",
-    "journal",
-    "exports",
-    "limits",
-    "window",
-    "policy",
-    "secrets",
-    "vault",
-    "http",
-    "model",
-    "agents",
-    "mail",
-    "contacts",
-    "remarkable",
-    "remote",
-    "servers",
-];
+/// The top-level names that the core reads.
+const NAMES: [&str; 11] = ["port", "paused", "disabled_servers", "approvals", "journal", "exports", "limits", "window", "policy", "secrets", "agents"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -195,10 +175,11 @@ impl Values {
         Self { paused: true, port: 0, ..Self::default() }
     }
 
-    /// The file's top-level names that mean nothing, each with a hint.
-    pub fn unknown_names(&self) -> impl Iterator<Item = (&str, String)> {
-        let unknown = self.tables.keys().filter(|name| !NAMES.contains(&name.as_str()));
-        unknown.map(|name| (name.as_str(), suggest::hint(name, NAMES)))
+    /// The file's top-level names that are neither the core's nor among `sections`, each with a hint.
+    pub fn unknown_names(&self, sections: &[&str]) -> Vec<(&str, String)> {
+        let known = [&NAMES, sections].concat();
+        let unknown = self.tables.keys().filter(|name| !known.contains(&name.as_str()));
+        unknown.map(|name| (name.as_str(), suggest::hint(name, known.iter().copied()))).collect()
     }
 
     /// The whole file.

@@ -2,17 +2,20 @@
 
 use std::path::PathBuf;
 
+use async_trait::async_trait;
 use reqwest::Url;
 use salver_core::secrets::{Secret, SecretRef};
 use salver_core::settings::{Edit, Values};
+use salver_core::tool::Progress;
 use salver_core::{Code, Error, Result};
+use salver_module::connection::{Account as Row, Connection, CopyWords, Finding, REMOVAL_OF_A_COPY, Words, password_needed};
+use salver_remote::{CopyState, Fault, private_url};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use ts_rs::TS;
 
 use super::dav::Dav;
 use super::{Contacts, ID, discover};
-use salver_remote::{CopyState, Fault, Finding, private_url};
 
 /// The name under which a password that is typed in the window is kept.
 const SECRET: &str = "contacts-password";
@@ -51,32 +54,46 @@ impl Account {
 #[ts(rename = "ContactsForm", optional_fields)]
 pub struct Form {
     url: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
     username: Option<String>,
     /// Without it, the stored one stays, unless the server changes.
     #[ts(type = "string", optional)]
     #[serde(skip_serializing)]
     password: Option<Secret>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     ca_file: Option<String>,
 }
 
-#[derive(Serialize, TS)]
-#[serde(rename_all = "camelCase")]
-#[ts(rename = "ContactsAccount")]
-pub struct Shown {
-    url: String,
-    username: Option<String>,
-    ca_file: Option<PathBuf>,
-    copy: CopyState,
-}
+#[async_trait]
+impl Connection for Contacts {
+    const ID: &'static str = ID;
+    type Form = Form;
+    type Details = ();
 
-impl Contacts {
-    pub async fn account(&self) -> Result<Option<Shown>> {
-        let Some(account) = self.services.settings.current().section::<Account>(ID)? else { return Ok(None) };
-        let copy = self.copy_state(&account).await;
-        Ok(Some(Shown { url: account.url, username: account.username, ca_file: account.ca_file, copy }))
+    fn words(&self) -> Words {
+        Words {
+            title: "Contacts".into(),
+            list: "Address book".into(),
+            noun: "address book".into(),
+            when_empty: "None yet. Add iCloud, Fastmail, Nextcloud or any other CardDAV or WebDAV address.".into(),
+            check: "contacts".into(),
+            has_many: false,
+            server: Some(ID.into()),
+            copy: Some(CopyWords { item: "contact".into(), fetched: None }),
+        }
     }
 
-    pub async fn test(&self, form: Form) -> Result<Vec<Finding>> {
+    async fn list(&self) -> Result<Vec<Row<Form, ()>>> {
+        let Some(account) = self.services.settings.current().section::<Account>(ID)? else { return Ok(Vec::new()) };
+        let copy = Some(self.copy_state(&account).await);
+        let Account { url, username, ca_file, .. } = account;
+        let summary = username.clone().unwrap_or_else(|| "No sign-in".into());
+        let ca_file = ca_file.map(|file| file.display().to_string());
+        let form = Form { url: url.clone(), username, password: None, ca_file };
+        Ok(vec![Row { summary, copy, ..Row::new(url, form, REMOVAL_OF_A_COPY) }])
+    }
+
+    async fn test(&self, form: Form) -> Result<Vec<Finding>> {
         let account = form.draft(&self.services.settings.current())?;
         let look = async {
             let books = discover::books(&Dav::open(&self.services, &account, form.password).await?).await?;
@@ -86,7 +103,7 @@ impl Contacts {
         Ok(vec![Finding::of("Contacts", look.await)])
     }
 
-    pub async fn save(&self, form: Form) -> Result<()> {
+    async fn save(&self, form: Form) -> Result<Vec<Finding>> {
         let mut saving = self.services.secrets.begin_save().await?;
         let mut account = form.draft(&saving.settings)?;
         if let Some(password) = form.password {
@@ -101,16 +118,20 @@ impl Contacts {
             ("password", json!(password)),
             ("ca_file", json!(ca_file)),
         ];
-        saving.finish(ID, keys.iter().map(|(key, value)| Edit::set_json(&[ID, key], value)).collect()).await
+        saving.finish(ID, keys.iter().map(|(key, value)| Edit::set_json(&[ID, key], value)).collect()).await?;
+        Ok(Vec::new())
     }
 
-    /// Its copy goes, and the password that the form stored. Nothing changes on its server.
-    pub async fn remove(&self) -> Result<()> {
+    async fn remove(&self, _: &str) -> Result<()> {
         let mut saving = self.services.secrets.begin_save().await?;
         saving.replaces(ID, &[SECRET]);
         saving.finish(ID, vec![Edit::remove(&[ID])]).await?;
         self.forget_copy().await;
         Ok(())
+    }
+
+    async fn sync(&self, progress: &Progress) -> Result<Vec<CopyState>> {
+        Ok(vec![self.sync_copy(progress).await?])
     }
 }
 
@@ -122,11 +143,10 @@ impl Form {
             Account { url: self.url.trim().to_owned(), username: self.username.clone(), password: None, ca_file };
         let origin = account.url()?.origin();
         let old = Account::of(settings).ok();
+        let has_stored_one = old.as_ref().is_some_and(|old| old.password.is_some());
         let password = old.filter(|old| old.url().is_ok_and(|url| url.origin() == origin)).and_then(|old| old.password);
         if account.username.is_some() && password.is_none() && self.password.is_none() {
-            return Err(Error::invalid(
-                "Type the password. A stored one goes only to the server that it was given for.",
-            ));
+            return Err(password_needed(has_stored_one));
         }
         Ok(Account { password, ..account })
     }

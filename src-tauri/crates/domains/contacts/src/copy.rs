@@ -233,7 +233,7 @@ impl Contacts {
     }
 
     /// Looks for new address books too.
-    pub async fn sync(&self, progress: &Progress) -> Result<CopyState> {
+    pub(super) async fn sync_copy(&self, progress: &Progress) -> Result<CopyState> {
         let (mut state, dav) = self.open().await?;
         state.rediscover();
         self.refresh(&mut state, &dav, progress).await;

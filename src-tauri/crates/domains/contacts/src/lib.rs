@@ -1,7 +1,7 @@
 //! The `contacts` server: address books over CardDAV, or a WebDAV folder of vCards. Every server searches
 //! differently, so Salver keeps a copy and searches that.
 
-pub mod account;
+mod account;
 mod change;
 mod copy;
 mod dav;
@@ -17,11 +17,21 @@ use std::sync::Arc;
 
 use salver_core::Services;
 use salver_core::server::{About, Readiness, Server};
-use salver_core::settings::Values;
+use salver_core::settings::{Stricter, Values};
 use salver_core::tool::{Tool, Toolbox};
 use salver_core::undo::{Undoer, undoer};
+use salver_module::{Module, Parts};
 
 const ID: &str = "contacts";
+
+pub const MODULE: Module = Module {
+    sections: &[ID],
+    leanings: || vec![(ID, Stricter::Gone)],
+    ..Module::new(|services, _| {
+        let contacts = Contacts { services: services.clone(), state: Arc::default(), memory: Arc::default() };
+        Ok(Parts { servers: vec![Arc::new(contacts.clone())], connections: vec![contacts.into()], ..Parts::default() })
+    })
+};
 
 #[derive(Clone)]
 pub struct Contacts {
@@ -29,12 +39,6 @@ pub struct Contacts {
     /// Locked for the length of a sync or a write.
     state: Arc<tokio::sync::Mutex<copy::State>>,
     memory: Arc<parking_lot::Mutex<memory::Memory>>,
-}
-
-impl Contacts {
-    pub fn new(services: &Services) -> Self {
-        Self { services: services.clone(), state: Arc::default(), memory: Arc::default() }
-    }
 }
 
 impl Server for Contacts {

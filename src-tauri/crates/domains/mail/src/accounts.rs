@@ -1,19 +1,22 @@
 //! An account as the owner's form has it: showing, testing, saving and removing.
 
+use async_trait::async_trait;
 use salver_core::secrets::{Secret, SecretRef, Typed};
 use salver_core::settings::{Edit, Values};
+use salver_core::tool::Progress;
 use salver_core::{Error, Result, ids};
+use salver_module::connection::{Account as Row, Connection, CopyWords, Finding, REMOVAL_OF_A_COPY, Words, password_needed};
+use salver_remote::{CopyState, Fault, FaultKind};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use ts_rs::TS;
 
-use super::Mail;
+use super::{Mail, STORE};
 use super::credential::Credential;
 use super::imap::{Folder, Session};
 use super::live::send::{sendgrid, smtp::Smtp};
 use super::oauth::SignIns;
 use super::settings::{Account, Endpoint, MailSettings, OAuth, Provider, SendGrid};
-use salver_remote::{CopyState, Fault, FaultKind, Finding};
 
 const SECTION: &str = "mail";
 /// How the names of the secrets that the form stores begin.
@@ -47,7 +50,7 @@ pub struct Fields {
 }
 
 /// A secret that is left out stays, as long as it would go to the same server.
-#[derive(Deserialize, TS)]
+#[derive(Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(rename = "MailForm", optional_fields)]
 pub struct Form {
@@ -55,25 +58,22 @@ pub struct Form {
     replaces: Option<String>,
     fields: Fields,
     #[ts(type = "string", optional)]
+    #[serde(skip_serializing)]
     password: Option<Secret>,
     #[ts(type = "string", optional)]
+    #[serde(skip_serializing)]
     client_secret: Option<Secret>,
     #[ts(type = "string", optional)]
+    #[serde(skip_serializing)]
     sendgrid_key: Option<Secret>,
 }
 
-#[derive(Serialize, Deserialize, TS)]
+#[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
-#[ts(rename = "MailAccount")]
-pub struct Shown {
-    /// Its name.
-    pub id: String,
-    fields: Fields,
-    /// With OAuth: when its refresh token was stored.
-    pub signed_in_at: Option<i64>,
+#[ts(rename = "MailDetails")]
+pub struct Details {
     /// It has no OAuth sign-in, or one that is refused.
     needs_sign_in: bool,
-    copy: Option<CopyState>,
 }
 
 /// The account that a form would make.
@@ -82,8 +82,26 @@ struct Draft {
     position: usize,
 }
 
-impl Mail {
-    pub async fn accounts(&self) -> Result<Vec<Shown>> {
+#[async_trait]
+impl Connection for Mail {
+    const ID: &'static str = SECTION;
+    type Form = Form;
+    type Details = Details;
+
+    fn words(&self) -> Words {
+        Words {
+            title: "Mail".into(),
+            list: "Mail accounts".into(),
+            noun: "account".into(),
+            when_empty: "None yet. AI apps that you allow can then read your mail, and send what you approve.".into(),
+            check: "mail".into(),
+            has_many: true,
+            server: Some(STORE.into()),
+            copy: Some(CopyWords { item: "message".into(), fetched: None }),
+        }
+    }
+
+    async fn list(&self) -> Result<Vec<Row<Form, Details>>> {
         let (copies, mut all) = (self.copy_states().await?, Vec::new());
         for account in self.settings()?.accounts {
             let signed_in_at = self.sign_ins.signed_in_at(&account).await?;
@@ -107,13 +125,15 @@ impl Mail {
                 ca_file: ca_file.map(|file| file.display().to_string()),
                 folders,
             };
-            all.push(Shown { id, fields, signed_in_at, needs_sign_in, copy });
+            let (summary, replaces) = (fields.address.clone(), Some(id.clone()));
+            let form = Form { replaces, fields, password: None, client_secret: None, sendgrid_key: None };
+            let row = Row { summary, copy, ..Row::new(id, form, REMOVAL_OF_A_COPY) };
+            all.push(row.with_details(Details { needs_sign_in }));
         }
         Ok(all)
     }
 
-    /// Signs in to each of its servers, and stores and sends nothing.
-    pub async fn test(&self, form: Form) -> Result<Vec<Finding>> {
+    async fn test(&self, form: Form) -> Result<Vec<Finding>> {
         let mut typed = Typed::default();
         let account = &form.draft(&self.services.settings.current(), &mut typed)?.account;
         let credential = async || match account.password.as_ref().and_then(|reference| typed.get(reference)) {
@@ -152,18 +172,18 @@ impl Mail {
         Ok(findings)
     }
 
-    pub async fn save(&self, form: Form) -> Result<()> {
+    async fn save(&self, form: Form) -> Result<Vec<Finding>> {
         let mut saving = self.services.secrets.begin_save().await?;
         let Draft { account, position } = form.draft(&saving.settings, &mut saving.typed)?;
         let at = position.to_string();
         let edit = |(key, value): (&'static str, Value)| Edit::set_json(&[SECTION, "accounts", &at, key], &value);
         let edits = as_written(&account).into_iter().map(edit).collect();
         saving.replaces(SECTION, &OWN_SECRETS);
-        saving.finish(SECTION, edits).await
+        saving.finish(SECTION, edits).await?;
+        Ok(Vec::new())
     }
 
-    /// Its copy goes, and so do the secrets that the form stored for it. Nothing changes on its server.
-    pub async fn remove(&self, name: &str) -> Result<()> {
+    async fn remove(&self, name: &str) -> Result<()> {
         let mut saving = self.services.secrets.begin_save().await?;
         let settings = MailSettings::of(&saving.settings)?;
         let account = settings.account(Some(name))?;
@@ -171,6 +191,12 @@ impl Mail {
         saving.replaces(SECTION, &OWN_SECRETS);
         saving.replaced.extend(SignIns::secret_of(account));
         saving.finish(SECTION, vec![Edit::remove(&[SECTION, "accounts", &at])]).await
+    }
+
+    async fn sync(&self, progress: &Progress) -> Result<Vec<CopyState>> {
+        self.settings()?.account(None)?;
+        self.sync_copy(progress).await?;
+        self.copy_states().await
     }
 }
 
@@ -202,9 +228,7 @@ impl Form {
             .filter(|_| fields.imap.iter().chain(&fields.smtp).all(was_given_for));
         let password = if oauth.is_some() { None } else { stored("password", password, &hosts).or(kept) };
         if oauth.is_none() && password.is_none() && fields.imap.is_some() {
-            return Err(Error::invalid(
-                "Type the password. A stored one goes only to the server that it was given for.",
-            ));
+            return Err(password_needed(old.is_some_and(|old| old.password.is_some())));
         }
         let service = fields.uses_sendgrid.then(|| {
             let (kept, base_url) =

@@ -1,30 +1,62 @@
 //! The `email` server, which is live, and the `email-store` server, which reads a local copy. They share the accounts,
 //! the connections and the ids.
 
-pub mod accounts;
+mod accounts;
+pub mod api;
 mod credential;
 mod imap;
 mod inbound;
 mod link;
 mod live;
 mod message;
-pub mod oauth;
+mod oauth;
 mod records;
-pub mod settings;
+mod settings;
 mod store;
 mod terms;
 mod view;
+mod webhook;
 
 use std::sync::Arc;
 
-use salver_core::server::{Readiness, Server};
-use salver_core::settings::Values;
+use salver_core::server::Readiness;
+use salver_core::settings::{Stricter, Values};
 use salver_core::tool::Traits;
 use salver_core::{Result, Services};
+use salver_documents::Kind;
+use salver_documents::html::ReadHtml;
+use salver_documents::pdf::ReadPdf;
+use salver_module::{Module, Parts, Surroundings};
 
-pub use self::records::SCHEMA;
 use self::settings::{HINT, MailSettings};
-pub use self::store::STORE;
+use self::store::STORE;
+
+pub const MODULE: Module = Module {
+    schema: Some(records::SCHEMA),
+    sections: &["mail"],
+    leanings: || vec![("mail.accounts", Stricter::Fewer), ("mail.inbound", Stricter::Gone)],
+    readers: &[Kind::of::<ReadHtml>(), Kind::of::<ReadPdf>()],
+    ..Module::new(open)
+};
+
+fn open(services: &Services, host: &Arc<dyn Surroundings>) -> Result<Parts> {
+    let mail = Mail {
+        services: services.clone(),
+        sign_ins: oauth::SignIns::new(services),
+        pool: imap::Pool::default(),
+        copy: Arc::new(store::LocalCopy::new(services)),
+        workers: store::Workers::default(),
+    };
+    Ok(Parts {
+        servers: vec![Arc::new(live::Email(mail.clone())), Arc::new(store::EmailStore(mail.clone()))],
+        connections: vec![mail.clone().into()],
+        routes: api::routes(mail.clone(), host.clone()),
+        local_routes: api::callback(mail.clone()),
+        tunnel_routes: webhook::routes(mail.clone()),
+        start: Some(Box::new(move |closing| mail.start(closing))),
+        ..Parts::default()
+    })
+}
 
 /// Mail is written by strangers.
 const READS_MAIL: Traits = Traits { returns_outside_text: true, ..Traits::READ };
@@ -32,29 +64,14 @@ const READS_MAIL: Traits = Traits { returns_outside_text: true, ..Traits::READ }
 #[derive(Clone)]
 pub struct Mail {
     services: Services,
-    pub sign_ins: oauth::SignIns,
+    sign_ins: oauth::SignIns,
     pool: imap::Pool,
     copy: Arc<store::LocalCopy>,
     workers: store::Workers,
 }
 
 impl Mail {
-    /// Opens no file and no connection.
-    pub fn new(services: &Services) -> Self {
-        Self {
-            services: services.clone(),
-            sign_ins: oauth::SignIns::new(services),
-            pool: imap::Pool::default(),
-            copy: Arc::new(store::LocalCopy::new(services)),
-            workers: store::Workers::default(),
-        }
-    }
-
-    pub fn servers(&self) -> [Arc<dyn Server>; 2] {
-        [Arc::new(live::Email(self.clone())), Arc::new(store::EmailStore(self.clone()))]
-    }
-
-    pub fn settings(&self) -> Result<MailSettings> {
+    fn settings(&self) -> Result<MailSettings> {
         MailSettings::of(&self.services.settings.current())
     }
 }

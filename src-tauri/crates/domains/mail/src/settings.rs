@@ -111,10 +111,10 @@ impl MailSettings {
     pub fn validate(&self) -> Result<()> {
         for (at, account) in self.accounts.iter().enumerate() {
             account.validate()?;
-            let is_twin = |other: &&Account| other.is_called(&account.name) || other.is_called(&account.address);
-            if let Some(twin) = self.accounts[..at].iter().find(is_twin) {
-                let message = format!("The account {} has the same name or address as {}.", account.name, twin.name);
-                return Err(Error::invalid(message));
+            for taken in [&account.address, &account.name] {
+                if self.accounts[..at].iter().any(|other| other.is_called(taken)) {
+                    return Err(Error::invalid(format!("Another account already has the name or address {taken}.")));
+                }
             }
         }
         Ok(())
@@ -169,10 +169,10 @@ impl Account {
     fn validate(&self) -> Result<()> {
         let wrong = |fault: &str| Err(Error::invalid(format!("The account {} {fault}.", self.name)));
         let mut endpoints = self.imap.iter().chain(&self.smtp);
-        if self.name.trim().is_empty() {
+        if !Mailbox::is_address(&self.address) {
+            Err(Error::invalid(format!("\"{}\" is not a mail address such as me@example.com.", self.address)))
+        } else if self.name.trim().is_empty() {
             Err(Error::invalid("A mail account needs a name, such as work."))
-        } else if !Mailbox::is_address(&self.address) {
-            wrong("needs an address such as me@example.com")
         } else if self.smtp.is_some() && self.sendgrid.is_some() {
             wrong("has both smtp and sendgrid. Keep one")
         } else if self.imap.is_none() && self.smtp.is_none() && self.sendgrid.is_none() {

@@ -1,5 +1,6 @@
 //! The `order-admin` server: a shop's orders, refund tickets for them, and runbooks.
 
+pub mod api;
 mod ending;
 mod export;
 pub mod import;
@@ -25,16 +26,19 @@ use rust_decimal::Decimal;
 use salver_core::clock::Millis;
 use salver_core::db::Schema;
 use salver_core::events::Event;
+use salver_core::home::OwnFile;
 use salver_core::restored::Carried;
 use salver_core::rules::Currencies;
 use salver_core::server::{About, Completing, Prompt, PromptArguments, Resource, Server};
 use salver_core::tool::{Content, Tool, Toolbox};
 use salver_core::{Error, Result, Services};
+use salver_documents::Kind;
+use salver_documents::workbook::ReadWorkbook;
+use salver_module::{Module, Parts, Surroundings};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use self::order::{Order, Page, Paging, Status, money, optional};
-pub use self::purge::CustomerRecords;
 pub use self::store::Filter;
 pub use self::tickets::{Ending, Ticket, TicketStatus};
 
@@ -42,7 +46,30 @@ const ID: &str = "order-admin";
 /// MCP allows a hundred. One more lets the transport say that the list goes on.
 const MOST_COMPLETIONS: u32 = 101;
 
-pub const SCHEMA: Schema = Schema {
+pub const MODULE: Module = Module {
+    schema: Some(SCHEMA),
+    carried: CARRIED,
+    files: &[OwnFile { name: live::FILE, is_settings: true }, OwnFile { name: runbooks::FOLDER, is_settings: false }],
+    readers: &[Kind::of::<ReadWorkbook>()],
+    ..Module::new(open)
+};
+
+fn open(services: &Services, _: &Arc<dyn Surroundings>) -> Result<Parts> {
+    let orders = Orders { services: services.clone() };
+    if let Err(error) = tokio::runtime::Handle::current().block_on(orders.write_starter_runbooks()) {
+        tracing::warn!("the starter runbooks were not written: {error}");
+    }
+    Ok(Parts {
+        servers: vec![Arc::new(orders.clone())],
+        connections: vec![orders.clone().into()],
+        routes: api::routes(orders.clone()),
+        samples: Some(Arc::new(orders.clone())),
+        people: Some(Arc::new(orders)),
+        ..Parts::default()
+    })
+}
+
+const SCHEMA: Schema = Schema {
     owner: ID,
     steps: &[
         include_str!("001.sql"),
@@ -54,7 +81,7 @@ pub const SCHEMA: Schema = Schema {
 };
 
 /// Or a restore would let an order be refunded twice.
-pub const CARRIED: &[Carried] =
+const CARRIED: &[Carried] =
     &[("refund_tickets", include_str!("carried.sql")), ("shop_refunds", include_str!("carried_refunds.sql"))];
 
 #[derive(Debug, Serialize, Deserialize, TS)]
@@ -87,15 +114,6 @@ pub struct Orders {
 }
 
 impl Orders {
-    /// Blocks, so call it from a blocking task of the runtime.
-    pub fn open(services: &Services) -> Result<Self> {
-        let orders = Self { services: services.clone() };
-        if let Err(error) = tokio::runtime::Handle::current().block_on(orders.write_starter_runbooks()) {
-            tracing::warn!("the starter runbooks were not written: {error}");
-        }
-        Ok(orders)
-    }
-
     pub async fn search(&self, filter: Filter, paging: Paging) -> Result<Page<Order>> {
         match self.backend().await? {
             Some(backend) => backend.search(&filter, paging).await,

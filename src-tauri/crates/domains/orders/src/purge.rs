@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use async_trait::async_trait;
 use rusqlite::Connection;
 use salver_core::Result;
 use salver_core::db::rows;
 use salver_core::journal::Mentions;
+use salver_module::{People, Traces};
 
 use super::Orders;
 use super::order::fold;
@@ -15,34 +17,32 @@ const TITLES: &str = "mr mrs ms miss mx dr prof herr frau m mme mlle sr sra";
 
 /// Where a customer is found among the orders and tickets.
 #[derive(Default)]
-pub struct CustomerRecords {
+struct CustomerRecords {
     /// The name as it was given, and as it is stored.
-    pub spellings: Vec<String>,
-    pub order_numbers: Vec<String>,
+    spellings: Vec<String>,
+    order_numbers: Vec<String>,
     /// Other customers, whose names hold this one's.
-    pub namesakes: BTreeSet<String>,
+    namesakes: BTreeSet<String>,
     order_keys: Vec<String>,
     /// Their own tickets, and those whose reason names them.
     ticket_ids: Vec<String>,
 }
 
-impl CustomerRecords {
-    pub fn order_count(&self) -> usize {
-        self.order_keys.len()
-    }
-
-    pub fn ticket_count(&self) -> usize {
-        self.ticket_ids.len()
-    }
-}
-
-impl Orders {
-    pub async fn records_of(&self, customer: String) -> Result<CustomerRecords> {
-        self.services.db.read(move |db| find(db, &customer)).await
+#[async_trait]
+impl People for Orders {
+    async fn find(&self, customer: &str) -> Result<Traces> {
+        let customer = customer.to_owned();
+        let records = self.services.db.read(move |db| find(db, &customer)).await?;
+        Ok(Traces {
+            counts: vec![("orders", records.order_keys.len()), ("tickets", records.ticket_ids.len())],
+            mentions: records.order_numbers.into_iter().flat_map(mentions_of_order).chain(records.spellings).collect(),
+            namesakes: Vec::from_iter(records.namesakes),
+        })
     }
 
     /// Looks for them again, since a ticket may have been opened after they were counted.
-    pub async fn purge(&self, customer: String) -> Result<()> {
+    async fn forget(&self, customer: &str) -> Result<()> {
+        let customer = customer.to_owned();
         self.change(move |db| {
             let (records, name) = (find(db, &customer)?, Name::new(&customer));
             for key in &records.order_keys {
@@ -62,6 +62,14 @@ impl Orders {
         })
         .await
     }
+}
+
+/// Bare digits are also someone else's amount, or a year, so they count only as an order number.
+fn mentions_of_order(number: String) -> Vec<String> {
+    if number.contains(char::is_alphabetic) {
+        return vec![number];
+    }
+    vec![format!(r#""orderNo":"{number}""#), format!(r#""orderNo":{number}"#)]
 }
 
 struct Name {

@@ -14,6 +14,8 @@ use salver_core::{Error, Result, files};
 use super::Orders;
 use super::order::fold;
 
+/// In the home.
+pub const FOLDER: &str = "runbooks";
 pub(super) const URI_PREFIX: &str = "ops://runbook/";
 pub(super) const URI_TEMPLATE: &str = "ops://runbook/{service}";
 const MEDIA_TYPE: &str = "text/markdown";
@@ -54,7 +56,7 @@ pub(super) fn template() -> Resource {
 
 impl Orders {
     fn runbook_folder(&self) -> PathBuf {
-        self.services.home.runbooks()
+        self.services.home.root().join(FOLDER)
     }
 
     /// Writes each starter runbook once in the life of a home, so that one the owner deleted stays deleted.

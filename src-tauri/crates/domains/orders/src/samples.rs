@@ -2,6 +2,8 @@
 
 use rusqlite::Connection;
 use rust_decimal::Decimal;
+use async_trait::async_trait;
+use salver_module::{Samples, SamplesChange};
 use salver_core::Result;
 use salver_core::clock::{DAY, Millis};
 
@@ -57,5 +59,19 @@ impl Orders {
     /// Removes them with their tickets, and says how many orders went.
     pub async fn remove_samples(&self) -> Result<usize> {
         self.change(|db| Ok(db.execute("DELETE FROM orders WHERE sample", [])?)).await
+    }
+}
+
+#[async_trait]
+impl Samples for Orders {
+    async fn add(&self) -> Result<SamplesChange> {
+        let count = self.add_samples().await?;
+        let note = format!("Sample orders added: {count}. `salver orders list` shows them.");
+        Ok(SamplesChange::noting(note).with_fact("orders", count))
+    }
+
+    async fn remove(&self) -> Result<SamplesChange> {
+        let count = self.remove_samples().await?;
+        Ok(SamplesChange::noting(format!("Sample orders removed: {count}.")).with_fact("orders", count))
     }
 }

@@ -86,8 +86,7 @@ impl Ticket {
 }
 
 /// How the owner ends a ticket.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ending {
     /// The refund was paid, so the order is CLOSED.
     Close,

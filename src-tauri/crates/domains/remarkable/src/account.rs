@@ -2,16 +2,19 @@
 
 use std::path::PathBuf;
 
+use async_trait::async_trait;
 use salver_core::secrets::{Secret, SecretRef};
 use salver_core::settings::{Edit, Values};
+use salver_core::tool::Progress;
 use salver_core::{Error, Result, files};
+use salver_module::connection::{Account, Connection, CopyWords, Finding, Words};
+use salver_remote::{CopyState, Fault, FaultKind};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::library::{Library, Root};
 use super::settings::{Section, Source};
 use super::{ID, Remarkable};
-use salver_remote::{CopyState, Fault, Finding};
 
 /// The name under which a password that is typed in the window is kept.
 const SECRET: &str = "remarkable-password";
@@ -41,35 +44,47 @@ pub struct Form {
 
 #[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
-#[ts(rename = "TabletAccount")]
-pub struct Shown {
-    form: Form,
-    copy: CopyState,
+#[ts(rename = "TabletDetails")]
+pub struct Details {
     /// A changed host key that waits to be accepted.
     new_key: Option<String>,
 }
 
-#[derive(Serialize, TS)]
-#[serde(rename_all = "camelCase")]
-#[ts(rename = "TabletTest")]
-pub struct Tested {
-    findings: Vec<Finding>,
-    new_key: Option<String>,
-}
+#[async_trait]
+impl Connection for Remarkable {
+    const ID: &'static str = ID;
+    type Form = Form;
+    type Details = Details;
 
-impl Remarkable {
-    pub async fn account(&self) -> Result<Option<Shown>> {
-        let Some(source) = self.source()? else { return Ok(None) };
+    fn words(&self) -> Words {
+        Words {
+            title: "reMarkable".into(),
+            list: "reMarkable".into(),
+            noun: "tablet".into(),
+            when_empty: "None yet. Add your tablet, or import files in the Gallery.".into(),
+            check: "tablet".into(),
+            has_many: false,
+            server: Some(ID.into()),
+            copy: Some(CopyWords { item: "document".into(), fetched: Some("file".into()) }),
+        }
+    }
+
+    async fn list(&self) -> Result<Vec<Account<Form, Details>>> {
+        const REMOVAL: &str = "Salver forgets the sign-in and deletes its own copy. Nothing changes on the tablet or in the folder.";
+        let Some(source) = self.source()? else { return Ok(Vec::new()) };
         let Section { folder, port, username, key_file, library, .. } = section(&self.services.settings.current());
         let host = if let Source::Tablet(tablet) = source { Some(tablet.host) } else { None };
         let [folder, key_file] = [folder, key_file].map(|path| path.map(|path| path.display().to_string()));
         let new_key = self.standing().refusal.and_then(|refusal| refusal.new_key).filter(|_| host.is_some());
+        let summary = if host.is_some() { "Tablet" } else { "Folder" }.into();
+        let name = host.clone().or_else(|| folder.clone()).unwrap_or_default();
         let form = Form { folder, host, port, username, password: None, key_file, library };
-        Ok(Some(Shown { form, copy: self.copy_state().await?, new_key }))
+        let account = Account { summary, copy: Some(self.copy_state().await?), ..Account::new(name, form, REMOVAL) };
+        Ok(vec![account.with_details(Details { new_key })])
     }
 
     /// It pins nothing, since the form may never be saved.
-    pub async fn test(&self, form: Form) -> Result<Tested> {
+    async fn test(&self, form: Form) -> Result<Vec<Finding>> {
         let (outcome, new_key) = match self.draft(&form, section(&self.services.settings.current())).await?.1 {
             Source::Folder(folder) => {
                 let library = Library { main: Some(Root::Folder(folder)), imports: PathBuf::new() };
@@ -90,10 +105,12 @@ impl Remarkable {
                 }
             }
         };
-        Ok(Tested { findings: vec![Finding::of("reMarkable", outcome)], new_key })
+        // A tablet is asleep most of the time.
+        let is_warning = outcome.as_ref().is_err_and(|fault| fault.kind == FaultKind::Unreachable);
+        Ok(vec![Finding { is_warning, offers: Vec::from_iter(new_key), ..Finding::of("reMarkable", outcome) }])
     }
 
-    pub async fn save(&self, form: Form) -> Result<()> {
+    async fn save(&self, form: Form) -> Result<Vec<Finding>> {
         let mut saving = self.services.secrets.begin_save().await?;
         let old = section(&saving.settings);
         let (mut new, source) = self.draft(&form, old.clone()).await?;
@@ -110,11 +127,11 @@ impl Remarkable {
             self.forget_mirror().await?;
         }
         self.try_again();
-        Ok(())
+        Ok(Vec::new())
     }
 
     /// The mirror goes, with the pinned key and the password that the form stored. Imports and exports stay.
-    pub async fn remove(&self) -> Result<()> {
+    async fn remove(&self, _: &str) -> Result<()> {
         let mut saving = self.services.secrets.begin_save().await?;
         saving.replaces(ID, &[SECRET]);
         saving.finish(ID, vec![Edit::remove(&[ID])]).await?;
@@ -123,6 +140,12 @@ impl Remarkable {
         Ok(())
     }
 
+    async fn sync(&self, progress: &Progress) -> Result<Vec<CopyState>> {
+        Ok(vec![self.sync_copy(progress).await?])
+    }
+}
+
+impl Remarkable {
     async fn draft(&self, form: &Form, old: Section) -> Result<(Section, Source)> {
         let path = |typed: &Option<String>| typed.as_ref().map(|path| PathBuf::from(path.trim().trim_matches('"')));
         let key_file = path(&form.key_file);

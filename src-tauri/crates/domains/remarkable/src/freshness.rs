@@ -29,7 +29,7 @@ pub struct Freshness {
 
 impl Remarkable {
     /// Returns when the sync has ended, well or not. A folder is read in place, so it is only counted.
-    pub async fn sync(&self, progress: &Progress) -> Result<CopyState> {
+    pub(crate) async fn sync_copy(&self, progress: &Progress) -> Result<CopyState> {
         match self.source()? {
             Some(Source::Tablet(_)) => drop(self.sync_tablet(progress).await?),
             None if !self.is_set_up(&self.services.settings.current()) => return Err(settings::absent()),

@@ -3,13 +3,13 @@
 //! Every source is a folder in the tablet's own layout: the mirror that `tablet` keeps, a folder of the owner's, or an
 //! unpacked import. `library` reads them all alike.
 
-pub mod account;
+mod account;
+pub mod api;
 mod browse;
 mod fonts;
 mod freshness;
-pub mod gallery;
+mod gallery;
 mod imports;
-pub mod jobs;
 mod library;
 mod news;
 mod picture;
@@ -29,21 +29,50 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use salver_core::events::Event;
 use salver_core::feed::Feed;
 use salver_core::server::{About, Readiness, Server};
-use salver_core::settings::Values;
+use salver_core::settings::{Stricter, Values};
 use salver_core::tool::{Tool, Toolbox};
 use salver_core::{Error, Result, Services, files};
-use salver_documents::cores;
+use salver_documents::{Kind, cores};
+use salver_module::{Module, Parts, Surroundings};
 use tokio::sync::Semaphore;
 
 pub use self::browse::{Catalogue, Contents};
 pub use self::imports::LARGEST_IMPORT_BYTES;
 pub use self::library::Summary;
 use self::library::{Document, Library};
-pub use self::records::SCHEMA;
 use self::settings::Source;
 pub use self::words::Words;
 
 const ID: &str = "remarkable";
+
+pub const MODULE: Module = Module {
+    schema: Some(records::SCHEMA),
+    sections: &[ID],
+    leanings: || vec![(ID, Stricter::Gone)],
+    readers: &[
+        Kind::of::<library::archive::Unpack>(),
+        Kind::of::<library::leaf::ReadLeaf>(),
+        Kind::of::<library::pdf::CountPages>(),
+        Kind::of::<library::pdf::RestoreSpaces>(),
+        Kind::of::<picture::DrawPage>(),
+        Kind::of::<picture::Shrink>(),
+    ],
+    ..Module::new(open)
+};
+
+fn open(services: &Services, _: &Arc<dyn Surroundings>) -> Result<Parts> {
+    let (syncing, has_imports) = Default::default();
+    let server = Remarkable { services: services.clone(), syncing, has_imports, easels: Semaphore::new(cores()).into() };
+    server.has_imports.store(!library::imported_ids(&server.imports_folder()).is_empty(), Ordering::Relaxed);
+    Ok(Parts {
+        servers: vec![Arc::new(server.clone())],
+        connections: vec![server.clone().into()],
+        routes: api::routes(server.clone()),
+        samples: Some(Arc::new(server.clone())),
+        start: Some(Box::new(move |closing| server.start(closing))),
+        ..Parts::default()
+    })
+}
 
 #[derive(Clone)]
 pub struct Remarkable {
@@ -56,13 +85,6 @@ pub struct Remarkable {
 }
 
 impl Remarkable {
-    pub fn open(services: &Services) -> Self {
-        let (syncing, has_imports) = Default::default();
-        let server = Self { services: services.clone(), syncing, has_imports, easels: Semaphore::new(cores()).into() };
-        server.has_imports.store(!library::imported_ids(&server.imports_folder()).is_empty(), Ordering::Relaxed);
-        server
-    }
-
     fn is_set_up(&self, settings: &Values) -> bool {
         settings.has_section(ID) || self.has_imports.load(Ordering::Relaxed)
     }

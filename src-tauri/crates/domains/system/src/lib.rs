@@ -12,18 +12,18 @@ use std::sync::Arc;
 use salver_core::Services;
 use salver_core::server::{About, Server};
 use salver_core::tool::{Tool, Toolbox};
+use salver_module::{Module, Parts, Surroundings};
+
+pub const MODULE: Module = Module::new(|services, host| {
+    let system = System { services: services.clone(), host: host.clone(), allowance: notify::Allowance::default() };
+    Ok(Parts { servers: vec![Arc::new(system)], ..Parts::default() })
+});
 
 #[derive(Clone)]
 pub struct System {
     services: Services,
-    has_desktop: Arc<dyn Fn() -> bool + Send + Sync>,
+    host: Arc<dyn Surroundings>,
     allowance: notify::Allowance,
-}
-
-impl System {
-    pub fn new(services: &Services, has_desktop: impl Fn() -> bool + Send + Sync + 'static) -> Self {
-        Self { services: services.clone(), has_desktop: Arc::new(has_desktop), allowance: notify::Allowance::default() }
-    }
 }
 
 impl Server for System {

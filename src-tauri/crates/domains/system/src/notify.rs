@@ -58,7 +58,7 @@ impl Query<System> for SendNotification {
         // Named first, so that it cannot pass for one of Salver's own.
         let title = format!("{}: {}", call.caller.name, clip(&self.title, 100));
         system.services.events.emit(Event::Notification { title, body: clip(&self.body, 500) });
-        Output::json(&match (system.has_desktop)() {
+        Output::json(&match system.host.has_desktop() {
             true => json!({"shown": true}),
             false => {
                 json!({"shown": false, "note": "Salver's desktop app is not running. The text is kept in its Activity."})

@@ -42,7 +42,8 @@ impl Guard {
     pub fn read_only(root: &Path, home: &Home, agents: &Path) -> Self {
         const SETTINGS: &str = "is inside Obsidian's settings folder";
         const AGENTS: &str = "is among Salver's agents";
-        let mut folders = vec![(agents.to_owned(), AGENTS), (home.agents(), AGENTS), (home.runbooks(), OWN)];
+        let mut folders = vec![(agents.to_owned(), AGENTS), (home.agents(), AGENTS)];
+        folders.extend(home.files().iter().map(|file| (home.root().join(file.name), OWN)));
         let mut places = vec![(root.join(".obsidian"), SETTINGS)];
         if let Ok(repository) = git2::Repository::discover(root) {
             folders.push((Config::of(&repository).hooks_folder(&repository), "is among git's hooks"));

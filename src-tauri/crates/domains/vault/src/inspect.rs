@@ -1,32 +1,17 @@
 //! Trying a folder as a vault, for the owner who is about to choose it.
 
-use std::path::PathBuf;
-
 use salver_core::files::blocking;
 use salver_core::tool::Overlay;
 use salver_core::{Error, Result, Services};
-use serde::{Deserialize, Serialize};
-use ts_rs::TS;
+use salver_module::connection::Finding;
 
 use super::git::Repo;
 use super::obsidian::files::{Kind, View};
 use super::path::VaultPath;
 use super::roots;
 
-#[derive(Debug, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-#[ts(rename = "VaultFindings")]
-pub struct Findings {
-    pub folder: PathBuf,
-    pub notes: usize,
-    /// Whether Obsidian has ever opened it.
-    pub is_obsidian: bool,
-    /// How its history stands, in a sentence.
-    pub history: String,
-}
-
 /// An error says why it cannot be a vault.
-pub async fn inspect(services: &Services, root: String) -> Result<Findings> {
+pub async fn inspect(services: &Services, root: String) -> Result<Finding> {
     let services = services.clone();
     blocking(move || {
         roots::forget_removed(&services)?;
@@ -44,7 +29,11 @@ pub async fn inspect(services: &Services, root: String) -> Result<Findings> {
             Ok(None) => "Git keeps its history, but no branch is checked out.".to_owned(),
             Err(error) => error.message,
         };
-        Ok(Findings { folder, notes, is_obsidian: view.kind(&top.join(".obsidian"))? == Some(Kind::Folder), history })
+        let mut message = format!("Found {notes} note{} in {}. {history}", if notes == 1 { "" } else { "s" }, folder.display());
+        if view.kind(&top.join(".obsidian"))? != Some(Kind::Folder) {
+            message += " Obsidian has not opened this folder. AI apps would reach every file in it.";
+        }
+        Ok(Finding { is_warning: notes == 0, ..Finding::success(message) })
     })
     .await
 }

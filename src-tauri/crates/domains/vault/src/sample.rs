@@ -2,14 +2,18 @@
 
 use std::path::Path;
 
+use async_trait::async_trait;
 use git2::{IndexAddOption, Repository, RepositoryInitOptions, StatusOptions};
 use salver_core::files::{self, blocking};
 use salver_core::{Error, Result, Services};
+use salver_module::{Samples, SamplesChange};
 
 use super::roots;
 
 /// As it stands in the settings, where a relative root starts at the home.
 pub const ROOT: &str = "sample-vault";
+/// Its folder, while that exists.
+const FOLDER_FACT: &str = "vaultFolder";
 
 macro_rules! notes {
     ($($path:literal),* $(,)?) => { [$(($path, include_str!(concat!("sample/", $path)))),*] };
@@ -23,15 +27,32 @@ const NOTES: [(&str, &str); 5] = notes![
     "Daily/2026-10-27.md"
 ];
 
-pub fn is_present(services: &Services) -> bool {
-    roots::written(&services.settings.current()).is_ok_and(|roots| roots.iter().any(|root| root == ROOT))
+pub struct SampleVault(pub Services);
+
+#[async_trait]
+impl Samples for SampleVault {
+    /// It comes last among the vaults, so that the owner's own stays the default.
+    async fn add(&self) -> Result<SamplesChange> {
+        let folder = self.0.home.root().join(ROOT);
+        let shown = folder.display().to_string();
+        blocking(move || if folder.exists() { Ok(()) } else { create(&folder) }).await?;
+        if !is_present(&self.0) {
+            roots::edit(&self.0, |roots| roots.push(ROOT.into())).await?;
+        }
+        Ok(SamplesChange::noting(format!("The sample vault is {shown}.")).with_fact(FOLDER_FACT, shown))
+    }
+
+    async fn remove(&self) -> Result<SamplesChange> {
+        if !remove(&self.0).await? {
+            return Ok(SamplesChange::default().with_fact(FOLDER_FACT, ()));
+        }
+        let kept = self.0.home.root().join(ROOT).display().to_string();
+        Ok(SamplesChange::noting(format!("{kept} has been changed, so its files stay.")).with_fact(FOLDER_FACT, kept))
+    }
 }
 
-/// It comes last among the vaults, so that the owner's own stays the default.
-pub async fn add(services: &Services) -> Result<()> {
-    let folder = services.home.root().join(ROOT);
-    blocking(move || if folder.exists() { Ok(()) } else { create(&folder) }).await?;
-    if is_present(services) { Ok(()) } else { roots::edit(services, |roots| roots.push(ROOT.into())).await }
+fn is_present(services: &Services) -> bool {
+    roots::written(&services.settings.current()).is_ok_and(|roots| roots.iter().any(|root| root == ROOT))
 }
 
 /// Says whether its folder was kept, which it is when anything in it has changed.

@@ -1,5 +1,6 @@
 //! The `http` server: GET, for hosts that the owner allows. A URL can carry data out, so any other host asks.
 
+pub mod api;
 mod fetch;
 mod get;
 mod read_on;
@@ -8,17 +9,25 @@ use std::sync::Arc;
 
 use salver_core::Services;
 use salver_core::server::{About, Server};
+use salver_core::settings::Stricter::Fewer;
 use salver_core::tool::{Tool, Toolbox};
+use salver_documents::Kind;
+use salver_documents::html::ReadHtml;
+use salver_module::{Module, Parts};
+
+pub const MODULE: Module = Module {
+    sections: &["http"],
+    leanings: || vec![("http.allow", Fewer)],
+    readers: &[Kind::of::<ReadHtml>()],
+    ..Module::new(|services, _| {
+        let http = Http { services: services.clone() };
+        Ok(Parts { servers: vec![Arc::new(http)], routes: api::routes(services.clone()), ..Parts::default() })
+    })
+};
 
 #[derive(Clone)]
 pub struct Http {
     services: Services,
-}
-
-impl Http {
-    pub fn new(services: &Services) -> Self {
-        Self { services: services.clone() }
-    }
 }
 
 impl Server for Http {

@@ -1,16 +1,11 @@
 //! The journal: chains, calls, and a spreadsheet of them.
 
-use axum::extract::{Path, Query, State};
-use axum::response::Response;
-use axum::routing::get;
-use axum::{Json, Router};
+use salver_api::{Download, Routes, endpoints};
 use salver_core::clock::rfc3339;
 use salver_core::db::variant_name;
 use salver_core::journal::{CallDetail, CallSummary, ChainPage, ChainSummary, Filter};
-use salver_core::{files, spreadsheet};
+use salver_core::{Result, files, spreadsheet};
 
-use super::reply::download;
-use super::{Failure, Reply};
 use crate::App;
 
 const CSV_HEADER: [&str; 12] = [
@@ -31,33 +26,26 @@ const CSV_HEADER: [&str; 12] = [
 /// Excel's limit is 32,767.
 const LONGEST_CELL: usize = 32_000;
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
-        .route("/chains", get(chains))
-        .route("/chains/{id}", get(chain))
-        .route("/calls", get(calls))
-        .route("/calls.csv", get(csv))
-        .route("/calls/{id}", get(call))
+endpoints! {
+    ListChains = GET "/chains" query(Filter) -> ChainPage;
+    GetChain = GET "/chains/{id}" (id: String) -> ChainSummary;
+    ListCalls = GET "/calls" query(Filter) -> Vec<CallSummary>;
+    /// Every call that matches the filter, whatever its `limit`.
+    DownloadCalls = GET "/calls.csv" query(Filter) -> Download;
+    GetCall = GET "/calls/{id}" (id: String) -> CallDetail;
 }
 
-async fn chains(State(app): State<App>, Query(filter): Query<Filter>) -> Reply<ChainPage> {
-    Ok(Json(app.gate.journal.chains(filter).await?))
+pub(super) fn routes(app: App) -> Routes {
+    Routes::with(app)
+.add(async |app, ListChains { query }| app.gate.journal.chains(query).await)
+.add(async |app, GetChain { id }| app.gate.journal.chain(&id).await)
+.add(async |app, ListCalls { query }| app.gate.journal.calls(query).await)
+.add(csv)
+.add(async |app, GetCall { id }| app.gate.journal.call(&id).await)
+.finish()
 }
 
-async fn chain(State(app): State<App>, Path(id): Path<String>) -> Reply<ChainSummary> {
-    Ok(Json(app.gate.journal.chain(&id).await?))
-}
-
-async fn calls(State(app): State<App>, Query(filter): Query<Filter>) -> Reply<Vec<CallSummary>> {
-    Ok(Json(app.gate.journal.calls(filter).await?))
-}
-
-async fn call(State(app): State<App>, Path(id): Path<String>) -> Reply<CallDetail> {
-    Ok(Json(app.gate.journal.call(&id).await?))
-}
-
-/// Every call that matches the filter, whatever its `limit`.
-async fn csv(State(app): State<App>, Query(mut filter): Query<Filter>) -> Result<Response, Failure> {
+async fn csv(app: App, DownloadCalls { query: mut filter }: DownloadCalls) -> Result<Download> {
     let mut rows = Vec::new();
     filter.limit = Some(u32::MAX);
     loop {
@@ -66,7 +54,8 @@ async fn csv(State(app): State<App>, Query(mut filter): Query<Filter>) -> Result
         filter.before = Some(last.summary.seq);
         rows.extend(page.into_iter().map(csv_row));
     }
-    Ok(download("text/csv; charset=utf-8", files::blocking(|| spreadsheet::csv(&CSV_HEADER, rows)).await?))
+    let bytes = files::blocking(|| spreadsheet::csv(&CSV_HEADER, rows)).await?;
+    Ok(Download { media_type: "text/csv; charset=utf-8".into(), bytes })
 }
 
 fn csv_row(CallDetail { summary: call, arguments, output, error, .. }: CallDetail) -> [String; 12] {
@@ -89,9 +78,4 @@ fn csv_row(CallDetail { summary: call, arguments, output, error, .. }: CallDetai
         call.approval_id.unwrap_or_default(),
         call.rule.map(|rule| rule.words).unwrap_or_default(),
     ]
-}
-
-#[cfg(test)]
-pub(super) fn types(types: &mut super::bindings::Types) {
-    types.add::<Filter>().add::<ChainPage>().add::<CallDetail>();
 }

@@ -2,22 +2,19 @@
 
 use std::path::PathBuf;
 
-use axum::extract::State;
-use axum::routing::get;
-use axum::{Json, Router};
 use rust_decimal::Decimal;
 use salver_agents::settings::AgentSettings;
-use salver_core::Error;
+use salver_api::{Routes, endpoints};
 use salver_core::settings::{Edit, Pause};
+use salver_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::Reply;
 use crate::App;
 
 #[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
-struct AgentPreferences {
+pub struct AgentPreferences {
     folder: PathBuf,
     paused: bool,
     has_model: bool,
@@ -33,7 +30,7 @@ struct AgentPreferences {
 #[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[ts(optional_fields)]
-struct AgentPreferencesChange {
+pub struct AgentPreferencesChange {
     /// Empty for the one in the home.
     folder: Option<String>,
     paused: Option<bool>,
@@ -41,36 +38,41 @@ struct AgentPreferencesChange {
     max_cost_usd: Option<f64>,
 }
 
-pub(super) fn routes() -> Router<App> {
-    Router::new().route("/agent-settings", get(show).patch(change))
+endpoints! {
+    GetAgentSettings = GET "/agent-settings" -> AgentPreferences;
+    ChangeAgentSettings = PATCH "/agent-settings" body(AgentPreferencesChange) -> AgentPreferences;
 }
 
-async fn show(State(app): State<App>) -> Reply<AgentPreferences> {
+pub(super) fn routes(app: App) -> Routes {
+    Routes::with(app)
+.add(show).add(change).finish()
+}
+
+async fn show(app: App, _: GetAgentSettings) -> Result<AgentPreferences> {
     let values = app.services().settings.current();
     // A broken section is among the status's problems, and must not hide the agents.
     let settings = AgentSettings::of(&values).unwrap_or_default();
-    Ok(Json(AgentPreferences {
+    Ok(AgentPreferences {
         folder: app.services().agents_folder(),
         paused: settings.paused,
         has_model: values.section::<serde::de::IgnoredAny>("model").is_ok_and(|section| section.is_some()),
         daily_budget_usd: settings.daily_budget_usd,
         max_cost_usd: settings.max_cost_usd,
         spent_today_usd: app.agents.spend_today().await?,
-    }))
+    })
 }
 
-async fn change(State(app): State<App>, Json(change): Json<AgentPreferencesChange>) -> Reply<AgentPreferences> {
+async fn change(app: App, ChangeAgentSettings { body: change }: ChangeAgentSettings) -> Result<AgentPreferences> {
     let folder = change.folder.as_deref().map(|folder| folder.trim().trim_matches('"'));
     if let Some(typed) = folder.filter(|folder| !folder.is_empty()) {
         let path = app.services().home.root().join(salver_core::files::expand_tilde(typed.as_ref()));
         if !tokio::fs::metadata(&path).await.is_ok_and(|found| found.is_dir()) {
-            return Err(Error::invalid(format!("{} is not a folder. Make it first.", path.display())).into());
+            return Err(Error::invalid(format!("{} is not a folder. Make it first.", path.display())));
         }
         if path.join(".obsidian").exists() {
             return Err(Error::invalid(
                 "That is a whole vault, and no tool may write where agents are. Choose a folder inside it.",
-            )
-            .into());
+            ));
         }
     }
     let edits = [
@@ -85,10 +87,5 @@ async fn change(State(app): State<App>, Json(change): Json<AgentPreferencesChang
         change.max_cost_usd.map(|dollars| Edit::set_number(&["agents", "max_cost_usd"], dollars)),
     ];
     super::settings::save(&app, (Pause::Agents, change.paused), edits.into_iter().flatten().collect()).await?;
-    show(State(app)).await
-}
-
-#[cfg(test)]
-pub(super) fn types(types: &mut super::bindings::Types) {
-    types.add::<AgentPreferences>().add::<AgentPreferencesChange>();
+    show(app, GetAgentSettings {}).await
 }

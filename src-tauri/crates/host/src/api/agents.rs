@@ -1,19 +1,16 @@
 //! Agents' files and their history.
 
-use axum::extract::{Path, State};
-use axum::routing::{get, post, put};
-use axum::{Json, Router};
 use salver_agents::file::Report;
-use salver_agents::{AgentDetail, AgentView, Revision, templates};
+use salver_agents::{AgentDetail, AgentView, Revision, Template, templates};
+use salver_api::{Routes, endpoints};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::Reply;
 use super::tools::Switch;
 use crate::App;
 
 #[derive(Deserialize, TS)]
-struct NewAgent {
+pub struct NewAgent {
     id: String,
     template: String,
 }
@@ -26,70 +23,42 @@ pub struct AgentDraft {
 /// Refused as `stale` unless the file is still at the version that this is based on.
 #[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
-struct AgentSave {
+pub struct AgentSave {
     text: String,
     based_on: String,
 }
 
 #[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
-struct AgentRestore {
+pub struct AgentRestore {
     revision: String,
     based_on: String,
 }
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
-        .route("/agents", get(list).post(create))
-        .route("/agents/{id}", get(show).put(save).delete(delete))
-        .route("/agents/{id}/switch", put(switch))
-        .route("/agents/{id}/history", get(history).post(restore))
-        .route("/agent-checks", post(check))
-        .route("/agent-templates", get(async || Json(templates())))
+endpoints! {
+    ListAgents = GET "/agents" -> Vec<AgentView>;
+    CreateAgent = POST "/agents" body(NewAgent) -> AgentDetail;
+    GetAgent = GET "/agents/{id}" (id: String) -> AgentDetail;
+    SaveAgent = PUT "/agents/{id}" (id: String) body(AgentSave) -> AgentDetail;
+    DeleteAgent = DELETE "/agents/{id}" (id: String) -> ();
+    SwitchAgent = PUT "/agents/{id}/switch" (id: String) body(Switch) -> ();
+    ListRevisions = GET "/agents/{id}/history" (id: String) -> Vec<Revision>;
+    RestoreRevision = POST "/agents/{id}/history" (id: String) body(AgentRestore) -> AgentDetail;
+    CheckAgent = POST "/agent-checks" body(AgentDraft) -> Report;
+    ListAgentTemplates = GET "/agent-templates" -> Vec<Template>;
 }
 
-async fn list(State(app): State<App>) -> Reply<Vec<AgentView>> {
-    Ok(Json(app.agents.list().await?))
-}
-
-async fn show(State(app): State<App>, Path(id): Path<String>) -> Reply<AgentDetail> {
-    Ok(Json(app.agents.detail(&id).await?))
-}
-
-async fn create(State(app): State<App>, Json(new): Json<NewAgent>) -> Reply<AgentDetail> {
-    Ok(Json(app.agents.detail(&app.agents.create(&new.id, &new.template).await?).await?))
-}
-
-async fn save(State(app): State<App>, Path(id): Path<String>, Json(save): Json<AgentSave>) -> Reply<AgentDetail> {
-    Ok(Json(app.agents.detail(&app.agents.save(&id, &save.text, &save.based_on).await?).await?))
-}
-
-async fn delete(State(app): State<App>, Path(id): Path<String>) -> Reply<()> {
-    Ok(Json(app.agents.delete(&id).await?))
-}
-
-async fn switch(State(app): State<App>, Path(id): Path<String>, Json(switch): Json<Switch>) -> Reply<()> {
-    Ok(Json(app.agents.switch(&id, switch.on).await?))
-}
-
-async fn history(State(app): State<App>, Path(id): Path<String>) -> Reply<Vec<Revision>> {
-    Ok(Json(app.agents.history(&id).await?))
-}
-
-async fn restore(
-    State(app): State<App>,
-    Path(id): Path<String>,
-    Json(wanted): Json<AgentRestore>,
-) -> Reply<AgentDetail> {
-    Ok(Json(app.agents.detail(&app.agents.restore(&id, &wanted.revision, &wanted.based_on).await?).await?))
-}
-
-async fn check(State(app): State<App>, Json(draft): Json<AgentDraft>) -> Reply<Report> {
-    Ok(Json(app.agents.check(&draft.text)?))
-}
-
-#[cfg(test)]
-pub(super) fn types(types: &mut super::bindings::Types) {
-    types.add::<AgentView>().add::<AgentDetail>().add::<Revision>().add::<Report>().add::<salver_agents::Template>();
-    types.add::<NewAgent>().add::<AgentDraft>().add::<AgentSave>().add::<AgentRestore>();
+pub(super) fn routes(app: App) -> Routes {
+    Routes::with(app.agents)
+.add(async |agents, ListAgents {}| agents.list().await)
+.add(async |agents, CreateAgent { body }| agents.detail(&agents.create(&body.id, &body.template).await?).await)
+.add(async |agents, GetAgent { id }| agents.detail(&id).await)
+.add(async |agents, SaveAgent { id, body }| agents.detail(&agents.save(&id, &body.text, &body.based_on).await?).await)
+.add(async |agents, DeleteAgent { id }| agents.delete(&id).await)
+.add(async |agents, SwitchAgent { id, body }| agents.switch(&id, body.on).await)
+.add(async |agents, ListRevisions { id }| agents.history(&id).await)
+.add(async |agents, RestoreRevision { id, body }| agents.detail(&agents.restore(&id, &body.revision, &body.based_on).await?).await)
+.add(async |agents, CheckAgent { body }| agents.check(&body.text))
+.add(async |_, ListAgentTemplates {}| Ok(templates()))
+.finish()
 }

@@ -1,92 +1,49 @@
 //! AI apps: their state, and connecting, testing and disconnecting them.
 
-use axum::extract::{Path, State};
-use axum::routing::{get, post};
-use axum::{Json, Router};
 use futures::future::try_join_all;
-use salver_core::files;
+use salver_api::{Routes, endpoints};
+use salver_core::{Result, files};
 
-use super::Reply;
 use crate::App;
 use crate::apps::moves::{self, AppServer, ServersMoved};
-use crate::apps::{self, AppConnected, AppDisconnected, AppPreview, AppRequest, AppStatus, Entry, Proof};
+use crate::apps::{self, AppConnected, AppDisconnected, AppPreview, AppRequest, AppStatus, Entry, Proof, describe};
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
-        .route("/apps", get(list))
-        .route("/apps/{id}", get(show))
-        .route("/apps/{id}/preview", post(preview))
-        .route("/apps/{id}/connect", post(connect))
-        .route("/apps/{id}/test", post(test))
-        .route("/apps/{id}/disconnect", post(disconnect))
-        .route("/apps/{id}/servers", get(servers))
-        .route("/apps/{id}/servers/move", post(move_in))
-        .route("/apps/{id}/servers/move-back", post(move_back))
-        .route("/clients/{name}/entry", post(entry))
+endpoints! {
+    ListApps = GET "/apps" -> Vec<AppStatus>;
+    GetApp = GET "/apps/{id}" (id: String) -> AppStatus;
+    PreviewApp = POST "/apps/{id}/preview" (id: String) body(AppRequest) -> AppPreview;
+    ConnectApp = POST "/apps/{id}/connect" (id: String) body(AppRequest) -> AppConnected;
+    TestApp = POST "/apps/{id}/test" (id: String) -> Proof;
+    DisconnectApp = POST "/apps/{id}/disconnect" (id: String) body(AppRequest) -> AppDisconnected;
+    ListAppServers = GET "/apps/{id}/servers" (id: String) -> Vec<AppServer>;
+    /// The body is the versions of the servers to move.
+    MoveServersIn = POST "/apps/{id}/servers/move" (id: String) body(Vec<String>) -> ServersMoved;
+    MoveServersBack = POST "/apps/{id}/servers/move-back" (id: String) -> ServersMoved;
+    MakeStdioEntry = POST "/clients/{name}/entry" (name: String) -> Entry;
 }
 
-async fn list(State(app): State<App>) -> Reply<Vec<AppStatus>> {
-    Ok(Json(try_join_all(apps::SUPPORTED.iter().map(|known| apps::status(&app.gate, known))).await?))
+pub(super) fn routes(app: App) -> Routes {
+    Routes::with(app)
+.add(async |app, ListApps {}| try_join_all(apps::SUPPORTED.iter().map(|known| apps::status(&app.gate, known))).await)
+.add(async |app, GetApp { id }| apps::status(&app.gate, describe(&id)?).await)
+.add(preview)
+.add(|app, ConnectApp { id, body }| whole(async move { apps::connect(&app.gate, describe(&id)?, body).await }))
+.add(async |app, TestApp { id }| apps::test(&app.gate, describe(&id)?).await)
+.add(|app, DisconnectApp { id, body }| whole(async move { apps::disconnect(&app, describe(&id)?, body).await }))
+.add(async |app, ListAppServers { id }| moves::candidates(&app, describe(&id)?).await)
+.add(|app, MoveServersIn { id, body }| whole(async move { moves::move_in(&app, describe(&id)?, &body).await }))
+.add(|app, MoveServersBack { id }| whole(async move { moves::move_back(&app, describe(&id)?).await }))
+.add(async |app, MakeStdioEntry { name }| apps::entry_for(&app.gate, &name).await)
+.finish()
 }
 
-async fn show(State(app): State<App>, Path(id): Path<String>) -> Reply<AppStatus> {
-    Ok(Json(apps::status(&app.gate, apps::describe(&id)?).await?))
+async fn preview(app: App, PreviewApp { id, body }: PreviewApp) -> Result<AppPreview> {
+    let (known, home) = (describe(&id)?, app.services().home.clone());
+    body.grant(&app.gate, known)?;
+    files::blocking(move || apps::preview(&home, known, &body)).await
 }
 
-async fn preview(State(app): State<App>, Path(id): Path<String>, Json(request): Json<AppRequest>) -> Reply<AppPreview> {
-    let (known, home) = (apps::describe(&id)?, app.services().home.clone());
-    request.grant(&app.gate, known)?;
-    Ok(Json(files::blocking(move || apps::preview(&home, known, &request)).await?))
-}
-
-/// In a task of its own, which a caller that leaves cannot stop halfway.
-async fn connect(
-    State(app): State<App>,
-    Path(id): Path<String>,
-    Json(request): Json<AppRequest>,
-) -> Reply<AppConnected> {
-    let known = apps::describe(&id)?;
-    Ok(Json(tokio::spawn(async move { apps::connect(&app.gate, known, request).await }).await??))
-}
-
-async fn test(State(app): State<App>, Path(id): Path<String>) -> Reply<Proof> {
-    Ok(Json(apps::test(&app.gate, apps::describe(&id)?).await?))
-}
-
-async fn disconnect(
-    State(app): State<App>,
-    Path(id): Path<String>,
-    Json(request): Json<AppRequest>,
-) -> Reply<AppDisconnected> {
-    let known = apps::describe(&id)?;
-    Ok(Json(tokio::spawn(async move { apps::disconnect(&app, known, request).await }).await??))
-}
-
-async fn servers(State(app): State<App>, Path(id): Path<String>) -> Reply<Vec<AppServer>> {
-    Ok(Json(moves::candidates(&app, apps::describe(&id)?).await?))
-}
-
-/// The body is the versions of the servers to move.
-async fn move_in(
-    State(app): State<App>,
-    Path(id): Path<String>,
-    Json(versions): Json<Vec<String>>,
-) -> Reply<ServersMoved> {
-    let known = apps::describe(&id)?;
-    Ok(Json(tokio::spawn(async move { moves::move_in(&app, known, &versions).await }).await??))
-}
-
-async fn move_back(State(app): State<App>, Path(id): Path<String>) -> Reply<ServersMoved> {
-    let known = apps::describe(&id)?;
-    Ok(Json(tokio::spawn(async move { moves::move_back(&app, known).await }).await??))
-}
-
-async fn entry(State(app): State<App>, Path(name): Path<String>) -> Reply<Entry> {
-    Ok(Json(apps::entry_for(&app.gate, &name).await?))
-}
-
-#[cfg(test)]
-pub(super) fn types(types: &mut super::bindings::Types) {
-    types.add::<AppRequest>().add::<AppPreview>().add::<AppConnected>().add::<AppDisconnected>();
-    types.add::<AppServer>().add::<ServersMoved>();
+/// Does the work in a task of its own, which a caller that leaves cannot stop halfway.
+async fn whole<T: Send + 'static>(work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
+    tokio::spawn(work).await?
 }

@@ -6,40 +6,18 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
-use axum::http::header::{AUTHORIZATION, WWW_AUTHENTICATE};
-use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
-use axum::routing::post;
-use axum::{Json, Router};
+use axum::response::Response;
 use parking_lot::Mutex;
+use salver_api::{Owner, Routes, bearer, endpoints, unauthorized};
 use salver_core::clock::{Clock, MINUTE, Millis};
-use salver_core::{Code, Error, ids};
+use salver_core::{Code, Error, Result, ids};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::App;
 
 const CODE_LIFETIME: Millis = 10 * MINUTE;
-
-/// How the owner is reaching the API. Handlers take it as an `Extension`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Owner {
-    Window,
-    CommandLine,
-}
-
-impl Owner {
-    /// For the record of who decided: the system's user name, and where they did it.
-    pub fn signature(self) -> String {
-        let user = ["USER", "USERNAME", "LOGNAME"].iter().find_map(|name| std::env::var(name).ok());
-        let place = match self {
-            Self::Window => "window",
-            Self::CommandLine => "command line",
-        };
-        format!("{} ({place})", user.as_deref().unwrap_or("owner"))
-    }
-}
 
 /// Looked up by hash, so that the time a comparison takes says nothing about a secret.
 #[derive(Clone)]
@@ -78,28 +56,39 @@ pub struct Session {
     token: String,
 }
 
-pub(super) fn routes() -> Router<App> {
-    Router::new().route("/sign-in-links", post(new_link))
+endpoints! {
+    MakeSignInLink = POST "/sign-in-links" -> SignInLink;
+    /// Its credential is the one-time code in its body.
+    OpenSession = POST "/sessions" body(SignIn) -> Session;
 }
 
-async fn new_link(State(app): State<App>) -> Json<SignInLink> {
+pub(super) fn routes(app: App) -> Routes {
+    Routes::with(app)
+.add(new_link).finish()
+}
+
+/// These need no owner's token.
+pub(super) fn open_routes(app: App) -> Routes {
+    Routes::with(app.keys).add(open_session).finish()
+}
+
+async fn new_link(app: App, _: MakeSignInLink) -> Result<SignInLink> {
     let (code, now) = (ids::new_token(), app.keys.clock.millis());
     let mut codes = app.keys.codes.lock();
     codes.retain(|_, expires_at| *expires_at > now);
     codes.insert(ids::digest(&code), now + CODE_LIFETIME);
-    Json(SignInLink { url: format!("{}/#code={code}", app.url()) })
+    Ok(SignInLink { url: format!("{}/#code={code}", app.url()) })
 }
 
-pub(super) async fn open_session(State(app): State<App>, Json(sign_in): Json<SignIn>) -> Response {
-    let expires_at = app.keys.codes.lock().remove(&ids::digest(&sign_in.code));
-    if expires_at.is_none_or(|at| at <= app.keys.clock.millis()) {
-        return unauthorized(
-            "This sign-in link was used, or is too old. Open Salver from the tray, or run `salver ui`.",
-        );
+async fn open_session(keys: OwnerKeys, OpenSession { body }: OpenSession) -> Result<Session> {
+    let expires_at = keys.codes.lock().remove(&ids::digest(&body.code));
+    if expires_at.is_none_or(|at| at <= keys.clock.millis()) {
+        let message = "This sign-in link was used, or is too old. Open Salver from the tray, or run `salver ui`.";
+        return Err(Error::new(Code::Unauthorized, message));
     }
     let token = ids::new_token();
-    app.keys.tokens.lock().insert(ids::digest(&token), Owner::Window);
-    Json(Session { token }).into_response()
+    keys.tokens.lock().insert(ids::digest(&token), Owner::Window);
+    Ok(Session { token })
 }
 
 pub(super) async fn require_owner(State(app): State<App>, mut request: Request, next: Next) -> Response {
@@ -111,20 +100,4 @@ pub(super) async fn require_owner(State(app): State<App>, mut request: Request, 
     };
     request.extensions_mut().insert(owner);
     next.run(request).await
-}
-
-pub(crate) fn bearer(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then_some(token.trim())
-}
-
-/// A 401. `advice` says how to get a credential.
-pub(crate) fn unauthorized(advice: &str) -> Response {
-    let challenge = [(WWW_AUTHENTICATE, "Bearer realm=\"Salver\"")];
-    (StatusCode::UNAUTHORIZED, challenge, Json(Error::new(Code::Unauthorized, advice))).into_response()
-}
-
-#[cfg(test)]
-pub(super) fn types(types: &mut super::bindings::Types) {
-    types.add::<SignIn>().add::<Session>();
 }

@@ -1,14 +1,12 @@
 //! Client credentials and their grants.
 
-use axum::extract::{Path, State};
-use axum::routing::{delete, get, put};
-use axum::{Json, Router};
+use salver_api::{Routes, endpoints};
+use salver_core::Result;
 use salver_core::caller::Grant;
 use salver_core::clients::Client;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::Reply;
 use crate::App;
 
 #[derive(Serialize, Deserialize, TS)]
@@ -29,31 +27,23 @@ pub struct IssuedClient {
     pub url: String,
 }
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
-        .route("/clients", get(list).post(add))
-        .route("/clients/{name}", delete(revoke))
-        .route("/clients/{name}/grant", put(set_grant))
+endpoints! {
+    ListClients = GET "/clients" -> Vec<Client>;
+    AddClient = POST "/clients" body(NewClient) -> IssuedClient;
+    RevokeClient = DELETE "/clients/{name}" (name: String) -> Client;
+    SetGrant = PUT "/clients/{name}/grant" (name: String) body(Grant) -> Client;
 }
 
-async fn list(State(app): State<App>) -> Json<Vec<Client>> {
-    Json(app.gate.clients.list())
+pub(super) fn routes(app: App) -> Routes {
+    Routes::with(app)
+.add(async |app, ListClients {}| Ok(app.gate.clients.list()))
+.add(add)
+.add(async |app, RevokeClient { name }| app.gate.revoke_client(&name).await)
+.add(async |app, SetGrant { name, body }| app.gate.set_grant(&name, body).await)
+.finish()
 }
 
-async fn add(State(app): State<App>, Json(new): Json<NewClient>) -> Reply<IssuedClient> {
+async fn add(app: App, AddClient { body: new }: AddClient) -> Result<IssuedClient> {
     let (client, token) = app.gate.add_client(&new.name, &new.name, new.grant).await?;
-    Ok(Json(IssuedClient { client, token, url: format!("{}/mcp", app.url()) }))
-}
-
-async fn set_grant(State(app): State<App>, Path(name): Path<String>, Json(grant): Json<Grant>) -> Reply<Client> {
-    Ok(Json(app.gate.set_grant(&name, grant).await?))
-}
-
-async fn revoke(State(app): State<App>, Path(name): Path<String>) -> Reply<Client> {
-    Ok(Json(app.gate.revoke_client(&name).await?))
-}
-
-#[cfg(test)]
-pub(super) fn types(types: &mut super::bindings::Types) {
-    types.add::<NewClient>().add::<IssuedClient>().add::<Client>();
+    Ok(IssuedClient { client, token, url: format!("{}/mcp", app.url()) })
 }

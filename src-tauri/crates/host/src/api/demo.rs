@@ -1,69 +1,27 @@
-//! Sample data: all of it, or the orders or the notebook alone.
+//! Every module's sample data.
 
-use axum::extract::State;
-use axum::routing::{get, post};
-use axum::{Json, Router};
-use salver_vault::sample;
-use serde::{Deserialize, Serialize};
-use ts_rs::TS;
+use salver_api::{Routes, endpoints};
+use salver_core::Result;
+use salver_module::SamplesChange;
 
-use super::Reply;
 use crate::App;
 
-#[derive(Serialize, Deserialize, TS)]
-pub struct Samples {
-    pub orders: bool,
-    pub vault: bool,
-    pub notebook: bool,
+endpoints! {
+    AddSamples = POST "/demo" -> SamplesChange;
+    RemoveSamples = DELETE "/demo" -> SamplesChange;
 }
 
-#[derive(Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct SamplesChange {
-    /// How many were added or removed.
-    pub orders: usize,
-    /// The sample vault's folder, while it exists. Removing keeps one in which anything has changed.
-    pub vault_folder: Option<std::path::PathBuf>,
+pub(super) fn routes(app: App) -> Routes {
+    Routes::with(app)
+.add(|app, AddSamples {}| change(app, true)).add(|app, RemoveSamples {}| change(app, false)).finish()
 }
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
-        .route("/demo", get(show).post(add).delete(remove))
-        .route("/demo/orders", post(add_orders).delete(remove_orders))
-        .route("/demo/notebook", post(add_notebook))
-}
-
-async fn show(State(app): State<App>) -> Reply<Samples> {
-    let (vault, notebook) = (sample::is_present(app.services()), app.built_in.remarkable.has_sample());
-    Ok(Json(Samples { orders: app.built_in.orders.has_samples().await?, vault, notebook }))
-}
-
-async fn add(State(app): State<App>) -> Reply<SamplesChange> {
-    sample::add(app.services()).await?;
-    app.built_in.remarkable.add_sample().await?;
-    let vault_folder = Some(app.services().home.root().join(sample::ROOT));
-    Ok(Json(SamplesChange { orders: app.built_in.orders.add_samples().await?, vault_folder }))
-}
-
-async fn remove(State(app): State<App>) -> Reply<SamplesChange> {
-    app.built_in.remarkable.remove_sample().await?;
-    let vault_folder = sample::remove(app.services()).await?.then(|| app.services().home.root().join(sample::ROOT));
-    Ok(Json(SamplesChange { orders: app.built_in.orders.remove_samples().await?, vault_folder }))
-}
-
-async fn add_orders(State(app): State<App>) -> Reply<usize> {
-    Ok(Json(app.built_in.orders.add_samples().await?))
-}
-
-async fn remove_orders(State(app): State<App>) -> Reply<usize> {
-    Ok(Json(app.built_in.orders.remove_samples().await?))
-}
-
-async fn add_notebook(State(app): State<App>) -> Reply<()> {
-    Ok(Json(app.built_in.remarkable.add_sample().await?))
-}
-
-#[cfg(test)]
-pub(super) fn types(types: &mut super::bindings::Types) {
-    types.add::<Samples>().add::<SamplesChange>();
+async fn change(app: App, is_adding: bool) -> Result<SamplesChange> {
+    let mut whole = SamplesChange::default();
+    for samples in &app.modules.samples {
+        let change = if is_adding { samples.add().await? } else { samples.remove().await? };
+        whole.notes.extend(change.notes);
+        whole.facts.extend(change.facts);
+    }
+    Ok(whole)
 }

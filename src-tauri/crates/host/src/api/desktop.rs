@@ -4,35 +4,32 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use axum::body::Bytes;
-use axum::extract::{DefaultBodyLimit, Path, Query, State};
-use axum::response::Response;
-use axum::routing::{get, post, put};
-use axum::{Json, Router};
 use futures::{StreamExt, stream};
 use parking_lot::Mutex;
+use salver_api::{Lines, Routes, Upload, endpoints};
 use salver_core::{Code, Error, Result, files, ids};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{mpsc, oneshot};
 use ts_rs::TS;
 
-use super::Reply;
-use super::reply::json_lines;
+use super::tools::Switch;
 use crate::App;
 
 /// One line of the stream that the shell holds open.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "camelCase")]
+#[ts(rename = "DesktopMessage")]
 pub enum Message {
-    /// Wants an [`Answer`] at `desktop/answers/{id}`.
+    /// The desktop app must answer it, by its id.
     Request { id: String, request: Request },
     /// The host was told to stop. A stream that ends without this is a crash.
     Stopping,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[ts(rename = "DesktopRequest")]
 pub enum Request {
     OpenWindow,
     /// Answered with a boolean.
@@ -91,76 +88,62 @@ pub struct DesktopInfo {
     pub start_at_login: bool,
 }
 
-#[derive(Deserialize)]
-struct Switch {
-    on: bool,
-}
-
-#[derive(Deserialize)]
+#[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
-struct Saving {
+pub struct SuggestedName {
     suggested_name: String,
 }
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
-        .route("/desktop", get(info))
-        .route("/desktop/open-window", post(open_window))
-        .route("/desktop/start-at-login", put(set_start_at_login))
-        .route("/desktop/save-file", post(save_file).layer(DefaultBodyLimit::disable()))
-        .route("/desktop/pick-folder", post(pick_folder))
-        .route("/desktop/messages", get(messages))
-        .route("/desktop/answers/{id}", post(answer))
+endpoints! {
+    GetDesktop = GET "/desktop" -> DesktopInfo;
+    OpenWindow = POST "/desktop/open-window" -> ();
+    SetStartAtLogin = PUT "/desktop/start-at-login" body(Switch) -> ();
+    /// Writes the body where the owner chooses. False when they cancel.
+    SaveFile = POST "/desktop/save-file" query(SuggestedName) body(Upload<{ usize::MAX }>) -> bool;
+    /// Null when the owner cancels. It needs the desktop app to be attached.
+    PickFolder = POST "/desktop/pick-folder" -> Option<PathBuf>;
+    /// The desktop app holds this open.
+    FollowDesktopMessages = GET "/desktop/messages" -> Lines<Message>;
+    AnswerDesktopRequest = POST "/desktop/answers/{id}" (id: String) body(Answer) -> ();
 }
 
-async fn info(State(app): State<App>) -> Reply<DesktopInfo> {
+pub(super) fn routes(app: App) -> Routes {
+    Routes::with(app)
+.add(info)
+.add(async |app, OpenWindow {}| app.shell.ask(Request::OpenWindow).await)
+.add(async |app, SetStartAtLogin { body }| app.shell.ask(Request::SetStartAtLogin { on: body.on }).await)
+.add(save_file)
+.add(async |app, PickFolder {}| app.shell.ask(Request::PickFolder).await)
+.add(messages)
+.add(answer)
+.finish()
+}
+
+async fn info(app: App, _: GetDesktop) -> Result<DesktopInfo> {
     if app.shell.attached().is_none() {
-        return Ok(Json(DesktopInfo::default()));
+        return Ok(DesktopInfo::default());
     }
-    Ok(Json(DesktopInfo { attached: true, start_at_login: app.shell.ask(Request::StartsAtLogin).await? }))
+    Ok(DesktopInfo { attached: true, start_at_login: app.shell.ask(Request::StartsAtLogin).await? })
 }
 
-async fn open_window(State(app): State<App>) -> Reply<()> {
-    Ok(Json(app.shell.ask(Request::OpenWindow).await?))
+async fn save_file(app: App, SaveFile { query, body: Upload(bytes) }: SaveFile) -> Result<bool> {
+    let request = Request::PickSavePath { suggested_name: query.suggested_name };
+    let Some(path) = app.shell.ask::<Option<PathBuf>>(request).await? else { return Ok(false) };
+    files::blocking(move || files::write_atomic(&path, &bytes)).await?;
+    Ok(true)
 }
 
-async fn set_start_at_login(State(app): State<App>, Json(Switch { on }): Json<Switch>) -> Reply<()> {
-    Ok(Json(app.shell.ask(Request::SetStartAtLogin { on }).await?))
-}
-
-/// Writes the body where the owner chooses. False when they cancel.
-async fn save_file(
-    State(app): State<App>,
-    Query(Saving { suggested_name }): Query<Saving>,
-    body: Bytes,
-) -> Reply<bool> {
-    let Some(path) = app.shell.ask::<Option<PathBuf>>(Request::PickSavePath { suggested_name }).await? else {
-        return Ok(Json(false));
-    };
-    files::blocking(move || files::write_atomic(&path, &body)).await?;
-    Ok(Json(true))
-}
-
-async fn pick_folder(State(app): State<App>) -> Reply<Option<PathBuf>> {
-    Ok(Json(app.shell.ask(Request::PickFolder).await?))
-}
-
-async fn messages(State(app): State<App>) -> Response {
+async fn messages(app: App, _: FollowDesktopMessages) -> Result<Lines<Message>> {
     let (sender, mut receiver) = mpsc::unbounded_channel();
     *app.shell.messages.lock() = Some(sender);
     let requests = stream::poll_fn(move |context| receiver.poll_recv(context));
-    json_lines(requests.take_until(app.stop.cancelled_owned()).chain(stream::iter([Message::Stopping])))
+    Ok(Lines::of(requests.take_until(app.stop.cancelled_owned()).chain(stream::iter([Message::Stopping]))))
 }
 
-async fn answer(State(app): State<App>, Path(id): Path<String>, Json(answer): Json<Answer>) -> Json<()> {
+async fn answer(app: App, AnswerDesktopRequest { id, body }: AnswerDesktopRequest) -> Result<()> {
     // The page that asked may have closed meanwhile.
     if let Some(asker) = app.shell.unanswered.lock().remove(&id) {
-        let _ = asker.send(answer);
+        let _ = asker.send(body);
     }
-    Json(())
-}
-
-#[cfg(test)]
-pub(super) fn types(types: &mut super::bindings::Types) {
-    types.add::<DesktopInfo>();
+    Ok(())
 }

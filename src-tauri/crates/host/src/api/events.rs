@@ -1,33 +1,32 @@
 //! The one event stream.
 
-use axum::Router;
-use axum::extract::{Query, State};
-use axum::response::Response;
-use axum::routing::get;
 use futures::{StreamExt, stream};
-use serde::Deserialize;
+use salver_api::{Lines, Routes, endpoints};
+use salver_core::Result;
+use salver_core::events::Numbered;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
-use super::reply::json_lines;
 use crate::App;
 
-#[derive(Deserialize)]
-struct Resume {
+#[derive(Default, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct Resume {
     /// The last `seq` that was seen. Without it, or when it is too old, the stream starts with `reset`.
-    #[serde(default)]
-    after: u64,
+    after: Option<u64>,
 }
 
-pub(super) fn routes() -> Router<App> {
-    Router::new().route("/events", get(events))
+endpoints! {
+    FollowEvents = GET "/events" query(Resume) -> Lines<Numbered>;
 }
 
-async fn events(State(app): State<App>, Query(resume): Query<Resume>) -> Response {
-    let subscription = app.services().events.subscribe(Some(resume.after));
+pub(super) fn routes(app: App) -> Routes {
+    Routes::with(app)
+.add(events).finish()
+}
+
+async fn events(app: App, FollowEvents { query }: FollowEvents) -> Result<Lines<Numbered>> {
+    let subscription = app.services().events.subscribe(Some(query.after.unwrap_or(0)));
     let events = stream::unfold(subscription, async |mut subscription| Some((subscription.next().await, subscription)));
-    json_lines(events.take_until(app.closing.cancelled_owned()))
-}
-
-#[cfg(test)]
-pub(super) fn types(types: &mut super::bindings::Types) {
-    types.add::<salver_core::events::Numbered>();
+    Ok(Lines::of(events.take_until(app.closing.cancelled_owned())))
 }

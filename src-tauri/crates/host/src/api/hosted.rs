@@ -1,12 +1,9 @@
 //! Hosted MCP servers and imported APIs.
 
-use axum::extract::{Path, State};
-use axum::routing::{get, post};
-use axum::{Json, Router};
+use salver_api::{Routes, endpoints};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::Reply;
 use crate::App;
 use crate::hosted::spec::Spec;
 use crate::hosted::{ApiOutline, View};
@@ -18,54 +15,29 @@ pub struct Acceptance {
     pub version: String,
 }
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
-        .route("/hosted", get(list))
-        .route("/hosted/{id}", post(add).put(change).delete(remove))
-        .route("/hosted/{id}/free", get(free))
-        .route("/hosted/{id}/log", get(log))
-        .route("/hosted/{id}/restart", post(restart))
-        .route("/hosted/{id}/accept", post(accept))
-        .route("/openapi-outline", post(outline))
+endpoints! {
+    ListHosted = GET "/hosted" -> Vec<View>;
+    AddHosted = POST "/hosted/{id}" (id: String) body(Spec) -> View;
+    ChangeHosted = PUT "/hosted/{id}" (id: String) body(Spec) -> View;
+    RemoveHosted = DELETE "/hosted/{id}" (id: String) -> ();
+    /// Fails unless a new server can have this id.
+    CheckHostedId = GET "/hosted/{id}/free" (id: String) -> ();
+    GetHostedLog = GET "/hosted/{id}/log" (id: String) -> Vec<String>;
+    RestartHosted = POST "/hosted/{id}/restart" (id: String) -> View;
+    AcceptHeldTool = POST "/hosted/{id}/accept" (id: String) body(Acceptance) -> View;
+    OutlineApi = POST "/openapi-outline" body(Spec) -> ApiOutline;
 }
 
-async fn list(State(app): State<App>) -> Json<Vec<View>> {
-    Json(app.hosted.list())
-}
-
-async fn free(State(app): State<App>, Path(id): Path<String>) -> Reply<()> {
-    Ok(Json(app.hosted.ensure_free(&id)?))
-}
-
-async fn add(State(app): State<App>, Path(id): Path<String>, Json(spec): Json<Spec>) -> Reply<View> {
-    Ok(Json(app.hosted.save(&id, spec, true).await?))
-}
-
-async fn change(State(app): State<App>, Path(id): Path<String>, Json(spec): Json<Spec>) -> Reply<View> {
-    Ok(Json(app.hosted.save(&id, spec, false).await?))
-}
-
-async fn remove(State(app): State<App>, Path(id): Path<String>) -> Reply<()> {
-    Ok(Json(app.hosted.remove(&id).await?))
-}
-
-async fn log(State(app): State<App>, Path(id): Path<String>) -> Reply<Vec<String>> {
-    Ok(Json(app.hosted.log(&id)?))
-}
-
-async fn restart(State(app): State<App>, Path(id): Path<String>) -> Reply<View> {
-    Ok(Json(app.hosted.restart(&id).await?))
-}
-
-async fn accept(State(app): State<App>, Path(id): Path<String>, Json(held): Json<Acceptance>) -> Reply<View> {
-    Ok(Json(app.hosted.accept(&id, &held.id, &held.version).await?))
-}
-
-async fn outline(State(app): State<App>, Json(spec): Json<Spec>) -> Reply<ApiOutline> {
-    Ok(Json(app.hosted.outline(&spec).await?))
-}
-
-#[cfg(test)]
-pub(super) fn types(types: &mut super::bindings::Types) {
-    types.add::<View>().add::<Acceptance>().add::<ApiOutline>();
+pub(super) fn routes(app: App) -> Routes {
+    Routes::with(app.hosted)
+.add(async |hosted, ListHosted {}| Ok(hosted.list()))
+.add(async |hosted, AddHosted { id, body }| hosted.save(&id, body, true).await)
+.add(async |hosted, ChangeHosted { id, body }| hosted.save(&id, body, false).await)
+.add(async |hosted, RemoveHosted { id }| hosted.remove(&id).await)
+.add(async |hosted, CheckHostedId { id }| hosted.ensure_free(&id))
+.add(async |hosted, GetHostedLog { id }| hosted.log(&id))
+.add(async |hosted, RestartHosted { id }| hosted.restart(&id).await)
+.add(async |hosted, AcceptHeldTool { id, body }| hosted.accept(&id, &body.id, &body.version).await)
+.add(async |hosted, OutlineApi { body }| hosted.outline(&body).await)
+.finish()
 }

@@ -1,50 +1,25 @@
 //! Rehearsing an agent, and applying or dropping what it planned.
 
-use axum::extract::{Path, State};
-use axum::routing::{get, post, put};
-use axum::{Extension, Json, Router};
 use salver_agents::{Applying, Rehearsal, Run, Wish};
+use salver_api::{Routes, endpoints};
 
-use super::Reply;
-use super::auth::Owner;
 use crate::App;
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
-        .route("/agents/{id}/rehearsals", post(start))
-        .route("/rehearsals/{id}", get(show))
-        .route("/rehearsals/{id}/ticks/{effect}", put(tick))
-        .route("/rehearsals/{id}/apply", post(apply))
-        .route("/rehearsals/{id}/drop", post(drop))
+endpoints! {
+    Rehearse = POST "/agents/{id}/rehearsals" (id: String) body(Wish) -> Run;
+    GetRehearsal = GET "/rehearsals/{id}" (id: String) -> Rehearsal;
+    TickEffect = PUT "/rehearsals/{id}/ticks/{effect}" (id: String, effect: String) body(bool) -> ();
+    /// An effect that is stale or fails is not a failure of the request: its state shows it.
+    ApplyRehearsal = POST "/rehearsals/{id}/apply" (id: String) body(Applying) -> Rehearsal;
+    DropRehearsal = POST "/rehearsals/{id}/drop" (id: String) -> Rehearsal;
 }
 
-async fn start(State(app): State<App>, Path(id): Path<String>, Json(wish): Json<Wish>) -> Reply<Run> {
-    Ok(Json(app.agents.rehearse(&id, wish).await?))
-}
-
-async fn show(State(app): State<App>, Path(id): Path<String>) -> Reply<Rehearsal> {
-    Ok(Json(app.agents.rehearsal(&id).await?))
-}
-
-async fn tick(State(app): State<App>, Path((id, effect)): Path<(String, String)>, Json(on): Json<bool>) -> Reply<()> {
-    Ok(Json(app.agents.tick_effect(&id, &effect, on).await?))
-}
-
-/// An effect that is stale or fails is not a failure of the request: its state shows it.
-async fn apply(
-    State(app): State<App>,
-    Extension(owner): Extension<Owner>,
-    Path(id): Path<String>,
-    Json(applying): Json<Applying>,
-) -> Reply<Rehearsal> {
-    Ok(Json(app.agents.apply_rehearsal(&id, applying, &owner.signature()).await?))
-}
-
-async fn drop(State(app): State<App>, Path(id): Path<String>) -> Reply<Rehearsal> {
-    Ok(Json(app.agents.drop_rehearsal(&id).await?))
-}
-
-#[cfg(test)]
-pub(super) fn types(types: &mut super::bindings::Types) {
-    types.add::<Rehearsal>().add::<Wish>().add::<Applying>();
+pub(super) fn routes(app: App) -> Routes {
+    Routes::with(app.agents)
+.add(async |agents, Rehearse { id, body }| agents.rehearse(&id, body).await)
+.add(async |agents, GetRehearsal { id }| agents.rehearsal(&id).await)
+.add(async |agents, TickEffect { id, effect, body }| agents.tick_effect(&id, &effect, body).await)
+.add_signed(async |agents, owner, ApplyRehearsal { id, body }| agents.apply_rehearsal(&id, body, &owner.signature()).await)
+.add(async |agents, DropRehearsal { id }| agents.drop_rehearsal(&id).await)
+.finish()
 }

@@ -1,25 +1,24 @@
 //! Agents' runs.
 
-use axum::extract::{Path, Query, State};
-use axum::routing::{get, post};
-use axum::{Json, Router};
 use salver_agents::{Run, RunDetail};
-use salver_core::{Code, Error};
+use salver_api::{Routes, endpoints};
+use salver_core::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::Reply;
 use crate::App;
 
 const PAGE: u32 = 25;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
 pub struct NewRun {
     pub input: Option<serde_json::Value>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct RunsWanted {
     pub agent_id: Option<String>,
     /// From 1.
@@ -34,47 +33,40 @@ pub struct RunPage {
     pub total: u32,
 }
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
-        .route("/agents/{id}/runs", post(start))
-        .route("/runs", get(list))
-        .route("/runs/{id}", get(show))
-        .route("/runs/{id}/end", get(wait))
-        .route("/runs/{id}/stop", post(stop))
+endpoints! {
+    StartRun = POST "/agents/{id}/runs" (id: String) body(NewRun) -> Run;
+    ListRuns = GET "/runs" query(RunsWanted) -> RunPage;
+    /// It takes a chain's id too.
+    GetRun = GET "/runs/{id}" (id: String) -> RunDetail;
+    /// Answers when the run has ended.
+    AwaitRun = GET "/runs/{id}/end" (id: String) -> Run;
+    StopRun = POST "/runs/{id}/stop" (id: String) -> Run;
 }
 
-async fn start(State(app): State<App>, Path(id): Path<String>, Json(new): Json<NewRun>) -> Reply<Run> {
-    Ok(Json(app.agents.run_now(&id, new.input).await?))
+pub(super) fn routes(app: App) -> Routes {
+    Routes::with(app)
+.add(async |app, StartRun { id, body }| app.agents.run_now(&id, body.input).await)
+.add(list)
+.add(async |app, GetRun { id }| app.agents.run_detail(&id).await)
+.add(wait)
+.add(async |app, StopRun { id }| app.agents.stop(&id).await)
+.finish()
 }
 
-async fn list(State(app): State<App>, Query(wanted): Query<RunsWanted>) -> Reply<RunPage> {
+async fn list(app: App, ListRuns { query: wanted }: ListRuns) -> Result<RunPage> {
     let skip = wanted.page.unwrap_or(1).saturating_sub(1).saturating_mul(PAGE);
     let (items, total) = app.agents.runs(wanted.agent_id, skip, PAGE).await?;
-    Ok(Json(RunPage { items, size: PAGE, total }))
+    Ok(RunPage { items, size: PAGE, total })
 }
 
-/// It takes a chain's id too.
-async fn show(State(app): State<App>, Path(id): Path<String>) -> Reply<RunDetail> {
-    Ok(Json(app.agents.run_detail(&id).await?))
-}
-
-async fn wait(State(app): State<App>, Path(id): Path<String>) -> Reply<Run> {
+async fn wait(app: App, AwaitRun { id }: AwaitRun) -> Result<Run> {
     let run = match app.closing.run_until_cancelled(app.agents.wait(&id)).await {
         Some(ended) => ended?,
         // Quitting ends the run too, and the wait may not have seen that yet.
         None => app.agents.run(&id).await?,
     };
     if run.status.is_open() {
-        return Err(Error::new(Code::Interrupted, "Salver stopped while the run was waiting or under way.").into());
+        return Err(Error::new(Code::Interrupted, "Salver stopped while the run was waiting or under way."));
     }
-    Ok(Json(run))
-}
-
-async fn stop(State(app): State<App>, Path(id): Path<String>) -> Reply<Run> {
-    Ok(Json(app.agents.stop(&id).await?))
-}
-
-#[cfg(test)]
-pub(super) fn types(types: &mut super::bindings::Types) {
-    types.add::<RunPage>().add::<RunDetail>();
+    Ok(run)
 }

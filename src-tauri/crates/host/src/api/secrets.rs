@@ -2,25 +2,22 @@
 
 use std::path::PathBuf;
 
-use axum::extract::{Path, State};
-use axum::routing::{get, put};
-use axum::{Json, Router};
+use salver_api::{Routes, endpoints};
 use salver_core::events::Event;
-use salver_core::secrets::{Secret, SecretStore, StoredSecret};
+use salver_core::secrets::{SecretStore, StoredSecret};
+use salver_core::{Result, Services};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::Reply;
 use crate::App;
 
-#[derive(Deserialize, TS)]
+#[derive(Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
 pub struct NewSecret {
-    #[ts(type = "string")]
-    value: Secret,
+    pub value: String,
     /// The sender has found a keychain, so a host that finds none must not use the file.
-    keychain_seen: Option<bool>,
+    pub keychain_seen: Option<bool>,
 }
 
 /// Where a new secret would go.
@@ -33,57 +30,53 @@ pub enum SecretStorage {
 }
 
 /// A setting that points to a secret, and why that cannot be read, if it cannot.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, TS)]
 pub struct SecretUse {
     pub setting: String,
     pub problem: Option<String>,
 }
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
-        .route("/secrets", get(list))
-        .route("/secrets/{name}", put(set).delete(remove))
-        .route("/secret-storage", get(storage))
-        .route("/secret-uses", get(uses))
+endpoints! {
+    ListSecrets = GET "/secrets" -> Vec<StoredSecret>;
+    SetSecret = PUT "/secrets/{name}" (name: String) body(NewSecret) -> StoredSecret;
+    RemoveSecret = DELETE "/secrets/{name}" (name: String) -> StoredSecret;
+    GetSecretStorage = GET "/secret-storage" -> SecretStorage;
+    ListSecretUses = GET "/secret-uses" -> Vec<SecretUse>;
 }
 
-async fn list(State(app): State<App>) -> Reply<Vec<StoredSecret>> {
-    Ok(Json(app.services().secrets.list().await?))
+pub(super) fn routes(app: App) -> Routes {
+    Routes::with(app.services().clone())
+.add(async |services, ListSecrets {}| services.secrets.list().await)
+.add(set)
+.add(async |services, RemoveSecret { name }| Ok(announce(&services, services.secrets.remove(&name).await?)))
+.add(storage)
+.add(uses)
+.finish()
 }
 
-async fn set(State(app): State<App>, Path(name): Path<String>, Json(new): Json<NewSecret>) -> Reply<StoredSecret> {
-    let stored = app.services().secrets.set(&name, new.value, new.keychain_seen.unwrap_or(false)).await?;
-    Ok(announce(&app, stored))
-}
-
-async fn remove(State(app): State<App>, Path(name): Path<String>) -> Reply<StoredSecret> {
-    Ok(announce(&app, app.services().secrets.remove(&name).await?))
+async fn set(services: Services, SetSecret { name, body }: SetSecret) -> Result<StoredSecret> {
+    let stored = services.secrets.set(&name, body.value.into(), body.keychain_seen.unwrap_or(false)).await?;
+    Ok(announce(&services, stored))
 }
 
 /// To whoever reads the settings, a changed secret is a changed setting.
-fn announce(app: &App, changed: StoredSecret) -> Json<StoredSecret> {
-    app.services().events.emit(Event::Settings);
-    Json(changed)
+fn announce(services: &Services, changed: StoredSecret) -> StoredSecret {
+    services.events.emit(Event::Settings);
+    changed
 }
 
-async fn storage(State(app): State<App>) -> Json<SecretStorage> {
-    let secrets = &app.services().secrets;
-    Json(match secrets.store(false).await {
+async fn storage(Services { secrets, .. }: Services, _: GetSecretStorage) -> Result<SecretStorage> {
+    Ok(match secrets.store(false).await {
         Ok(SecretStore::Keychain) => SecretStorage::Keychain,
         Ok(SecretStore::File) => SecretStorage::File { path: secrets.file() },
         Err(error) => SecretStorage::Unavailable { problem: error.to_string() },
     })
 }
 
-async fn uses(State(app): State<App>) -> Json<Vec<SecretUse>> {
-    let (secrets, mut uses) = (&app.services().secrets, Vec::new());
+async fn uses(Services { secrets, .. }: Services, _: ListSecretUses) -> Result<Vec<SecretUse>> {
+    let mut uses = Vec::new();
     for (setting, reference) in secrets.references() {
         uses.push(SecretUse { setting, problem: secrets.read(&reference).await.err().map(|error| error.to_string()) });
     }
-    Json(uses)
-}
-
-#[cfg(test)]
-pub(super) fn types(types: &mut super::bindings::Types) {
-    types.add::<NewSecret>().add::<StoredSecret>().add::<SecretStorage>();
+    Ok(uses)
 }

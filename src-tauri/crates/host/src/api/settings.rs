@@ -2,16 +2,13 @@
 
 use std::path::PathBuf;
 
-use axum::extract::State;
-use axum::routing::get;
-use axum::{Json, Router};
+use salver_api::{Routes, endpoints};
 use salver_core::Result;
 use salver_core::db::variant_name;
 use salver_core::settings::{Edit, Pause, Theme};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::Reply;
 use crate::App;
 
 #[derive(Debug, Serialize, Deserialize, TS)]
@@ -47,13 +44,24 @@ pub struct PreferencesChange {
     pub first_run_done: Option<bool>,
 }
 
-pub(super) fn routes() -> Router<App> {
-    Router::new().route("/settings", get(show).patch(change)).route("/settings/settled", get(settled))
+endpoints! {
+    GetSettings = GET "/settings" -> Preferences;
+    ChangeSettings = PATCH "/settings" body(PreferencesChange) -> Preferences;
+    /// Answers once a hand edit that is under way has taken effect.
+    AwaitSettings = GET "/settings/settled" -> ();
 }
 
-async fn show(State(app): State<App>) -> Json<Preferences> {
+pub(super) fn routes(app: App) -> Routes {
+    Routes::with(app)
+.add(async |app, GetSettings {}| Ok(show(&app)))
+.add(change)
+.add(async |app, AwaitSettings {}| app.services().settings.settled().await.map(drop))
+.finish()
+}
+
+fn show(app: &App) -> Preferences {
     let values = app.services().settings.current();
-    Json(Preferences {
+    Preferences {
         file: app.services().home.settings_file(),
         port: values.port,
         paused: values.paused,
@@ -64,10 +72,10 @@ async fn show(State(app): State<App>) -> Json<Preferences> {
         max_megabytes: values.journal.max_megabytes,
         theme: values.window.theme,
         first_run_done: values.window.first_run_done,
-    })
+    }
 }
 
-async fn change(State(app): State<App>, Json(change): Json<PreferencesChange>) -> Reply<Preferences> {
+async fn change(app: App, ChangeSettings { body: change }: ChangeSettings) -> Result<Preferences> {
     let edits = [
         change.port.map(|port| Edit::set(&["port"], i64::from(port))),
         change.hold_seconds.map(|seconds| Edit::set_number(&["approvals", "hold_seconds"], seconds)),
@@ -79,7 +87,7 @@ async fn change(State(app): State<App>, Json(change): Json<PreferencesChange>) -
         change.first_run_done.map(|done| Edit::set(&["window", "first_run_done"], done)),
     ];
     save(&app, (Pause::Everything, change.paused), edits.into_iter().flatten().collect()).await?;
-    Ok(show(State(app)).await)
+    Ok(show(&app))
 }
 
 /// A pause comes first, so that nothing else can keep it from holding.
@@ -92,14 +100,4 @@ pub(super) async fn save(app: &App, (pause, is_on): (Pause, Option<bool>), edits
         settings.edit(|_| edits).await?;
     }
     if is_on == Some(false) { settings.resume(pause).await } else { Ok(()) }
-}
-
-/// Answers once a hand edit that is under way has taken effect.
-async fn settled(State(app): State<App>) -> Reply<()> {
-    Ok(Json(app.services().settings.settled().await.map(drop)?))
-}
-
-#[cfg(test)]
-pub(super) fn types(types: &mut super::bindings::Types) {
-    types.add::<Preferences>().add::<PreferencesChange>();
 }

@@ -2,14 +2,11 @@
 
 use std::path::PathBuf;
 
-use axum::extract::State;
-use axum::routing::{get, post};
-use axum::{Json, Router};
-use salver_core::suggest;
+use salver_api::{Routes, endpoints};
+use salver_core::{Result, suggest};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::Reply;
 use crate::App;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -25,14 +22,22 @@ pub struct Status {
     pub waiting: u32,
     /// What the owner should mend, in sentences.
     pub problems: Vec<String>,
+    /// Whether `salver.toml` cannot be read. The first problem then says why.
+    pub are_settings_broken: bool,
 }
 
-pub(super) fn routes() -> Router<App> {
-    Router::new().route("/status", get(status)).route("/stop", post(stop))
+endpoints! {
+    GetStatus = GET "/status" -> Status;
+    Stop = POST "/stop" -> ();
 }
 
-async fn status(State(app): State<App>) -> Reply<Status> {
-    Ok(Json(Status {
+pub(super) fn routes(app: App) -> Routes {
+    Routes::with(app)
+.add(status).add(stop).finish()
+}
+
+async fn status(app: App, _: GetStatus) -> Result<Status> {
+    Ok(Status {
         url: app.url(),
         pid: std::process::id(),
         version: env!("CARGO_PKG_VERSION").into(),
@@ -41,7 +46,8 @@ async fn status(State(app): State<App>) -> Reply<Status> {
         busy: app.gate.is_busy(),
         waiting: app.gate.inbox.waiting().await?,
         problems: problems(&app),
-    }))
+        are_settings_broken: app.services().settings.problem().is_some(),
+    })
 }
 
 fn problems(app: &App) -> Vec<String> {
@@ -55,7 +61,7 @@ fn problems(app: &App) -> Vec<String> {
     let misspelt = current.policy.keys().filter(|name| !tools.contains(&name.as_str())).map(|name| {
         format!("salver.toml, [policy]: there is no tool {name}.{}", suggest::hint(name, tools.iter().copied()))
     });
-    let unknown = current.unknown_names().map(|(name, hint)| format!("salver.toml: there is no setting {name}.{hint}"));
+    let unknown = current.unknown_names(&app.modules.sections).into_iter().map(|(name, hint)| format!("salver.toml: there is no setting {name}.{hint}"));
     broken
         .into_iter()
         .chain(app.listening.problem())
@@ -67,12 +73,7 @@ fn problems(app: &App) -> Vec<String> {
         .collect()
 }
 
-async fn stop(State(app): State<App>) -> Json<()> {
+async fn stop(app: App, _: Stop) -> Result<()> {
     app.stop.cancel();
-    Json(())
-}
-
-#[cfg(test)]
-pub(super) fn types(types: &mut super::bindings::Types) {
-    types.add::<Status>();
+    Ok(())
 }

@@ -2,10 +2,8 @@
 
 use std::time::Duration;
 
-use axum::extract::{Path, State};
-use axum::routing::{get, post, put};
-use axum::{Extension, Json, Router};
-use salver_core::Error;
+use salver_api::{Owner, Routes, endpoints};
+use salver_core::{Error, Result};
 use salver_core::caller::Caller;
 use salver_core::catalog::ListedTool;
 use salver_core::db::variant_name;
@@ -17,8 +15,6 @@ use salver_core::tool::{Output, ToolSpec};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::Reply;
-use super::auth::Owner;
 use crate::App;
 
 #[derive(Debug, Serialize, Deserialize, TS)]
@@ -91,19 +87,32 @@ pub struct Completion {
     typed: String,
 }
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
-        .route("/servers", get(servers))
-        .route("/servers/{id}/switch", put(switch))
-        .route("/tools", get(tools))
-        .route("/tools/{name}/policy", put(set_policy))
-        .route("/tools/{name}/call", post(call))
-        .route("/resources/read", post(read_resource))
-        .route("/prompts/{name}", post(get_prompt))
-        .route("/completions", post(complete))
+endpoints! {
+    ListServers = GET "/servers" -> Vec<ServerView>;
+    SwitchServer = PUT "/servers/{id}/switch" (id: String) body(Switch) -> ();
+    /// The tools that can be called now.
+    ListTools = GET "/tools" -> Vec<ToolView>;
+    SetPolicy = PUT "/tools/{name}/policy" (name: String) body(PolicyChange) -> ();
+    CallTool = POST "/tools/{name}/call" (name: String) body(ToolCall) -> CallAnswer;
+    ReadResource = POST "/resources/read" body(ResourceRead) -> CallAnswer;
+    GetPrompt = POST "/prompts/{name}" (name: String) body(PromptArguments) -> CallAnswer;
+    Complete = POST "/completions" body(Completion) -> Vec<String>;
 }
 
-async fn servers(State(app): State<App>) -> Json<Vec<ServerView>> {
+pub(super) fn routes(app: App) -> Routes {
+    Routes::with(app)
+.add(servers)
+.add(switch)
+.add(tools)
+.add(set_policy)
+.add_signed(call)
+.add_signed(async |app, owner, ReadResource { body }| Ok(app.gate.read_resource(origin(owner), &body.uri).await.into()))
+.add_signed(async |app, owner, GetPrompt { name, body }| Ok(app.gate.get_prompt(origin(owner), &name, body).await.into()))
+.add(async |app, Complete { body }| app.gate.complete(&Caller::owner().into(), &body.of, &body.argument, &body.typed).await)
+.finish()
+}
+
+async fn servers(app: App, _: ListServers) -> Result<Vec<ServerView>> {
     let (settings, mut views) = (app.services().settings.current(), Vec::new());
     for listed in app.gate.catalog.servers() {
         views.push(ServerView {
@@ -115,14 +124,13 @@ async fn servers(State(app): State<App>) -> Json<Vec<ServerView>> {
             prompts: listed.server.prompts(),
         });
     }
-    Json(views)
+    Ok(views)
 }
 
-/// The tools that can be called now.
-async fn tools(State(app): State<App>) -> Json<Vec<ToolView>> {
+async fn tools(app: App, _: ListTools) -> Result<Vec<ToolView>> {
     app.gate.await_new_servers(&Caller::owner().into()).await;
     let settings = app.services().settings.current();
-    Json(app.gate.tools(&Caller::owner().into()).iter().map(|tool| tool_view(tool, &settings)).collect())
+    Ok(app.gate.tools(&Caller::owner().into()).iter().map(|tool| tool_view(tool, &settings)).collect())
 }
 
 fn tool_view(tool: &ListedTool, settings: &Values) -> ToolView {
@@ -131,69 +139,38 @@ fn tool_view(tool: &ListedTool, settings: &Values) -> ToolView {
     ToolView { id: spec.name.clone(), server: tool.server.clone(), spec, policy: tool.policy(settings), default_policy }
 }
 
-async fn switch(State(app): State<App>, Path(id): Path<String>, Json(switch): Json<Switch>) -> Reply<()> {
+async fn switch(app: App, SwitchServer { id, body: switch }: SwitchServer) -> Result<()> {
     app.gate.catalog.server(&id)?;
     let edit = move |values: &Values| {
         let mut off: Vec<_> = values.disabled_servers.iter().filter(|other| **other != id).cloned().collect();
         off.extend((!switch.on).then_some(id));
         vec![Edit::set_list(&["disabled_servers"], &off)]
     };
-    Ok(Json(app.services().settings.edit(edit).await?))
+    app.services().settings.edit(edit).await
 }
 
-async fn set_policy(State(app): State<App>, Path(name): Path<String>, Json(change): Json<PolicyChange>) -> Reply<()> {
+async fn set_policy(app: App, SetPolicy { name, body: change }: SetPolicy) -> Result<()> {
     app.gate.catalog.tool(&name).ok_or_else(|| Error::not_found(format!("There is no tool named {name}.")))?;
     let edit = match change.policy {
         Some(policy) => Edit::set(&["policy", &name], variant_name(policy)),
         None => Edit::remove(&["policy", &name]),
     };
-    Ok(Json(app.services().settings.edit(|_| vec![edit]).await?))
+    app.services().settings.edit(|_| vec![edit]).await
 }
 
-async fn call(
-    State(app): State<App>,
-    Extension(owner): Extension<Owner>,
-    Path(name): Path<String>,
-    Json(call): Json<ToolCall>,
-) -> Json<CallAnswer> {
+async fn call(app: App, owner: Owner, CallTool { name, body: call }: CallTool) -> Result<CallAnswer> {
     let hold = call.hold_seconds.map(|seconds| Duration::from_secs(seconds.into()));
-    answer(
-        app.gate.call(Origin { hold, afresh: call.afresh == Some(true), ..origin(owner) }, &name, call.arguments).await,
-    )
-}
-
-async fn read_resource(
-    State(app): State<App>,
-    Extension(owner): Extension<Owner>,
-    Json(read): Json<ResourceRead>,
-) -> Json<CallAnswer> {
-    answer(app.gate.read_resource(origin(owner), &read.uri).await)
-}
-
-async fn get_prompt(
-    State(app): State<App>,
-    Extension(owner): Extension<Owner>,
-    Path(name): Path<String>,
-    Json(arguments): Json<PromptArguments>,
-) -> Json<CallAnswer> {
-    answer(app.gate.get_prompt(origin(owner), &name, arguments).await)
-}
-
-async fn complete(State(app): State<App>, Json(wanted): Json<Completion>) -> Reply<Vec<String>> {
-    Ok(Json(app.gate.complete(&Caller::owner().into(), &wanted.of, &wanted.argument, &wanted.typed).await?))
+    let origin = Origin { hold, afresh: call.afresh == Some(true), ..origin(owner) };
+    Ok(app.gate.call(origin, &name, call.arguments).await.into())
 }
 
 fn origin(owner: Owner) -> Origin {
     Origin::new(Caller::owner(), ChainHint::Connection(format!("{owner:?}")))
 }
 
-fn answer(Answer { call_id, chain_id, result }: Answer) -> Json<CallAnswer> {
-    let (output, error) = result.map_or_else(|error| (None, Some(error)), |output| (Some(output), None));
-    Json(CallAnswer { call_id, chain_id, output, error })
-}
-
-#[cfg(test)]
-pub(super) fn types(types: &mut super::bindings::Types) {
-    types.add::<ServerView>().add::<Switch>().add::<PolicyChange>().add::<ToolCall>().add::<CallAnswer>();
-    types.add::<ResourceRead>().add::<Completion>();
+impl From<Answer> for CallAnswer {
+    fn from(Answer { call_id, chain_id, result }: Answer) -> Self {
+        let (output, error) = result.map_or_else(|error| (None, Some(error)), |output| (Some(output), None));
+        Self { call_id, chain_id, output, error }
+    }
 }

@@ -1,18 +1,15 @@
-//! Taking back a call or a chain: GET checks, and POST does it.
+//! Taking back a call or a chain.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use axum::extract::{Path, State};
-use axum::routing::get;
-use axum::{Extension, Json, Router};
 use parking_lot::Mutex;
+use salver_api::{Owner, Routes, endpoints};
+use salver_core::Result;
 use salver_core::undo::{StepState, UndoReport};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::Reply;
-use super::auth::Owner;
 use crate::App;
 
 #[derive(Default, Serialize, Deserialize, TS)]
@@ -27,39 +24,31 @@ pub struct Undoing {
 #[derive(Clone, Default)]
 pub(crate) struct Previews(Arc<Mutex<HashMap<String, Vec<String>>>>);
 
-pub(super) fn routes() -> Router<App> {
-    Router::new().route("/undo/{id}", get(check).post(undo))
+endpoints! {
+    CheckUndo = GET "/undo/{id}" (id: String) -> UndoReport;
+    /// A conflict is not a failure of the request: the report shows it.
+    Undo = POST "/undo/{id}" (id: String) body(Undoing) -> UndoReport;
 }
 
-async fn check(
-    State(app): State<App>,
-    Extension(owner): Extension<Owner>,
-    Path(id): Path<String>,
-) -> Reply<UndoReport> {
+pub(super) fn routes(app: App) -> Routes {
+    Routes::with(app)
+.add_signed(check).add_signed(undo).finish()
+}
+
+async fn check(app: App, owner: Owner, CheckUndo { id }: CheckUndo) -> Result<UndoReport> {
     let report = app.gate.check_undo(&id).await?;
     if owner == Owner::CommandLine {
         let shown = report.steps.iter().filter(|step| matches!(step.state, StepState::Ready | StepState::Conflict));
         app.undo_previews.0.lock().insert(id, shown.map(|step| step.call_id.clone()).collect());
     }
-    Ok(Json(report))
+    Ok(report)
 }
 
-/// A conflict is not a failure of the request: the report shows it.
-async fn undo(
-    State(app): State<App>,
-    Extension(owner): Extension<Owner>,
-    Path(id): Path<String>,
-    Json(Undoing { previewed }): Json<Undoing>,
-) -> Reply<UndoReport> {
+async fn undo(app: App, owner: Owner, Undo { id, body: Undoing { previewed } }: Undo) -> Result<UndoReport> {
     let previewed = previewed.or_else(|| app.undo_previews.0.lock().get(&id).cloned());
     let report = app.gate.undo_previewed(&id, &owner.signature(), previewed).await?;
     if report.count(StepState::Conflict) + report.count(StepState::Failed) == 0 {
         app.undo_previews.0.lock().remove(&id);
     }
-    Ok(Json(report))
-}
-
-#[cfg(test)]
-pub(super) fn types(types: &mut super::bindings::Types) {
-    types.add::<UndoReport>().add::<Undoing>();
+    Ok(report)
 }

@@ -6,6 +6,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use salver_core::home::Home;
 use salver_core::{Error, Result, Services, files};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -14,14 +15,18 @@ use zip::{ZipArchive, ZipWriter};
 
 pub use self::restore::{Restored, Staged};
 
-/// What a backup holds, from the home's root.
-const PARTS: [&str; 6] = ["data", "salver.toml", "order-backend.toml", "agents", "runbooks", "exports"];
 const DATABASE: &str = "data/salver.db";
 
 #[derive(Serialize, Deserialize, TS)]
 pub struct Backup {
     pub path: PathBuf,
     pub bytes: u64,
+}
+
+/// What a backup holds, from the home's root.
+fn parts(home: &Home) -> Vec<&'static str> {
+    let of_modules = home.files().iter().map(|file| file.name);
+    ["data", "salver.toml", "agents", "exports"].into_iter().chain(of_modules).collect()
 }
 
 /// Secrets, the state and earlier text of other apps' configs, which hold their secrets, and pauses that wait for the
@@ -36,8 +41,8 @@ fn is_backup(path: &Path) -> bool {
 
 /// An earlier backup of that name is replaced only by a whole one, and no other file is.
 pub async fn make(services: &Services, path: PathBuf) -> Result<Backup> {
-    let root = services.home.root().to_owned();
-    if path.is_dir() || !path.is_absolute() || PARTS.iter().any(|part| path.starts_with(root.join(part))) {
+    let (root, parts) = (services.home.root().to_owned(), parts(&services.home));
+    if path.is_dir() || !path.is_absolute() || parts.iter().any(|part| path.starts_with(root.join(part))) {
         return Err(Error::invalid(format!(
             "{} cannot be a backup. Name a file outside Salver's own folders.",
             path.display()
@@ -53,7 +58,7 @@ pub async fn make(services: &Services, path: PathBuf) -> Result<Backup> {
         let write = || -> io::Result<u64> {
             let mut zip = ZipWriter::new(tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&root))?);
             add(&mut zip, &snapshot, DATABASE)?;
-            PARTS.iter().try_for_each(|part| add_all(&mut zip, &root, part))?;
+            parts.iter().try_for_each(|part| add_all(&mut zip, &root, part))?;
             let file = zip.finish()?;
             file.as_file().sync_all()?;
             Ok(file.persist(&path)?.metadata()?.len())

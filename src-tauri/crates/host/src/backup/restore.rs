@@ -9,16 +9,19 @@ use salver_core::db::{lost, open_alone};
 use salver_core::home::Home;
 use salver_core::settings::{self, Edit, Pause};
 use salver_core::{Error, Result, files, restored};
+use salver_module::Module;
 use serde::Serialize;
 use tempfile::TempDir;
 use zip::ZipArchive;
 
-use super::{DATABASE, PARTS, stays_on_this_machine};
+use super::{DATABASE, parts, stays_on_this_machine};
+use crate::modules;
 use crate::presence::HomeLock;
 
 /// A backup that is unpacked and sound.
 pub struct Staged {
     home: Home,
+    modules: &'static [Module],
     folder: TempDir,
     db: Connection,
 }
@@ -35,7 +38,8 @@ pub struct Restored {
 
 impl Staged {
     /// The host may be running meanwhile. Blocks.
-    pub fn unpack(file: &Path, home: &Home) -> Result<Self> {
+    pub fn unpack(file: &Path, home: &Home, modules: &'static [Module]) -> Result<Self> {
+        let home = modules::home_with_files(home.clone(), modules);
         let unsound = |cause: String| {
             Error::invalid(format!("{} cannot be restored: {cause} Nothing was changed.", file.display()))
         };
@@ -45,26 +49,26 @@ impl Staged {
         }
         home.create().and_then(|()| files::private_dir(&home.backups()))?;
         let folder = tempfile::tempdir_in(home.backups())?;
-        extract(file, folder.path()).map_err(|cause| unsound(format!("{cause}.")))?;
+        extract(file, folder.path(), &parts(&home)).map_err(|cause| unsound(format!("{cause}.")))?;
         let database = folder.path().join(DATABASE);
         if !database.is_file() || lost::is_empty(&database) {
             return Err(unsound("it is not a backup of Salver's.".into()));
         }
-        let schemas = [vec![salver_core::services::SCHEMA], crate::schemas()].concat();
+        let schemas = [vec![salver_core::services::SCHEMA], modules::schemas(modules)].concat();
         let db = open_alone(&database, &schemas).map_err(|cause| unsound(cause.to_string()))?;
         match db.query_row("PRAGMA quick_check", [], |row| row.get::<_, String>(0)) {
-            Ok(verdict) if verdict == "ok" => Ok(Self { home: home.clone(), folder, db }),
+            Ok(verdict) if verdict == "ok" => Ok(Self { home, modules, folder, db }),
             _ => Err(unsound("its database is damaged.".into())),
         }
     }
 
     /// No host may be running. Blocks.
     pub fn put_in_place(self) -> Result<Restored> {
-        let Self { home, folder, db } = self;
+        let Self { home, modules, folder, db } = self;
         let (_lock, now, mut warnings) = (HomeLock::acquire(&home)?, jiff::Timestamp::now(), Vec::new());
         let carried = match lost::is_empty(&home.database()) {
             true => lost::refuse_lost(&home).map_err(|_| Error::conflict("It is empty or missing.")),
-            false => carry_over(&db, &home.database()),
+            false => carry_over(&db, &home.database(), modules),
         };
         if let Err(cause) = carried {
             warnings.push(format!("Revocations, rules and refunds from after the backup may be lost. Check `salver client list`, and your refunds. The replaced database could not be read: {cause}"));
@@ -83,7 +87,7 @@ impl Staged {
 
         let replaced = home.backups().join(salver_core::ids::new_id(&now.strftime("replaced-%Y-%m-%d").to_string()));
         files::private_dir(&replaced)?;
-        for part in PARTS {
+        for part in parts(&home) {
             let (place, new) = (home.root().join(part), folder.path().join(part));
             if place.is_symlink() && place.is_dir() {
                 warnings.push(format!("{} is a link to another folder, which is left as it is.", place.display()));
@@ -112,12 +116,12 @@ fn swap(place: &Path, new: &Path, old: &Path) -> Result<()> {
     Ok(())
 }
 
-fn carry_over(db: &Connection, present: &Path) -> Result<()> {
+fn carry_over(db: &Connection, present: &Path, modules: &[Module]) -> Result<()> {
     db.execute("ATTACH ? AS present", [present.to_string_lossy()])?;
     let carry = |(table, sql)| if db.table_exists(Some("present"), table)? { db.execute_batch(sql) } else { Ok(()) };
-    let all = [restored::CARRIED, salver_agents::restored::CARRIED, salver_orders::CARRIED].concat();
+    let all = restored::CARRIED.iter().chain(modules.iter().flat_map(|module| module.carried)).copied();
     // One damaged table does not cost the others.
-    let carried: Vec<_> = all.into_iter().map(carry).collect();
+    let carried: Vec<_> = all.map(carry).collect();
     db.execute_batch("DETACH present")?;
     Ok(carried.into_iter().collect::<rusqlite::Result<()>>()?)
 }
@@ -141,11 +145,11 @@ fn review_settings(staged: &Home, home: &Home) -> Result<Option<String>> {
 }
 
 /// Only the parts of a home, as plain files that are their owner's alone.
-fn extract(file: &Path, folder: &Path) -> io::Result<()> {
+fn extract(file: &Path, folder: &Path, parts: &[&str]) -> io::Result<()> {
     let mut zip = ZipArchive::new(File::open(file)?)?;
     for index in 0..zip.len() {
         let mut entry = zip.by_index(index)?;
-        let Some(name) = entry.enclosed_name().filter(|name| PARTS.iter().any(|part| name.starts_with(part))) else {
+        let Some(name) = entry.enclosed_name().filter(|name| parts.iter().any(|part| name.starts_with(part))) else {
             continue;
         };
         let path = folder.join(name);

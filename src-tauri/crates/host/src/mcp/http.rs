@@ -16,12 +16,12 @@ use rmcp::transport::common::http_header::HEADER_SESSION_ID;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use salver_core::Code;
+use salver_api::{bearer, unauthorized};
 use salver_core::caller::Access;
 use tokio_util::sync::CancellationToken;
 
 use super::handler::{Handler, Line};
 use crate::App;
-use crate::api::auth::{bearer, unauthorized};
 
 const HOW_TO_GET_A_TOKEN: &str = "Send a client token as `Authorization: Bearer TOKEN`. `salver client add NAME` \
                                   issues one, and so does Connections in Salver's window. A revoked token and the \

@@ -8,7 +8,7 @@ use axum::response::{IntoResponse, Response};
 use rust_embed::Embed;
 use salver_core::Error;
 
-use crate::api::Failure;
+use salver_api::Failure;
 
 /// Text from mail, notes and models can run nothing and load nothing, even if it gets into the markup.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; font-src 'self'; \

@@ -2,8 +2,6 @@
 
 mod assets;
 mod guard;
-mod inbound;
-mod oauth;
 mod trigger;
 
 use std::net::Ipv4Addr;
@@ -14,6 +12,7 @@ use axum::Router;
 use axum::middleware::{from_fn, from_fn_with_state};
 use axum::serve::ListenerExt;
 use parking_lot::RwLock;
+use salver_api::Routes;
 use salver_core::events::Event;
 use salver_core::{Code, Error, Result, files};
 use tokio::net::TcpListener;
@@ -50,20 +49,20 @@ impl Listening {
     }
 }
 
-/// A taken port in the settings does not stop the host: the window and stdio clients work on any port.
-pub(crate) async fn serve(app: &App, fixed_port: Option<u16>) -> Result<()> {
-    let router = Router::new()
-        .nest("/api", api::routes(app))
-        .merge(mcp::routes(app))
-        .merge(oauth::routes())
+/// The arguments after `app` are the modules' routes.
+pub(crate) fn router(app: &App, owners: Routes, local: Router, tunnelled: Router) -> Router {
+    let tunnelled = tunnelled.merge(trigger::routes().with_state(app.clone()));
+    Router::new()
+        .nest("/api", api::router(app, owners))
+        .merge(mcp::routes(app).with_state(app.clone()))
+        .merge(local)
         .fallback(assets::serve)
         .layer(from_fn(guard::same_machine_only))
-        .merge(
-            trigger::routes()
-                .merge(inbound::routes())
-                .route_layer(from_fn_with_state(app.clone(), guard::same_machine_or_tunnel)),
-        )
-        .with_state(app.clone());
+        .merge(tunnelled.route_layer(from_fn_with_state(app.clone(), guard::same_machine_or_tunnel)))
+}
+
+/// A taken port in the settings does not stop the host: the window and stdio clients work on any port.
+pub(crate) async fn serve(app: &App, router: Router, fixed_port: Option<u16>) -> Result<()> {
     if let Some(port) = fixed_port {
         return listen(app, &router, port).await;
     }

@@ -8,12 +8,11 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use axum::{Json, Router};
 use salver_agents::Trigger;
+use salver_api::{Failure, bearer, finish, unauthorized};
 use salver_core::{Code, Error, Result};
 use serde_json::{Value, json};
 
 use crate::App;
-use crate::api::auth::{bearer, unauthorized};
-use crate::api::{Failure, finish};
 
 pub(super) fn routes() -> Router<App> {
     Router::new().route(

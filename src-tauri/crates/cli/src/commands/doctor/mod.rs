@@ -1,20 +1,22 @@
 //! `doctor`: checks the set-up from the home outwards, and says what to do about each fault.
 
-mod accounts;
+mod connections;
 
 use salver_agents::file::Severity;
 use salver_agents::{AgentState, AgentView};
 use salver_core::home::Home;
-use salver_core::secrets::{SecretStore, StoredSecret};
+use salver_core::secrets::SecretStore;
 use salver_core::server::Readiness;
 use salver_core::{Code, Error, Result};
-use salver_host::api::order_backend::Summary;
-use salver_host::api::secrets::{SecretStorage, SecretUse};
-use salver_host::api::status::Status;
-use salver_host::api::tools::ServerView;
-use salver_host::api::vaults::{Findings, Folder, Vault};
+use salver_host::api::agents::ListAgents;
+use salver_host::api::apps::{ListApps, TestApp};
+use salver_host::api::hosted::ListHosted;
+use salver_host::api::secrets::{GetSecretStorage, ListSecretUses, ListSecrets, SecretStorage, SecretUse};
+use salver_host::api::settings::AwaitSettings;
+use salver_host::api::status::{GetStatus, Status};
+use salver_host::api::tools::{ListServers, ServerView};
 use salver_host::apps::{self, AppState, AppStatus, Proof};
-use salver_host::client::ApiClient;
+use salver_api::ApiClient;
 use salver_host::hosted::View;
 use serde::Serialize;
 
@@ -72,25 +74,19 @@ pub fn run(context: &Context) -> Result<()> {
     match &api {
         Ok(api) => {
             // What is checked is the file as the owner has just saved it. A broken one is reported above.
-            let _ = api.get::<()>(&["settings", "settled"]);
+            let _ = api.call(AwaitSettings {});
             let parts = [
-                ("host", host(api, &checks[1])),
+                ("host", host(api)),
                 ("stdio", stdio(home)),
                 ("servers", servers(api)),
                 ("hosted", hosted(api)),
-                ("order API", order_backend(api)),
-                ("vaults", vaults(api)),
-                ("mail", accounts::mail(api)),
-                ("contacts account", accounts::contacts(api)),
-                ("tablet", accounts::tablet(api)),
-                ("model", accounts::model(api)),
+                ("connections", connections::checks(api)),
                 ("agents", agents(api)),
                 ("apps", connected_apps(api)),
                 ("secrets", secrets(api)),
             ];
             for (id, part) in parts {
-                let unchecked = |error: Error| Failed.of(id, "This could not be checked.").advise(error.to_string());
-                checks.extend(part.unwrap_or_else(|error| vec![unchecked(error)]));
+                checks.extend(part.unwrap_or_else(|error| vec![unchecked(id, &error)]));
             }
         }
         Err(error) => checks.push(Failed.of("host", error.to_string()).advise("`salver serve` shows the whole cause.")),
@@ -102,6 +98,10 @@ pub fn run(context: &Context) -> Result<()> {
         return Ok(());
     }
     Err(Error::new(Code::NotSetUp, format!("Mend these, then run `salver doctor` again: {}.", failed.join(", "))))
+}
+
+fn unchecked(id: &str, error: &Error) -> Check {
+    Failed.of(id, "This could not be checked.").advise(error.to_string())
 }
 
 fn home_folder(home: &Home) -> Check {
@@ -133,8 +133,8 @@ fn settings(home: &Home) -> Check {
     }
 }
 
-fn host(api: &ApiClient, settings: &Check) -> Result<Vec<Check>> {
-    let Status { version, url, paused, problems, .. } = api.get(&["status"])?;
+fn host(api: &ApiClient) -> Result<Vec<Check>> {
+    let Status { version, url, paused, problems, are_settings_broken, .. } = api.call(GetStatus {})?;
     let ours = env!("CARGO_PKG_VERSION");
     let mut checks = vec![if version == ours {
         Passed.of("host", format!("Salver {version} is running at {url}."))
@@ -147,7 +147,8 @@ fn host(api: &ApiClient, settings: &Check) -> Result<Vec<Check>> {
         let advice = "Resume it in Settings, or remove `paused` from salver.toml.";
         checks.push(Warning.of("paused", "Salver is paused, so it refuses every AI app.").advise(advice));
     }
-    let others = problems.into_iter().filter(|problem| !problem.starts_with(&settings.finding));
+    // A broken salver.toml has a check of its own.
+    let others = problems.into_iter().skip(usize::from(are_settings_broken));
     checks.extend(others.zip(1..).map(|(problem, number)| {
         Warning.of(format!("problem-{number}"), problem).advise("Change that in salver.toml. It needs no restart.")
     }));
@@ -169,7 +170,7 @@ fn servers(api: &ApiClient) -> Result<Vec<Check>> {
             .of(about.id, "Switched off, so it offers no tools.")
             .advise("Switch it on in Tools, or take it out of `disabled_servers` in salver.toml."),
     };
-    Ok(api.get::<Vec<ServerView>>(&["servers"])?.into_iter().map(check).collect())
+    Ok(api.call(ListServers {})?.into_iter().map(check).collect())
 }
 
 fn hosted(api: &ApiClient) -> Result<Vec<Check>> {
@@ -177,23 +178,7 @@ fn hosted(api: &ApiClient) -> Result<Vec<Check>> {
         let advice = format!("`salver server log {id}` shows more, and `salver server restart {id}` tries again.");
         Some(Failed.of(format!("server {id}"), problem?).advise(advice))
     };
-    Ok(api.get::<Vec<View>>(&["hosted"])?.into_iter().filter_map(check).collect())
-}
-
-fn order_backend(api: &ApiClient) -> Result<Vec<Check>> {
-    let check = |_: Summary| match api.post::<String>(&["order-backend", "test"], &()) {
-        Ok(findings) => Passed.of("order API", findings),
-        Err(error) => Failed.of("order API", error.to_string()),
-    };
-    Ok(api.get::<Option<Summary>>(&["order-backend"])?.into_iter().map(check).collect())
-}
-
-fn vaults(api: &ApiClient) -> Result<Vec<Check>> {
-    let check = |Vault { id, .. }| match api.post::<Findings>(&["vaults", "test"], &Folder { path: id.clone() }) {
-        Ok(Findings { notes, history, .. }) => Passed.of(format!("vault {id}"), format!("Notes: {notes}. {history}")),
-        Err(error) => Failed.of(format!("vault {id}"), error.to_string()),
-    };
-    Ok(api.get::<Vec<Vault>>(&["vaults"])?.into_iter().map(check).collect())
+    Ok(api.call(ListHosted {})?.into_iter().filter_map(check).collect())
 }
 
 fn agents(api: &ApiClient) -> Result<Vec<Check>> {
@@ -215,12 +200,12 @@ fn agents(api: &ApiClient) -> Result<Vec<Check>> {
             },
         }
     };
-    Ok(api.get::<Vec<AgentView>>(&["agents"])?.into_iter().map(check).collect())
+    Ok(api.call(ListAgents {})?.into_iter().map(check).collect())
 }
 
 fn connected_apps(api: &ApiClient) -> Result<Vec<Check>> {
     // Of the apps that are not installed, only the one that most people want is worth a line.
-    let apps = api.get::<Vec<AppStatus>>(&["apps"])?.into_iter();
+    let apps = api.call(ListApps {})?.into_iter();
     apps.filter(|app| app.state != AppState::NotFound || app.id == apps::SUPPORTED[0].id)
         .map(|app| connected_app(api, app))
         .collect()
@@ -233,7 +218,7 @@ fn connected_app(api: &ApiClient, AppStatus { id, name, state, client, .. }: App
         AppState::Found => return Ok(Passed.of(id, "Found, and not connected.").advise(connect)),
         AppState::Connected | AppState::NeedsRepair => {}
     }
-    Ok(match (api.post(&["apps", &id, "test"], &())?, client.and_then(|client| client.last_seen_at)) {
+    Ok(match (api.call(TestApp { id: id.clone() })?, client.and_then(|client| client.last_seen_at)) {
         (Proof::Failed { cause }, _) => Failed.of(id, cause).advise(connect),
         (Proof::Passed { tools: 0 }, _) => Warning
             .of(&id, "Connected, but it is offered no tools.")
@@ -248,10 +233,10 @@ fn connected_app(api: &ApiClient, AppStatus { id, name, state, client, .. }: App
 }
 
 fn secrets(api: &ApiClient) -> Result<Vec<Check>> {
-    let stored: Vec<StoredSecret> = api.get(&["secrets"])?;
+    let stored = api.call(ListSecrets {})?;
     let in_file: Vec<_> = stored.iter().filter(|it| it.store == SecretStore::File).map(|it| it.id.as_str()).collect();
     let move_them = "`salver secret set NAME` moves each into it.";
-    let storage = match api.get(&["secret-storage"])? {
+    let storage = match api.call(GetSecretStorage {})? {
         SecretStorage::Keychain if in_file.is_empty() => Passed.of("secrets", "Kept in the system keychain."),
         SecretStorage::Keychain => Warning
             .of("secrets", format!("Still in an unencrypted file: {}.", in_file.join(", ")))
@@ -276,5 +261,5 @@ fn secrets(api: &ApiClient) -> Result<Vec<Check>> {
         None => Passed.of(setting, "Its secret can be read."),
         Some(problem) => Failed.of(setting, "Its secret cannot be read.").advise(problem),
     };
-    Ok([storage].into_iter().chain(api.get::<Vec<SecretUse>>(&["secret-uses"])?.into_iter().map(check)).collect())
+    Ok([storage].into_iter().chain(api.call(ListSecretUses {})?.into_iter().map(check)).collect())
 }

@@ -60,7 +60,7 @@ impl Status {
 
 impl Mail {
     /// Syncs every account, and returns when all have ended, well or not.
-    pub async fn sync(&self, progress: &Progress) -> Result<()> {
+    pub(crate) async fn sync_copy(&self, progress: &Progress) -> Result<()> {
         self.index_inbound().await?;
         let requests: Vec<_> = self.workers()?.into_iter().map(|worker| (worker.request(), worker)).collect();
         for (request, worker) in &requests {
@@ -83,7 +83,7 @@ impl Mail {
     /// The sync goes on after `time`.
     pub(super) async fn synced_within(&self, time: Duration, call: &Call) -> Result<Freshness> {
         let asked_at = call.clock.millis();
-        tokio::time::timeout(time, self.sync(&call.progress)).await.unwrap_or(Ok(()))?;
+        tokio::time::timeout(time, self.sync_copy(&call.progress)).await.unwrap_or(Ok(()))?;
         self.freshness_since(asked_at).await
     }
 

@@ -80,6 +80,8 @@ impl Mail {
                         tracing::warn!("mail is not synced: {error}");
                     }
                     while !matches!(events.next().await.event, Event::Settings | Event::Reset) {}
+                    // A password may have been changed or removed, so no open connection may stand in for it.
+                    mail.pool.keep_only(&[]);
                 }
             };
             let refill = async {

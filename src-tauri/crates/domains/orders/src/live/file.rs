@@ -1,7 +1,7 @@
 //! `order-backend.toml`, read afresh for each use. Half of a saved file can be valid and lack a refund's body, and
 //! without the file a refund would open a ticket and send nothing. So neither is ever taken for the owner's wish.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use salver_core::home::Home;
@@ -11,17 +11,28 @@ use salver_core::{Code, Error, Result, files};
 use super::description::Description;
 use crate::Orders;
 
+/// In the home. While it exists, orders come from the API that it describes.
+pub const FILE: &str = "order-backend.toml";
 const TRIES: usize = 3;
+
+fn file_in(home: &Home) -> PathBuf {
+    home.root().join(FILE)
+}
+
+/// The description that was last in force.
+fn last_good_in(home: &Home) -> PathBuf {
+    home.data().join("order-backend.last-good.toml")
+}
 
 impl Orders {
     pub fn has_backend(&self) -> bool {
         let home = &self.services.home;
-        home.order_backend_file().exists() || home.last_good_order_backend().exists()
+        file_in(home).exists() || last_good_in(home).exists()
     }
 
     /// Waits for a hand edit to end. A broken file is an error, not a return to the table.
     pub(super) async fn description(&self) -> Result<Option<Description>> {
-        let file = self.services.home.order_backend_file();
+        let file = file_in(&self.services.home);
         for _ in 0..TRIES {
             let home = self.services.home.clone();
             let Some((text, is_known)) = files::blocking(move || read(&home)).await? else { return Ok(None) };
@@ -49,10 +60,10 @@ impl Orders {
 
 /// Its text, and whether that is in force already.
 fn read(home: &Home) -> Result<Option<(String, bool)>> {
-    let text = files::read_optional(&home.order_backend_file()).map_err(|error| {
+    let text = files::read_optional(&file_in(home)).map_err(|error| {
         Error::new(Code::NotSetUp, "The order API's description cannot be read as UTF-8 text.").with_detail(error)
     })?;
-    match (text, files::read_optional(&home.last_good_order_backend()).ok().flatten()) {
+    match (text, files::read_optional(&last_good_in(home)).ok().flatten()) {
         (Some(text), known) => {
             let is_known = known.as_ref() == Some(&text);
             Ok(Some((text, is_known)))
@@ -68,12 +79,12 @@ fn read(home: &Home) -> Result<Option<(String, bool)>> {
 
 /// What Salver writes is in force at once.
 pub(super) fn write(home: &Home, text: &str) -> Result<()> {
-    files::write_atomic(&home.order_backend_file(), text.as_bytes()).map(|()| remember(home, text))
+    files::write_atomic(&file_in(home), text.as_bytes()).map(|()| remember(home, text))
 }
 
 /// The file stays beside its old name.
 pub(super) fn remove(home: &Home) -> Result<()> {
-    let (file, copy) = (home.order_backend_file(), home.last_good_order_backend());
+    let (file, copy) = (file_in(home), last_good_in(home));
     if file.exists() {
         std::fs::rename(&file, file.with_added_extension("removed")).map_err(Error::io("remove", &file))?;
     }
@@ -81,7 +92,7 @@ pub(super) fn remove(home: &Home) -> Result<()> {
 }
 
 fn remember(home: &Home, text: &str) {
-    if let Err(error) = files::write_private(&home.last_good_order_backend(), text.as_bytes()) {
+    if let Err(error) = files::write_private(&last_good_in(home), text.as_bytes()) {
         tracing::warn!("{error}");
     }
 }

@@ -14,6 +14,7 @@ use salver_core::text::clip;
 use salver_core::{Code, Error, Result, Services};
 use serde_json::Value;
 
+pub use self::file::FILE;
 use self::description::{Description, at};
 pub(super) use self::refund::Sending;
 use super::order::fold;

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use async_trait::async_trait;
 use salver_core::events::Event;
 use salver_core::secrets::{Secret, has_stem};
 use salver_core::settings::{self, Edit};
 use salver_core::{Error, Result, files};
+use salver_module::connection::{Account, Connection, Finding, Words};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -41,15 +43,69 @@ impl Orders {
     pub async fn backend_summary(&self) -> Result<Option<Summary>> {
         self.description().await?.as_ref().map(Summary::describing).transpose()
     }
+}
 
-    /// Tries the description in force, and says what it found. It sends no refund.
-    pub async fn test_backend(&self) -> Result<String> {
-        let none = || Error::not_found("Orders come from Salver's own table, not from an API.");
-        self.backend().await?.ok_or_else(none)?.test().await
+#[derive(Default, Serialize, Deserialize, TS)]
+#[ts(rename = "OrderSystemForm")]
+pub struct Form {
+    /// The whole file.
+    text: String,
+    /// What was typed for its secrets, by their names.
+    #[serde(default, skip_serializing)]
+    #[ts(type = "Record<string, string>")]
+    keys: BTreeMap<String, Secret>,
+}
+
+impl Form {
+    /// For a description whose secrets are stored already.
+    pub fn without_keys(text: String) -> Self {
+        Self { text, keys: BTreeMap::new() }
+    }
+}
+
+#[async_trait]
+impl Connection for Orders {
+    const ID: &'static str = "order-system";
+    type Form = Form;
+    type Details = ();
+
+    fn words(&self) -> Words {
+        Words {
+            title: "Order system".into(),
+            list: "Order system".into(),
+            noun: "order system".into(),
+            when_empty: "Orders come from your imports. If your shop has an API, ask an engineer for its file.".into(),
+            check: "order API".into(),
+            has_many: false,
+            server: Some(ID.into()),
+            copy: None,
+        }
     }
 
-    /// Puts a description in force, if it passes its test. `keys` are what was typed for its secrets, by their names.
-    pub async fn use_backend(&self, text: String, keys: BTreeMap<String, Secret>) -> Result<String> {
+    /// A broken description has its row too, so that it can be replaced or removed.
+    async fn list(&self) -> Result<Vec<Account<Form, ()>>> {
+        const REMOVAL: &str = "Orders come from your imports again. Its refund tickets are kept, and come back if you connect it again.";
+        let (name, summary) = match self.backend_summary().await {
+            Ok(None) => return Ok(Vec::new()),
+            Ok(Some(Summary { name, url, .. })) => (name, url),
+            Err(error) => (file::FILE.into(), format!("It needs mending: {error}")),
+        };
+        Ok(vec![Account { name, summary, ..Account::new(file::FILE, Form::default(), REMOVAL) }])
+    }
+
+    async fn test(&self, Form { text, keys }: Form) -> Result<Vec<Finding>> {
+        let mut description = Description::parse(&text)?;
+        keys.iter().for_each(|(name, key)| description.use_typed(name, key));
+        Ok(vec![Finding::success(Backend::open(&self.services, description).await?.test().await?)])
+    }
+
+    async fn check(&self, _: Account<Form, ()>) -> Result<Vec<Finding>> {
+        let none = || Error::not_found("Orders come from Salver's own table, not from an API.");
+        Ok(vec![Finding::success(self.backend().await?.ok_or_else(none)?.test().await?)])
+    }
+
+    /// Only a description that passes its test is put in force.
+    async fn save(&self, Form { text, keys }: Form) -> Result<Vec<Finding>> {
         let (mut new, mut saving) = (Description::parse(&text)?, self.services.secrets.begin_save().await?);
         let (endpoint, mut edits) = (new.endpoint(), Vec::new());
         let old = self.description().await.ok().flatten().map(|old| old.secret_names()).unwrap_or_default();
@@ -68,11 +124,11 @@ impl Orders {
         let (text, home) = (settings::edited(&text, edits)?, self.services.home.clone());
         saving.finish_with(files::blocking(move || file::write(&home, &text))).await?;
         self.services.events.emit(Event::Data { server: ID.into() });
-        Ok(findings)
+        Ok(vec![Finding::success(findings)])
     }
 
     /// Its tickets are kept, and are seen again with it.
-    pub async fn remove_backend(&self) -> Result<()> {
+    async fn remove(&self, _: &str) -> Result<()> {
         let home = self.services.home.clone();
         files::blocking(move || file::remove(&home)).await?;
         self.services.events.emit(Event::Data { server: ID.into() });
@@ -81,6 +137,7 @@ impl Orders {
 }
 
 impl Backend {
+    /// It sends no refund.
     async fn test(&self) -> Result<String> {
         let page = self.search(&Filter::default(), Paging::new(None, 1)).await?;
         let Some(first) = page.items.first() else { return Ok(format!("{} answers, and has no orders.", self.name())) };

@@ -4,6 +4,8 @@ mod handwriting;
 
 use std::path::Path;
 
+use async_trait::async_trait;
+use salver_module::{Samples, SamplesChange};
 use salver_core::clock::Millis;
 use salver_core::{Result, files};
 use salver_ink::write::PageWriter;
@@ -22,23 +24,29 @@ const HEADING: Hand = Hand { pen: Pen::MARKER, width: 7.0, size: 10.5, ..PEN };
 const YELLOW: Colour = Colour::exact(0xffff_ed75);
 
 impl Remarkable {
-    pub fn has_sample(&self) -> bool {
+    fn has_sample(&self) -> bool {
         self.imports_folder().join(DOCUMENT_ID).exists()
     }
+}
 
-    pub async fn add_sample(&self) -> Result<()> {
+#[async_trait]
+impl Samples for Remarkable {
+    async fn add(&self) -> Result<SamplesChange> {
         if !self.has_sample() {
             let now = self.services.clock.millis();
             self.import_with(NAME.into(), move |folder| write(folder, now)).await?;
         }
-        Ok(())
+        Ok(SamplesChange::noting("A sample reMarkable notebook is in the Gallery."))
     }
 
     /// With its exports.
-    pub async fn remove_sample(&self) -> Result<()> {
+    async fn remove(&self) -> Result<SamplesChange> {
         let pages = self.exported_pages(DOCUMENT_ID.into()).await?.into_iter().map(|page| page.page_id).collect();
         self.delete_exports(DOCUMENT_ID.into(), pages).await?;
-        if self.has_sample() { self.remove_import(DOCUMENT_ID.into()).await } else { Ok(()) }
+        if self.has_sample() {
+            self.remove_import(DOCUMENT_ID.into()).await?;
+        }
+        Ok(SamplesChange::default())
     }
 }
 

@@ -8,22 +8,21 @@ use axum::routing::post;
 use axum::{Json, Router};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use salver_api::{Failure, bearer};
 use salver_core::{Code, Error};
 use serde_json::json;
 
-use crate::App;
-use crate::api::Failure;
-use crate::api::auth::{bearer, unauthorized};
+use crate::Mail;
 
 /// SendGrid takes 30 MB, and the raw form carries that with its encoding.
 const LARGEST_POST: usize = 48 << 20;
 
-pub(super) fn routes() -> Router<App> {
-    Router::new().route("/inbound/sendgrid", post(receive))
+pub(super) fn routes(mail: Mail) -> Router {
+    Router::new().route("/inbound/sendgrid", post(receive)).with_state(mail)
 }
 
-async fn receive(State(app): State<App>, request: Request) -> Response {
-    let (mail, (head, body)) = (&app.built_in.mail, request.into_parts());
+async fn receive(State(mail): State<Mail>, request: Request) -> Response {
+    let (head, body) = request.into_parts();
     let keep = async {
         // Before the body is read, so that a stranger cannot make Salver hold one.
         mail.admit_inbound(&secret(&head.headers).unwrap_or_default()).await?;
@@ -35,7 +34,7 @@ async fn receive(State(app): State<App>, request: Request) -> Response {
     };
     match keep.await {
         Ok(id) => Json(json!({"emailId": id})).into_response(),
-        Err(error) if error.code == Code::Unauthorized => unauthorized(&error.message),
+        Err(error) if error.code == Code::Unauthorized => Failure(error).into_response(),
         // SendGrid tries again after a 5xx, so a locked keychain or a slip in the settings loses no mail.
         Err(error) if matches!(error.code, Code::NotSetUp | Code::Unavailable) => {
             tracing::warn!("inbound mail was put off: {error}");

@@ -1,28 +1,18 @@
-//! How the control API answers: JSON, with every failure in the shape of [`Error`].
+//! How a route refuses: always as JSON in the shape of [`Error`].
 
 use axum::Json;
-use axum::body::Body;
-use axum::http::header::{CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
-use axum::http::{HeaderValue, StatusCode};
+use axum::http::header::{AUTHORIZATION, CACHE_CONTROL, CONTENT_TYPE, WWW_AUTHENTICATE, X_CONTENT_TYPE_OPTIONS};
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use futures::{Stream, StreamExt};
 use salver_core::{Code, Error};
-use serde::Serialize;
-
-pub type Reply<T> = Result<Json<T>, Failure>;
 
 pub struct Failure(pub Error);
-
-impl<E: Into<Error>> From<E> for Failure {
-    fn from(error: E) -> Self {
-        Self(error.into())
-    }
-}
 
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let status = match self.0.code {
             Code::InvalidArguments => StatusCode::BAD_REQUEST,
+            Code::Unauthorized => return unauthorized(&self.0.message),
             Code::NotFound | Code::UnknownTool => StatusCode::NOT_FOUND,
             Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Code::Unavailable | Code::Interrupted => StatusCode::SERVICE_UNAVAILABLE,
@@ -32,24 +22,24 @@ impl IntoResponse for Failure {
         if self.0.code == Code::Internal {
             tracing::error!("{}", self.0);
         }
-        // The owner may see the cause, so it goes in the message.
-        (status, Json(Error { message: self.0.to_string(), detail: None, ..self.0 })).into_response()
+        // The owner may see the cause, so it goes in the message. Advice is for a model alone.
+        (status, Json(Error { message: self.0.to_string(), detail: None, advice: None, ..self.0 })).into_response()
     }
 }
 
-/// A file to save, which a browser never renders.
-pub(super) fn download(media_type: &str, bytes: Vec<u8>) -> Response {
-    ([(CONTENT_TYPE, media_type), (CONTENT_DISPOSITION, "attachment")], bytes).into_response()
+pub fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some(token.trim())
 }
 
-/// An open-ended answer of one JSON value a line.
-pub(super) fn json_lines<T: Serialize>(items: impl Stream<Item = T> + Send + 'static) -> Response {
-    let lines = items.map(|item| serde_json::to_string(&item).map(|line| line + "\n"));
-    ([(CONTENT_TYPE, "application/x-ndjson")], Body::from_stream(lines)).into_response()
+/// A 401. The message says how to get a credential.
+pub fn unauthorized(message: &str) -> Response {
+    let challenge = [(WWW_AUTHENTICATE, "Bearer realm=\"Salver\"")];
+    (StatusCode::UNAUTHORIZED, challenge, Json(Error::new(Code::Unauthorized, message))).into_response()
 }
 
 /// Gives axum's own plain-text refusals our shape, and keeps every answer out of caches.
-pub(crate) async fn finish(mut response: Response) -> Response {
+pub async fn finish(mut response: Response) -> Response {
     let status = response.status();
     let is_json = response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind == "application/json");
     if status.is_client_error() && !is_json {

@@ -1,0 +1,74 @@
+//! What the owner does with orders beside calling tools: browsing, importing, and ending refund tickets.
+
+use salver_api::{Routes, Upload, endpoints};
+use salver_core::Result;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::import::{LARGEST_FILE_BYTES, Report, Setting};
+use crate::live::setup::Summary;
+use crate::{Ending, Filter, Order, OrderDetails, Orders, Page, Paging, Refunds, Ticket, optional};
+
+const PAGE_SIZE: u32 = 50;
+
+#[derive(Serialize, Deserialize, TS)]
+#[ts(rename = "OrdersWanted", optional_fields)]
+pub struct Listing {
+    /// Part of a customer's name or of an order number. Tickets are not searched.
+    pub search: Option<String>,
+    pub status: Option<String>,
+    pub page: Option<i64>,
+}
+
+/// Not in the path, since an order number may be any text.
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct WhichOrder {
+    order_no: String,
+}
+
+type Options = Vec<(Setting, String)>;
+
+endpoints! {
+    ListOrders = GET "/orders" query(Listing) -> Page<Order>;
+    GetOrder = GET "/orders/details" query(WhichOrder) -> OrderDetails;
+    /// A file's problems are an answer, not a failure of the request.
+    ImportOrders = POST "/orders/import" query(Options) body(Upload<LARGEST_FILE_BYTES>) -> Report;
+    PreviewOrderImport = POST "/orders/import/dry-run" query(Options) body(Upload<LARGEST_FILE_BYTES>) -> Report;
+    ListRefunds = GET "/refund-tickets" query(Listing) -> Refunds;
+    CloseTicket = POST "/refund-tickets/{id}/close" (id: String) -> Ticket;
+    CancelTicket = POST "/refund-tickets/{id}/cancel" (id: String) -> Ticket;
+    /// Null while orders come from imports.
+    GetOrderSystem = GET "/order-backend" -> Option<Summary>;
+    /// The body is a description's text. It contacts nothing.
+    PreviewOrderSystem = POST "/order-backend/preview" body(String) -> Summary;
+    HasSampleOrders = GET "/demo/orders" -> bool;
+    AddSampleOrders = POST "/demo/orders" -> usize;
+    RemoveSampleOrders = DELETE "/demo/orders" -> usize;
+}
+
+pub(crate) fn routes(orders: Orders) -> Routes {
+    Routes::with(orders)
+.add(list)
+.add(async |orders, GetOrder { query }| orders.details(query.order_no).await)
+.add(async |orders, ImportOrders { query, body: Upload(file) }| orders.import(file, &query, false).await)
+.add(async |orders, PreviewOrderImport { query, body: Upload(file) }| orders.import(file, &query, true).await)
+.add(refunds)
+.add_signed(async |orders, owner, CloseTicket { id }| orders.end_ticket(id, Ending::Close, owner.signature()).await)
+.add_signed(async |orders, owner, CancelTicket { id }| orders.end_ticket(id, Ending::Cancel, owner.signature()).await)
+.add(async |orders, GetOrderSystem {}| orders.backend_summary().await)
+.add(async |_, PreviewOrderSystem { body }| Summary::of(&body))
+.add(async |orders, HasSampleOrders {}| orders.has_samples().await)
+.add(async |orders, AddSampleOrders {}| orders.add_samples().await)
+.add(async |orders, RemoveSampleOrders {}| orders.remove_samples().await)
+.finish()
+}
+
+async fn list(orders: Orders, ListOrders { query }: ListOrders) -> Result<Page<Order>> {
+    let (text, status) = (query.search.unwrap_or_default(), optional(query.status.as_deref())?);
+    orders.search(Filter { text, status, ..Filter::default() }, Paging::new(query.page, PAGE_SIZE)).await
+}
+
+async fn refunds(orders: Orders, ListRefunds { query }: ListRefunds) -> Result<Refunds> {
+    orders.refunds(optional(query.status.as_deref())?, None, Paging::new(query.page, PAGE_SIZE)).await
+}

@@ -1,0 +1,19 @@
+//! The hosts that are fetched from without asking.
+
+use salver_api::{Routes, endpoints};
+use salver_core::Services;
+use salver_remote::allow::{allowed_hosts, set_allowed};
+
+endpoints! {
+    ListAllowedHosts = GET "/allowed-hosts" -> Vec<String>;
+    AllowHost = PUT "/allowed-hosts/{host}" (host: String) -> ();
+    DisallowHost = DELETE "/allowed-hosts/{host}" (host: String) -> ();
+}
+
+pub(crate) fn routes(services: Services) -> Routes {
+    Routes::with(services)
+.add(async |services, ListAllowedHosts {}| allowed_hosts(&services.settings.current()))
+.add(async |services, AllowHost { host }| set_allowed(&services, host, true).await)
+.add(async |services, DisallowHost { host }| set_allowed(&services, host, false).await)
+.finish()
+}

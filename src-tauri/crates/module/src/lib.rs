@@ -1,0 +1,74 @@
+//! What a domain declares to the host. The host keeps one list of modules, and knows no domain otherwise.
+
+pub mod connection;
+mod people;
+mod samples;
+
+use std::sync::Arc;
+
+use axum::Router;
+use salver_api::Routes;
+use salver_core::db::Schema;
+use salver_core::home::OwnFile;
+use salver_core::restored::Carried;
+use salver_core::server::Server;
+use salver_core::settings::Leaning;
+use salver_core::{Result, Services};
+use tokio_util::sync::CancellationToken;
+
+use self::connection::AnyConnection;
+pub use self::people::{People, Traces};
+pub use self::samples::{Samples, SamplesChange};
+
+/// What is known of a domain before a home is open. Write it as `Module { …, ..Module::new(open) }`.
+#[derive(Clone, Copy)]
+pub struct Module {
+    /// Its tables in the records.
+    pub schema: Option<Schema>,
+    /// Its rows that outlive a restore.
+    pub carried: &'static [Carried],
+    /// The top-level names that it has in `salver.toml`.
+    pub sections: &'static [&'static str],
+    /// How those settings get stricter. Such a hand edit holds at once, and any other after five seconds.
+    pub leanings: fn() -> Vec<Leaning>,
+    /// What it keeps in the home's root. A backup holds these.
+    pub files: &'static [OwnFile],
+    /// The kinds of outside file that it reads in a capped process.
+    pub readers: &'static [salver_documents::Kind],
+    /// Called once at each start, on a thread that may block. It contacts nothing.
+    pub open: Open,
+}
+
+type Open = fn(&Services, &Arc<dyn Surroundings>) -> Result<Parts>;
+
+impl Module {
+    pub const fn new(open: Open) -> Self {
+        Self { schema: None, carried: &[], sections: &[], leanings: Vec::new, files: &[], readers: &[], open }
+    }
+}
+
+/// What a module may ask of the running host.
+pub trait Surroundings: Send + Sync {
+    /// Such as `http://127.0.0.1:7258`. The owner can change the port at any time.
+    fn url(&self) -> String;
+
+    /// Whether a notification would be shown now.
+    fn has_desktop(&self) -> bool;
+}
+
+/// What a module offers in an open home.
+#[derive(Default)]
+pub struct Parts {
+    pub servers: Vec<Arc<dyn Server>>,
+    pub connections: Vec<AnyConnection>,
+    /// What the owner does with it beside calling its tools.
+    pub routes: Routes,
+    /// Outside `/api`, for this machine only. Each must check a credential of its own.
+    pub local_routes: Router,
+    /// Likewise, but a tunnel that the owner has named may reach these too.
+    pub tunnel_routes: Router,
+    /// Starts its work in the background, which must stop when the token is cancelled.
+    pub start: Option<Box<dyn FnOnce(CancellationToken) + Send>>,
+    pub samples: Option<Arc<dyn Samples>>,
+    pub people: Option<Arc<dyn People>>,
+}
