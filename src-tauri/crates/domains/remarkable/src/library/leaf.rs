@@ -8,7 +8,7 @@ use salver_ink::{Page, Text};
 use serde::{Deserialize, Serialize};
 
 use super::{doubts, entries, old_highlights};
-use salver_core::fold::{self, Marked, Paragraph};
+use crate::words::{self, Marked, Paragraph};
 
 /// A page that was never touched has none.
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -9,7 +9,7 @@ use salver_documents::{Job, Limits, Refusal};
 use serde::{Deserialize, Serialize};
 
 use super::doubts;
-use salver_core::fold::Marked;
+use crate::words::Marked;
 
 const LIMITS: Limits = Limits::seconds(20);
 
