@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use salver_api::ApiClient;
 use salver_core::{Code, Error, Result};
 use salver_host::api::desktop::{Answer, AnswerDesktopRequest, FollowDesktopMessages, Message, Request};
-use salver_api::ApiClient;
 use salver_host::{App, Host, Options, client};
 use serde_json::json;
 use tauri::async_runtime::{self, JoinHandle};

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use salver_api::ApiClient;
 use salver_core::home::Home;
 use salver_core::{Code, Error, Result};
-use salver_api::ApiClient;
 use tauri::{AppHandle, Manager};
 
 use crate::link::OwnHost;

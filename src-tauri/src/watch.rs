@@ -5,14 +5,14 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use salver_agents::{AgentState, AgentView};
+use salver_api::ApiClient;
 use salver_core::Result;
 use salver_core::approvals::{Approval, Shelf};
 use salver_core::events::{Event, Numbered};
-use salver_host::api::approvals::{ListApprovals, Listing};
 use salver_host::api::agents::ListAgents;
+use salver_host::api::approvals::{ListApprovals, Listing};
 use salver_host::api::events::{FollowEvents, Resume};
 use salver_host::api::status::{GetStatus, Status};
-use salver_api::ApiClient;
 
 use crate::burst::Burst;
 use crate::notices;
@@ -107,7 +107,8 @@ impl Watcher {
     }
 
     fn fetch_waiting(&self) -> Result<Vec<Waiting>> {
-        let open: Vec<Approval> = self.api.call(ListApprovals { query: Listing { shelf: Some(Shelf::Open), page: None } })?;
+        let open: Vec<Approval> =
+            self.api.call(ListApprovals { query: Listing { shelf: Some(Shelf::Open), page: None } })?;
         Ok(open.into_iter().filter_map(Waiting::of).collect())
     }
 }

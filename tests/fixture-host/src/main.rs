@@ -13,7 +13,8 @@ use salver_module::{Module, Parts};
 /// The tools that change the catalog reach it through this.
 static GATE: std::sync::OnceLock<salver_core::gate::Gate> = std::sync::OnceLock::new();
 
-const FIXTURE: Module = Module::new(|_, _| Ok(Parts { servers: vec![Arc::new(library::Fixture::default())], ..Parts::default() }));
+const FIXTURE: Module =
+    Module::new(|_, _| Ok(Parts { servers: vec![Arc::new(library::Fixture::default())], ..Parts::default() }));
 
 fn main() -> Result<()> {
     modules::serve_reader_if_asked(modules::BUILT_IN);

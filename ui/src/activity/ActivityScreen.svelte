@@ -2,8 +2,8 @@
   import Activity from '@lucide/svelte/icons/activity';
   import Download from '@lucide/svelte/icons/download';
   import SearchX from '@lucide/svelte/icons/search-x';
-  import { withQuery } from '../api/client.ts';
-  import { saveFile } from '../api/desktop.ts';
+  import { api } from '../api/endpoints.ts';
+  import { saveFile } from '../api/save-file.ts';
   import { Task } from '../api/task.svelte.ts';
   import Button from '../components/Button.svelte';
   import Empty from '../components/Empty.svelte';
@@ -22,7 +22,7 @@
   const feed = new Feed(filter);
   const saving = new Task();
 
-  const save = () => saveFile(withQuery('/calls.csv', filter.query), 'salver-activity.csv').catch(toastFailure);
+  const save = () => saveFile(api.downloadCalls(filter.query), 'salver-activity.csv').catch(toastFailure);
 
   $effect(() => {
     const first = feed.chains[0];

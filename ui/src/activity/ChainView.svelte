@@ -5,9 +5,9 @@
   import Undo2 from '@lucide/svelte/icons/undo-2';
   import RunSummary from '../agents/RunSummary.svelte';
   import TurnRow from '../agents/TurnRow.svelte';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { CallSummary, ChainSummary, Event, RunDetail } from '../api/types.ts';
+  import type { Event } from '../api/types.ts';
   import Button from '../components/Button.svelte';
   import Loaded from '../components/Loaded.svelte';
   import Pane from '../components/Pane.svelte';
@@ -33,14 +33,9 @@
   const concerns = (event: Event) => event.type === 'approval' || ('chainId' in event && event.chainId === id);
   const timeline = live(async () => {
     const wanted = { ...(whole ? {} : filter.query), chainId: id, before: pages.at(-1), limit: PAGE + 1 };
-    const [chain, found] = await Promise.all([
-      api.get<ChainSummary>(`/chains/${id}`),
-      api.get<CallSummary[]>('/calls', wanted),
-    ]);
+    const [chain, found] = await Promise.all([api.getChain(id), api.listCalls(wanted)]);
     // Runs are forgotten by age, and a chain with an open request outlives that.
-    const run = chain.caller.id.startsWith('agent:')
-      ? await api.get<RunDetail>(`/runs/${id}`).catch(() => undefined)
-      : undefined;
+    const run = chain.caller.id.startsWith('agent:') ? await api.getRun(id).catch(() => undefined) : undefined;
     // New calls would push a full page's first rows out from under the reader, so they start a later page.
     if (!wanted.before && fullUpTo && found[0]?.seq !== fullUpTo) turnTo([fullUpTo + 1]);
     else fullUpTo = !wanted.before && found.length >= PAGE ? found[0]?.seq : undefined;

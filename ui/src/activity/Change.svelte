@@ -1,8 +1,7 @@
 <!-- @component The preview of a call's request, and who decided it. -->
 <script lang="ts">
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { Approval } from '../api/types.ts';
   import PreviewView from '../calls/PreviewView.svelte';
   import Loaded from '../components/Loaded.svelte';
   import Text from '../components/Text.svelte';
@@ -11,7 +10,7 @@
 
   let { id }: { id: string } = $props();
   const query = live(
-    () => api.get<Approval>(`/approvals/${id}`),
+    () => api.getApproval(id),
     (event) => event.type === 'approval' && event.id === id,
   );
 </script>

@@ -1,8 +1,8 @@
 <script lang="ts">
   import { liveAgents } from '../agents/agents.ts';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { CallStatus, Client } from '../api/types.ts';
+  import type { CallStatus } from '../api/types.ts';
   import { CALL_LOOKS } from '../calls/states.ts';
   import SearchField from '../components/SearchField.svelte';
   import Select from '../components/Select.svelte';
@@ -18,7 +18,7 @@
 
   let { filter }: { filter: Filter } = $props();
   const host = getHost();
-  const clients = live(() => api.get<Client[]>('/clients'), ['clients']);
+  const clients = live(api.listClients, ['clients']);
   const agents = liveAgents();
   const agentCallers = $derived((agents.value ?? []).map(({ id }) => ({ id: `agent:${id}`, title: `${id} (agent)` })));
 

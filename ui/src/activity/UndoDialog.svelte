@@ -1,6 +1,6 @@
 <!-- @component Shows what taking back a call or a chain would do, and then does it. -->
 <script lang="ts">
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
   import { Task } from '../api/task.svelte.ts';
   import type { Undoing, UndoReport, UndoStepState } from '../api/types.ts';
@@ -26,7 +26,7 @@
   };
 
   let { id, onclose }: { id: string; onclose: () => void } = $props();
-  const check = live(() => api.get<UndoReport>(`/undo/${id}`));
+  const check = live(() => api.checkUndo(id));
   const task = new Task();
   let attempt = $state.raw<UndoReport>();
 
@@ -37,7 +37,7 @@
 
   async function undo() {
     const previewed = steps.filter(({ state }) => state === 'ready' || state === 'failed').map(({ callId }) => callId);
-    attempt = await api.post<UndoReport>(`/undo/${id}`, { previewed } satisfies Undoing);
+    attempt = await api.undo(id, { previewed } satisfies Undoing);
     if (remaining || needsAnotherLook) return;
     toast(`Undid ${count(tally('undone'), 'change')}.`);
     onclose();

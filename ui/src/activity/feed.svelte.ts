@@ -1,6 +1,6 @@
 // The list of chains: live, but in a fixed order for as long as someone is reading it.
 import { untrack } from 'svelte';
-import { api } from '../api/client.ts';
+import { api } from '../api/endpoints.ts';
 import { live, type Live } from '../api/live.svelte.ts';
 import type { ChainPage, ChainSummary, JournalFilter } from '../api/types.ts';
 import { router } from '../shell/router.svelte.ts';
@@ -24,7 +24,7 @@ export class Feed {
   constructor(filter: Filter) {
     this.latest = live(async () => {
       const { query } = filter;
-      return { ...(await api.get<ChainPage>('/chains', query)), query };
+      return { ...(await api.listChains(query)), query };
     }, ['call', 'approval', 'chain']);
     $effect.pre(() => {
       const [page, held] = [this.latest.value, this.held];
@@ -48,7 +48,7 @@ export class Feed {
   async loadOlder(): Promise<void> {
     const [query, before] = [this.#query, this.next];
     if (before === null) return;
-    const page = await api.get<ChainPage>('/chains', { ...query, before });
+    const page = await api.listChains({ ...query, before });
     if (query !== this.#query || before !== this.next) return;
     const unseen = page.items.filter(({ id }) => this.chains.every((chain) => chain.id !== id));
     [this.chains, this.next] = [[...this.chains, ...unseen], page.next];

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
   import type { AgentDetail, AgentPreferences } from '../api/types.ts';
   import Loaded from '../components/Loaded.svelte';
@@ -9,7 +9,7 @@
 
   let { id, preferences, ondeleted }: { id: string; preferences: AgentPreferences; ondeleted: () => Promise<void> } =
     $props();
-  const query = live(() => api.get<AgentDetail>(agentPath(id)), concernsAgents);
+  const query = live(() => api.getAgent(id), concernsAgents);
 
   /** A save can change the agent's id. */
   function show(saved: AgentDetail) {

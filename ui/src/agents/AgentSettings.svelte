@@ -1,7 +1,6 @@
 <!-- @component The part of Settings that is about agents. -->
 <script lang="ts">
-  import { api } from '../api/client.ts';
-  import { desktopInfo, pickFolder } from '../api/desktop.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
   import type { AgentPreferencesChange } from '../api/types.ts';
   import Button from '../components/Button.svelte';
@@ -9,7 +8,7 @@
   import Loaded from '../components/Loaded.svelte';
   import Rows from '../components/Rows.svelte';
   import Section from '../components/Section.svelte';
-  import Select from '../components/Select.svelte';
+  import SavedSelect from '../components/SavedSelect.svelte';
   import TextField from '../components/TextField.svelte';
   import { toastFailure } from '../components/toasts.svelte.ts';
   import { dollars } from '../format/money.ts';
@@ -17,13 +16,13 @@
   import { liveAgentPreferences } from './agents.ts';
 
   const query = liveAgentPreferences();
-  const desktop = live(desktopInfo);
+  const desktop = live(api.getDesktop);
   let moving = $state<{ folder: string }>();
 
-  const change = (wanted: AgentPreferencesChange) => api.patch('/agent-settings', wanted);
+  const change = (wanted: AgentPreferencesChange) => api.changeAgentSettings(wanted);
 
   async function choose() {
-    const folder = await pickFolder();
+    const folder = await api.pickFolder();
     if (folder) moving = { folder };
   }
 </script>
@@ -31,10 +30,11 @@
 {#snippet amount(label: string, hint: string, key: 'dailyBudgetUsd' | 'maxCostUsd', usual: number[], current: number)}
   {const values = $derived([...new Set([...usual, current])].sort((a, b) => a - b))}
   <Setting {label} {hint}>
-    <Select
+    <SavedSelect
       aria-label={label}
       options={values.map((value) => ({ value, label: dollars(String(value)) }))}
-      bind:value={() => current, (value) => change({ [key]: value }).catch(toastFailure)}
+      value={current}
+      onchoose={(value) => change({ [key]: value })}
     />
   </Setting>
 {/snippet}

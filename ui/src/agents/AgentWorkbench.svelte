@@ -4,7 +4,7 @@
   import Play from '@lucide/svelte/icons/play';
   import Trash from '@lucide/svelte/icons/trash';
   import { untrack } from 'svelte';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { Task } from '../api/task.svelte.ts';
   import type { AgentDetail, AgentPreferences } from '../api/types.ts';
   import Button from '../components/Button.svelte';
@@ -61,7 +61,7 @@
   }
 
   async function remove() {
-    await api.delete(path);
+    await api.deleteAgent(agent.id);
     draft.discard();
     await ondeleted();
   }
@@ -74,7 +74,7 @@
       label="Switch on {agent.id}"
       on={agent.state === 'on'}
       disabled={agent.state === 'broken'}
-      onchange={(on) => afterSaving((id) => api.put(`${agentPath(id)}/switch`, { on }))}
+      onchange={(on) => afterSaving((id) => api.switchAgent(id, { on }))}
     />
     <span class="grow"></span>
     <Button variant="ghost" icon={Trash} aria-label="Delete {agent.id}" onclick={() => (deleting = true)} />

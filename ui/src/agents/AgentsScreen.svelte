@@ -3,7 +3,7 @@
   import Pause from '@lucide/svelte/icons/pause';
   import Play from '@lucide/svelte/icons/play';
   import Plus from '@lucide/svelte/icons/plus';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import Button from '../components/Button.svelte';
   import Empty from '../components/Empty.svelte';
   import Loaded from '../components/Loaded.svelte';
@@ -22,7 +22,7 @@
   let creating = $state(false);
   const chosen = $derived(router.item && decodeURIComponent(router.item));
 
-  const pauseAll = (paused: boolean) => api.patch('/agent-settings', { paused }).catch(toastFailure);
+  const pauseAll = (paused: boolean) => api.changeAgentSettings({ paused }).catch(toastFailure);
 
   $effect(() => {
     const first = agents.value?.[0];

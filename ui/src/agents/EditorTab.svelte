@@ -1,9 +1,9 @@
 <!-- @component The editor, with what Salver makes of its text as it is typed. -->
 <script lang="ts">
   import CalendarClock from '@lucide/svelte/icons/calendar-clock';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { AgentDetail, AgentReport } from '../api/types.ts';
+  import type { AgentDetail } from '../api/types.ts';
   import Badge from '../components/Badge.svelte';
   import Text from '../components/Text.svelte';
   import Time from '../components/Time.svelte';
@@ -31,10 +31,7 @@
     const timer = setTimeout(() => (settled = text), TYPING_PAUSE_MS);
     return () => clearTimeout(timer);
   });
-  const checked = live(
-    async () => (settled === undefined ? null : api.post<AgentReport>('/agent-checks', { text: settled })),
-    ['settings'],
-  );
+  const checked = live(async () => (settled === undefined ? null : api.checkAgent({ text: settled })), ['settings']);
   const report = $derived((draft.unsaved && checked.value) || agent);
 
   function mount(parent: HTMLElement) {

@@ -1,8 +1,8 @@
 <script lang="ts">
   import GitCommitHorizontal from '@lucide/svelte/icons/git-commit-horizontal';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { AgentDetail, AgentRestore, AgentRevision } from '../api/types.ts';
+  import type { AgentDetail, AgentRestore } from '../api/types.ts';
   import DiffView from '../calls/DiffView.svelte';
   import Badge from '../components/Badge.svelte';
   import Button from '../components/Button.svelte';
@@ -12,18 +12,17 @@
   import Text from '../components/Text.svelte';
   import Time from '../components/Time.svelte';
   import { toast, toastFailure } from '../components/toasts.svelte.ts';
-  import { agentPath } from './agents.ts';
 
   const AT_ONCE = 10;
 
   let { agent, onsaved }: { agent: AgentDetail; onsaved: (saved: AgentDetail) => void } = $props();
   let shown = $state(AT_ONCE);
-  const [path, basedOn] = $derived([`${agentPath(agent.id)}/history`, agent.version]);
-  const query = live(() => api.get<AgentRevision[]>(path, { version: basedOn }));
+  const { id, version: basedOn } = $derived(agent);
+  const query = live(() => (void basedOn, api.listRevisions(id)));
 
   async function restore(revision: string) {
     const wanted: AgentRestore = { revision, basedOn };
-    onsaved(await api.post(path, wanted));
+    onsaved(await api.restoreRevision(id, wanted));
     toast('Restored, as a new version.');
   }
 </script>

@@ -1,7 +1,7 @@
 <script lang="ts">
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { AgentDetail, AgentTemplate, NewAgent } from '../api/types.ts';
+  import type { NewAgent } from '../api/types.ts';
   import FormDialog from '../components/FormDialog.svelte';
   import Loaded from '../components/Loaded.svelte';
   import Option from '../components/Option.svelte';
@@ -10,14 +10,14 @@
   import { agentPath } from './agents.ts';
 
   let { onclose }: { onclose: () => void } = $props();
-  const templates = live(() => api.get<AgentTemplate[]>('/agent-templates'));
+  const templates = live(api.listAgentTemplates);
   let template = $state('blank');
   let typed = $state<string>();
   const name = $derived(typed ?? (template === 'blank' ? 'my-agent' : template));
 
   async function create() {
     const wanted: NewAgent = { id: name.trim().replace(/\s+/g, '-'), template };
-    router.go(agentPath((await api.post<AgentDetail>('/agents', wanted)).id));
+    router.go(agentPath((await api.createAgent(wanted)).id));
   }
 </script>
 

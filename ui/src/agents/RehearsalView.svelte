@@ -2,7 +2,8 @@
 <script lang="ts">
   import Check from '@lucide/svelte/icons/check';
   import { SvelteMap } from 'svelte/reactivity';
-  import { api, messageOf } from '../api/client.ts';
+  import { messageOf } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
   import { Task } from '../api/task.svelte.ts';
   import type { Applying, Rehearsal, RehearsedEffect } from '../api/types.ts';
@@ -21,7 +22,7 @@
 
   let { id }: { id: string } = $props();
   const query = live(
-    () => api.get<Rehearsal>(`/rehearsals/${id}`),
+    () => api.getRehearsal(id),
     (event) => concernsAgents(event) || 'chainId' in event,
   );
   const task = new Task();
@@ -39,7 +40,7 @@
     // Ticking a change may be what another one lacked.
     if (on) stale = [];
     const save = async () => {
-      await api.put(`/rehearsals/${id}/ticks/${effectId}`, on);
+      await api.tickEffect(id, effectId, on);
       await query.refresh();
       if (unsaved.get(effectId) === on) unsaved.delete(effectId);
     };
@@ -59,7 +60,7 @@
         despite: undecided.filter((effect) => effect.mayRepeat && isTicked(effect)).map(({ id }) => id),
       };
       await saving;
-      const after = await api.post<Rehearsal>(`/rehearsals/${id}/${verb}`, choice);
+      const after = await (verb === 'apply' ? api.applyRehearsal(id, choice) : api.dropRehearsal(id));
       stale = after.effects.filter(({ state }) => state === 'stale');
       query.set(after);
     });
@@ -107,7 +108,7 @@
     {#if isOpen(rehearsal)}
       <div class="row">
         <span class="grow muted small">It reads for real, and changes nothing.</span>
-        <Button busy={task.busy} onclick={() => task.run(() => api.post(`/runs/${id}/stop`))}>Stop</Button>
+        <Button busy={task.busy} onclick={() => task.run(() => api.stopRun(id))}>Stop</Button>
       </div>
     {:else if undecided.length}
       <div class="row">

@@ -1,7 +1,7 @@
 <!-- @component How a run stands, above its chain. -->
 <script lang="ts">
   import CircleStop from '@lucide/svelte/icons/circle-stop';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { Task } from '../api/task.svelte.ts';
   import type { Run } from '../api/types.ts';
   import LongText from '../calls/LongText.svelte';
@@ -19,7 +19,7 @@
   let { run }: { run: Run } = $props();
   const stopping = new Task();
   const nameOf = (item: Record<string, unknown>) => String(item.subject ?? item.vaultSubPath ?? item.name);
-  const stop = () => stopping.run(() => api.post(`/runs/${run.id}/stop`).catch(toastFailure));
+  const stop = () => stopping.run(() => api.stopRun(run.id).catch(toastFailure));
 </script>
 
 <section class="stack" aria-label="Run" data-testid="run-summary">

@@ -1,8 +1,7 @@
 <script lang="ts">
   import Activity from '@lucide/svelte/icons/activity';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { RunPage } from '../api/types.ts';
   import Empty from '../components/Empty.svelte';
   import Loaded from '../components/Loaded.svelte';
   import Pager from '../components/Pager.svelte';
@@ -15,7 +14,7 @@
 
   let { id, onrehearse }: { id: string; onrehearse: (against: string) => void } = $props();
   let page = $state(1);
-  const query = live(() => api.get<RunPage>('/runs', { agentId: id, page }), concernsAgents);
+  const query = live(() => api.listRuns({ agentId: id, page }), concernsAgents);
 </script>
 
 <Loaded {query}>

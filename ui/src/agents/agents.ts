@@ -1,9 +1,9 @@
-import { api } from '../api/client.ts';
+import { api } from '../api/endpoints.ts';
 import { live, type Live } from '../api/live.svelte.ts';
-import type { AgentPreferences, AgentReport, AgentView, Event, RehearsalWish, Run } from '../api/types.ts';
+import type { AgentPreferences, AgentReport, AgentView, Event, RehearsalWish } from '../api/types.ts';
 import { router } from '../shell/router.svelte.ts';
 
-/** Both the API's path and the screen's route. */
+/** The screen's route. */
 export const agentPath = (id: string): string => `/agents/${encodeURIComponent(id)}`;
 
 export function concernsAgents(event: Event): boolean {
@@ -12,20 +12,19 @@ export function concernsAgents(event: Event): boolean {
   );
 }
 
-export const liveAgents = (): Live<AgentView[]> => live(() => api.get<AgentView[]>('/agents'), concernsAgents);
+export const liveAgents = (): Live<AgentView[]> => live(api.listAgents, concernsAgents);
 
-export const liveAgentPreferences = (): Live<AgentPreferences> =>
-  live(() => api.get<AgentPreferences>('/agent-settings'), concernsAgents);
+export const liveAgentPreferences = (): Live<AgentPreferences> => live(api.getAgentSettings, concernsAgents);
 
 /** Starts a run, and shows its chain. */
 export async function runNow(id: string): Promise<void> {
-  const { chainId } = await api.post<Run>(`${agentPath(id)}/runs`, {});
+  const { chainId } = await api.startRun(id, {});
   router.go(`/activity/${chainId}`);
 }
 
 /** Starts a rehearsal, and shows it. */
 export async function rehearse(id: string, wish: RehearsalWish): Promise<void> {
-  const run = await api.post<Run>(`${agentPath(id)}/rehearsals`, wish);
+  const run = await api.rehearse(id, wish);
   router.go(`${agentPath(id)}/${run.id}`);
 }
 

@@ -1,7 +1,6 @@
 // What is in the editor, beside what is on disk. Unsaved text outlives the screen and the window.
-import { api } from '../api/client.ts';
+import { api } from '../api/endpoints.ts';
 import type { AgentDetail, AgentSave } from '../api/types.ts';
-import { agentPath } from './agents.ts';
 
 export class Draft {
   #saved: () => AgentDetail;
@@ -42,7 +41,7 @@ export class Draft {
     const { id, version } = this.#saved();
     if (!this.#edit || !this.unsaved) return;
     const sent = overwrite ? { ...this.#edit, basedOn: version } : this.#edit;
-    const saved = await api.put<AgentDetail>(agentPath(id), sent);
+    const saved = await api.saveAgent(id, sent);
     this.#keep(this.text === sent.text ? undefined : { text: this.text, basedOn: saved.version });
     show(saved);
   }

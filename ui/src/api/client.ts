@@ -1,10 +1,15 @@
-// The control API. Paths are given without their `/api` prefix.
+// How the functions in `endpoints.ts` reach the host. Call those, not these.
 import { untrack } from 'svelte';
 import { session } from './session.svelte.ts';
 import type { ApiError } from './types.ts';
 
-/** Empty and absent values are left out. */
-export type Query = Record<string, string | number | boolean | null | undefined>;
+interface Sending {
+  /** An object, whose empty and absent values are left out, or a list of pairs. */
+  query?: object;
+  /** JSON, or a file's bytes. */
+  body?: unknown;
+  signal?: AbortSignal;
+}
 
 export class ApiFailure extends Error {
   readonly error: ApiError;
@@ -19,15 +24,18 @@ export function messageOf(failure: unknown): string {
   return failure instanceof Error ? failure.message : String(failure);
 }
 
-export function withQuery(path: string, query: Query = {}): string {
-  const given = Object.entries(query).filter(([, value]) => (value ?? '') !== '');
-  return given.length ? `${path}?${new URLSearchParams(given.map(([key, value]) => [key, String(value)]))}` : path;
+function search(query: object): string {
+  const pairs: unknown[][] = Array.isArray(query)
+    ? query
+    : Object.entries(query).filter(([, value]) => (value ?? '') !== '');
+  return pairs.length ? `?${new URLSearchParams(pairs.map((pair) => pair.map(String)))}` : '';
 }
 
-export async function request(path: string, init: RequestInit = {}): Promise<Response> {
+async function send(method: string, path: string, { query = {}, body, signal }: Sending = {}): Promise<Response> {
   const token = untrack(() => session.token);
-  const headers = { ...init.headers, authorization: `Bearer ${token}` };
-  const response = await fetch(`/api${path}`, { ...init, headers }).catch(() => {
+  const init = { method, signal, headers: { authorization: `Bearer ${token}` } };
+  const content = body instanceof Blob ? body : JSON.stringify(body);
+  const response = await fetch(`/api${path}${search(query)}`, { ...init, body: content }).catch(() => {
     const message = 'Salver is not answering. Check that it is running.';
     throw new ApiFailure({ code: 'unavailable', message, retryable: true });
   });
@@ -37,23 +45,25 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
   throw new ApiFailure(await response.json().catch(() => unexplained));
 }
 
-async function json<T>(path: string, init?: RequestInit): Promise<T> {
-  return (await request(path, init)).json();
+export async function json<T>(method: string, path: string, sending?: Sending): Promise<T> {
+  return (await send(method, path, sending)).json();
 }
 
-function sender(method: string) {
-  return <T = null>(path: string, body?: unknown): Promise<T> =>
-    json(path, { method, headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) });
+export async function blob(method: string, path: string, sending?: Sending): Promise<Blob> {
+  return (await send(method, path, sending)).blob();
 }
 
-export const api = {
-  get: <T>(path: string, query?: Query): Promise<T> => json(withQuery(path, query)),
-  post: sender('POST'),
-  put: sender('PUT'),
-  patch: sender('PATCH'),
-  delete: sender('DELETE'),
-  /** Posts a file's bytes as the body. */
-  upload: <T>(path: string, body: Blob, query?: Query): Promise<T> =>
-    json(withQuery(path, query), { method: 'POST', headers: { 'content-type': 'application/octet-stream' }, body }),
-  blob: async (path: string): Promise<Blob> => (await request(path)).blob(),
-};
+/** Resolves once the host has answered. The values then come one by one. */
+export async function lines<T>(method: string, path: string, sending?: Sending): Promise<AsyncGenerator<T>> {
+  return values(await send(method, path, sending));
+}
+
+async function* values<T>(response: Response): AsyncGenerator<T> {
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  let partial = '';
+  for (let chunk = await reader?.read(); chunk && !chunk.done; chunk = await reader?.read()) {
+    const parts = (partial + chunk.value).split('\n');
+    partial = parts.pop() ?? '';
+    yield* parts.filter(Boolean).map((line) => JSON.parse(line) as T);
+  }
+}

@@ -1,6 +1,6 @@
 // The host's one event stream, shared by everything on the page.
-import { request } from './client.ts';
-import type { Event, Numbered } from './types.ts';
+import { api } from './endpoints.ts';
+import type { Event } from './types.ts';
 
 type Listener = (event: Event) => void;
 
@@ -18,10 +18,9 @@ export async function followEvents(signal: AbortSignal, onOnline: (online: boole
   while (!signal.aborted) {
     try {
       // Never resumed: a new stream starts with `reset`, which also retries whatever failed during the break.
-      const response = await request('/events', { signal });
+      const stream = await api.followEvents({}, signal);
       onOnline(true);
-      for await (const line of lines(response)) {
-        const { event } = JSON.parse(line) as Numbered;
+      for await (const { event } of stream) {
         for (const listener of listeners) listener(event);
       }
     } catch {
@@ -30,15 +29,5 @@ export async function followEvents(signal: AbortSignal, onOnline: (online: boole
     if (signal.aborted) return;
     onOnline(false);
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
-  }
-}
-
-async function* lines(response: Response): AsyncGenerator<string> {
-  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
-  let partial = '';
-  for (let chunk = await reader?.read(); chunk && !chunk.done; chunk = await reader?.read()) {
-    const parts = (partial + chunk.value).split('\n');
-    partial = parts.pop() ?? '';
-    yield* parts.filter(Boolean);
   }
 }

@@ -1,8 +1,9 @@
 <script lang="ts">
   import Download from '@lucide/svelte/icons/download';
   import File from '@lucide/svelte/icons/file';
-  import { api, messageOf } from '../api/client.ts';
-  import { saveFile } from '../api/desktop.ts';
+  import { messageOf } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
+  import { saveFile } from '../api/save-file.ts';
   import type { Enclosure } from '../api/types.ts';
   import Button from '../components/Button.svelte';
   import Text from '../components/Text.svelte';
@@ -11,18 +12,18 @@
   import LongText from './LongText.svelte';
 
   let { file }: { file: Enclosure } = $props();
-  const content = $derived(`/exports/${file.id}/content`);
+  const { id } = $derived(file);
 
   const isText = $derived(/^(text|message)\/|json$|xml$/.test(file.mediaType));
   let text = $state<Promise<string>>();
 
   function toggle() {
-    text = text ? undefined : api.blob(content).then((blob) => blob.text(), messageOf);
+    text = text ? undefined : api.downloadExport(id).then((blob) => blob.text(), messageOf);
   }
 
   /** The picture needs the page's token, so it cannot be a plain address. */
   function load(image: HTMLImageElement) {
-    api.blob(content).then((blob) => (image.src = URL.createObjectURL(blob)), toastFailure);
+    api.downloadExport(id).then((blob) => (image.src = URL.createObjectURL(blob)), toastFailure);
     return () => URL.revokeObjectURL(image.src);
   }
 </script>
@@ -31,7 +32,7 @@
   <File size={16} class="muted" />
   <span class="grow"><Text text={file.name} /> <span class="muted small">{fileSize(file.size)}</span></span>
   {#if isText}<Button aria-label="Show {file.name}" aria-pressed={!!text} onclick={toggle}>Show</Button>{/if}
-  <Button icon={Download} onclick={() => saveFile(content, file.name).catch(toastFailure)}>Save</Button>
+  <Button icon={Download} onclick={() => saveFile(api.downloadExport(id), file.name).catch(toastFailure)}>Save</Button>
 </div>
 {#await text then whole}
   {#if whole !== undefined}<pre class="file"><LongText text={whole} /></pre>{/if}

@@ -1,8 +1,8 @@
 <!-- @component What a call gave back: its content, and the files that it made. -->
 <script lang="ts">
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { Content, Export, Output } from '../api/types.ts';
+  import type { Content, Output } from '../api/types.ts';
   import Text from '../components/Text.svelte';
   import { fileSize } from '../format/words.ts';
   import ExportView from './ExportView.svelte';
@@ -10,7 +10,7 @@
 
   let { output, callId }: { output: Output; callId: string } = $props();
   const made = live(
-    () => api.get<Export[]>(`/calls/${callId}/exports`),
+    () => api.listExportsOfCall(callId),
     (event) => event.type === 'call' && event.id === callId,
   );
   const spoken = (part: Content): Exclude<Content, { type: 'reply' }> =>

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import type { IssuedClient, NewClient } from '../api/types.ts';
   import TextField from '../components/TextField.svelte';
   import FormDialog from '../components/FormDialog.svelte';
@@ -16,7 +16,7 @@
 
   async function add() {
     const client: NewClient = { name, grant: { servers: host.setUp.map(({ id }) => id), ...access, triggers } };
-    onissued(await api.post('/clients', client));
+    onissued(await api.addClient(client));
   }
 </script>
 

@@ -1,13 +1,13 @@
 <!-- @component The projects in whose own configs an app is connected. -->
 <script lang="ts">
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import type { AppStatus } from '../api/types.ts';
   import Button from '../components/Button.svelte';
   import Text from '../components/Text.svelte';
   import { toastFailure } from '../components/toasts.svelte.ts';
 
   let { status, onadd }: { status: AppStatus; onadd: () => void } = $props();
-  const remove = (project: string) => api.post(`/apps/${status.id}/disconnect`, { project }).catch(toastFailure);
+  const remove = (project: string) => api.disconnectApp(status.id, { project }).catch(toastFailure);
 </script>
 
 {#each status.projects as project (project)}

@@ -1,6 +1,6 @@
 <!-- @component The other servers in an app's config: moving them behind Salver, and back. -->
 <script lang="ts">
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
   import { Task } from '../api/task.svelte.ts';
   import type { AppServer, AppStatus, ServersMoved } from '../api/types.ts';
@@ -12,7 +12,7 @@
   import { count } from '../format/words.ts';
 
   let { status }: { status: AppStatus } = $props();
-  const query = live(() => api.get<AppServer[]>(`/apps/${status.id}/servers`));
+  const query = live(() => api.listAppServers(status.id));
   const returning = new Task();
   const movable = $derived(query.value?.filter(({ obstacle }) => !obstacle) ?? []);
   /** As they were when the dialog opened, so that what is moved is what was read. */
@@ -20,16 +20,18 @@
   let left = $state<string[]>([]);
   let outcome = $state<ServersMoved>();
 
-  async function send(action: string, body?: string[]) {
-    outcome = await api.post<ServersMoved>(`/apps/${status.id}/servers/${action}`, body);
+  async function send(move: Promise<ServersMoved>) {
+    outcome = await move;
     await query.refresh();
   }
 
   function move() {
     const chosen = shown?.filter(({ id, obstacle }) => !obstacle && !left.includes(id)) ?? [];
     return send(
-      'move',
-      chosen.map(({ version }) => version),
+      api.moveServersIn(
+        status.id,
+        chosen.map(({ version }) => version),
+      ),
     );
   }
 </script>
@@ -53,7 +55,9 @@
 {#if status.moved.length}
   <p class="row small">
     <span class="grow">Moved behind Salver: <Text text={status.moved.join(', ')} /></span>
-    <Button busy={returning.busy} onclick={() => returning.run(() => send('move-back'))}>Move back</Button>
+    <Button busy={returning.busy} onclick={() => returning.run(() => send(api.moveServersBack(status.id)))}>
+      Move back
+    </Button>
   </p>
 {/if}
 {#if returning.error}<Notice tone="danger"><Text text={returning.error} /></Notice>{/if}

@@ -1,7 +1,7 @@
 <!-- @component The clients that belong to none of `apps`. -->
 <script lang="ts">
   import Plus from '@lucide/svelte/icons/plus';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
   import type { Client, IssuedClient } from '../api/types.ts';
   import Button from '../components/Button.svelte';
@@ -9,7 +9,6 @@
   import Section from '../components/Section.svelte';
   import Text from '../components/Text.svelte';
   import AddClientDialog from './AddClientDialog.svelte';
-  import { clientPath } from './clients.ts';
   import ClientSummary from './ClientSummary.svelte';
   import FormDialog from '../components/FormDialog.svelte';
   import GrantDialog from './GrantDialog.svelte';
@@ -17,7 +16,7 @@
   import Rows from '../components/Rows.svelte';
 
   let { apps }: { apps: string[] } = $props();
-  const query = live(() => api.get<Client[]>('/clients'), ['clients']);
+  const query = live(api.listClients, ['clients']);
   let adding = $state(false);
   let issued = $state<IssuedClient>();
   let editing = $state<Client>();
@@ -53,12 +52,12 @@
 {:else if editing}
   <GrantDialog name={editing.name} client={editing} onclose={() => (editing = undefined)} />
 {:else if revoking}
-  {const path = $derived(clientPath(revoking))}
+  {const { name } = $derived(revoking)}
   <FormDialog
     title="Revoke {revoking.name}?"
     action="Revoke"
     destructive
-    onsubmit={() => api.delete(path)}
+    onsubmit={() => api.revokeClient(name)}
     onclose={() => (revoking = undefined)}
   >
     Its token stops working at once, and its requests that wait for you are withdrawn. This cannot be undone.

@@ -2,10 +2,10 @@
 <script lang="ts">
   import AppWindow from '@lucide/svelte/icons/app-window';
   import { tick } from 'svelte';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
   import { Task } from '../api/task.svelte.ts';
-  import type { AppConnected, AppDisconnected, AppState, AppStatus, Proof } from '../api/types.ts';
+  import type { AppConnected, AppState, Proof } from '../api/types.ts';
   import Badge from '../components/Badge.svelte';
   import Button from '../components/Button.svelte';
   import Loaded from '../components/Loaded.svelte';
@@ -30,7 +30,7 @@
   };
 
   let { app, onconnected }: { app: string; onconnected?: () => void } = $props();
-  const query = live(() => api.get<AppStatus>(`/apps/${app}`), ['clients', 'catalog', 'settings']);
+  const query = live(() => api.getApp(app), ['clients', 'catalog', 'settings']);
   const testing = new Task();
   let step = $state<'connect' | 'another' | 'grant' | 'disconnect'>();
   let proof = $state<Proof>();
@@ -54,12 +54,12 @@
 
   async function test() {
     justConnected = proof = undefined;
-    proof = await api.post<Proof>(`/apps/${app}/test`);
+    proof = await api.testApp(app);
     await query.refresh();
   }
 
   async function disconnect(name: string) {
-    notes = (await api.post<AppDisconnected>(`/apps/${app}/disconnect`, {})).notes ?? [];
+    notes = (await api.disconnectApp(app, {})).notes ?? [];
     justConnected = proof = undefined;
     toast(`Disconnected ${name}.`);
     await endStep();

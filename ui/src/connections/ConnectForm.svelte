@@ -1,10 +1,10 @@
 <!-- @component What connecting an app will change, and which servers it gets, before anything is written. -->
 <script lang="ts">
   import { untrack } from 'svelte';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
   import { Task } from '../api/task.svelte.ts';
-  import type { AppConnected, AppPreview, AppRequest, AppStatus, ConfigAction } from '../api/types.ts';
+  import type { AppConnected, AppRequest, AppStatus, ConfigAction } from '../api/types.ts';
   import Button from '../components/Button.svelte';
   import Disclosure from '../components/Disclosure.svelte';
   import Loaded from '../components/Loaded.svelte';
@@ -38,14 +38,14 @@
   let forProject = $state(untrack(() => another));
   let folder = $state('');
   const place: AppRequest = $derived({ repair, project: forProject ? folder.trim() : undefined });
-  const preview = live(async () => (place.project === '' ? null : api.post<AppPreview>(`/apps/${id}/preview`, place)));
+  const preview = live(async () => (place.project === '' ? null : api.previewApp(id, place)));
   const connecting = new Task();
   let access = $state(client ? accessOf(client) : undefined);
 
   function connect(event: SubmitEvent) {
     event.preventDefault();
     const request: AppRequest = { ...place, ...(access && { ...access, readOnly: !!access.readOnly }) };
-    void connecting.run(async () => onconnected(await api.post(`/apps/${id}/connect`, request)));
+    void connecting.run(async () => onconnected(await api.connectApp(id, request)));
   }
 </script>
 

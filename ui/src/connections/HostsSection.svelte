@@ -1,6 +1,6 @@
 <script lang="ts">
   import Plus from '@lucide/svelte/icons/plus';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
   import Button from '../components/Button.svelte';
   import FormDialog from '../components/FormDialog.svelte';
@@ -10,9 +10,8 @@
   import Text from '../components/Text.svelte';
   import TextField from '../components/TextField.svelte';
   import { toastFailure } from '../components/toasts.svelte.ts';
-  import { hostPath } from './hosts.ts';
 
-  const query = live(() => api.get<string[]>('/allowed-hosts'), ['settings']);
+  const query = live(api.listAllowedHosts, ['settings']);
   /** What is typed, while the dialog is open. */
   let adding = $state<string>();
 </script>
@@ -25,7 +24,7 @@
         {#each hosts as host, index (index)}
           <li class="row">
             <strong class="grow"><Text text={host} /></strong>
-            <Button aria-label="Remove {host}" onclick={() => api.delete(hostPath(host)).catch(toastFailure)}>
+            <Button aria-label="Remove {host}" onclick={() => api.disallowHost(host).catch(toastFailure)}>
               Remove
             </Button>
           </li>
@@ -41,7 +40,7 @@
   <FormDialog
     title="Allow a host"
     action="Allow"
-    onsubmit={() => api.put(hostPath(adding ?? ''))}
+    onsubmit={() => api.allowHost(adding ?? '')}
     onclose={() => (adding = undefined)}
   >
     <TextField

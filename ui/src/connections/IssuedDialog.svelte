@@ -1,17 +1,16 @@
 <!-- @component A new client's token, which is shown only this once, and how to use it. -->
 <script lang="ts">
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { IssuedClient, StdioEntry } from '../api/types.ts';
+  import type { IssuedClient } from '../api/types.ts';
   import Button from '../components/Button.svelte';
   import Dialog from '../components/Dialog.svelte';
   import Loaded from '../components/Loaded.svelte';
   import Notice from '../components/Notice.svelte';
-  import { clientPath } from './clients.ts';
   import Snippet from './Snippet.svelte';
 
   let { issued, onclose }: { issued: IssuedClient; onclose: () => void } = $props();
-  const stdio = live(() => api.post<StdioEntry>(`${clientPath(issued)}/entry`));
+  const stdio = live(() => api.makeStdioEntry(issued.name));
   const http = $derived({ type: 'http', url: issued.url, headers: { Authorization: `Bearer ${issued.token}` } });
   const config = (salver: object) => JSON.stringify({ mcpServers: { salver } }, null, 2);
 </script>

@@ -1,14 +1,8 @@
 <!-- @component Stores a secret, and says beforehand where it will be kept. -->
-<script lang="ts" module>
-  export function secretPath(name: string): string {
-    return `/secrets/${encodeURIComponent(name)}`;
-  }
-</script>
-
 <script lang="ts">
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { NewSecret, SecretStorage } from '../api/types.ts';
+  import type { NewSecret } from '../api/types.ts';
   import Loaded from '../components/Loaded.svelte';
   import Notice from '../components/Notice.svelte';
   import Text from '../components/Text.svelte';
@@ -16,7 +10,7 @@
   import FormDialog from '../components/FormDialog.svelte';
 
   let { replacing, taken, onclose }: { replacing?: string; taken: string[]; onclose: () => void } = $props();
-  const storage = live(() => api.get<SecretStorage>('/secret-storage'));
+  const storage = live(api.getSecretStorage);
   let name = $state('');
   let value = $state('');
 
@@ -24,7 +18,7 @@
     const typed = name.trim();
     if (taken.includes(typed)) throw new Error(`A secret named ${typed} exists. Replace it, or pick another name.`);
     const secret: NewSecret = { value };
-    await api.put(secretPath(replacing ?? typed), secret);
+    await api.setSecret(replacing ?? typed, secret);
   }
 </script>
 

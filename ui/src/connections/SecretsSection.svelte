@@ -1,9 +1,8 @@
 <!-- @component The names of stored passwords and keys, and where they are kept. A value never comes back. -->
 <script lang="ts">
   import Plus from '@lucide/svelte/icons/plus';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { StoredSecret } from '../api/types.ts';
   import Button from '../components/Button.svelte';
   import Loaded from '../components/Loaded.svelte';
   import Section from '../components/Section.svelte';
@@ -11,11 +10,11 @@
   import Time from '../components/Time.svelte';
   import FormDialog from '../components/FormDialog.svelte';
   import Rows from '../components/Rows.svelte';
-  import SecretDialog, { secretPath } from './SecretDialog.svelte';
+  import SecretDialog from './SecretDialog.svelte';
 
   const PLACES = { keychain: 'In the system keychain', file: 'In an unencrypted file that only you can read' };
 
-  const query = live(() => api.get<StoredSecret[]>('/secrets'), ['settings']);
+  const query = live(api.listSecrets, ['settings']);
   let setting = $state<{ replacing?: string }>();
   let removing = $state<string>();
 </script>
@@ -45,12 +44,12 @@
 {#if setting}
   <SecretDialog {...setting} taken={query.value?.map(({ id }) => id) ?? []} onclose={() => (setting = undefined)} />
 {:else if removing}
-  {const path = $derived(secretPath(removing))}
+  {const name = $derived(removing)}
   <FormDialog
     title="Remove {removing}?"
     action="Remove"
     destructive
-    onsubmit={() => api.delete(path)}
+    onsubmit={() => api.removeSecret(name)}
     onclose={() => (removing = undefined)}
   >
     Whatever uses it stops working until you add it again. This cannot be undone.

@@ -1,4 +1,4 @@
-import { api } from '../api/client.ts';
+import { api } from '../api/endpoints.ts';
 import type { Client, Grant, ServerView, ToolView } from '../api/types.ts';
 import type { Host } from '../shell/host.ts';
 
@@ -10,10 +10,6 @@ export const USUAL_MOST_TOOLS = 128;
 /** A rule of thumb for English and JSON. Each model counts differently. */
 const BYTES_A_TOKEN = 4;
 
-export function clientPath(client: Client): string {
-  return `/clients/${encodeURIComponent(client.name)}`;
-}
-
 export function accessOf({ servers, tools, readOnly }: Access): Access {
   return { servers, tools, readOnly };
 }
@@ -21,7 +17,7 @@ export function accessOf({ servers, tools, readOnly }: Access): Access {
 /** Every server that is set up now counts as considered, and is not offered again. */
 export function saveGrant(client: Client, access: Access, triggers = client.triggers): Promise<Client> {
   const grant: Grant = { ...accessOf(access), triggers };
-  return api.put(`${clientPath(client)}/grant`, grant);
+  return api.setGrant(client.name, grant);
 }
 
 /** With all of their tools, even where the others' are picked one by one. */

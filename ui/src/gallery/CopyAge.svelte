@@ -6,7 +6,7 @@
   import Button from '../components/Button.svelte';
   import Time from '../components/Time.svelte';
   import { toastFailure } from '../components/toasts.svelte.ts';
-  import { syncNow } from '../connections/accounts/sync.ts';
+  import { syncNow } from '../connections/accounts.ts';
   import { count } from '../format/words.ts';
 
   let { copy }: { copy: CopyState } = $props();

@@ -5,6 +5,7 @@
   import Empty from '../components/Empty.svelte';
   import { matches } from '../format/words.ts';
   import { linkTo } from './gallery.ts';
+  import { exportedPage } from './pictures.ts';
   import Shelf, { type Notebook } from './Shelf.svelte';
 
   let { books, search }: { books: GalleryBook[]; search: string } = $props();
@@ -12,7 +13,7 @@
   const notebookOf = (book: GalleryBook): Notebook => ({
     ...book,
     href: linkTo('exports', book.id),
-    path: `/gallery/exports/${book.coverExportId}`,
+    source: exportedPage(book.coverExportId),
     version: '',
     at: book.exportedAt,
   });

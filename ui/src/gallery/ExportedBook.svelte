@@ -5,10 +5,10 @@
   import FolderOpen from '@lucide/svelte/icons/folder-open';
   import Images from '@lucide/svelte/icons/images';
   import Trash2 from '@lucide/svelte/icons/trash-2';
-  import { api } from '../api/client.ts';
-  import { desktopInfo, saveFile } from '../api/desktop.ts';
+  import { api } from '../api/endpoints.ts';
+  import { saveFile } from '../api/save-file.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { Export, ExportedPage, GalleryBook } from '../api/types.ts';
+  import type { ExportedPage, GalleryBook } from '../api/types.ts';
   import Button from '../components/Button.svelte';
   import Empty from '../components/Empty.svelte';
   import FormDialog from '../components/FormDialog.svelte';
@@ -18,12 +18,13 @@
   import { count } from '../format/words.ts';
   import { router } from '../shell/router.svelte.ts';
   import BookBar from './BookBar.svelte';
-  import { bookPath, linkTo, liveExports } from './gallery.ts';
+  import { linkTo, liveExports } from './gallery.ts';
   import Pages from './Pages.svelte';
+  import { exportedPage } from './pictures.ts';
 
   let { id, book, isInLibrary }: { id: string; book?: GalleryBook; isInLibrary: boolean } = $props();
   const query = liveExports(() => id);
-  const desktop = live(desktopInfo);
+  const desktop = live(api.getDesktop);
   let doomed = $state.raw<ExportedPage[]>();
 
   const name = $derived(book?.name ?? 'Exports');
@@ -32,18 +33,19 @@
       ...page,
       id: page.pageId,
       number: page.pageNumber,
-      path: `/gallery/exports/${page.exportId}`,
+      source: exportedPage(page.exportId),
       version: '',
     })),
   );
 
   async function save({ exportId }: ExportedPage) {
-    await saveFile(`/exports/${exportId}/content`, (await api.get<Export>(`/exports/${exportId}`)).name);
+    const { name } = await api.getExport(exportId);
+    await saveFile(api.downloadExport(exportId), name);
   }
 
   async function remove(pages: ExportedPage[]) {
-    await api.delete(
-      bookPath(id),
+    await api.deleteExportedPages(
+      id,
       pages.map(({ pageId }) => pageId),
     );
     await query.refresh();
@@ -64,7 +66,7 @@
         </p>
         <div class="row">
           {#if desktop.value?.attached}
-            <Button icon={FolderOpen} onclick={() => api.post(`/exports/${page.exportId}/show`).catch(toastFailure)}>
+            <Button icon={FolderOpen} onclick={() => api.showExportInFolder(page.exportId).catch(toastFailure)}>
               Show in folder
             </Button>
           {/if}

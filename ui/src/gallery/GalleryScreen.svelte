@@ -1,8 +1,7 @@
 <!-- @component `#/gallery/exports` and `#/gallery/library` are shelves. A document's id after either opens it. -->
 <script lang="ts">
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { GalleryBook, TabletAccount, TabletCatalogue } from '../api/types.ts';
   import Loaded from '../components/Loaded.svelte';
   import Notice from '../components/Notice.svelte';
   import Screen from '../components/Screen.svelte';
@@ -10,8 +9,8 @@
   import Select from '../components/Select.svelte';
   import Tabs from '../components/Tabs.svelte';
   import Text from '../components/Text.svelte';
-  import TabletDialog from '../connections/accounts/TabletDialog.svelte';
-  import TabletProblem from '../connections/accounts/TabletProblem.svelte';
+  import { listAccounts } from '../connections/accounts.ts';
+  import TabletDialog from '../connections/kinds/remarkable/Dialog.svelte';
   import { count, matches } from '../format/words.ts';
   import { router } from '../shell/router.svelte.ts';
   import CopyAge from './CopyAge.svelte';
@@ -22,10 +21,11 @@
   import LibraryDocument from './LibraryDocument.svelte';
   import LibraryShelf from './LibraryShelf.svelte';
   import { allPlaces, EVERYWHERE, placesOf, tagsOf } from './places.ts';
+  import TabletProblem from './TabletProblem.svelte';
 
-  const books = live(() => api.get<GalleryBook[]>('/gallery/books'), concernsTablet);
-  const catalogue = live(() => api.get<TabletCatalogue>('/gallery/documents'), concernsTablet);
-  const tablet = live(() => api.get<TabletAccount | null>('/remarkable'), concernsTablet);
+  const books = live(api.listBooks, concernsTablet);
+  const catalogue = live(api.listDocuments, concernsTablet);
+  const tablet = live(async () => (await listAccounts('remarkable'))[0] ?? null, concernsTablet);
   let search = $state('');
   let chosenPlace = $state(EVERYWHERE);
   let addingTablet = $state(false);
@@ -48,7 +48,7 @@
 
 <Screen title="Gallery" layout="fill">
   {#snippet actions()}
-    {#if tablet.value?.form.host}<CopyAge copy={tablet.value.copy} />{/if}
+    {#if tablet.value?.form.host && tablet.value.copy}<CopyAge copy={tablet.value.copy} />{/if}
     <ImportNotebooks />
   {/snippet}
   <div class="gallery grow">

@@ -1,6 +1,6 @@
 <script lang="ts">
-  import { api, messageOf } from '../api/client.ts';
-  import type { TabletDocument } from '../api/types.ts';
+  import { messageOf } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import ChooseFiles from '../components/ChooseFiles.svelte';
   import { toast, toastFailure } from '../components/toasts.svelte.ts';
   import { count } from '../format/words.ts';
@@ -13,7 +13,7 @@
     const [names, problems]: [string[], string[]] = [[], []];
     underWay++;
     for (const file of files) {
-      await api.upload<TabletDocument>('/remarkable/imports', file, { name: file.name }).then(
+      await api.importDocument({ name: file.name }, file).then(
         ({ name }) => names.push(name),
         (failure: unknown) => problems.push(messageOf(failure)),
       );

@@ -3,10 +3,10 @@
   import FileX from '@lucide/svelte/icons/file-x';
   import ImageDown from '@lucide/svelte/icons/image-down';
   import Trash2 from '@lucide/svelte/icons/trash-2';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
   import { Task } from '../api/task.svelte.ts';
-  import type { DocumentContents, TabletDocument } from '../api/types.ts';
+  import type { TabletDocument } from '../api/types.ts';
   import { callAndReview } from '../calls/owner.ts';
   import Button from '../components/Button.svelte';
   import Empty from '../components/Empty.svelte';
@@ -19,11 +19,12 @@
   import { count } from '../format/words.ts';
   import { router } from '../shell/router.svelte.ts';
   import BookBar from './BookBar.svelte';
-  import { concernsTablet, documentPath, linkTo } from './gallery.ts';
+  import { concernsTablet, linkTo } from './gallery.ts';
   import Pages from './Pages.svelte';
+  import { libraryPage } from './pictures.ts';
 
   let { id, listed }: { id: string; listed?: TabletDocument } = $props();
-  const query = live(() => api.get<DocumentContents>(documentPath(id)), concernsTablet);
+  const query = live(() => api.getDocument(id), concernsTablet);
   const exporting = new Task();
   let markedOnly = $state(false);
   let removing = $state(false);
@@ -33,7 +34,7 @@
     (query.value?.pages ?? []).map((page, index) => ({
       ...page,
       number: index + 1,
-      path: `${documentPath(id)}/${index + 1}`,
+      source: libraryPage(id, index + 1),
       version: `${page.id} ${page.changedAt} ${listed?.modifiedAt}`,
       badge: badgeOf(page.isExportCurrent),
     })),
@@ -69,7 +70,7 @@
   }
 
   async function remove() {
-    await api.delete(`/remarkable/imports/${encodeURIComponent(id)}`);
+    await api.removeImportedDocument(id);
     router.replace('/gallery/library');
   }
 </script>

@@ -1,11 +1,12 @@
 <script lang="ts">
   import BookOpen from '@lucide/svelte/icons/book-open';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import type { TabletDocument } from '../api/types.ts';
   import Button from '../components/Button.svelte';
   import Empty from '../components/Empty.svelte';
   import { toastFailure } from '../components/toasts.svelte.ts';
-  import { documentPath, linkTo } from './gallery.ts';
+  import { libraryPage } from './pictures.ts';
+  import { linkTo } from './gallery.ts';
   import Shelf, { type Notebook } from './Shelf.svelte';
 
   interface Props {
@@ -20,7 +21,7 @@
   const notebookOf = (document: TabletDocument): Notebook => ({
     ...document,
     href: linkTo('library', document.id),
-    path: `${documentPath(document.id)}/1`,
+    source: libraryPage(document.id, 1),
     version: `${document.modifiedAt} ${document.importedAt}`,
     at: document.modifiedAt || (document.importedAt ?? 0),
   });
@@ -34,7 +35,7 @@
     reMarkable desktop app exports those.
     {#snippet actions()}
       {#if onadd}<Button variant="primary" onclick={onadd}>Add tablet…</Button>{/if}
-      <Button onclick={() => api.post('/demo/notebook').catch(toastFailure)}>Use a sample notebook</Button>
+      <Button onclick={() => api.addSampleNotebook().catch(toastFailure)}>Use a sample notebook</Button>
     {/snippet}
   </Empty>
 {/if}

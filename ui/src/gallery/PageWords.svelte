@@ -1,15 +1,16 @@
 <!-- @component A page's highlights and typed text. -->
 <script lang="ts">
-  import { api } from '../api/client.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { PageWords } from '../api/types.ts';
   import Loaded from '../components/Loaded.svelte';
   import Notice from '../components/Notice.svelte';
   import Section from '../components/Section.svelte';
   import Text from '../components/Text.svelte';
+  import { steady } from './picture.svelte.ts';
+  import type { PageSource } from './pictures.ts';
 
-  let { path }: { path: string } = $props();
-  const query = live(() => api.get<PageWords>(`${path}/words`));
+  let { source }: { source: PageSource } = $props();
+  const page = steady(() => source);
+  const query = live(() => page().words());
 </script>
 
 <!-- svelte-ignore a11y_no_noninteractive_tabindex (the keyboard must be able to scroll it) -->

@@ -29,7 +29,7 @@
 <Grid label="Pages" items={leaves} rowHeight={256} bind:this={grid}>
   {#snippet cell(leaf)}
     <button type="button" onclick={() => (viewedId = leaf.id)}>
-      <Thumbnail path={leaf.path} version={leaf.version} />
+      <Thumbnail source={leaf.source} version={leaf.version} />
       <span class="row small">
         Page {leaf.number}
         {#if leaf.badge}<Badge>{leaf.badge}</Badge>{/if}

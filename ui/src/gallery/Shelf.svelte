@@ -1,12 +1,14 @@
 <!-- @component Notebooks, standing side by side. -->
 <script lang="ts" module>
+  import type { PageSource } from './pictures.ts';
+
   export interface Notebook {
     id: string;
     name: string;
     folder: string;
     href: string;
     /** Of its cover, as for a page. */
-    path: string;
+    source: PageSource;
     version: string;
     pageCount: number | null;
     at: number;
@@ -29,7 +31,7 @@
   <Grid label="Notebooks" items={notebooks} rowHeight={296}>
     {#snippet cell(notebook)}
       <a href={notebook.href} title={notebook.name}>
-        <Thumbnail path={notebook.path} version={notebook.version} bound />
+        <Thumbnail source={notebook.source} version={notebook.version} bound />
         <strong class="truncate"><Text text={notebook.name} /></strong>
         <span class="muted small truncate">
           {#if notebook.pageCount !== null}{count(notebook.pageCount, 'page')}{/if}

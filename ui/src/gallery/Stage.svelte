@@ -3,21 +3,22 @@
   import ImageOff from '@lucide/svelte/icons/image-off';
   import { tick, untrack } from 'svelte';
   import Empty from '../components/Empty.svelte';
-  import { picture } from './picture.svelte.ts';
-  import { fetchPicture } from './pictures.ts';
+  import { picture, steady } from './picture.svelte.ts';
+  import type { PageSource } from './pictures.ts';
 
   const [MARGIN, NARROWEST_SHAPE, WHEEL_PER_DOUBLING] = [16, 0.55, 300];
 
   interface Props {
-    path: string;
+    source: PageSource;
     version: string;
     label: string;
     zoom: number;
     onzoom: (factor: number) => void;
   }
 
-  let { path, version, label, zoom, onzoom }: Props = $props();
-  const shown = picture((signal) => (void version, fetchPicture(path, signal)));
+  let { source, version, label, zoom, onzoom }: Props = $props();
+  const page = steady(() => source);
+  const shown = picture((signal) => (void version, page().picture({}, signal)));
   let stage = $state<HTMLElement>();
   const size = $state({ width: 0, height: 0, naturalWidth: 0, naturalHeight: 0 });
 

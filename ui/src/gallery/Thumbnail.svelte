@@ -1,14 +1,14 @@
 <!-- @component A page in small, standing on the foot of its place. With `bound`, it is the cover of a notebook. -->
 <script lang="ts">
   import ImageOff from '@lucide/svelte/icons/image-off';
-  import { picture } from './picture.svelte.ts';
-  import { fetchThumbnail } from './pictures.ts';
+  import { picture, steady } from './picture.svelte.ts';
+  import { fetchThumbnail, type PageSource } from './pictures.ts';
 
-  let { path, version, bound = false }: { path: string; version: string; bound?: boolean } = $props();
+  let { source, version, bound = false }: { source: PageSource; version: string; bound?: boolean } = $props();
   // A list that is fetched again hands over the same values anew, which must not blank the picture.
-  const ownPath = $derived(path);
+  const page = steady(() => source);
   const ownVersion = $derived(version);
-  const shown = picture((signal) => fetchThumbnail(ownPath, ownVersion, signal));
+  const shown = picture((signal) => fetchThumbnail(page(), ownVersion, signal));
 </script>
 
 <span class="place">

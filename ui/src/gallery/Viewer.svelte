@@ -28,7 +28,6 @@
 
   let { name, leaf, index, total, ongo, onclose, children }: Props = $props();
   const id = $props.id();
-  const path = $derived(leaf.path);
   const version = $derived(leaf.version);
   let dialog = $state<HTMLDialogElement>();
   let zoom = $state(1);
@@ -72,9 +71,9 @@
     <Button variant="ghost" icon={X} aria-label="Close" onclick={onclose} />
   </div>
   <div class="body">
-    <Stage {path} {version} label="Page {leaf.number}" {zoom} onzoom={zoomBy} />
+    <Stage source={leaf.source} {version} label="Page {leaf.number}" {zoom} onzoom={zoomBy} />
     <div class="side">
-      {#key `${path} ${version}`}<PageWords {path} />{/key}
+      {#key `${leaf.source.key} ${version}`}<PageWords source={leaf.source} />{/key}
       <div class="about stack">{@render children()}</div>
     </div>
   </div>

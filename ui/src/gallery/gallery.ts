@@ -1,6 +1,7 @@
-import { api } from '../api/client.ts';
+import { api } from '../api/endpoints.ts';
 import { live, type Live } from '../api/live.svelte.ts';
 import type { Event, ExportedPage } from '../api/types.ts';
+import type { PageSource } from './pictures.ts';
 
 export type Side = 'exports' | 'library';
 
@@ -8,8 +9,7 @@ export type Side = 'exports' | 'library';
 export interface Leaf {
   id: string;
   number: number;
-  /** Under which its `picture` and its `words` are served. */
-  path: string;
+  source: PageSource;
   /** Changes when its picture does. */
   version: string;
   badge?: string;
@@ -19,9 +19,7 @@ export const concernsTablet = (event: Event): boolean =>
   event.type === 'settings' || (event.type === 'data' && event.server === 'remarkable');
 
 export const linkTo = (side: Side, id: string): string => `#/gallery/${side}/${encodeURIComponent(id)}`;
-export const bookPath = (id: string): string => `/gallery/books/${encodeURIComponent(id)}`;
-export const documentPath = (id: string): string => `/gallery/documents/${encodeURIComponent(id)}`;
 
 export function liveExports(id: () => string): Live<ExportedPage[]> {
-  return live(() => api.get<ExportedPage[]>(bookPath(id())), concernsTablet);
+  return live(() => api.listExportedPages(id()), concernsTablet);
 }

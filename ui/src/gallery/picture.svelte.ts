@@ -1,3 +1,5 @@
+import { untrack } from 'svelte';
+import type { PageSource } from './pictures.ts';
 import { messageOf } from '../api/client.ts';
 
 /** An address for an `<img>`. Call while a component starts. It is fetched again when state that `fetch` reads changes. */
@@ -17,4 +19,10 @@ export function picture(fetch: (signal: AbortSignal) => Promise<Blob>): { url?: 
     };
   });
   return state;
+}
+
+/** Lists make their sources anew on every change. What reads this is run again only for another page. */
+export function steady(source: () => PageSource): () => PageSource {
+  const key = $derived(source().key);
+  return () => (void key, untrack(source));
 }

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { Task } from '../api/task.svelte.ts';
   import type { Approval, BatchItem } from '../api/types.ts';
   import Button from '../components/Button.svelte';
@@ -22,7 +22,7 @@
   const lasting = $derived(included.filter(({ undoable }) => !undoable).length);
 
   async function approve() {
-    const items = await api.post<BatchItem[]>('/approvals/approve', { ids: included.map(({ id }) => id) });
+    const items = await api.approveBatch({ ids: included.map(({ id }) => id) });
     if (items.some(({ applied }) => !applied)) {
       refused = items.filter(({ applied }) => !applied);
     } else {

@@ -1,7 +1,6 @@
 <script lang="ts">
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { Approval } from '../api/types.ts';
   import OutputView from '../calls/OutputView.svelte';
   import PreviewView from '../calls/PreviewView.svelte';
   import { LOOKS } from '../calls/states.ts';
@@ -19,7 +18,7 @@
 
   let { id, next }: { id: string; next?: string } = $props();
   // Any request's news can add or remove an overlap here.
-  const query = live(() => api.get<Approval>(`/approvals/${id}`), ['approval']);
+  const query = live(() => api.getApproval(id), ['approval']);
 </script>
 
 <Loaded {query}>

@@ -3,7 +3,7 @@
   import ArrowRight from '@lucide/svelte/icons/arrow-right';
   import Check from '@lucide/svelte/icons/check';
   import { tick } from 'svelte';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
   import { Task } from '../api/task.svelte.ts';
   import type { Approval, Denial, RuleProposal } from '../api/types.ts';
@@ -11,7 +11,6 @@
   import { isShortcut, MODIFIER } from '../components/keys.ts';
   import Notice from '../components/Notice.svelte';
   import Text from '../components/Text.svelte';
-  import { hostPath } from '../connections/hosts.ts';
   import RuleDialog from '../rules/RuleDialog.svelte';
   import { router } from '../shell/router.svelte.ts';
   import EditDialog from './EditDialog.svelte';
@@ -26,7 +25,7 @@
   let foot = $state<HTMLElement>();
   const pending = $derived(request.state === 'pending');
   const host = $derived(request.facts.find((fact) => fact.type === 'host')?.host);
-  const proposal = () => api.get<RuleProposal>(`/approvals/${request.id}/rule`);
+  const proposal = () => api.proposeRule(request.id);
   const offer = live(async () => (pending ? proposal() : undefined), ['rules']);
 
   async function focusFirst() {
@@ -36,8 +35,8 @@
 
   async function decide(verb: 'approve' | 'deny', denial?: Denial) {
     const decided = await task.run(async () => {
-      if (verb === 'approve' && always && host) await api.put(hostPath(host));
-      await api.post(`/approvals/${request.id}/${verb}`, denial);
+      if (verb === 'approve' && always && host) await api.allowHost(host);
+      await (verb === 'approve' ? api.approve(request.id) : api.deny(request.id, denial ?? {}));
       await onchange();
     });
     if (decided) await focusFirst();

@@ -1,7 +1,7 @@
 <!-- @component Corrects a pending request. The card then shows it planned anew, still waiting. -->
 <script lang="ts">
   import { untrack } from 'svelte';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import type { Approval } from '../api/types.ts';
   import Field from '../components/Field.svelte';
   import FormDialog from '../components/FormDialog.svelte';
@@ -13,7 +13,7 @@
   const fields = $state(untrack(() => structuredClone(request.editable)));
 
   async function save() {
-    await api.post(`/approvals/${request.id}/edit`, Object.fromEntries(fields.map(({ name, value }) => [name, value])));
+    await api.editApproval(request.id, Object.fromEntries(fields.map(({ name, value }) => [name, value])));
     await onchange();
   }
 </script>

@@ -3,7 +3,7 @@
   import CheckCheck from '@lucide/svelte/icons/check-check';
   import Inbox from '@lucide/svelte/icons/inbox';
   import { SvelteSet } from 'svelte/reactivity';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
   import type { Approval } from '../api/types.ts';
   import Button from '../components/Button.svelte';
@@ -17,7 +17,7 @@
   import Card from './Card.svelte';
   import Shelves from './Shelves.svelte';
 
-  const open = live(() => api.get<Approval[]>('/approvals', { shelf: 'open' }), ['approval']);
+  const open = live(() => api.listApprovals({ shelf: 'open' }), ['approval']);
   const ticked = new SvelteSet<string>();
   /** Fixed when the dialog opens, so that a later arrival is never approved unseen. */
   let batch = $state.raw<Approval[]>();

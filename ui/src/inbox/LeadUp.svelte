@@ -1,7 +1,7 @@
 <script lang="ts">
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { Approval, CallDetail, CallSummary } from '../api/types.ts';
+  import type { Approval } from '../api/types.ts';
   import CallLinks from '../calls/CallLinks.svelte';
   import Loaded from '../components/Loaded.svelte';
   import Section from '../components/Section.svelte';
@@ -11,8 +11,8 @@
   let { request }: { request: Approval } = $props();
   const callId = $derived(request.callId);
   const earlier = live(async () => {
-    const { chainId, seq } = await api.get<CallDetail>(`/calls/${callId}`);
-    return (await api.get<CallSummary[]>('/calls', { chainId, before: seq, limit: MOST_SHOWN })).reverse();
+    const { chainId, seq } = await api.getCall(callId);
+    return (await api.listCalls({ chainId, before: seq, limit: MOST_SHOWN })).reverse();
   }, ['approval']);
 </script>
 

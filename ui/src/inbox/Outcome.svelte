@@ -1,6 +1,6 @@
 <!-- @component What came of a request, and what the owner can still do about it. -->
 <script lang="ts">
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { Task } from '../api/task.svelte.ts';
   import type { Approval } from '../api/types.ts';
   import { LOOKS } from '../calls/states.ts';
@@ -26,10 +26,8 @@
   const { id, state, reason, error, decidedBy, decidedAt, supersededBy } = $derived(request);
   const task = new Task();
 
-  const refresh = () =>
-    task.run(async () => router.go(`/inbox/${(await api.post<Approval>(`/approvals/${id}/refresh`)).id}`));
-  const resolve = (happened: boolean) =>
-    task.run(() => api.post(`/approvals/${id}/resolve`, { happened }).then(onchange));
+  const refresh = () => task.run(async () => router.go(`/inbox/${(await api.refreshApproval(id)).id}`));
+  const resolve = (happened: boolean) => task.run(() => api.resolveApproval(id, { happened }).then(onchange));
 </script>
 
 <Notice tone={state === 'stale' ? 'waiting' : LOOKS[state].tone} icon={LOOKS[state].icon} title={TITLES[state]}>

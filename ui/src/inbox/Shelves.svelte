@@ -2,7 +2,7 @@
 <script lang="ts">
   import TriangleAlert from '@lucide/svelte/icons/triangle-alert';
   import type { SvelteSet } from 'svelte/reactivity';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
   import type { Approval } from '../api/types.ts';
   import StateIcon from '../calls/StateIcon.svelte';
@@ -21,8 +21,7 @@
   let pages = $state(1);
 
   const decided = live(async () => {
-    const page = (_: unknown, index: number) =>
-      api.get<Approval[]>('/approvals', { shelf: 'decided', page: index + 1 });
+    const page = (_: unknown, index: number) => api.listApprovals({ shelf: 'decided', page: index + 1 });
     const all = (await Promise.all(Array.from({ length: pages }, page))).flat();
     // A decision between two pages' fetches puts one request on both.
     const requests = all.filter((request, index) => all.findIndex(({ id }) => id === request.id) === index);

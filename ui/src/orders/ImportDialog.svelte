@@ -2,10 +2,10 @@
 <script lang="ts">
   import { untrack } from 'svelte';
   import { SvelteMap } from 'svelte/reactivity';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
   import { Task } from '../api/task.svelte.ts';
-  import type { ImportChoice, ImportPicker, ImportReport } from '../api/types.ts';
+  import type { ImportChoice, ImportOption, ImportPicker, ImportReport } from '../api/types.ts';
   import Button from '../components/Button.svelte';
   import Dialog from '../components/Dialog.svelte';
   import Disclosure from '../components/Disclosure.svelte';
@@ -26,22 +26,22 @@
   const answers = new SvelteMap<string, ImportChoice>();
   const importing = new Task();
 
-  async function send(route: string): Promise<ImportReport> {
-    const options = new URLSearchParams([...answers.values()].map(({ option, value }) => [option, value]));
-    const report = await api.upload<ImportReport>(`${route}?${options}`, await content);
+  async function send(endpoint: typeof api.importOrders): Promise<ImportReport> {
+    const options = [...answers.values()].map(({ option, value }): [ImportOption, string] => [option, value]);
+    const report = await endpoint(options, await content);
     for (const { row, message, picker } of report.problems) {
       if (picker) asked.set(picker.label, { picker, cause: row ? `Row ${row}: ${message}` : message });
     }
     return report;
   }
 
-  const preview = live(() => send('/orders/import/dry-run'));
+  const preview = live(() => send(api.previewOrderImport));
   /** A file that changes no order may still hold refunds of orders that come later. */
   const ready = $derived(preview.error || preview.value?.problems.length ? undefined : preview.value);
   const changes = $derived(ready ? ready.added + ready.updated : 0);
 
   async function confirm() {
-    const { imported, added, updated } = await send('/orders/import');
+    const { imported, added, updated } = await send(api.importOrders);
     if (!imported) return preview.refresh();
     toast(`Imported ${count(added, 'new order')}${updated ? `, and updated ${updated.toLocaleString('en')}` : ''}.`);
     onclose();

@@ -1,9 +1,8 @@
 <!-- @component One order with its tickets. A refund that is asked for here gets the same card as an AI app's. -->
 <script lang="ts">
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
   import { Task } from '../api/task.svelte.ts';
-  import type { OrderDetails } from '../api/types.ts';
   import { callAndReview } from '../calls/owner.ts';
   import Badge from '../components/Badge.svelte';
   import Button from '../components/Button.svelte';
@@ -21,7 +20,7 @@
   import TicketPanel from './TicketPanel.svelte';
 
   let { orderNo, onclose }: { orderNo: string; onclose: () => void } = $props();
-  const query = live(() => api.get<OrderDetails>('/orders/details', { orderNo }), ordersChanged);
+  const query = live(() => api.getOrder({ orderNo }), ordersChanged);
   const form = $props.id();
   const asking = new Task();
   let reason = $state('');

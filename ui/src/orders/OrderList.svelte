@@ -2,11 +2,11 @@
   import Download from '@lucide/svelte/icons/download';
   import Package from '@lucide/svelte/icons/package';
   import SearchX from '@lucide/svelte/icons/search-x';
-  import { api } from '../api/client.ts';
-  import { saveFile } from '../api/desktop.ts';
+  import { api } from '../api/endpoints.ts';
+  import { saveFile } from '../api/save-file.ts';
   import { live } from '../api/live.svelte.ts';
   import { Task } from '../api/task.svelte.ts';
-  import type { Export, Order, OrdersPage, Samples } from '../api/types.ts';
+  import type { Export } from '../api/types.ts';
   import { callAndReview } from '../calls/owner.ts';
   import Button from '../components/Button.svelte';
   import Empty from '../components/Empty.svelte';
@@ -35,14 +35,14 @@
   let status = $state('');
   // Any other filter starts on its first page.
   let page = $derived.by(() => (void [search, status], 1));
-  const found = live(() => api.get<OrdersPage<Order>>('/orders', { search, status, page }), ordersChanged);
-  const samples = live(() => api.get<Samples>('/demo'), ordersChanged);
+  const found = live(() => api.listOrders({ search, status, page }), ordersChanged);
+  const samples = live(api.hasSampleOrders, ordersChanged);
   const exporting = new Task();
 
   async function save() {
     const { callId } = await callAndReview('export_orders', { search, status });
-    const [file] = await api.get<Export[]>(`/calls/${callId}/exports`);
-    if (file) await saveFile(`/exports/${file.id}/content`, file.name);
+    const [file] = await api.listExportsOfCall(callId);
+    if (file) await saveFile(api.downloadExport(file.id), file.name);
   }
 </script>
 
@@ -57,11 +57,11 @@
       </Button>
     {/if}
   </div>
-  {#if samples.value?.orders && !isLive}
+  {#if samples.value && !isLive}
     <Notice>
       Orders marked Sample are not real.
       {#snippet actions()}
-        <Button onclick={() => api.delete('/demo/orders').catch(toastFailure)}>Remove sample data</Button>
+        <Button onclick={() => api.removeSampleOrders().catch(toastFailure)}>Remove sample data</Button>
       {/snippet}
     </Notice>
   {/if}
@@ -79,7 +79,7 @@
         <Empty icon={Package} title="No orders yet">
           Import your shop's export, as CSV, TSV or Excel. Or look around with five sample orders.
           {#snippet actions()}
-            <Button onclick={() => api.post('/demo/orders').catch(toastFailure)}>Add sample data</Button>
+            <Button onclick={() => api.addSampleOrders().catch(toastFailure)}>Add sample data</Button>
           {/snippet}
         </Empty>
       {/if}

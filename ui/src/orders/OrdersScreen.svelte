@@ -1,7 +1,6 @@
 <script lang="ts">
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { OrderBackend } from '../api/types.ts';
   import Text from '../components/Text.svelte';
   import { ordersChanged } from './orders.ts';
   import ImportOrders from './ImportOrders.svelte';
@@ -12,7 +11,7 @@
   import OrderList from './OrderList.svelte';
   import TicketList from './TicketList.svelte';
 
-  const backend = live(() => api.get<OrderBackend | null>('/order-backend'), ordersChanged);
+  const backend = live(api.getOrderSystem, ordersChanged);
   let chosen = $state<string>();
   const showsTickets = $derived(router.item === 'tickets');
   const onchoose = (orderNo: string) => (chosen = orderNo);

@@ -1,6 +1,6 @@
 <script lang="ts">
   import ReceiptText from '@lucide/svelte/icons/receipt-text';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
   import type { Refunds } from '../api/types.ts';
   import Badge from '../components/Badge.svelte';
@@ -28,7 +28,7 @@
 
   let { onchoose }: { onchoose: (orderNo: string) => void } = $props();
   let page = $state(1);
-  const query = live(() => api.get<Refunds>('/refund-tickets', { page }), ordersChanged);
+  const query = live(() => api.listRefunds({ page }), ordersChanged);
 </script>
 
 <Loaded {query}>

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import type { Ticket } from '../api/types.ts';
   import Badge from '../components/Badge.svelte';
   import Button from '../components/Button.svelte';
@@ -40,7 +40,7 @@
     title={ending === 'close' ? 'Has the refund been paid?' : 'Cancel this refund?'}
     action={ending === 'close' ? 'Close the ticket' : 'Cancel the refund'}
     dismiss="Keep it open"
-    onsubmit={() => api.post(`/refund-tickets/${ticket.id}/${ending}`)}
+    onsubmit={() => (ending === 'close' ? api.closeTicket : api.cancelTicket)(ticket.id)}
     onclose={() => (ending = undefined)}
   >
     {#if isLive}

@@ -1,9 +1,8 @@
 <!-- @component From a note, an order or a contact to each of its changes. -->
 <script lang="ts">
   import ScanSearch from '@lucide/svelte/icons/scan-search';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { Provenance } from '../api/types.ts';
   import Empty from '../components/Empty.svelte';
   import Loaded from '../components/Loaded.svelte';
   import Pager from '../components/Pager.svelte';
@@ -16,10 +15,7 @@
 
   const name = $derived(decodeURIComponent(router.part ?? ''));
   let page = $state(1);
-  const query = live(
-    async () => (name.trim() ? api.get<Provenance>('/provenance', { of: name, page }) : null),
-    ['approval', 'data'],
-  );
+  const query = live(async () => (name.trim() ? api.getProvenance({ of: name, page }) : null), ['approval', 'data']);
 
   function search(typed: string) {
     page = 1;

@@ -1,9 +1,9 @@
 <!-- @component Calls, failures and spend: by day, and by agent or app. -->
 <script lang="ts">
   import ChartColumn from '@lucide/svelte/icons/chart-column';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { DayFigures, Overview } from '../api/types.ts';
+  import type { DayFigures } from '../api/types.ts';
   import Empty from '../components/Empty.svelte';
   import Loaded from '../components/Loaded.svelte';
   import Section from '../components/Section.svelte';
@@ -25,7 +25,7 @@
   ] as const;
   const COLUMNS = [{ label: 'Who' }, ...MEASURES.map(({ label }) => ({ label }))];
 
-  const query = live(() => api.get<Overview>('/overview'), ['call', 'chain']);
+  const query = live(() => api.getOverview({}), ['call', 'chain']);
   const sum = (values: number[]) => values.reduce((all, value) => all + value, 0);
 </script>
 

@@ -1,8 +1,7 @@
 <!-- @component A rule's currency: chosen among those of the server's records, or typed where they are not known. -->
 <script lang="ts">
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { Currencies } from '../api/types.ts';
   import Field from '../components/Field.svelte';
   import Select from '../components/Select.svelte';
   import TextField from '../components/TextField.svelte';
@@ -18,7 +17,7 @@
   const LABELS: Record<string, string> = { '': 'Choose…', none: 'No currency', any: 'Any currency' };
 
   let { value = $bindable(), settled, server, allows }: Props = $props();
-  const inUse = live(() => api.get<Currencies>(`/servers/${server}/currencies`), ['data']);
+  const inUse = live(() => api.listCurrencies(server), ['data']);
   const shown = $derived(value || (settled ?? ''));
   const options = $derived(
     [...(inUse.value?.codes ?? []), ...(allows ? [] : ['any']), shown]

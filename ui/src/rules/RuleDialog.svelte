@@ -1,10 +1,10 @@
 <!-- @component A rule that is made or edited: in words as it is typed, and tried on past calls before it is saved. -->
 <script lang="ts">
   import { untrack } from 'svelte';
-  import { api, withQuery } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
   import { Task } from '../api/task.svelte.ts';
-  import type { Backtest, Rule, RuleProposal } from '../api/types.ts';
+  import type { Rule, RuleProposal } from '../api/types.ts';
   import Badge from '../components/Badge.svelte';
   import Button from '../components/Button.svelte';
   import Dialog from '../components/Dialog.svelte';
@@ -35,15 +35,16 @@
   const title = $derived(
     card?.raises ? 'Raise the rule’s limit' : card ? 'Always allow like this' : edited ? 'Edit rule' : 'New rule',
   );
-  const forCard = (path: string) => withQuery(path, { approval: card?.id });
+  const forCard = $derived({ approval: card?.id });
   const trial = live(async () => {
     const { terms } = draft;
-    return terms && api.post<Backtest>(edited ? `/rules/${edited.id}/checks` : forCard('/rule-checks'), terms);
+    return terms && (edited ? api.tryRuleEdit(edited.id, terms) : api.tryRule(forCard, terms));
   });
 
   async function save() {
-    const send = () =>
-      edited ? api.put(`/rules/${edited.id}`, draft.terms) : api.post(forCard('/rules'), draft.terms);
+    const { terms } = draft;
+    if (!terms) return;
+    const send = () => (edited ? api.editRule(edited.id, terms) : api.addRule(forCard, terms));
     if (!(await task.run(send))) return;
     const afterwards = onsaved;
     onclose();

@@ -1,7 +1,7 @@
 <script lang="ts">
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { Caller, Policy, RuleTerms } from '../api/types.ts';
+  import type { Policy, RuleTerms } from '../api/types.ts';
   import Field from '../components/Field.svelte';
   import Select from '../components/Select.svelte';
   import TextField from '../components/TextField.svelte';
@@ -35,7 +35,7 @@
 
   let { draft = $bindable(), start, isFromCard, settled }: Props = $props();
   const host = getHost();
-  const callers = live(() => api.get<Caller[]>('/callers'));
+  const callers = live(api.listCallers);
   const allows = $derived(draft.verdict === 'allow');
   const verdicts = $derived<Choice<Policy | ''>[]>(
     draft.verdict ? VERDICTS : [{ value: '', label: 'Choose…' }, ...VERDICTS],

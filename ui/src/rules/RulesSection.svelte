@@ -2,7 +2,7 @@
   import Pencil from '@lucide/svelte/icons/pencil';
   import Plus from '@lucide/svelte/icons/plus';
   import Trash from '@lucide/svelte/icons/trash';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
   import type { Rule } from '../api/types.ts';
   import Badge from '../components/Badge.svelte';
@@ -17,7 +17,7 @@
   import RuleDialog from './RuleDialog.svelte';
   import { useOf, VERDICTS } from './rules.ts';
 
-  const query = live(() => api.get<Rule[]>('/rules'), ['rules', 'approval']);
+  const query = live(api.listRules, ['rules', 'approval']);
   let adding = $state(false);
   let editing = $state.raw<Rule>();
   let removing = $state.raw<Rule>();
@@ -47,7 +47,7 @@
               label="Switch on: {words}"
               on={isOn && !hasExpired}
               disabled={hasExpired}
-              onchange={(on) => api.put(`/rules/${id}/switch`, { on }).catch(toastFailure)}
+              onchange={(on) => api.switchRule(id, { on }).catch(toastFailure)}
             />
             <Button variant="ghost" icon={Pencil} aria-label="Edit: {words}" onclick={() => (editing = rule)} />
             <Button variant="ghost" icon={Trash} aria-label="Remove: {words}" onclick={() => (removing = rule)} />
@@ -67,7 +67,7 @@
     title="Remove this rule?"
     action="Remove"
     destructive
-    onsubmit={() => api.delete(`/rules/${id}`)}
+    onsubmit={() => api.removeRule(id)}
     onclose={() => (removing = undefined)}
   >
     <Text text={words} />

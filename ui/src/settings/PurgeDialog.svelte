@@ -1,6 +1,6 @@
 <!-- @component Counts what a purge would delete, and only then offers to. -->
 <script lang="ts">
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { Task } from '../api/task.svelte.ts';
   import type { Purged } from '../api/types.ts';
   import Button from '../components/Button.svelte';
@@ -20,12 +20,16 @@
 
   const inWords = ({ calls, exports, captures }: Purged) =>
     `${count(calls, 'call')}, ${count(exports, 'export')} and ${count(captures, 'fetched page')}`;
+  const recordsOf = ({ records }: Purged) =>
+    Object.entries(records)
+      .map(([sort, number]) => count(number ?? 0, sort.replace(/s$/, '')))
+      .join(' and ');
 
   function submit(event: SubmitEvent) {
     event.preventDefault();
     const wish = { customer, dryRun: !found };
     void task.run(async () => {
-      counted = { ...(await api.post<Purged>('/purge', wish)), customer: wish.customer };
+      counted = { ...(await api.purgeCustomer(wish)), customer: wish.customer };
       if (wish.dryRun) return;
       toast(`Deleted ${inWords(counted)}.`);
       onclose();
@@ -41,10 +45,9 @@
     <Notice tone="danger"><Text text={task.error} /></Notice>
   {:else if found}
     <Notice tone="waiting">
-      This deletes {inWords(found)} for good, and their changes can then no longer be undone. It takes their name out of {count(
-        found.orders,
-        'order',
-      )} and {count(found.tickets, 'refund ticket')}, whose amounts stay.
+      This deletes {inWords(found)} for good, and their changes can then no longer be undone. It takes their name out of {recordsOf(
+        found,
+      )}, whose amounts stay.
       {#if found.kept}Still in your Inbox, and kept: {count(found.kept, 'call')}.{/if}
     </Notice>
     {#if found.namesakes.length}

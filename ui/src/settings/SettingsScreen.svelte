@@ -1,13 +1,13 @@
 <script lang="ts">
   import AgentSettings from '../agents/AgentSettings.svelte';
-  import { desktopInfo, setStartAtLogin } from '../api/desktop.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { PreferencesChange, Theme } from '../api/types.ts';
+  import type { Theme } from '../api/types.ts';
   import Loaded from '../components/Loaded.svelte';
   import Rows from '../components/Rows.svelte';
   import Screen from '../components/Screen.svelte';
   import Section from '../components/Section.svelte';
-  import Select from '../components/Select.svelte';
+  import SavedSelect from '../components/SavedSelect.svelte';
   import Switch from '../components/Switch.svelte';
   import Text from '../components/Text.svelte';
   import { toastFailure } from '../components/toasts.svelte.ts';
@@ -40,8 +40,7 @@
   };
 
   const host = getHost();
-  const desktop = live(desktopInfo);
-  const change = (wanted: PreferencesChange) => host.change(wanted).catch(toastFailure);
+  const desktop = live(api.getDesktop);
 </script>
 
 {#snippet figure(label: string, hint: string, key: Figure, current: number)}
@@ -49,10 +48,11 @@
   <!-- A value that was typed into the file is offered too. -->
   {const values = $derived([...new Set([...usual, current])].sort((a, b) => a - b))}
   <Setting {label} {hint}>
-    <Select
+    <SavedSelect
       aria-label={label}
       options={values.map((value) => ({ value, label: name(value) }))}
-      bind:value={() => current, (value) => change({ [key]: value })}
+      value={current}
+      onchoose={(value) => host.change({ [key]: value })}
     />
   </Setting>
 {/snippet}
@@ -66,7 +66,11 @@
             label="Pause everything"
             hint="Every call from an AI app is refused, and no agent runs, until you resume."
           >
-            <Switch label="Pause everything" on={paused} onchange={(on) => change({ paused: on })} />
+            <Switch
+              label="Pause everything"
+              on={paused}
+              onchange={(on) => host.change({ paused: on }).catch(toastFailure)}
+            />
           </Setting>
           <Setting
             label="Start at login"
@@ -77,11 +81,16 @@
               label="Start at login"
               on={desktop.value?.startAtLogin ?? false}
               disabled={!desktop.value?.attached}
-              onchange={(on) => setStartAtLogin(on).then(desktop.refresh, toastFailure)}
+              onchange={(on) => api.setStartAtLogin({ on }).then(desktop.refresh, toastFailure)}
             />
           </Setting>
           <Setting label="Theme">
-            <Select aria-label="Theme" options={THEMES} bind:value={() => theme, (value) => change({ theme: value })} />
+            <SavedSelect
+              aria-label="Theme"
+              options={THEMES}
+              value={theme}
+              onchoose={(value) => host.change({ theme: value })}
+            />
           </Setting>
         </Rows>
       </Section>

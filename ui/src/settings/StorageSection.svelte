@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { Task } from '../api/task.svelte.ts';
   import type { Backup } from '../api/types.ts';
   import Button from '../components/Button.svelte';
@@ -14,8 +14,7 @@
   let made = $state.raw<Backup | null>();
   let purging = $state(false);
 
-  const backUp = () =>
-    backingUp.run(() => api.post<Backup | null>('/backups', {}).then((backup) => (made = backup), toastFailure));
+  const backUp = () => backingUp.run(() => api.backUp({}).then((backup) => (made = backup), toastFailure));
 </script>
 
 <Section title="Your data">

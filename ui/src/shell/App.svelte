@@ -2,10 +2,9 @@
 <script lang="ts">
   import Lock from '@lucide/svelte/icons/lock';
   import { onMount } from 'svelte';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { session } from '../api/session.svelte.ts';
   import { Task } from '../api/task.svelte.ts';
-  import type { Session } from '../api/types.ts';
   import Empty from '../components/Empty.svelte';
   import { router } from './router.svelte.ts';
   import Shell from './Shell.svelte';
@@ -20,7 +19,7 @@
     if (code) {
       const to = fragment.get('to');
       router.replace(to?.startsWith('/') ? to : '/');
-      await signIn.run(async () => session.begin((await api.post<Session>('/sessions', { code })).token));
+      await signIn.run(async () => session.begin((await api.openSession({ code })).token));
     }
     started = true;
   }

@@ -8,9 +8,9 @@
   import SunMoon from '@lucide/svelte/icons/sun-moon';
   import Wrench from '@lucide/svelte/icons/wrench';
   import { agentPath, liveAgents } from '../agents/agents.ts';
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { Approval, PreferencesChange } from '../api/types.ts';
+  import type { PreferencesChange } from '../api/types.ts';
   import { modal } from '../components/modal.ts';
   import Text from '../components/Text.svelte';
   import { toastFailure } from '../components/toasts.svelte.ts';
@@ -31,7 +31,7 @@
 
   const id = $props.id();
   const host = getHost();
-  const requests = live(() => api.get<Approval[]>('/approvals', { shelf: 'open' }));
+  const requests = live(() => api.listApprovals({ shelf: 'open' }));
   const agents = liveAgents();
   let typed = $state('');
   let active = $state(0);

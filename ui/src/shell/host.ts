@@ -1,22 +1,22 @@
 // What every screen may want to know about the host, fetched once for all of them.
 import { createContext } from 'svelte';
-import { api } from '../api/client.ts';
+import { api } from '../api/endpoints.ts';
 import { live } from '../api/live.svelte.ts';
-import type { CallSummary, Preferences, PreferencesChange, ServerView, Status } from '../api/types.ts';
+import type { CallSummary, PreferencesChange, ServerView } from '../api/types.ts';
 
 type Named = { name: string; title: string };
 
 export class Host {
-  status = live(() => api.get<Status>('/status'), ['approval', 'settings', 'catalog', 'data', 'rules']);
-  settings = live(() => api.get<Preferences>('/settings'), ['settings']);
-  servers = live(() => api.get<ServerView[]>('/servers'), ['catalog', 'settings']);
+  status = live(api.getStatus, ['approval', 'settings', 'catalog', 'data', 'rules']);
+  settings = live(api.getSettings, ['settings']);
+  servers = live(api.listServers, ['catalog', 'settings']);
 
   get setUp(): ServerView[] {
     return this.servers.value?.filter((server) => server.readiness.state !== 'notSetUp') ?? [];
   }
 
   async change(change: PreferencesChange): Promise<void> {
-    await api.patch('/settings', change);
+    await api.changeSettings(change);
     await this.settings.refresh();
   }
 

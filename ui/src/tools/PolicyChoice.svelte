@@ -1,9 +1,8 @@
 <script lang="ts">
-  import { api } from '../api/client.ts';
-  import type { Policy, PolicyChange, ToolView } from '../api/types.ts';
+  import { api } from '../api/endpoints.ts';
+  import type { Policy, ToolView } from '../api/types.ts';
   import Notice from '../components/Notice.svelte';
-  import Select from '../components/Select.svelte';
-  import { toastFailure } from '../components/toasts.svelte.ts';
+  import SavedSelect from '../components/SavedSelect.svelte';
 
   const POLICIES: [Policy, string][] = [
     ['allow', 'Run it'],
@@ -17,15 +16,13 @@
     POLICIES.map(([value, label]) => ({ value, label: value === tool.defaultPolicy ? `${label} (default)` : label })),
   );
 
-  function choose(policy: Policy) {
-    const change: PolicyChange = { policy: policy === tool.defaultPolicy ? null : policy };
-    api.put(`/tools/${encodeURIComponent(tool.name)}/policy`, change).catch(toastFailure);
-  }
+  const choose = (policy: Policy) =>
+    api.setPolicy(tool.name, { policy: policy === tool.defaultPolicy ? null : policy });
 </script>
 
 <div class="panel row">
   <label class="grow" for={id}><strong>When an app calls this</strong></label>
-  <Select {id} {options} bind:value={() => tool.policy, choose} />
+  <SavedSelect {id} {options} value={tool.policy} onchoose={choose} />
 </div>
 {#if tool.policy === 'allow' && tool.defaultPolicy === 'ask'}
   <Notice tone="waiting">Any app that may use this server can now do this without asking you.</Notice>

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import type { Policy, ServerView } from '../api/types.ts';
   import Badge from '../components/Badge.svelte';
   import ListRow from '../components/ListRow.svelte';
@@ -12,7 +12,7 @@
   const POLICIES: Record<Policy, string> = { allow: '', ask: 'Asks you', deny: 'Blocked' };
 
   let { server, offers }: { server: ServerView; offers: Offer[] } = $props();
-  const turn = (on: boolean) => api.put(`/servers/${server.id}/switch`, { on }).catch(toastFailure);
+  const turn = (on: boolean) => api.switchServer(server.id, { on }).catch(toastFailure);
 </script>
 
 <section aria-label={server.title}>

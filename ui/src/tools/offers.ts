@@ -1,5 +1,5 @@
 // Tools, resources and prompts in one shape: something to read about, fill in and run.
-import { api } from '../api/client.ts';
+import { api } from '../api/endpoints.ts';
 import type { CallAnswer, Completing, Effect, Prompt, Resource, ServerView, ToolView } from '../api/types.ts';
 import { callTool } from '../calls/owner.ts';
 import type { Tone } from '../components/types.ts';
@@ -56,7 +56,7 @@ function ofResource({ uri, name, description }: Resource): Offer {
     badge: ['Resource', 'neutral'],
     fields: parts.map((part) => completed(part, { type: 'template', uri })),
     action: 'Read',
-    run: (args) => api.post('/resources/read', { uri: filled(args) }),
+    run: (args) => api.readResource({ uri: filled(args) }),
   };
 }
 
@@ -69,11 +69,11 @@ function ofPrompt({ name, title, description, arguments: parts }: Prompt): Offer
     badge: ['Prompt', 'neutral'],
     fields: parts.map((part) => completed(part, { type: 'prompt', name })),
     action: 'Show the prompt',
-    run: (args) => api.post(`/prompts/${encodeURIComponent(name)}`, args),
+    run: (args) => api.getPrompt(name, args),
   };
 }
 
 function completed(part: Prompt['arguments'][number], of: Completing): FormField {
-  const suggest = (typed: string) => api.post<string[]>('/completions', { of, argument: part.name, typed });
+  const suggest = (typed: string) => api.complete({ of, argument: part.name, typed });
   return { ...part, kind: 'text', choices: [], suggest };
 }

@@ -1,9 +1,8 @@
 <!-- @component First run. Each step is ticked by what has really happened, so it can be left and come back to. -->
 <script lang="ts">
-  import { api } from '../api/client.ts';
+  import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
   import { Task } from '../api/task.svelte.ts';
-  import type { AppStatus, CallSummary, Order, OrdersPage, Vault } from '../api/types.ts';
   import CallLinks from '../calls/CallLinks.svelte';
   import { callAndReview } from '../calls/owner.ts';
   import Button from '../components/Button.svelte';
@@ -11,8 +10,9 @@
   import Screen from '../components/Screen.svelte';
   import Text from '../components/Text.svelte';
   import { toastFailure } from '../components/toasts.svelte.ts';
+  import { listAccounts } from '../connections/accounts.ts';
   import ConnectApp from '../connections/ConnectApp.svelte';
-  import VaultDialog from '../connections/VaultDialog.svelte';
+  import VaultDialog from '../connections/kinds/vault/Dialog.svelte';
   import { count } from '../format/words.ts';
   import ImportOrders from '../orders/ImportOrders.svelte';
   import { ordersChanged } from '../orders/orders.ts';
@@ -23,21 +23,21 @@
   const APP = 'claude-desktop';
 
   const host = getHost();
-  const orders = live(() => api.get<OrdersPage<Order>>('/orders'), ordersChanged);
-  const app = live(() => api.get<AppStatus>(`/apps/${APP}`), ['clients']);
+  const orders = live(() => api.listOrders({}), ordersChanged);
+  const app = live(() => api.getApp(APP), ['clients']);
   const calls = live(async () => {
     const callerId = app.value?.client?.id;
-    return callerId ? api.get<CallSummary[]>('/calls', { callerId, limit: 3 }) : [];
+    return callerId ? api.listCalls({ callerId, limit: 3 }) : [];
   }, ['call']);
-  const vaults = live(() => api.get<Vault[]>('/vaults'), ['settings']);
+  const vaults = live(() => listAccounts('vault'), ['settings']);
   let addingVault = $state(false);
   const trying = new Task();
   const example = $derived(orders.value?.items[0]);
 
   /** Only ever on a sample order, so that trying it out refunds no real customer. */
   async function tryRefund() {
-    await api.post('/demo/orders');
-    const { items } = await api.get<OrdersPage<Order>>('/orders', { search: 'SO20261027' });
+    await api.addSampleOrders();
+    const { items } = await api.listOrders({ search: 'SO20261027' });
     const order = items.find(({ sample, status }) => sample && (status === 'PAID' || status === 'SHIPPED'));
     if (example?.source)
       throw new Error('Your orders come from your own order system, so there is no sample to refund.');
@@ -76,7 +76,7 @@
       <div class="row">
         <ImportOrders />
         <Button onclick={() => (addingVault = true)}>Add your vault…</Button>
-        {#if !example}<Button onclick={() => api.post('/demo').catch(toastFailure)}>Use sample data</Button>{/if}
+        {#if !example}<Button onclick={() => api.addSamples().catch(toastFailure)}>Use sample data</Button>{/if}
       </div>
     </Step>
     <Step number={2} title="Connect an app" done={app.value?.state === 'connected'}>

@@ -14,7 +14,9 @@ pub const MODULE: Module = Module {
     carried: store::restored::CARRIED,
     sections: &["model"],
     leanings,
-    ..Module::new(|services, _| Ok(Parts { connections: vec![ModelConnection(services.clone()).into()], ..Parts::default() }))
+    ..Module::new(|services, _| {
+        Ok(Parts { connections: vec![ModelConnection(services.clone()).into()], ..Parts::default() })
+    })
 };
 
 fn leanings() -> Vec<Leaning> {

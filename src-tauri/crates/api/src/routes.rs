@@ -60,7 +60,10 @@ impl<State: Clone + Send + Sync + 'static> Routes<State> {
         self.insert(move |state, owner, call| Ok(handler(state, owner.ok_or_else(unguarded)?, call)))
     }
 
-    fn insert<E, Work>(mut self, start: impl Fn(State, Option<Owner>, E) -> Result<Work> + Send + Sync + 'static) -> Self
+    fn insert<E, Work>(
+        mut self,
+        start: impl Fn(State, Option<Owner>, E) -> Result<Work> + Send + Sync + 'static,
+    ) -> Self
     where
         E: Served,
         Work: Future<Output = Result<E::Reply>> + Send + 'static,
@@ -70,7 +73,8 @@ impl<State: Clone + Send + Sync + 'static> Routes<State> {
             let shared = shared.clone();
             let work = async move {
                 let (received, (state, start)) = (Received::read(request, E::Body::MOST_BYTES).await?, &*shared);
-                let call = E::from_parts(&received.parameters, E::Query::read(&received.uri)?, E::Body::read(received.body)?)?;
+                let call =
+                    E::from_parts(&received.parameters, E::Query::read(&received.uri)?, E::Body::read(received.body)?)?;
                 let work = start(state.clone(), received.owner, call)?;
                 Ok(work.await?.write())
             };
@@ -119,7 +123,8 @@ impl Received {
         let Path(parameters) = Path::<HashMap<String, String>>::from_request_parts(&mut head, &())
             .await
             .map_err(|_| Error::invalid("The request's address is not UTF-8 text."))?;
-        let too_large = |_| Error::new(Code::TooLarge, format!("That is over {} MiB, or was cut off.", most_bytes >> 20));
+        let too_large =
+            |_| Error::new(Code::TooLarge, format!("That is over {} MiB, or was cut off.", most_bytes >> 20));
         let body = axum::body::to_bytes(body, most_bytes).await.map_err(too_large)?.into();
         Ok(Self { parameters: Parameters(parameters), owner: head.extensions.get().copied(), uri: head.uri, body })
     }
@@ -132,7 +137,11 @@ pub trait Served:
 }
 
 impl<E> Served for E where
-    E: Endpoint<Query: ReadQuery + DescribedArgument, Body: ReadBody + DescribedArgument, Reply: WriteReply + DescribedReply>
+    E: Endpoint<
+            Query: ReadQuery + DescribedArgument,
+            Body: ReadBody + DescribedArgument,
+            Reply: WriteReply + DescribedReply,
+        >
 {
 }
 

@@ -56,7 +56,8 @@ impl TypeScript {
         let path = E::PATH.replace('{', "${encodeURIComponent(").replace('}', ")}");
         let options = if options.is_empty() { String::new() } else { format!(", {{ {} }}", options.join(", ")) };
         let call = format!("{receiver}('{}', `{path}`{options})", E::METHOD);
-        let earlier = self.functions.insert(name.clone(), format!("{docs}  {name}: ({}) => {call},\n", arguments.join(", ")));
+        let earlier =
+            self.functions.insert(name.clone(), format!("{docs}  {name}: ({}) => {call},\n", arguments.join(", ")));
         assert!(earlier.is_none(), "two endpoints are named {}", E::NAME);
     }
 
@@ -87,7 +88,9 @@ impl TypeVisitor for TypeScript {
         let name = T::ident(&self.config);
         let declaration = format!("\n{}export {}\n", T::docs().unwrap_or_default(), T::decl(&self.config));
         match self.types.insert(name.clone(), declaration.clone()) {
-            Some(earlier) => assert_eq!(earlier, declaration, "two types are named {name}: rename one with #[ts(rename)]"),
+            Some(earlier) => {
+                assert_eq!(earlier, declaration, "two types are named {name}: rename one with #[ts(rename)]")
+            }
             None => T::visit_dependencies(self),
         }
     }

@@ -36,7 +36,11 @@ impl Home {
 
     pub fn at(root: &Path) -> Result<Self> {
         let root = files::expand_tilde(root);
-        Ok(Self { root: std::path::absolute(&root).map_err(Error::io("resolve", &root))?, chosen: true, files: Arc::default() })
+        Ok(Self {
+            root: std::path::absolute(&root).map_err(Error::io("resolve", &root))?,
+            chosen: true,
+            files: Arc::default(),
+        })
     }
 
     pub fn with_files(self, files: Arc<[OwnFile]>) -> Self {

@@ -61,7 +61,8 @@ impl App {
     /// Takes the home's lock and opens all that is in it. Nothing is served or started yet.
     async fn open(home: Home, list: Vec<Module>) -> Result<(Self, Unstarted, HomeLock)> {
         let (shell, listening) = (ShellLine::default(), Listening::default());
-        let surroundings: Arc<dyn Surroundings> = Arc::new(Around { shell: shell.clone(), listening: listening.clone() });
+        let surroundings: Arc<dyn Surroundings> =
+            Arc::new(Around { shell: shell.clone(), listening: listening.clone() });
         let (lock, services, (modules, mut unstarted)) = files::blocking(move || {
             let lock = HomeLock::acquire(&home)?;
             let home = modules::home_with_files(home, &list);

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use axum::Router;
 use salver_api::Routes;
 use salver_core::db::Schema;
+use salver_core::feed::Topic;
 use salver_core::home::OwnFile;
 use salver_core::restored::Carried;
 use salver_core::server::Server;
@@ -35,6 +36,8 @@ pub struct Module {
     pub files: &'static [OwnFile],
     /// The kinds of outside file that it reads in a capped process.
     pub readers: &'static [salver_documents::Kind],
+    /// The news that agents can wait for. Each names one of its servers, which must have a feed.
+    pub topics: &'static [Topic],
     /// Called once at each start, on a thread that may block. It contacts nothing.
     pub open: Open,
 }
@@ -43,7 +46,16 @@ type Open = fn(&Services, &Arc<dyn Surroundings>) -> Result<Parts>;
 
 impl Module {
     pub const fn new(open: Open) -> Self {
-        Self { schema: None, carried: &[], sections: &[], leanings: Vec::new, files: &[], readers: &[], open }
+        Self {
+            schema: None,
+            carried: &[],
+            sections: &[],
+            leanings: Vec::new,
+            files: &[],
+            readers: &[],
+            topics: &[],
+            open,
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 <!-- @component How a server's tools have changed. They stay held until the owner accepts what is shown here. -->
 <script lang="ts">
-  import { api } from '../../api/client.ts';
+  import { api } from '../../api/endpoints.ts';
   import { Task } from '../../api/task.svelte.ts';
   import type { Acceptance, HeldTool } from '../../api/types.ts';
   import DiffView from '../../calls/DiffView.svelte';
@@ -18,7 +18,7 @@
   async function accept(tools: HeldTool[]) {
     for (const tool of tools) {
       const acceptance: Acceptance = { id: tool.id, version: tool.version };
-      await api.post(`/hosted/${server}/accept`, acceptance);
+      await api.acceptHeldTool(server, acceptance);
       left = left.filter((other) => other !== tool);
     }
     if (!left.length) onclose();

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { api } from '../../api/client.ts';
+  import { api } from '../../api/endpoints.ts';
   import { Task } from '../../api/task.svelte.ts';
   import type { HostedServer, HostedState } from '../../api/types.ts';
   import Badge from '../../components/Badge.svelte';
@@ -41,7 +41,7 @@
       <Button
         aria-label="{restart} {id}"
         busy={restarting.busy}
-        onclick={() => restarting.run(() => api.post(`/hosted/${id}/restart`))}
+        onclick={() => restarting.run(() => api.restartHosted(id))}
       >
         {restart}
       </Button>
@@ -69,7 +69,7 @@
   {:else if step === 'held'}
     <HeldDialog server={id} {held} {onclose} />
   {:else if step === 'remove'}
-    <FormDialog title="Remove {id}?" action="Remove" destructive onsubmit={() => api.delete(`/hosted/${id}`)} {onclose}>
+    <FormDialog title="Remove {id}?" action="Remove" destructive onsubmit={() => api.removeHosted(id)} {onclose}>
       Every app and agent loses its tools, and the keys that were stored for it are deleted. Its calls stay in Activity.
     </FormDialog>
   {/if}

@@ -1,8 +1,7 @@
 <script lang="ts">
   import Plus from '@lucide/svelte/icons/plus';
-  import { api } from '../../api/client.ts';
+  import { api } from '../../api/endpoints.ts';
   import { live } from '../../api/live.svelte.ts';
-  import type { HostedServer } from '../../api/types.ts';
   import Button from '../../components/Button.svelte';
   import Loaded from '../../components/Loaded.svelte';
   import Rows from '../../components/Rows.svelte';
@@ -11,7 +10,7 @@
   import HostedRow from './HostedRow.svelte';
 
   const query = live(
-    () => api.get<HostedServer[]>('/hosted'),
+    () => api.listHosted(),
     (event) => event.type === 'catalog' || (event.type === 'data' && event.server === 'servers'),
   );
   let adding = $state(false);

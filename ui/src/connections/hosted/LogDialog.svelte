@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { api } from '../../api/client.ts';
+  import { api } from '../../api/endpoints.ts';
   import { live } from '../../api/live.svelte.ts';
   import Button from '../../components/Button.svelte';
   import Dialog from '../../components/Dialog.svelte';
@@ -7,7 +7,7 @@
   import Snippet from '../Snippet.svelte';
 
   let { server, onclose }: { server: string; onclose: () => void } = $props();
-  const query = live(() => api.get<string[]>(`/hosted/${server}/log`), ['data', 'call']);
+  const query = live(() => api.getHostedLog(server), ['data', 'call']);
 </script>
 
 <Dialog title="What {server} wrote" width={760} {onclose}>

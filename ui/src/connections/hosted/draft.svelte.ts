@@ -1,5 +1,5 @@
 // A hosted server's settings while they are being typed.
-import { api } from '../../api/client.ts';
+import { api } from '../../api/endpoints.ts';
 import type { ApiOutline, HostedKind, HostedServer, HostedSettings, Supplied } from '../../api/types.ts';
 
 type Place = 'env' | 'headers' | 'query';
@@ -77,22 +77,18 @@ export class Draft {
     );
   }
 
-  get #path(): string {
-    return `/hosted/${encodeURIComponent(this.id.trim())}`;
-  }
-
   leaveReview(): void {
     this.#keysForDocument = this.values.filter(({ secret }) => secret).map(({ text }) => text);
   }
 
   /** Launches and stores nothing. For an API, it reads the document. */
   async check(): Promise<void> {
-    if (this.isNew) await api.get(`${this.#path}/free`);
+    if (this.isNew) await api.checkHostedId(this.id.trim());
     if (this.kind !== 'openapi') return;
     const document = this.target.trim();
     const isOther = document !== this.#document;
     const settings = isOther ? this.#leaveApi(document) : this.#settings(this.values);
-    const outline = await api.post<ApiOutline>('/openapi-outline', settings);
+    const outline = await api.outlineApi(settings);
     if (isOther || !this.outline) {
       const usable = outline.operations.filter(({ obstacle }) => !obstacle);
       // What was left out stays out, so another document never ticks more than the owner chose.
@@ -121,7 +117,7 @@ export class Draft {
 
   async save(): Promise<HostedServer> {
     if (this.kind === 'openapi' && !this.operations.length) throw new Error('Tick at least one operation.');
-    return (this.isNew ? api.post : api.put)<HostedServer>(this.#path, this.#settings(this.values));
+    return (this.isNew ? api.addHosted : api.changeHosted)(this.id.trim(), this.#settings(this.values));
   }
 
   /** Forgets what was typed for the last document's API, and returns the settings to read another document with. */

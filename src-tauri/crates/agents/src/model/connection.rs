@@ -97,26 +97,26 @@ impl Connection for ModelConnection {
     }
 
     async fn save(&self, form: Form) -> Result<Vec<Finding>> {
-    let (base_url, model) = (form.base_url.trim(), form.model.trim());
-    if model.is_empty() {
-        return Err(Error::invalid("Name a model, such as claude-sonnet-5-6."));
-    }
-    let mut saving = self.0.secrets.begin_save().await?;
-    self.client(&form).await?;
-    let mut edits = vec![Edit::set(&[SECTION, "base_url"], base_url), Edit::set(&[SECTION, "default"], model)];
-    for (name, dollars) in form.price.iter().flat_map(|price| [("input", price.input), ("output", price.output)]) {
-        let dollars = f64::try_from(dollars).ok().filter(|dollars| (0.0..=100_000.0).contains(dollars));
-        let dollars = dollars.ok_or_else(|| Error::invalid("A price is from 0 to 100000 dollars."))?;
-        edits.push(Edit::set_number(&[SECTION, "prices", model, name], dollars));
-    }
-    if let Some(key) = form.key.clone() {
-        saving.typed.rewrites(SECTION);
-        edits.push(Edit::set_secret(&[SECTION, "api_key"], &saving.typed.add(SECRET, key, &[base_url])));
-        saving.replaces(SECTION, &[SECRET]);
-    } else if stored(&saving.settings)?.is_some_and(|settings| settings.base_url != base_url) {
-        edits.push(Edit::remove(&[SECTION, "api_key"]));
-    }
-    saving.finish(SECTION, edits).await?;
+        let (base_url, model) = (form.base_url.trim(), form.model.trim());
+        if model.is_empty() {
+            return Err(Error::invalid("Name a model, such as claude-sonnet-5-6."));
+        }
+        let mut saving = self.0.secrets.begin_save().await?;
+        self.client(&form).await?;
+        let mut edits = vec![Edit::set(&[SECTION, "base_url"], base_url), Edit::set(&[SECTION, "default"], model)];
+        for (name, dollars) in form.price.iter().flat_map(|price| [("input", price.input), ("output", price.output)]) {
+            let dollars = f64::try_from(dollars).ok().filter(|dollars| (0.0..=100_000.0).contains(dollars));
+            let dollars = dollars.ok_or_else(|| Error::invalid("A price is from 0 to 100000 dollars."))?;
+            edits.push(Edit::set_number(&[SECTION, "prices", model, name], dollars));
+        }
+        if let Some(key) = form.key.clone() {
+            saving.typed.rewrites(SECTION);
+            edits.push(Edit::set_secret(&[SECTION, "api_key"], &saving.typed.add(SECRET, key, &[base_url])));
+            saving.replaces(SECTION, &[SECRET]);
+        } else if stored(&saving.settings)?.is_some_and(|settings| settings.base_url != base_url) {
+            edits.push(Edit::remove(&[SECTION, "api_key"]));
+        }
+        saving.finish(SECTION, edits).await?;
         Ok(Vec::new())
     }
 
@@ -130,14 +130,16 @@ impl Connection for ModelConnection {
 impl ModelConnection {
     /// A key goes only to the address that it was given for.
     async fn client(&self, form: &Form) -> Result<Client> {
-    let base_url = form.base_url.trim().to_owned();
-    let kept = stored(&self.0.settings.current())?.filter(|settings| settings.base_url == base_url).and_then(|settings| settings.api_key);
-    let key = match (&form.key, kept) {
-        (None, Some(reference)) => Some(self.0.secrets.read_for(&reference, &[&base_url]).await?),
-        (typed, _) => typed.clone(),
-    };
-    blocking(move || Client::new(&base_url, key)).await
-}
+        let base_url = form.base_url.trim().to_owned();
+        let kept = stored(&self.0.settings.current())?
+            .filter(|settings| settings.base_url == base_url)
+            .and_then(|settings| settings.api_key);
+        let key = match (&form.key, kept) {
+            (None, Some(reference)) => Some(self.0.secrets.read_for(&reference, &[&base_url]).await?),
+            (typed, _) => typed.clone(),
+        };
+        blocking(move || Client::new(&base_url, key)).await
+    }
 }
 
 impl Form {

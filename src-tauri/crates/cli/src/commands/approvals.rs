@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use salver_core::approvals::{Approval, Shelf, State};
 use salver_core::tool::Fact;
 use salver_core::{Error, Result};
-use salver_host::api::approvals::{Approve, Denial, Deny, EditApproval, GetApproval, ListApprovals, Listing, RefreshApproval, Resolution, ResolveApproval};
+use salver_host::api::approvals::{
+    Approve, Denial, Deny, EditApproval, GetApproval, ListApprovals, Listing, RefreshApproval, Resolution,
+    ResolveApproval,
+};
 use salver_web::api::AllowHost;
 
 use super::tools::readable;
@@ -66,7 +69,10 @@ impl Command {
                     (_, true) => Shelf::Decided,
                     _ => Shelf::Pending,
                 };
-                context.show(&api.call(ListApprovals { query: Listing { shelf: Some(shelf), page: None } })?, |list: &Vec<_>| table(list))
+                context.show(
+                    &api.call(ListApprovals { query: Listing { shelf: Some(shelf), page: None } })?,
+                    |list: &Vec<_>| table(list),
+                )
             }
             Self::Show { id } => context.show(&api.call(GetApproval { id })?, card),
             Self::Approve { id, always_allow_host } => {
@@ -80,9 +86,7 @@ impl Command {
                 context.show(&approval, card)?;
                 ensure_applied(approval)
             }
-            Self::Deny { id, reason } => {
-                context.show(&api.call(Deny { id, body: Denial { reason } })?, card)
-            }
+            Self::Deny { id, reason } => context.show(&api.call(Deny { id, body: Denial { reason } })?, card),
             Self::Edit { id, edits } => {
                 context.show(&api.call(EditApproval { id, body: BTreeMap::from_iter(edits) })?, card)
             }

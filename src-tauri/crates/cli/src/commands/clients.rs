@@ -1,12 +1,12 @@
 //! `client add`, `list`, `grant` and `revoke`.
 
+use salver_api::ApiClient;
 use salver_core::Result;
 use salver_core::caller::Grant;
 use salver_core::clients::Client;
 use salver_core::server::Readiness;
 use salver_host::api::clients::{AddClient, IssuedClient, ListClients, NewClient, RevokeClient, SetGrant};
 use salver_host::api::tools::{ListServers, ServerView};
-use salver_api::ApiClient;
 use serde_json::json;
 
 use crate::{Context, print};
@@ -70,8 +70,7 @@ impl GrantFlags {
                 Some(tools) => server.tools.iter().any(|tool| tools.contains(&tool.id)),
                 None => !matches!(server.readiness, Readiness::NotSetUp { .. }),
             };
-            servers =
-                api.call(ListServers {})?.into_iter().filter(is_meant).map(|it| it.about.id).collect();
+            servers = api.call(ListServers {})?.into_iter().filter(is_meant).map(|it| it.about.id).collect();
         }
         Ok(Grant { servers, triggers, tools, read_only })
     }

@@ -4,12 +4,12 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use salver_core::{Code, Error, Result};
+use salver_host::api::apps::{ConnectApp, DisconnectApp, PreviewApp};
 use salver_host::apps::{
     self, AppConnected, AppDisconnected, AppPreview, AppRequest, ConfigAction, ConfigChange, Description, ENTRY_NAME,
     Proof,
 };
 use salver_host::client;
-use salver_host::api::apps::{ConnectApp, DisconnectApp, PreviewApp};
 
 use super::clients::{self, Narrowing};
 use crate::{Context, print};

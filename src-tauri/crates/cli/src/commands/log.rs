@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
+use salver_api::ApiClient;
 use salver_core::db::variant_name;
 use salver_core::events::{Event, Numbered};
 use salver_core::journal::{CallDetail, CallStatus, CallSummary, Filter};
 use salver_core::{Code, Error, Result};
 use salver_host::api::activity::{GetCall, ListCalls};
 use salver_host::api::events::{FollowEvents, Resume};
-use salver_api::ApiClient;
 
 use super::tools::readable;
 use crate::{Context, print};

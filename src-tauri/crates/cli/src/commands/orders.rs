@@ -7,7 +7,9 @@ use salver_core::db::variant_name;
 use salver_core::{Code, Error, Result};
 use salver_host::api::connections::{CheckAccount, ListAccounts, RemoveAccount, SaveAccount, WhichAccount};
 use salver_module::connection::{AnyForm, Connection, Finding};
-use salver_orders::api::{CancelTicket, CloseTicket, ImportOrders, ListOrders, ListRefunds, Listing, PreviewOrderImport};
+use salver_orders::api::{
+    CancelTicket, CloseTicket, ImportOrders, ListOrders, ListRefunds, Listing, PreviewOrderImport,
+};
 use salver_orders::import::{LARGEST_FILE_BYTES, Problem, Report, Setting};
 use salver_orders::live::{FILE, setup};
 use salver_orders::{Order, Orders, Page, Ticket, money};
@@ -153,7 +155,11 @@ impl Import {
         }
         let (api, query, body) = (context.api()?, self.settings(), Upload(bytes));
         let spinner = print::spinner("Importing");
-        let report = if self.dry_run { api.call(PreviewOrderImport { query, body }) } else { api.call(ImportOrders { query, body }) }?;
+        let report = if self.dry_run {
+            api.call(PreviewOrderImport { query, body })
+        } else {
+            api.call(ImportOrders { query, body })
+        }?;
         drop(spinner);
         if report.problems.is_empty() {
             return context.show(&report, summary);
@@ -181,7 +187,10 @@ impl Import {
             (Setting::Refunds, self.refunds.as_slice()),
             (Setting::Charges, self.charges.as_slice()),
         ];
-        given.into_iter().flat_map(|(setting, values)| values.iter().map(move |value| (setting, value.clone()))).collect()
+        given
+            .into_iter()
+            .flat_map(|(setting, values)| values.iter().map(move |value| (setting, value.clone())))
+            .collect()
     }
 }
 

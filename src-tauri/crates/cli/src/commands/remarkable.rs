@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use salver_core::{Code, Error, Result};
 use salver_api::Upload;
+use salver_core::{Code, Error, Result};
 use salver_remarkable::api::{HostKey, ImportDocument, Importing, TrustTablet};
 use salver_remarkable::{LARGEST_IMPORT_BYTES, render};
 
@@ -66,7 +66,8 @@ fn import(context: &Context, file: &Path) -> Result<()> {
     let (bytes, name) = (std::fs::read(file).map_err(unreadable)?, file.file_name().unwrap_or_default());
     let api = context.api()?;
     let spinner = print::spinner("Importing");
-    let document = api.call(ImportDocument { query: Importing { name: name.display().to_string() }, body: Upload(bytes) })?;
+    let document =
+        api.call(ImportDocument { query: Importing { name: name.display().to_string() }, body: Upload(bytes) })?;
     drop(spinner);
     context.show(&document, |document| format!("Imported {}, as {}.", print::one_line(&document.name), document.id))
 }

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use rust_decimal::Decimal;
+use salver_api::ApiClient;
 use salver_core::caller::Caller;
 use salver_core::clock::DAY;
 use salver_core::db::variant_name;
@@ -9,9 +10,10 @@ use salver_core::rules::{Backtest, CHOOSE_CURRENCY, Rule, Terms};
 use salver_core::settings::Policy;
 use salver_core::{Error, Result};
 use salver_host::api::clients::ListClients;
-use salver_host::api::rules::{AddRule, EditRule, ListRules, ProposeRule, RemoveRule, SwitchRule, TryRule, TryRuleEdit};
+use salver_host::api::rules::{
+    AddRule, EditRule, ListRules, ProposeRule, RemoveRule, SwitchRule, TryRule, TryRuleEdit,
+};
 use salver_host::api::tools::Switch;
-use salver_api::ApiClient;
 
 use crate::{Context, print};
 

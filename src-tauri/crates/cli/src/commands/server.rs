@@ -2,12 +2,12 @@
 
 use std::io::IsTerminal;
 
+use salver_api::ApiClient;
 use salver_core::db::variant_name;
 use salver_core::{Code, Error, Result};
-use salver_host::api::hosted::{AcceptHeldTool, Acceptance, GetHostedLog, ListHosted, RemoveHosted, RestartHosted};
 use salver_host::api::apps::{ListAppServers, MoveServersBack, MoveServersIn};
+use salver_host::api::hosted::{AcceptHeldTool, Acceptance, GetHostedLog, ListHosted, RemoveHosted, RestartHosted};
 use salver_host::apps::moves::{AppServer, ServersMoved};
-use salver_api::ApiClient;
 use salver_host::hosted::{Held, View};
 
 use crate::print::{self, one_line};
@@ -45,9 +45,7 @@ impl Command {
         let api = context.api()?;
         match self {
             Self::List => context.show(&api.call(ListHosted {})?, |servers: &Vec<View>| table(servers)),
-            Self::Log { id } => {
-                context.show(&api.call(GetHostedLog { id })?, |lines: &Vec<String>| lines.join("\n"))
-            }
+            Self::Log { id } => context.show(&api.call(GetHostedLog { id })?, |lines: &Vec<String>| lines.join("\n")),
             Self::Restart { id } => {
                 let view = api.call(RestartHosted { id: id.clone() })?;
                 view.problem.iter().try_for_each(|problem| Err(Error::new(Code::Unavailable, problem)))?;

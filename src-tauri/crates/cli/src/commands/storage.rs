@@ -40,13 +40,15 @@ pub fn restore(context: &Context, file: &Path) -> Result<()> {
 
 pub fn purge(context: &Context, customer: String, dry_run: bool) -> Result<()> {
     let spinner = print::spinner("Going through the journal");
-    let Purged { calls, exports, captures, records, kept, namesakes } = context.api()?.call(PurgeCustomer { body: Purge { customer, dry_run } })?;
+    let Purged { calls, exports, captures, records, kept, namesakes } =
+        context.api()?.call(PurgeCustomer { body: Purge { customer, dry_run } })?;
     drop(spinner);
     if !namesakes.is_empty() {
         let names = namesakes.join("; ");
         print::note(&print::one_line(&format!("Kept as other customers. If they are not, purge them too: {names}")));
     }
-    let mut counts = json!({"calls": calls, "exports": exports, "captures": captures, "kept": kept, "namesakes": namesakes});
+    let mut counts =
+        json!({"calls": calls, "exports": exports, "captures": captures, "kept": kept, "namesakes": namesakes});
     records.iter().for_each(|(sort, count)| counts[sort] = json!(count));
     context.show(&counts, |_| {
         let records = Vec::from_iter(records.iter().map(|(sort, count)| format!("{sort} {count}"))).join(", ");

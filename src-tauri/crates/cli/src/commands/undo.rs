@@ -19,7 +19,11 @@ impl Undo {
     pub fn run(self, context: &Context) -> Result<()> {
         let (api, id) = (context.api()?, self.id);
         let spinner = print::spinner("Checking each change");
-        let report = if self.dry_run { api.call(CheckUndo { id })? } else { api.call(undo::Undo { id, body: Undoing::default() })? };
+        let report = if self.dry_run {
+            api.call(CheckUndo { id })?
+        } else {
+            api.call(undo::Undo { id, body: Undoing::default() })?
+        };
         drop(spinner);
         context.show(&report, describe)?;
         refusal(&report).map_or(Ok(()), |message| Err(Error::conflict(message)))

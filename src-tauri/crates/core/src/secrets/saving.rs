@@ -88,7 +88,9 @@ impl Secrets {
             let settings = toml_edit::de::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
             all.extend(SecretRef::find_all(name, &settings));
         }
-        all.into_iter().filter_map(|(setting, reference)| Some((setting, reference.stored_name()?.to_owned()))).collect()
+        all.into_iter()
+            .filter_map(|(setting, reference)| Some((setting, reference.stored_name()?.to_owned())))
+            .collect()
     }
 
     /// Removes those that no setting points to, unless the owner stored them by name.

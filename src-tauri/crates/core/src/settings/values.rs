@@ -12,7 +12,19 @@ use crate::clock::{Ages, DAY, HOUR, MINUTE, Millis};
 use crate::{Code, Error, Result, suggest};
 
 /// The top-level names that the core reads.
-const NAMES: [&str; 11] = ["port", "paused", "disabled_servers", "approvals", "journal", "exports", "limits", "window", "policy", "secrets", "agents"];
+const NAMES: [&str; 11] = [
+    "port",
+    "paused",
+    "disabled_servers",
+    "approvals",
+    "journal",
+    "exports",
+    "limits",
+    "window",
+    "policy",
+    "secrets",
+    "agents",
+];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]

@@ -8,7 +8,9 @@ use salver_core::secrets::{Secret, SecretRef};
 use salver_core::settings::{Edit, Values};
 use salver_core::tool::Progress;
 use salver_core::{Code, Error, Result};
-use salver_module::connection::{Account as Row, Connection, CopyWords, Finding, REMOVAL_OF_A_COPY, Words, password_needed};
+use salver_module::connection::{
+    Account as Row, Connection, CopyWords, Finding, REMOVAL_OF_A_COPY, Words, password_needed,
+};
 use salver_remote::{CopyState, Fault, private_url};
 use serde::{Deserialize, Serialize};
 use serde_json::json;

@@ -5,18 +5,20 @@ use salver_core::secrets::{Secret, SecretRef, Typed};
 use salver_core::settings::{Edit, Values};
 use salver_core::tool::Progress;
 use salver_core::{Error, Result, ids};
-use salver_module::connection::{Account as Row, Connection, CopyWords, Finding, REMOVAL_OF_A_COPY, Words, password_needed};
+use salver_module::connection::{
+    Account as Row, Connection, CopyWords, Finding, REMOVAL_OF_A_COPY, Words, password_needed,
+};
 use salver_remote::{CopyState, Fault, FaultKind};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use ts_rs::TS;
 
-use super::{Mail, STORE};
 use super::credential::Credential;
 use super::imap::{Folder, Session};
 use super::live::send::{sendgrid, smtp::Smtp};
 use super::oauth::SignIns;
 use super::settings::{Account, Endpoint, MailSettings, OAuth, Provider, SendGrid};
+use super::{Mail, STORE};
 
 const SECTION: &str = "mail";
 /// How the names of the secrets that the form stores begin.
@@ -127,7 +129,7 @@ impl Connection for Mail {
             };
             let (summary, replaces) = (fields.address.clone(), Some(id.clone()));
             let form = Form { replaces, fields, password: None, client_secret: None, sendgrid_key: None };
-            let row = Row { summary, copy, ..Row::new(id, form, REMOVAL_OF_A_COPY) };
+            let row = Row { summary, copy, has_own_notice: needs_sign_in, ..Row::new(id, form, REMOVAL_OF_A_COPY) };
             all.push(row.with_details(Details { needs_sign_in }));
         }
         Ok(all)

@@ -1,11 +1,11 @@
 //! Sample orders, for trying Salver with no shop at hand.
 
+use async_trait::async_trait;
 use rusqlite::Connection;
 use rust_decimal::Decimal;
-use async_trait::async_trait;
-use salver_module::{Samples, SamplesChange};
 use salver_core::Result;
 use salver_core::clock::{DAY, Millis};
+use salver_module::{Samples, SamplesChange};
 
 use super::order::{Order, Status};
 use super::{Orders, store};

@@ -70,7 +70,8 @@ impl Connection for Remarkable {
     }
 
     async fn list(&self) -> Result<Vec<Account<Form, Details>>> {
-        const REMOVAL: &str = "Salver forgets the sign-in and deletes its own copy. Nothing changes on the tablet or in the folder.";
+        const REMOVAL: &str =
+            "Salver forgets the sign-in and deletes its own copy. Nothing changes on the tablet or in the folder.";
         let Some(source) = self.source()? else { return Ok(Vec::new()) };
         let Section { folder, port, username, key_file, library, .. } = section(&self.services.settings.current());
         let host = if let Source::Tablet(tablet) = source { Some(tablet.host) } else { None };
@@ -79,7 +80,12 @@ impl Connection for Remarkable {
         let summary = if host.is_some() { "Tablet" } else { "Folder" }.into();
         let name = host.clone().or_else(|| folder.clone()).unwrap_or_default();
         let form = Form { folder, host, port, username, password: None, key_file, library };
-        let account = Account { summary, copy: Some(self.copy_state().await?), ..Account::new(name, form, REMOVAL) };
+        let account = Account {
+            summary,
+            copy: Some(self.copy_state().await?),
+            has_own_notice: new_key.is_some(),
+            ..Account::new(name, form, REMOVAL)
+        };
         Ok(vec![account.with_details(Details { new_key })])
     }
 

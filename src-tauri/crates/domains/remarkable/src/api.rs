@@ -44,20 +44,24 @@ endpoints! {
 
 pub(crate) fn routes(server: Remarkable) -> Routes {
     Routes::with(server)
-.add(async |server, ListBooks {}| server.books().await)
-.add(async |server, ListExportedPages { id }| server.exported_pages(id).await)
-.add(async |server, DeleteExportedPages { id, body }| server.delete_exports(id, body).await)
-.add(async |server, GetExportedPicture { id, query }| server.exported_picture(&id, query.thumbnail == Some(true)).await.map(png))
-.add(async |server, GetExportedWords { id }| server.exported_words(id).await)
-.add(async |server, ListDocuments {}| server.catalogue().await)
-.add(async |server, GetDocument { id }| server.contents(&id).await)
-.add(async |server, GetPagePicture { id, page, query }| server.picture(&id, page, query.thumbnail == Some(true)).await.map(png))
-.add(async |server, GetPageWords { id, page }| server.words(&id, page).await)
-.add(async |server, ImportDocument { query, body: Upload(file) }| server.import(query.name, file).await)
-.add(async |server, RemoveImportedDocument { id }| server.remove_import(id).await)
-.add(async |server, TrustTablet { body }| server.trust(&body.fingerprint).await)
-.add(async |server, AddSampleNotebook {}| server.add().await.map(drop))
-.finish()
+        .add(async |server, ListBooks {}| server.books().await)
+        .add(async |server, ListExportedPages { id }| server.exported_pages(id).await)
+        .add(async |server, DeleteExportedPages { id, body }| server.delete_exports(id, body).await)
+        .add(async |server, GetExportedPicture { id, query }| {
+            server.exported_picture(&id, query.thumbnail == Some(true)).await.map(png)
+        })
+        .add(async |server, GetExportedWords { id }| server.exported_words(id).await)
+        .add(async |server, ListDocuments {}| server.catalogue().await)
+        .add(async |server, GetDocument { id }| server.contents(&id).await)
+        .add(async |server, GetPagePicture { id, page, query }| {
+            server.picture(&id, page, query.thumbnail == Some(true)).await.map(png)
+        })
+        .add(async |server, GetPageWords { id, page }| server.words(&id, page).await)
+        .add(async |server, ImportDocument { query, body: Upload(file) }| server.import(query.name, file).await)
+        .add(async |server, RemoveImportedDocument { id }| server.remove_import(id).await)
+        .add(async |server, TrustTablet { body }| server.trust(&body.fingerprint).await)
+        .add(async |server, AddSampleNotebook {}| server.add().await.map(drop))
+        .finish()
 }
 
 fn png(bytes: Vec<u8>) -> Download {

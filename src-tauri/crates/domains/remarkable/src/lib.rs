@@ -62,7 +62,8 @@ pub const MODULE: Module = Module {
 
 fn open(services: &Services, _: &Arc<dyn Surroundings>) -> Result<Parts> {
     let (syncing, has_imports) = Default::default();
-    let server = Remarkable { services: services.clone(), syncing, has_imports, easels: Semaphore::new(cores()).into() };
+    let server =
+        Remarkable { services: services.clone(), syncing, has_imports, easels: Semaphore::new(cores()).into() };
     server.has_imports.store(!library::imported_ids(&server.imports_folder()).is_empty(), Ordering::Relaxed);
     Ok(Parts {
         servers: vec![Arc::new(server.clone())],

@@ -12,6 +12,8 @@ endpoints! {
 
 pub fn routes(services: Services) -> Routes {
     Routes::with(services)
-.add(async |services, MakeDefaultVault { body: id }| roots::edit(&services, move |roots| roots.sort_by_key(|root| *root != id)).await)
-.finish()
+        .add(async |services, MakeDefaultVault { body: id }| {
+            roots::edit(&services, move |roots| roots.sort_by_key(|root| *root != id)).await
+        })
+        .finish()
 }

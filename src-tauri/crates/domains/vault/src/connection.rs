@@ -20,6 +20,13 @@ pub struct Form {
     replaces: Option<String>,
 }
 
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(rename = "VaultDetails")]
+pub struct Details {
+    is_default: bool,
+}
+
 impl Form {
     /// "Copy as path" puts quotes around it.
     fn root(&self) -> String {
@@ -31,8 +38,7 @@ impl Form {
 impl Connection for Vaults {
     const ID: &'static str = "vault";
     type Form = Form;
-    /// Whether it is the default.
-    type Details = bool;
+    type Details = Details;
 
     fn words(&self) -> Words {
         Words {
@@ -47,16 +53,19 @@ impl Connection for Vaults {
         }
     }
 
-    async fn list(&self) -> Result<Vec<Account<Form, bool>>> {
+    async fn list(&self) -> Result<Vec<Account<Form, Details>>> {
         let roots = roots::written(&self.0.settings.current())?;
         let account = |(at, root): (usize, &String)| {
             let (name, removal) = match root.as_str() {
-                sample::ROOT => ("Sample vault", "No AI app can reach it any more. Its files are deleted, unless any has changed."),
+                sample::ROOT => {
+                    ("Sample vault", "No AI app can reach it any more. Its files are deleted, unless any has changed.")
+                }
                 root => (root, "No AI app can reach it any more. Your notes stay where they are."),
             };
             let form = Form { path: root.clone(), replaces: Some(root.clone()) };
             let badge = (at == 0 && roots.len() > 1).then(|| "Default".into());
-            Account { name: name.into(), badge, ..Account::new(root, form, removal) }.with_details(at == 0)
+            Account { name: name.into(), badge, ..Account::new(root, form, removal) }
+                .with_details(Details { is_default: at == 0 })
         };
         Ok(roots.iter().enumerate().map(account).collect())
     }

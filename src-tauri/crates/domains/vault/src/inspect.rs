@@ -29,7 +29,8 @@ pub async fn inspect(services: &Services, root: String) -> Result<Finding> {
             Ok(None) => "Git keeps its history, but no branch is checked out.".to_owned(),
             Err(error) => error.message,
         };
-        let mut message = format!("Found {notes} note{} in {}. {history}", if notes == 1 { "" } else { "s" }, folder.display());
+        let mut message =
+            format!("Found {notes} note{} in {}. {history}", if notes == 1 { "" } else { "s" }, folder.display());
         if view.kind(&top.join(".obsidian"))? != Some(Kind::Folder) {
             message += " Obsidian has not opened this folder. AI apps would reach every file in it.";
         }

@@ -37,12 +37,12 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app)
-.add(async |app, ListChains { query }| app.gate.journal.chains(query).await)
-.add(async |app, GetChain { id }| app.gate.journal.chain(&id).await)
-.add(async |app, ListCalls { query }| app.gate.journal.calls(query).await)
-.add(csv)
-.add(async |app, GetCall { id }| app.gate.journal.call(&id).await)
-.finish()
+        .add(async |app, ListChains { query }| app.gate.journal.chains(query).await)
+        .add(async |app, GetChain { id }| app.gate.journal.chain(&id).await)
+        .add(async |app, ListCalls { query }| app.gate.journal.calls(query).await)
+        .add(csv)
+        .add(async |app, GetCall { id }| app.gate.journal.call(&id).await)
+        .finish()
 }
 
 async fn csv(app: App, DownloadCalls { query: mut filter }: DownloadCalls) -> Result<Download> {

@@ -44,8 +44,7 @@ endpoints! {
 }
 
 pub(super) fn routes(app: App) -> Routes {
-    Routes::with(app)
-.add(show).add(change).finish()
+    Routes::with(app).add(show).add(change).finish()
 }
 
 async fn show(app: App, _: GetAgentSettings) -> Result<AgentPreferences> {

@@ -63,8 +63,7 @@ endpoints! {
 }
 
 pub(super) fn routes(app: App) -> Routes {
-    Routes::with(app)
-.add(new_link).finish()
+    Routes::with(app).add(new_link).finish()
 }
 
 /// These need no owner's token.

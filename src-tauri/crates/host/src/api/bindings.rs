@@ -10,7 +10,8 @@ use crate::{App, modules};
 #[tokio::test(flavor = "multi_thread")]
 async fn generated_client_matches_the_endpoints() {
     let scratch = tempfile::tempdir().unwrap();
-    let (app, unstarted, _lock) = App::open(Home::at(scratch.path()).unwrap(), modules::BUILT_IN.to_vec()).await.unwrap();
+    let (app, unstarted, _lock) =
+        App::open(Home::at(scratch.path()).unwrap(), modules::BUILT_IN.to_vec()).await.unwrap();
     let mut typescript = TypeScript::default();
     for routes in [super::routes(&app), super::auth::open_routes(app.clone()), unstarted.routes] {
         routes.describe(&mut typescript);

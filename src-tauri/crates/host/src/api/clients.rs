@@ -36,11 +36,11 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app)
-.add(async |app, ListClients {}| Ok(app.gate.clients.list()))
-.add(add)
-.add(async |app, RevokeClient { name }| app.gate.revoke_client(&name).await)
-.add(async |app, SetGrant { name, body }| app.gate.set_grant(&name, body).await)
-.finish()
+        .add(async |app, ListClients {}| Ok(app.gate.clients.list()))
+        .add(add)
+        .add(async |app, RevokeClient { name }| app.gate.revoke_client(&name).await)
+        .add(async |app, SetGrant { name, body }| app.gate.set_grant(&name, body).await)
+        .finish()
 }
 
 async fn add(app: App, AddClient { body: new }: AddClient) -> Result<IssuedClient> {

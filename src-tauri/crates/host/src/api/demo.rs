@@ -13,7 +13,9 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app)
-.add(|app, AddSamples {}| change(app, true)).add(|app, RemoveSamples {}| change(app, false)).finish()
+        .add(|app, AddSamples {}| change(app, true))
+        .add(|app, RemoveSamples {}| change(app, false))
+        .finish()
 }
 
 async fn change(app: App, is_adding: bool) -> Result<SamplesChange> {

@@ -109,14 +109,14 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app)
-.add(info)
-.add(async |app, OpenWindow {}| app.shell.ask(Request::OpenWindow).await)
-.add(async |app, SetStartAtLogin { body }| app.shell.ask(Request::SetStartAtLogin { on: body.on }).await)
-.add(save_file)
-.add(async |app, PickFolder {}| app.shell.ask(Request::PickFolder).await)
-.add(messages)
-.add(answer)
-.finish()
+        .add(info)
+        .add(async |app, OpenWindow {}| app.shell.ask(Request::OpenWindow).await)
+        .add(async |app, SetStartAtLogin { body }| app.shell.ask(Request::SetStartAtLogin { on: body.on }).await)
+        .add(save_file)
+        .add(async |app, PickFolder {}| app.shell.ask(Request::PickFolder).await)
+        .add(messages)
+        .add(answer)
+        .finish()
 }
 
 async fn info(app: App, _: GetDesktop) -> Result<DesktopInfo> {

@@ -16,11 +16,11 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app)
-.add(async |app, ListExportsOfCall { id }| app.services().exports.made_by(&id).await)
-.add(async |app, GetExport { id }| app.services().exports.get(&id).await)
-.add(content)
-.add(show_in_folder)
-.finish()
+        .add(async |app, ListExportsOfCall { id }| app.services().exports.made_by(&id).await)
+        .add(async |app, GetExport { id }| app.services().exports.get(&id).await)
+        .add(content)
+        .add(show_in_folder)
+        .finish()
 }
 
 async fn content(app: App, DownloadExport { id }: DownloadExport) -> Result<Download> {

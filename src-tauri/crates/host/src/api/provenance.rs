@@ -40,9 +40,9 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app)
-.add(provenance)
-.add(async |app, GetOverview { query }| app.agents.overview(query.days.unwrap_or(30)).await)
-.finish()
+        .add(provenance)
+        .add(async |app, GetOverview { query }| app.agents.overview(query.days.unwrap_or(30)).await)
+        .finish()
 }
 
 async fn provenance(app: App, GetProvenance { query: wanted }: GetProvenance) -> Result<Provenance> {

@@ -45,12 +45,12 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app)
-.add(async |app, StartRun { id, body }| app.agents.run_now(&id, body.input).await)
-.add(list)
-.add(async |app, GetRun { id }| app.agents.run_detail(&id).await)
-.add(wait)
-.add(async |app, StopRun { id }| app.agents.stop(&id).await)
-.finish()
+        .add(async |app, StartRun { id, body }| app.agents.run_now(&id, body.input).await)
+        .add(list)
+        .add(async |app, GetRun { id }| app.agents.run_detail(&id).await)
+        .add(wait)
+        .add(async |app, StopRun { id }| app.agents.stop(&id).await)
+        .finish()
 }
 
 async fn list(app: App, ListRuns { query: wanted }: ListRuns) -> Result<RunPage> {

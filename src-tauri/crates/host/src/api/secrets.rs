@@ -46,12 +46,12 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app.services().clone())
-.add(async |services, ListSecrets {}| services.secrets.list().await)
-.add(set)
-.add(async |services, RemoveSecret { name }| Ok(announce(&services, services.secrets.remove(&name).await?)))
-.add(storage)
-.add(uses)
-.finish()
+        .add(async |services, ListSecrets {}| services.secrets.list().await)
+        .add(set)
+        .add(async |services, RemoveSecret { name }| Ok(announce(&services, services.secrets.remove(&name).await?)))
+        .add(storage)
+        .add(uses)
+        .finish()
 }
 
 async fn set(services: Services, SetSecret { name, body }: SetSecret) -> Result<StoredSecret> {

@@ -53,10 +53,10 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app)
-.add(async |app, GetSettings {}| Ok(show(&app)))
-.add(change)
-.add(async |app, AwaitSettings {}| app.services().settings.settled().await.map(drop))
-.finish()
+        .add(async |app, GetSettings {}| Ok(show(&app)))
+        .add(change)
+        .add(async |app, AwaitSettings {}| app.services().settings.settled().await.map(drop))
+        .finish()
 }
 
 fn show(app: &App) -> Preferences {

@@ -32,8 +32,7 @@ endpoints! {
 }
 
 pub(super) fn routes(app: App) -> Routes {
-    Routes::with(app)
-.add(status).add(stop).finish()
+    Routes::with(app).add(status).add(stop).finish()
 }
 
 async fn status(app: App, _: GetStatus) -> Result<Status> {
@@ -61,7 +60,10 @@ fn problems(app: &App) -> Vec<String> {
     let misspelt = current.policy.keys().filter(|name| !tools.contains(&name.as_str())).map(|name| {
         format!("salver.toml, [policy]: there is no tool {name}.{}", suggest::hint(name, tools.iter().copied()))
     });
-    let unknown = current.unknown_names(&app.modules.sections).into_iter().map(|(name, hint)| format!("salver.toml: there is no setting {name}.{hint}"));
+    let unknown = current
+        .unknown_names(&app.modules.sections)
+        .into_iter()
+        .map(|(name, hint)| format!("salver.toml: there is no setting {name}.{hint}"));
     broken
         .into_iter()
         .chain(app.listening.problem())

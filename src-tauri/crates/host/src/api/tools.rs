@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use salver_api::{Owner, Routes, endpoints};
-use salver_core::{Error, Result};
 use salver_core::caller::Caller;
 use salver_core::catalog::ListedTool;
 use salver_core::db::variant_name;
@@ -12,6 +11,7 @@ use salver_core::journal::ChainHint;
 use salver_core::server::{About, Completing, Prompt, PromptArguments, Readiness, Resource};
 use salver_core::settings::{Edit, Policy, Values};
 use salver_core::tool::{Output, ToolSpec};
+use salver_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -101,15 +101,21 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app)
-.add(servers)
-.add(switch)
-.add(tools)
-.add(set_policy)
-.add_signed(call)
-.add_signed(async |app, owner, ReadResource { body }| Ok(app.gate.read_resource(origin(owner), &body.uri).await.into()))
-.add_signed(async |app, owner, GetPrompt { name, body }| Ok(app.gate.get_prompt(origin(owner), &name, body).await.into()))
-.add(async |app, Complete { body }| app.gate.complete(&Caller::owner().into(), &body.of, &body.argument, &body.typed).await)
-.finish()
+        .add(servers)
+        .add(switch)
+        .add(tools)
+        .add(set_policy)
+        .add_signed(call)
+        .add_signed(async |app, owner, ReadResource { body }| {
+            Ok(app.gate.read_resource(origin(owner), &body.uri).await.into())
+        })
+        .add_signed(async |app, owner, GetPrompt { name, body }| {
+            Ok(app.gate.get_prompt(origin(owner), &name, body).await.into())
+        })
+        .add(async |app, Complete { body }| {
+            app.gate.complete(&Caller::owner().into(), &body.of, &body.argument, &body.typed).await
+        })
+        .finish()
 }
 
 async fn servers(app: App, _: ListServers) -> Result<Vec<ServerView>> {

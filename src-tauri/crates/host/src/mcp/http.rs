@@ -15,8 +15,8 @@ use parking_lot::Mutex;
 use rmcp::transport::common::http_header::HEADER_SESSION_ID;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use salver_core::Code;
 use salver_api::{bearer, unauthorized};
+use salver_core::Code;
 use salver_core::caller::Access;
 use tokio_util::sync::CancellationToken;
 

@@ -87,10 +87,12 @@ pub struct CopyWords {
 }
 
 /// What removing an account with a sign-in and a copy does.
-pub const REMOVAL_OF_A_COPY: &str = "Salver forgets the sign-in and deletes its own copy. Nothing changes on the server.";
+pub const REMOVAL_OF_A_COPY: &str =
+    "Salver forgets the sign-in and deletes its own copy. Nothing changes on the server.";
 
 /// One row under Connections.
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct Account<Form, Details> {
     /// Unique within its kind.
     pub id: String,
@@ -102,6 +104,8 @@ pub struct Account<Form, Details> {
     /// What removing it does, in a sentence or two.
     pub removal: String,
     pub copy: Option<CopyState>,
+    /// Whether its kind's own part of the row explains the copy's problem, and offers the remedy.
+    pub has_own_notice: bool,
     /// The form that would save it unchanged.
     pub form: Form,
     pub details: Details,
@@ -112,14 +116,24 @@ impl<Form> Account<Form, ()> {
     pub fn new(id: impl Into<String>, form: Form, removal: &str) -> Self {
         let id = id.into();
         let (name, removal) = (id.clone(), removal.to_owned());
-        Self { id, name, summary: String::new(), badge: None, removal, copy: None, form, details: () }
+        Self {
+            id,
+            name,
+            summary: String::new(),
+            badge: None,
+            removal,
+            copy: None,
+            has_own_notice: false,
+            form,
+            details: (),
+        }
     }
 }
 
 impl<Form, Details> Account<Form, Details> {
     pub fn with_details<Other>(self, details: Other) -> Account<Form, Other> {
-        let Self { id, name, summary, badge, removal, copy, form, .. } = self;
-        Account { id, name, summary, badge, removal, copy, form, details }
+        let Self { id, name, summary, badge, removal, copy, has_own_notice, form, .. } = self;
+        Account { id, name, summary, badge, removal, copy, has_own_notice, form, details }
     }
 }
 

@@ -4,6 +4,7 @@ mod connections;
 
 use salver_agents::file::Severity;
 use salver_agents::{AgentState, AgentView};
+use salver_api::ApiClient;
 use salver_core::home::Home;
 use salver_core::secrets::SecretStore;
 use salver_core::server::Readiness;
@@ -16,7 +17,6 @@ use salver_host::api::settings::AwaitSettings;
 use salver_host::api::status::{GetStatus, Status};
 use salver_host::api::tools::{ListServers, ServerView};
 use salver_host::apps::{self, AppState, AppStatus, Proof};
-use salver_api::ApiClient;
 use salver_host::hosted::View;
 use serde::Serialize;
 

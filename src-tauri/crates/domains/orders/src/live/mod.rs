@@ -14,8 +14,8 @@ use salver_core::text::clip;
 use salver_core::{Code, Error, Result, Services};
 use serde_json::Value;
 
-pub use self::file::FILE;
 use self::description::{Description, at};
+pub use self::file::FILE;
 pub(super) use self::refund::Sending;
 use super::order::fold;
 use super::{Order, Orders, Status, tickets};

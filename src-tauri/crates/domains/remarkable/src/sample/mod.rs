@@ -5,11 +5,11 @@ mod handwriting;
 use std::path::Path;
 
 use async_trait::async_trait;
-use salver_module::{Samples, SamplesChange};
 use salver_core::clock::Millis;
 use salver_core::{Result, files};
 use salver_ink::write::PageWriter;
 use salver_ink::{Colour, Pen, Stroke, Style};
+use salver_module::{Samples, SamplesChange};
 use serde_json::json;
 
 use self::handwriting::Hand;

@@ -1,3 +1,0 @@
-export function hostPath(host: string): string {
-  return `/allowed-hosts/${encodeURIComponent(host)}`;
-}
