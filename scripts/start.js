@@ -1,5 +1,6 @@
 // @ts-check
-// `npm start`: installs what is missing, builds Salver and opens it. `npm start -- --debug` uses the tests' build.
+// `npm start`: installs what is missing, builds Salver and opens it. It shares its build with `npm test`.
+// `npm start -- --release` makes the build that is shipped, which runs faster and takes far longer to make.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
@@ -7,15 +8,15 @@ import { targetFolder } from './lib/cargo.js';
 import { executable, output, run } from './lib/run.js';
 import { setUp } from './lib/setup.js';
 
-const debug = process.argv.includes('--debug');
+const isRelease = process.argv.includes('--release');
 
 setUp();
 run('npm', ['run', 'build:ui']);
-console.log('\nThe first build can take over half an hour. Later ones take seconds.');
+console.log(`\nThe first build takes ${isRelease ? 'up to half an hour' : 'about ten minutes'} on two cores.`);
 const release = ['--release', '--package', 'salver-desktop', '--features=own-openssl'];
-run('cargo', ['build', '--locked', ...(debug ? ['--workspace'] : release)]);
+run('cargo', ['build', '--locked', ...(isRelease ? release : ['--workspace'])]);
 
-const folder = join(targetFolder(), debug ? 'debug' : 'release');
+const folder = join(targetFolder(), isRelease ? 'release' : 'debug');
 const salver = join(folder, executable('salver'));
 console.log(`\nThe command line is ${salver}`);
 

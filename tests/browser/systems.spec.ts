@@ -84,6 +84,7 @@ test('operations are picked from a document, and a change is approved on its car
 test('a teammate connects the order system from its file, and refunds a live order', async ({ page, open, shop }) => {
   await open('/connections');
   const dialog = page.getByRole('dialog');
+  await page.getByRole('button', { name: 'Add order system' }).click();
   await page.locator('input[accept=".toml"]').setInputFiles(shop.description());
   await dialog.getByLabel('Key: shop').fill('mistyped');
   await dialog.getByRole('button', { name: 'Test and connect' }).click();

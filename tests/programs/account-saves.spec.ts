@@ -1,8 +1,9 @@
 // Saving an account is whole or nothing, and a password goes only to the server that it was typed for.
 import { appendFileSync, readdirSync, readFileSync, watch, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { MailAccount, StoredSecret } from '../../ui/src/api/types.ts';
+import type { StoredSecret } from '../../ui/src/api/types.ts';
 import { moodyServer } from '../support/hosted.ts';
+import type { MailAccount } from '../support/mail.ts';
 import type { Salver } from '../support/salver.ts';
 import { expect, SHOP_KEY, test } from '../support/shop.ts';
 import { serveSite, type Site } from '../support/site.ts';
@@ -20,14 +21,14 @@ type Request = [method: string, path: string, body: object];
 
 /** The request that saves each kind, and `isNew` for the first time. */
 const FORMS: Record<string, (site: Site, password: string, isNew: boolean) => Request> = {
-  contacts: ({ url }, password) => ['PUT', '/contacts', { url, username: 'ann', password }],
+  contacts: ({ url }, password) => ['PUT', '/connections/contacts', { url, username: 'ann', password }],
   mail: (site, password, isNew) => [
-    'POST',
-    '/mail/accounts',
+    'PUT',
+    '/connections/mail',
     { ...mailForm('work', site, password), replaces: isNew ? undefined : 'work' },
   ],
-  tablet: (site, password) => ['PUT', '/remarkable', { host: '127.0.0.1', port: portOf(site), password }],
-  model: ({ url }, key) => ['PUT', '/model', { baseUrl: url, model: 'mine', key }],
+  tablet: (site, password) => ['PUT', '/connections/remarkable', { host: '127.0.0.1', port: portOf(site), password }],
+  model: ({ url }, key) => ['PUT', '/connections/model', { baseUrl: url, model: 'mine', key }],
   server: ({ url }, typed, isNew) => [isNew ? 'POST' : 'PUT', '/hosted/web', { url, headers: { Key: { typed } } }],
 };
 
@@ -53,11 +54,11 @@ for (const [kind, form] of Object.entries(FORMS)) {
 }
 
 const saveModel = (salver: Salver, { url }: Site, key: string) =>
-  salver.api('PUT', '/model', { baseUrl: url, model: 'mine', key });
+  salver.api('PUT', '/connections/model', { baseUrl: url, model: 'mine', key });
 
 /** The key that the model's server is sent. */
 async function keySentTo(salver: Salver, site: Site) {
-  await salver.api('POST', '/model/test', { baseUrl: site.url, model: 'mine' }).catch(() => undefined);
+  await salver.api('POST', '/connections/model/test', { baseUrl: site.url, model: 'mine' }).catch(() => undefined);
   return site.requests.at(-1)?.headers['x-api-key'];
 }
 
@@ -127,10 +128,10 @@ for (const [name, sent] of [
 test('a password does not follow an address that is edited by hand', async ({ salver }) => {
   const [a, b] = [await serveSite({}), await serveSite({})];
   await salver.start();
-  await salver.api('PUT', '/contacts', { url: a.url, username: 'ann', password: 'password-for-a' });
-  await salver.api('PUT', '/model', { baseUrl: a.url, model: 'mine', key: 'key-for-a' });
+  await salver.api('PUT', '/connections/contacts', { url: a.url, username: 'ann', password: 'password-for-a' });
+  await salver.api('PUT', '/connections/model', { baseUrl: a.url, model: 'mine', key: 'key-for-a' });
   await salver.api('POST', '/hosted/web', { url: a.url, headers: { Key: { typed: 'key-for-a' } } });
-  await salver.api('POST', '/mail/accounts', mailForm('work', a, 'password-for-a'));
+  await salver.api('PUT', '/connections/mail', mailForm('work', a, 'password-for-a'));
   const carried = { url: b.url, headers: { Key: { secret: 'web-Key' } } };
   await expect(salver.api('PUT', '/hosted/web', carried)).rejects.toThrow('Type Key again');
 
@@ -140,9 +141,11 @@ test('a password does not follow an address that is edited by hand', async ({ sa
   const refusal = `typed for ${a.url}, so it is not sent to ${b.url}`;
   expect((await salver.run(['sync', 'contacts'])).stderr).toContain(refusal);
   expect((await salver.run(['server', 'restart', 'web'])).stderr).toContain(refusal);
-  await expect(salver.api('POST', '/model/test', { baseUrl: b.url, model: 'mine' })).rejects.toThrow(refusal);
-  const [account] = await salver.api<MailAccount[]>('GET', '/mail/accounts');
-  expect(await salver.api('POST', '/mail/test', { replaces: 'work', fields: account?.fields })).toMatchObject([
+  await expect(salver.api('POST', '/connections/model/test', { baseUrl: b.url, model: 'mine' })).rejects.toThrow(
+    refusal,
+  );
+  const [account] = await salver.api<MailAccount[]>('GET', '/connections/mail');
+  expect(await salver.api('POST', '/connections/mail/test', account?.form)).toMatchObject([
     { message: expect.stringContaining('not sent to localhost') },
   ]);
   expect(b.requests).toEqual([]);
@@ -163,14 +166,14 @@ test("a server neither replaces nor removes the owner's secret of the same name"
 
 test('an order system keeps its key when another is refused', async ({ salver, shop }) => {
   const text = readFileSync(shop.description(), 'utf8');
-  const connect = (key: string) => salver.api('PUT', '/order-backend', { text, keys: { shop: key } });
+  const connect = (key: string) => salver.api('PUT', '/connections/order-system', { text, keys: { shop: key } });
   await salver.start();
   await connect(SHOP_KEY);
   const secrets = stored(salver);
   await expect(connect('mistyped')).rejects.toThrow('The key was refused');
   expect(stored(salver)).toBe(secrets);
   await connect(SHOP_KEY);
-  expect(await salver.api('POST', '/order-backend/test')).toContain('answers');
+  expect(await salver.json('orders', 'backend')).toEqual({ findings: expect.stringContaining('answers') });
   expect(await names(salver)).toEqual(['shop']);
 });
 
@@ -178,9 +181,9 @@ test('accounts that are added or removed at once are the right ones', async ({ s
   const site = await serveSite({});
   const all = [...'abcdef'];
   await salver.start();
-  await Promise.all(all.map((name) => salver.api('POST', '/mail/accounts', mailForm(name, site, `for-${name}`))));
-  await Promise.all([...'abde'].map((name) => salver.api('DELETE', `/mail/accounts/${name}`)));
-  const left = await salver.api<MailAccount[]>('GET', '/mail/accounts');
+  await Promise.all(all.map((name) => salver.api('PUT', '/connections/mail', mailForm(name, site, `for-${name}`))));
+  await Promise.all([...'abde'].map((name) => salver.api('DELETE', '/connections/mail', { id: name })));
+  const left = await salver.api<MailAccount[]>('GET', '/connections/mail');
   expect(left.map(({ id }) => id).sort()).toEqual(['c', 'f']);
   expect(stored(salver).match(/for-./g)?.sort()).toEqual(['for-c', 'for-f']);
 });

@@ -78,7 +78,9 @@ test('an unpriced model on another machine is shown at the dearest price', async
   const file = agents.write('remote');
   expect((await salver.run(['agent', 'check', file])).stdout).toContain('dearest known: $10 in and $50 out');
   await salver.start();
-  expect(await salver.api('GET', '/model')).toMatchObject({ isPriceAssumed: true, price: { output: '50' } });
+  expect(await salver.api('GET', '/connections/model')).toMatchObject([
+    { summary: expect.stringContaining('dearest known: $10.00 in and $50.00 out') },
+  ]);
 });
 
 test('429, 529 and broken streams are sent again, and no call of theirs is made', async ({ agents, model, salver }) => {

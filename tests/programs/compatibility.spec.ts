@@ -96,7 +96,7 @@ for (const name of existsSync(HOMES) ? readdirSync(HOMES) : []) {
   });
 }
 
-test('the tools, arguments, commands and routes only grow', async ({ salver }) => {
+test('the tools, arguments and commands only grow', async ({ salver }) => {
   const [released, now] = [readFileSync(SURFACE, 'utf8').split('\n').filter(Boolean), await surface(salver)];
   // An argument may stop being required.
   expect(released.filter((line) => !now.includes(line) && !line.endsWith(' required'))).toEqual([]);

@@ -307,7 +307,7 @@ test('Test tells a wrong password, OAuth, a certificate and no answer apart', as
   await salver.start();
   const fault = async (form: object) =>
     (
-      await salver.api<AccountFinding[]>('POST', '/contacts/test', {
+      await salver.api<AccountFinding[]>('POST', '/connections/contacts/test', {
         url: radicale.url,
         username: 'me',
         password: PASSWORD,

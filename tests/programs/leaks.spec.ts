@@ -3,7 +3,7 @@ import { chmodSync, existsSync, lstatSync, readdirSync, readFileSync, writeFileS
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import type { ApiError, CallSummary, Status } from '../../ui/src/api/types.ts';
+import type { ApiError, CallSummary, ConnectionKind, Status } from '../../ui/src/api/types.ts';
 import { Agents } from '../support/agents.ts';
 import { listen, PASSWORD } from '../support/daemon.ts';
 import { DavScript, vcard } from '../support/dav.ts';
@@ -82,10 +82,10 @@ class Evidence {
       await this.run(...command.split(' '), '--json');
     const lists = ['calls.csv', 'chains', 'approvals?shelf=decided', 'servers', 'hosted', 'settings', 'agent-settings'];
     const calls = await this.#salver.api<CallSummary[]>('GET', '/calls');
+    const kinds = await this.#salver.api<ConnectionKind[]>('GET', '/connections');
     for (const path of [
       ...lists,
-      'mail/accounts',
-      'remarkable',
+      ...kinds.map(({ id }) => `connections/${id}`),
       'secret-uses',
       ...calls.map(({ id }) => `calls/${id}`),
     ])

@@ -152,7 +152,7 @@ test('Test tells a wrong password, OAuth, a certificate and no answer apart', as
   const usual = { name: 'work', address: ME, username: 'me', usesSendgrid: false, caFile: dovecot.certificates.ca };
   const faults = async (fields: Partial<MailFields>, password = PASSWORD) => {
     const servers = { imap: at(dovecot.tlsPort, 'tls'), smtp: at(smtp.tlsPort, 'tls') };
-    const findings = await salver.api<AccountFinding[]>('POST', '/mail/test', {
+    const findings = await salver.api<AccountFinding[]>('POST', '/connections/mail/test', {
       fields: { ...usual, ...servers, ...fields },
       password,
     });
@@ -238,7 +238,7 @@ test('OAuth: sign-in through the browser, refresh after a restart and a revocati
     message: expect.stringContaining('invalid_grant'),
   });
   const shown = [
-    await salver.api('GET', '/mail/accounts'),
+    await salver.api('GET', '/connections/mail'),
     await salver.json('log'),
     readFileSync(join(salver.home, 'run', 'host.log'), 'utf8'),
   ];

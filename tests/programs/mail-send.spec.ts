@@ -2,7 +2,7 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createConnection, createServer } from 'node:net';
 import { join } from 'node:path';
-import type { AccountFinding, MailAccount } from '../../ui/src/api/types.ts';
+import type { AccountFinding } from '../../ui/src/api/types.ts';
 import { listen } from '../support/daemon.ts';
 import {
   account,
@@ -17,6 +17,7 @@ import {
   subjects,
   test,
   type Items,
+  type MailAccount,
 } from '../support/mail.ts';
 import { serveScript } from '../support/service.ts';
 import type { Page } from '../support/site.ts';
@@ -277,9 +278,9 @@ test('SendGrid gets each address once, and a lost answer is unknown', async ({ s
   expect((await send('Lost')).state).toBe('unknown');
   expect([posted.length, dovecot.messages('Sent').length]).toEqual([2, 1]);
 
-  const [{ fields }] = await salver.api<[MailAccount]>('GET', '/mail/accounts');
+  const [{ form }] = await salver.api<[MailAccount]>('GET', '/connections/mail');
   const faults = async (sendgridKey?: string) =>
-    (await salver.api<AccountFinding[]>('POST', '/mail/test', { replaces: 'work', fields, sendgridKey })).map(
+    (await salver.api<AccountFinding[]>('POST', '/connections/mail/test', { ...form, sendgridKey })).map(
       ({ fault }) => fault,
     );
   expect([await faults(), await faults('guess')]).toEqual([

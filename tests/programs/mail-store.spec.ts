@@ -2,10 +2,22 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { CopyState, MailAccount } from '../../ui/src/api/types.ts';
+import type { CopyState } from '../../ui/src/api/types.ts';
 import { PYTHON } from '../support/daemon.ts';
 import { ImapScript } from '../support/imap-script.ts';
-import { account, expect, idOf, letter, ME, SINCE, subjects, test, type Item, type Items } from '../support/mail.ts';
+import {
+  account,
+  expect,
+  idOf,
+  letter,
+  ME,
+  SINCE,
+  subjects,
+  test,
+  type Item,
+  type Items,
+  type MailAccount,
+} from '../support/mail.ts';
 import type { Connection } from '../support/mcp.ts';
 import { repository } from '../support/programs.ts';
 import { samples } from '../support/samples.ts';
@@ -232,7 +244,7 @@ test('killing the host or the server in mid-sync loses and doubles nothing', asy
         return bodies >= 700 ? '' : line;
       };
     });
-  const copy = async () => (await salver.api<MailAccount[]>('GET', '/mail/accounts'))[0]?.copy;
+  const copy = async () => (await salver.api<MailAccount[]>('GET', '/connections/mail'))[0]?.copy;
 
   let stalled = stallAfterOneBatch();
   const app = await connect();

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { TabletTest } from '../../ui/src/api/types.ts';
+import type { AccountFinding } from '../../ui/src/api/types.ts';
 import { PASSWORD, passwordSetting } from '../support/daemon.ts';
 import type { Connection } from '../support/mcp.ts';
 import { expect, test } from '../support/tablet.ts';
@@ -96,7 +96,9 @@ test('a changed host key is refused before any password is sent, until the owner
   expect([refusal.retryable, refusal.message]).toEqual([false, expect.stringContaining(tablet.fingerprint)]);
   expect(await app.json('Remarkable_checkConnection')).toMatchObject({ connected: false, cause: 'hostKey' });
   const form = { host: '127.0.0.1', port: tablet.port, password: PASSWORD };
-  expect((await salver.api<TabletTest>('POST', '/remarkable/test', form)).newKey).toBe(tablet.fingerprint);
+  expect((await salver.api<AccountFinding[]>('POST', '/connections/remarkable/test', form))[0]?.offers).toEqual([
+    tablet.fingerprint,
+  ]);
   expect(tablet.log.slice(logged)).toContain('Exit before auth');
   expect(tablet.log.slice(logged)).not.toMatch(/password|root/i);
   expect((await list(app)).items).toHaveLength(1);
@@ -132,12 +134,12 @@ test('each fault says what to change, and an empty tablet does not empty the cop
 
   const form = { host: '127.0.0.1', port: tablet.port, password: PASSWORD, library: tablet.library.root };
   const finding = async (keys: object) =>
-    (await salver.api<TabletTest>('POST', '/remarkable/test', { ...form, ...keys })).findings[0]?.message;
+    (await salver.api<AccountFinding[]>('POST', '/connections/remarkable/test', { ...form, ...keys }))[0]?.message;
   expect(await finding({ library: '/nowhere' })).toContain('no folder /nowhere');
   expect(await finding({ keyFile: `${tablet.keyFile}.pub` })).toContain('must be a private key');
   expect(await finding({})).toContain('Documents and folders: 1');
 
-  await salver.api('PUT', '/remarkable', form);
+  await salver.api('PUT', '/connections/remarkable', form);
   await sync(app);
   expect(readFileSync(join(salver.home, 'salver.toml'), 'utf8')).not.toContain('planted');
   for (const name of readdirSync(tablet.library.root)) rmSync(join(tablet.library.root, name), { recursive: true });

@@ -118,7 +118,7 @@ test('a key that is typed again takes the place of its entry in the keychain', a
   salver.env.DBUS_SESSION_BUS_ADDRESS = bus.address;
   await set(salver, 'anthropic');
   for (const key of ['one', 'two', 'three']) {
-    await salver.api('PUT', '/model', { baseUrl: 'http://127.0.0.1:1', model: 'mine', key });
+    await salver.api('PUT', '/connections/model', { baseUrl: 'http://127.0.0.1:1', model: 'mine', key });
     expect([bus.entries(), await salver.api('GET', '/secret-uses')]).toMatchObject([1, [{ problem: null }]]);
   }
   await set(salver, 'anthropic');

@@ -144,7 +144,8 @@ test('an empty folder in place of the vault is not taken for it', async ({ salve
   expect(await later.json('Obsidian_listFiles')).toMatchObject({ total: 0 });
   unmount();
   expect(await later.error(APPEND, more)).toMatchObject(refusal);
-  for (const method of ['DELETE', 'POST']) await salver.api(method, '/vaults', { path: vault.root });
+  await salver.api('DELETE', '/connections/vault', { id: vault.root });
+  await salver.api('PUT', '/connections/vault', { path: vault.root });
   await later.json(APPEND, more);
 });
 

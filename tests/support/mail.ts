@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Account, MailDetails, MailForm } from '../../ui/src/api/types.ts';
 import type { Approval } from '../../ui/src/api/types.ts';
 import { Daemon, freePort, PASSWORD, passwordSetting, PYTHON } from './daemon.ts';
 import { Dovecot } from './dovecot.ts';
@@ -156,3 +157,5 @@ export const test = base.extend<{ dovecot: Dovecot; smtp: Smtp }>({
 });
 
 export { expect };
+
+export type MailAccount = Account<MailForm, MailDetails>;

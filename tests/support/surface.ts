@@ -1,8 +1,5 @@
-// Everything that a program can be written against, a line each.
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+// The tools and commands that a program can be written against, a line each.
 import type { ServerView } from '../../ui/src/api/types.ts';
-import { repository } from './programs.ts';
 import type { Salver } from './salver.ts';
 
 interface Schema {
@@ -37,20 +34,6 @@ async function commands(salver: Salver, path: string[] = []): Promise<string[]> 
   return [own, ...(await Promise.all(below.map((name) => commands(salver, [...path, name]))))].flat();
 }
 
-/** From the source, since a router does not list itself. */
-function routes(): string[] {
-  const host = join(repository, 'src-tauri', 'crates', 'host', 'src');
-  const files = readdirSync(host, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.rs'));
-  return files.flatMap((name) =>
-    [...readFileSync(join(host, name), 'utf8').matchAll(/\.route\(\s*"([^"]+)",\s*(.*)/g)].flatMap(
-      ([, path, rest = '']) =>
-        [...(rest.split('.route(')[0] ?? '').matchAll(/(?:^|\.)(any|get|post|put|patch|delete)\(/g)].map(
-          ([, method = '']) => `route ${name.startsWith('api') ? '/api' : ''}${path} ${method.toUpperCase()}`,
-        ),
-    ),
-  );
-}
-
 export async function surface(salver: Salver): Promise<string[]> {
-  return [...new Set([...(await tools(salver)), ...(await commands(salver)), ...routes()])];
+  return [...new Set([...(await tools(salver)), ...(await commands(salver))])];
 }
