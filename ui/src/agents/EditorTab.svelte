@@ -44,6 +44,7 @@
       const readOnly = agent.text === null;
       return (editor = new Editor(parent, draft.text, {
         tools,
+        topics: agent.topics,
         readOnly,
         onsave,
         onchange: (text) => (draft.text = text),

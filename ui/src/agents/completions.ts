@@ -1,12 +1,12 @@
 // What the editor offers: keys and tools in the header, variables and tools in the prompt.
 import type { Completion, CompletionSource } from '@codemirror/autocomplete';
-import type { ToolView } from '../api/types.ts';
+import type { AgentTopic, ToolView } from '../api/types.ts';
 
 const KEYS = {
   description: 'A line about it',
   enabled: 'true or false',
   schedule: 'Such as 0 0 9 * * ?',
-  when: 'new_mail, new_pages or {note_changed: "Inbox/**"}',
+  when: 'The news that it waits for',
   timezone: 'Such as Europe/Oslo',
   tools: 'All that it may call',
   model: 'In place of the default',
@@ -16,17 +16,12 @@ const KEYS = {
   max_run_tokens: 'Tokens for one run',
   timeout_minutes: 'For one run',
 };
-const NEWS: Completion[] = [
-  { label: 'new_mail' },
-  { label: 'new_pages' },
-  { label: 'note_changed', apply: '{note_changed: "Inbox/**"}' },
-];
 const VARIABLES: Completion[] = [
   { label: '${START_EPOCH}', detail: 'When this run started' },
   { label: '${LAST_SUCCESS_EPOCH}', detail: 'When the last successful run started' },
 ];
 
-export function completions(tools: () => ToolView[]): CompletionSource {
+export function completions(tools: () => ToolView[], topics: AgentTopic[]): CompletionSource {
   return (context) => {
     const word = context.matchBefore(/(\$\{?)?\w*/);
     if (!word || (!word.text && !context.explicit)) return null;
@@ -43,7 +38,7 @@ export function completions(tools: () => ToolView[]): CompletionSource {
       return offer(Object.entries(KEYS).map(([label, detail]) => ({ label, detail, apply: `${label}: ` })));
     }
     const key = before.match(/^\w+:/gm)?.at(-1);
-    if (key === 'when:') return offer(NEWS);
+    if (key === 'when:') return offer(topics.map(({ name, example }) => ({ label: name, apply: example })));
     return key === 'tools:' ? offer(names) : null;
   };
 }

@@ -8,11 +8,12 @@ import { lintGutter, setDiagnostics } from '@codemirror/lint';
 import { EditorState } from '@codemirror/state';
 import { EditorView, highlightSpecialChars, keymap, lineNumbers } from '@codemirror/view';
 import { tags } from '@lezer/highlight';
-import type { AgentFinding, ToolView } from '../api/types.ts';
+import type { AgentFinding, AgentTopic, ToolView } from '../api/types.ts';
 import { completions } from './completions.ts';
 
 interface Options {
   tools: () => ToolView[];
+  topics: AgentTopic[];
   readOnly: boolean;
   onchange: (text: string) => void;
   onsave: () => void;
@@ -44,7 +45,7 @@ const theme = EditorView.theme({
 export class Editor {
   #view: EditorView;
 
-  constructor(parent: HTMLElement, doc: string, { tools, readOnly, onchange, onsave }: Options) {
+  constructor(parent: HTMLElement, doc: string, { tools, topics, readOnly, onchange, onsave }: Options) {
     const save = () => {
       onsave();
       return true;
@@ -56,7 +57,7 @@ export class Editor {
       highlightSpecialChars(),
       yamlFrontmatter({ content: markdownLanguage }),
       syntaxHighlighting(colours),
-      autocompletion({ override: [completions(tools)], icons: false }),
+      autocompletion({ override: [completions(tools, topics)], icons: false }),
       keymap.of([
         { key: 'Mod-s', run: save },
         { key: 'Tab', run: acceptCompletion },

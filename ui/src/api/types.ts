@@ -23,7 +23,11 @@ text: string | null,
 /**
  * A save names the version that it is based on.
  */
-version: string, historyProblem: string | null, id: string, file: string, description: string, state: AgentState, 
+version: string, historyProblem: string | null, 
+/**
+ * What the editor offers after `when:`.
+ */
+topics: Array<AgentTopic>, id: string, file: string, description: string, state: AgentState, 
 /**
  * Why it is paused or broken.
  */
@@ -105,7 +109,19 @@ export type AgentSave = { text: string, basedOn: string, };
 
 export type AgentState = "on" | "off" | "paused" | "broken";
 
+/**
+ * A starter, as "New agent" shows it.
+ */
 export type AgentTemplate = { id: string, description: string, text: string, };
+
+/**
+ * A topic, as the editor offers it after `when:`.
+ */
+export type AgentTopic = { name: string, 
+/**
+ * A whole value for `when`. It includes a pattern if the topic needs one.
+ */
+example: string, };
 
 export type AgentView = { id: string, file: string, description: string, state: AgentState, 
 /**

@@ -15,6 +15,7 @@ mod store;
 #[cfg(test)]
 mod tests;
 mod views;
+mod vocabulary;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -28,13 +29,14 @@ use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-pub use self::folder::{Revision, Template, templates};
+pub use self::folder::Revision;
 pub use self::news::Told;
 pub use self::overview::Overview;
 pub use self::run::{Applying, Rehearsal, Trigger, Wish};
 pub use self::store::purge::purge;
 pub use self::store::{Cause, Run, RunStatus, SCHEMA, Turn, restored};
 pub use self::views::{AgentDetail, AgentState, AgentView, RunDetail};
+pub use self::vocabulary::{Template, TopicView, Vocabulary};
 
 /// The id of the server, and of the [`Event::Data`] that says that agents or their runs have changed.
 pub const SERVER: &str = "scheduler";
@@ -44,6 +46,7 @@ pub struct Agents(Arc<Shared>);
 
 pub struct Shared {
     services: Services,
+    vocabulary: Vocabulary,
     /// Absent until the start and after the close, because the gate holds this too, as a server.
     gate: Mutex<Option<Gate>>,
     loaded: RwLock<folder::Loaded>,
@@ -74,9 +77,10 @@ impl std::ops::Deref for Agents {
 }
 
 impl Agents {
-    pub fn new(services: &Services) -> Self {
+    pub fn new(services: &Services, vocabulary: Vocabulary) -> Self {
         Self(Arc::new(Shared {
             services: services.clone(),
+            vocabulary,
             gate: Mutex::default(),
             loaded: RwLock::default(),
             disk: tokio::sync::Mutex::default(),

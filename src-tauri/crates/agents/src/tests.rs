@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use salver_core::clock::{Clock, DAY, HOUR, MINUTE, Millis, rfc3339};
 use salver_core::home::Home;
 
+pub(crate) use self::news::TOPICS;
 use self::news::{Post, PostOffice};
 use super::*;
 use crate::due::STAGGER;
@@ -33,7 +34,7 @@ impl Rig {
         let hands = now.clone();
         let clock = Clock::new(move || Timestamp::from_millisecond(hands.load(Ordering::SeqCst)).unwrap());
         let services = Services::open(Home::at(home.path()).unwrap(), clock, &[SCHEMA]).unwrap();
-        let agents = Agents::new(&services);
+        let agents = Agents::new(&services, Vocabulary { topics: TOPICS.to_vec(), starters: Vec::new() });
         let post = Arc::<Post>::default();
         agents.attach(&Gate::open(services, vec![Arc::new(PostOffice(post.clone()))]).await.unwrap()).await.unwrap();
         Self { agents, now, home, post }

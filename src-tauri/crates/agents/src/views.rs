@@ -13,7 +13,7 @@ use crate::folder::Entry;
 use crate::run::start_of_day;
 use crate::settings::AgentSettings;
 use crate::store::{runs, states};
-use crate::{Agents, Run, Turn};
+use crate::{Agents, Run, TopicView, Turn};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -61,6 +61,8 @@ pub struct AgentDetail {
     /// A save names the version that it is based on.
     pub version: String,
     pub history_problem: Option<String>,
+    /// What the editor offers after `when:`.
+    pub topics: Vec<TopicView>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -84,6 +86,7 @@ impl Agents {
                 text: entry.text.as_ref().map(|text| text.trim_start_matches('\u{feff}').replace("\r\n", "\n")),
                 version: entry.version.clone(),
                 history_problem: agents.history_problem.lock().clone(),
+                topics: agents.topic_views(),
             })
         };
         self.services.db.read(detail).await
@@ -125,7 +128,7 @@ impl Agents {
     /// Checks a text that need not be saved.
     pub fn check(&self, text: &str) -> Result<Report> {
         let toolset = Toolset { catalog: &self.gate()?.catalog, settings: &self.services.settings.current() };
-        Ok(file::check(text, &file::read(text), &toolset, self.now()))
+        Ok(file::check(text, &file::read(text, &self.vocabulary.topics), &toolset, self.now()))
     }
 
     /// Newest first: one agent's or everyone's, and how many there are in all.

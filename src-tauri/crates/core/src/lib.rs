@@ -26,6 +26,7 @@ pub mod server;
 pub mod services;
 pub mod settings;
 pub mod spreadsheet;
+pub mod starter;
 pub mod suggest;
 pub mod text;
 pub mod tool;

@@ -15,12 +15,13 @@ pub mod log;
 pub mod mcp;
 pub mod presence;
 pub mod readers;
+mod starters;
 mod web;
 
 use std::sync::Arc;
 
 use self::built_in::BuiltIn;
-use salver_agents::Agents;
+use salver_agents::{Agents, Vocabulary};
 use salver_core::clock::Clock;
 use salver_core::gate::Gate;
 use salver_core::home::Home;
@@ -86,7 +87,8 @@ impl Host {
             Ok((lock, services, built_in))
         })
         .await?;
-        let agents = Agents::new(&services);
+        let topics = vec![salver_mail::TOPIC, salver_remarkable::TOPIC, salver_vault::obsidian::TOPIC];
+        let agents = Agents::new(&services, Vocabulary { topics, starters: starters::STARTERS.to_vec() });
         let servers = [built_in.servers(), vec![Arc::new(agents.clone())], options.servers].concat();
         let gate = Gate::new(services, servers).await?;
         let app = App {

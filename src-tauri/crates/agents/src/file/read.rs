@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use rust_decimal::Decimal;
+use salver_core::feed::Topic;
 use salver_core::{Error, Result, suggest};
 use serde_json::Value;
 
@@ -50,7 +51,8 @@ impl Reading {
     }
 }
 
-pub fn read(text: &str) -> Reading {
+/// `topics` are the names that `when` may use.
+pub fn read(text: &str, topics: &[Topic]) -> Reading {
     let mut keys = match Header::of(text) {
         Ok(header) => Keys { header, findings: Vec::new() },
         Err(finding) => return Reading::failed(finding),
@@ -62,7 +64,7 @@ pub fn read(text: &str) -> Reading {
         description: keys.header.values.get("description").and_then(scalar).unwrap_or_default(),
         enabled: keys.get("enabled", switch).unwrap_or(true),
         schedule: keys.get("schedule", |text| Schedule::parse(text, zone)),
-        when: keys.when(),
+        when: keys.when(topics),
         tools: keys.tools(),
         model: keys.get("model", |text| Ok(text.to_owned())),
         effort: keys.get("effort", effort),
@@ -116,7 +118,7 @@ impl Keys<'_> {
         let Some(given) = self.given("tools") else { return Vec::new() };
         let items = given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice);
         let Some(texts) = items.iter().filter(|item| !item.is_null()).map(scalar).collect::<Option<Vec<_>>>() else {
-            self.note(Severity::Error, "tools", "tools is a list of names, each on a line such as `  - get_order`.");
+            self.note(Severity::Error, "tools", "tools is a list of names, each on a line such as `  - tool_name`.");
             return Vec::new();
         };
         let mut names: Vec<String> = Vec::new();
@@ -129,9 +131,9 @@ impl Keys<'_> {
     }
 
     /// What cannot be read is a warning and no error, since a file with any `when` has always run on its schedule.
-    fn when(&mut self) -> Vec<When> {
+    fn when(&mut self, topics: &[Topic]) -> Vec<When> {
         let mut all = Vec::new();
-        for read in self.given("when").map(When::all_in).unwrap_or_default() {
+        for read in self.given("when").map(|given| When::read_all(given, topics)).unwrap_or_default() {
             match read {
                 Ok(when) => all.extend((!all.contains(&when)).then_some(when)),
                 Err(error) => {

@@ -2,6 +2,10 @@ use serde_json::json;
 
 use super::*;
 
+fn read(text: &str) -> Reading {
+    super::read(text, &[])
+}
+
 const CLEAN: &str =
     "---\nagent_id: tidy\nschedule: \"*/15 * * * *\"\nenabled: false\ntools:\n  - a\n  - b\n---\nDo it.\n\nNow.\n";
 

@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 
 use super::history::OUTSIDE;
 use super::load::{Entry, LARGEST_FILE, is_agent_name};
-use super::templates;
 use crate::store::cursors;
 use crate::store::states::{self, State};
 use crate::{Agents, file};
@@ -82,7 +81,7 @@ impl Agents {
     /// Returns the new agent's id.
     pub async fn create(&self, id: &str, template: &str) -> Result<String> {
         let unknown = || Error::not_found(format!("There is no template {template}."));
-        let text = templates().into_iter().find(|known| known.id == template).ok_or_else(unknown)?.text;
+        let text = self.templates().into_iter().find(|known| known.id == template).ok_or_else(unknown)?.text;
         let change = self.addition(id, &text).await?;
         self.change_state(id.trim(), |state| *state = State::default()).await?;
         self.write(&change, &format!("Made in Salver from the template {template}.")).await?;

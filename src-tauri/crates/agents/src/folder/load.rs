@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
+use salver_core::feed::Topic;
 use salver_core::{Code, Error, Result, Services, files};
 
 use crate::file::{self, Agent, Reading, Severity};
@@ -24,8 +25,8 @@ pub struct Entry {
 
 impl Entry {
     /// A text that is in no file, under the id of the agent that it stands in for.
-    pub fn unsaved(id: &str, text: &str) -> Self {
-        let mut reading = file::read(text);
+    pub fn unsaved(id: &str, text: &str, topics: &[Topic]) -> Self {
+        let mut reading = file::read(text, topics);
         reading.partial.iter_mut().for_each(|agent| agent.id = id.to_owned());
         Self {
             id: id.into(),
@@ -73,7 +74,7 @@ pub fn is_agent_name(name: &str) -> bool {
     name.ends_with(".md") && !name.starts_with('.') && name != "readme.md"
 }
 
-pub(super) fn load(services: &Services, known: &[Arc<Entry>]) -> Result<Vec<Arc<Entry>>> {
+pub(super) fn load(services: &Services, known: &[Arc<Entry>], topics: &[Topic]) -> Result<Vec<Arc<Entry>>> {
     let folder = services.agents_folder();
     // A folder that the settings name may be on a drive that is away, so it is not made again.
     if folder == services.home.agents() && !folder.exists() {
@@ -87,7 +88,8 @@ pub(super) fn load(services: &Services, known: &[Arc<Entry>]) -> Result<Vec<Arc<
     })?;
     let names =
         listing.flatten().filter(|item| !item.path().is_dir()).filter_map(|item| item.file_name().into_string().ok());
-    let mut entries: Vec<_> = names.filter(|name| is_agent_name(name)).map(|name| read(&folder, name)).collect();
+    let mut entries: Vec<_> =
+        names.filter(|name| is_agent_name(name)).map(|name| read(&folder, name, topics)).collect();
 
     // Of two files with one id, the copy is the one with the longer name.
     entries.sort_by_cached_key(|it| {
@@ -111,7 +113,7 @@ pub(super) fn load(services: &Services, known: &[Arc<Entry>]) -> Result<Vec<Arc<
     Ok(entries.into_iter().map(Arc::new).collect())
 }
 
-fn read(folder: &Path, file: String) -> Entry {
+fn read(folder: &Path, file: String, topics: &[Topic]) -> Entry {
     let path = folder.join(&file);
     let text = match path.metadata() {
         Ok(found) if found.len() > LARGEST_FILE || !found.is_file() => {
@@ -120,8 +122,9 @@ fn read(folder: &Path, file: String) -> Entry {
         _ => fs::read_to_string(&path)
             .map_err(|cause| format!("The file cannot be read: {cause}. Save it as UTF-8 text.")),
     };
-    let reading =
-        text.as_ref().map_or_else(|cause| Reading::failed(Severity::Error.at(1, cause)), |text| file::read(text));
+    let reading = text
+        .as_ref()
+        .map_or_else(|cause| Reading::failed(Severity::Error.at(1, cause)), |text| file::read(text, topics));
     Entry {
         id: String::new(),
         file,

@@ -3,7 +3,6 @@
 mod edit;
 mod history;
 mod load;
-mod templates;
 mod watch;
 
 use std::collections::HashMap;
@@ -16,7 +15,6 @@ use salver_core::{Error, Result, suggest};
 pub(crate) use self::edit::FileChange;
 pub use self::history::Revision;
 pub(crate) use self::load::{Entry, LARGEST_FILE, version_of};
-pub use self::templates::{Template, templates};
 use crate::Agents;
 use crate::file::Toolset;
 
@@ -33,7 +31,8 @@ impl Agents {
         let _disk = self.disk.lock().await;
         let (services, before) = (self.services.clone(), self.loaded.read().clone());
         let known = before.entries.clone();
-        let loaded = match blocking(move || load::load(&services, &known)).await {
+        let topics = self.vocabulary.topics.clone();
+        let loaded = match blocking(move || load::load(&services, &known, &topics)).await {
             Ok(entries) => Loaded { entries, problem: None },
             Err(error) => Loaded { entries: Vec::new(), problem: Some(error.to_string()) },
         };

@@ -4,7 +4,7 @@ mod wake;
 
 use rusqlite::Connection;
 use salver_core::caller::Caller;
-use salver_core::feed::Interest;
+use salver_core::feed::{Interest, Topic};
 use salver_core::gate::Gate;
 use salver_core::server::Readiness;
 use salver_core::{Code, Error, Result};
@@ -35,11 +35,10 @@ pub struct Told {
 }
 
 impl Told {
-    /// What its items are, whatever has become of them since.
-    fn names(&self) -> impl Iterator<Item = &Value> {
-        self.items
-            .iter()
-            .map(|item| ["emailId", "pageId", "vaultSubPath"].iter().find_map(|key| item.get(key)).unwrap_or(item))
+    /// The id of each item, which stays the same when the item is edited.
+    fn item_ids(&self, topics: &[Topic]) -> Vec<&Value> {
+        let key = topics.iter().find(|topic| topic.server == self.server).map(|topic| topic.item_key);
+        self.items.iter().map(|item| key.and_then(|key| item.get(key)).unwrap_or(item)).collect()
     }
 }
 

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use salver_core::Result;
 use salver_core::clock::{HOUR, MINUTE, Millis};
 use salver_core::events::Event;
+use salver_core::feed::Topic;
 use salver_core::gate::Gate;
 
 use super::{Gathered, Told};
@@ -111,7 +112,11 @@ impl Agents {
                 self.vigil.waiting.lock().remove(&agent.id);
                 continue;
             }
-            let due = self.vigil.settles_at(&agent.id, &gathered.told, quiet, now).max(retry_at(&gathered, self.now()));
+            let due = self.vigil.settles_at(&agent.id, &gathered.told, quiet, now).max(retry_at(
+                &gathered,
+                &self.vocabulary.topics,
+                self.now(),
+            ));
             if now < due {
                 again_at = again_at.min(due);
                 continue;
@@ -181,10 +186,10 @@ impl Agents {
 }
 
 /// News on which a run did not succeed is tried again after a minute, then two, and so on up to an hour.
-fn retry_at(gathered: &Gathered, now: Millis) -> Millis {
+fn retry_at(gathered: &Gathered, topics: &[Topic], now: Millis) -> Millis {
     let Some(last) = gathered.setbacks.first() else { return 0 };
-    let given: Vec<_> = last.news.iter().flat_map(Told::names).collect();
-    let was_given = |told: &Told| told.names().all(|name| given.contains(&name));
+    let given: Vec<_> = last.news.iter().flat_map(|told| told.item_ids(topics)).collect();
+    let was_given = |told: &Told| told.item_ids(topics).iter().all(|id| given.contains(id));
     let wait = match last.status {
         _ if !last.news.is_empty() && !gathered.told.iter().all(was_given) => return 0,
         RunStatus::Stopped => HOUR,

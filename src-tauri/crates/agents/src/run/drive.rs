@@ -100,7 +100,7 @@ impl Agents {
     async fn carry_out(&self, gate: &Gate, run: &mut Run, stop: &CancellationToken) -> Result<Ending> {
         self.commit_outside_edits().await;
         let entry = match &run.draft {
-            Some(text) => Entry::unsaved(&run.agent_id, text).into(),
+            Some(text) => Entry::unsaved(&run.agent_id, text, &self.vocabulary.topics).into(),
             None => self.entry(&run.agent_id).await?,
         };
         run.version = Some(entry.version.clone());

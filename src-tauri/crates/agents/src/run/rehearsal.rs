@@ -49,7 +49,7 @@ impl Agents {
             return Err(Error::new(Code::TooLarge, "An agent's file is at most 1 MiB."));
         }
         let entry = match &text {
-            Some(text) => Entry::unsaved(&valid_id(id.trim())?, text).into(),
+            Some(text) => Entry::unsaved(&valid_id(id.trim())?, text, &self.vocabulary.topics).into(),
             None => self.entry(id).await?,
         };
         let past = match against {

@@ -109,7 +109,7 @@ impl CreateJob {
         if let Some(prompt) = &self.prompt {
             text = file::set_prompt(&text, prompt)?;
         }
-        let (report, reading) = (agents.check(&text)?, file::read(&text));
+        let (report, reading) = (agents.check(&text)?, file::read(&text, &agents.vocabulary.topics));
         let (Some(agent), None) = (reading.agent(), file::first_error(&report.findings)) else {
             return Err(Error::invalid(
                 file::first_error(&report.findings).map(|fault| fault.message.clone()).unwrap_or_default(),

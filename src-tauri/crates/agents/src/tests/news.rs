@@ -1,12 +1,31 @@
 //! Waiting for news, with a mailbox that tests fill.
 
 use async_trait::async_trait;
-use salver_core::feed::{Feed, Interest, News};
+use salver_core::feed::{Feed, Interest, News, Pattern, Topic};
 use salver_core::server::{About, Server};
 use salver_core::tool::Tool;
 use serde_json::json;
 
 use super::*;
+
+pub const TOPICS: &[Topic] = &[
+    Topic { name: "new_letter", server: "post", words: "new letters", item_key: "id", pattern: None },
+    Topic { name: "new_parcel", server: "depot", words: "new parcels", item_key: "id", pattern: None },
+    Topic {
+        name: "box_opened",
+        server: "boxes",
+        words: "opened boxes",
+        item_key: "id",
+        pattern: Some(Pattern { example: "hall", read: read_room }),
+    },
+];
+
+fn read_room(typed: &str) -> Result<String> {
+    if !typed.chars().all(char::is_alphabetic) {
+        return Err(Error::invalid("A room's name has only letters."));
+    }
+    Ok(typed.to_lowercase())
+}
 
 /// How many letters have come.
 #[derive(Default)]
@@ -16,12 +35,7 @@ pub struct PostOffice(pub Arc<Post>);
 
 impl Server for PostOffice {
     fn about(&self) -> About {
-        About {
-            id: "email-store".into(),
-            title: "Post".into(),
-            description: String::new(),
-            instructions: String::new(),
-        }
+        About { id: "post".into(), title: "Post".into(), description: String::new(), instructions: String::new() }
     }
 
     fn tools(&self) -> Vec<Arc<dyn Tool>> {
@@ -53,11 +67,11 @@ impl Rig {
 }
 
 #[tokio::test]
-async fn an_idle_day_starts_no_run_and_one_mail_starts_one() {
+async fn an_idle_day_starts_no_run_and_one_letter_starts_one() {
     let rig = Rig::at("2027-01-04T09:00:30Z").await;
     rig.deliver();
-    rig.write("at-once", "when: new_mail").await;
-    rig.write("hourly", "when: new_mail\nschedule: 0 0 * * * ?").await;
+    rig.write("at-once", "when: new_letter").await;
+    rig.write("hourly", "when: new_letter\nschedule: 0 0 * * * ?").await;
     assert_eq!(rig.pass(DAY, 5 * MINUTE).await, [""; 0]);
     assert_eq!(rig.agents.runs(None, 0, 1).await.unwrap().1, 0);
     assert_eq!(rfc3339(rig.agents.detail("hourly").await.unwrap().view.last_idle_at.unwrap()), "2027-01-05T09:00:30Z");
@@ -71,7 +85,7 @@ async fn an_idle_day_starts_no_run_and_one_mail_starts_one() {
 #[tokio::test]
 async fn a_burst_waits_for_its_end_but_not_for_ever_and_a_setback_is_retried_ever_later() {
     let rig = Rig::at("2027-01-04T09:00:00Z").await;
-    rig.write("a", "when: new_mail").await;
+    rig.write("a", "when: new_letter").await;
     let mut started = Vec::new();
     for _ in 0..25 {
         rig.deliver();

@@ -122,7 +122,8 @@ fn check(context: &Context, file: &Path) -> Result<()> {
 
 /// It needs no host.
 fn next(context: &Context, file: &Path, after: Timestamp, count: u16) -> Result<()> {
-    let reading = file::read(&text_of(file)?);
+    // `when` has no bearing on the times, so its topics need not be known.
+    let reading = file::read(&text_of(file)?, &[]);
     if let Some(fault) = file::first_error(&reading.findings) {
         return Err(Error::invalid(located(file, fault)));
     }

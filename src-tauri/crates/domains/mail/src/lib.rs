@@ -24,7 +24,7 @@ use salver_core::{Result, Services};
 
 pub use self::records::SCHEMA;
 use self::settings::{HINT, MailSettings};
-pub use self::store::STORE;
+pub use self::store::{STORE, TOPIC};
 
 /// Mail is written by strangers.
 const READS_MAIL: Traits = Traits { returns_outside_text: true, ..Traits::READ };

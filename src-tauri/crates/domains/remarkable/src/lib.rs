@@ -39,6 +39,7 @@ pub use self::browse::{Catalogue, Contents};
 pub use self::imports::LARGEST_IMPORT_BYTES;
 pub use self::library::Summary;
 use self::library::{Document, Library};
+pub use self::news::TOPIC;
 pub use self::records::SCHEMA;
 use self::settings::Source;
 pub use self::words::Words;

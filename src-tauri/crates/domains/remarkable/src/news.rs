@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 use salver_core::clock::local_instant;
-use salver_core::feed::{Feed, Interest, News};
+use salver_core::feed::{Feed, Interest, News, Topic};
 use salver_core::text::clip;
 use salver_core::{Code, Error, Result};
 use serde_json::json;
 
 use super::Remarkable;
+
+pub const TOPIC: Topic =
+    Topic { name: "new_pages", server: super::ID, words: "new reMarkable pages", item_key: "pageId", pattern: None };
 
 /// By document and page: the start of its digest. A page that has gone stays, so that its return is no news.
 type Cursor = BTreeMap<String, String>;

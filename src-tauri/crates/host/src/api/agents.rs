@@ -4,7 +4,7 @@ use axum::extract::{Path, State};
 use axum::routing::{get, post, put};
 use axum::{Json, Router};
 use salver_agents::file::Report;
-use salver_agents::{AgentDetail, AgentView, Revision, templates};
+use salver_agents::{AgentDetail, AgentView, Revision};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -45,7 +45,7 @@ pub(super) fn routes() -> Router<App> {
         .route("/agents/{id}/switch", put(switch))
         .route("/agents/{id}/history", get(history).post(restore))
         .route("/agent-checks", post(check))
-        .route("/agent-templates", get(async || Json(templates())))
+        .route("/agent-templates", get(async |State(app): State<App>| Json(app.agents.templates())))
 }
 
 async fn list(State(app): State<App>) -> Reply<Vec<AgentView>> {

@@ -21,6 +21,7 @@ use salver_core::tool::{Tool, Toolbox};
 
 pub(super) use self::copy::{Arrival, LocalCopy};
 pub(super) use self::file::CopyFile;
+pub use self::news::TOPIC;
 pub(super) use self::workers::Workers;
 use super::Mail;
 

@@ -5,7 +5,7 @@ use rusqlite::Connection;
 use salver_core::Result;
 use salver_core::clock::Millis;
 use salver_core::db::rows;
-use salver_core::feed::{Feed, Interest, News, OwnChange};
+use salver_core::feed::{Feed, Interest, News, OwnChange, Topic};
 use salver_core::ids::digest;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -14,6 +14,9 @@ use super::EmailStore;
 use super::copy::last_seq;
 use super::rows::Reader;
 use crate::{inbound, records};
+
+pub const TOPIC: Topic =
+    Topic { name: "new_mail", server: super::STORE, words: "new mail", item_key: "emailId", pattern: None };
 
 /// Beyond this, `remaining` is only a lower bound.
 const MOST_COUNTED: usize = 1000;

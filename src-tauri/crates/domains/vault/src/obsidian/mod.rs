@@ -29,6 +29,7 @@ use salver_core::{Result, Services};
 
 use self::files::{Record, VaultPath, View};
 use self::index::Indexes;
+pub use self::news::TOPIC;
 use self::seen::{Memory, Seen};
 use self::vet::Cut;
 use super::roots;

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use std::time::UNIX_EPOCH;
 
 use async_trait::async_trait;
-use globset::GlobBuilder;
+use globset::{Glob, GlobBuilder};
 use salver_core::clock::{Millis, local_instant};
-use salver_core::feed::{Feed, Interest, News};
+use salver_core::feed::{Feed, Interest, News, Pattern, Topic};
 use salver_core::files::blocking;
 use salver_core::tool::Overlay;
 use salver_core::trust::Quotes;
@@ -18,6 +18,29 @@ use serde_json::json;
 use super::files::{Entry, Record, VaultPath, View, Walk, fold, version};
 use super::{Obsidian, quote_names};
 use crate::{planned, presence, roots};
+
+pub const TOPIC: Topic = Topic {
+    name: "note_changed",
+    server: super::ID,
+    words: "changed notes",
+    item_key: "vaultSubPath",
+    pattern: Some(Pattern { example: "Inbox/**", read: glob }),
+};
+
+/// Turns what a person typed into a glob from the default vault's root. A folder's name means all that is in it.
+fn glob(typed: &str) -> Result<String> {
+    let slashed = typed.trim().replace('\\', "/");
+    let relative = slashed.trim_start_matches("./").trim_start_matches('/');
+    let has_wildcard = relative.contains(['*', '?', '[', '{']);
+    let is_folder = relative.ends_with('/') || !has_wildcard && !relative.to_lowercase().ends_with(".md");
+    let pattern = match relative.trim_end_matches('/') {
+        "" => "**".to_owned(),
+        folder if is_folder => format!("{folder}/**"),
+        _ => relative.to_owned(),
+    };
+    Glob::new(&pattern).map_err(|cause| Error::invalid(format!("{cause}.")))?;
+    Ok(pattern)
+}
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Cursor {
@@ -126,4 +149,21 @@ fn survey(services: &Services, pattern: &str, before: &Cursor) -> Result<Cursor>
         notes.extend(known.map(|known| (path, known)));
     }
     Ok(Cursor { root, notes })
+}
+
+#[test]
+fn a_pattern_is_read_however_it_is_typed() {
+    let cases = [
+        ("Inbox/**", "Inbox/**"),
+        ("/Inbox/", "Inbox/**"),
+        ("Clips", "Clips/**"),
+        (" .\\Clips\\Web ", "Clips/Web/**"),
+        ("To do.md", "To do.md"),
+        ("Inbox/*.md", "Inbox/*.md"),
+        ("/", "**"),
+    ];
+    for (typed, expected) in cases {
+        assert_eq!(glob(typed).unwrap(), expected);
+    }
+    assert!(glob("a/[").unwrap_err().message.contains("unclosed character class"));
 }
