@@ -1,6 +1,7 @@
-//! Which agents are due. A due time is claimed in the transaction that queues its run, so it never runs twice.
+//! Finding the agents that are due. A due time is claimed in the transaction that queues its run, so it never runs
+//! twice.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -8,9 +9,8 @@ use parking_lot::Mutex;
 use rusqlite::Connection;
 use salver_core::Result;
 use salver_core::clock::{HOUR, MINUTE, Millis};
-use salver_core::gate::Gate;
 
-use crate::folder::{Entry, Loaded};
+use crate::folder::{Entry, FolderContents};
 use crate::schedule::Schedule;
 use crate::settings::AgentSettings;
 use crate::store::runs;
@@ -19,117 +19,133 @@ use crate::{Agents, Cause, Run};
 
 /// A run that starts later than this after its time is a catch-up.
 const LATE: Millis = MINUTE;
-/// Between catch-ups, so that waking does not start every agent at once.
+/// Catch-ups start this far apart, so that a laptop that wakes does not start every agent at once.
 pub(crate) const STAGGER: Millis = 10_000;
-/// Two looks at once may come in either order, so a claim that is no further ahead than this says nothing of the clock.
+/// Two scans can reach the database in either order, so a claim that is only this far ahead does not mean that the clock
+/// was set back.
 const JITTER: Millis = 5_000;
 /// A clock that is set back by up to this repeats no run. One that goes back further was wrong, and so were its runs.
 const SMALL_CORRECTION: Millis = 2 * HOUR;
 
-/// A time in which nothing can be due, so that an idle tick touches no database.
+/// Remembers the last scan, so that a tick at which nothing can be due does not touch the database.
 #[derive(Default)]
-pub(crate) struct Lull {
-    /// False once anything has changed.
-    holds: AtomicBool,
-    last: Mutex<Look>,
+pub(crate) struct DueCache {
+    is_valid: AtomicBool,
+    last_scan: Mutex<Scan>,
 }
 
-impl Lull {
-    pub fn end(&self) {
-        self.holds.store(false, Ordering::SeqCst);
+impl DueCache {
+    pub fn invalidate(&self) {
+        self.is_valid.store(false, Ordering::SeqCst);
     }
 
     pub fn has_schedules(&self) -> bool {
-        self.last.lock().has_schedules
+        self.last_scan.lock().has_schedules
+    }
+
+    /// The cache counts as valid from before the scan, so that a change during the scan invalidates it again.
+    fn needs_scan(&self, now: Millis) -> bool {
+        let was_valid = self.is_valid.swap(true, Ordering::SeqCst);
+        !was_valid || !self.last_scan.lock().nothing_due.contains(&now)
     }
 }
 
-/// What one look at the schedules came to.
+/// The outcome of going through all the schedules once.
 #[derive(Default, Clone)]
-struct Look {
-    quiet: Range<Millis>,
+struct Scan {
+    /// From the time of the scan until the next one is needed.
+    nothing_due: Range<Millis>,
     has_schedules: bool,
     last_catch_up: Option<Millis>,
     queued: Vec<Run>,
+    /// Whether a due run was left out because its agent had no news.
     has_skipped: bool,
-    /// Agents whose time came while their files were broken, and the fault of each.
+    /// The agents whose time came while their files were broken, each with its fault.
     missed: Vec<(String, String)>,
 }
 
 impl Agents {
-    /// Queues a run for each agent that is due, and returns them.
+    /// Queues a run for each agent that is due, and returns those runs.
     pub(crate) async fn run_due(&self, now: Millis) -> Result<Vec<Run>> {
-        if self.lull.holds.swap(true, Ordering::SeqCst) && self.lull.last.lock().quiet.contains(&now) {
+        if !self.due_cache.needs_scan(now) {
             return Ok(Vec::new());
         }
-        let (agents, gate) = (self.clone(), self.gate()?);
-        let has_news = self.news_of_the_due(&gate, now).await.inspect_err(|_| self.lull.end())?;
-        // The database's one writer takes the looks in turn.
-        let looked = self.services.db.write(move |db| {
-            let look = agents.look(db, &gate, &has_news, now)?;
-            *agents.lull.last.lock() = look.clone();
-            Ok(look)
+        let without_news = self.due_without_news(now).await.inspect_err(|_| self.due_cache.invalidate())?;
+        let agents = self.clone();
+        // The database has one writer, so scans never overlap.
+        let scanned = self.services.db.write(move |db| {
+            let scan = agents.scan(db, &without_news, now)?;
+            *agents.due_cache.last_scan.lock() = scan.clone();
+            Ok(scan)
         });
-        let look = looked.await.inspect_err(|_| self.lull.end())?;
-        for (id, fault) in look.missed {
+        let scan = scanned.await.inspect_err(|_| self.due_cache.invalidate())?;
+        for (id, fault) in scan.missed {
             self.notify(format!("{id} did not run"), fault);
         }
-        look.queued.iter().for_each(|run| self.dispatch(run));
-        if look.has_skipped {
-            self.changed();
+        scan.queued.iter().for_each(|run| self.dispatch(run));
+        if scan.has_skipped {
+            self.announce_change();
         }
-        Ok(look.queued)
+        Ok(scan.queued)
     }
 
-    /// For each agent that is due and waits for news, whether it has any. A feed that fails has none.
-    async fn news_of_the_due(&self, gate: &Gate, now: Millis) -> Result<HashMap<String, bool>> {
-        let (entries, mut has_news) = (self.loaded.read().entries.clone(), HashMap::new());
-        for agent in entries.iter().filter_map(|entry| entry.reading.agent()).filter(|agent| !agent.when.is_empty()) {
-            let claimed = agent.schedule.as_ref().zip(self.state(&agent.id).await?.claim);
-            if claimed
-                .and_then(|(schedule, claim)| schedule.times_after(claim.through).next())
-                .is_some_and(|due| due <= now)
+    /// The ids of the agents that are due, but wait for news and have none. A feed that fails counts as having none.
+    async fn due_without_news(&self, now: Millis) -> Result<HashSet<String>> {
+        let entries = self.contents.read().entries.clone();
+        let mut ids = HashSet::new();
+        for agent in entries.iter().filter_map(|entry| entry.parsed.agent()) {
+            if !agent.when.is_empty()
+                && let Some(schedule) = &agent.schedule
+                && let Some(claim) = self.state(&agent.id).await?.claim
+                && schedule.is_due_between(claim.through, now)
+                && self.poll_news(agent).await?.news.is_empty()
             {
-                has_news.insert(agent.id.clone(), !self.look_for_news(gate, agent).await?.told.is_empty());
+                ids.insert(agent.id.clone());
             }
         }
-        Ok(has_news)
+        Ok(ids)
     }
 
-    fn look(&self, db: &Connection, gate: &Gate, has_news: &HashMap<String, bool>, now: Millis) -> Result<Look> {
-        let Loaded { entries, problem } = self.loaded.read().clone();
+    fn scan(&self, db: &Connection, without_news: &HashSet<String>, now: Millis) -> Result<Scan> {
+        let FolderContents { entries, problem } = self.contents.read().clone();
         let is_paused = AgentSettings::is_paused(&self.services.settings.current());
-        // No lull is long, since this machine's zone may change.
-        let mut look =
-            Look { quiet: now..now + MINUTE, last_catch_up: self.lull.last.lock().last_catch_up, ..Look::default() };
+        let last_catch_up = self.due_cache.last_scan.lock().last_catch_up;
+        // A scan holds for a minute at most, because this machine's time zone may change.
+        let mut scan = Scan { nothing_due: now..now + MINUTE, last_catch_up, ..Scan::default() };
         for entry in &entries {
             rewind_claim(db, &entry.id, now)?;
             let is_busy = runs::open_count(db, &entry.id)? > 0;
-            let due = states::change(db, &entry.id, |state| look.claim(entry, state, is_paused, is_busy))?;
-            if due.is_some() && has_news.get(&entry.id) == Some(&false) {
+            let claimed = states::change(db, &entry.id, |state| scan.claim(entry, state, is_paused, is_busy))?;
+            let Some((cause, due_at)) = claimed else { continue };
+            if without_news.contains(&entry.id) {
                 states::change(db, &entry.id, |state| state.last_idle_at = Some(now))?;
-                look.has_skipped = true;
-            } else if let Some((cause, claim)) = due.map(|(cause, at)| (cause, format!("due {at}")))
-                && runs::claimed(db, &entry.id, Some(&claim))?.is_none()
-                && !(cause == Cause::CatchUp && has_missed_nothing(db, entry, now)?)
-            {
-                look.queued.push(runs::insert(db, &Run { cause, claim: Some(claim), ..self.new_run(gate, entry) })?);
+                scan.has_skipped = true;
+                continue;
+            }
+            let claim = format!("due {due_at}");
+            let has_run = runs::claimed(db, &entry.id, Some(&claim))?.is_some()
+                || cause == Cause::CatchUp && has_missed_nothing(db, entry, now)?;
+            if !has_run {
+                scan.queued.push(runs::insert(db, &Run { cause, claim: Some(claim), ..self.new_run(entry) })?);
             }
         }
-        // While the whole folder is away, its agents keep their claims.
-        for id in states::all(db)?.keys().filter(|id| problem.is_none() && entries.iter().all(|entry| entry.id != **id))
-        {
-            states::change(db, id, |state| state.claim = None)?;
+        // An agent whose file is gone loses its claim, unless the whole folder is unreadable for a while.
+        if problem.is_none() {
+            for id in states::all(db)?.keys().filter(|id| entries.iter().all(|entry| entry.id != **id)) {
+                states::change(db, id, |state| state.claim = None)?;
+            }
         }
-        Ok(look)
+        Ok(scan)
     }
 }
 
-/// After the clock has been set back, the schedule goes on from the time that it shows.
+/// After the clock has been set back, the schedule goes on from the time that the clock now shows.
 fn rewind_claim(db: &Connection, agent_id: &str, now: Millis) -> Result<()> {
     let rewind = |state: &mut State| {
         let claim = state.claim.as_mut().filter(|claim| claim.through > now + JITTER)?;
-        Some(std::mem::replace(&mut claim.through, now) - now)
+        let set_back = claim.through - now;
+        claim.through = now;
+        Some(set_back)
     };
     match states::change(db, agent_id, rewind)? {
         Some(set_back) if set_back > SMALL_CORRECTION => runs::release_due_times(db, agent_id, now),
@@ -137,20 +153,22 @@ fn rewind_claim(db: &Connection, agent_id: &str, now: Millis) -> Result<()> {
     }
 }
 
-/// A clock that was behind and is put right passes times that have had their runs already.
+/// When a clock that was behind is corrected, it passes times that have already had their runs. Those need no catch-up.
 fn has_missed_nothing(db: &Connection, entry: &Entry, now: Millis) -> Result<bool> {
-    let schedule = entry.reading.agent().and_then(|agent| agent.schedule.as_ref());
-    let last = runs::last_scheduled_at(db, &entry.id, now)?;
-    Ok(schedule.zip(last).is_some_and(|(schedule, at)| schedule.times_after(at).next().is_none_or(|due| due > now)))
+    let schedule = entry.parsed.agent().and_then(|agent| agent.schedule.as_ref());
+    let last_run_at = runs::last_scheduled_at(db, &entry.id, now)?;
+    Ok(schedule.zip(last_run_at).is_some_and(|(schedule, at)| !schedule.is_due_between(at, now)))
 }
 
-impl Look {
-    /// Brings an agent's claim up to now, and gives the due time that it has just claimed.
+impl Scan {
+    /// If the agent is due and free to run, moves its claim up to now, and returns why and when it was due.
     fn claim(&mut self, entry: &Entry, state: &mut State, is_paused: bool, is_busy: bool) -> Option<(Cause, Millis)> {
-        let now = self.quiet.start;
+        let now = self.nothing_due.start;
         let schedule = match entry.agent() {
             _ if is_paused || state.pause.is_some() => None,
-            Ok(agent) => agent.schedule.clone().filter(|_| agent.enabled),
+            Ok(agent) if agent.enabled => agent.schedule.clone(),
+            Ok(_) => None,
+            // A broken file keeps its last schedule, so that the owner can be told when it misses a time.
             Err(_) => state.claim.as_ref().and_then(|claim| Schedule::from_key(&claim.schedule)),
         };
         let Some(schedule) = schedule else {
@@ -160,11 +178,14 @@ impl Look {
         self.has_schedules = true;
         let earlier = state.claim.take().filter(|claim| claim.schedule == schedule.key());
         let claim = state.claim.insert(earlier.unwrap_or(Claim { schedule: schedule.key(), through: now }));
-        let due = schedule.times_after(claim.through).next()?;
-        let is_late = now - due > LATE;
-        let turn = self.last_catch_up.filter(|last| is_late && *last <= now).map_or(due, |last| last + STAGGER);
-        if now < turn {
-            self.quiet.end = self.quiet.end.min(turn);
+        let due_at = schedule.times_after(claim.through).next()?;
+        let is_late = now - due_at > LATE;
+        let starts_at = match self.last_catch_up {
+            Some(last) if is_late && last <= now => last + STAGGER,
+            _ => due_at,
+        };
+        if now < starts_at {
+            self.nothing_due.end = self.nothing_due.end.min(starts_at);
             return None;
         }
         if let Err(fault) = entry.agent() {
@@ -172,12 +193,14 @@ impl Look {
             state.claim = None;
             return None;
         }
-        // Left unclaimed, it runs once when the agent is free.
+        // The time stays unclaimed, so the agent runs once more when it is free.
         if is_busy {
             return None;
         }
         claim.through = now;
-        self.last_catch_up = if is_late { Some(now) } else { self.last_catch_up };
-        Some((if is_late { Cause::CatchUp } else { Cause::Schedule }, due))
+        if is_late {
+            self.last_catch_up = Some(now);
+        }
+        Some((if is_late { Cause::CatchUp } else { Cause::Schedule }, due_at))
     }
 }

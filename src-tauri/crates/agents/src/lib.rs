@@ -1,6 +1,9 @@
-//! Agents: Markdown files that a model carries out on a schedule or on demand. Their calls pass the gate like anyone's.
+//! Agents are Markdown files that a model carries out on a schedule, on news or on demand.
+//!
+//! [`Agents`] runs them, and makes their calls through the gate like any other caller. The `scheduler` server, with
+//! which callers manage agents, is a type of its own in the gate's catalog. Ownership runs one way: `Agents` owns a
+//! handle to the gate, the gate owns the server, and the server only borrows `Agents` for the length of a call.
 
-mod clock;
 mod due;
 pub mod file;
 mod folder;
@@ -9,11 +12,12 @@ mod news;
 mod overview;
 mod run;
 pub mod schedule;
-mod server;
+mod scheduler;
 pub mod settings;
 mod store;
 #[cfg(test)]
 mod tests;
+mod ticker;
 mod views;
 mod vocabulary;
 
@@ -22,48 +26,52 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::{Mutex, RwLock};
+use salver_core::clock::Millis;
 use salver_core::events::Event;
 use salver_core::gate::Gate;
-use salver_core::{Code, Error, Result, Services};
+use salver_core::{Result, Services};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 pub use self::folder::Revision;
-pub use self::news::Told;
+pub use self::news::RunNews;
 pub use self::overview::Overview;
 pub use self::run::{Applying, Rehearsal, Trigger, Wish};
+pub use self::scheduler::Scheduler;
 pub use self::store::purge::purge;
 pub use self::store::{Cause, Run, RunStatus, SCHEMA, Turn, restored};
 pub use self::views::{AgentDetail, AgentState, AgentView, RunDetail};
 pub use self::vocabulary::{Template, TopicView, Vocabulary};
 
-/// The id of the server, and of the [`Event::Data`] that says that agents or their runs have changed.
+/// The id of the [`Scheduler`] server, and of the [`Event::Data`] which says that agents or their runs have changed.
 pub const SERVER: &str = "scheduler";
 
 #[derive(Clone)]
 pub struct Agents(Arc<Shared>);
 
 pub struct Shared {
+    gate: Gate,
     services: Services,
     vocabulary: Vocabulary,
-    /// Absent until the start and after the close, because the gate holds this too, as a server.
-    gate: Mutex<Option<Gate>>,
-    loaded: RwLock<folder::Loaded>,
-    /// Held from reading the folder to publishing what was read, or to writing a file.
-    disk: tokio::sync::Mutex<()>,
-    git: tokio::sync::Mutex<()>,
+    /// The folder as it was last read.
+    contents: RwLock<folder::FolderContents>,
+    /// Held while the folder is read into `contents` or a file is written, so that an older reading never wins.
+    disk_lock: tokio::sync::Mutex<()>,
+    /// Held while a commit is made.
+    git_lock: tokio::sync::Mutex<()>,
+    /// Why the last commit failed, if it did.
     history_problem: Mutex<Option<String>>,
-    /// One for each agent, held for the length of a run.
-    lanes: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
-    /// By run.
-    active: Mutex<HashMap<String, run::Active>>,
-    /// Runs that have ended, by id, while the database refuses to record that.
-    unsaved: Mutex<HashMap<String, Run>>,
-    lull: due::Lull,
-    vigil: news::Vigil,
-    /// Tells the clock that schedules may have changed.
-    wake: Notify,
+    /// A run holds its agent's lock, so that an agent never has two runs at once.
+    run_locks: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
+    /// The runs that are under way, by their ids.
+    active_runs: Mutex<HashMap<String, run::ActiveRun>>,
+    /// The runs whose endings the database has not accepted yet, by their ids.
+    unsaved_endings: Mutex<HashMap<String, Run>>,
+    due_cache: due::DueCache,
+    news_watch: news::NewsWatch,
+    /// Tells the ticker that schedules may have changed.
+    wake_ticker: Notify,
     closing: CancellationToken,
     tasks: TaskTracker,
 }
@@ -77,67 +85,62 @@ impl std::ops::Deref for Agents {
 }
 
 impl Agents {
-    pub fn new(services: &Services, vocabulary: Vocabulary) -> Self {
+    /// Reads nothing and starts nothing. Call [`Agents::load`] and then [`Agents::start`].
+    pub fn new(gate: &Gate, vocabulary: Vocabulary) -> Self {
         Self(Arc::new(Shared {
-            services: services.clone(),
+            gate: gate.clone(),
+            services: gate.services.clone(),
             vocabulary,
-            gate: Mutex::default(),
-            loaded: RwLock::default(),
-            disk: tokio::sync::Mutex::default(),
-            git: tokio::sync::Mutex::default(),
+            contents: RwLock::default(),
+            disk_lock: tokio::sync::Mutex::default(),
+            git_lock: tokio::sync::Mutex::default(),
             history_problem: Mutex::default(),
-            lanes: Mutex::default(),
-            active: Mutex::default(),
-            unsaved: Mutex::default(),
-            lull: due::Lull::default(),
-            vigil: news::Vigil::default(),
-            wake: Notify::new(),
+            run_locks: Mutex::default(),
+            active_runs: Mutex::default(),
+            unsaved_endings: Mutex::default(),
+            due_cache: due::DueCache::default(),
+            news_watch: news::NewsWatch::default(),
+            wake_ticker: Notify::new(),
             closing: CancellationToken::new(),
             tasks: TaskTracker::new(),
         }))
     }
 
-    /// From now on, follows the folder, the news and the clock.
+    /// Reads the folder, and ends the runs that a crash cut off. The gate's catalog must be complete by now, because
+    /// each agent's grant is looked up in it.
+    pub async fn load(&self) -> Result<()> {
+        let now = self.now();
+        let agent_ids = self.reload().await.entries.iter().map(|entry| entry.id.clone()).collect();
+        let recover = move |db: &rusqlite::Transaction| {
+            store::runs::close_interrupted(db, now)?;
+            restored::pause_all_if_restored(db, agent_ids)
+        };
+        self.services.db.write(recover).await
+    }
+
+    /// Starts the tasks that follow the folder, the news and the schedules.
     pub fn start(&self) {
         self.tasks.spawn(self.closing.clone().run_until_cancelled_owned(self.clone().follow_folder()));
         self.tasks.spawn(self.closing.clone().run_until_cancelled_owned(self.clone().follow_news()));
-        self.tasks.spawn(self.clone().keep_time());
+        self.tasks.spawn(self.clone().follow_schedules());
     }
 
-    /// Closes the runs that a crash cut off, and reads the folder.
-    pub async fn attach(&self, gate: &Gate) -> Result<()> {
-        *self.gate.lock() = Some(gate.clone());
-        let now = self.now();
-        let filed = self.reload().await.entries.iter().map(|entry| entry.id.clone()).collect();
-        let settle = move |db: &rusqlite::Transaction| {
-            store::runs::close_interrupted(db, now).and_then(|()| restored::pause_everyone(db, filed))
-        };
-        self.services.db.write(settle).await
-    }
-
-    /// Ends running runs as `interrupted`. Queued ones wait for the next start.
+    /// Ends the runs under way as `interrupted`. Queued ones wait for the next start.
     pub async fn close(&self) {
         const GRACE: Duration = Duration::from_secs(10);
         self.closing.cancel();
         self.tasks.close();
         let _ = tokio::time::timeout(GRACE, self.tasks.wait()).await;
-        self.gate.lock().take();
     }
 
-    fn gate(&self) -> Result<Gate> {
-        self.gate
-            .lock()
-            .clone()
-            .ok_or_else(|| Error::new(Code::Unavailable, "Salver is starting or stopping. Try again."))
-    }
-
-    fn now(&self) -> salver_core::clock::Millis {
+    fn now(&self) -> Millis {
         self.services.clock.millis()
     }
 
-    fn changed(&self) {
-        self.lull.end();
-        self.wake.notify_one();
+    /// Tells the ticker and the window that an agent or a run has changed.
+    fn announce_change(&self) {
+        self.due_cache.invalidate();
+        self.wake_ticker.notify_one();
         self.services.events.emit(Event::Data { server: SERVER.into() });
     }
 

@@ -17,24 +17,22 @@ use crate::{Agents, RunStatus};
 pub struct Overview {
     /// This machine's midnights, oldest first. Every list of figures has one for each.
     pub days: Vec<Millis>,
-    pub all: Vec<Figures>,
-    /// The busiest first. An agent's rehearsals count as its own.
-    pub callers: Vec<Share>,
+    pub all: Vec<DayFigures>,
+    /// The busiest comes first. An agent's rehearsals count as its own.
+    pub callers: Vec<CallerFigures>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
-#[ts(rename = "CallerFigures")]
-pub struct Share {
+pub struct CallerFigures {
     pub caller: Caller,
-    pub days: Vec<Figures>,
+    pub days: Vec<DayFigures>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
-#[ts(rename = "DayFigures")]
-pub struct Figures {
+pub struct DayFigures {
     pub calls: u32,
-    /// Of calls and of runs.
+    /// Failed calls and failed runs together.
     pub failures: u32,
     #[ts(type = "string")]
     pub spend_usd: Decimal,
@@ -45,29 +43,30 @@ impl Agents {
         let midnights = std::iter::successors(Some(start_of_day(self.now())), |day| Some(start_of_day(day - HOUR)));
         let mut days: Vec<_> = midnights.take(days.clamp(1, 366)).collect();
         days.reverse();
-        let (since, blank) = (days[0], vec![Figures::default(); days.len()]);
-        let calls = self.gate()?.journal.tallies(since).await?.into_iter().map(|tally| {
+        let (since, blank) = (days[0], vec![DayFigures::default(); days.len()]);
+        let calls = self.gate.journal.tallies(since).await?.into_iter().map(|tally| {
             let caller = tally.caller.agent_id().map_or(tally.caller.clone(), Caller::agent);
-            (tally.at, caller, Figures { calls: tally.calls, failures: tally.failures, ..Figures::default() })
+            (tally.at, caller, DayFigures { calls: tally.calls, failures: tally.failures, ..DayFigures::default() })
         });
         let runs = self.services.db.read(move |db| runs::outlines(db, since)).await?.into_iter().map(
             |(at, id, status, cost)| {
                 let failures = u32::from(status == RunStatus::Failed);
-                (at, Caller::agent(&id), Figures { calls: 0, failures, spend_usd: cost.unwrap_or_default() })
+                (at, Caller::agent(&id), DayFigures { calls: 0, failures, spend_usd: cost.unwrap_or_default() })
             },
         );
-        let (mut all, mut shares, now) = (blank.clone(), BTreeMap::new(), self.now());
+        let (mut all, mut by_caller, now) = (blank.clone(), BTreeMap::new(), self.now());
         for (at, caller, more) in calls.chain(runs).filter(|(at, ..)| *at <= now) {
             let day = days.partition_point(|midnight| *midnight <= at).saturating_sub(1);
-            let share = shares.entry(caller.id.clone()).or_insert_with(|| Share { caller, days: blank.clone() });
-            for figures in [&mut all[day], &mut share.days[day]] {
+            let of_caller =
+                by_caller.entry(caller.id.clone()).or_insert_with(|| CallerFigures { caller, days: blank.clone() });
+            for figures in [&mut all[day], &mut of_caller.days[day]] {
                 figures.calls += more.calls;
                 figures.failures += more.failures;
                 figures.spend_usd += more.spend_usd;
             }
         }
-        let mut callers: Vec<_> = shares.into_values().collect();
-        callers.sort_by_key(|share| std::cmp::Reverse(share.days.iter().map(|day| day.calls).sum::<u32>()));
+        let mut callers: Vec<_> = by_caller.into_values().collect();
+        callers.sort_by_key(|of_caller| std::cmp::Reverse(of_caller.days.iter().map(|day| day.calls).sum::<u32>()));
         Ok(Overview { days, all, callers })
     }
 }

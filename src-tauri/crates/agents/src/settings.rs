@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct AgentSettings {
-    /// The core reads it, since it closes that folder to tools.
+    /// The core reads this key, because it closes that folder to tools.
     #[serde(rename = "folder")]
     _folder: IgnoredAny,
     pub paused: bool,
@@ -57,8 +57,9 @@ impl AgentSettings {
         }
     }
 
-    /// Whether Salver as a whole is paused, or all agents are. Settings that cannot be read may have said so.
+    /// Whether Salver as a whole is paused, or all agents are. A broken section counts as paused, because it may have
+    /// been meant to say so.
     pub(crate) fn is_paused(settings: &Values) -> bool {
-        settings.paused || !Self::of(settings).is_ok_and(|agents| !agents.paused)
+        settings.paused || Self::of(settings).map_or(true, |agents| agents.paused)
     }
 }

@@ -5,8 +5,12 @@ mod news;
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use jiff::Timestamp;
-use salver_core::clock::{Clock, DAY, HOUR, MINUTE, Millis, rfc3339};
+use salver_core::caller::Caller;
+use salver_core::clock::{Clock, DAY, HOUR, MINUTE, rfc3339};
+use salver_core::gate::Origin;
 use salver_core::home::Home;
+use salver_core::journal::ChainHint;
+use salver_core::{Code, Error};
 
 pub(crate) use self::news::TOPICS;
 use self::news::{Post, PostOffice};
@@ -31,12 +35,14 @@ impl Rig {
     }
 
     async fn open(home: Arc<tempfile::TempDir>, now: Arc<AtomicI64>) -> Self {
-        let hands = now.clone();
-        let clock = Clock::new(move || Timestamp::from_millisecond(hands.load(Ordering::SeqCst)).unwrap());
+        let time = now.clone();
+        let clock = Clock::new(move || Timestamp::from_millisecond(time.load(Ordering::SeqCst)).unwrap());
         let services = Services::open(Home::at(home.path()).unwrap(), clock, &[SCHEMA]).unwrap();
-        let agents = Agents::new(&services, Vocabulary { topics: TOPICS.to_vec(), starters: Vec::new() });
         let post = Arc::<Post>::default();
-        agents.attach(&Gate::open(services, vec![Arc::new(PostOffice(post.clone()))]).await.unwrap()).await.unwrap();
+        let gate = Gate::open(services, vec![Arc::new(PostOffice(post.clone()))]).await.unwrap();
+        let agents = Agents::new(&gate, Vocabulary { topics: TOPICS.to_vec(), starters: Vec::new() });
+        gate.catalog.insert(Arc::new(Scheduler::new(&agents)));
+        agents.load().await.unwrap();
         Self { agents, now, home, post }
     }
 
@@ -150,10 +156,23 @@ async fn a_new_or_switched_on_schedule_owes_nothing_and_a_broken_one_is_reported
 async fn times_that_pass_during_a_run_give_one_more_after_it() {
     let rig = Rig::at("2027-01-04T09:00:30Z").await;
     rig.write("a", "schedule: 0 * * * * ?").await;
-    let held_up = rig.agents.git.lock().await;
+    let held_up = rig.agents.git_lock.lock().await;
     let run = rig.agents.run_now("a", None).await.unwrap();
     assert_eq!(rig.pass(5 * MINUTE, MINUTE).await, [""; 0]);
     drop(held_up);
     rig.agents.wait(&run.id).await.unwrap();
     assert_eq!(rig.pass(20_000, 10_000).await, ["a 01-04T09:05:40 CatchUp"]);
+}
+
+#[tokio::test]
+async fn the_gate_does_not_keep_agents_alive() {
+    let Rig { agents, home: _home, .. } = Rig::at("2027-01-04T09:00:00Z").await;
+    let gate = agents.gate.clone();
+    let list = async || {
+        let origin = Origin::new(Caller::owner(), ChainHint::Conversation("test".into()));
+        gate.call(origin, "Scheduler_listJobs", serde_json::json!({})).await.result
+    };
+    list().await.unwrap();
+    drop(agents);
+    assert_eq!(list().await.unwrap_err().code, Code::Unavailable);
 }

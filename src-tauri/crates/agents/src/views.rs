@@ -4,7 +4,6 @@ use rusqlite::Connection;
 use rust_decimal::Decimal;
 use salver_core::Result;
 use salver_core::clock::{DAY, Millis};
-use salver_core::gate::Gate;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -21,7 +20,7 @@ pub enum AgentState {
     On,
     /// Its file says `enabled: false`.
     Off,
-    /// By a caller, or by its own failures.
+    /// A caller or its own failures paused it.
     Paused,
     /// Its file has an error.
     Broken,
@@ -46,7 +45,7 @@ pub struct AgentView {
     pub last_idle_at: Option<Millis>,
     /// Why Salver cannot look for what it waits for.
     pub news_problem: Option<String>,
-    /// Over the last 30 days.
+    /// The cost of its runs in the last 30 days.
     #[ts(type = "string")]
     pub spend_usd: Decimal,
 }
@@ -56,7 +55,7 @@ pub struct AgentView {
 pub struct AgentDetail {
     #[serde(flatten)]
     pub view: AgentView,
-    /// With plain line feeds and no byte order mark. Absent when the file is not text.
+    /// The text with plain line feeds and no byte order mark. It is absent when the file is not text.
     pub text: Option<String>,
     /// A save names the version that it is based on.
     pub version: String,
@@ -74,15 +73,15 @@ pub struct RunDetail {
 
 impl Agents {
     pub async fn list(&self) -> Result<Vec<AgentView>> {
-        let (entries, agents, gate) = (self.reload().await.entries, self.clone(), self.gate()?);
-        self.services.db.read(move |db| entries.iter().map(|entry| agents.view(db, &gate, entry)).collect()).await
+        let (entries, agents) = (self.reload().await.entries, self.clone());
+        self.services.db.read(move |db| entries.iter().map(|entry| agents.view(db, entry)).collect()).await
     }
 
     pub async fn detail(&self, id: &str) -> Result<AgentDetail> {
-        let (entry, agents, gate) = (self.entry(id).await?, self.clone(), self.gate()?);
+        let (entry, agents) = (self.entry(id).await?, self.clone());
         let detail = move |db: &Connection| {
             Ok(AgentDetail {
-                view: agents.view(db, &gate, &entry)?,
+                view: agents.view(db, &entry)?,
                 text: entry.text.as_ref().map(|text| text.trim_start_matches('\u{feff}').replace("\r\n", "\n")),
                 version: entry.version.clone(),
                 history_problem: agents.history_problem.lock().clone(),
@@ -92,12 +91,14 @@ impl Agents {
         self.services.db.read(detail).await
     }
 
-    fn view(&self, db: &Connection, gate: &Gate, entry: &Entry) -> Result<AgentView> {
-        let (settings, now, state) = (self.services.settings.current(), self.now(), states::get(db, &entry.id)?);
-        let toolset = Toolset { catalog: &gate.catalog, settings: &settings };
-        let report = file::check(entry.text.as_deref().unwrap_or_default(), &entry.reading, &toolset, now);
-        let (agent, last_idle_at) = (entry.reading.partial.as_ref(), state.last_idle_at);
-        let (state, reason) = match (file::first_error(&report.findings), state.pause) {
+    fn view(&self, db: &Connection, entry: &Entry) -> Result<AgentView> {
+        let settings = self.services.settings.current();
+        let now = self.now();
+        let stored = states::get(db, &entry.id)?;
+        let toolset = Toolset { catalog: &self.gate.catalog, settings: &settings };
+        let report = file::check(entry.text.as_deref().unwrap_or_default(), &entry.parsed, &toolset, now);
+        let agent = entry.parsed.partial.as_ref();
+        let (state, reason) = match (file::first_error(&report.findings), stored.pause) {
             (Some(fault), _) => (AgentState::Broken, Some(format!("{}, {fault}", entry.file))),
             _ if agent.is_some_and(|agent| !agent.enabled) => (AgentState::Off, None),
             (_, Some(pause)) => (AgentState::Paused, Some(pause.reason)),
@@ -112,26 +113,25 @@ impl Agents {
             state,
             reason,
             tools: agent.map(|agent| agent.tools.clone()).unwrap_or_default(),
-            next_run_at: report
-                .timetable
-                .as_ref()
-                .filter(|_| is_on)
-                .and_then(|timetable| timetable.next.first().copied()),
-            news_problem: self.vigil.problem(&entry.id).filter(|_| report.waits_for.is_some()),
-            last_idle_at,
+            next_run_at: match &report.timetable {
+                Some(timetable) if is_on => timetable.next.first().copied(),
+                _ => None,
+            },
+            news_problem: if report.waits_for.is_some() { self.news_watch.problem(&entry.id) } else { None },
+            last_idle_at: stored.last_idle_at,
             report,
-            last_run: runs::select(db, &latest, [&entry.id])?.pop().map(|run| self.as_it_stands(run)),
+            last_run: runs::select(db, &latest, [&entry.id])?.pop().map(|run| self.with_unsaved_ending(run)),
             spend_usd: runs::spend(db, now - 30 * DAY..now + DAY, Some(&entry.id))?,
         })
     }
 
     /// Checks a text that need not be saved.
-    pub fn check(&self, text: &str) -> Result<Report> {
-        let toolset = Toolset { catalog: &self.gate()?.catalog, settings: &self.services.settings.current() };
-        Ok(file::check(text, &file::read(text, &self.vocabulary.topics), &toolset, self.now()))
+    pub fn check(&self, text: &str) -> Report {
+        let toolset = Toolset { catalog: &self.gate.catalog, settings: &self.services.settings.current() };
+        file::check(text, &file::read(text, &self.vocabulary.topics), &toolset, self.now())
     }
 
-    /// Newest first: one agent's or everyone's, and how many there are in all.
+    /// A page of one agent's runs or of everyone's, newest first, and how many there are in all.
     pub async fn runs(&self, agent_id: Option<String>, skip: u32, take: u32) -> Result<(Vec<Run>, u32)> {
         let whose = if agent_id.is_some() { "agent_id = ?" } else { "? IS NULL" };
         let page = format!("{whose} ORDER BY seq DESC LIMIT ? OFFSET ?");
@@ -139,20 +139,20 @@ impl Agents {
             Ok((runs::select(db, &page, (&agent_id, take, skip))?, runs::count(db, whose, [&agent_id])?))
         };
         let (page, total) = self.services.db.read(read).await?;
-        Ok((page.into_iter().map(|run| self.as_it_stands(run)).collect(), total))
+        Ok((page.into_iter().map(|run| self.with_unsaved_ending(run)).collect(), total))
     }
 
-    /// By its own id, or its chain's.
+    /// Finds a run by its own id or its chain's.
     pub async fn run_detail(&self, id: &str) -> Result<RunDetail> {
         let id = id.to_owned();
         let read = move |db: &Connection| {
             runs::get(db, &id).and_then(|run| Ok(RunDetail { turns: runs::turns(db, &run.id)?, run }))
         };
         let detail = self.services.db.read(read).await?;
-        Ok(RunDetail { run: self.as_it_stands(detail.run), ..detail })
+        Ok(RunDetail { run: self.with_unsaved_ending(detail.run), ..detail })
     }
 
-    /// By all agents, since this machine's midnight.
+    /// What all agents have spent since this machine's midnight.
     pub async fn spend_today(&self) -> Result<Decimal> {
         self.spend_on_day_of(self.now()).await
     }
@@ -165,10 +165,10 @@ impl Agents {
         self.services.db.read(move |db| runs::spend(db, day, None)).await
     }
 
-    /// What keeps every agent from running.
+    /// The problems that keep every agent from running.
     pub fn problems(&self) -> Vec<String> {
         let settings = AgentSettings::of(&self.services.settings.current()).err();
         let settings = settings.map(|error| format!("{error}. No agent runs until it is mended."));
-        self.loaded.read().problem.clone().into_iter().chain(settings).collect()
+        self.contents.read().problem.clone().into_iter().chain(settings).collect()
     }
 }

@@ -21,7 +21,7 @@ mod web;
 use std::sync::Arc;
 
 use self::built_in::BuiltIn;
-use salver_agents::{Agents, Vocabulary};
+use salver_agents::{Agents, Scheduler, Vocabulary};
 use salver_core::clock::Clock;
 use salver_core::gate::Gate;
 use salver_core::home::Home;
@@ -87,10 +87,11 @@ impl Host {
             Ok((lock, services, built_in))
         })
         .await?;
+        let gate = Gate::new(services, built_in.servers()).await?;
         let topics = vec![salver_mail::TOPIC, salver_remarkable::TOPIC, salver_vault::obsidian::TOPIC];
-        let agents = Agents::new(&services, Vocabulary { topics, starters: starters::STARTERS.to_vec() });
-        let servers = [built_in.servers(), vec![Arc::new(agents.clone())], options.servers].concat();
-        let gate = Gate::new(services, servers).await?;
+        let agents = Agents::new(&gate, Vocabulary { topics, starters: starters::STARTERS.to_vec() });
+        gate.catalog.insert(Arc::new(Scheduler::new(&agents)));
+        options.servers.into_iter().for_each(|server| gate.catalog.insert(server));
         let app = App {
             keys: OwnerKeys::new(gate.services.clock.clone()),
             undo_previews: api::undo::Previews::default(),
@@ -103,7 +104,7 @@ impl Host {
             stop: CancellationToken::new(),
             closing: CancellationToken::new(),
         };
-        app.agents.attach(&app.gate).await?;
+        app.agents.load().await?;
         app.gate.start().await?;
         mcp::serve_socket(&app)?;
         web::serve(&app, options.port).await?;

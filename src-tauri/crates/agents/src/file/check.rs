@@ -11,14 +11,14 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::header::Header;
-use super::{Finding, Reading, Severity, When};
+use super::{Finding, Parsed, Severity, When};
 use crate::model::ModelSettings;
 use crate::schedule::Schedule;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[ts(rename = "AgentReport")]
 pub struct Report {
-    /// In the order of their lines.
+    /// Sorted by line.
     pub findings: Vec<Finding>,
     pub timetable: Option<Timetable>,
     /// What its `when` names, in words.
@@ -44,13 +44,14 @@ impl Timetable {
     }
 }
 
+/// The tools that exist, and the settings that say which of them can be used.
 pub struct Toolset<'a> {
     pub catalog: &'a Catalog,
     pub settings: &'a Values,
 }
 
 impl Toolset<'_> {
-    pub fn server_of(&self, name: &str) -> Option<String> {
+    fn server_of(&self, name: &str) -> Option<String> {
         self.catalog.tool(name).map(|tool| tool.server.clone())
     }
 
@@ -61,7 +62,7 @@ impl Toolset<'_> {
         Grant { servers, tools: Some(tools.to_vec()), ..Grant::default() }
     }
 
-    /// Why no run with this tool can start.
+    /// Why a run with this tool cannot start, if anything prevents it.
     pub fn obstacle(&self, name: &str) -> Option<(Severity, String)> {
         if name == STATUS_TOOL {
             return None;
@@ -72,38 +73,39 @@ impl Toolset<'_> {
             let hint = suggest::hint(name, known.iter().map(String::as_str));
             return Some((Severity::Error, format!("There is no tool {name}.{hint}")));
         };
-        self.unready(name, &server)
+        self.readiness_warning(name, &server)
     }
 
-    fn unready(&self, name: &str, server: &str) -> Option<(Severity, String)> {
+    /// A warning that `what` cannot work, if its server is not ready.
+    fn readiness_warning(&self, what: &str, server: &str) -> Option<(Severity, String)> {
         let state = match self.catalog.server(server).map(|listed| listed.readiness(self.settings)) {
             Ok(Readiness::Ready) => return None,
             Ok(Readiness::Off) => "is switched off. Switch it on under Tools.".to_owned(),
             Ok(Readiness::NotSetUp { hint }) => format!("is not set up. {hint}"),
             Err(_) => "is gone.".to_owned(),
         };
-        Some((Severity::Warning, format!("{name} needs the {server} server, which {state}")))
+        Some((Severity::Warning, format!("{what} needs the {server} server, which {state}")))
     }
 
-    fn denial(&self, name: &str) -> Option<(Severity, String)> {
+    fn policy_warning(&self, name: &str) -> Option<(Severity, String)> {
         let is_denied = self.catalog.tool(name)?.policy(self.settings) == Policy::Deny;
         is_denied.then(|| (Severity::Warning, format!("Your policy blocks {name}, so the agent runs without it.")))
     }
 }
 
-pub fn check(text: &str, reading: &Reading, toolset: &Toolset, now: Millis) -> Report {
-    let mut findings = reading.findings.clone();
-    let (Ok(header), Some(agent)) = (Header::of(text), &reading.partial) else {
+pub fn check(text: &str, parsed: &Parsed, toolset: &Toolset, now: Millis) -> Report {
+    let mut findings = parsed.findings.clone();
+    let (Ok(header), Some(agent)) = (Header::of(text), &parsed.partial) else {
         return Report { findings, timetable: None, waits_for: None };
     };
     for name in &agent.tools {
-        let problem = toolset.obstacle(name).or_else(|| toolset.denial(name));
+        let problem = toolset.obstacle(name).or_else(|| toolset.policy_warning(name));
         findings.extend(problem.map(|(severity, message)| severity.at(header.line_of_item("tools", name), message)));
     }
     let unready = agent
         .when
         .iter()
-        .filter_map(|when| toolset.unready(&format!("Waiting for {}", when.in_words()), when.server()));
+        .filter_map(|when| toolset.readiness_warning(&format!("Waiting for {}", when.in_words()), when.server()));
     findings.extend(unready.map(|(severity, message)| severity.at(header.line_of("when"), message)));
     if agent.tools.is_empty() {
         findings

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use super::{Finding, Severity};
 
 pub(super) struct Header<'a> {
-    /// The whole file's, each with its ending.
+    /// All the lines of the file, each with its line ending.
     lines: Vec<&'a str>,
     /// The indexes of the two `---` lines.
     open: usize,
@@ -45,15 +45,7 @@ impl<'a> Header<'a> {
             }
             Err(cause) => {
                 let line = cause.location().map_or(open + 1, |place| (place.line() as usize).clamp(open + 1, close));
-                let cause = cause.to_string();
-                let cause = cause.lines().next().unwrap_or_default();
-                let cause = cause.split(" at line ").next().unwrap_or(cause);
-                if let Some(key) = cause.strip_prefix("duplicate mapping key: ").and_then(|rest| rest.split(',').next())
-                {
-                    return Err(Severity::Error.at(line, format!("{key} is given twice. Keep one.")));
-                }
-                let advice = "Indent with spaces, and put quotes around a value that holds a colon.";
-                Err(Severity::Error.at(line, format!("This is not valid YAML: {cause}. {advice}")))
+                Err(Severity::Error.at(line, explain_yaml_error(&cause)))
             }
         }
     }
@@ -66,7 +58,7 @@ impl<'a> Header<'a> {
         (self.open + 1..self.close).find(|index| is_key(self.lines[*index]))
     }
 
-    /// The opening line, for a key that is absent.
+    /// The number of the key's line, or of the opening `---` if the key is absent.
     pub fn line_of(&self, key: &str) -> usize {
         self.index_of(key).unwrap_or(self.open) + 1
     }
@@ -90,6 +82,17 @@ impl<'a> Header<'a> {
     fn line_ending(&self) -> &'static str {
         if self.lines[self.open].ends_with("\r\n") { "\r\n" } else { "\n" }
     }
+}
+
+fn explain_yaml_error(cause: &serde_saphyr::Error) -> String {
+    if let serde_saphyr::Error::DuplicateMappingKey { key: Some(key), .. } = cause.without_snippet() {
+        return format!("{key} is given twice. Keep one.");
+    }
+    // The finding names the line, so the parser's own mention of it is cut off.
+    let text = cause.to_string();
+    let first_line = text.lines().next().unwrap_or_default();
+    let cause = first_line.split(" at line ").next().unwrap_or(first_line);
+    format!("This is not valid YAML: {cause}. Indent with spaces, and put quotes around a value that holds a colon.")
 }
 
 /// People write `schedule: */15 * * * *` without the quotes that YAML wants before a star.
@@ -139,7 +142,11 @@ pub fn set_key(text: &str, key: &str, value: &Value) -> Result<String> {
     };
     let edited = format!("{}{key}:{inline}{comment}{ending}{below}{}", lines[..start].concat(), lines[end..].concat());
 
-    let others = |mut values: Map<String, Value>| values.shift_remove(key).map(|_| values.clone()).unwrap_or(values);
+    // The edit works on lines and not on YAML, so it is checked to have left every other key as it was.
+    let others = |mut values: Map<String, Value>| {
+        values.shift_remove(key);
+        values
+    };
     if Header::of(&edited).is_ok_and(|after| others(after.values) == others(header.values.clone())) {
         return Ok(edited);
     }

@@ -16,7 +16,7 @@ pub use self::check::{Report, Timetable};
 pub(crate) use self::check::{Toolset, check};
 pub(crate) use self::header::{set_key, set_prompt};
 pub(crate) use self::read::valid_id;
-pub use self::read::{Reading, read};
+pub use self::read::{Parsed, read};
 pub use self::when::When;
 use crate::schedule::Schedule;
 
@@ -34,7 +34,7 @@ pub struct Agent {
     pub max_cost_usd: Option<Decimal>,
     pub max_run_tokens: Option<u64>,
     pub timeout_minutes: Option<f64>,
-    /// With line feeds, and its variables not yet filled in.
+    /// Its lines end in plain line feeds, and its variables are not yet filled in.
     pub prompt: String,
 }
 
@@ -51,7 +51,7 @@ pub enum Severity {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[ts(rename = "AgentFinding")]
 pub struct Finding {
-    /// From 1.
+    /// Counted from 1.
     pub line: usize,
     pub severity: Severity,
     pub message: String,

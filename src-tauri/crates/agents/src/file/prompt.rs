@@ -7,14 +7,14 @@ use super::{Finding, Severity};
 
 const START: &str = "${START_EPOCH}";
 const LAST_SUCCESS: &str = "${LAST_SUCCESS_EPOCH}";
-/// Fewer fixed characters than this after a variable cost too little to mention.
+/// Fixed text after a variable cannot be cached. Below this many characters, that costs too little to mention.
 const WORTH_CACHING: usize = 400;
 
 fn first_variable(text: &str) -> Option<usize> {
     [START, LAST_SUCCESS].iter().filter_map(|variable| text.find(variable)).min()
 }
 
-/// What is the same in every run, and the rest from the first paragraph with a variable on.
+/// Splits a prompt before the first paragraph that has a variable. The first part is the same in every run.
 pub fn split(prompt: &str) -> (&str, &str) {
     let paragraph = |at: usize| prompt[..at].rfind("\n\n").map_or(0, |gap| gap + 2);
     prompt.split_at(first_variable(prompt).map_or(prompt.len(), paragraph))
@@ -55,7 +55,9 @@ pub(super) fn findings(body: &str, first_line: usize) -> Vec<Finding> {
         .filter(|line| first_variable(line).is_none())
         .map(|line| line.chars().count())
         .sum::<usize>();
-    if let Some(at) = first_variable(body).filter(|_| fixed >= WORTH_CACHING) {
+    if fixed >= WORTH_CACHING
+        && let Some(at) = first_variable(body)
+    {
         let message = format!(
             "This variable changes with every run, so {fixed} characters of fixed text from this paragraph on cannot be \
              cached between runs. Move it to a paragraph of its own at the end of the prompt."

@@ -29,21 +29,22 @@ const KEYS: [&str; 13] = [
 const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
 const LONGEST_ID: usize = 64;
 
+/// The outcome of reading a file's text.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Reading {
-    /// All that could be read, even beside an error. `None` when the header cannot be read at all.
+pub struct Parsed {
+    /// Whatever could be read, even if the file has errors. It is `None` when the header cannot be read at all.
     pub(crate) partial: Option<Agent>,
     pub findings: Vec<Finding>,
 }
 
-impl Reading {
+impl Parsed {
     pub(crate) fn failed(finding: Finding) -> Self {
         Self { partial: None, findings: vec![finding] }
     }
 
     /// `None` while the file has an error.
     pub fn agent(&self) -> Option<&Agent> {
-        self.partial.as_ref().filter(|_| first_error(&self.findings).is_none())
+        if first_error(&self.findings).is_some() { None } else { self.partial.as_ref() }
     }
 
     pub(crate) fn id(&self) -> Option<&str> {
@@ -52,10 +53,10 @@ impl Reading {
 }
 
 /// `topics` are the names that `when` may use.
-pub fn read(text: &str, topics: &[Topic]) -> Reading {
+pub fn read(text: &str, topics: &[Topic]) -> Parsed {
     let mut keys = match Header::of(text) {
-        Ok(header) => Keys { header, findings: Vec::new() },
-        Err(finding) => return Reading::failed(finding),
+        Ok(header) => KeyReader { header, findings: Vec::new() },
+        Err(finding) => return Parsed::failed(finding),
     };
     let zone = keys.get("timezone", zone_named);
     let body = keys.header.body();
@@ -74,22 +75,23 @@ pub fn read(text: &str, topics: &[Topic]) -> Reading {
         timeout_minutes: keys.positive("timeout_minutes", 10_080.0, "a number, such as 15"),
         prompt: body.trim().to_owned(),
     };
-    keys.look_over();
+    keys.check_whole_header();
     keys.findings.extend(prompt::findings(&body, keys.header.body_line()));
-    Reading { partial: Some(agent), findings: keys.findings }
+    Parsed { partial: Some(agent), findings: keys.findings }
 }
 
-struct Keys<'a> {
+/// Reads the header's keys one by one, and collects what is wrong with them.
+struct KeyReader<'a> {
     header: Header<'a>,
     findings: Vec<Finding>,
 }
 
-impl Keys<'_> {
-    fn note(&mut self, severity: Severity, key: &str, message: impl Into<String>) {
+impl KeyReader<'_> {
+    fn report(&mut self, severity: Severity, key: &str, message: impl Into<String>) {
         self.findings.push(severity.at(self.header.line_of(key), message));
     }
 
-    /// A key with no value is an absent one: Obsidian leaves cleared properties so.
+    /// A key with no value counts as absent, because that is how some editors leave a property that was cleared.
     fn given(&self, key: &str) -> Option<&Value> {
         self.header.values.get(key).filter(|value| !value.is_null() && *value != "")
     }
@@ -97,7 +99,7 @@ impl Keys<'_> {
     fn get<T>(&mut self, key: &str, parse: impl FnOnce(&str) -> Result<T>) -> Option<T> {
         let text =
             scalar(self.given(key)?).ok_or_else(|| Error::invalid(format!("{key} takes one value, not a list.")));
-        text.and_then(|text| parse(&text)).inspect_err(|error| self.note(Severity::Error, key, &error.message)).ok()
+        text.and_then(|text| parse(&text)).inspect_err(|error| self.report(Severity::Error, key, &error.message)).ok()
     }
 
     fn positive<T: FromStr + PartialOrd + Default + std::fmt::Display>(
@@ -118,7 +120,7 @@ impl Keys<'_> {
         let Some(given) = self.given("tools") else { return Vec::new() };
         let items = given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice);
         let Some(texts) = items.iter().filter(|item| !item.is_null()).map(scalar).collect::<Option<Vec<_>>>() else {
-            self.note(Severity::Error, "tools", "tools is a list of names, each on a line such as `  - tool_name`.");
+            self.report(Severity::Error, "tools", "tools is a list of names, each on a line such as `  - tool_name`.");
             return Vec::new();
         };
         let mut names: Vec<String> = Vec::new();
@@ -130,23 +132,24 @@ impl Keys<'_> {
         names
     }
 
-    /// What cannot be read is a warning and no error, since a file with any `when` has always run on its schedule.
+    /// A part that cannot be read is only a warning, so that the agent still runs on its schedule.
     fn when(&mut self, topics: &[Topic]) -> Vec<When> {
         let mut all = Vec::new();
         for read in self.given("when").map(|given| When::read_all(given, topics)).unwrap_or_default() {
             match read {
-                Ok(when) => all.extend((!all.contains(&when)).then_some(when)),
+                Ok(when) if all.contains(&when) => {}
+                Ok(when) => all.push(when),
                 Err(error) => {
-                    self.note(Severity::Warning, "when", format!("Salver ignores this part of when. {error}"))
+                    self.report(Severity::Warning, "when", format!("Salver ignores this part of when. {error}"))
                 }
             }
         }
         all
     }
 
-    fn look_over(&mut self) {
+    fn check_whole_header(&mut self) {
         if self.given("agent_id").is_none() {
-            self.note(
+            self.report(
                 Severity::Error,
                 "agent_id",
                 "agent_id is missing. Add a line such as `agent_id: weekly-report`.",
@@ -154,14 +157,14 @@ impl Keys<'_> {
         }
         if self.given("max_turns").and_then(Value::as_u64).is_some_and(|turns| (1..5).contains(&turns)) {
             let message = "A run that uses over four fifths of its turns ends as partial. Allow 5 or more.";
-            self.note(Severity::Hint, "max_turns", message);
+            self.report(Severity::Hint, "max_turns", message);
         }
-        // Other keys are the writer's own, such as Obsidian's tags. Only a near miss is worth a word.
+        // A file may have keys for other programs, such as `tags`, so only a near miss of a known key is reported.
         let unknown: Vec<_> = self.header.values.keys().filter(|key| !KEYS.contains(&key.as_str())).cloned().collect();
         for key in unknown {
             let absent = KEYS.into_iter().filter(|known| !self.header.values.contains_key(*known));
             if let [meant] = suggest::nearest(if key == "cron" { "schedule" } else { &key }, absent, 1)[..] {
-                self.note(Severity::Warning, &key, format!("Salver ignores {key}. Did you mean {meant}?"));
+                self.report(Severity::Warning, &key, format!("Salver ignores {key}. Did you mean {meant}?"));
             }
         }
     }
@@ -175,7 +178,7 @@ fn scalar(value: &Value) -> Option<String> {
     }
 }
 
-/// It names a file, and stands in an address.
+/// An id must be safe as the name of a file and as part of a URL.
 pub fn valid_id(id: &str) -> Result<String> {
     let plain = id.starts_with(char::is_alphanumeric) && id.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
     if plain && id.chars().count() <= LONGEST_ID {

@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::*;
 
-fn read(text: &str) -> Reading {
+fn read(text: &str) -> Parsed {
     super::read(text, &[])
 }
 

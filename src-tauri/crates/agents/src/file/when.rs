@@ -114,9 +114,9 @@ mod tests {
             ("when: {box_opened: \"a/b\"}", "box_opened: A room's name has only letters."),
         ];
         for (keys, expected) in cases {
-            let reading = read(&format!("---\nagent_id: a\n{keys}\n---\nWork."), TOPICS);
-            let words: Vec<_> = reading.agent().unwrap().when.iter().map(When::in_words).collect();
-            match reading.findings.first() {
+            let parsed = read(&format!("---\nagent_id: a\n{keys}\n---\nWork."), TOPICS);
+            let words: Vec<_> = parsed.agent().unwrap().when.iter().map(When::in_words).collect();
+            match parsed.findings.first() {
                 Some(found) => assert!(found.message.contains(expected) && !expected.is_empty(), "{keys}: {found}"),
                 None => assert_eq!(words.join(", "), expected),
             }
@@ -125,8 +125,8 @@ mod tests {
 
     #[test]
     fn a_cursor_is_stored_under_the_server_and_the_pattern() {
-        let reading = read("---\nagent_id: a\nwhen: [new_letter, box_opened: Hall]\n---\nWork.", TOPICS);
-        let keys: Vec<_> = reading.agent().unwrap().when.iter().map(When::key).collect();
+        let parsed = read("---\nagent_id: a\nwhen: [new_letter, box_opened: Hall]\n---\nWork.", TOPICS);
+        let keys: Vec<_> = parsed.agent().unwrap().when.iter().map(When::key).collect();
         assert_eq!(keys, ["post ", "boxes hall"]);
     }
 }

@@ -7,13 +7,13 @@ use salver_core::files::{self, blocking};
 use salver_core::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 
-use super::history::OUTSIDE;
+use super::history::OUTSIDE_EDIT_NOTE;
 use super::load::{Entry, LARGEST_FILE, is_agent_name};
 use crate::store::cursors;
 use crate::store::states::{self, State};
 use crate::{Agents, file};
 
-/// `None` is no file. Stored in plans and undo records.
+/// A file's text before and after, where `None` means that there is no file. It is stored in plans and undo records.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct FileChange {
     pub file: String,
@@ -38,16 +38,21 @@ impl Agents {
         if change.after.as_ref().is_some_and(|text| text.len() as u64 > LARGEST_FILE) {
             return Err(Error::new(Code::TooLarge, "An agent's file is at most 1 MiB. Nothing was saved."));
         }
-        let (git, file) = (self.git.lock().await, Some(change.file.as_str()));
-        if let Some(cause) = self.commit(&git, OUTSIDE, file).await.filter(|_| change.after.is_none()) {
+        let git = self.git_lock.lock().await;
+        let file = Some(change.file.as_str());
+        // An outside edit gets its own commit first, so that its text stays in the history.
+        let committed = self.commit(&git, OUTSIDE_EDIT_NOTE, file).await;
+        if change.after.is_none()
+            && let Err(cause) = committed
+        {
             let message = format!("{} was not deleted, because git could not keep its text. {cause}", change.file);
             return Err(Error::conflict(message));
         }
         if change.before.is_none() {
-            // An earlier agent of this name may have been deleted by hand.
+            // An earlier agent of this name may have been deleted by hand, and its rules must not pass to this one.
             self.suspend_rules(change.file.trim_end_matches(".md")).await?;
         }
-        let disk = self.disk.lock().await;
+        let disk = self.disk_lock.lock().await;
         if self.text_on_disk(&change.file).await? != change.before {
             return Err(changed_outside(&change.file));
         }
@@ -58,21 +63,22 @@ impl Agents {
         })
         .await?;
         drop(disk);
-        self.commit(&git, note, file).await;
+        // The file is saved either way. A failure is shown in the editor, and the next commit makes up for it.
+        let _ = self.commit(&git, note, file).await;
         drop(git);
         self.reload().await;
         Ok(())
     }
 
-    /// The change that adds a file for an id which is free.
-    pub(crate) async fn addition(&self, id: &str, text: &str) -> Result<FileChange> {
+    /// Returns the change that would add an agent's file. The id must be free.
+    pub(crate) async fn plan_new_file(&self, id: &str, text: &str) -> Result<FileChange> {
         let id = file::valid_id(id.trim())?;
-        let (file, loaded) = (format!("{id}.md"), self.reload().await);
-        if let Some(problem) = loaded.problem {
+        let (file, contents) = (format!("{id}.md"), self.reload().await);
+        if let Some(problem) = contents.problem {
             return Err(Error::new(Code::NotSetUp, "The agents folder cannot be read.").with_detail(problem));
         }
         let is_taken = |entry: &Arc<Entry>| entry.id == id || entry.file.to_lowercase() == file.to_lowercase();
-        if !is_agent_name(&file) || loaded.entries.iter().any(is_taken) {
+        if !is_agent_name(&file) || contents.entries.iter().any(is_taken) {
             return Err(Error::conflict(format!("The name {id} is taken. Choose another.")));
         }
         Ok(FileChange { file, before: None, after: Some(file::set_key(text, "agent_id", &id.into())?) })
@@ -82,7 +88,7 @@ impl Agents {
     pub async fn create(&self, id: &str, template: &str) -> Result<String> {
         let unknown = || Error::not_found(format!("There is no template {template}."));
         let text = self.templates().into_iter().find(|known| known.id == template).ok_or_else(unknown)?.text;
-        let change = self.addition(id, &text).await?;
+        let change = self.plan_new_file(id, &text).await?;
         self.change_state(id.trim(), |state| *state = State::default()).await?;
         self.write(&change, &format!("Made in Salver from the template {template}.")).await?;
         self.id_of(&change.file)
@@ -99,7 +105,7 @@ impl Agents {
         self.id_of(&entry.file)
     }
 
-    /// Returns the agent's id.
+    /// Puts back the text of an earlier revision. Returns the agent's id, which that text may have changed.
     pub async fn restore(&self, id: &str, revision: &str, based_on: &str) -> Result<String> {
         let entry = self.entry_at(id, based_on).await?;
         let text = self.text_at(&entry.file, revision).await?;
@@ -110,26 +116,26 @@ impl Agents {
     pub async fn delete(&self, id: &str) -> Result<()> {
         let entry = self.entry(id).await?;
         self.write(&FileChange::of(&entry, None)?, "Deleted in Salver.").await?;
-        self.retire(&entry.id).await
+        self.clean_up_deleted(&entry.id).await
     }
 
-    /// Stops what a deleted agent has under way, and leaves nothing to a later one of its name.
-    pub(crate) async fn retire(&self, id: &str) -> Result<()> {
+    /// Stops a deleted agent's runs and requests, and sees that a later agent of its name inherits no rule or cursor.
+    pub(crate) async fn clean_up_deleted(&self, id: &str) -> Result<()> {
         self.stop_runs_of(id).await?;
         self.suspend_rules(id).await?;
         let (caller, id) = (Caller::agent(id), id.to_owned());
         self.services.db.write(move |db| cursors::keep_only(db, &id, &[])).await?;
-        self.gate()?.withdraw_requests(&caller, "The agent was deleted.").await
+        self.gate.withdraw_requests(&caller, "The agent was deleted.").await
     }
 
     async fn suspend_rules(&self, id: &str) -> Result<()> {
         let caller_id = Some(Caller::agent(id).id);
-        self.gate()?.rules.suspend(|terms| terms.caller_id == caller_id).await
+        self.gate.rules.suspend(|terms| terms.caller_id == caller_id).await
     }
 
     /// Switching on also ends a pause.
     pub async fn switch(&self, id: &str, on: bool) -> Result<()> {
-        if let Some(change) = self.entry(id).await?.switched(on)? {
+        if let Some(change) = self.entry(id).await?.plan_switch(on)? {
             self.write(&change, if on { "Switched on in Salver." } else { "Switched off in Salver." }).await?;
         }
         self.change_state(id, State::resume).await
@@ -141,10 +147,10 @@ impl Agents {
         change: impl FnOnce(&mut State) -> T + Send + 'static,
     ) -> Result<T> {
         let id = id.to_owned();
-        self.services.db.write(move |db| states::change(db, &id, change)).await.inspect(|_| self.changed())
+        self.services.db.write(move |db| states::change(db, &id, change)).await.inspect(|_| self.announce_change())
     }
 
-    /// Its last success is dated by the present clock, since runs look for what is new from then on.
+    /// The time of the last success is corrected for any jump of the clock since, because a run looks for what is newer.
     pub(crate) async fn state(&self, id: &str) -> Result<State> {
         let id = id.to_owned();
         let mut state = self.services.db.read(move |db| states::get(db, &id)).await?;
@@ -154,21 +160,22 @@ impl Agents {
         Ok(state)
     }
 
+    /// Finds an agent whose file must still be at this version.
     async fn entry_at(&self, id: &str, version: &str) -> Result<Arc<Entry>> {
         let entry = self.entry(id).await?;
         if entry.version == version { Ok(entry) } else { Err(changed_outside(&entry.file)) }
     }
 
     fn id_of(&self, file: &str) -> Result<String> {
-        let id = self.loaded.read().entries.iter().find(|entry| entry.file == file).map(|entry| entry.id.clone());
+        let id = self.contents.read().entries.iter().find(|entry| entry.file == file).map(|entry| entry.id.clone());
         id.ok_or_else(|| changed_outside(file))
     }
 }
 
 impl Entry {
-    /// `None` when the file says so already.
-    pub(crate) fn switched(&self, on: bool) -> Result<Option<FileChange>> {
-        if self.reading.agent().is_some_and(|agent| agent.enabled == on) {
+    /// Returns the change that would set `enabled`, or `None` if the file says so already.
+    pub(crate) fn plan_switch(&self, on: bool) -> Result<Option<FileChange>> {
+        if self.parsed.agent().is_some_and(|agent| agent.enabled == on) {
             return Ok(None);
         }
         FileChange::of(self, Some(file::set_key(self.text()?, "enabled", &on.into())?)).map(Some)

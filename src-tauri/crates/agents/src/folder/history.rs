@@ -17,7 +17,7 @@ use ts_rs::TS;
 use super::load::is_agent_name;
 use crate::Agents;
 
-pub(super) const OUTSIDE: &str = "Changed outside Salver.";
+pub(super) const OUTSIDE_EDIT_NOTE: &str = "Changed outside Salver.";
 const MOST_REVISIONS: usize = 100;
 /// Marks, in its config, a repository that Salver made. The owner's global hooks and signing are not meant for it.
 const OWN_MARK: &str = "salver.agents";
@@ -25,25 +25,26 @@ const OWN_MARK: &str = "salver.agents";
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[ts(rename = "AgentRevision")]
 pub struct Revision {
-    /// The commit.
+    /// The commit's id.
     pub id: String,
-    /// The file's text, as a run records it.
+    /// Git's id for the file's text, which is also what a run records.
     pub version: String,
     pub at: Millis,
     pub author: String,
     pub message: String,
-    /// From the revision before.
+    /// The difference from the revision before.
     pub diff: Diff,
 }
 
 impl Agents {
     pub(crate) async fn commit_outside_edits(&self) {
-        self.commit(&self.git.lock().await, OUTSIDE, None).await;
+        // `commit` has recorded any failure for the editor to show.
+        let _ = self.commit(&self.git_lock.lock().await, OUTSIDE_EDIT_NOTE, None).await;
     }
 
-    /// `also` is committed even if it does not look like an agent. A failure is returned and shown, and the next commit
-    /// takes up what this one left.
-    pub(super) async fn commit(&self, _turn: &MutexGuard<'_, ()>, note: &str, also: Option<&str>) -> Option<Error> {
+    /// Commits each agent's file that has changed, and the file `also` even if its text does not look like an agent's. A
+    /// failure is also recorded for the editor to show, and the next commit takes up what this one left.
+    pub(super) async fn commit(&self, _git_lock: &MutexGuard<'_, ()>, note: &str, also: Option<&str>) -> Result<()> {
         let (services, note, also) = (self.services.clone(), note.to_owned(), also.map(str::to_owned));
         let committed = blocking(move || {
             let folder = services.agents_folder();
@@ -60,12 +61,12 @@ impl Agents {
         let problem = committed.as_ref().err().map(|error| format!("The latest changes are not committed. {error}"));
         let before = std::mem::replace(&mut *self.history_problem.lock(), problem.clone());
         if before != problem || committed == Ok(true) {
-            self.changed();
+            self.announce_change();
         }
-        committed.err()
+        committed.map(drop)
     }
 
-    /// Newest first.
+    /// The revisions of an agent's file, newest first.
     pub async fn history(&self, id: &str) -> Result<Vec<Revision>> {
         let (file, services) = (self.entry(id).await?.file.clone(), self.services.clone());
         self.commit_outside_edits().await;
@@ -106,7 +107,7 @@ impl History {
         let Some(top) = git.workdir().and_then(|top| top.canonicalize().ok()) else { return Ok(None) };
         let Ok(inside) = folder.strip_prefix(&top) else { return Ok(None) };
         let prefix: String = inside.iter().map(|name| format!("{}/", name.to_string_lossy())).collect();
-        // Nobody chose the usual home, so a repository around it, such as one of dotfiles, is not for agents.
+        // A repository that happens to enclose the default home, such as one of dotfiles, is not meant for agents.
         let home = services.home.root().canonicalize()?;
         let is_by_chance = !services.home.is_chosen() && folder.starts_with(&home) && !top.starts_with(&home);
         let is_ignored = !prefix.is_empty() && git.is_path_ignored(format!("{prefix}agent.md")).or_explain()?;
@@ -146,15 +147,15 @@ impl History {
         Some(tree.iter().filter_map(|entry| String::from_utf8(entry.name_bytes().to_vec()).ok()).collect())
     }
 
-    /// Says whether it committed anything.
+    /// Returns whether anything was committed.
     fn commit_changes(&self, mut names: BTreeSet<String>, note: &str, also: Option<&str>) -> Result<bool> {
         names.extend(self.committed_names().unwrap_or_default());
-        let mut any = false;
+        let mut has_committed = false;
         for file in names.iter().filter(|name| is_agent_name(name)) {
             let old = self.head().and_then(|head| self.blob(&head, file));
             let (old_text, new_text) =
                 (old.and_then(|blob| self.text(blob)), std::fs::read_to_string(self.folder.join(file)).ok());
-            // A note that only lies in the folder is its writer's to commit.
+            // Other Markdown files in the folder are left for the owner to commit.
             let is_agent = [&old_text, &new_text].into_iter().flatten().any(|text| text.contains("agent_id"));
             if (is_agent || also == Some(file)) && old_text != new_text {
                 let exists = self.folder.join(file).symlink_metadata().is_ok();
@@ -165,10 +166,10 @@ impl History {
                 } else {
                     "Add"
                 };
-                any |= self.commit(file, exists, &format!("{verb} the agent {file}\n\n{note}\n"))?;
+                has_committed |= self.commit(file, exists, &format!("{verb} the agent {file}\n\n{note}\n"))?;
             }
         }
-        Ok(any)
+        Ok(has_committed)
     }
 
     fn commit(&self, file: &str, exists: bool, message: &str) -> Result<bool> {

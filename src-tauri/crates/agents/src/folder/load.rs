@@ -8,10 +8,11 @@ use std::sync::Arc;
 use salver_core::feed::Topic;
 use salver_core::{Code, Error, Result, Services, files};
 
-use crate::file::{self, Agent, Reading, Severity};
+use crate::file::{self, Agent, Parsed, Severity};
 
 pub const LARGEST_FILE: u64 = 1 << 20;
 
+/// One file in the agents folder, which may be broken.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Entry {
     /// Its `agent_id`. A file that has none of its own goes by its name.
@@ -20,26 +21,28 @@ pub struct Entry {
     /// `None` when it cannot be read as text.
     pub text: Option<String>,
     pub version: String,
-    pub reading: Reading,
+    pub parsed: Parsed,
 }
 
 impl Entry {
-    /// A text that is in no file, under the id of the agent that it stands in for.
+    /// An entry for a text that is rehearsed before it is saved. `id` replaces the id in the text.
     pub fn unsaved(id: &str, text: &str, topics: &[Topic]) -> Self {
-        let mut reading = file::read(text, topics);
-        reading.partial.iter_mut().for_each(|agent| agent.id = id.to_owned());
+        let mut parsed = file::read(text, topics);
+        if let Some(agent) = &mut parsed.partial {
+            agent.id = id.to_owned();
+        }
         Self {
             id: id.into(),
             file: "The unsaved text".into(),
             text: Some(text.into()),
             version: version_of(text),
-            reading,
+            parsed,
         }
     }
 
     pub fn agent(&self) -> Result<&Agent> {
-        self.reading.agent().ok_or_else(|| {
-            let fault = file::first_error(&self.reading.findings).map(ToString::to_string).unwrap_or_default();
+        self.parsed.agent().ok_or_else(|| {
+            let fault = file::first_error(&self.parsed.findings).map(ToString::to_string).unwrap_or_default();
             Error::conflict(format!("{}, {fault}", self.file))
         })
     }
@@ -50,13 +53,14 @@ impl Entry {
             .ok_or_else(|| self.agent().err().unwrap_or_else(|| Error::conflict("The file cannot be read.")))
     }
 
-    /// Even in a header that cannot be read, so that a slip never hands the id to a copy of the file.
+    /// The `agent_id` in the text. It is found even in a broken header, so that a typing mistake never hands the id to a
+    /// copy of the file.
     fn written_id(&self) -> Option<String> {
         let on_its_line = || {
             let value = self.text.as_ref()?.lines().find_map(|line| line.strip_prefix("agent_id:"))?;
             file::valid_id(value.split_whitespace().next()?.trim_matches(['"', '\''])).ok()
         };
-        self.reading.id().map(str::to_owned).or_else(on_its_line)
+        self.parsed.id().map(str::to_owned).or_else(on_its_line)
     }
 
     fn stem(&self) -> &str {
@@ -74,9 +78,10 @@ pub fn is_agent_name(name: &str) -> bool {
     name.ends_with(".md") && !name.starts_with('.') && name != "readme.md"
 }
 
+/// `known` are the entries of the last load. A file whose id cannot be read keeps the one that it had there.
 pub(super) fn load(services: &Services, known: &[Arc<Entry>], topics: &[Topic]) -> Result<Vec<Arc<Entry>>> {
     let folder = services.agents_folder();
-    // A folder that the settings name may be on a drive that is away, so it is not made again.
+    // Only the default folder is created. One that the settings name may be on a drive that is not mounted.
     if folder == services.home.agents() && !folder.exists() {
         files::private_dir(&folder)?;
     }
@@ -91,7 +96,7 @@ pub(super) fn load(services: &Services, known: &[Arc<Entry>], topics: &[Topic]) 
     let mut entries: Vec<_> =
         names.filter(|name| is_agent_name(name)).map(|name| read(&folder, name, topics)).collect();
 
-    // Of two files with one id, the copy is the one with the longer name.
+    // Of two files with one id, the first in this order keeps it: the one named after the id, or else the shorter name.
     entries.sort_by_cached_key(|it| {
         (it.written_id().is_none(), it.written_id().as_deref() != Some(it.stem()), it.file.len(), it.file.clone())
     });
@@ -100,12 +105,12 @@ pub(super) fn load(services: &Services, known: &[Arc<Entry>], topics: &[Topic]) 
         let earlier = known.iter().find(|old| old.file == entry.file).map(|old| old.id.as_str());
         let wanted = entry.written_id().unwrap_or_else(|| earlier.unwrap_or(entry.stem()).to_owned());
         let is_free = taken.insert(wanted.clone());
-        if !is_free && entry.reading.id().is_some() {
+        if !is_free && entry.parsed.id().is_some() {
             let line =
                 entry.text.iter().flat_map(|text| text.lines()).position(|line| line.contains("agent_id")).unwrap_or(0);
             let message =
                 format!("Another file has the agent_id {wanted} too, so this one does not run. Give it its own.");
-            entry.reading.findings.insert(0, Severity::Error.at(line + 1, message));
+            entry.parsed.findings.insert(0, Severity::Error.at(line + 1, message));
         }
         entry.id = if is_free { wanted } else { entry.file.clone() };
     }
@@ -122,14 +127,14 @@ fn read(folder: &Path, file: String, topics: &[Topic]) -> Entry {
         _ => fs::read_to_string(&path)
             .map_err(|cause| format!("The file cannot be read: {cause}. Save it as UTF-8 text.")),
     };
-    let reading = text
+    let parsed = text
         .as_ref()
-        .map_or_else(|cause| Reading::failed(Severity::Error.at(1, cause)), |text| file::read(text, topics));
+        .map_or_else(|cause| Parsed::failed(Severity::Error.at(1, cause)), |text| file::read(text, topics));
     Entry {
         id: String::new(),
         file,
         version: text.as_deref().map(version_of).unwrap_or_default(),
         text: text.ok(),
-        reading,
+        parsed,
     }
 }

@@ -19,7 +19,7 @@ use crate::Agents;
 use crate::file::Toolset;
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) struct Loaded {
+pub(crate) struct FolderContents {
     pub entries: Vec<Arc<Entry>>,
     /// Why the folder cannot be read.
     pub problem: Option<String>,
@@ -27,26 +27,25 @@ pub(crate) struct Loaded {
 
 impl Agents {
     /// Reads the folder as it is now.
-    pub(crate) async fn reload(&self) -> Loaded {
-        let _disk = self.disk.lock().await;
-        let (services, before) = (self.services.clone(), self.loaded.read().clone());
-        let known = before.entries.clone();
-        let topics = self.vocabulary.topics.clone();
-        let loaded = match blocking(move || load::load(&services, &known, &topics)).await {
-            Ok(entries) => Loaded { entries, problem: None },
-            Err(error) => Loaded { entries: Vec::new(), problem: Some(error.to_string()) },
+    pub(crate) async fn reload(&self) -> FolderContents {
+        let _disk = self.disk_lock.lock().await;
+        let before = self.contents.read().clone();
+        let (services, known, topics) = (self.services.clone(), before.entries.clone(), self.vocabulary.topics.clone());
+        let contents = match blocking(move || load::load(&services, &known, &topics)).await {
+            Ok(entries) => FolderContents { entries, problem: None },
+            Err(error) => FolderContents { entries: Vec::new(), problem: Some(error.to_string()) },
         };
-        if loaded != before {
-            *self.loaded.write() = loaded.clone();
-            self.lend_grants();
-            self.changed();
+        if contents != before {
+            *self.contents.write() = contents.clone();
+            self.update_grants();
+            self.announce_change();
         }
-        loaded
+        contents
     }
 
-    /// The agent as its file is now.
+    /// Finds an agent, after reading the folder afresh.
     pub(crate) async fn entry(&self, id: &str) -> Result<Arc<Entry>> {
-        let Loaded { entries, problem } = self.reload().await;
+        let FolderContents { entries, problem } = self.reload().await;
         entries.iter().find(|entry| entry.id == id.trim()).cloned().ok_or_else(|| {
             let hint = suggest::hint(id, entries.iter().map(|entry| entry.id.as_str()));
             Error { detail: problem, ..Error::not_found(format!("There is no agent {id}.{hint}")) }
@@ -54,13 +53,14 @@ impl Agents {
     }
 
     /// Tells the gate each agent's tools. A run keeps those that it started with.
-    pub(crate) fn lend_grants(&self) {
-        let Ok(gate) = self.gate() else { return };
+    pub(crate) fn update_grants(&self) {
+        let gate = &self.gate;
         let toolset = Toolset { catalog: &gate.catalog, settings: &self.services.settings.current() };
-        let (loaded, active) = (self.loaded.read(), self.active.lock());
-        let filed = loaded.entries.iter().filter_map(|entry| Some((&entry.id, &entry.reading.partial.as_ref()?.tools)));
+        let (contents, active) = (self.contents.read(), self.active_runs.lock());
+        let from_files =
+            contents.entries.iter().filter_map(|entry| Some((&entry.id, &entry.parsed.partial.as_ref()?.tools)));
         let running = active.values().filter_map(|run| Some((&run.agent_id, run.tools.as_ref()?)));
-        let grants = filed.chain(running).map(|(id, tools)| (Caller::agent(id).id, toolset.grant(tools)));
+        let grants = from_files.chain(running).map(|(id, tools)| (Caller::agent(id).id, toolset.grant(tools)));
         gate.set_agent_grants(grants.collect::<HashMap<_, _>>());
     }
 }

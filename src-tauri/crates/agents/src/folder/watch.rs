@@ -14,7 +14,7 @@ use crate::Agents;
 
 /// Editors save in several steps, and a half-written file must not be read as the agent.
 const QUIET_TIME: Duration = Duration::from_millis(100);
-/// Obsidian saves every two seconds while someone types. That should be one commit.
+/// Some editors save every two seconds while a person types, and that should become one commit.
 const COMMIT_AFTER: Duration = Duration::from_millis(2500);
 const RETRY_AFTER: Duration = Duration::from_secs(15);
 
@@ -23,16 +23,16 @@ impl Agents {
         let mut events = self.services.events.subscribe(None);
         let (changed, mut changes) = mpsc::unbounded_channel();
         loop {
-            // Set up afresh each time, since the folder itself may have been replaced.
+            // The watcher is set up afresh each time, because the folder itself may have been replaced.
             let (folder, sender) = (self.services.agents_folder(), changed.clone());
             let watcher = blocking(move || Ok(watch(&folder, sender))).await.ok().and_then(Result::ok);
-            let is_sound = self.reload().await.problem.is_none() && watcher.is_some();
+            let is_watched = self.reload().await.problem.is_none() && watcher.is_some();
             let commit = async {
                 tokio::time::sleep(COMMIT_AFTER).await;
-                // In a task of its own, so that the next edit cannot cut it off.
+                // The commit runs in a task of its own, so that the next edit cannot cut it off.
                 let agents = self.clone();
                 drop(self.tasks.spawn(async move { agents.commit_outside_edits().await }).await);
-                if is_sound { std::future::pending().await } else { tokio::time::sleep(RETRY_AFTER).await }
+                if is_watched { std::future::pending().await } else { tokio::time::sleep(RETRY_AFTER).await }
             };
             let settings_change =
                 async { while !matches!(events.next().await.event, Event::Settings | Event::Reset) {} };

@@ -26,7 +26,7 @@ pub struct ListedModel {
 
 pub struct Client {
     http: reqwest::Client,
-    /// Without `/v1`.
+    /// The server's address, without `/v1`.
     base: String,
     key: Option<Secret>,
 }
@@ -66,7 +66,7 @@ impl Client {
             .user_agent(concat!("salver/", env!("CARGO_PKG_VERSION")))
             // A redirect would take the key along.
             .redirect(reqwest::redirect::Policy::none())
-            // Answers are small, and a packed one could unpack to any size.
+            // Answers are small, and a compressed one could expand to any size.
             .no_gzip()
             .no_brotli()
             .no_deflate()
@@ -79,12 +79,12 @@ impl Client {
         Ok(Self { http: builder.build().map_err(Error::internal)?, base: base.to_owned(), key })
     }
 
-    /// Fills `reply` as the stream comes, so that a broken one still shows its tokens.
+    /// Fills `reply` as the stream comes, so that the tokens of a stream that breaks are still counted.
     pub(crate) async fn stream(
         &self,
         request: &Value,
         reply: &mut Reply,
-        mut heard: impl FnMut(&Reply),
+        mut on_progress: impl FnMut(&Reply),
     ) -> Result<(), Fault> {
         let read = async {
             let response = send(self.http.post(format!("{}/v1/messages", self.base)).json(request)).await?;
@@ -93,24 +93,24 @@ impl Client {
                 .get(CONTENT_TYPE)
                 .is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"))
             {
-                return Err(FaultKind::Lasting
+                return Err(FaultKind::Permanent
                     .because("The answer is not a stream of the Messages API. Check the model's address."));
             }
             let mut events = SseStream::from_bytes_stream(response.bytes_stream());
             while let Some(Ok(event)) = events.next().await {
                 let Some(data) = event.data else { continue };
                 let Ok(event) = serde_json::from_str(&data) else { break };
-                if reply.take_in(&event)? {
+                if reply.add_event(&event)? {
                     return Ok(());
                 }
-                heard(reply);
+                on_progress(reply);
             }
-            Err(FaultKind::Passing.because("The model's reply was cut off."))
+            Err(FaultKind::Temporary.because("The model's reply was cut off."))
         };
         read.await.map_err(|fault| self.without_key(fault))
     }
 
-    /// Proves the address and the key, and costs nothing. `None` from a server that lists no models.
+    /// Tests the address and the key at no cost. A server that has no list of models gives `None`.
     pub async fn models(&self) -> Result<Option<Vec<ListedModel>>> {
         let request = self.http.get(format!("{}/v1/models?limit=1000", self.base)).timeout(Duration::from_secs(20));
         let listing = match send(request).await {

@@ -12,10 +12,12 @@ use serde_json::Value;
 pub enum FaultKind {
     /// Nothing was sent, so nothing was spent.
     Unreachable,
-    Passing,
+    /// The same request may work if it is sent again.
+    Temporary,
     /// The key, the bill or a spend limit: every later run would fail too.
     Account,
-    Lasting,
+    /// The same request would fail again.
+    Permanent,
 }
 
 #[derive(Debug, Clone)]
@@ -23,6 +25,7 @@ pub(crate) struct Fault {
     pub kind: FaultKind,
     pub message: String,
     pub status: Option<StatusCode>,
+    /// How long the server asked us to wait before a retry.
     asked_wait: Option<Duration>,
 }
 
@@ -42,7 +45,7 @@ impl Fault {
             return FaultKind::Unreachable
                 .because(format!("Could not reach {host}: {root}. Check the network and the model's address."));
         }
-        FaultKind::Passing.because(format!("The connection to {host} broke: {root}."))
+        FaultKind::Temporary.because(format!("The connection to {host} broke: {root}."))
     }
 
     pub(super) fn of_answer(status: StatusCode, headers: &HeaderMap, body: &str) -> Self {
@@ -52,16 +55,17 @@ impl Fault {
         let is_spend_limit = error["details"]["error_code"] == "enforced_spend_limit_reached";
         let (kind, advice) = match status.as_u16() {
             401 => (FaultKind::Account, " Check the key under Connections."),
+            // The API has no error type or code for this, so its words are the only sign.
             400 if said.contains("credit balance") => (FaultKind::Account, ""),
             402 => (FaultKind::Account, " Check the account's billing."),
             _ if is_spend_limit => (FaultKind::Account, " Raise the account's spend limit."),
-            300..=399 | 404 => (FaultKind::Lasting, " Check the model's name and address."),
-            408 | 409 | 429 | 500.. => (FaultKind::Passing, ""),
-            _ => (FaultKind::Lasting, ""),
+            300..=399 | 404 => (FaultKind::Permanent, " Check the model's name and address."),
+            408 | 409 | 429 | 500.. => (FaultKind::Temporary, ""),
+            _ => (FaultKind::Permanent, ""),
         };
         let kind = match (header("x-should-retry"), kind) {
-            (Some("true"), _) => FaultKind::Passing,
-            (Some("false"), FaultKind::Passing) => FaultKind::Lasting,
+            (Some("true"), _) => FaultKind::Temporary,
+            (Some("false"), FaultKind::Temporary) => FaultKind::Permanent,
             _ => kind,
         };
         let seconds = |name: &str| header(name)?.trim().parse::<f64>().ok();
@@ -86,14 +90,14 @@ impl Fault {
         }
     }
 
-    /// An `error` event, which can follow a 200.
+    /// Reads an `error` event, which can come in the stream after a status of 200.
     pub(super) fn of_event(error: &Value) -> Self {
         let kind = match error["type"].as_str() {
             Some("authentication_error" | "billing_error") => FaultKind::Account,
             Some("invalid_request_error" | "permission_error" | "not_found_error" | "request_too_large") => {
-                FaultKind::Lasting
+                FaultKind::Permanent
             }
-            _ => FaultKind::Passing,
+            _ => FaultKind::Temporary,
         };
         let said = error["message"].as_str().or(error.as_str()).unwrap_or("no cause was given");
         kind.because(format!("The model's server broke off its reply: {}.", clip(said.trim_end_matches('.'), 500)))
@@ -103,12 +107,13 @@ impl Fault {
         self.status.is_some_and(|status| [429, 529].contains(&status.as_u16()))
     }
 
-    /// How long to wait before another try, if there is to be one. A `patient` run outwaits a network that wakes late.
-    pub fn wait(&self, retries: u32, patient: bool) -> Option<Duration> {
+    /// How long to wait before another attempt, or `None` to give up. An unattended run tries for longer to reach the
+    /// server, because it may start when a laptop has woken and its network has not.
+    pub fn retry_after(&self, retries: u32, is_unattended: bool) -> Option<Duration> {
         let most = match self.kind {
-            FaultKind::Unreachable if patient => 15,
-            FaultKind::Unreachable | FaultKind::Passing => 5,
-            FaultKind::Account | FaultKind::Lasting => 0,
+            FaultKind::Unreachable if is_unattended => 15,
+            FaultKind::Unreachable | FaultKind::Temporary => 5,
+            FaultKind::Account | FaultKind::Permanent => 0,
         };
         let jitter = 1.0 - f64::from(getrandom::u32().unwrap_or(0) % 250) / 1000.0;
         let backoff = Duration::from_millis(500 << retries.min(4)).mul_f64(jitter);
@@ -134,9 +139,9 @@ fn the_answer_says_whether_and_when_to_retry() {
     for (status, headers, body, expected) in cases {
         let headers = headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect();
         let fault = Fault::of_answer(StatusCode::from_u16(status).unwrap(), &headers, body);
-        let wait = fault.wait(0, false).map(|wait| wait.as_millis());
+        let wait = fault.retry_after(0, false).map(|wait| wait.as_millis());
         assert_eq!(wait.is_some(), expected.is_some(), "{fault:?}");
         assert!(wait.zip(expected).is_none_or(|(wait, range)| range.contains(&wait)), "{fault:?}");
-        assert_eq!(fault.wait(5, false), None);
+        assert_eq!(fault.retry_after(5, false), None);
     }
 }

@@ -15,7 +15,7 @@ use salver_core::{Code, Error, Result};
 use serde::Deserialize;
 
 pub use self::client::{Client, ListedModel};
-pub(crate) use self::fault::FaultKind;
+pub(crate) use self::fault::{Fault, FaultKind};
 pub use self::price::{Price, Usage};
 pub(crate) use self::reply::{Reply, ToolUse};
 
@@ -28,7 +28,7 @@ pub struct ModelSettings {
     pub base_url: String,
     pub default: String,
     pub api_key: Option<SecretRef>,
-    /// These come before the built-in ones.
+    /// These take precedence over the built-in prices.
     pub prices: BTreeMap<String, Price>,
 }
 
@@ -52,8 +52,8 @@ impl ModelSettings {
         Ok(read)
     }
 
-    /// What a model's tokens count at. One with no price of its own may bill at any rate if it is on another machine,
-    /// so it counts at the dearest that is known. `None` is an unpriced model on this machine.
+    /// The price at which a model's tokens are counted. An unpriced model on another machine may bill at any rate, so it
+    /// counts at the dearest known price. An unpriced model on this machine gives `None`.
     pub fn price(&self, model: &str) -> Option<Price> {
         let dearest = || {
             let known = self.prices.keys().chain(price::BUILT_IN.keys()).filter_map(|name| self.own_price(name));
@@ -62,12 +62,13 @@ impl ModelSettings {
         self.own_price(model).or_else(|| if is_on_this_machine(&self.base_url) { None } else { dearest() })
     }
 
+    /// The price that the settings or the built-in table give this very model.
     pub fn own_price(&self, model: &str) -> Option<Price> {
         self.prices.get(model).or_else(|| price::BUILT_IN.get(model)).cloned()
     }
 }
 
-/// By the address alone: no name is looked up.
+/// Judges by the address alone, and looks up no name.
 fn is_on_this_machine(base_url: &str) -> bool {
     let Ok(url) = Url::parse(base_url.trim()) else { return false };
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);

@@ -14,7 +14,7 @@ pub(super) static BUILT_IN: LazyLock<BTreeMap<String, Price>> =
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Usage {
-    /// Only what was neither read from the cache nor written to it.
+    /// The prompt tokens that were neither read from the cache nor written to it.
     pub input: u64,
     pub output: u64,
     pub cache_read: u64,
@@ -81,7 +81,7 @@ impl Price {
         ))
     }
 
-    /// Of one request.
+    /// The cost of one request. Usage must not be summed first, because a long prompt changes the price.
     pub fn cost(&self, usage: &Usage) -> Decimal {
         let parts = [
             (usage.input, self.input),

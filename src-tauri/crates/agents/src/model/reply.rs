@@ -29,21 +29,21 @@ pub struct ToolUse {
 }
 
 impl Reply {
-    /// Says whether the reply is now whole. Unknown events are skipped.
-    pub(super) fn take_in(&mut self, event: &Value) -> Result<bool, Fault> {
+    /// Returns whether the reply is now whole. Unknown events are skipped.
+    pub(super) fn add_event(&mut self, event: &Value) -> Result<bool, Fault> {
         let index = event["index"].as_u64().unwrap_or(0);
         match event["type"].as_str().unwrap_or_default() {
-            "message_start" => self.count(&event["message"]["usage"]),
+            "message_start" => self.update_usage(&event["message"]["usage"]),
             "content_block_start" => {
                 let fields = event["content_block"].as_object().cloned().unwrap_or_default();
                 self.blocks.insert(index, Block { fields, input: String::new() });
             }
             "content_block_delta" => self.blocks.entry(index).or_default().extend(&event["delta"]),
             "message_delta" => {
-                self.count(&event["usage"]);
+                self.update_usage(&event["usage"]);
                 if let Some(reason) = event["delta"]["stop_reason"].as_str() {
-                    (self.stop_reason, self.stop_details) =
-                        (Some(reason.to_owned()), event["delta"]["stop_details"].clone());
+                    self.stop_reason = Some(reason.to_owned());
+                    self.stop_details = event["delta"]["stop_details"].clone();
                 }
             }
             "message_stop" => return self.finish().map(|()| true),
@@ -54,7 +54,7 @@ impl Reply {
     }
 
     /// Each figure is a running total, and may be absent.
-    fn count(&mut self, usage: &Value) {
+    fn update_usage(&mut self, usage: &Value) {
         let figures = [
             (&mut self.usage.input, &usage["input_tokens"]),
             (&mut self.usage.output, &usage["output_tokens"]),
@@ -67,13 +67,16 @@ impl Reply {
         }
     }
 
+    /// Parses the arguments of each call, which came in pieces.
     fn finish(&mut self) -> Result<(), Fault> {
         for block in self.blocks.values_mut().filter(|block| block.text("type").ends_with("tool_use")) {
             match serde_json::from_str::<Map<String, Value>>(&block.input) {
                 Ok(input) => drop(block.fields.insert("input".into(), input.into())),
                 Err(_) if block.input.trim().is_empty() => drop(block.fields.entry("input").or_insert(json!({}))),
                 Err(_) if self.stop_reason.as_deref() == Some("tool_use") => {
-                    return Err(FaultKind::Passing.because("The model's arguments for a tool were not a JSON object."));
+                    return Err(
+                        FaultKind::Temporary.because("The model's arguments for a tool were not a JSON object.")
+                    );
                 }
                 Err(_) => {}
             }
@@ -102,8 +105,16 @@ impl Reply {
         self.blocks.values().any(|block| !block.text("text").is_empty() || !block.text("thinking").is_empty())
     }
 
-    /// What the blocks of this type say: `text` or `thinking`.
-    pub fn said(&self, kind: &str) -> String {
+    pub fn words(&self) -> String {
+        self.joined("text")
+    }
+
+    pub fn thinking(&self) -> String {
+        self.joined("thinking")
+    }
+
+    /// Joins the blocks of one type. Their text is in a field that has the name of the type.
+    fn joined(&self, kind: &str) -> String {
         let texts =
             self.blocks.values().filter(|block| block.text("type") == kind).map(|block| block.text(kind).trim());
         texts.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n")

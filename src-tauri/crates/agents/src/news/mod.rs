@@ -1,40 +1,42 @@
-//! What is new for an agent. Its cursors move only when a real run succeeds, and only past what that run was told.
+//! Finding what is new for an agent.
+//!
+//! An agent has a cursor in each feed that it waits on. A cursor passes an item only when a real run that was told of
+//! the item has succeeded.
 
 mod wake;
 
 use rusqlite::Connection;
 use salver_core::caller::Caller;
 use salver_core::feed::{Interest, Topic};
-use salver_core::gate::Gate;
 use salver_core::server::Readiness;
 use salver_core::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-pub(crate) use self::wake::Vigil;
+pub(crate) use self::wake::NewsWatch;
 use crate::file::{Agent, When};
 use crate::store::{cursors, runs};
 use crate::{Agents, Run, RunStatus};
 
-const MOST_AT_ONCE: usize = 50;
+/// The most items that one run is given from one feed.
+const LARGEST_BATCH: usize = 50;
 
 /// The news of one kind that a run was given.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
-#[ts(rename = "RunNews")]
-pub struct Told {
+pub struct RunNews {
     pub server: String,
-    /// Such as "new mail".
+    /// The kind of news, in words.
     pub what: String,
     #[ts(type = "Record<string, unknown>[]")]
     pub items: Vec<Value>,
-    /// Left for later runs.
+    /// How many more items are left for later runs.
     pub remaining: usize,
     pub is_outside_text: bool,
 }
 
-impl Told {
+impl RunNews {
     /// The id of each item, which stays the same when the item is edited.
     fn item_ids(&self, topics: &[Topic]) -> Vec<&Value> {
         let key = topics.iter().find(|topic| topic.server == self.server).map(|topic| topic.item_key);
@@ -42,45 +44,62 @@ impl Told {
     }
 }
 
+/// A move of one cursor that has not been saved yet.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Advance {
-    source: String,
+pub(crate) struct CursorMove {
+    /// See [`When::key`].
+    key: String,
     from: Option<Value>,
     to: Value,
+    /// Whether there are items between the two, of which a run must first be told.
+    passes_news: bool,
 }
 
-impl Advance {
-    pub fn make(&self, db: &Connection, agent_id: &str) -> Result<()> {
-        cursors::advance(db, agent_id, &self.source, self.from.as_ref(), &self.to)
+impl CursorMove {
+    pub fn save(&self, db: &Connection, agent_id: &str) -> Result<()> {
+        cursors::advance(db, agent_id, &self.key, self.from.as_ref(), &self.to)
+    }
+
+    /// Whether the cursor has moved since the feed was read.
+    fn is_outdated(&self, db: &Connection, agent_id: &str) -> Result<bool> {
+        Ok(cursors::get(db, agent_id, &self.key)? != self.from)
     }
 }
 
+/// What all of an agent's feeds have for it.
 #[derive(Default)]
 pub(crate) struct Gathered {
-    /// Only the kinds that have any.
-    pub told: Vec<Told>,
-    pub advances: Vec<Advance>,
-    /// Why a kind could not be looked at. The others still count.
+    /// Kinds that have no items are left out.
+    pub news: Vec<RunNews>,
+    pub cursor_moves: Vec<CursorMove>,
+    /// Why a feed could not be read. The news of the others is still given.
     pub problem: Option<String>,
-    /// The latest real runs that did not succeed, newest first.
-    pub setbacks: Vec<Run>,
+    /// The real runs since the last successful one, newest first.
+    unsuccessful_runs: Vec<Run>,
 }
 
 impl Agents {
-    /// Changes nothing.
-    pub(crate) async fn gather(&self, gate: &Gate, agent: &Agent) -> Result<Gathered> {
-        let (id, mut gathered) = (agent.id.clone(), Gathered::default());
+    /// Reads the agent's feeds, and moves no cursor.
+    pub(crate) async fn gather_news(&self, agent: &Agent) -> Result<Gathered> {
+        let id = agent.id.clone();
         let latest = format!("agent_id = ? AND {} AND ended_at IS NOT NULL ORDER BY seq DESC LIMIT 7", runs::IS_REAL);
         let latest = self.services.db.read(move |db| runs::select(db, &latest, [id])).await?;
-        gathered.setbacks = latest.into_iter().take_while(|run| run.status != RunStatus::Succeeded).collect();
-        // A batch that is too much for one run would be given again for ever.
-        let most =
-            (MOST_AT_ONCE >> gathered.setbacks.iter().filter(|run| run.status == RunStatus::Partial).count()).max(1);
+        let unsuccessful_runs: Vec<_> =
+            latest.into_iter().take_while(|run| run.status != RunStatus::Succeeded).collect();
+        // Each partial run halves the batch. Otherwise one that is too large for a run would be given again for ever.
+        let partial_runs = unsuccessful_runs.iter().filter(|run| run.status == RunStatus::Partial).count();
+        let batch = (LARGEST_BATCH >> partial_runs).max(1);
+
+        let mut gathered = Gathered { unsuccessful_runs, ..Gathered::default() };
         for when in &agent.when {
-            match self.gather_one(gate, &agent.id, when, most).await {
-                Ok((told, advance)) => {
-                    gathered.advances.extend((advance.from.as_ref() != Some(&advance.to)).then_some(advance));
-                    gathered.told.extend((!told.items.is_empty()).then_some(told));
+            match self.read_feed(&agent.id, when, batch).await {
+                Ok((news, cursor_move)) => {
+                    if cursor_move.from.as_ref() != Some(&cursor_move.to) {
+                        gathered.cursor_moves.push(cursor_move);
+                    }
+                    if !news.items.is_empty() {
+                        gathered.news.push(news);
+                    }
                 }
                 Err(error) => gathered.problem = Some(format!("Salver cannot look for {}. {error}", when.in_words())),
             }
@@ -88,24 +107,25 @@ impl Agents {
         Ok(gathered)
     }
 
-    async fn gather_one(&self, gate: &Gate, agent_id: &str, when: &When, most: usize) -> Result<(Told, Advance)> {
-        let listed = gate.catalog.server(when.server())?;
-        let feed =
-            listed.server.feed().filter(|_| listed.readiness(&self.services.settings.current()) == Readiness::Ready);
-        let feed = feed
-            .ok_or_else(|| Error::new(Code::NotSetUp, format!("{} is not set up, or is off.", listed.about.title)))?;
-        let (id, source) = (agent_id.to_owned(), when.key());
-        let from = self.services.db.read(move |db| cursors::get(db, &id, &source)).await?;
+    async fn read_feed(&self, agent_id: &str, when: &When, most: usize) -> Result<(RunNews, CursorMove)> {
+        let listed = self.gate.catalog.server(when.server())?;
+        let feed = match (listed.server.feed(), listed.readiness(&self.services.settings.current())) {
+            (Some(feed), Readiness::Ready) => feed,
+            _ => return Err(Error::new(Code::NotSetUp, format!("{} is not set up, or is off.", listed.about.title))),
+        };
+        let (id, key) = (agent_id.to_owned(), when.key());
+        let from = self.services.db.read(move |db| cursors::get(db, &id, &key)).await?;
         let interest =
             Interest { watcher: Caller::agent(agent_id), pattern: when.pattern().into(), cursor: from.clone(), most };
-        let news = feed.since(interest).await?;
-        let told = Told {
+        let found = feed.since(interest).await?;
+        let news = RunNews {
             server: when.server().into(),
             what: when.in_words(),
-            is_outside_text: feed.holds_outside_text(&news).await,
-            items: news.items,
-            remaining: news.remaining,
+            is_outside_text: feed.holds_outside_text(&found).await,
+            items: found.items,
+            remaining: found.remaining,
         };
-        Ok((told, Advance { source: when.key(), from, to: news.cursor }))
+        let cursor_move = CursorMove { key: when.key(), from, to: found.cursor, passes_news: !news.items.is_empty() };
+        Ok((news, cursor_move))
     }
 }

@@ -1,92 +1,110 @@
 //! Starting an agent once its news has stopped coming, and leaving it alone while there is none.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use rusqlite::Connection;
 use salver_core::Result;
 use salver_core::clock::{HOUR, MINUTE, Millis};
 use salver_core::events::Event;
 use salver_core::feed::Topic;
-use salver_core::gate::Gate;
 
-use super::{Gathered, Told};
+use super::{CursorMove, Gathered, RunNews};
 use crate::file::{Agent, Severity, When};
 use crate::folder::Entry;
 use crate::settings::AgentSettings;
 use crate::store::{cursors, runs, states};
 use crate::{Agents, Cause, Run, RunStatus, SERVER};
 
-/// News that never stops coming waits this many quiet times.
-const MOST_QUIET_TIMES: Millis = 12;
-/// Two agents that wake each other would otherwise spend the day's budget at once.
+/// News that never stops coming starts a run after this many times `debounce_seconds`.
+const MOST_DEBOUNCES: Millis = 12;
+/// Without this limit, two agents that wake each other would spend the day's budget at once.
 const MOST_RUNS_AN_HOUR: u32 = 60;
-/// A network drive and a folder of notebooks report no changes.
-const LOOK_EVERY: Millis = MINUTE;
+/// Feeds are also polled, because some sources, such as a network drive, report no changes.
+const POLL_EVERY: Millis = MINUTE;
 
-/// By agent.
+/// What is remembered of each agent's news between two polls. Both maps are keyed by the agent's id.
 #[derive(Default)]
-pub(crate) struct Vigil {
-    waiting: Mutex<HashMap<String, Waiting>>,
+pub(crate) struct NewsWatch {
+    bursts: Mutex<HashMap<String, Burst>>,
     problems: Mutex<HashMap<String, String>>,
 }
 
-struct Waiting {
-    told: Vec<Told>,
-    first_seen: Millis,
-    last_changed: Millis,
+/// News that has not started a run yet, because more may follow.
+struct Burst {
+    news: Vec<RunNews>,
+    began_at: Millis,
+    changed_at: Millis,
 }
 
-impl Vigil {
+impl NewsWatch {
+    /// Why one of the agent's feeds could not be read at the last poll.
     pub fn problem(&self, agent_id: &str) -> Option<String> {
         self.problems.lock().get(agent_id).cloned()
     }
 
-    /// When this news will have been still for long enough.
-    fn settles_at(&self, agent_id: &str, told: &[Told], quiet: Millis, now: Millis) -> Millis {
-        let mut all = self.waiting.lock();
-        let waiting =
-            all.entry(agent_id.into()).or_insert(Waiting { told: Vec::new(), first_seen: now, last_changed: now });
-        if waiting.told != told {
-            (waiting.told, waiting.last_changed) = (told.to_vec(), now);
+    /// Returns whether the problem differs from the last poll's.
+    fn set_problem(&self, agent_id: &str, problem: Option<String>) -> bool {
+        let before = match problem.clone() {
+            Some(problem) => self.problems.lock().insert(agent_id.into(), problem),
+            None => self.problems.lock().remove(agent_id),
+        };
+        before != problem
+    }
+
+    /// Records the agent's present news, and returns when it will have been unchanged for long enough to start a run.
+    fn debounce(&self, agent_id: &str, news: &[RunNews], debounce: Millis, now: Millis) -> Millis {
+        let mut bursts = self.bursts.lock();
+        let burst = bursts.entry(agent_id.into()).or_insert(Burst { news: Vec::new(), began_at: now, changed_at: now });
+        if burst.news != news {
+            burst.news = news.to_vec();
+            burst.changed_at = now;
         }
         // The clock may have been set back.
-        (waiting.first_seen, waiting.last_changed) = (waiting.first_seen.min(now), waiting.last_changed.min(now));
-        (waiting.last_changed + quiet).min(waiting.first_seen + MOST_QUIET_TIMES * quiet)
+        burst.began_at = burst.began_at.min(now);
+        burst.changed_at = burst.changed_at.min(now);
+        (burst.changed_at + debounce).min(burst.began_at + MOST_DEBOUNCES * debounce)
+    }
+
+    fn forget_burst(&self, agent_id: &str) {
+        self.bursts.lock().remove(agent_id);
     }
 }
 
 impl Agents {
     pub(crate) async fn follow_news(self) {
-        let (mut events, mut versions) = (self.services.events.subscribe(None), Vec::new());
+        let mut last_entries = Vec::new();
         loop {
-            let entries = self.loaded.read().entries.clone();
-            if entries != versions {
-                log(self.drop_unwanted_cursors(&entries).await);
+            // Earlier events can be dropped, because the poll below sees all that they announced.
+            let mut events = self.services.events.subscribe(None);
+            let entries = self.contents.read().entries.clone();
+            if entries != last_entries {
+                log_failure(self.drop_unwanted_cursors(&entries).await);
             }
-            let whens = entries.iter().filter_map(|entry| entry.reading.agent()).flat_map(|agent| &agent.when);
-            let servers: Vec<_> = whens.map(When::server).chain([SERVER]).collect();
+            let agents = entries.iter().filter_map(|entry| entry.parsed.agent());
+            let servers: Vec<_> = agents.flat_map(|agent| &agent.when).map(When::server).collect();
+            last_entries = entries;
+
             let now = self.now();
-            let again_at = log(self.wake_on_news(now).await).map_or(now + LOOK_EVERY, |(_, at)| at);
-            versions = entries;
-            let stirs = |event: &Event| match event {
-                Event::Data { server } => servers.contains(&server.as_str()),
+            let next_poll_at = log_failure(self.wake_on_news(now).await).map_or(now + POLL_EVERY, |(_, at)| at);
+            let wait = Duration::from_millis((next_poll_at - self.now()).clamp(1, POLL_EVERY).unsigned_abs());
+            let is_relevant = |event: &Event| match event {
+                Event::Data { server } => server == SERVER || servers.contains(&server.as_str()),
                 other => matches!(other, Event::Settings | Event::Reset),
             };
             tokio::select! {
-                () = async { while !stirs(&events.next().await.event) {} } => {}
-                () = tokio::time::sleep(Duration::from_millis((again_at - self.now()).clamp(1, LOOK_EVERY).unsigned_abs())), if servers.len() > 1 => {}
+                () = async { while !is_relevant(&events.next().await.event) {} } => {}
+                () = tokio::time::sleep(wait), if !servers.is_empty() => {}
             }
-            // One look answers all that has happened until now.
-            events = self.services.events.subscribe(None);
         }
     }
 
-    async fn drop_unwanted_cursors(&self, entries: &[std::sync::Arc<Entry>]) -> Result<()> {
-        // A slip in the file must not lose the place.
-        let sound =
-            entries.iter().filter(|entry| entry.reading.findings.iter().all(|it| it.severity == Severity::Hint));
-        let agents = sound.filter_map(|entry| entry.reading.agent());
+    /// A file with an error or a warning keeps all its cursors, so that a typing mistake does not lose its place.
+    async fn drop_unwanted_cursors(&self, entries: &[Arc<Entry>]) -> Result<()> {
+        let is_sound = |entry: &&Arc<Entry>| entry.parsed.findings.iter().all(|it| it.severity == Severity::Hint);
+        let agents = entries.iter().filter(is_sound).filter_map(|entry| entry.parsed.agent());
         let wanted: Vec<(_, Vec<_>)> =
             agents.map(|agent| (agent.id.clone(), agent.when.iter().map(When::key).collect())).collect();
         self.services
@@ -95,109 +113,107 @@ impl Agents {
             .await
     }
 
-    /// Queues a run for each agent whose news has settled. Returns them, and when to look again.
+    /// Queues a run for each agent whose news has stopped coming. Returns those runs, and when to poll again.
     pub(crate) async fn wake_on_news(&self, now: Millis) -> Result<(Vec<Run>, Millis)> {
-        let (gate, entries, settings) =
-            (self.gate()?, self.loaded.read().entries.clone(), self.services.settings.current());
-        let quiet = (AgentSettings::of(&settings).unwrap_or_default().debounce_seconds * 1000.0) as Millis;
-        let (mut queued, mut again_at) = (Vec::new(), now + LOOK_EVERY);
+        let entries = self.contents.read().entries.clone();
+        let settings = self.services.settings.current();
+        let debounce = (AgentSettings::of(&settings).unwrap_or_default().debounce_seconds * 1000.0) as Millis;
+        let mut queued = Vec::new();
+        let mut next_poll_at = now + POLL_EVERY;
         for entry in entries {
-            let Some(agent) = entry.reading.agent().filter(|agent| !agent.when.is_empty()) else { continue };
-            let gathered = self.look_for_news(&gate, agent).await?;
-            if gathered.told.is_empty()
-                || agent.schedule.is_some()
-                || !agent.enabled
-                || AgentSettings::is_paused(&settings)
-            {
-                self.vigil.waiting.lock().remove(&agent.id);
+            let Some(agent) = entry.parsed.agent().filter(|agent| !agent.when.is_empty()) else { continue };
+            let gathered = self.poll_news(agent).await?;
+            // An agent with a schedule gets its news when it is due.
+            let starts_on_news = agent.schedule.is_none() && agent.enabled && !AgentSettings::is_paused(&settings);
+            if gathered.news.is_empty() || !starts_on_news {
+                self.news_watch.forget_burst(&agent.id);
                 continue;
             }
-            let due = self.vigil.settles_at(&agent.id, &gathered.told, quiet, now).max(retry_at(
-                &gathered,
-                &self.vocabulary.topics,
-                self.now(),
-            ));
-            if now < due {
-                again_at = again_at.min(due);
+            let settled_at = self.news_watch.debounce(&agent.id, &gathered.news, debounce, now);
+            let starts_at = settled_at.max(retry_at(&gathered, &self.vocabulary.topics, self.now()));
+            if now < starts_at {
+                next_poll_at = next_poll_at.min(starts_at);
                 continue;
             }
-            let (run, last_setback) = (
-                Run { cause: Cause::Event, ..self.new_run(&gate, &entry) },
-                gathered.setbacks.first().map(|run| run.seq),
-            );
+            let run = Run { cause: Cause::Event, ..self.new_run(&entry) };
             let clock = self.services.clock.clone();
             let queue = move |db: &rusqlite::Transaction| {
-                // Runs that are dated later than this were dated by a wrong clock, and hold nothing up.
-                let (id, latest) = (&run.agent_id, clock.millis());
-                // A run that ended during the look has moved the cursor, or failed on this very news.
-                let ended = format!(
-                    "agent_id = ? AND {} AND ended_at BETWEEN ? AND ? AND status != 'succeeded' AND seq IS NOT ?",
-                    runs::IS_REAL
-                );
-                let woken = "started_at > ? AND started_at <= ? AND agent_id = ? AND cause = 'event'";
-                let is_held = states::get(db, id)?.pause.is_some()
-                    || runs::open_count(db, id)? > 0
-                    || runs::count(db, &ended, (id, now, latest, last_setback))? > 0
-                    || gathered
-                        .advances
-                        .iter()
-                        .any(|it| cursors::get(db, id, &it.source).ok().as_ref() != Some(&it.from))
-                    || runs::count(db, woken, (now - HOUR, latest, id))? >= MOST_RUNS_AN_HOUR;
-                (!is_held).then(|| runs::insert(db, &run)).transpose()
+                if must_wait(db, &run.agent_id, &gathered, now, clock.millis())? {
+                    return Ok(None);
+                }
+                runs::insert(db, &run).map(Some)
             };
             if let Some(run) = self.services.db.write(queue).await? {
-                self.vigil.waiting.lock().remove(&agent.id);
+                self.news_watch.forget_burst(&agent.id);
                 self.dispatch(&run);
                 queued.push(run);
             }
         }
-        Ok((queued, again_at))
+        Ok((queued, next_poll_at))
     }
 
-    /// As [`Agents::gather`], but a cursor that would pass no news is moved at once. That is also how one starts.
-    pub(crate) async fn look_for_news(&self, gate: &Gate, agent: &Agent) -> Result<Gathered> {
-        let gathered = self.gather(gate, agent).await?;
-        let has_news = |source: &str| {
-            agent
-                .when
-                .iter()
-                .any(|when| when.key() == source && gathered.told.iter().any(|told| told.what == when.in_words()))
-        };
-        let idle: Vec<_> = gathered.advances.iter().filter(|advance| !has_news(&advance.source)).cloned().collect();
-        let id = agent.id.clone();
-        if !idle.is_empty() {
-            // A run under way will move it from where it found it.
-            let advance = move |db: &rusqlite::Transaction| {
-                let is_free = runs::open_count(db, &id)? == 0;
-                idle.iter().filter(|it| is_free || it.from.is_none()).try_for_each(|advance| advance.make(db, &id))
+    /// Like [`Agents::gather_news`], but saves at once the cursor moves that pass no news. That is also how a cursor
+    /// gets its first value.
+    pub(crate) async fn poll_news(&self, agent: &Agent) -> Result<Gathered> {
+        let gathered = self.gather_news(agent).await?;
+        let (cursor_moves, empty_moves): (Vec<CursorMove>, Vec<_>) =
+            gathered.cursor_moves.into_iter().partition(|cursor_move| cursor_move.passes_news);
+        if !empty_moves.is_empty() {
+            let id = agent.id.clone();
+            let save = move |db: &rusqlite::Transaction| {
+                // An open run moves a cursor only from where it found it, so existing cursors must stay put meanwhile.
+                let has_open_run = runs::open_count(db, &id)? > 0;
+                let mut allowed = empty_moves.iter().filter(|cursor_move| !has_open_run || cursor_move.from.is_none());
+                allowed.try_for_each(|cursor_move| cursor_move.save(db, &id))
             };
-            self.services.db.write(advance).await?;
+            self.services.db.write(save).await?;
         }
-        let before = match &gathered.problem {
-            Some(problem) => self.vigil.problems.lock().insert(agent.id.clone(), problem.clone()),
-            None => self.vigil.problems.lock().remove(&agent.id),
-        };
-        if before != gathered.problem {
-            self.changed();
+        if self.news_watch.set_problem(&agent.id, gathered.problem.clone()) {
+            self.announce_change();
         }
-        let advances = gathered.advances.iter().filter(|advance| has_news(&advance.source)).cloned().collect();
-        Ok(Gathered { advances, ..gathered })
+        Ok(Gathered { cursor_moves, ..gathered })
     }
 }
 
-/// News on which a run did not succeed is tried again after a minute, then two, and so on up to an hour.
+/// Whether news that was gathered at `polled_at` must not start a run after all. Runs dated after `now` were dated by a
+/// wrong clock, and do not count.
+fn must_wait(db: &Connection, agent_id: &str, gathered: &Gathered, polled_at: Millis, now: Millis) -> Result<bool> {
+    if states::get(db, agent_id)?.pause.is_some() || runs::open_count(db, agent_id)? > 0 {
+        return Ok(true);
+    }
+    // A run that succeeded during the poll has dealt with this news.
+    for cursor_move in &gathered.cursor_moves {
+        if cursor_move.is_outdated(db, agent_id)? {
+            return Ok(true);
+        }
+    }
+    // A run that failed during the poll was given this news, and the wait before a retry does not count it yet.
+    let last_counted = gathered.unsuccessful_runs.first().map(|run| run.seq);
+    let failed_meanwhile = format!(
+        "agent_id = ? AND {} AND ended_at BETWEEN ? AND ? AND status != 'succeeded' AND seq IS NOT ?",
+        runs::IS_REAL
+    );
+    let started_by_news = "started_at > ? AND started_at <= ? AND agent_id = ? AND cause = 'event'";
+    Ok(runs::count(db, &failed_meanwhile, (agent_id, polled_at, now, last_counted))? > 0
+        || runs::count(db, started_by_news, (polled_at - HOUR, now, agent_id))? >= MOST_RUNS_AN_HOUR)
+}
+
+/// The earliest time for another run. News on which a run did not succeed is tried again after a minute, then two, and
+/// so on up to an hour. An item which that run was not given ends the wait.
 fn retry_at(gathered: &Gathered, topics: &[Topic], now: Millis) -> Millis {
-    let Some(last) = gathered.setbacks.first() else { return 0 };
-    let given: Vec<_> = last.news.iter().flat_map(|told| told.item_ids(topics)).collect();
-    let was_given = |told: &Told| told.item_ids(topics).iter().all(|id| given.contains(id));
+    let Some(last) = gathered.unsuccessful_runs.first() else { return 0 };
+    let given: Vec<_> = last.news.iter().flat_map(|news| news.item_ids(topics)).collect();
+    let has_fresh_item = gathered.news.iter().flat_map(|news| news.item_ids(topics)).any(|id| !given.contains(&id));
+    if !last.news.is_empty() && has_fresh_item {
+        return 0;
+    }
     let wait = match last.status {
-        _ if !last.news.is_empty() && !gathered.told.iter().all(was_given) => return 0,
         RunStatus::Stopped => HOUR,
-        _ => (MINUTE << (gathered.setbacks.len() - 1)).min(HOUR),
+        _ => (MINUTE << (gathered.unsuccessful_runs.len() - 1)).min(HOUR),
     };
     last.ended_at.filter(|at| *at <= now).unwrap_or_default() + wait
 }
 
-fn log<T>(outcome: Result<T>) -> Option<T> {
+fn log_failure<T>(outcome: Result<T>) -> Option<T> {
     outcome.inspect_err(|error| tracing::error!("agents' news: {error}")).ok()
 }

@@ -1,5 +1,6 @@
-//! How far a run may go, and how near it has come.
+//! The caps on a run, and how near it has come to them.
 
+use std::fmt;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -8,17 +9,72 @@ use rust_decimal::Decimal;
 use salver_core::clock::{DAY, Millis};
 use salver_core::{Code, Error, Result};
 
+use crate::Agents;
 use crate::file::Agent;
 use crate::model::{ModelSettings, Price};
 use crate::settings::AgentSettings;
-use crate::{Agents, Run};
 
-pub(super) struct Caps {
-    turns: u32,
-    tokens: u64,
-    pub time: Duration,
-    /// For the run and for the day. Absent when the model is free, or is unpriced and on this machine.
-    money: Option<(Decimal, Decimal)>,
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Cap {
+    Turns(u32),
+    Tokens(u64),
+    Time(Duration),
+    /// In dollars, for this run.
+    Cost(Decimal),
+    /// In dollars, for all agents together.
+    DailyBudget(Decimal),
+}
+
+/// The words fit after "The run reached".
+impl fmt::Display for Cap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Turns(turns) => write!(f, "its cap of {turns} turns"),
+            Self::Tokens(tokens) => write!(f, "its cap of {tokens} tokens"),
+            Self::Time(time) => {
+                let minutes = (millis(*time) / Decimal::from(60_000)).round_dp(3).normalize();
+                write!(f, "its time limit of {minutes} minutes")
+            }
+            Self::Cost(dollars) => write!(f, "its cost cap of ${dollars}"),
+            Self::DailyBudget(dollars) => write!(f, "the daily budget of ${dollars}"),
+        }
+    }
+}
+
+impl Cap {
+    /// The cap as a number, and how much of it has been used.
+    fn limit_and_use(self, spent: &Spent) -> (Decimal, Decimal) {
+        match self {
+            Self::Turns(limit) => (limit.into(), spent.turns.into()),
+            Self::Tokens(limit) => (limit.into(), spent.tokens.into()),
+            Self::Time(limit) => (millis(limit), millis(spent.time)),
+            Self::Cost(limit) => (limit, spent.cost),
+            Self::DailyBudget(limit) => (limit, spent.cost_today),
+        }
+    }
+
+    fn is_reached(self, spent: &Spent) -> bool {
+        let (limit, used) = self.limit_and_use(spent);
+        used >= limit
+    }
+
+    /// `before` is what had been spent one turn earlier.
+    fn is_near(self, spent: &Spent, before: &Spent) -> bool {
+        let (limit, used) = self.limit_and_use(spent);
+        match self {
+            Self::Turns(limit) => spent.turns >= limit - limit.div_ceil(5),
+            // Other agents share the budget, so only this run's own pace says how soon it will be gone.
+            Self::DailyBudget(_) => used + (spent.cost - before.cost) * Decimal::TWO >= limit,
+            Self::Tokens(_) | Self::Time(_) | Self::Cost(_) => {
+                let last_turn = used - self.limit_and_use(before).1;
+                used >= limit * Decimal::new(8, 1) || used + last_turn * Decimal::TWO >= limit
+            }
+        }
+    }
+}
+
+fn millis(time: Duration) -> Decimal {
+    Decimal::from(time.as_millis() as u64)
 }
 
 #[derive(Clone, Copy, Default)]
@@ -27,70 +83,52 @@ pub(super) struct Spent {
     pub tokens: u64,
     pub time: Duration,
     pub cost: Decimal,
-    /// By all agents.
-    pub today: Decimal,
+    /// By all agents, on the day when this run started.
+    pub cost_today: Decimal,
 }
 
-/// With the cap in words.
-#[derive(Debug, PartialEq)]
-pub(super) enum Standing {
-    Clear,
-    Near(String),
-    Reached(String),
+pub(super) struct Caps {
+    /// When several apply at once, the first is the one that is named.
+    all: Vec<Cap>,
+    pub time: Duration,
 }
 
 impl Caps {
+    /// The caps on money are left out for a model that is free, or that is unpriced and on this machine.
     pub fn of(agent: &Agent, settings: &AgentSettings, price: Option<&Price>) -> Self {
-        let costs = price.is_some_and(|price| price.input + price.output > Decimal::ZERO);
-        Self {
-            turns: agent.max_turns.unwrap_or(settings.max_turns),
-            tokens: agent.max_run_tokens.unwrap_or(settings.max_run_tokens),
-            time: Duration::from_secs_f64(agent.timeout_minutes.unwrap_or(settings.timeout_minutes) * 60.0),
-            money: costs.then(|| (agent.max_cost_usd.unwrap_or(settings.max_cost_usd), settings.daily_budget_usd)),
-        }
-    }
-
-    pub fn spent_budget(&self, today: Decimal) -> Option<Decimal> {
-        self.money.map(|(_, budget)| budget).filter(|budget| today >= *budget)
-    }
-
-    pub fn time_in_words(&self) -> String {
-        format!(
-            "its time limit of {} minutes",
-            (Decimal::from(self.time.as_millis() as u64) / Decimal::from(60_000)).round_dp(3).normalize()
-        )
-    }
-
-    /// `before` is what had been spent one turn earlier. A cap is near at four fifths, or two such turns away.
-    pub fn standing(&self, now: &Spent, before: &Spent) -> Standing {
-        let gauge = |used: Decimal, earlier: Decimal, cap: Decimal| {
-            (used >= cap, used >= cap * Decimal::new(8, 1) || used + (used - earlier) * Decimal::TWO >= cap)
-        };
-        let millis = |time: Duration| Decimal::from(time.as_millis() as u64);
-        let mut gauges = vec![
-            (
-                (now.turns >= self.turns, now.turns >= self.turns - self.turns.div_ceil(5)),
-                format!("its cap of {} turns", self.turns),
-            ),
-            (
-                gauge(now.tokens.into(), before.tokens.into(), self.tokens.into()),
-                format!("its cap of {} tokens", self.tokens),
-            ),
-            (gauge(millis(now.time), millis(before.time), millis(self.time)), self.time_in_words()),
+        let time = Duration::from_secs_f64(agent.timeout_minutes.unwrap_or(settings.timeout_minutes) * 60.0);
+        let mut all = vec![
+            Cap::Turns(agent.max_turns.unwrap_or(settings.max_turns)),
+            Cap::Tokens(agent.max_run_tokens.unwrap_or(settings.max_run_tokens)),
+            Cap::Time(time),
         ];
-        if let Some((cap, budget)) = self.money {
-            gauges.push((gauge(now.cost, before.cost, cap), format!("its cost cap of ${cap}")));
-            let is_near = now.today + (now.cost - before.cost) * Decimal::TWO >= budget;
-            gauges.push(((now.today >= budget, is_near), format!("the daily budget of ${budget}")));
+        if price.is_some_and(|price| price.input + price.output > Decimal::ZERO) {
+            all.push(Cap::Cost(agent.max_cost_usd.unwrap_or(settings.max_cost_usd)));
+            all.push(Cap::DailyBudget(settings.daily_budget_usd));
         }
-        let reached =
-            gauges.iter().find(|((is_reached, _), _)| *is_reached).map(|(_, cap)| Standing::Reached(cap.clone()));
-        let near = || gauges.iter().find(|((_, is_near), _)| *is_near).map(|(_, cap)| Standing::Near(cap.clone()));
-        reached.or_else(near).unwrap_or(Standing::Clear)
+        Self { all, time }
+    }
+
+    /// The daily budget, if it binds this run and nothing is left of it.
+    pub fn exhausted_budget(&self, cost_today: Decimal) -> Option<Decimal> {
+        self.all.iter().find_map(|cap| match *cap {
+            Cap::DailyBudget(budget) if cost_today >= budget => Some(budget),
+            _ => None,
+        })
+    }
+
+    pub fn reached(&self, spent: &Spent) -> Option<Cap> {
+        self.all.iter().copied().find(|cap| cap.is_reached(spent))
+    }
+
+    /// A cap is near at four fifths, or when two more turns like the last would reach it. `before` is what had been
+    /// spent one turn earlier.
+    pub fn near(&self, spent: &Spent, before: &Spent) -> Option<Cap> {
+        self.all.iter().copied().find(|cap| cap.is_near(spent, before))
     }
 }
 
-/// This machine's last midnight.
+/// The last midnight in this machine's time zone.
 pub(crate) fn start_of_day(now: Millis) -> Millis {
     let midnight =
         Timestamp::from_millisecond(now).and_then(|now| now.to_zoned_datetime(TimeZone::system()).start_of_day());
@@ -103,35 +141,38 @@ impl Agents {
         let values = self.services.settings.current();
         let model = ModelSettings::of(&values).ok();
         let price = model.and_then(|model| model.price(agent.model.as_ref().unwrap_or(&model.default)));
-        match Caps::of(agent, &AgentSettings::of(&values)?, price.as_ref()).spent_budget(self.spend_today().await?) {
-            Some(_) => {
-                Err(Error::new(Code::Unavailable, "The agents' daily budget is spent. Try again after midnight."))
-            }
-            None => Ok(()),
+        let caps = Caps::of(agent, &AgentSettings::of(&values)?, price.as_ref());
+        if caps.exhausted_budget(self.spend_today().await?).is_some() {
+            let refusal = Error::new(Code::Unavailable, "The agents' daily budget is spent.");
+            return Err(refusal.advise("Try again after midnight."));
         }
-    }
-
-    /// By all agents, on the day when this run started.
-    pub(super) async fn spent_today(&self, run: &Run) -> Result<Decimal> {
-        self.spend_on_day_of(run.started_at.unwrap_or(run.created_at)).await
+        Ok(())
     }
 }
 
 #[test]
 fn a_cap_is_near_before_it_is_reached() {
-    let caps =
-        Caps { turns: 10, tokens: 1000, time: Duration::from_secs(600), money: Some((Decimal::ONE, Decimal::TEN)) };
-    let (start, cents) = (Spent::default(), |cents| Decimal::new(cents, 2));
-    let (near, reached) = (|cap: &str| Standing::Near(cap.into()), |cap: &str| Standing::Reached(cap.into()));
-    let cases = [
-        (Spent { turns: 7, tokens: 300, cost: cents(30), today: cents(900), ..start }, Standing::Clear),
-        (Spent { turns: 8, ..start }, near("its cap of 10 turns")),
-        (Spent { tokens: 340, ..start }, near("its cap of 1000 tokens")),
-        (Spent { time: Duration::from_secs(480), ..start }, near("its time limit of 10 minutes")),
-        (Spent { cost: cents(10), today: cents(985), ..start }, near("the daily budget of $10")),
-        (Spent { turns: 8, cost: cents(100), ..start }, reached("its cost cap of $1")),
+    let time = Duration::from_secs(600);
+    let all = vec![
+        Cap::Turns(10),
+        Cap::Tokens(1000),
+        Cap::Time(time),
+        Cap::Cost(Decimal::ONE),
+        Cap::DailyBudget(Decimal::TEN),
     ];
-    for (spent, expected) in cases {
-        assert_eq!(caps.standing(&spent, &start), expected);
+    let caps = Caps { all, time };
+    let (start, cents) = (Spent::default(), |cents| Decimal::new(cents, 2));
+    let cases = [
+        (Spent { turns: 7, tokens: 300, cost: cents(30), cost_today: cents(900), ..start }, None),
+        (Spent { turns: 8, ..start }, Some("its cap of 10 turns")),
+        (Spent { tokens: 340, ..start }, Some("its cap of 1000 tokens")),
+        (Spent { time: Duration::from_secs(480), ..start }, Some("its time limit of 10 minutes")),
+        (Spent { cost: cents(10), cost_today: cents(985), ..start }, Some("the daily budget of $10")),
+    ];
+    for (spent, near) in cases {
+        assert_eq!(caps.reached(&spent), None);
+        assert_eq!(caps.near(&spent, &start).map(|cap| cap.to_string()).as_deref(), near);
     }
+    let reached = caps.reached(&Spent { turns: 8, cost: cents(100), ..start });
+    assert_eq!(reached.unwrap().to_string(), "its cost cap of $1");
 }

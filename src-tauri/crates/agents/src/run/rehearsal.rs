@@ -12,13 +12,14 @@ use crate::file::valid_id;
 use crate::folder::{Entry, LARGEST_FILE};
 use crate::{Agents, Cause, Run};
 
+/// What the owner asks a rehearsal to use.
 #[derive(Debug, Default, Serialize, Deserialize, TS)]
 #[serde(deny_unknown_fields)]
 #[ts(rename = "RehearsalWish", optional_fields)]
 pub struct Wish {
-    /// In place of the saved file, which then need not exist.
+    /// A text to rehearse in place of the saved file, which then need not exist.
     pub text: Option<String>,
-    /// A past run, whose time, input, news and reads this one gets.
+    /// The id of a past run. The rehearsal gets that run's time, input and news, and the answers to its reads.
     pub against: Option<String>,
     #[ts(type = "unknown")]
     #[ts(optional)]
@@ -34,6 +35,7 @@ pub struct Rehearsal {
     pub comparison: Option<Comparison>,
 }
 
+/// The owner's choices when applying a rehearsal.
 #[derive(Default, Serialize, Deserialize, TS)]
 #[serde(default, deny_unknown_fields)]
 pub struct Applying {
@@ -56,27 +58,26 @@ impl Agents {
             Some(past) => Some(self.run(&past).await?),
             None => None,
         };
-        if let Some(past) =
-            past.as_ref().filter(|past| past.agent_id != entry.id || past.is_rehearsal() || past.status.is_open())
+        if let Some(past) = &past
+            && (past.agent_id != entry.id || past.is_rehearsal() || past.status.is_open())
         {
             return Err(Error::invalid(format!("{} is not a real run of {} that has ended.", past.id, entry.id)));
         }
         let input = input.or(past.as_ref().and_then(|past| past.input.clone()));
         self.ensure_startable(&entry, input.as_ref())?;
-        let gate = self.gate()?;
         let run = Run {
             cause: Cause::Rehearsal,
             draft: text,
             against: past.map(|past| past.id),
             input,
-            ..self.new_run(&gate, &entry)
+            ..self.new_run(&entry)
         };
-        self.queue_for_owner(Run { chain_id: gate.chain_named(&run.caller(), &run.id), ..run }).await
+        self.queue_for_owner(Run { chain_id: self.gate.chain_named(&run.caller(), &run.id), ..run }).await
     }
 
-    /// By its own id, or its chain's.
+    /// Finds a rehearsal by its own id or its chain's.
     pub async fn rehearsal(&self, id: &str) -> Result<Rehearsal> {
-        let (run, gate) = (self.run(id).await?, self.gate()?);
+        let (run, gate) = (self.run(id).await?, &self.gate);
         if !run.is_rehearsal() {
             return Err(Error::invalid(format!("{} was a real run, not a rehearsal.", run.id)));
         }
@@ -91,10 +92,10 @@ impl Agents {
     }
 
     pub async fn tick_effect(&self, id: &str, effect_id: &str, is_ticked: bool) -> Result<()> {
-        self.gate()?.rehearsals.tick(&self.run(id).await?.chain_id, effect_id, is_ticked).await
+        self.gate.rehearsals.tick(&self.run(id).await?.chain_id, effect_id, is_ticked).await
     }
 
-    /// The effects' states say how it went.
+    /// An effect that fails is no error here. Its state in the result says so.
     pub async fn apply_rehearsal(
         &self,
         id: &str,
@@ -103,19 +104,20 @@ impl Agents {
     ) -> Result<Rehearsal> {
         let ended = self.ended_rehearsal(id).await?;
         let (chain_id, agent) = (ended.run.chain_id.clone(), Caller::agent(&ended.run.agent_id));
-        let effects =
-            self.gate()?.perform(Performance { chain_id, agent, by: by.to_owned(), without, despite }).await?;
+        let effects = self.gate.perform(Performance { chain_id, agent, by: by.to_owned(), without, despite }).await?;
         Ok(Rehearsal { effects, ..ended })
     }
 
     pub async fn drop_rehearsal(&self, id: &str) -> Result<Rehearsal> {
         let ended = self.ended_rehearsal(id).await?;
-        Ok(Rehearsal { effects: self.gate()?.drop_rehearsal(&ended.run.chain_id).await?, ..ended })
+        Ok(Rehearsal { effects: self.gate.drop_rehearsal(&ended.run.chain_id).await?, ..ended })
     }
 
     async fn ended_rehearsal(&self, id: &str) -> Result<Rehearsal> {
-        Some(self.rehearsal(id).await?)
-            .filter(|rehearsal| !rehearsal.run.status.is_open())
-            .ok_or_else(|| Error::conflict("The rehearsal is still running. Wait for it, or stop it."))
+        let rehearsal = self.rehearsal(id).await?;
+        if rehearsal.run.status.is_open() {
+            return Err(Error::conflict("The rehearsal is still running. Wait for it, or stop it."));
+        }
+        Ok(rehearsal)
     }
 }

@@ -1,4 +1,5 @@
-//! The body of a request to the model. Messages are only ever added, since thinking is bound to what came before it.
+//! The body of a request to the model. Messages are only ever added, because the API refuses a thinking block once
+//! anything before it has changed.
 
 use std::sync::Arc;
 
@@ -6,35 +7,30 @@ use salver_core::catalog::ListedTool;
 use salver_core::clock::{MINUTE, Millis};
 use serde_json::{Value, json};
 
+use super::briefing::Briefing;
 use crate::file::{Agent, prompt};
 
-/// Thinking counts against it too.
+/// In tokens. The model's thinking counts too.
 const LONGEST_REPLY: u32 = 16_000;
 
 pub(super) struct Request(pub Value);
 
 impl Request {
-    /// `times` are this run's start and the last successful one's.
-    pub fn new(
-        agent: &Agent,
-        model: &str,
-        tools: &[Arc<ListedTool>],
-        times: (Millis, Option<Millis>),
-        opening: Vec<Value>,
-    ) -> Self {
-        let between_runs = json!({"type": "ephemeral", "ttl": cache_lifetime(agent, times.0)});
+    pub fn new(agent: &Agent, model: &str, tools: &[Arc<ListedTool>], briefing: Briefing) -> Self {
+        let Briefing { opening, started_at, last_success_at, .. } = briefing;
+        let cache_between_runs = json!({"type": "ephemeral", "ttl": cache_lifetime(agent, started_at)});
         let definition = |tool: &Arc<ListedTool>| {
             let spec = tool.spec();
             json!({"name": spec.name, "description": spec.description, "input_schema": spec.input_schema})
         };
         let mut tools: Vec<_> = tools.iter().map(definition).collect();
         if let Some(last) = tools.last_mut() {
-            last["cache_control"] = between_runs.clone();
+            last["cache_control"] = cache_between_runs.clone();
         }
         let (fixed, varying) = prompt::split(&agent.prompt);
         let system = [
-            (!fixed.is_empty()).then(|| json!({"type": "text", "text": fixed, "cache_control": between_runs})),
-            (!varying.is_empty()).then(|| text(prompt::fill(varying, times.0, times.1))),
+            (!fixed.is_empty()).then(|| json!({"type": "text", "text": fixed, "cache_control": cache_between_runs})),
+            (!varying.is_empty()).then(|| text_block(prompt::fill(varying, started_at, last_success_at))),
         ];
         let mut body = json!({
             "model": model,
@@ -43,7 +39,7 @@ impl Request {
             "tools": tools,
             "system": system.into_iter().flatten().collect::<Vec<_>>(),
             "messages": [{"role": "user", "content": opening}],
-            // This one moves along with the conversation.
+            // At the top level, this caches the conversation up to its latest message.
             "cache_control": {"type": "ephemeral"},
         });
         if let Some(effort) = &agent.effort {
@@ -53,19 +49,24 @@ impl Request {
     }
 
     pub fn add(&mut self, role: &str, content: Vec<Value>) {
-        if let Some(messages) = self.0["messages"].as_array_mut().filter(|_| !content.is_empty()) {
+        if !content.is_empty()
+            && let Some(messages) = self.0["messages"].as_array_mut()
+        {
             messages.push(json!({"role": role, "content": content}));
         }
     }
 }
 
-pub(super) fn text(text: impl Into<String>) -> Value {
+pub(super) fn text_block(text: impl Into<String>) -> Value {
     json!({"type": "text", "text": text.into()})
 }
 
 /// An hour's cache costs more to write. That pays only when the next run would miss the short one and hit the long one.
 fn cache_lifetime(agent: &Agent, now: Millis) -> &'static str {
-    let mut next = agent.schedule.iter().filter(|_| agent.enabled).flat_map(|schedule| schedule.times_after(now));
+    if !agent.enabled {
+        return "5m";
+    }
+    let mut next = agent.schedule.iter().flat_map(|schedule| schedule.times_after(now));
     match (next.next(), next.next()) {
         (Some(first), Some(second))
             if first - now <= 55 * MINUTE && (5 * MINUTE..=55 * MINUTE).contains(&(second - first)) =>

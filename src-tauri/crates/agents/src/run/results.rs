@@ -1,4 +1,4 @@
-//! A tool's answer as the model gets it. It is cut to size here, since nothing that has been sent may change.
+//! A tool's answer as the model gets it. It is cut to size now, because a message cannot change once it is sent.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -7,33 +7,34 @@ use salver_core::text::clip;
 use salver_core::tool::{Content, Output};
 use serde_json::{Value, json};
 
-use super::request::text;
+use super::request::text_block;
 
 const LONGEST_TEXT: usize = 120_000;
 const PICTURE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
-/// In base64.
+/// This and the next are sizes in base64.
 const LARGEST_PICTURE: usize = 5 << 20;
-const ALL_PICTURES: usize = 20 << 20;
+const ALL_PICTURES_TOGETHER: usize = 20 << 20;
 
-/// The pictures so far. Every request sends them all again, so the API's limits for one request hold for the run.
+/// Builds a run's result blocks, and counts the pictures in them. Every request sends all earlier pictures again, so the
+/// API's limits for one request hold for the whole run.
 #[derive(Default)]
-pub(super) struct Results {
-    count: usize,
-    bytes: usize,
+pub(super) struct ResultBlocks {
+    pictures: usize,
+    picture_bytes: usize,
     longest_side: usize,
 }
 
-impl Results {
+impl ResultBlocks {
     pub fn block(&mut self, tool_use_id: &str, result: Result<Output>) -> Value {
         let mut block = json!({"type": "tool_result", "tool_use_id": tool_use_id});
         block["content"] = match result {
             Ok(output) => {
                 let parts: Vec<_> = output.content.into_iter().filter_map(|part| self.part(part)).collect();
-                if parts.is_empty() { json!([text("The tool answered with nothing.")]) } else { parts.into() }
+                if parts.is_empty() { json!([text_block("The tool answered with nothing.")]) } else { parts.into() }
             }
             Err(error) => {
                 block["is_error"] = true.into();
-                json!([text(json!(error).to_string())])
+                json!([text_block(json!(error).to_string())])
             }
         };
         block
@@ -46,30 +47,30 @@ impl Results {
                 match clip(&whole, LONGEST_TEXT) {
                     _ if whole.trim().is_empty() => return None,
                     cut if cut != whole => {
-                        text(format!("{cut}\n[Salver cut this result short. Ask for less at a time.]"))
+                        text_block(format!("{cut}\n[Salver cut this result short. Ask for less at a time.]"))
                     }
-                    _ => text(whole),
+                    _ => text_block(whole),
                 }
             }
             Content::Image { data, media_type } | Content::BinaryResource { data, media_type, .. }
                 if PICTURE_TYPES.contains(&&*media_type) =>
             {
-                match self.admit(&data) {
+                match self.admit_picture(&data) {
                     Ok(()) => {
                         json!({"type": "image", "source": {"type": "base64", "media_type": media_type, "data": data}})
                     }
-                    Err(reason) => text(format!("[Salver left a picture out: {reason}.]")),
+                    Err(reason) => text_block(format!("[Salver left a picture out: {reason}.]")),
                 }
             }
             Content::Image { media_type, .. }
             | Content::Audio { media_type, .. }
             | Content::BinaryResource { media_type, .. } => {
-                text(format!("[Salver left out content of the type {media_type}, which you cannot read.]"))
+                text_block(format!("[Salver left out content of the type {media_type}, which you cannot read.]"))
             }
         })
     }
 
-    fn admit(&mut self, data: &str) -> Result<(), &'static str> {
+    fn admit_picture(&mut self, data: &str) -> Result<(), &'static str> {
         let size =
             STANDARD.decode(data).ok().and_then(|bytes| imagesize::blob_size(&bytes).ok()).ok_or("it is damaged")?;
         let side = size.width.max(size.height);
@@ -78,10 +79,10 @@ impl Results {
         }
         let longest_side = self.longest_side.max(side);
         let most = if longest_side > 2000 { 20 } else { 100 };
-        if self.count >= most || self.bytes + data.len() > ALL_PICTURES {
+        if self.pictures >= most || self.picture_bytes + data.len() > ALL_PICTURES_TOGETHER {
             return Err("this run can hold no more pictures. Save your progress, and leave the rest for the next run");
         }
-        *self = Self { count: self.count + 1, bytes: self.bytes + data.len(), longest_side };
+        *self = Self { pictures: self.pictures + 1, picture_bytes: self.picture_bytes + data.len(), longest_side };
         Ok(())
     }
 }
@@ -94,7 +95,7 @@ fn a_result_stays_within_what_the_api_takes() {
                 .concat();
         Content::image(&header, "image/png")
     };
-    let mut results = Results::default();
+    let mut results = ResultBlocks::default();
     let mut sent = |part: Content| results.block("id", Ok(Output { content: vec![part] }))["content"][0].to_string();
     assert!(sent(Content::text(" ")).contains("nothing"));
     assert!(sent(Content::text("字".repeat(LONGEST_TEXT + 1))).contains("cut this result short"));

@@ -33,7 +33,7 @@ impl Days {
         if !text.contains(['L', 'W']) {
             return Field::parse(text, Unit::DAY).map(Self::OfMonth);
         }
-        alone(text, "L and W")?;
+        ensure_no_list(text, "L and W")?;
         let (day, workday) = text.strip_suffix('W').map_or((text, false), |day| (day, true));
         match (day, day.strip_prefix("L-")) {
             ("L", _) => Ok(Self::Last { before: 0, workday }),
@@ -48,7 +48,7 @@ impl Days {
     pub fn of_week(text: &str, unit: Unit) -> Result<Self> {
         let weekday = |text: &str| unit.value(text).map(|value| ((value - unit.least) % 7) as i8);
         if text.contains(['L', '#']) {
-            alone(text, "L and #")?;
+            ensure_no_list(text, "L and #")?;
         }
         match (text.split_once('#'), text.strip_suffix('L')) {
             (Some((day, nth)), _) => match nth.parse() {
@@ -77,14 +77,14 @@ impl Days {
     }
 }
 
-fn alone(text: &str, marks: &str) -> Result<()> {
+fn ensure_no_list(text: &str, marks: &str) -> Result<()> {
     if text.contains(',') {
         return Err(Error::invalid(format!("{marks} name one day, so they cannot be in a list such as \"{text}\".")));
     }
     Ok(())
 }
 
-/// Never in another month.
+/// The Monday to Friday that is nearest to a day, within the same month.
 fn nearest_workday(month: Date, day: i8) -> Option<i8> {
     Some(match Date::new(month.year(), month.month(), day).ok()?.weekday() {
         Weekday::Saturday if day == 1 => 3,

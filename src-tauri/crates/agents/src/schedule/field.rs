@@ -23,7 +23,7 @@ pub(super) struct Unit {
     pub name: &'static str,
     pub least: i16,
     pub most: i16,
-    /// From `least` on.
+    /// The values' names, if they have any. The first is that of `least`.
     names: &'static [&'static str],
     /// How many values there are before a range wraps around.
     cycle: i16,
@@ -44,7 +44,7 @@ impl Unit {
         Self { name, least, most, names, cycle: most - least + 1 }
     }
 
-    /// A number, or a name in full or by its first three letters.
+    /// Reads a number, or a name in full or by its first three letters.
     pub fn value(&self, text: &str) -> Result<i16> {
         let is_named = |name: &&str| text.eq_ignore_ascii_case(name) || text.eq_ignore_ascii_case(&name[..3]);
         let named = self.names.iter().position(is_named).map(|index| self.least + index as i16);
@@ -92,7 +92,7 @@ impl Unit {
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Field {
     pub unit: Unit,
-    /// Rising, and never empty.
+    /// These are sorted, and there is at least one.
     pub values: Vec<i16>,
 }
 
@@ -112,7 +112,7 @@ impl Field {
         self.values.iter().copied().filter(move |value| *value >= least)
     }
 
-    /// The gap between values, when it is the same all the way round from the first value of the unit.
+    /// The step, if the values are evenly spaced from the unit's first value and across the wrap, as with `*/15`.
     pub fn even_step(&self) -> Option<i16> {
         let step = self.values.get(1)? - self.unit.least;
         let every = (self.unit.least..=self.unit.most).step_by(step as usize);

@@ -21,7 +21,7 @@ const SECOND: SignedDuration = SignedDuration::from_secs(1);
 #[derive(Debug, Clone, PartialEq)]
 pub struct Schedule {
     pub expression: String,
-    /// Without it, this machine's zone, whatever that is at the time.
+    /// Without one, the schedule follows whichever zone this machine has at the time.
     zone: Option<TimeZone>,
     seconds: Field,
     minutes: Field,
@@ -31,7 +31,7 @@ pub struct Schedule {
     years: Field,
 }
 
-/// An IANA zone.
+/// Finds a zone by its IANA name.
 pub fn zone_named(name: &str) -> Result<TimeZone> {
     TimeZone::get(name).map_err(|_| {
         let all: Vec<_> = jiff::tz::db().available().map(|name| name.to_string()).collect();
@@ -45,7 +45,7 @@ impl Schedule {
         self.zone.clone().unwrap_or_else(TimeZone::system)
     }
 
-    /// Differs when the times do. [`Schedule::from_key`] reads it back.
+    /// A text that differs whenever the due times do. [`Schedule::from_key`] reads it back.
     pub(crate) fn key(&self) -> String {
         format!("{}\n{}", self.expression, self.zone.as_ref().and_then(TimeZone::iana_name).unwrap_or_default())
     }
@@ -62,30 +62,37 @@ impl Schedule {
         std::iter::successors(start, move |at| self.next(&zone, *at)).skip(1).map(Timestamp::as_millisecond)
     }
 
+    /// Whether a due time lies after `after` and no later than `until`.
+    pub(crate) fn is_due_between(&self, after: Millis, until: Millis) -> bool {
+        self.times_after(after).next().is_some_and(|due| due <= until)
+    }
+
     /// Walks from one clock change to the next, since between them local time is a fixed offset.
     fn next(&self, zone: &TimeZone, after: Timestamp) -> Option<Timestamp> {
         let mut anchor = after;
         let mut earliest = zone.to_datetime(after).checked_add(SECOND).ok()?;
         loop {
-            let reading = self.first_reading(earliest)?;
-            let at = zone.to_offset(anchor).to_timestamp(reading).ok()?;
+            let local = self.first_local_match(earliest)?;
+            let at = zone.to_offset(anchor).to_timestamp(local).ok()?;
             if let Some(change) = zone.following(anchor).next().filter(|change| change.timestamp() <= at) {
-                (anchor, earliest) = (change.timestamp(), change.offset().to_datetime(change.timestamp()));
-                let is_skipped = reading < earliest;
+                anchor = change.timestamp();
+                earliest = change.offset().to_datetime(anchor);
+                let is_skipped = local < earliest;
                 if is_skipped {
                     return Some(anchor);
                 }
-            } else if !self.hours.is_all() && zone.to_ambiguous_timestamp(reading).earlier().ok()? < at {
-                // The second pass of a repeated hour.
-                (anchor, earliest) = (at, reading.checked_add(SECOND).ok()?);
+            } else if !self.hours.is_all() && zone.to_ambiguous_timestamp(local).earlier().ok()? < at {
+                // This is the second pass of a repeated hour, and the time has had its run in the first.
+                anchor = at;
+                earliest = local.checked_add(SECOND).ok()?;
             } else {
                 return Some(at);
             }
         }
     }
 
-    /// The first reading of a clock, from this one on, that matches.
-    fn first_reading(&self, from: DateTime) -> Option<DateTime> {
+    /// The first local date and time that matches, from this one on.
+    fn first_local_match(&self, from: DateTime) -> Option<DateTime> {
         let months = self.years.from(from.year()).flat_map(|year| {
             let first = if year == from.year() { from.month() } else { 1 };
             self.months.from(first.into()).filter_map(move |month| Date::new(year, month as i8, 1).ok())

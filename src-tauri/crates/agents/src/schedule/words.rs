@@ -32,6 +32,7 @@ impl Schedule {
         (times.len() <= MOST_TIMES_NAMED).then(|| list(times))
     }
 
+    /// Describes times of day that are too many to list, as in "every 10 minutes in hours 9 to 17".
     fn rhythm(&self) -> String {
         let is_zero = |field: &Field| field.values == [0];
         let finest = [&self.seconds, &self.minutes].into_iter().take_while(|field| is_zero(field)).count();
@@ -55,7 +56,7 @@ impl Schedule {
     }
 }
 
-/// `None` for every day.
+/// Describes the days, or gives `None` if the rule means every day.
 fn days(rule: &Days) -> Option<String> {
     let weekday = |day: i8| WEEKDAYS[day as usize];
     let last = |before: i8| match before {
@@ -85,7 +86,7 @@ fn number(value: i16) -> String {
     value.to_string()
 }
 
-/// "1 to 5, 7 and 9".
+/// Lists values in the form "1 to 5, 7 and 9".
 fn spans(field: &Field, name: impl Fn(i16) -> String) -> String {
     const MOST_SPANS: usize = 12;
     let span = |values: &[i16]| match values {

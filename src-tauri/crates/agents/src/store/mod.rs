@@ -15,14 +15,14 @@ use serde_json::Value;
 use ts_rs::TS;
 
 use crate::model::Usage;
-use crate::news::{Advance, Told};
+use crate::news::{CursorMove, RunNews};
 
 pub const SCHEMA: Schema = Schema { owner: "agents", steps: &[include_str!("001.sql"), include_str!("002.sql")] };
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum RunStatus {
-    /// Waiting for the agent's earlier run to end, or for a pause to.
+    /// It waits for the agent's earlier run or for a pause to end.
     #[default]
     Queued,
     Running,
@@ -53,7 +53,7 @@ pub enum Cause {
     #[default]
     Owner,
     Trigger,
-    /// Something that its `when` names.
+    /// News that its `when` names.
     Event,
     Rehearsal,
 }
@@ -89,19 +89,22 @@ pub struct Run {
     pub summary: String,
     /// What it was told is new.
     #[serde(default)]
-    pub news: Vec<Told>,
+    pub news: Vec<RunNews>,
     /// For a rehearsal: the past run whose record answers its reads.
     pub against: Option<String>,
     /// For a rehearsal: its text, where that is not the saved file's.
     #[serde(skip)]
     pub(crate) draft: Option<String>,
-    /// What a success makes of the agent's cursors.
+    /// These are saved if the run succeeds.
     #[serde(skip)]
-    pub(crate) advances: Vec<Advance>,
+    pub(crate) cursor_moves: Vec<CursorMove>,
+    /// The due time or idempotency key that this run answers. No two runs of an agent have the same.
     #[serde(skip)]
     pub(crate) claim: Option<String>,
+    /// The run that began the line of triggers which led to this one, or else this run's own id.
     #[serde(skip)]
     pub(crate) root_id: String,
+    /// How many triggers lie between that run and this one.
     #[serde(skip)]
     pub(crate) depth: u32,
 }
@@ -109,6 +112,10 @@ pub struct Run {
 impl Run {
     pub fn is_rehearsal(&self) -> bool {
         self.cause == Cause::Rehearsal
+    }
+
+    pub(crate) fn started_or_created_at(&self) -> Millis {
+        self.started_at.unwrap_or(self.created_at)
     }
 
     pub(crate) fn caller(&self) -> Caller {
@@ -120,7 +127,7 @@ impl Run {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Turn {
-    /// From 1.
+    /// Counted from 1.
     pub number: u32,
     pub started_at: Millis,
     pub ended_at: Option<Millis>,

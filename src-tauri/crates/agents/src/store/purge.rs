@@ -5,7 +5,7 @@ use salver_core::Result;
 use salver_core::db::rows;
 use salver_core::journal::Mentions;
 
-/// Each text that mentions them is emptied. The runs stay, with their times and costs.
+/// Empties each text that mentions the person. The runs stay, with their times and costs.
 pub fn purge(db: &Connection, mentions: &Mentions) -> Result<()> {
     let texts = [
         ("runs", "summary", "''"),

@@ -7,14 +7,15 @@ use salver_core::restored::Carried;
 use super::runs::IS_OPEN;
 use super::states::{self, Pause};
 
-/// The work that these record was really done.
+/// A restore keeps these tables as they are now, because the work that they record was really done.
 pub const CARRIED: &[Carried] = &[
     ("agent_states", "REPLACE INTO main.agent_states SELECT * FROM present.agent_states"),
     ("agent_cursors", "REPLACE INTO main.agent_cursors SELECT * FROM present.agent_cursors"),
 ];
-/// Stands for every agent until the folder has been read. No id can be this.
+/// A restore stores its pause under this id, which no agent can have. The next start copies it to every agent.
 const EVERYONE: &str = "*";
 
+/// Ends the restored database's open runs, and has every agent paused at the next start.
 pub fn disarm(db: &Connection, now: i64) -> Result<()> {
     let sql = format!(
         "UPDATE runs SET status = 'interrupted', started_at = coalesce(started_at, ?1), ended_at = ?1,
@@ -25,9 +26,9 @@ pub fn disarm(db: &Connection, now: i64) -> Result<()> {
     states::change(db, EVERYONE, |state| state.pause = Some(Pause { reason, request: Some("restore".into()) }))
 }
 
-pub(crate) fn pause_everyone(db: &Connection, filed: Vec<String>) -> Result<()> {
+pub(crate) fn pause_all_if_restored(db: &Connection, agent_ids: Vec<String>) -> Result<()> {
     let Some(pause) = states::get(db, EVERYONE)?.pause else { return Ok(()) };
-    for id in states::all(db)?.into_keys().chain(filed) {
+    for id in states::all(db)?.into_keys().chain(agent_ids) {
         states::change(db, &id, |state| state.pause = Some(pause.clone()))?;
     }
     Ok(db.execute("DELETE FROM agent_states WHERE agent_id = ?", [EVERYONE]).map(drop)?)

@@ -10,7 +10,7 @@ use salver_core::{Error, Result};
 
 use super::{Run, RunStatus, Turn};
 
-/// As the index spells it.
+/// SQLite uses the partial index `runs_open` only for a condition that is spelt exactly like this.
 pub const IS_OPEN: &str = "status IN ('queued', 'running')";
 pub const IS_REAL: &str = "cause != 'rehearsal'";
 
@@ -24,7 +24,7 @@ pub fn count(db: &Connection, condition: &str, params: impl rusqlite::Params) ->
         .query_row(params, |row| row.get(0))?)
 }
 
-/// By its own id, or its chain's.
+/// Finds a run by its own id or its chain's.
 pub fn get(db: &Connection, id: &str) -> Result<Run> {
     let found = select(db, "id = ?1 OR chain_id = ?1", [id.trim()])?.pop();
     found.ok_or_else(|| Error::not_found(format!("There is no run {id}.")))
@@ -34,20 +34,21 @@ pub fn claimed(db: &Connection, agent_id: &str, claim: Option<&str>) -> Result<O
     Ok(select(db, "agent_id = ? AND claim = ?", (agent_id, claim))?.pop())
 }
 
-/// When the agent's schedule last queued a run, of those that are not dated after `now`.
+/// When the agent's schedule last queued a run. Runs that a wrong clock dated after `now` do not count.
 pub fn last_scheduled_at(db: &Connection, agent_id: &str, now: Millis) -> Result<Option<Millis>> {
     let sql = "SELECT created_at FROM runs WHERE agent_id = ? AND cause IN ('schedule', 'catchUp') AND created_at <= ?
                ORDER BY seq DESC LIMIT 1";
     Ok(rows(db, sql, (agent_id, now), |row| row.get(0))?.pop())
 }
 
-/// Frees the due times of the runs that are dated after `now`.
+/// Lets the due times of runs that a wrong clock dated after `now` be claimed again.
 pub fn release_due_times(db: &Connection, agent_id: &str, now: Millis) -> Result<()> {
     let sql = "UPDATE runs SET claim = NULL WHERE agent_id = ? AND cause IN ('schedule', 'catchUp') AND created_at > ?";
     Ok(db.execute(sql, (agent_id, now)).map(drop)?)
 }
 
 pub fn open_count(db: &Connection, agent_id: &str) -> Result<u32> {
+    // The + keeps SQLite from using the index on agent_id, which would visit all of the agent's past runs.
     count(db, &format!("{IS_OPEN} AND +agent_id = ?"), [agent_id])
 }
 
@@ -97,7 +98,7 @@ pub fn turns(db: &Connection, run_id: &str) -> Result<Vec<Turn>> {
     rows(db, sql, [run_id], |row| json_column(row, "turn_json"))
 }
 
-/// Of the runs that started in that time: one agent's, or everyone's.
+/// The cost of the runs that started in that time, for one agent or for all.
 pub fn spend(db: &Connection, time: Range<Millis>, agent_id: Option<&str>) -> Result<Decimal> {
     let sql = "SELECT cost_usd FROM runs WHERE started_at >= ?1 AND started_at < ?2 AND (?3 IS NULL OR agent_id = ?3)";
     Ok(rows(db, sql, (time.start, time.end, agent_id), cost)?.into_iter().flatten().sum::<Decimal>().normalize())
@@ -151,7 +152,7 @@ fn read(row: &Row) -> rusqlite::Result<Run> {
         news: json_column(row, "news_json")?,
         against: row.get("against")?,
         draft: row.get("draft")?,
-        advances: Vec::new(),
+        cursor_moves: Vec::new(),
         claim: row.get("claim")?,
         root_id: row.get("root_id")?,
         depth: row.get("depth")?,

@@ -11,10 +11,10 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct State {
-    /// Absent while no schedule is in force, so that one which comes into force owes no runs for the past.
+    /// Absent while no schedule is in force, so that a schedule which comes into force does not catch up on the past.
     pub claim: Option<Claim>,
     pub pause: Option<Pause>,
-    /// Since the last success or resumption.
+    /// This and the next count from the last success or resumption.
     pub failures: u32,
     pub times_unreachable: u32,
     pub last_success: Option<Success>,
@@ -22,6 +22,7 @@ pub struct State {
     pub last_idle_at: Option<Millis>,
 }
 
+/// How far an agent's schedule has been dealt with.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Claim {
     /// The schedule's key.
@@ -43,14 +44,16 @@ pub struct Pause {
 pub struct Success {
     pub started_at: Millis,
     pub chain_id: String,
-    /// The clock's span when the run ended.
+    /// The span of the clock's history in which the run ended. With it, `started_at` can be corrected after a jump.
     #[serde(default)]
     pub span: i64,
 }
 
 impl State {
     pub fn resume(&mut self) {
-        (self.pause, self.failures, self.times_unreachable) = (None, 0, 0);
+        self.pause = None;
+        self.failures = 0;
+        self.times_unreachable = 0;
     }
 }
 
@@ -64,7 +67,7 @@ pub fn get(db: &Connection, agent_id: &str) -> Result<State> {
     Ok(rows(db, sql, [agent_id], |row| json_column(row, "state_json"))?.pop().unwrap_or_default())
 }
 
-/// Writes nothing when nothing changes.
+/// Edits an agent's state, and writes it only if that changed it.
 pub fn change<T>(db: &Connection, agent_id: &str, change: impl FnOnce(&mut State) -> T) -> Result<T> {
     let before = get(db, agent_id)?;
     let mut state = before.clone();

@@ -85,7 +85,7 @@ async fn restore(
 }
 
 async fn check(State(app): State<App>, Json(draft): Json<AgentDraft>) -> Reply<Report> {
-    Ok(Json(app.agents.check(&draft.text)?))
+    Ok(Json(app.agents.check(&draft.text)))
 }
 
 #[cfg(test)]

@@ -9,7 +9,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{AgentView, Agents, Run};
+use super::{Scheduler, reach};
+use crate::{AgentView, Run};
 
 const PAGE: u32 = 20;
 const MOST_CALLS: u32 = 50;
@@ -25,14 +26,15 @@ pub(super) struct ListJobs {
     page: Option<i64>,
 }
 
-impl Query<Agents> for ListJobs {
+impl Query<Scheduler> for ListJobs {
     const NAME: &str = "Scheduler_listJobs";
     const TITLE: &str = "List agents";
 
-    async fn run(self, agents: &Agents, call: &Call) -> Result<Output> {
-        let mut jobs: Vec<_> = agents.list().await?.into_iter().map(job).collect();
+    async fn run(self, scheduler: &Scheduler, call: &Call) -> Result<Output> {
+        let agents = &scheduler.agents()?;
+        let mut jobs: Vec<_> = agents.list().await?.into_iter().map(describe_agent).collect();
         if let Some(id) = self.agent_id.filter(|id| !id.trim().is_empty()) {
-            let entry = agents.reachable(call, &id).await?;
+            let entry = reach::managed_entry(agents, call, &id).await?;
             jobs.retain(|job| job["agentId"] == entry.id);
             for job in &mut jobs {
                 job["prompt"] = entry.agent()?.prompt.as_str().into();
@@ -42,7 +44,7 @@ impl Query<Agents> for ListJobs {
     }
 }
 
-pub(super) fn job(agent: AgentView) -> Value {
+pub(super) fn describe_agent(agent: AgentView) -> Value {
     without_nulls(json!({
         "agentId": agent.id,
         "description": Some(clip(&agent.description, 300)).filter(|text| !text.is_empty()),
@@ -53,7 +55,7 @@ pub(super) fn job(agent: AgentView) -> Value {
         "waitsFor": agent.report.waits_for,
         "nextRunAt": agent.next_run_at.map(local_instant),
         "tools": agent.tools,
-        "lastRun": agent.last_run.as_ref().map(outline),
+        "lastRun": agent.last_run.as_ref().map(describe_run),
         "costUsdIn30Days": agent.spend_usd,
     }))
 }
@@ -64,24 +66,28 @@ pub(super) fn job(agent: AgentView) -> Value {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct ListRuns {
-    /// Only this agent's runs, such as weekly-orders-report.
+    /// Only this agent's runs, such as weekly-report.
     agent_id: Option<String>,
     /// From 1. A page has 20 runs.
     page: Option<i64>,
 }
 
-impl Query<Agents> for ListRuns {
+impl Query<Scheduler> for ListRuns {
     const NAME: &str = "Scheduler_listRuns";
     const TITLE: &str = "List runs";
 
-    async fn run(self, agents: &Agents, _: &Call) -> Result<Output> {
+    async fn run(self, scheduler: &Scheduler, _: &Call) -> Result<Output> {
+        let agents = &scheduler.agents()?;
         let agent_id = self.agent_id.map(|id| id.trim().to_owned()).filter(|id| !id.is_empty());
         let page = self.page.unwrap_or(1).clamp(1, 1_000_000) as u32;
         let (runs, total) = agents.runs(agent_id.clone(), (page - 1) * PAGE, PAGE).await?;
-        if let Some(id) = agent_id.filter(|_| total == 0) {
+        // An unknown id is an error, and not an empty list.
+        if total == 0
+            && let Some(id) = agent_id
+        {
             agents.entry(&id).await?;
         }
-        let items = runs.iter().map(outline).collect();
+        let items = runs.iter().map(describe_run).collect();
         Output::json(&Listing { items, page: page as usize, size: PAGE as usize, total: total as usize })
     }
 }
@@ -95,31 +101,32 @@ pub(super) struct GetRun {
     run_id: String,
 }
 
-impl Query<Agents> for GetRun {
+impl Query<Scheduler> for GetRun {
     const NAME: &str = "Scheduler_getRun";
     const TITLE: &str = "Get a run";
     const TRAITS: Traits = Traits { returns_outside_text: true, ..Traits::READ };
 
-    async fn run(self, agents: &Agents, call: &Call) -> Result<Output> {
+    async fn run(self, scheduler: &Scheduler, call: &Call) -> Result<Output> {
+        let agents = &scheduler.agents()?;
         let run = agents.run(&self.run_id).await?;
-        // Its words and arguments hold what its tools have read.
-        agents.ensure_within(call, &run.agent_id, &run.tools)?;
-        super::ensure_may_hear(call, &run.agent_id, run.news.iter().map(|told| told.server.as_str()))?;
+        // The run's report and arguments may repeat what its tools read.
+        reach::ensure_has_tools(agents, call, &run.agent_id, &run.tools)?;
+        reach::ensure_has_news(call, &run.agent_id, run.news.iter().map(|news| news.server.as_str()))?;
         let filter = Filter { chain_id: Some(run.chain_id.clone()), limit: Some(MOST_CALLS), ..Filter::default() };
-        let calls = agents.gate()?.journal.calls(filter).await?.into_iter().rev();
-        let mut told = outline(&run);
-        told["message"] = json!(run.message);
-        told["report"] = clip(&run.summary, 4000).into();
-        told["lastCalls"] =
+        let calls = agents.gate.journal.calls(filter).await?.into_iter().rev();
+        let mut answer = describe_run(&run);
+        answer["message"] = json!(run.message);
+        answer["report"] = clip(&run.summary, 4000).into();
+        answer["lastCalls"] =
             calls.map(|call| json!({"tool": call.tool, "arguments": call.gist, "status": call.status})).collect();
-        told["model"] = json!(run.model);
-        told["turns"] = run.turn_count.into();
-        told["tokens"] = json!(run.usage);
-        Output::json(&without_nulls(told))
+        answer["model"] = json!(run.model);
+        answer["turns"] = run.turn_count.into();
+        answer["tokens"] = json!(run.usage);
+        Output::json(&without_nulls(answer))
     }
 }
 
-fn outline(run: &Run) -> Value {
+fn describe_run(run: &Run) -> Value {
     without_nulls(json!({
         "runId": run.id,
         "agentId": run.agent_id,

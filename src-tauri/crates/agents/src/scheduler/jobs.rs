@@ -1,62 +1,53 @@
 //! Creating, pausing, resuming and deleting agents.
 
-use std::sync::Arc;
-
 use salver_core::tool::{Action, Applied, Call, Plan, Preview, Reach, Settled, Traits};
 use salver_core::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::change::JobChange;
+use super::{Scheduler, reach};
 use crate::Agents;
 use crate::file::{self, Severity};
-use crate::folder::{Entry, FileChange};
+use crate::folder::FileChange;
 use crate::schedule::Schedule;
 use crate::store::states::Pause;
 
-const ASKS: Traits = Traits { undoable: true, ..Traits::DESTRUCTIVE };
+const NEEDS_APPROVAL: Traits = Traits { undoable: true, ..Traits::DESTRUCTIVE };
 
-/// Tools whose own `change` plans a [`JobChange`].
+/// Implements [`Action`] for tools that differ only in their `plan_change` method.
 macro_rules! job_tools {
     ($($tool:ty: $name:literal, $title:literal, $traits:expr;)*) => {$(
-        impl Action<Agents> for $tool {
+        impl Action<Scheduler> for $tool {
             const NAME: &str = $name;
             const TITLE: &str = $title;
             const TRAITS: Traits = $traits;
             type Change = JobChange;
 
-            async fn plan(self, agents: &Agents, call: &Call) -> Result<Plan<JobChange>> {
-                self.change(agents, call).await
+            async fn plan(self, scheduler: &Scheduler, call: &Call) -> Result<Plan<JobChange>> {
+                self.plan_change(&scheduler.agents()?, call).await
             }
 
-            async fn apply(change: JobChange, agents: &Agents, call: &Call) -> Result<Applied> {
-                change.make(agents, call).await
+            async fn apply(change: JobChange, scheduler: &Scheduler, call: &Call) -> Result<Applied> {
+                change.apply_to(&scheduler.agents()?, call).await
             }
 
-            async fn settle(change: JobChange, agents: &Agents, _: &Call) -> Result<Settled> {
-                change.check(agents).await
+            async fn settle(change: JobChange, scheduler: &Scheduler, _: &Call) -> Result<Settled> {
+                change.settle_after_crash(&scheduler.agents()?).await
             }
 
-            async fn ended(change: JobChange, agents: &Agents, _: &Call) -> Result<Option<String>> {
-                change.ended(agents).await
+            async fn ended(change: JobChange, scheduler: &Scheduler, _: &Call) -> Result<Option<String>> {
+                change.ended(&scheduler.agents()?).await
             }
         }
     )*};
 }
 
 job_tools! {
-    CreateJob: "Scheduler_createJob", "Create or reschedule an agent", ASKS;
+    CreateJob: "Scheduler_createJob", "Create or reschedule an agent", NEEDS_APPROVAL;
     PauseJob: "Scheduler_pauseJob", "Pause an agent", Traits { idempotent: true, ..Traits::WRITE };
-    ResumeJob: "Scheduler_resumeJob", "Resume an agent", ASKS;
-    DeleteJob: "Scheduler_deleteJob", "Delete an agent", ASKS;
-}
-
-impl Agents {
-    /// An agent that this caller may manage. Of a broken file, nobody can say which tools it has.
-    pub(super) async fn reachable(&self, call: &Call, id: &str) -> Result<Arc<Entry>> {
-        let entry = self.entry(id).await?;
-        self.ensure_may_reach(call, entry.agent()?).map(|()| entry.clone())
-    }
+    ResumeJob: "Scheduler_resumeJob", "Resume an agent", NEEDS_APPROVAL;
+    DeleteJob: "Scheduler_deleteJob", "Delete an agent", NEEDS_APPROVAL;
 }
 
 /// Creates an agent that a model runs unattended on a schedule: use it for anything that should happen later or again
@@ -66,7 +57,7 @@ impl Agents {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct CreateJob {
-    /// Letters, digits and dashes, such as morning-orders.
+    /// Letters, digits and dashes, such as morning-summary.
     agent_id: String,
     /// Quartz cron: second, minute, hour, day of month, month, day of week, and an optional year. One of the two day
     /// fields is ?. Daily at 09:00 is "0 0 9 * * ?"; on weekdays "0 0 9 ? * MON-FRI"; every 15 minutes "0 */15 * * * ?";
@@ -75,28 +66,27 @@ pub(super) struct CreateJob {
     /// The schedule's IANA zone, such as America/New_York. A new agent without one follows the owner's clock.
     time_zone: Option<String>,
     /// Required for a new agent. Its whole instructions: it sees nothing of this conversation, and can ask nobody. Its
-    /// calls that need approval wait for the owner. To tell the user something, it needs System_sendNotification.
+    /// calls that need approval wait for the owner. To tell the user anything, it needs a tool that notifies them.
     prompt: Option<String>,
-    /// The exact names of all the tools that it may call, such as ["search_orders", "System_sendNotification"]. Only
+    /// The exact names of all the tools that it may call, such as ["Scheduler_listRuns", "Scheduler_getRun"]. Only
     /// tools that you have yourself. A new agent has none unless you name them.
     tools: Option<Vec<String>>,
 }
 
 impl CreateJob {
-    async fn change(self, agents: &Agents, call: &Call) -> Result<Plan<JobChange>> {
+    async fn plan_change(self, agents: &Agents, call: &Call) -> Result<Plan<JobChange>> {
         let agent_id = file::valid_id(self.agent_id.trim())?;
         let expression = Schedule::parse(&self.schedule, None)?.expression;
         let exists = agents.reload().await.entries.iter().any(|entry| entry.id == agent_id);
         let (mut change, version) = match (exists, &self.prompt) {
             (true, _) => {
-                let entry = agents.reachable(call, &agent_id).await?;
+                let entry = reach::managed_entry(agents, call, &agent_id).await?;
                 (FileChange::of(&entry, entry.text.clone())?, entry.version.clone())
             }
-            (false, Some(_)) => (agents.addition(&agent_id, "---\n---\n").await?, "none".to_owned()),
+            (false, Some(_)) => (agents.plan_new_file(&agent_id, "---\n---\n").await?, "none".to_owned()),
             (false, None) => {
-                return Err(Error::invalid(format!(
-                    "There is no agent {agent_id} yet, so give its prompt, and its tools."
-                )));
+                let refusal = Error::invalid(format!("There is no agent {agent_id} yet."));
+                return Err(refusal.advise("To create it, give its prompt, and its tools."));
             }
         };
         let mut text = file::set_key(&change.after.unwrap_or_default(), "schedule", &expression.into())?;
@@ -109,14 +99,15 @@ impl CreateJob {
         if let Some(prompt) = &self.prompt {
             text = file::set_prompt(&text, prompt)?;
         }
-        let (report, reading) = (agents.check(&text)?, file::read(&text, &agents.vocabulary.topics));
-        let (Some(agent), None) = (reading.agent(), file::first_error(&report.findings)) else {
-            return Err(Error::invalid(
-                file::first_error(&report.findings).map(|fault| fault.message.clone()).unwrap_or_default(),
-            ));
-        };
-        // The tools as a run will read them, however they were spelt.
-        agents.ensure_within(call, &agent_id, &agent.tools)?;
+        let report = agents.check(&text);
+        if let Some(fault) = file::first_error(&report.findings) {
+            return Err(Error::invalid(&fault.message));
+        }
+        let parsed = file::read(&text, &agents.vocabulary.topics);
+        let agent =
+            parsed.agent().ok_or_else(|| Error::internal("An agent's file passed its check, but has an error."))?;
+        // The tools are taken from the new text and not from the argument, because the text is what a run will read.
+        reach::ensure_has_tools(agents, call, &agent_id, &agent.tools)?;
         let timetable = report.timetable.filter(|timetable| !timetable.next.is_empty());
         let timetable = timetable.ok_or_else(|| Error::invalid("No time to come matches this schedule."))?;
 
@@ -131,7 +122,7 @@ impl CreateJob {
             false => "It is switched off, and stays so.",
         });
         change.after = Some(text);
-        // A pause of an earlier agent by this name must not hold the new one.
+        // This clears any pause that a deleted agent of the same name has left behind.
         let pause = (!exists).then_some([None, None]);
         let plan = JobChange { agent_id, file: Some(change), pause }.into_plan(preview, Some(version));
         Ok(Plan { reach: Reach::Onward, ..plan })
@@ -144,13 +135,13 @@ impl CreateJob {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct PauseJob {
-    /// From Scheduler_listJobs, such as weekly-orders-report.
+    /// From Scheduler_listJobs, such as weekly-report.
     agent_id: String,
 }
 
 impl PauseJob {
-    async fn change(self, agents: &Agents, call: &Call) -> Result<Plan<JobChange>> {
-        let agent_id = agents.reachable(call, &self.agent_id).await?.id.clone();
+    async fn plan_change(self, agents: &Agents, call: &Call) -> Result<Plan<JobChange>> {
+        let agent_id = reach::managed_entry(agents, call, &self.agent_id).await?.id.clone();
         let before = agents.state(&agent_id).await?.pause;
         let after = Pause { reason: format!("Paused by {}.", call.caller.name), request: Some(call.id.clone()) };
         let preview = Preview::new("Pause an agent", &agent_id).change(
@@ -170,14 +161,14 @@ impl PauseJob {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct ResumeJob {
-    /// From Scheduler_listJobs, such as weekly-orders-report.
+    /// From Scheduler_listJobs, such as weekly-report.
     agent_id: String,
 }
 
 impl ResumeJob {
-    async fn change(self, agents: &Agents, call: &Call) -> Result<Plan<JobChange>> {
-        let entry = agents.reachable(call, &self.agent_id).await?;
-        let (file, pause) = (entry.switched(true)?, agents.state(&entry.id).await?.pause);
+    async fn plan_change(self, agents: &Agents, call: &Call) -> Result<Plan<JobChange>> {
+        let entry = reach::managed_entry(agents, call, &self.agent_id).await?;
+        let (file, pause) = (entry.plan_switch(true)?, agents.state(&entry.id).await?.pause);
         if file.is_none() && pause.is_none() {
             return Err(Error::conflict(format!("{} is on already.", entry.id)));
         }
@@ -186,7 +177,10 @@ impl ResumeJob {
             .change("State", if file.is_some() { "off" } else { "paused" }, "on")
             .text("Runs", agent.schedule.as_ref().map_or("On demand".to_owned(), Schedule::in_words))
             .text("Tools", agent.tools.join(", "));
-        let preview = pause.iter().fold(preview, |preview, pause| preview.text("Why it paused", &pause.reason));
+        let preview = match &pause {
+            Some(pause) => preview.text("Why it paused", &pause.reason),
+            None => preview,
+        };
         let change = JobChange { agent_id: entry.id.clone(), file, pause: Some([pause, None]) };
         Ok(change.into_plan(preview, Some(entry.version.clone())))
     }
@@ -197,13 +191,13 @@ impl ResumeJob {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct DeleteJob {
-    /// From Scheduler_listJobs, such as weekly-orders-report.
+    /// From Scheduler_listJobs, such as weekly-report.
     agent_id: String,
 }
 
 impl DeleteJob {
-    async fn change(self, agents: &Agents, call: &Call) -> Result<Plan<JobChange>> {
-        let entry = agents.reachable(call, &self.agent_id).await?;
+    async fn plan_change(self, agents: &Agents, call: &Call) -> Result<Plan<JobChange>> {
+        let entry = reach::managed_entry(agents, call, &self.agent_id).await?;
         let change = JobChange { agent_id: entry.id.clone(), file: Some(FileChange::of(&entry, None)?), pause: None };
         let plan = change.into_plan(Preview::new("Delete an agent", &entry.id), Some(entry.version.clone()));
         Ok(Plan { harm: Some(format!("It stops {} for good.", entry.id)), ..plan })

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::store::runs;
-use crate::{Agents, Run, Trigger};
+use super::{Scheduler, reach};
+use crate::{Run, Trigger};
 
 /// Starts one run of an existing agent now, apart from its schedule. Once the owner has approved, it gives a runId
 /// without waiting for the run: Scheduler_getRun tells the outcome later. An agent that is off or paused is refused
@@ -15,9 +15,9 @@ use crate::{Agents, Run, Trigger};
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct TriggerAgent {
-    /// From Scheduler_listJobs, such as weekly-orders-report.
+    /// From Scheduler_listJobs, such as weekly-report.
     agent_id: String,
-    /// Data for this one run, such as {"orderNo": "SO20261027001"}. It does not replace the agent's instructions.
+    /// Data for this one run, such as {"since": "2026-10-27"}. It does not replace the agent's instructions.
     input: Option<Map<String, Value>>,
 }
 
@@ -32,20 +32,21 @@ impl TriggerAgent {
     }
 }
 
-impl Action<Agents> for TriggerAgent {
+impl Action<Scheduler> for TriggerAgent {
     const NAME: &str = "Scheduler_triggerAgent";
     const TITLE: &str = "Run an agent";
     const TRAITS: Traits = Traits::DESTRUCTIVE;
     type Change = Self;
 
-    async fn plan(self, agents: &Agents, call: &Call) -> Result<Plan<Self>> {
+    async fn plan(self, scheduler: &Scheduler, call: &Call) -> Result<Plan<Self>> {
+        let agents = &scheduler.agents()?;
         let entry = agents.entry(&self.agent_id).await?;
         let (id, agent) = (&entry.id, entry.agent()?);
         let is_granted = call.grant.triggers.contains(id);
         if !is_granted {
-            agents.ensure_may_reach(call, agent)?;
+            reach::ensure_may_manage(agents, call, agent)?;
         }
-        agents.triggered_run(id, &self.trigger(call)).await?;
+        agents.plan_trigger(id, &self.trigger(call)).await?;
         let facts = [
             ("What it does", agent.description.clone()),
             ("Its tools", agent.tools.join(", ")),
@@ -59,13 +60,12 @@ impl Action<Agents> for TriggerAgent {
         Ok(if is_granted { plan.already_allowed() } else { plan })
     }
 
-    async fn apply(change: Self, agents: &Agents, call: &Call) -> Result<Applied> {
-        started(&agents.trigger(&change.agent_id, change.trigger(call)).await?)
+    async fn apply(change: Self, scheduler: &Scheduler, call: &Call) -> Result<Applied> {
+        started(&scheduler.agents()?.trigger(&change.agent_id, change.trigger(call)).await?)
     }
 
-    async fn settle(change: Self, agents: &Agents, call: &Call) -> Result<Settled> {
-        let claim = change.trigger(call).claim();
-        match agents.services.db.read(move |db| runs::claimed(db, &change.agent_id, claim.as_deref())).await? {
+    async fn settle(change: Self, scheduler: &Scheduler, call: &Call) -> Result<Settled> {
+        match scheduler.agents()?.earlier_run_of(&change.agent_id, &change.trigger(call)).await? {
             Some(run) => started(&run).map(Settled::Applied),
             None => Ok(Settled::NotApplied),
         }

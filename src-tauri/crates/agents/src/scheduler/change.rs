@@ -1,4 +1,4 @@
-//! What a tool changes about an agent: its file, its pause, or both. Its own reverse takes it back.
+//! What a tool changes about an agent: its file, its pause, or both. Undoing applies the reverse change.
 
 use salver_core::Result;
 use salver_core::tool::{Applied, Call, Output, Plan, Preview, Settled};
@@ -6,17 +6,19 @@ use salver_core::undo::{Reversal, Undo};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::lookup::job;
+use super::Scheduler;
+use super::lookup::describe_agent;
 use crate::Agents;
 use crate::folder::{FileChange, version_of};
 use crate::store::states::{Pause, State};
 
+/// It is stored in plans and undo records, so later versions must still read it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct JobChange {
     pub agent_id: String,
     pub file: Option<FileChange>,
-    /// Before and after.
+    /// The pause before the change and after it. `None` leaves the pause alone.
     pub pause: Option<[Option<Pause>; 2]>,
 }
 
@@ -39,14 +41,14 @@ impl JobChange {
         }
     }
 
-    pub async fn make(self, agents: &Agents, call: &Call) -> Result<Applied> {
+    pub async fn apply_to(self, agents: &Agents, call: &Call) -> Result<Applied> {
         if let Some(change) = &self.file {
             agents.write(change, &format!("Changed through Salver by {}.", call.caller.name)).await?;
         }
         self.finish(agents).await
     }
 
-    /// All that follows the file. It is safe to repeat.
+    /// Does everything that comes after writing the file. It is safe to repeat.
     async fn finish(self, agents: &Agents) -> Result<Applied> {
         if let Some([_, pause]) = self.pause.clone() {
             let set = |state: &mut State| {
@@ -56,14 +58,15 @@ impl JobChange {
             agents.change_state(&self.agent_id, set).await?;
         }
         let is_deleted = self.file.as_ref().is_some_and(|change| change.after.is_none());
-        if is_deleted && let Err(error) = agents.retire(&self.agent_id).await {
+        if is_deleted && let Err(error) = agents.clean_up_deleted(&self.agent_id).await {
             tracing::warn!("{} may have left runs or requests behind: {error}", self.agent_id);
         }
-        let brief = |_| json!({"agentId": self.agent_id, "state": if is_deleted { "deleted" } else { "changed" }});
-        let told = agents.detail(&self.agent_id).await.map_or_else(brief, |detail| job(detail.view));
-        Applied::undoable(Output::json(&told)?, &self)
+        let fallback = |_| json!({"agentId": self.agent_id, "state": if is_deleted { "deleted" } else { "changed" }});
+        let answer = agents.detail(&self.agent_id).await.map_or_else(fallback, |detail| describe_agent(detail.view));
+        Applied::undoable(Output::json(&answer)?, &self)
     }
 
+    /// Says why the change no longer holds, if it does not.
     pub async fn ended(self, agents: &Agents) -> Result<Option<String>> {
         let mut holds = true;
         if let Some(change) = &self.file {
@@ -75,7 +78,7 @@ impl JobChange {
         Ok((!holds).then(|| format!("The agent {} has been changed again since.", self.agent_id)))
     }
 
-    pub async fn check(self, agents: &Agents) -> Result<Settled> {
+    pub async fn settle_after_crash(self, agents: &Agents) -> Result<Settled> {
         let happened = match (&self.file, &self.pause) {
             (Some(change), _) => match agents.text_on_disk(&change.file).await? {
                 text if text == change.after => true,
@@ -93,16 +96,16 @@ fn file_key(file: &str) -> String {
     format!("agent-file:{file}")
 }
 
-impl Undo<Agents> for JobChange {
+impl Undo<Scheduler> for JobChange {
     type Change = Self;
 
-    async fn plan(self, agents: &Agents, call: &Call) -> Result<Reversal<Self>> {
+    async fn plan(self, scheduler: &Scheduler, call: &Call) -> Result<Reversal<Self>> {
         let preview = Preview::new("Put an agent back as it was", &self.agent_id);
         let mut version = None;
         if let Some(change) = &self.file {
             let current = match call.overlay.get(&file_key(&change.file)) {
                 Some(left) => left.as_ref().map(|bytes| String::from_utf8_lossy(bytes).into_owned()),
-                None => agents.text_on_disk(&change.file).await?,
+                None => scheduler.agents()?.text_on_disk(&change.file).await?,
             };
             if current != change.after {
                 let [left, current] = [&change.after, &current].map(|text| text.as_deref().unwrap_or_default());
@@ -113,10 +116,10 @@ impl Undo<Agents> for JobChange {
             version = current.as_deref().map(version_of);
         }
         let state = |pause: &Option<Pause>| if pause.is_some() { "paused" } else { "not paused" };
-        let preview = self
-            .pause
-            .iter()
-            .fold(preview, |preview, [before, after]| preview.change("State", state(after), state(before)));
+        let preview = match &self.pause {
+            Some([before, after]) => preview.change("State", state(after), state(before)),
+            None => preview,
+        };
         let reverse = Self {
             file: self.file.map(|change| FileChange { file: change.file, before: change.after, after: change.before }),
             pause: self.pause.map(|[before, after]| [after, before]),
@@ -125,11 +128,11 @@ impl Undo<Agents> for JobChange {
         Ok(Reversal::Ready(reverse.into_plan(preview, version)))
     }
 
-    async fn apply(change: Self, agents: &Agents, call: &Call) -> Result<Applied> {
-        change.make(agents, call).await
+    async fn apply(change: Self, scheduler: &Scheduler, call: &Call) -> Result<Applied> {
+        change.apply_to(&scheduler.agents()?, call).await
     }
 
-    async fn settle(change: Self, agents: &Agents, _: &Call) -> Result<Settled> {
-        change.check(agents).await
+    async fn settle(change: Self, scheduler: &Scheduler, _: &Call) -> Result<Settled> {
+        change.settle_after_crash(&scheduler.agents()?).await
     }
 }
