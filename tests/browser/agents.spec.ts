@@ -62,6 +62,17 @@ test('an agent is made, mended on its line, run, and watched as its chain arrive
   await expectAccessible(page, 'agent-runs');
 });
 
+test('the editor offers the news that the host knows', async ({ page, open, agents }) => {
+  agents.write('waiter', [], 'when:');
+  await open('/agents');
+  await page.locator('.cm-line', { hasText: 'when:' }).click();
+  await page.keyboard.press('End');
+  await page.keyboard.type(' n');
+  await expect(page.getByRole('option')).toHaveText(['new_mail', 'new_pages', 'note_changed']);
+  await page.getByRole('option', { name: 'note_changed' }).click();
+  await expect(page.getByTestId('timetable')).toContainText('On changed notes in Inbox/**');
+});
+
 function latch(): { promise: Promise<void>; go: () => void } {
   let go = () => {};
   return { promise: new Promise((resolve) => (go = resolve)), go };

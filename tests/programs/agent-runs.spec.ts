@@ -81,6 +81,34 @@ test('an unpriced model on another machine is shown at the dearest price', async
   expect(await salver.api('GET', '/model')).toMatchObject({ isPriceAssumed: true, price: { output: '50' } });
 });
 
+test('an unpriced model on another machine is stopped by the budget', async ({ agents, model, salver }) => {
+  // The name is reserved and is never looked up: a proxy on loopback takes its requests to the fake model.
+  salver.env.HTTP_PROXY = await model.proxyAs('model.test');
+  salver.env.NO_PROXY = '127.0.0.1';
+  // It is about noon in this zone, so the budget's day cannot end during the test.
+  const hoursAhead = new Date().getUTCHours() - 12;
+  salver.env.TZ = `Etc/GMT${hoursAhead < 0 ? '' : '+'}${hoursAhead}`;
+  salver.writeSettings('[model]\nbase_url = "http://model.test"\ndefault = "mine"\n[agents]\ndaily_budget_usd = 1.2');
+  agents.write('remote', ['System_getTimeAsFormat']);
+  const refusal: Reply = { error: { status: 400, type: 'invalid_request_error' } };
+  model.will(refusal, refusal);
+  expect([(await agents.run('remote')).status, (await agents.run('remote')).status]).toEqual(['failed', 'failed']);
+
+  // At $10 in and $50 out for a million tokens, each turn costs 50 cents.
+  model.otherwise = () => ({ blocks: [call('System_getTimeAsFormat')], usage: { input_tokens: 49_500 } });
+  expect(await agents.run('remote')).toMatchObject({
+    status: 'partial',
+    message: 'The run reached the daily budget of $1.2 before it was done.',
+    model: 'mine',
+    turnCount: 3,
+    costUsd: '1.5',
+  });
+  expect(await agents.run('remote')).toMatchObject({ status: 'skipped', turnCount: 0 });
+  expect(model.requests).toHaveLength(2 + 3);
+  // The partial run changed nothing. Had another cap ended it, that third failure would have paused the agent.
+  expect(await agents.view('remote')).toMatchObject({ state: 'on', spendUsd: '1.5' });
+});
+
 test('429, 529 and broken streams are sent again, and no call of theirs is made', async ({ agents, model, salver }) => {
   agents.write('patient', [APPEND]);
   const wait = { 'retry-after-ms': 10 };

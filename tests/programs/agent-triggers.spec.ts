@@ -156,7 +156,7 @@ test('no caller gains a tool through an agent', async ({ agents, model, salver, 
   agents.write('planner', ['Obsidian_listFiles', ...attempts.map(([tool]) => tool)]);
   model.will(attempts.map(([tool, args]) => call(tool, args)));
   await agents.run('planner');
-  expect(model.told().match(/tools that you do not: Obsidian_readTextFile/g)).toHaveLength(attempts.length);
+  expect(model.told().match(/tools that the caller does not: Obsidian_readTextFile/g)).toHaveLength(attempts.length);
 
   await salver.json('client', 'grant', 'narrow', '--server', 'scheduler', '--trigger', 'reader');
   expect(await (await connect({ client })).json('Scheduler_triggerAgent', { agentId: 'reader' })).toHaveProperty(

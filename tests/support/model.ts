@@ -1,6 +1,12 @@
 // A strict, scripted stand-in for the Messages API, on loopback.
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type OutgoingHttpHeaders, type ServerResponse } from 'node:http';
+import {
+  createServer,
+  type IncomingMessage,
+  type OutgoingHttpHeaders,
+  type Server,
+  type ServerResponse,
+} from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { PromptCache, refusals, signature, type Block, type Body } from './model-rules.ts';
@@ -46,6 +52,7 @@ export class FakeModel {
   readonly #cache = new PromptCache();
   readonly #server = createServer((request, response) => void this.#serve(request, response));
   #lastStop = '';
+  #proxy?: Server;
 
   async start(): Promise<this> {
     await once(this.#server.listen(0, '127.0.0.1'), 'listening');
@@ -54,6 +61,22 @@ export class FakeModel {
 
   get url(): string {
     return `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
+  }
+
+  /** Starts an HTTP proxy, on loopback too, that answers for `host` as this model and adds the key. Gives its URL. */
+  async proxyAs(host: string): Promise<string> {
+    this.#proxy = createServer((request, response) => {
+      const target = new URL(request.url ?? '', 'http://unproxied.invalid');
+      if (target.host !== host) {
+        this.refused.push(`the proxy was asked for ${target.href}`);
+        return void response.writeHead(502).end();
+      }
+      request.url = target.pathname;
+      request.headers['x-api-key'] = KEY;
+      void this.#serve(request, response);
+    });
+    await once(this.#proxy.listen(0, '127.0.0.1'), 'listening');
+    return `http://127.0.0.1:${(this.#proxy.address() as AddressInfo).port}`;
   }
 
   /** Adds replies to the script. A list of blocks is a plain reply. */
@@ -80,6 +103,7 @@ export class FakeModel {
 
   close(): void {
     this.#server.close().closeAllConnections();
+    this.#proxy?.close().closeAllConnections();
   }
 
   async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
