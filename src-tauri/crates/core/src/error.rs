@@ -61,12 +61,25 @@ pub struct Error {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[ts(skip)]
     pub advice: Option<Box<str>>,
+    /// The argument that must be given, so that a client can say how without reading the message.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(skip)]
+    pub missing: Option<Box<str>>,
 }
 
 impl Error {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         let retryable = matches!(code, Code::Paused | Code::Unavailable | Code::Interrupted | Code::Cancelled);
-        Self { code, message: message.into(), retryable, approval_id: None, replayed: None, detail: None, advice: None }
+        Self {
+            code,
+            message: message.into(),
+            retryable,
+            approval_id: None,
+            replayed: None,
+            detail: None,
+            advice: None,
+            missing: None,
+        }
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {
@@ -116,6 +129,11 @@ impl Error {
     /// Adds words that only a model can act on, such as the tool to call next.
     pub fn advise(mut self, advice: impl Into<Box<str>>) -> Self {
         self.advice = Some(advice.into());
+        self
+    }
+
+    pub fn for_missing(mut self, argument: &str) -> Self {
+        self.missing = Some(argument.into());
         self
     }
 

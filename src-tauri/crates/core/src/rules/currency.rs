@@ -11,8 +11,6 @@ use crate::{Error, Result};
 pub const NO_CURRENCY: &str = "none";
 /// Every currency, at its face value. A rule that allows cannot have it.
 pub const ANY_CURRENCY: &str = "any";
-/// Starts the error that gives the choices, so that a front end can add how to choose.
-pub const CHOOSE_CURRENCY: &str = "Say which currency the rule is for.";
 
 /// What the amounts of a server's records are in. Samples are left out.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -40,7 +38,8 @@ impl Currencies {
             [only] if self.is_complete => only,
             _ => {
                 let any = if allows { "" } else { " A rule that asks or denies can also be for any." };
-                return Err(Error::invalid(format!("{CHOOSE_CURRENCY} {}{any}", self.in_words())));
+                return Err(Error::invalid(format!("Say which currency the rule is for. {}{any}", self.in_words()))
+                    .for_missing("currency"));
             }
         };
         Ok(Terms { currency: Some(code.to_owned()), ..terms })

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use self::backtest::{Backtest, PastCall};
-pub use self::currency::{ANY_CURRENCY, CHOOSE_CURRENCY, Currencies, NO_CURRENCY};
+pub use self::currency::{ANY_CURRENCY, Currencies, NO_CURRENCY};
 pub use self::propose::Proposal;
 pub(crate) use self::propose::{amounts_for, propose};
 pub use self::terms::Terms;

@@ -25,6 +25,9 @@ pub struct Status {
     pub waiting: u32,
     /// What the owner should mend, in sentences.
     pub problems: Vec<String>,
+    /// If so, the first of the problems says why.
+    #[ts(skip)]
+    pub has_broken_settings: bool,
 }
 
 pub(super) fn routes() -> Router<App> {
@@ -41,6 +44,7 @@ async fn status(State(app): State<App>) -> Reply<Status> {
         busy: app.gate.is_busy(),
         waiting: app.gate.inbox.waiting().await?,
         problems: problems(&app),
+        has_broken_settings: app.services().settings.problem().is_some(),
     }))
 }
 

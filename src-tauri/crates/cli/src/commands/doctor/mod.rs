@@ -134,7 +134,7 @@ fn settings(home: &Home) -> Check {
 }
 
 fn host(api: &ApiClient, settings: &Check) -> Result<Vec<Check>> {
-    let Status { version, url, paused, problems, .. } = api.get(&["status"])?;
+    let Status { version, url, paused, problems, has_broken_settings, .. } = api.get(&["status"])?;
     let ours = env!("CARGO_PKG_VERSION");
     let mut checks = vec![if version == ours {
         Passed.of("host", format!("Salver {version} is running at {url}."))
@@ -147,7 +147,8 @@ fn host(api: &ApiClient, settings: &Check) -> Result<Vec<Check>> {
         let advice = "Resume it in Settings, or remove `paused` from salver.toml.";
         checks.push(Warning.of("paused", "Salver is paused, so it refuses every AI app.").advise(advice));
     }
-    let others = problems.into_iter().filter(|problem| !problem.starts_with(&settings.finding));
+    let is_reported_above = has_broken_settings && settings.status == Failed;
+    let others = problems.into_iter().skip(usize::from(is_reported_above));
     checks.extend(others.zip(1..).map(|(problem, number)| {
         Warning.of(format!("problem-{number}"), problem).advise("Change that in salver.toml. It needs no restart.")
     }));
