@@ -18,7 +18,9 @@
 
   let { run }: { run: Run } = $props();
   const stopping = new Task();
-  const nameOf = (item: Record<string, unknown>) => String(item.subject ?? item.vaultSubPath ?? item.name);
+  /** The fields that usually name an item of news. Any other item is shown by its first field. */
+  const nameOf = (item: Record<string, unknown>) =>
+    String(item.subject ?? item.vaultSubPath ?? item.name ?? Object.values(item)[0]);
   const stop = () => stopping.run(() => api.post(`/runs/${run.id}/stop`).catch(toastFailure));
 </script>
 
