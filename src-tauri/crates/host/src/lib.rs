@@ -13,11 +13,12 @@ pub mod log;
 pub mod mcp;
 pub mod modules;
 pub mod presence;
+mod starters;
 mod web;
 
 use std::sync::Arc;
 
-use salver_agents::Agents;
+use salver_agents::{Agents, Scheduler, Vocabulary};
 use salver_core::clock::Clock;
 use salver_core::gate::Gate;
 use salver_core::home::Home;
@@ -63,6 +64,7 @@ impl App {
         let (shell, listening) = (ShellLine::default(), Listening::default());
         let surroundings: Arc<dyn Surroundings> =
             Arc::new(Around { shell: shell.clone(), listening: listening.clone() });
+        let topics = list.iter().flat_map(|module| module.topics).copied().collect();
         let (lock, services, (modules, mut unstarted)) = files::blocking(move || {
             let lock = HomeLock::acquire(&home)?;
             let home = modules::home_with_files(home, &list);
@@ -71,10 +73,9 @@ impl App {
             Ok((lock, services, opened))
         })
         .await?;
-        let agents = Agents::new(&services);
-        let mut servers = std::mem::take(&mut unstarted.servers);
-        servers.push(Arc::new(agents.clone()));
-        let gate = Gate::new(services, servers).await?;
+        let gate = Gate::new(services, std::mem::take(&mut unstarted.servers)).await?;
+        let agents = Agents::new(&gate, Vocabulary { topics, starters: starters::STARTERS.to_vec() });
+        gate.catalog.insert(Arc::new(Scheduler::new(&agents)));
         let app = Self {
             keys: OwnerKeys::new(gate.services.clock.clone()),
             undo_previews: api::undo::Previews::default(),
@@ -124,7 +125,7 @@ impl Host {
     pub async fn start(home: Home, options: Options) -> Result<Self> {
         let (app, unstarted, lock) = App::open(home, [modules::BUILT_IN, &options.modules].concat()).await?;
         let Unstarted { routes, local_routes, tunnel_routes, starts, .. } = unstarted;
-        app.agents.attach(&app.gate).await?;
+        app.agents.load().await?;
         app.gate.start().await?;
         mcp::serve_socket(&app)?;
         web::serve(&app, web::router(&app, routes, local_routes, tunnel_routes), options.port).await?;

@@ -36,6 +36,7 @@ pub const MODULE: Module = Module {
     sections: &["mail"],
     leanings: || vec![("mail.accounts", Stricter::Fewer), ("mail.inbound", Stricter::Gone)],
     readers: &[Kind::of::<ReadHtml>(), Kind::of::<ReadPdf>()],
+    topics: &[store::TOPIC],
     ..Module::new(open)
 };
 

@@ -57,6 +57,7 @@ pub const MODULE: Module = Module {
         Kind::of::<picture::DrawPage>(),
         Kind::of::<picture::Shrink>(),
     ],
+    topics: &[news::TOPIC],
     ..Module::new(open)
 };
 

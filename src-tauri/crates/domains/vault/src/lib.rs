@@ -20,6 +20,7 @@ use salver_module::{Module, Parts};
 pub const MODULE: Module = Module {
     sections: &["vault"],
     leanings: || vec![("vault.roots", Fewer)],
+    topics: &[obsidian::TOPIC],
     ..Module::new(|services, _| {
         Ok(Parts {
             servers: vec![Arc::new(obsidian::Obsidian::open(services)), Arc::new(git::Git::new(services))],

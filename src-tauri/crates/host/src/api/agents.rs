@@ -1,7 +1,7 @@
 //! Agents' files and their history.
 
 use salver_agents::file::Report;
-use salver_agents::{AgentDetail, AgentView, Revision, Template, templates};
+use salver_agents::{AgentDetail, AgentView, Revision, Template};
 use salver_api::{Routes, endpoints};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -62,7 +62,7 @@ pub(super) fn routes(app: App) -> Routes {
         .add(async |agents, RestoreRevision { id, body }| {
             agents.detail(&agents.restore(&id, &body.revision, &body.based_on).await?).await
         })
-        .add(async |agents, CheckAgent { body }| agents.check(&body.text))
-        .add(async |_, ListAgentTemplates {}| Ok(templates()))
+        .add(async |agents, CheckAgent { body }| Ok(agents.check(&body.text)))
+        .add(async |agents, ListAgentTemplates {}| Ok(agents.templates()))
         .finish()
 }

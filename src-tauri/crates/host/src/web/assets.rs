@@ -30,7 +30,7 @@ pub(super) async fn serve(method: Method, uri: Uri) -> Result<Response, Failure>
             Some(_) => "There is nothing at this address. MCP is served at /mcp.",
             None => "This build has no window. Run `npm run build:ui`. MCP is served at /mcp.",
         })
-    })?;
+    }).map_err(Failure)?;
     // Names under assets/ carry their content's hash.
     let caching = if path.starts_with("assets/") { "max-age=31536000, immutable" } else { "no-store" };
     let headers = [
