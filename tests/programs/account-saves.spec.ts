@@ -3,6 +3,7 @@ import { appendFileSync, readdirSync, readFileSync, watch, writeFileSync } from 
 import { join } from 'node:path';
 import type { MailAccount, StoredSecret } from '../../ui/src/api/types.ts';
 import { moodyServer } from '../support/hosted.ts';
+import { repository } from '../support/programs.ts';
 import type { Salver } from '../support/salver.ts';
 import { expect, SHOP_KEY, test } from '../support/shop.ts';
 import { serveSite, type Site } from '../support/site.ts';
@@ -103,26 +104,82 @@ for (const [moment, folder, file] of [
   });
 }
 
-for (const [name, sent] of [
-  ['anthropic', undefined],
-  ['mine', 'old-key'],
-] as const) {
-  test(`the first release's secret ${name} is held to its server only if a form names it so`, async ({ salver }) => {
+test("an earlier release's secrets are all bound at the first start, before any is used", async ({ salver }) => {
+  const [a, b] = [await serveSite({}), await serveSite({})];
+  const secret = (name: string) => `{ secret = "${name}" }`;
+  const settings = ({ url }: Site) => `disabled_servers = ["web"]
+    [model]\nbase_url = "${url}"\napi_key = ${secret('anthropic')}
+    [contacts]\nurl = "${url}/cards"\nusername = "ann"\npassword = ${secret('shared')}
+    [remarkable]\nhost = "127.0.0.1"\nport = ${portOf(a)}\nsync_minutes = 0\npassword = ${secret('tablet')}
+    [servers.web]\nurl = "${url}/mcp"\nheaders.Key = ${secret('web')}
+    [[mail.accounts]]\nname = "a"\naddress = "a@example.test"\npassword = ${secret('shared')}
+    smtp = { host = "localhost", port = ${portOf(a)} }
+    [[mail.accounts]]\nname = "b"\naddress = "b@example.test"
+    sendgrid = { api_key = ${secret('sendgrid')}, base_url = "${url}" }
+    [mail.accounts.oauth]\nclient_id = "c"\nclient_secret = ${secret('client')}\nscope = "mail"
+    authorize_url = "${url}/authorize"\ntoken_url = "${url}/token"`;
+  const servers = {
+    anthropic: [a.url],
+    client: [a.url],
+    sendgrid: [a.url],
+    shared: [a.url, 'localhost'],
+    shop: [a.url],
+    tablet: ['127.0.0.1'],
+    unused: [],
+    web: [a.url],
+  };
+  const record = (name: string) => [name, { setAt: 1, store: 'file', value: `old-${name}` }];
+  const shop = readFileSync(join(repository, 'docs', 'examples', 'order-backend.toml'), 'utf8');
+  await salver.start();
+  await salver.json('stop');
+  writeFileSync(
+    join(salver.home, 'data', 'secrets.json'),
+    JSON.stringify(Object.fromEntries(Object.keys(servers).map(record))),
+  );
+  writeFileSync(join(salver.home, 'order-backend.toml'), shop.replace('https://shop.example.com', a.url));
+  salver.writeSettings(settings(a));
+  await salver.start();
+  await salver.json('stop');
+  const records = Object.entries(JSON.parse(stored(salver)) as Record<string, { servers: string[] }>);
+  expect(Object.fromEntries(records.map(([name, { servers }]) => [name, servers]))).toEqual(servers);
+  expect(a.requests).toEqual([]);
+
+  salver.writeSettings(settings(b));
+  await salver.start();
+  expect((await salver.run(['sync', 'contacts'])).stderr).toContain(`not sent to ${b.url}`);
+  await keySentTo(salver, b);
+  expect(b.requests).toEqual([]);
+});
+
+for (const first of ['the secret', 'the setting']) {
+  test(`a secret that is stored by name stays with its first address, when ${first} comes first`, async ({
+    salver,
+  }) => {
     const [a, b] = [await serveSite({}), await serveSite({})];
     const pointAt = async ({ url }: Site) => {
       await salver.json('stop');
-      salver.writeSettings(`[model]\nbase_url = "${url}"\napi_key = { secret = "${name}" }`);
+      salver.writeSettings(`[model]\nbase_url = "${url}"\napi_key = { secret = "mine" }`);
       await salver.start();
     };
+    const steps = [() => salver.run(['secret', 'set', 'mine'], 'key-for-a'), () => pointAt(a)];
     await salver.start();
-    const records = { [name]: { setAt: 1, store: 'file', value: 'old-key' } };
-    writeFileSync(join(salver.home, 'data', 'secrets.json'), JSON.stringify(records));
-    await pointAt(a);
-    expect(await keySentTo(salver, a)).toBe('old-key');
+    for (const step of first === 'the secret' ? steps : steps.reverse()) await step();
     await pointAt(b);
-    expect(await keySentTo(salver, b)).toBe(sent);
+    await expect(salver.api('POST', '/model/test', { baseUrl: b.url, model: 'mine' })).rejects.toThrow('not sent to');
+    expect(b.requests).toEqual([]);
+    await salver.run(['secret', 'set', 'mine'], 'key-for-b');
+    expect(await keySentTo(salver, b)).toBe('key-for-b');
   });
 }
+
+test('a secret that is stored just after its address was edited is for the new address', async ({ salver }) => {
+  const [a, b] = [await serveSite({}), await serveSite({})];
+  await salver.start();
+  await saveModel(salver, a, 'key-for-a');
+  writeFileSync(salver.settingsFile, readFileSync(salver.settingsFile, 'utf8').replace(a.url, b.url));
+  await salver.run(['secret', 'set', 'anthropic'], 'key-for-b');
+  expect(await keySentTo(salver, b)).toBe('key-for-b');
+});
 
 test('a password does not follow an address that is edited by hand', async ({ salver }) => {
   const [a, b] = [await serveSite({}), await serveSite({})];

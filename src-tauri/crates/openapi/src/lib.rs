@@ -82,7 +82,7 @@ impl Api {
 
     fn endpoint_of(&self, operation: &Operation) -> Result<Endpoint> {
         let url = Some(self.endpoint.url.clone()).filter(|url| !url.is_empty()).or(operation.server.clone());
-        let none = || Error::new(Code::NotSetUp, "The document names no address. The owner must give it, as base_url.");
+        let none = || Error::new(Code::NotSetUp, "The document names no address, so base_url must give one.");
         Ok(Endpoint { url: url.ok_or_else(none)?, ..self.endpoint.clone() })
     }
 

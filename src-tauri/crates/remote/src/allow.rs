@@ -92,10 +92,10 @@ impl Allow {
             return Ok(());
         }
         let message = format!(
-            "{address} is on this machine or a private network, so it is not fetched. If the owner wants it to be, they \
-             can add {address} to the allowed hosts, under Connections or [http] allow."
+            "{address} is on this machine or a private network, so it is not fetched. To permit it, add {address} to \
+             the allowed hosts, under Connections or [http] allow."
         );
-        Err(Error::new(Code::DeniedByPolicy, message))
+        Err(Error::new(Code::DeniedByPolicy, message).advise("Only the owner can do that."))
     }
 
     /// What can be told without looking a name up, which would already carry it out.

@@ -92,7 +92,8 @@ impl Captures {
         let is_id = id.strip_prefix("cap_").is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_alphanumeric()));
         let read = move || {
             let text = is_id.then(|| std::fs::read_to_string(self.file(&id)).ok()).flatten();
-            let gone = || Error::not_found(format!("There is no capture {id}, or no longer. Fetch it again."));
+            let gone =
+                || Error::not_found(format!("There is no capture {id}, or no longer.")).advise("Fetch it again.");
             part(id.clone(), &text.ok_or_else(gone)?, offset)
         };
         let (body, place) = blocking(read).await?;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, Method, StatusCode, Url};
-use salver_core::secrets::{Redactor, Secret, Supplied, Supplies, is_credential};
+use salver_core::secrets::{Destination, Redactor, Secret, Supplied, Supplies, is_credential};
 use salver_core::text::{clip, one_line};
 use salver_core::{Code, Error, Result, Services};
 use serde::{Deserialize, Serialize};
@@ -70,12 +70,21 @@ impl Endpoint {
         };
         let has_credentials = self.headers.iter().chain(&self.query).any(is_secret);
         match url.scheme() {
-            _ if !url.username().is_empty() => Err(wrong("a user name belongs in an Authorization header")),
+            _ if !url.username().is_empty() || url.password().is_some() => {
+                Err(wrong("a user name and a password belong in an Authorization header"))
+            }
             "https" => Ok(url),
             "http" if !has_credentials || url.host_str().is_some_and(is_loopback) => Ok(url),
             "http" => Err(wrong("it must start with https://, so that no key is sent in the clear")),
             _ => Err(wrong("it must start with https://")),
         }
+    }
+
+    /// Pairs each secret in the headers and the query with the address. A faulty address gets none.
+    pub fn secret_destinations(&self) -> Vec<Destination> {
+        let Ok(base) = self.base() else { return Vec::new() };
+        let secrets = self.headers.values().chain(self.query.values()).filter_map(Supplied::reference);
+        secrets.map(|secret| (secret.clone(), base.to_string())).collect()
     }
 
     /// `path` is escaped already, and may have a query.
@@ -93,7 +102,12 @@ impl Endpoint {
     }
 
     pub async fn open(&self, services: &Services) -> Result<Line> {
-        let (base, mut redactor) = (self.base()?, Redactor::default());
+        self.open_with(services, Redactor::default()).await
+    }
+
+    /// Opens an endpoint whose address holds a key, which `redactor` has learnt already.
+    pub async fn open_with(&self, services: &Services, mut redactor: Redactor) -> Result<Line> {
+        let base = self.base()?;
         let mut headers = HeaderMap::new();
         for (name, value) in services.secrets.supply(&self.headers, &[base.as_str()], &mut redactor).await? {
             let (name, mut value) = header(&name, value.expose()).map_err(|it| Error { code: Code::NotSetUp, ..it })?;
@@ -150,9 +164,9 @@ impl Line {
         let is_page = words.trim_start().starts_with('<');
         let words = if is_page { String::new() } else { clip(&one_line(words.trim()), 1500) };
         let said = format!("{} answered {}. {words}", self.host(), reply.status);
-        let (code, advice) = match reply.status.as_u16() {
+        let (code, cause) = match reply.status.as_u16() {
             400 | 422 => (Code::InvalidArguments, ""),
-            401 => (Code::NotSetUp, "The key was refused. The owner can change it in Salver, under Connections. "),
+            401 => (Code::NotSetUp, "The key was refused. It can be changed in Salver, under Connections. "),
             404 | 410 => (Code::NotFound, ""),
             409 | 412 => (Code::Conflict, ""),
             408 | 429 => (Code::Unavailable, ""),
@@ -163,7 +177,7 @@ impl Line {
             500.. => (Code::Unavailable, ""),
             _ => (Code::UpstreamError, ""),
         };
-        Error::new(code, format!("{advice}{}", said.trim_end()))
+        Error::new(code, format!("{cause}{}", said.trim_end()))
     }
 
     pub fn host(&self) -> &str {

@@ -9,6 +9,10 @@ use serde::{Deserialize, Serialize};
 use tokio_rustls::rustls;
 use ts_rs::TS;
 
+/// What a model is told when a change may or may not have been made.
+pub const UNKNOWN_OUTCOME_ADVICE: &str =
+    "Do not repeat it. The owner will check, and say what happened in Salver's Inbox.";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub enum FaultKind {
@@ -119,11 +123,8 @@ impl Fault {
         if self.kind != FaultKind::Unreachable {
             return self.into();
         }
-        let message = format!(
-            "It is not known whether this took effect. {self} Do not repeat it. The owner will check, and say what \
-             happened in Salver's Inbox."
-        );
-        Error::new(Code::OutcomeUnknown, message)
+        Error::new(Code::OutcomeUnknown, format!("It is not known whether this took effect. {self}"))
+            .advise(UNKNOWN_OUTCOME_ADVICE)
     }
 }
 

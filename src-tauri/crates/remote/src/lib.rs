@@ -14,7 +14,7 @@ use salver_core::clock::Millis;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-pub use self::fault::{Fault, FaultKind, Finding};
+pub use self::fault::{Fault, FaultKind, Finding, UNKNOWN_OUTCOME_ADVICE};
 
 /// How a local copy stands against its server.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]

@@ -1,19 +1,24 @@
-//! Holding a password that was typed in a form to the servers that it was typed for.
+//! Binding each stored secret to its servers, so that it does not follow an address that is edited later.
+//!
+//! A form names the servers when it saves a secret. A secret that was stored by name, or by an earlier release, starts
+//! out unbound, and is bound to the servers that the settings first send it to.
 
 use std::collections::BTreeSet;
 
-use super::{Record, Records, Secrets, not_set_up};
+use super::{Record, Records, SecretRef, Secrets, not_set_up};
 use crate::Result;
 
-/// The names that the first release's forms gave. One that ends in a dash stands for all that start so.
-const FIRST_FORMS: [&str; 6] =
-    ["anthropic", "contacts-password", "remarkable-password", "mail-password-", "mail-sendgrid-", "mail-oauth-"];
+/// A secret, and an address or a host that the settings send it to.
+pub type Destination = (SecretRef, String);
 
 impl Record {
-    pub(super) fn ensure_typed_for(&self, name: &str, servers: &[&str]) -> Result<()> {
-        match origins(servers).difference(&self.servers).next().filter(|_| !self.servers.is_empty()) {
-            Some(stranger) => Err(not_set_up(format!(
-                "The password or key was typed for {}, so it is not sent to {stranger}. Type it again under \
+    pub(super) fn ensure_bound_to(&self, name: &str, servers: &[&str]) -> Result<()> {
+        if self.servers.is_empty() {
+            return Ok(());
+        }
+        match origins(servers).difference(&self.servers).next() {
+            Some(other) => Err(not_set_up(format!(
+                "The password or key was typed for {}, so it is not sent to {other}. Type it again under \
                  Connections, or with `salver secret set {name}`.",
                 Vec::from_iter(self.servers.iter().map(String::as_str)).join(" and ")
             ))),
@@ -23,28 +28,34 @@ impl Record {
 }
 
 impl Secrets {
-    /// The first release kept no note of a password's server, so one that its forms stored is held to those that it is
-    /// next sent to. One that the owner has pointed a second setting at stays free.
-    pub(super) async fn bind_if_earlier(&self, records: &mut Records, name: &str, servers: &[&str]) {
-        let Some(record) = records.get_mut(name).filter(|it| it.is_owners.is_none() && !servers.is_empty()) else {
+    /// Binds each stored secret that is still unbound to all of its `destinations`. A bound one is never changed.
+    pub async fn bind(&self, destinations: &[Destination]) -> Result<()> {
+        let _lock = self.records_lock.lock().await;
+        let (mut records, mut is_changed) = (self.load().await?, false);
+        for (name, record) in records.iter_mut().filter(|(_, record)| record.servers.is_empty()) {
+            let own = destinations.iter().filter(|(secret, _)| secret.stored_name() == Some(name.as_str()));
+            record.servers = origins(&own.map(|(_, address)| address).collect::<Vec<_>>());
+            is_changed |= !record.servers.is_empty();
+        }
+        if is_changed { self.save(&records).await } else { Ok(()) }
+    }
+
+    /// Binds a secret that [`Self::bind`] has not reached, because its address comes from a file that nothing watches,
+    /// such as an OpenAPI document. A secret that several settings share is left to `bind`, which knows all its servers.
+    pub(super) async fn bind_at_first_use(&self, records: &mut Records, name: &str, servers: &[&str]) {
+        let Some(record) = records.get_mut(name).filter(|it| it.servers.is_empty() && !servers.is_empty()) else {
             return;
         };
-        let mut users = self.users().await;
-        users.retain(|(_, used)| used == name);
-        let is_a_servers = users.iter().any(|(setting, _)| {
-            let id = setting.strip_prefix("servers.").and_then(|rest| rest.split('.').next());
-            id.is_some_and(|id| name.starts_with(&format!("{id}-")))
-        });
-        if users.len() <= 1 && (is_a_servers || super::saving::has_stem(name, &FIRST_FORMS)) {
-            (record.is_owners, record.servers) = (Some(false), origins(servers));
+        if self.stored_references().await.iter().filter(|(_, used)| used == name).count() == 1 {
+            record.servers = origins(servers);
             if let Err(error) = self.save(records).await {
-                tracing::warn!("{name} is not held to its server yet: {error}");
+                tracing::warn!("{name} is not bound to its server yet: {error}");
             }
         }
     }
 }
 
-/// Of hosts, or of addresses without their paths.
+/// Cuts each address down to its scheme, host and port. A bare host stays as it is.
 pub(super) fn origins(addresses: &[impl AsRef<str>]) -> BTreeSet<String> {
     let origin = |address: &str| {
         let host_start = address.find("://").map_or(0, |at| at + "://".len());

@@ -1,4 +1,5 @@
-//! The operating system's keychain. Each use connects afresh, so one that was away works again once it is back.
+//! The operating system's keychain. Each use connects afresh, so a keychain that was locked or stopped works again
+//! without a restart.
 
 use std::time::Duration;
 
@@ -19,10 +20,10 @@ const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
 /// Long enough to type a password into the keychain's own prompt.
 const USE_TIMEOUT: Duration = Duration::from_secs(90);
 
-/// False only where there is none. One that exists but does not answer is an error.
+/// Whether this system has a keychain. One that exists but does not answer is an error, not `false`.
 pub async fn exists() -> Result<bool> {
-    within(PROBE_TIMEOUT, || match Store::new() {
-        Err(fault) if means_none(&fault) => Ok(false),
+    with_timeout(PROBE_TIMEOUT, || match Store::new() {
+        Err(fault) if means_no_keychain(&fault) => Ok(false),
         opened => opened.map(|_| true),
     })
     .await
@@ -58,10 +59,10 @@ async fn with_entry<T: Send + 'static>(
     account: String,
     work: impl FnOnce(Entry) -> Result<T, Fault> + Send + 'static,
 ) -> Result<T> {
-    within(USE_TIMEOUT, move || work(Store::new()?.build(SERVICE, &account, None)?)).await
+    with_timeout(USE_TIMEOUT, move || work(Store::new()?.build(SERVICE, &account, None)?)).await
 }
 
-async fn within<T: Send + 'static>(
+async fn with_timeout<T: Send + 'static>(
     limit: Duration,
     work: impl FnOnce() -> Result<T, Fault> + Send + 'static,
 ) -> Result<T> {
@@ -75,21 +76,24 @@ async fn within<T: Send + 'static>(
     })
 }
 
-/// No session bus at all, or a bus on which nothing keeps secrets. A bus that is named but dead is only unreachable.
+/// There is no keychain if there is no session bus, or no Secret Service on it. If the environment names a bus that does
+/// not answer, the keychain counts as unreachable instead.
 #[cfg(target_os = "linux")]
-fn means_none(fault: &Fault) -> bool {
+fn means_no_keychain(fault: &Fault) -> bool {
     use secret_service::Error::{Unavailable, Zbus};
     let Fault::PlatformFailure(cause) = fault else { return false };
-    let unnamed = std::env::var_os("DBUS_SESSION_BUS_ADDRESS").is_none();
+    let no_bus_is_named = std::env::var_os("DBUS_SESSION_BUS_ADDRESS").is_none();
     match cause.downcast_ref() {
         Some(Zbus(zbus::Error::MethodError(name, ..))) => name.as_str() == "org.freedesktop.DBus.Error.ServiceUnknown",
-        Some(Zbus(zbus::Error::Connection(cause, _))) => unnamed && cause.kind() == std::io::ErrorKind::NotFound,
-        Some(Unavailable) => unnamed,
+        Some(Zbus(zbus::Error::Connection(cause, _))) => {
+            no_bus_is_named && cause.kind() == std::io::ErrorKind::NotFound
+        }
+        Some(Unavailable) => no_bus_is_named,
         _ => false,
     }
 }
 
 #[cfg(not(target_os = "linux"))]
-fn means_none(_: &Fault) -> bool {
+fn means_no_keychain(_: &Fault) -> bool {
     false
 }

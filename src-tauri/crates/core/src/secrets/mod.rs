@@ -1,10 +1,12 @@
 //! Passwords and keys: in the system keychain, or where there is none in a file that only its owner can read.
 //!
-//! The home records where each secret is, so a keychain that is away is never mistaken for one that is absent.
+//! `data/secrets.json` records where each secret is kept. So a keychain that cannot be reached just now is an error, and
+//! is never mistaken for a system that has none.
 
-mod arguments;
 mod binding;
+mod detect;
 mod keychain;
+mod redactor;
 mod saving;
 mod secret;
 mod staged;
@@ -18,12 +20,14 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 use ts_rs::TS;
 
-pub use self::arguments::keys_in;
+pub use self::binding::Destination;
+pub use self::detect::{is_credential, keys_in, keys_in_address};
 pub use self::keychain::exists as keychain_exists;
+pub use self::redactor::Redactor;
 pub use self::saving::{Saving, Typed, has_stem};
 pub use self::secret::{Secret, SecretRef};
 pub(crate) use self::staged::recover;
-pub use self::supplied::{Redactor, Supplied, Supplies, is_credential};
+pub use self::supplied::{Supplied, Supplies};
 use crate::clock::{Clock, Millis};
 use crate::home::Home;
 use crate::settings::Settings;
@@ -39,7 +43,7 @@ pub enum SecretStore {
     File,
 }
 
-/// All that is ever shown of a secret.
+/// What the owner can see of a secret, which never includes its value.
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct StoredSecret {
@@ -52,29 +56,34 @@ pub struct StoredSecret {
 /// `[secrets]` in the settings.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Choice {
+struct SecretsSection {
     store: Option<SecretStore>,
 }
 
+/// One entry of `data/secrets.json`.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Record {
     set_at: Millis,
-    /// The owner stored it by its name, so it does not go with an account that uses it. The first release did not say.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    is_owners: Option<bool>,
-    /// The servers that it was typed for, if it was typed in a form.
+    /// The owner created it with `salver secret set`, so it stays when an account that uses it is removed.
+    #[serde(default, rename = "isOwners")]
+    was_stored_by_name: bool,
+    /// The only servers that it may be sent to. While this is empty, the secret is unbound.
     #[serde(default)]
     servers: BTreeSet<String>,
     #[serde(flatten)]
     place: Place,
 }
 
-enum Maker {
-    Owner { keychain_seen: bool },
-    Salver { servers: Vec<String> },
+/// How a new value came to be stored.
+enum Source {
+    /// The owner stored it by its name. `keychain_seen` is as for [`Secrets::store`].
+    ByName { keychain_seen: bool },
+    /// A form or a sign-in gave it, for these servers.
+    Account { servers: Vec<String> },
 }
 
+/// Where a value is kept.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "store", rename_all = "lowercase")]
 enum Place {
@@ -83,7 +92,7 @@ enum Place {
 }
 
 impl Record {
-    fn shown_as(&self, name: &str) -> StoredSecret {
+    fn summary(&self, name: &str) -> StoredSecret {
         let store = match self.place {
             Place::Keychain { .. } => SecretStore::Keychain,
             Place::File { .. } => SecretStore::File,
@@ -100,28 +109,28 @@ pub struct Secrets {
     clock: Clock,
     settings: Settings,
     /// Held from reading the records to writing them, and while a save switches the settings.
-    turn: Arc<Mutex<()>>,
+    records_lock: Arc<Mutex<()>>,
     /// Held for the whole of a [`Saving`].
-    saves: Arc<Mutex<()>>,
+    saving_lock: Arc<Mutex<()>>,
 }
 
 impl Secrets {
     pub fn new(home: &Home, clock: Clock, settings: Settings) -> Self {
-        Self { home: home.clone(), clock, settings, turn: Arc::default(), saves: Arc::default() }
+        Self { home: home.clone(), clock, settings, records_lock: Arc::default(), saving_lock: Arc::default() }
     }
 
-    /// Holds the names, and the values of those that are not in the keychain.
+    /// The file that lists every secret, and holds the values of those that are not in the keychain.
     pub fn file(&self) -> PathBuf {
         file_in(&self.home)
     }
 
-    /// Reads from where the reference says, and from nowhere else.
+    /// Reads a secret that is not about to be sent to a server. For one that is, use [`Self::read_for`].
     pub async fn read(&self, reference: &SecretRef) -> Result<Secret> {
         self.read_for(reference, &[]).await
     }
 
-    /// For sending to `servers`, which are addresses or hosts. What was typed for another server is refused, however the
-    /// settings came to point there.
+    /// Reads a secret in order to send it to `servers`, which are addresses or hosts. A secret that is bound to another
+    /// server is refused, however the settings came to point there.
     pub async fn read_for(&self, reference: &SecretRef, servers: &[&str]) -> Result<Secret> {
         let secret = match reference {
             SecretRef::Stored(name) => self.read_stored(name, servers).await?,
@@ -141,19 +150,19 @@ impl Secrets {
         Ok(secret)
     }
 
-    /// Every reference in the settings, with its key.
+    /// Every reference in the settings, each after the name of its setting.
     pub fn references(&self) -> Vec<(String, SecretRef)> {
         let settings = self.settings.current();
         settings.tables().iter().flat_map(|(key, value)| SecretRef::find_all(key.clone(), value)).collect()
     }
 
     pub async fn list(&self) -> Result<Vec<StoredSecret>> {
-        Ok(self.load().await?.iter().map(|(name, record)| record.shown_as(name)).collect())
+        Ok(self.load().await?.iter().map(|(name, record)| record.summary(name)).collect())
     }
 
     /// Where a secret would go now. `keychain_seen` says that another process of this user has found a keychain.
     pub async fn store(&self, keychain_seen: bool) -> Result<SecretStore> {
-        let chosen = self.settings.current().section::<Choice>("secrets")?.and_then(|choice| choice.store);
+        let chosen = self.settings.current().section::<SecretsSection>("secrets")?.and_then(|section| section.store);
         if chosen == Some(SecretStore::File) {
             return Ok(SecretStore::File);
         }
@@ -167,41 +176,41 @@ impl Secrets {
         Ok(SecretStore::File)
     }
 
-    /// Adds or replaces a secret. `keychain_seen` is as for [`Self::store`].
+    /// Adds or replaces a secret, which is unbound until [`Self::bind`]. `keychain_seen` is as for [`Self::store`].
     pub async fn set(&self, name: &str, secret: Secret, keychain_seen: bool) -> Result<StoredSecret> {
-        self.put(name, secret, Maker::Owner { keychain_seen }).await
+        self.put(name, secret, Source::ByName { keychain_seen }).await
     }
 
     /// Adds or replaces a token that Salver was given for `servers`.
     pub async fn keep(&self, name: &str, token: Secret, servers: &[&str]) -> Result<()> {
         let servers = servers.iter().map(|server| (*server).to_owned()).collect();
-        self.put(name, token, Maker::Salver { servers }).await.map(drop)
+        self.put(name, token, Source::Account { servers }).await.map(drop)
     }
 
-    async fn put(&self, name: &str, secret: Secret, maker: Maker) -> Result<StoredSecret> {
-        let _turn = self.turn.lock().await;
+    async fn put(&self, name: &str, secret: Secret, source: Source) -> Result<StoredSecret> {
+        let _lock = self.records_lock.lock().await;
         let mut records = self.load().await?;
-        let [account, _] = self.accounts(name, records.get(name)).await?;
-        let record = self.record(name, secret, maker, records.get(name), account).await?;
-        let shown = record.shown_as(name);
+        let [account, _] = self.keychain_accounts(name, records.get(name)).await?;
+        let record = self.new_record(name, secret, source, records.get(name), account).await?;
+        let shown = record.summary(name);
         records.insert(name.to_owned(), record);
         self.save(&records).await.map(|()| shown)
     }
 
-    /// Puts the value under `account`, if it goes to the keychain, and returns what would take the place of `old`.
-    async fn record(
+    /// Makes the record that is to replace `old`. A value that belongs in the keychain is written there now, as `account`.
+    async fn new_record(
         &self,
         name: &str,
         secret: Secret,
-        maker: Maker,
+        source: Source,
         old: Option<&Record>,
         account: String,
     ) -> Result<Record> {
         validate(name, &secret)?;
-        let was_owners = old.map(|old| old.is_owners == Some(true));
-        let (keychain_seen, is_owners, servers) = match maker {
-            Maker::Owner { keychain_seen } => (keychain_seen, was_owners.unwrap_or(true), BTreeSet::new()),
-            Maker::Salver { servers } => (false, was_owners.unwrap_or(false), binding::origins(&servers)),
+        let was_stored_by_name = old.map_or(matches!(source, Source::ByName { .. }), |old| old.was_stored_by_name);
+        let (keychain_seen, servers) = match source {
+            Source::ByName { keychain_seen } => (keychain_seen, BTreeSet::new()),
+            Source::Account { servers } => (false, binding::origins(&servers)),
         };
         let place = match self.store(keychain_seen).await? {
             SecretStore::File => Place::File { value: secret.expose().to_owned() },
@@ -210,21 +219,21 @@ impl Secrets {
                 Place::Keychain { account }
             }
         };
-        Ok(Record { set_at: self.clock.millis(), is_owners: Some(is_owners), servers, place })
+        Ok(Record { set_at: self.clock.millis(), was_stored_by_name, servers, place })
     }
 
     pub async fn remove(&self, name: &str) -> Result<StoredSecret> {
-        let _turn = self.turn.lock().await;
+        let _lock = self.records_lock.lock().await;
         let mut records = self.load().await?;
-        let record = take(&mut records, name).map_err(Error::not_found)?;
-        self.vacate(name, &record.place).await?;
-        self.save(&records).await.map(|()| record.shown_as(name))
+        let record = take_record(&mut records, name).map_err(Error::not_found)?;
+        self.remove_keychain_entry(name, &record.place).await?;
+        self.save(&records).await.map(|()| record.summary(name))
     }
 
-    /// A copy of a home must not delete what the original still uses.
-    async fn vacate(&self, name: &str, place: &Place) -> Result<()> {
+    /// Deletes only an entry that this home made, because a copied home still points to the original's entries.
+    async fn remove_keychain_entry(&self, name: &str, place: &Place) -> Result<()> {
         match place {
-            Place::Keychain { account } if self.accounts(name, None).await?.contains(account) => {
+            Place::Keychain { account } if self.keychain_accounts(name, None).await?.contains(account) => {
                 keychain::remove(account.clone()).await
             }
             _ => Ok(()),
@@ -233,12 +242,12 @@ impl Secrets {
 
     async fn read_stored(&self, name: &str, servers: &[&str]) -> Result<Secret> {
         let missing = |cause: String| not_set_up(format!("{cause} `salver secret set {name}` stores it."));
-        let turn = self.turn.lock().await;
+        let lock = self.records_lock.lock().await;
         let mut records = self.load().await?;
-        self.bind_if_earlier(&mut records, name, servers).await;
-        drop(turn);
-        let record = take(&mut records, name).map_err(missing)?;
-        record.ensure_typed_for(name, servers)?;
+        self.bind_at_first_use(&mut records, name, servers).await;
+        drop(lock);
+        let record = take_record(&mut records, name).map_err(missing)?;
+        record.ensure_bound_to(name, servers)?;
         match record.place {
             Place::File { value } => Ok(value.into()),
             Place::Keychain { account } => {
@@ -247,9 +256,10 @@ impl Secrets {
         }
     }
 
-    /// A name has two, so that a new value can wait beside the old. The one that `record` uses comes first. They differ
-    /// for each home. The name is hashed too, because Windows matches entries without case.
-    async fn accounts(&self, name: &str, record: Option<&Record>) -> Result<[String; 2]> {
+    /// The two keychain accounts of a secret, of which the one that `record` uses comes first. There are two so that a
+    /// save can write the new value while the old one is still in use. Their names include a digest of the home's path
+    /// and the secret's name, because homes share one keychain, and Windows ignores case in it.
+    async fn keychain_accounts(&self, name: &str, record: Option<&Record>) -> Result<[String; 2]> {
         let root = tokio::fs::canonicalize(self.home.root()).await.map_err(Error::io("resolve", self.home.root()))?;
         let first = format!("{name}-{:.16}", ids::digest(root.join(name).as_os_str().as_encoded_bytes()));
         let second = format!("{first}-2");
@@ -284,7 +294,7 @@ async fn write(file: PathBuf, records: &Records) -> Result<()> {
     files::blocking(move || files::write_private(&file, &bytes)).await
 }
 
-fn take(records: &mut Records, name: &str) -> Result<Record, String> {
+fn take_record(records: &mut Records, name: &str) -> Result<Record, String> {
     records.remove(name).ok_or_else(|| {
         format!("There is no secret named {name}.{}", suggest::hint(name, records.keys().map(String::as_str)))
     })

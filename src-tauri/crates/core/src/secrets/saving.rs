@@ -5,20 +5,20 @@ use std::sync::Arc;
 
 use tokio::sync::OwnedMutexGuard;
 
-use super::staged::Entry;
+use super::staged::NewSecret;
 use super::{Secret, SecretRef, Secrets};
 use crate::settings::{Edit, Values};
 use crate::{Error, Result, files};
 
-/// Leaves room for a number in a secret's name.
+/// A stem is the name that a form asks for. It must leave room for the number that makes it unique.
 const LONGEST_STEM: usize = super::LONGEST_NAME - ".999".len();
 
 /// Passwords from a form, which are not stored yet.
 #[derive(Default)]
 pub struct Typed {
-    /// Names that are not to be had, each after the setting that points to it, if any does.
+    /// The names that a new secret cannot have, as pairs of the setting that uses one (or "") and the name.
     taken: Vec<(String, String)>,
-    secrets: Vec<Entry>,
+    secrets: Vec<NewSecret>,
 }
 
 impl Typed {
@@ -28,13 +28,13 @@ impl Typed {
         self.taken.retain(|(key, _)| !is_within(key));
     }
 
-    /// These keep their values.
+    /// Reserves these names, so that the save does not overwrite their secrets.
     pub fn spare(&mut self, names: impl IntoIterator<Item = String>) {
         self.taken.extend(names.into_iter().map(|name| (String::new(), name)));
     }
 
-    /// Returns the name that it will have: `stem`, with a number only if something else uses that. It will be sent only
-    /// to `servers`, which are addresses or hosts. None means anywhere.
+    /// Adds a secret to the save, and returns the name that it will have: `stem`, with a number if that name is taken. It
+    /// will be sent only to `servers`, which are addresses or hosts. With no servers it is stored unbound.
     pub fn add(&mut self, stem: &str, secret: Secret, servers: &[&str]) -> String {
         let (mut name, mut number) = (stem.chars().take(super::LONGEST_NAME).collect::<String>(), 1);
         while self.taken.iter().any(|(_, taken)| *taken == name) {
@@ -42,44 +42,48 @@ impl Typed {
             name = format!("{stem:.LONGEST_STEM$}.{number}");
         }
         self.spare([name.clone()]);
-        self.secrets.push((name.clone(), secret, servers.iter().map(|server| (*server).to_owned()).collect()));
+        let servers = servers.iter().map(|server| (*server).to_owned()).collect();
+        self.secrets.push(NewSecret { name: name.clone(), secret, servers });
         name
     }
 
+    /// The value that was typed for `reference`, so that a form can be tested before it is saved.
     pub fn get(&self, reference: &SecretRef) -> Option<Secret> {
-        let found = self.secrets.iter().find(|(name, ..)| reference.stored_name() == Some(name.as_str()));
-        found.map(|(_, secret, _)| secret.clone())
+        let found = self.secrets.iter().find(|new| reference.stored_name() == Some(new.name.as_str()));
+        found.map(|new| new.secret.clone())
     }
 }
 
-/// Whether [`Typed::add`] could have made the name of one of `stems`. One that ends in a dash stands for all that start so.
+/// Whether [`Typed::add`] could have made `name` from one of `stems`. A stem that ends in a dash matches every name that
+/// starts with it.
 pub fn has_stem(name: &str, stems: &[&str]) -> bool {
     let numbered = name.rsplit_once('.').filter(|(_, number)| number.parse::<u32>().is_ok()).map(|(stem, _)| stem);
     stems.iter().any(|stem| name == *stem || numbered == Some(*stem) || stem.ends_with('-') && name.starts_with(stem))
 }
 
-/// A save that has begun. No other can until it has ended, and dropping it changes nothing.
+/// A save in progress. Other saves wait until it has ended. Dropping it cancels the save, and changes nothing.
 pub struct Saving {
     /// The settings to build on.
     pub settings: Arc<Values>,
     pub typed: Typed,
-    /// The secrets that a form stored for what is being replaced. Those that nothing points to afterwards go.
+    /// The secrets of the account that is being replaced. After the save, those that no setting uses are deleted.
     pub replaced: Vec<String>,
     secrets: Secrets,
-    _turn: OwnedMutexGuard<()>,
+    _lock: OwnedMutexGuard<()>,
 }
 
 impl Secrets {
-    /// Fails while `salver.toml` is broken.
+    /// Starts a save, once any other has ended. It fails while `salver.toml` is broken.
     pub async fn begin_save(&self) -> Result<Saving> {
-        let turn = self.saves.clone().lock_owned().await;
+        let lock = self.saving_lock.clone().lock_owned().await;
         let settings = self.settings.settled().await?;
-        let typed = Typed { taken: self.users().await, secrets: Vec::new() };
-        Ok(Saving { settings, typed, replaced: Vec::new(), secrets: self.clone(), _turn: turn })
+        let typed = Typed { taken: self.stored_references().await, secrets: Vec::new() };
+        Ok(Saving { settings, typed, replaced: Vec::new(), secrets: self.clone(), _lock: lock })
     }
 
-    /// Each setting that points to a stored secret, with that one's name. The order API's are under `order-backend`.
-    pub(super) async fn users(&self) -> Vec<(String, String)> {
+    /// Pairs each setting that points to a stored secret with that secret's name. The settings in the order API's file
+    /// are listed under `order-backend`.
+    pub(super) async fn stored_references(&self) -> Vec<(String, String)> {
         let file = self.home.order_backend_file();
         let text = files::blocking(move || files::read_optional(&file)).await.ok().flatten().unwrap_or_default();
         let description: serde_json::Value =
@@ -88,12 +92,12 @@ impl Secrets {
         all.filter_map(|(setting, reference)| Some((setting, reference.stored_name()?.to_owned()))).collect()
     }
 
-    /// Removes those that no setting points to, unless the owner stored them by name.
+    /// Deletes each of these secrets that no setting points to, unless the owner stored it by name.
     async fn remove_unused(&self, names: Vec<String>) -> Result<()> {
-        let (mut stored, users) = (self.load().await?, self.users().await);
+        let (mut stored, references) = (self.load().await?, self.stored_references().await);
         for name in names {
-            let is_used = users.iter().any(|(_, used)| *used == name);
-            if !is_used && stored.remove(&name).is_some_and(|record| record.is_owners != Some(true)) {
+            let is_used = references.iter().any(|(_, used)| *used == name);
+            if !is_used && stored.remove(&name).is_some_and(|record| !record.was_stored_by_name) {
                 self.remove(&name).await?;
             }
         }
@@ -110,7 +114,7 @@ impl Saving {
         self.replaced.extend(names.filter(|name| has_stem(name, stems)).map(str::to_owned));
     }
 
-    /// Makes the edits, which are all within `section`.
+    /// Stores the typed secrets and makes the edits, which must all be within `section`.
     pub async fn finish(self, section: &'static str, edits: Vec<Edit>) -> Result<()> {
         let (settings, before) = (self.secrets.settings.clone(), self.settings.clone());
         let if_unchanged = move |now: &Values| match now.tables().get(section) == before.tables().get(section) {
@@ -120,24 +124,25 @@ impl Saving {
         self.finish_with(async move { settings.try_edit(if_unchanged).await }).await
     }
 
-    /// `switch` writes `salver.toml` or the order API's description, and must read no secret. It all happens in a task
-    /// of its own, which a caller that leaves cannot stop halfway.
+    /// Stores the typed secrets together with `switch`, which writes `salver.toml` or the order API's description.
+    /// `switch` must read no secret, since they are locked. The work runs in a task of its own, so that a cancelled
+    /// request cannot stop it halfway.
     pub async fn finish_with<T: Send + 'static>(
         self,
         switch: impl Future<Output = Result<T>> + Send + 'static,
     ) -> Result<T> {
-        let Self { typed, replaced, secrets, _turn: turn, .. } = self;
-        let whole = async move {
-            let outcome = secrets.put_with(typed.secrets, switch).await;
+        let Self { typed, replaced, secrets, _lock: lock, .. } = self;
+        let save = async move {
+            let outcome = secrets.store_with_settings(typed.secrets, switch).await;
             if outcome.is_ok()
                 && let Err(error) = secrets.remove_unused(replaced).await
             {
                 tracing::warn!("a secret that nothing uses is left behind: {error}");
             }
             secrets.settings.announce();
-            drop(turn);
+            drop(lock);
             outcome
         };
-        tokio::spawn(whole).await?
+        tokio::spawn(save).await?
     }
 }

@@ -12,12 +12,13 @@ use serde_json::Value;
 pub struct Secret(String);
 
 impl Secret {
-    /// Without what an editor or `echo` puts around a value. Spaces stay, since a password may end in one.
+    /// Drops the byte order mark and the line ends that an editor or `echo` adds. Spaces stay, since a password may end in
+    /// one.
     pub fn from_text(text: &str) -> Self {
         Self(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
     }
 
-    /// For the one place that sends or stores it.
+    /// The value itself. Call this only where it is sent or stored.
     pub fn expose(&self) -> &str {
         &self.0
     }
@@ -58,7 +59,7 @@ impl SecretRef {
         Self::parse_prefixed(value).filter(|(_, prefix)| prefix.is_none()).map(|(reference, _)| reference)
     }
 
-    /// A header's value may have one: `{ secret = "name", prefix = "Bearer " }`.
+    /// Reads a reference and its optional prefix, as in `{ secret = "name", prefix = "Bearer " }`.
     pub(super) fn parse_prefixed(value: &Value) -> Option<(Self, Option<String>)> {
         let mut table = value.as_object()?.clone();
         let prefix = table.remove("prefix").map(String::deserialize).transpose().ok()?;
@@ -87,7 +88,7 @@ impl SecretRef {
     }
 }
 
-/// By hand, because serde's own message would quote a password that was typed in its place.
+/// This is not derived, because serde's error would quote a password that was written in place of a reference.
 impl<'de> Deserialize<'de> for SecretRef {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         const ADVICE: &str = "a password or key is not written in the settings. Store it with `salver secret set NAME` \

@@ -1,36 +1,46 @@
 //! Changing secrets and settings together, so that a secret keeps its name.
 //!
-//! The next list of secrets waits in a file of its own while the settings are switched, and then takes the place of the
-//! present one. Its name says what the settings were before, so after a crash they show whether the switch was made.
+//! The new list of secrets is first written to a staged file. Then the settings are switched, and the staged file is
+//! renamed over the old list. The staged file's name holds a digest of the settings before the switch. So after a crash,
+//! settings with another digest show that the switch was made, and the rename must follow.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Maker, Place, Secret, Secrets, file_in, write};
+use super::{Place, Secret, Secrets, Source, file_in, write};
 use crate::home::Home;
 use crate::{Error, Result, files, ids};
 
 const STAGED: &str = "secrets.next-";
 
-/// A name, its value, and the servers that it is for.
-pub(super) type Entry = (String, Secret, Vec<String>);
+pub(super) struct NewSecret {
+    pub name: String,
+    pub secret: Secret,
+    /// The servers that it was typed for.
+    pub servers: Vec<String>,
+}
 
 impl Secrets {
-    /// Nobody reads a secret meanwhile, so new settings never meet an old password.
-    pub(super) async fn put_with<T>(&self, entries: Vec<Entry>, switch: impl Future<Output = Result<T>>) -> Result<T> {
+    /// Stores `entries` if `switch` succeeds. Secrets are locked meanwhile, so a new address never gets an old password.
+    pub(super) async fn store_with_settings<T>(
+        &self,
+        entries: Vec<NewSecret>,
+        switch: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
         if entries.is_empty() {
             return switch.await;
         }
-        let _turn = self.turn.lock().await;
+        let _lock = self.records_lock.lock().await;
         let (mut old, mut new) = (Vec::new(), Vec::new());
         let outcome = async {
             let mut records = self.load().await?;
-            for (name, secret, servers) in entries {
-                let [_, spare] = self.accounts(&name, records.get(&name)).await?;
-                let record = self.record(&name, secret, Maker::Salver { servers }, records.get(&name), spare).await?;
+            for NewSecret { name, secret, servers } in entries {
+                let [_, unused] = self.keychain_accounts(&name, records.get(&name)).await?;
+                let record =
+                    self.new_record(&name, secret, Source::Account { servers }, records.get(&name), unused).await?;
                 let is_in_keychain = matches!(record.place, Place::Keychain { .. });
                 new.push((name.clone(), record.place.clone()));
-                // Whoever has chosen the file may have no keychain to delete from.
+                // An owner who has switched to the file store may have no keychain, so the old entry is then left alone.
                 let replaced = records.insert(name.clone(), record).filter(|_| is_in_keychain);
                 old.extend(replaced.map(|record| (name, record.place)));
             }
@@ -42,13 +52,13 @@ impl Secrets {
         let outcome = match outcome.await {
             Ok((staged, outcome)) => {
                 let (home, is_switched) = (self.home.clone(), outcome.is_ok());
-                files::blocking(move || settle(&home, &staged, is_switched)).await?;
+                files::blocking(move || commit_or_discard(&home, &staged, is_switched)).await?;
                 outcome
             }
             Err(error) => Err(error),
         };
         for (name, place) in if outcome.is_ok() { old } else { new } {
-            if let Err(error) = self.vacate(&name, &place).await {
+            if let Err(error) = self.remove_keychain_entry(&name, &place).await {
                 tracing::warn!("a keychain entry that nothing uses is left behind: {error}");
             }
         }
@@ -60,7 +70,7 @@ impl Secrets {
 pub(crate) fn recover(home: &Home) -> Result<()> {
     for found in fs::read_dir(home.data()).into_iter().flatten().flatten() {
         if found.file_name().to_string_lossy().starts_with(STAGED) {
-            settle(home, &found.path(), found.path() != staged_file(home))?;
+            commit_or_discard(home, &found.path(), found.path() != staged_file(home))?;
         }
     }
     Ok(())
@@ -72,10 +82,10 @@ fn staged_file(home: &Home) -> PathBuf {
     home.data().join(format!("{STAGED}{:.16}", ids::digest(digests.concat())))
 }
 
-/// Neither way needs room on the disk.
-fn settle(home: &Home, staged: &Path, is_switched: bool) -> Result<()> {
+/// Puts the staged file in force, or deletes it. Neither needs free space, so a full disk cannot leave a save half done.
+fn commit_or_discard(home: &Home, staged: &Path, is_switched: bool) -> Result<()> {
     let file = file_in(home);
-    let settled = if is_switched { fs::rename(staged, &file) } else { fs::remove_file(staged) };
+    let outcome = if is_switched { fs::rename(staged, &file) } else { fs::remove_file(staged) };
     let sync = |()| if cfg!(unix) { fs::File::open(home.data())?.sync_all() } else { Ok(()) };
-    settled.and_then(sync).map_err(Error::io("write", &file))
+    outcome.and_then(sync).map_err(Error::io("write", &file))
 }

@@ -1,22 +1,19 @@
-//! Headers, query parameters and variables that Salver hands to another system, and keeping that system's echo of them
-//! from models and the journal.
+//! Headers, query parameters, variables, arguments and addresses that Salver hands to another system. Each is plain text
+//! or a secret.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{Secret, SecretRef, Secrets, keys_in};
+use super::redactor::MASK;
+use super::{Redactor, Secret, SecretRef, Secrets, is_credential, keys_in, keys_in_address};
 use crate::Result;
 
-const MASK: &str = "[secret]";
-/// Masking anything shorter would garble ordinary text.
-const SHORTEST: usize = 6;
-const LONGEST_WORD: usize = 12;
-
-/// By the name of the header, parameter or variable.
+/// Values by the name of their header, parameter or variable.
 pub type Supplies = BTreeMap<String, Supplied>;
 
+/// One value in the settings. What is handed over for a secret is its `prefix` followed by its value.
 #[derive(Clone, PartialEq)]
 pub enum Supplied {
     Plain(String),
@@ -32,7 +29,7 @@ pub enum Supplied {
 }
 
 impl Supplied {
-    /// With a mask in place of a secret.
+    /// The text that the owner may see, with a mask in place of a secret.
     pub fn shown(&self) -> String {
         match self {
             Self::Plain(text) => text.clone(),
@@ -42,16 +39,25 @@ impl Supplied {
         }
     }
 
+    /// The part that is not secret: all of a plain value, or the prefix of a secret.
+    pub fn plain_part(&self) -> &str {
+        match self {
+            Self::Plain(text) => text,
+            Self::Secret { prefix, .. } | Self::Typed { prefix, .. } => prefix.as_deref().unwrap_or_default(),
+        }
+    }
+
+    pub fn reference(&self) -> Option<&SecretRef> {
+        if let Self::Secret { reference, .. } = self { Some(reference) } else { None }
+    }
+
     /// The name of its secret, if Salver stores that.
     pub fn stored_name(&self) -> Option<String> {
-        match self {
-            Self::Secret { reference: SecretRef::Stored(name), .. } => Some(name.clone()),
-            _ => None,
-        }
+        self.reference()?.stored_name().map(str::to_owned)
     }
 }
 
-/// By hand, because serde's own message would quote a key that was typed in the wrong place.
+/// This is not derived, because serde's error would quote a key that was typed in the wrong place.
 impl<'de> Deserialize<'de> for Supplied {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         const ADVICE: &str = "a value is text, or { secret = \"NAME\" } with an optional prefix = \"Bearer \"";
@@ -69,7 +75,7 @@ impl<'de> Deserialize<'de> for Supplied {
     }
 }
 
-/// As the settings spell it.
+/// Writes the form that the settings use. A typed secret is masked.
 impl Serialize for Supplied {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
@@ -85,24 +91,8 @@ impl Serialize for Supplied {
     }
 }
 
-/// Whether a plain value is likely to be a password or key, by its name or its form.
-pub fn is_credential(name: &str, value: &str) -> bool {
-    const SIGNS: &str = "auth authorization cookie credential credentials key keys passwd password secret token";
-    const ABOUT_ONE: &str = "dir file host id method mode name path port type uri url user username";
-    let name = name.to_lowercase().replace("project_key", "").replace("space_key", "");
-    let words: Vec<_> = name.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).collect();
-    let is_sign = |word: &&str| ["pass", "pat"].contains(word) || SIGNS.split(' ').any(|sign| word.ends_with(sign));
-    let is_about_one = ABOUT_ONE.split(' ').any(|last| words.last() == Some(&last));
-    words.iter().any(is_sign) && !is_about_one || value.contains("Bearer ") || password_in(value).is_some()
-}
-
-pub(super) fn password_in(address: &str) -> Option<&str> {
-    let authority = address.split_once("://")?.1.split('/').next()?;
-    Some(authority.rsplit_once('@')?.0.split_once(':')?.1)
-}
-
 impl Secrets {
-    /// The values to hand over to `servers`, which are as for [`Self::read_for`]. `redactor` learns those that are secret.
+    /// Reads the values to send to `servers`, which are as for [`Self::read_for`]. `redactor` learns the secret ones.
     pub async fn supply(
         &self,
         supplies: &Supplies,
@@ -116,7 +106,7 @@ impl Secrets {
         Ok(values)
     }
 
-    /// Likewise for a program's arguments.
+    /// Reads a program's arguments. `redactor` learns the secret ones, and any key that is written in a plain one.
     pub async fn supply_arguments(&self, arguments: &[Supplied], redactor: &mut Redactor) -> Result<Vec<Secret>> {
         let mut values: Vec<Secret> = Vec::new();
         for argument in arguments {
@@ -127,6 +117,18 @@ impl Secrets {
             values.push(value);
         }
         Ok(values)
+    }
+
+    /// Reads an address whose end may be a secret, to send to `server`. `redactor` learns each key in it.
+    pub async fn supply_address(&self, address: &Supplied, server: &str, redactor: &mut Redactor) -> Result<Secret> {
+        let whole = self.supply_one("", address, &[server], redactor).await?;
+        // The secret starts with a key, whether or not that looks like one.
+        let first = whole.expose()[address.plain_part().len()..].split(['/', '?', '&', '#']).next();
+        for key in keys_in_address(whole.expose()).into_iter().map(|at| &whole.expose()[at]).chain(first) {
+            redactor.learn(key);
+            redactor.learn(&percent_encoding::percent_decode_str(key).decode_utf8_lossy());
+        }
+        Ok(whole)
     }
 
     async fn supply_one(
@@ -147,113 +149,5 @@ impl Secrets {
             redactor.learn(value.expose());
         }
         Ok([prefix.unwrap_or_default(), value.expose()].concat().into())
-    }
-}
-
-#[derive(Clone, Default)]
-pub struct Redactor {
-    /// Longest first.
-    spellings: Vec<String>,
-}
-
-impl Redactor {
-    /// With its parts (the token of "Bearer token", the lines of a key), as they are and as JSON or a URL spells them.
-    pub fn learn(&mut self, secret: &str) {
-        let token = secret.split_once(' ').map(|(_, token)| token);
-        for part in [secret].into_iter().chain(token).chain(password_in(secret)).chain(secret.lines()).map(str::trim) {
-            let in_json = json!(part).to_string();
-            let in_json = &in_json[1..in_json.len() - 1];
-            let in_url = part.bytes().map(|byte| match byte {
-                _ if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) => char::from(byte).to_string(),
-                _ => format!("%{byte:02X}"),
-            });
-            if part.len() >= SHORTEST {
-                self.spellings.extend([part.into(), in_json.into(), in_json.replace('/', "\\/"), in_url.collect()]);
-            }
-        }
-        self.spellings.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
-        self.spellings.dedup();
-    }
-
-    pub fn text(&self, text: &str) -> String {
-        self.spellings.iter().fold(text.to_owned(), |text, secret| masked(&text, secret))
-    }
-
-    /// Every string in it.
-    pub fn json(&self, value: &mut Value) {
-        self.json_except(value, &[]);
-    }
-
-    /// Likewise, but for the fields of these names.
-    pub fn json_except(&self, value: &mut Value, spared: &[&str]) {
-        match value {
-            Value::String(text) => *text = self.text(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.json_except(item, spared)),
-            Value::Object(fields) => {
-                let others =
-                    fields.iter_mut().filter(|(name, field)| field.is_object() || !spared.contains(&name.as_str()));
-                others.for_each(|(_, field)| self.json_except(field, spared));
-            }
-            _ => {}
-        }
-    }
-}
-
-/// A password that is an ordinary word, such as `postgres`, is left where it is only part of a name.
-fn masked(text: &str, secret: &str) -> String {
-    if secret.len() > LONGEST_WORD || !secret.chars().all(char::is_alphabetic) {
-        return text.replace(secret, MASK);
-    }
-    let (mut shown, mut done, joins) = (String::new(), 0, |c: char| c.is_alphabetic() || c == '_');
-    for (at, _) in text.match_indices(secret) {
-        let (before, after) = (&text[..at], &text[at + secret.len()..]);
-        if !before.ends_with(joins) && !after.starts_with(joins) && !after.starts_with("://") {
-            shown.extend([&text[done..at], MASK]);
-            done = at + secret.len();
-        }
-    }
-    shown + &text[done..]
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_echo_is_masked_in_each_spelling() {
-        let mut redactor = Redactor::default();
-        redactor.learn("Bearer ab/c\"d+1");
-        redactor.learn("on");
-        let echo = r#"Bearer ab/c"d+1, ab/c\"d+1, ab\/c\"d+1 and ?k=ab%2Fc%22d%2B1 on Bearer"#;
-        assert_eq!(redactor.text(echo), "[secret], [secret], [secret] and ?k=[secret] on Bearer");
-    }
-
-    #[test]
-    fn a_password_that_is_a_word_leaves_names_alone() {
-        let mut redactor = Redactor::default();
-        redactor.learn("postgres://me:postgres@db/shop");
-        let echo = "postgres_query on postgresql at postgres://me:postgres@db";
-        assert_eq!(redactor.text(echo), "postgres_query on postgresql at postgres://me:[secret]@db");
-    }
-
-    #[test]
-    fn credentials_are_told_by_name_or_form() {
-        let cases = [
-            ("Authorization", "", true),
-            ("GITHUB_PAT", "", true),
-            ("DATABASE_URL", "postgres://me:pw@db/shop", true),
-            ("apiKey", "", true),
-            ("API_KEY_2", "", true),
-            ("MCP_HEADERS", r#"{"Authorization": "Bearer a"}"#, true),
-            ("JIRA_PROJECT_KEY", "PLATFORM", false),
-            ("KEYCLOAK_URL", "https://example.test:1/@a", false),
-            ("AUTH_MODE", "service", false),
-            ("PATH", "/usr/bin", false),
-            ("GIT_AUTHOR_NAME", "Ann", false),
-            ("REMOTE", "ssh://git@example.test/a", false),
-        ];
-        for (name, value, expected) in cases {
-            assert_eq!(is_credential(name, value), expected, "{name}");
-        }
     }
 }
