@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { AppServer, ServersMoved } from '../../ui/src/api/types.ts';
 import { Claude } from '../support/claude.ts';
-import { filesServer, hostedServer, moodyServer, section } from '../support/hosted.ts';
+import { filesHolding, filesServer, hostedServer, moodyServer, section, serveKeyedServer } from '../support/hosted.ts';
 import { expect, test } from '../support/mcp.ts';
 import type { Salver } from '../support/salver.ts';
 
@@ -142,4 +142,56 @@ test('keys in arguments leave the settings, reach the server, and are hidden in 
 
   expect(await salver.json('server', 'move-back', 'claude-desktop')).toMatchObject({ notes: [] });
   expect([new Claude(salver).text, await salver.json('secret', 'list')]).toEqual([connected, []]);
+});
+
+const KEYED_PATH = '/api/mcp/s/planted-ZDkxYmMtNGE0Yg==/mcp';
+
+test('keys in an address leave the settings, reach the server, and come back as they were', async ({ salver }) => {
+  const basic = `Basic ${btoa('me:planted@pass')}`;
+  const site = await serveKeyedServer(
+    ({ url, headers }) => url === `${KEYED_PATH}?api_key=planted-query` && headers.authorization === basic,
+  );
+  const url = `${site.replace('//', '//me:planted%40pass@')}${KEYED_PATH}?api_key=planted-query`;
+  await connectWith(salver, 'claude-desktop', { zap: { url }, refused: { url: site + KEYED_PATH } });
+  const connected = new Claude(salver).text;
+  const shown = [await salver.json('server', 'move-in', 'claude-desktop', '--dry-run')];
+  const outcome = await moveIn(salver, 'claude-desktop');
+  expect(outcome).toEqual({ moved: ['zap'], notes: [expect.stringMatching(/refused stays.*refused its key/)] });
+
+  expect((await hostedServer(salver, 'zap'))?.launch).toBe(`${site}/api/mcp/s/[secret]`);
+  const echo = (await salver.run(['call', 'zap_look', '{}'])).stdout;
+  expect(echo).toContain('/api/mcp/s/[secret]?api_key=[secret] as me:[secret]');
+  shown.push(outcome, await salver.json('server', 'list'), await salver.json('server', 'log', 'zap'));
+  expect(JSON.stringify(shown)).not.toContain('planted');
+  // The other files that hold them are the copies of the app's config, from which moving back restores it.
+  const holders = await filesHolding(salver, 'planted');
+  expect(holders.filter((file) => !file.includes('claude'))).toEqual(['data/secrets.json']);
+
+  expect(await salver.json('server', 'move-back', 'claude-desktop')).toMatchObject({ notes: [] });
+  expect([new Claude(salver).text, await salver.json('secret', 'list')]).toEqual([connected, []]);
+});
+
+test('a key that an earlier release left in an address goes to the secrets, and stays with its host', async ({
+  salver,
+}) => {
+  const strays: unknown[] = [];
+  const site = await serveKeyedServer(({ url }) => url === KEYED_PATH);
+  const other = await serveKeyedServer(({ url }) => strays.push(url) > 0);
+  const settings = () => readFileSync(salver.settingsFile, 'utf8');
+  salver.writeSettings(`[servers.zap]\nurl = "${site}${KEYED_PATH}"`);
+  await salver.start();
+  await expect
+    .poll(async () => (await hostedServer(salver, 'zap'))?.settings?.url)
+    .toEqual({
+      secret: 'zap-url',
+      prefix: `${site}/api/mcp/s/`,
+    });
+  await expect.poll(async () => (await salver.run(['call', 'zap_look', '{}'])).stdout).toContain('/s/[secret]');
+  const carried = { url: { secret: 'zap-url', prefix: `${other}/` } };
+  await expect(salver.api('PUT', '/hosted/zap', carried)).rejects.toThrow('Type url again');
+  expect(await filesHolding(salver, 'planted')).toEqual(['data/secrets.json']);
+
+  salver.writeSettings(settings().replace('port = 0\n', '').replace(site, other));
+  expect((await salver.run(['server', 'restart', 'zap'])).stderr).toContain(`not sent to ${other}`);
+  expect(strays).toEqual([]);
 });

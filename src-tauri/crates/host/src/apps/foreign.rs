@@ -69,6 +69,7 @@ pub fn spec_of(app: &Description, entry: &Value) -> Result<Spec, String> {
     }
     let [env, headers] = [env, headers].map(|supplies| supplies.filter(|supplies| !supplies.is_empty()));
     let args = args.filter(|args| !args.is_empty()).map(|args| args.into_iter().map(Supplied::Plain).collect());
+    let url = url.map(Supplied::Plain);
     let timeout_seconds = timeout.filter(|it| *it > 0.0).map(|it| it / app.timeout_units).or(app.timeout_seconds);
     let mut spec = Spec { command, args, cwd, env, url, headers, timeout_seconds, ..Spec::default() };
     let program = spec.command.as_deref().map(std::path::Path::new).and_then(std::path::Path::file_stem);

@@ -139,25 +139,30 @@ pub(super) async fn give_back(host: &App, app: &'static Description) -> Result<S
     Ok(outcome)
 }
 
-/// Gives the servers that an earlier Salver moved what a move gives. One with a relative path runs in the user's home,
-/// and so may serve all of it, and the keys in their arguments are in the settings.
+/// Brings the servers of an earlier release up to date. A key in any server's address goes to the secrets. A server that
+/// was moved also gets what a move gives today: the keys in its arguments become secrets, and if it has a relative path
+/// it runs in a folder of its own, because in the user's home it might serve all of that.
 pub async fn confine(host: App) {
+    let home = host.services().home.clone();
+    let moved = files::blocking(move || {
+        let apps = SUPPORTED.iter().filter_map(|app| Installation::find(&home, app, Scope::Connected, None).ok());
+        Ok(apps.flat_map(|app| app.record.moves).flat_map(|it| it.servers).map(|(_, id)| id).collect::<Vec<_>>())
+    });
+    let moved = moved.await.unwrap_or_default();
     for View { id, settings, .. } in host.hosted.list() {
         let Some(before) = settings else { continue };
-        let (mut spec, home, wanted) = (before.clone(), host.services().home.clone(), id.clone());
-        if spec.cwd.is_none() && reach::relative_path(&spec).is_some() {
-            spec.cwd = Some(home.server_folders().join(&id));
+        let mut spec = before.clone();
+        spec.mark_keys_in_url();
+        if moved.contains(&id) {
+            if spec.cwd.is_none() && reach::relative_path(&spec).is_some() {
+                spec.cwd = Some(host.services().home.server_folders().join(&id));
+            }
+            spec.mark_keys_in_arguments();
         }
-        spec.mark_keys_in_arguments();
-        let was_moved = files::blocking(move || {
-            let apps = SUPPORTED.iter().filter_map(|app| Installation::find(&home, app, Scope::Connected, None).ok());
-            Ok(apps.flat_map(|app| app.record.moves).flat_map(|it| it.servers).any(|(_, id)| id == wanted))
-        });
         if spec != before
-            && was_moved.await == Ok(true)
             && let Err(error) = host.hosted.save(&id, spec, false).await
         {
-            tracing::warn!("the {id} server stays as it was moved: {error}");
+            tracing::warn!("the settings of the {id} server stay as they were: {error}");
         }
     }
 }

@@ -64,7 +64,7 @@ pub fn has_variables(spec: &Spec) -> bool {
     };
     in_command.any(|text| after_dollar(&text, true) || text.contains('`') || between_percents(&text))
         || values.any(|text| after_dollar(&text, false) || between_percents(&text))
-        || spec.url.iter().any(|url| after_dollar(url, false))
+        || spec.url.iter().any(|url| after_dollar(url.plain_part(), false))
 }
 
 /// As in an address: `%EF%BB`.

@@ -3,6 +3,7 @@
 use std::process::Stdio;
 use std::time::Duration;
 
+use reqwest::StatusCode;
 use rmcp::model::ProtocolVersion;
 use rmcp::service::{ClientInitializeError, ClientLifecycleMode, RoleClient, serve_client_with_lifecycle_and_ct};
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
@@ -11,7 +12,7 @@ use salver_core::secrets::{Redactor, Secret};
 use salver_core::text::{clip, one_line};
 use salver_core::tool::Progress;
 use salver_core::{Code, Error, Result, Services, files};
-use salver_remote::endpoint::patience;
+use salver_remote::endpoint::{Line, Request, patience};
 use tokio::process::Command;
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
@@ -63,14 +64,7 @@ impl Connector<'_> {
     }
 
     async fn attempt(&self, shakes_hands: bool) -> Result<Session> {
-        let Some(program) = &self.spec.command else {
-            let line = self.spec.endpoint().open(self.services).await?;
-            let (client, url, headers) = line.parts();
-            let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
-                .custom_headers(headers.iter().map(|(name, value)| (name.clone(), value.clone())).collect());
-            let transport = StreamableHttpClientTransport::with_client(client, config);
-            return self.open(transport, shakes_hands, line.redactor, None).await;
-        };
+        let Some(program) = &self.spec.command else { return self.attempt_address(shakes_hands).await };
         let mut redactor = Redactor::default();
         let secrets = &self.services.secrets;
         let arguments = secrets.supply_arguments(self.spec.args.as_deref().unwrap_or_default(), &mut redactor).await?;
@@ -102,6 +96,34 @@ impl Connector<'_> {
         }
     }
 
+    async fn attempt_address(&self, shakes_hands: bool) -> Result<Session> {
+        let (mut endpoint, mut redactor) = (self.spec.endpoint(), Redactor::default());
+        if let Some(url) = &self.spec.url {
+            let whole = self.services.secrets.supply_address(url, endpoint.base()?.as_str(), &mut redactor).await?;
+            endpoint.url = whole.expose().to_owned();
+        }
+        let line = endpoint.open_with(self.services, redactor).await?;
+        let (client, url, headers) = line.parts();
+        let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
+            .custom_headers(headers.iter().map(|(name, value)| (name.clone(), value.clone())).collect());
+        let transport = StreamableHttpClientTransport::with_client(client, config);
+        match self.open(transport, shakes_hands, line.redactor.clone(), None).await {
+            Err(error) if error.code == Code::Unavailable && answers_401(&line, endpoint.url).await => {
+                Err(self.key_needed())
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn key_needed(&self) -> Error {
+        let has_key = self.spec.clone().supplies().any(|(_, value)| value.reference().is_some());
+        let message = match has_key {
+            true => "It refused its key. Type the right one under Connections.",
+            false => "It asks for a key. Give it one in a header, under Connections. Salver cannot sign in by OAuth.",
+        };
+        Error::new(Code::Unauthorized, message)
+    }
+
     async fn open<Failure: std::error::Error + Send + Sync + 'static, Marker>(
         &self,
         transport: impl IntoTransport<RoleClient, Failure, Marker>,
@@ -118,10 +140,7 @@ impl Connector<'_> {
         let (listener, stop) = (Listener::new(self.offers_roots), self.stop.child_token());
         let running = serve_client_with_lifecycle_and_ct(listener.clone(), transport, mode, stop.clone()).await;
         let running = running.map_err(|cause| match cause {
-            _ if cause.is_authorization_required() => Error::new(
-                Code::NotSetUp,
-                "It wants a sign-in. Give it a key in a header, since Salver does not do a server's OAuth.",
-            ),
+            _ if cause.is_authorization_required() => self.key_needed(),
             ClientInitializeError::ConnectionClosed(_) | ClientInitializeError::TransportError { .. }
                 if pid.is_some() =>
             {
@@ -136,6 +155,17 @@ impl Connector<'_> {
     fn patience(&self) -> Duration {
         patience(self.spec.timeout_seconds, PATIENCE)
     }
+}
+
+/// The MCP library reports a 401 that has no `WWW-Authenticate` header only in words, so a ping asks for the status.
+async fn answers_401(line: &Line, url: String) -> bool {
+    let ping = Request {
+        method: "POST".into(),
+        url,
+        headers: vec![("Accept".into(), "application/json, text/event-stream".into())],
+        body: Some(("application/json".into(), r#"{"jsonrpc":"2.0","id":0,"method":"ping"}"#.into())),
+    };
+    line.send(&ping).await.is_ok_and(|reply| reply.status == StatusCode::UNAUTHORIZED)
 }
 
 fn unreachable(cause: &str, redactor: &Redactor) -> Error {

@@ -1,16 +1,54 @@
 //! The passwords and keys in a server's settings: finding them, and putting references in their place.
 
-use salver_core::secrets::{SecretRef, Supplied, Supplies, Typed, is_credential, keys_in};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use reqwest::Url;
+use salver_core::home::Home;
+use salver_core::secrets::{Destination, SecretRef, Supplied, Typed, is_credential, keys_in, keys_in_address};
+use salver_core::settings::Values;
 use salver_core::{Error, Result};
 
+use super::record::Record;
 use super::spec::{Spec, plain_name};
 
+/// Where the settings send the keys of the servers that have an address. A program's keys go to no known server.
+pub async fn secret_destinations(settings: &Values, home: &Home) -> Vec<Destination> {
+    let mut all = Vec::new();
+    for (id, table) in super::sections(settings).unwrap_or_default() {
+        let Ok(mut spec) = Spec::read(&id, &table) else { continue };
+        let addresses = match (spec.endpoint().base(), &spec.openapi) {
+            (Ok(base), _) => vec![base],
+            (Err(_), Some(document)) => addresses_in_document(document, &spec, Record::load(home, &id, "").await),
+            (Err(_), None) => Vec::new(),
+        };
+        for secret in spec.supplies().filter_map(|(_, value)| value.reference().cloned()) {
+            all.extend(addresses.iter().map(|address| (secret.clone(), address.to_string())));
+        }
+    }
+    all
+}
+
+/// An API with no `base_url` sends its keys to the server that its document names, and to the document's own if that
+/// asks for them. Until the document has been read, they are not known.
+fn addresses_in_document(document: &str, spec: &Spec, record: Record) -> Vec<Url> {
+    if record.settings != spec.version() {
+        return Vec::new();
+    }
+    let mut in_use = record.accepted.iter().filter(|(name, it)| record.offer.tools.get(*name) == Some(*it));
+    let Some(server) = in_use.find_map(|(_, operation)| operation["server"].as_str()) else {
+        return Vec::new();
+    };
+    let addresses = [server, document.trim()].into_iter().filter_map(|address| Url::parse(address).ok());
+    addresses.filter(|address| address.scheme().starts_with("http")).collect()
+}
+
 impl Spec {
-    /// Every argument, variable, header and parameter, with its name.
+    /// Every value that may be a secret, with its name: the variables, headers, parameters, address and arguments.
     pub fn supplies(&mut self) -> impl Iterator<Item = (&str, &mut Supplied)> {
         let named = [&mut self.env, &mut self.headers, &mut self.query].into_iter().flatten().flatten();
+        let url = self.url.iter_mut().map(|url| ("url", url));
         let arguments = self.args.iter_mut().flatten().map(|argument| ("argument", argument));
-        named.map(|(name, value)| (name.as_str(), value)).chain(arguments)
+        named.map(|(name, value)| (name.as_str(), value)).chain(url).chain(arguments)
     }
 
     /// The secrets that a save has stored for the server `id`.
@@ -21,12 +59,12 @@ impl Spec {
 
     /// Marks as secret the values that look like keys. It is for an app's entry, in which nobody could say so.
     pub fn mark_keys(&mut self) {
-        if let Some(mut url) = self.url.as_deref().and_then(|url| reqwest::Url::parse(url).ok())
+        if let Some(mut url) = self.plain_url()
             && url.query_pairs().any(|(name, value)| is_credential(&name, &value))
         {
             self.query = Some(url.query_pairs().map(|(name, it)| (name.into(), Supplied::Plain(it.into()))).collect());
             url.set_query(None);
-            self.url = Some(url.into());
+            self.url = Some(Supplied::Plain(url.into()));
         }
         for (name, supplied) in [&mut self.env, &mut self.headers, &mut self.query].into_iter().flatten().flatten() {
             if let Supplied::Plain(value) = supplied
@@ -36,7 +74,37 @@ impl Spec {
                 *supplied = Supplied::Typed { value: std::mem::take(value), prefix: None };
             }
         }
+        self.mark_keys_in_url();
         self.mark_keys_in_arguments();
+    }
+
+    /// Makes the address secret from its first key to its end, so that the host and the start of the path stay readable.
+    pub fn mark_keys_in_url(&mut self) {
+        self.move_user_part_to_header();
+        if let Some(Supplied::Plain(url)) = &self.url
+            && let Some(first) = keys_in_address(url.trim()).first()
+        {
+            let (prefix, value) = url.trim().split_at(first.start);
+            self.url = Some(Supplied::Typed { value: value.to_owned(), prefix: Some(prefix.to_owned()) });
+        }
+    }
+
+    /// An HTTP client sends `user:password@` as Basic authentication, so that header means the same. If there is such a
+    /// header already, the address stays as it is, and [`Self::check`] refuses it.
+    fn move_user_part_to_header(&mut self) {
+        let Some(mut url) = self.plain_url() else { return };
+        let pair = format!("{}:{}", url.username(), url.password().unwrap_or_default());
+        let has_header = self.headers.iter().flatten().any(|(name, _)| name.eq_ignore_ascii_case("authorization"));
+        if pair != ":" && !has_header && url.set_username("").and(url.set_password(None)).is_ok() {
+            let value = BASE64_STANDARD.encode(percent_encoding::percent_decode_str(&pair).collect::<Vec<_>>());
+            let header = Supplied::Typed { value, prefix: Some("Basic ".into()) };
+            self.headers.get_or_insert_default().insert("Authorization".into(), header);
+            self.url = Some(Supplied::Plain(url.into()));
+        }
+    }
+
+    fn plain_url(&self) -> Option<Url> {
+        if let Some(Supplied::Plain(url)) = &self.url { Url::parse(url).ok() } else { None }
     }
 
     /// Of `--key=VALUE` the name stays readable. Any other argument with a key in it is secret as a whole.
@@ -57,7 +125,7 @@ impl Spec {
     pub(super) fn store_keys(&mut self, id: &str, typed: &mut Typed) {
         typed.spare(self.supplies().filter_map(|(_, value)| value.stored_name()));
         let address = self.endpoint().base().ok();
-        let servers: Vec<_> = address.iter().map(reqwest::Url::as_str).collect();
+        let servers: Vec<_> = address.iter().map(Url::as_str).collect();
         for (name, supplied) in self.supplies() {
             if let Supplied::Typed { value, prefix } = supplied.clone() {
                 let name = typed.add(&format!("{id}-{}", plain_name(name)), value.into(), &servers);
@@ -73,11 +141,11 @@ impl Spec {
             return Ok(());
         }
         let secrets = |spec: &Self| {
-            let all = [spec.headers.clone(), spec.query.clone()].into_iter().flatten().flat_map(Supplies::into_iter);
-            all.filter(|(_, value)| matches!(value, Supplied::Secret { .. })).collect::<Vec<_>>()
+            let named = |(name, value): (&str, &mut Supplied)| Some((name.to_owned(), value.reference()?.clone()));
+            spec.clone().supplies().filter_map(named).collect::<Vec<_>>()
         };
         let before = secrets(old);
-        match secrets(self).into_iter().find(|(_, value)| before.iter().any(|(_, old)| old == value)) {
+        match secrets(self).into_iter().find(|(_, secret)| before.iter().any(|(_, old)| old == secret)) {
             Some((name, _)) => Err(Error::invalid(format!(
                 "Type {name} again. A stored key goes only to the address that it was given for."
             ))),
@@ -92,14 +160,28 @@ mod tests {
 
     use super::*;
 
+    fn at(url: serde_json::Value) -> Spec {
+        serde_json::from_value(json!({"url": url})).unwrap()
+    }
+
     #[test]
-    fn a_key_in_an_address_becomes_a_secret() {
-        let mut spec = Spec { url: Some("https://example.test/mcp?team=a&apiKey=k%2B1".into()), ..Spec::default() };
+    fn each_key_in_an_address_becomes_a_secret() {
+        let mut spec = at(json!("https://me:p%40ss@example.test/s/0123456789abcdef/mcp?team=a&apiKey=k%2B1"));
         let mut typed = Typed::default();
         spec.mark_keys();
         spec.store_keys("web", &mut typed);
-        assert_eq!(typed.get(&SecretRef::Stored("web-apiKey".into())).unwrap().expose(), "k+1");
-        assert_eq!(spec.launch_line(), "https://example.test/mcp");
+        let stored = |name: &str| typed.get(&SecretRef::Stored(name.into())).unwrap().expose().to_owned();
+        assert_eq!(stored("web-apiKey"), "k+1");
+        assert_eq!(stored("web-url"), "0123456789abcdef/mcp");
+        assert_eq!(stored("web-Authorization"), BASE64_STANDARD.encode("me:p@ss"));
+        assert_eq!(spec.launch_line(), "https://example.test/s/[secret]");
         assert_eq!(json!(spec.query), json!({"team": "a", "apiKey": {"secret": "web-apiKey"}}));
+    }
+
+    #[test]
+    fn a_secret_cannot_be_a_part_of_the_host() {
+        for (prefix, is_usable) in [("https://example.test/", true), ("https://example.test", false), ("", false)] {
+            assert_eq!(at(json!({"secret": "key", "prefix": prefix})).check().is_ok(), is_usable, "{prefix}");
+        }
     }
 }

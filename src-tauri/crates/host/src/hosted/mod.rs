@@ -28,6 +28,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use self::connect::Connector;
+pub use self::keys::secret_destinations;
 use self::log::Log;
 pub use self::record::Held;
 use self::record::Record;
@@ -131,6 +132,7 @@ impl Hosted {
 
     /// Writes it into the settings, stores the keys that were typed, and starts it. A failure to start is in the view.
     pub async fn save(&self, id: &str, mut spec: Spec, is_new: bool) -> Result<View> {
+        spec.mark_keys_in_url();
         spec.check()?;
         let mut saving = self.gate.services.secrets.begin_save().await?;
         self.follow_settings().await;

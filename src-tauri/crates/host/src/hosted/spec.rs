@@ -23,7 +23,9 @@ pub struct Spec {
     pub cwd: Option<PathBuf>,
     #[ts(as = "Option<std::collections::BTreeMap<String, SuppliedShape>>")]
     pub env: Option<Supplies>,
-    pub url: Option<String>,
+    /// With a key in it, this is a secret whose prefix is the start of the address.
+    #[ts(as = "Option<SuppliedShape>")]
+    pub url: Option<Supplied>,
     pub openapi: Option<String>,
     pub base_url: Option<String>,
     /// By operationId, or as `GET /path`. Without it, all.
@@ -63,9 +65,15 @@ impl Spec {
     }
 
     pub fn check(&self) -> Result<()> {
-        let ways = [&self.command, &self.url, &self.openapi];
-        if ways.into_iter().flatten().count() != 1 || ways.into_iter().flatten().any(|way| way.trim().is_empty()) {
+        if self.targets().count() != 1 || self.targets().any(|target| target.trim().is_empty()) {
             return Err(Error::invalid("A server has exactly one of command, url and openapi."));
+        }
+        // If the host could go on in the secret, neither the owner nor the binding would see where requests go.
+        let ends_host = |prefix: &str| prefix.split_once("://").is_some_and(|(_, rest)| rest.contains(['/', '?']));
+        if self.url.as_ref().is_some_and(|url| !matches!(url, Supplied::Plain(_)) && !ends_host(url.plain_part())) {
+            return Err(Error::invalid(
+                "A secret url needs a prefix with the whole host, such as prefix = \"https://example.com/\".",
+            ));
         }
         let launched = [self.args.is_some(), self.env.is_some(), self.cwd.is_some()].contains(&true);
         let reached = [self.headers.is_some(), self.query.is_some(), self.ca_file.is_some()].contains(&true);
@@ -89,9 +97,15 @@ impl Spec {
         }
     }
 
+    /// Those of the command, the address and the document that are given, with any secret masked.
+    fn targets(&self) -> impl Iterator<Item = String> {
+        [self.command.clone(), self.url.as_ref().map(Supplied::shown), self.openapi.clone()].into_iter().flatten()
+    }
+
+    /// Its address lacks the part of `url` that is secret.
     pub fn endpoint(&self) -> Endpoint {
         Endpoint {
-            url: self.url.clone().or(self.base_url.clone()).unwrap_or_default(),
+            url: self.url.as_ref().map(Supplied::plain_part).or(self.base_url.as_deref()).unwrap_or_default().into(),
             headers: self.headers.clone().unwrap_or_default(),
             query: self.query.clone().unwrap_or_default(),
             ca_file: self.ca_file.clone(),
@@ -110,8 +124,7 @@ impl Spec {
         let is_plain =
             |word: &str| !word.is_empty() && !word.contains(|c: char| c.is_whitespace() || "\"'".contains(c));
         let quoted = |word: String| if is_plain(&word) { word } else { Value::from(word).to_string() };
-        let words = [&self.command, &self.url, &self.openapi].into_iter().flatten().cloned();
-        words.chain(self.args.iter().flatten().map(Supplied::shown)).map(quoted).collect::<Vec<_>>().join(" ")
+        self.targets().chain(self.args.iter().flatten().map(Supplied::shown)).map(quoted).collect::<Vec<_>>().join(" ")
     }
 }
 

@@ -122,10 +122,11 @@ impl HostedTool {
             Some(_) => Err(Error::new(
                 Code::Held,
                 format!(
-                    "The {id} server has changed {name}, so it is held and nothing was done. The owner must look at \
-                     the difference in Salver, under Connections. Tell the user so."
+                    "The {id} server has changed {name}, so it is held and nothing was done. The difference is shown \
+                     in Salver, under Connections."
                 ),
-            )),
+            )
+            .advise("The owner must look at it. Tell the user so.")),
             None => Err(Error::new(Code::UnknownTool, format!("The {id} server no longer has {name}."))),
         }
     }

@@ -10,6 +10,7 @@ use salver_core::catalog::Catalog;
 use salver_core::events::Event;
 use salver_core::{Code, Error, Result, Services};
 use salver_openapi::Api;
+use salver_remote::UNKNOWN_OUTCOME_ADVICE;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
@@ -52,6 +53,8 @@ pub struct Health {
     pub session: Option<Arc<Session>>,
     pub is_starting: bool,
     pub problem: Option<Error>,
+    /// The last start failed because the address answered 401.
+    pub needs_key: bool,
     /// Why an API's document could not be read again. Its operations go on working.
     pub unread: Option<String>,
     surveyed_at: Option<Instant>,
@@ -178,7 +181,9 @@ impl Upstream {
                 let what = format!("gave an answer over the limit of {} MiB", limit >> 20);
                 match changes {
                     true => self.explain(Failure::Unanswered(what), changes),
-                    false => Error::new(Code::UpstreamError, format!("The {id} server {what}. Ask it for less.")),
+                    false => {
+                        Error::new(Code::UpstreamError, format!("The {id} server {what}.")).advise("Ask it for less.")
+                    }
                 }
             }
             Failure::Refused { code, message } => {
@@ -191,15 +196,14 @@ impl Upstream {
             }
             Failure::Unanswered(what) if changes => Error::new(
                 Code::OutcomeUnknown,
-                format!(
-                    "The {id} server {what}, so it is not known whether this took effect. Do not repeat it. The owner \
-                     will check, and say what happened in Salver's Inbox."
-                ),
-            ),
+                format!("The {id} server {what}, so it is not known whether this took effect."),
+            )
+            .advise(UNKNOWN_OUTCOME_ADVICE),
             Failure::NotSent(what) | Failure::Unanswered(what) => Error::new(
                 Code::Unavailable,
-                format!("The {id} server {what}. Salver starts it again for the next call, so try once more."),
-            ),
+                format!("The {id} server {what}. Salver starts it again for the next call."),
+            )
+            .advise("Try once more."),
         }
     }
 
@@ -225,10 +229,14 @@ impl Upstream {
             return Err(problem);
         }
         self.change(|health| (health.session, health.is_starting) = (None, true));
-        let outcome = self.start(spec).await.map_err(|error| {
-            let code = if error.code == Code::NotSetUp { Code::NotSetUp } else { Code::Unavailable };
+        let outcome = self.start(spec).await;
+        let needs_key = outcome.as_ref().is_err_and(|error| error.code == Code::Unauthorized);
+        let outcome = outcome.map_err(|error| {
+            // A caller would take `unauthorized` to be about its own token.
+            let code = if needs_key || error.code == Code::NotSetUp { Code::NotSetUp } else { Code::Unavailable };
             Error {
                 detail: error.detail,
+                advice: error.advice,
                 ..Error::new(code, format!("The {} server cannot be used. {}", self.id, error.message))
             }
         });
@@ -236,7 +244,7 @@ impl Upstream {
         self.change(|health| {
             health.failures = if outcome.is_ok() { 0 } else { health.failures + 1 };
             let rest = Duration::from_millis(500 << health.failures.min(8)).min(LONGEST_REST);
-            (health.is_starting, health.problem) = (false, outcome.clone().err());
+            (health.is_starting, health.problem, health.needs_key) = (false, outcome.clone().err(), needs_key);
             health.rests_until = Some(Instant::now() + rest);
         });
         outcome

@@ -29,6 +29,8 @@ pub struct View {
     pub state: State,
     pub pid: Option<u32>,
     pub problem: Option<String>,
+    /// The problem is that its address answered 401: it has no key, or a wrong one.
+    pub needs_key: bool,
     pub tools: usize,
     pub held: Vec<Held>,
     /// What was left out, and why.
@@ -42,6 +44,11 @@ pub struct View {
 impl Upstream {
     pub fn view(&self) -> View {
         let (health, record, spec) = (self.health.lock().clone(), self.record.lock().clone(), self.spec().ok());
+        // A key that was written into the address by hand stays in the settings until the next start.
+        let launch = spec.cloned().map(|mut spec| {
+            spec.mark_keys_in_url();
+            spec.launch_line()
+        });
         let (session, problem) = (health.session.filter(|it| !it.is_over()), self.spec().err().or(health.problem));
         let state = match () {
             () if self.is_off() => State::Off,
@@ -56,11 +63,12 @@ impl Upstream {
             state,
             pid: session.and_then(|session| session.pid),
             problem: problem.map(|problem| problem.to_string()).or(health.unread),
+            needs_key: health.needs_key,
             tools: self.catalog.server(&self.id).map_or(0, |listed| listed.tools.len()),
             held: record.held(),
             notes: record.offer.notes.clone(),
             kind: spec.map(Spec::kind),
-            launch: spec.map(Spec::launch_line),
+            launch,
             settings: spec.cloned(),
         }
     }
