@@ -1,4 +1,6 @@
 // A form's fields from a JSON Schema, and arguments from what was typed into them.
+import { InexactNumber, parseTypedJson } from '../api/json.ts';
+import { labelOf } from '../format/words.ts';
 
 export type FieldKind = 'text' | 'lines' | 'number' | 'choice' | 'list' | 'json';
 
@@ -42,18 +44,35 @@ function kindOf(name: string, { type, items, enum: choices }: Schema): FieldKind
   return type === 'array' && items?.type === 'string' ? 'list' : 'json';
 }
 
-/** An optional field that was left empty is left out. What does not fit its type is for the gate to refuse. */
+/**
+ * An optional field that was left empty is left out. What does not fit its type is for the gate to refuse. It throws
+ * only where the gate would get something other than what was typed.
+ */
 export function argumentsOf(fields: FormField[], typed: Record<string, string>): Record<string, unknown> {
   const given = fields.filter(({ name, required }) => required || typed[name]);
-  return Object.fromEntries(given.map(({ name, kind }) => [name, valueOf(kind, typed[name] ?? '')]));
+  return Object.fromEntries(given.map(({ name, kind }) => [name, valueOf(name, kind, typed[name] ?? '')]));
 }
 
-function valueOf(kind: FieldKind, text: string): unknown {
+function valueOf(name: string, kind: FieldKind, text: string): unknown {
   if (kind === 'text' || kind === 'lines') return text;
-  if (kind === 'list') return text.split('\n').filter((line) => line.trim());
+  const json = jsonIn(text);
+  if (kind === 'list') return listOf(name, text, json);
+  if (json instanceof InexactNumber) throw new Error(`${labelOf(name)}: ${json.message} Nothing was sent.`);
+  return json instanceof Error ? text : json;
+}
+
+function jsonIn(text: string): unknown {
   try {
-    return JSON.parse(text);
-  } catch {
-    return text;
+    return parseTypedJson(text);
+  } catch (failure) {
+    return failure;
   }
+}
+
+/** A tool's description shows a list as JSON, so that is read too. A line such as `[[Ann]]` or `[2024]` is a line. */
+function listOf(name: string, text: string, json: unknown): string[] {
+  if (Array.isArray(json) && json.every((item) => typeof item === 'string')) return json;
+  if (/^\s*\[\s*["'“‘]/.test(text))
+    throw new Error(`${labelOf(name)} is not a whole JSON list. Write ["one", "two"], or one on each line.`);
+  return text.split('\n').filter((line) => line.trim());
 }

@@ -72,7 +72,7 @@ impl Card {
         }
         let lists = [
             ("EMAIL", emails, &now.emails, is_address as fn(&str) -> bool, "mail address, such as ann@example.com"),
-            ("TEL", phones, &now.phones, is_number, "phone number"),
+            ("TEL", phones, &now.phones, is_number, "phone number, such as +47 912 34 567"),
         ];
         for (name, given, held, is_valid, kind) in lists {
             let Some(given) = given else { continue };
@@ -196,12 +196,53 @@ impl Card {
     }
 }
 
+/// One bare address, with no name, brackets or quotes around it.
 fn is_address(text: &str) -> bool {
-    text.contains('@') && !text.contains(|c: char| c.is_whitespace() || "<>,".contains(c))
+    let is_dotted = |part: &str, signs: &str| part.split('.').all(|word| !word.is_empty() && has_only(word, signs));
+    let Some((local, domain)) = text.split_once('@') else { return false };
+    // Some Japanese carriers gave out addresses with doubled dots, so only the domain's are checked.
+    !local.is_empty()
+        && has_only(local, ".!#$%&'*+-/=?^_`{|}~")
+        && is_dotted(domain, "-_")
+        && !text.contains(char::is_whitespace)
 }
 
+/// Letters are allowed, as in `1-800-FLOWERS` and `ext. 12`, and so are the signs that a phone dials.
 fn is_number(text: &str) -> bool {
-    text.contains(char::is_numeric) && !text.contains(char::is_control)
+    text.contains(char::is_numeric) && has_only(text, " +-()./,;#*~=:")
+}
+
+/// Whether its ASCII punctuation is all among `signs`, and it has no control character or curly quote.
+fn has_only(text: &str, signs: &str) -> bool {
+    let is_beyond_ascii = |c: char| !c.is_ascii() && !c.is_control() && !"“”‘’".contains(c);
+    text.chars().all(|c| c.is_ascii_alphanumeric() || signs.contains(c) || is_beyond_ascii(c))
+}
+
+#[test]
+fn only_an_address_or_a_number_is_taken_for_one() {
+    for address in ["ann@example.com", "o'neil+shop@mail.example.test", "张伟@例子.中国", "me@localhost"] {
+        assert!(is_address(address), "{address}");
+    }
+    for other in [
+        r#"["cy@x.test"]"#,
+        r#""cy@x.test""#,
+        "'cy@x.test'",
+        "mailto:cy@x.test",
+        "a@b@c",
+        "@x",
+        "a@",
+        "a@x.",
+        "a@x;b@y",
+    ] {
+        assert!(!is_address(other), "{other}");
+    }
+    for number in ["+47 912 34 567", "(555) 010-0100 ext. 12", "1-800-FLOWERS", "*21#", "030/1234,,5", "０３‐１２３４"]
+    {
+        assert!(is_number(number), "{number}");
+    }
+    for other in [r#"["+47 912 34 567"]"#, "[4791234567]", r#""123""#, "ann1@x.test", "none", "1\n2"] {
+        assert!(!is_number(other), "{other}");
+    }
 }
 
 #[test]
