@@ -15,6 +15,7 @@ pub mod log;
 pub mod mcp;
 pub mod presence;
 pub mod readers;
+mod secret_bindings;
 mod web;
 
 use std::sync::Arc;
@@ -86,6 +87,7 @@ impl Host {
             Ok((lock, services, built_in))
         })
         .await?;
+        let binding = secret_bindings::start(&services).await;
         let agents = Agents::new(&services);
         let servers = [built_in.servers(), vec![Arc::new(agents.clone())], options.servers].concat();
         let gate = Gate::new(services, servers).await?;
@@ -110,6 +112,7 @@ impl Host {
         app.built_in.remarkable.start(app.closing.clone());
         let trimming = salver_remote::captures::trim_hourly(app.services().clone());
         tokio::spawn(app.closing.clone().run_until_cancelled_owned(trimming));
+        tokio::spawn(app.closing.clone().run_until_cancelled_owned(binding));
         tokio::spawn(apps::refresh_program(app.services().home.clone()));
         tokio::spawn(apps::moves::confine(app.clone()));
         tracing::info!("serving {} at {}", app.services().home.root().display(), app.url());

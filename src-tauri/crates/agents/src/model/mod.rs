@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::net::IpAddr;
 
 use reqwest::Url;
-use salver_core::secrets::SecretRef;
+use salver_core::secrets::{Destination, SecretRef};
 use salver_core::settings::Values;
 use salver_core::{Code, Error, Result};
 use serde::Deserialize;
@@ -65,6 +65,12 @@ impl ModelSettings {
     pub fn own_price(&self, model: &str) -> Option<Price> {
         self.prices.get(model).or_else(|| price::BUILT_IN.get(model)).cloned()
     }
+}
+
+/// Where the settings send the model's key.
+pub fn secret_destinations(settings: &Values) -> Vec<Destination> {
+    let Ok(Some(model)) = settings.section::<ModelSettings>("model") else { return Vec::new() };
+    model.api_key.map(|key| (key, model.base_url)).into_iter().collect()
 }
 
 /// By the address alone: no name is looked up.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use reqwest::Url;
-use salver_core::secrets::{Secret, SecretRef};
+use salver_core::secrets::{Destination, Secret, SecretRef};
 use salver_core::settings::{Edit, Values};
 use salver_core::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
@@ -44,6 +44,12 @@ impl Account {
     pub fn identity(&self) -> String {
         format!("{} {}", self.url, self.username.as_deref().unwrap_or_default())
     }
+}
+
+/// Where the settings send the password.
+pub fn secret_destinations(settings: &Values) -> Vec<Destination> {
+    let Ok(account) = Account::of(settings) else { return Vec::new() };
+    account.password.clone().zip(account.url().ok().map(String::from)).into_iter().collect()
 }
 
 #[derive(Serialize, Deserialize, TS)]

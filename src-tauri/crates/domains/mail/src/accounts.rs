@@ -1,6 +1,6 @@
 //! An account as the owner's form has it: showing, testing, saving and removing.
 
-use salver_core::secrets::{Secret, SecretRef, Typed};
+use salver_core::secrets::{Destination, Secret, SecretRef, Typed};
 use salver_core::settings::{Edit, Values};
 use salver_core::{Error, Result, ids};
 use serde::{Deserialize, Serialize};
@@ -172,6 +172,19 @@ impl Mail {
         saving.replaced.extend(SignIns::secret_of(account));
         saving.finish(SECTION, vec![Edit::remove(&[SECTION, "accounts", &at])]).await
     }
+}
+
+/// Where the settings send each password, key and OAuth token.
+pub fn secret_destinations(settings: &Values) -> Vec<Destination> {
+    let mut all = Vec::new();
+    for account in MailSettings::written(settings).unwrap_or_default().accounts {
+        for secret in account.password.clone().into_iter().chain(SignIns::secret_of(&account).map(SecretRef::Stored)) {
+            all.extend(account.hosts().into_iter().map(|host| (secret.clone(), host.to_owned())));
+        }
+        all.extend(SignIns::client_secret_destination(&account));
+        all.extend(account.sendgrid.map(|it| (it.api_key, sendgrid::address(it.base_url.as_deref()).to_owned())));
+    }
+    all
 }
 
 impl Form {

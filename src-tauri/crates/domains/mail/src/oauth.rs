@@ -10,7 +10,7 @@ use reqwest::Url;
 use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use salver_core::clock::{MINUTE, Millis};
 use salver_core::events::Event;
-use salver_core::secrets::{Secret, SecretRef};
+use salver_core::secrets::{Destination, Secret, SecretRef};
 use salver_core::{Code, Error, Result, Services, ids};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
@@ -178,6 +178,12 @@ impl SignIns {
         Client::of(account).ok().map(|client| client.secret_name())
     }
 
+    /// The client secret goes to the provider, and not to the account's mail servers.
+    pub(super) fn client_secret_destination(account: &Account) -> Option<Destination> {
+        let client = Client::of(account).ok()?;
+        Some((client.oauth.client_secret.clone()?, client.token_url.into()))
+    }
+
     pub(super) async fn access_token(&self, account: &Account) -> Result<Secret, Fault> {
         let client = Client::of(account)?;
         let (mut access, name) = (self.access.lock().await, client.access_key());
@@ -209,7 +215,7 @@ impl SignIns {
         let mut form = client.token_url.clone();
         form.query_pairs_mut().clear().extend_pairs(grant).append_pair("client_id", &client.oauth.client_id);
         if let Some(reference) = &client.oauth.client_secret {
-            let secret = self.services.secrets.read(reference).await?;
+            let secret = self.services.secrets.read_for(reference, &[client.token_url.as_str()]).await?;
             form.query_pairs_mut().append_pair("client_secret", secret.expose());
         }
         let server = client.token_url.host_str().unwrap_or_default();

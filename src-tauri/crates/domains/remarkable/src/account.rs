@@ -1,8 +1,8 @@
 //! The owner's form for the tablet or the folder.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use salver_core::secrets::{Secret, SecretRef};
+use salver_core::secrets::{Destination, Secret, SecretRef};
 use salver_core::settings::{Edit, Values};
 use salver_core::{Error, Result, files};
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,12 @@ use salver_remote::{CopyState, Fault, Finding};
 
 /// The name under which a password that is typed in the window is kept.
 const SECRET: &str = "remarkable-password";
+
+/// Where the settings send the tablet's password.
+pub fn secret_destinations(settings: &Values, home: &Path) -> Vec<Destination> {
+    let Ok(Some(Source::Tablet(tablet))) = Source::of(settings, home) else { return Vec::new() };
+    tablet.password.map(|password| (password, tablet.host)).into_iter().collect()
+}
 
 /// Either a folder, or the rest.
 #[derive(Serialize, Deserialize, TS)]

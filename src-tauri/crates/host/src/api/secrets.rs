@@ -12,6 +12,7 @@ use ts_rs::TS;
 
 use super::Reply;
 use crate::App;
+use crate::secret_bindings::store_by_name;
 
 #[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -52,7 +53,7 @@ async fn list(State(app): State<App>) -> Reply<Vec<StoredSecret>> {
 }
 
 async fn set(State(app): State<App>, Path(name): Path<String>, Json(new): Json<NewSecret>) -> Reply<StoredSecret> {
-    let stored = app.services().secrets.set(&name, new.value, new.keychain_seen.unwrap_or(false)).await?;
+    let stored = store_by_name(app.services(), &name, new.value, new.keychain_seen.unwrap_or(false)).await?;
     Ok(announce(&app, stored))
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use salver_core::home::Home;
+use salver_core::secrets::Destination;
 use salver_core::settings::STILL_TIME;
 use salver_core::{Code, Error, Result, files};
 
@@ -45,6 +46,12 @@ impl Orders {
         }
         Err(Error::new(Code::Unavailable, "Another program keeps changing order-backend.toml. Try again."))
     }
+}
+
+/// Where the description sends its keys.
+pub async fn secret_destinations(home: &Home) -> Vec<Destination> {
+    let text = tokio::fs::read_to_string(home.order_backend_file()).await.unwrap_or_default();
+    Description::parse(&text).map(|description| description.endpoint().secret_destinations()).unwrap_or_default()
 }
 
 /// Its text, and whether that is in force already.

@@ -15,6 +15,7 @@ use salver_core::{Code, Error, Result, Services};
 use serde_json::Value;
 
 use self::description::{Description, at};
+pub use self::file::secret_destinations;
 pub(super) use self::refund::Sending;
 use super::order::fold;
 use super::{Order, Orders, Status, tickets};
