@@ -37,6 +37,7 @@ test('Claude Desktop is connected, limited, repaired and disconnected', async ({
   for (const name of ['Orders', 'Time', 'Web', 'Agents']) await dialog.getByRole('checkbox', { name }).uncheck();
   await dialog.getByRole('button', { name: 'Save' }).click();
   await expect(app).toContainText('No access');
+  await expect(app).not.toContainText(/[1-9]\d* tools/);
 
   claude.write(USED_CONFIG);
   await page.evaluate(() => dispatchEvent(new Event('focus')));

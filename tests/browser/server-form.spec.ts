@@ -2,7 +2,7 @@
 import type { Page } from '@playwright/test';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { hostedServer, moodyServer } from '../support/hosted.ts';
+import { hostedServer, moodyServer, serveKeyedServer } from '../support/hosted.ts';
 import type { Salver } from '../support/salver.ts';
 import { serveSite } from '../support/site.ts';
 import { expect, expectAccessible, test } from '../support/window.ts';
@@ -84,4 +84,52 @@ test('a value that stops being secret is asked for, and a secret argument stays 
     env: { LEVEL: 'debug' },
   });
   expect(stored(salver).match(/planted-\w+/g)).toEqual(['planted-key']);
+});
+
+async function addAddress(page: Page, name: string, address: string): Promise<void> {
+  const dialog = page.getByRole('dialog');
+  await page.getByRole('button', { name: 'Add server' }).click();
+  await dialog.getByRole('radio', { name: 'at an address' }).check();
+  await dialog.getByLabel('Name', { exact: true }).fill(name);
+  await dialog.getByRole('textbox', { name: 'Address' }).fill(address);
+  await press(page, 'Save');
+}
+
+test('an address that answers 401 is asked for its key', async ({ page, open }) => {
+  const site = await serveKeyedServer(({ headers }) => headers.authorization === 'Bearer right-key');
+  await open('/connections');
+  const [dialog, list] = [page.getByRole('dialog'), page.getByRole('list', { name: 'Other servers and APIs' })];
+  await addAddress(page, 'tracker', `${site}/mcp`);
+  await expect(dialog.getByRole('alert')).toContainText('Type its key');
+  await expect(list).toContainText('It asks for a key');
+  await expectAccessible(page, 'hosted-key');
+  await dialog.getByLabel('Value of Authorization').fill('wrong-key');
+  await press(page, 'Save');
+  await expect(list).toContainText('It refused its key');
+  await expect(dialog.getByLabel('Value of Authorization')).toHaveValue('');
+  await dialog.getByLabel('Value of Authorization').fill('right-key');
+  await press(page, 'Save');
+  await expect(dialog).toBeHidden();
+  await expect(list).toContainText(/tracker.*Running.*1 tool/s);
+});
+
+test('a key in an address is never shown again, and outlasts an edit', async ({ page, open, salver }) => {
+  const path = '/s/planted-0123456789/mcp?team=a';
+  const site = await serveKeyedServer(({ url }) => url === path);
+  await open('/connections');
+  const [dialog, list] = [page.getByRole('dialog'), page.getByRole('list', { name: 'Other servers and APIs' })];
+  await addAddress(page, 'zap', site + path);
+  await expect(dialog).toBeHidden();
+  await expect(list).toContainText(`${site}/s/[secret]`);
+  await page.getByRole('button', { name: 'Edit zap' }).click();
+  const address = dialog.getByRole('textbox', { name: 'Address' });
+  await expect(address).toHaveValue(`${site}/s/[secret:zap-url]`);
+  await address.fill(`${site}/other/[secret:zap-url]`);
+  await press(page, 'Save');
+  await expect(dialog.getByRole('alert')).toContainText('type all of it again');
+  await address.fill(`${site}/s/[secret:zap-url]`);
+  await press(page, 'Save');
+  await expect(dialog).toBeHidden();
+  await expect(list).toContainText(/Running.*1 tool/s);
+  expect(readFileSync(salver.settingsFile, 'utf8') + (await page.content())).not.toContain('planted');
 });

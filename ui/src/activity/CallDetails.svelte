@@ -1,5 +1,6 @@
 <script lang="ts">
   import Undo2 from '@lucide/svelte/icons/undo-2';
+  import { stringifyJson } from '../api/json.ts';
   import CallResult from '../calls/CallResult.svelte';
   import { liveCall } from '../calls/live.ts';
   import Payload from '../calls/Payload.svelte';
@@ -29,7 +30,7 @@
     {/if}
     {#if call.rule}<p class="muted">By your rule: <a href="#/settings"><Text text={call.rule.words} /></a></p>{/if}
     <Section title="Arguments" level={3}>
-      <Payload text={JSON.stringify(call.arguments, null, 2)} label="Arguments" />
+      <Payload text={stringifyJson(call.arguments, 2)} label="Arguments" />
     </Section>
     <Section title="Result" level={3}>
       <CallResult {call} />

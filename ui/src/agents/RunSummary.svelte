@@ -2,6 +2,7 @@
 <script lang="ts">
   import CircleStop from '@lucide/svelte/icons/circle-stop';
   import { api } from '../api/client.ts';
+  import { stringifyJson } from '../api/json.ts';
   import { Task } from '../api/task.svelte.ts';
   import type { Run } from '../api/types.ts';
   import LongText from '../calls/LongText.svelte';
@@ -53,7 +54,7 @@
     {/each}
     {#if run.input !== null}
       <dt>Input</dt>
-      <dd class="mono"><LongText text={JSON.stringify(run.input)} limit={300} /></dd>
+      <dd class="mono"><LongText text={stringifyJson(run.input)} limit={300} /></dd>
     {/if}
     {#if tokens(run.usage)}
       <dt>Cost</dt>

@@ -1,5 +1,6 @@
 // The control API. Paths are given without their `/api` prefix.
 import { untrack } from 'svelte';
+import { parseJson, stringifyJson } from './json.ts';
 import { session } from './session.svelte.ts';
 import type { ApiError } from './types.ts';
 
@@ -38,12 +39,12 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
 }
 
 async function json<T>(path: string, init?: RequestInit): Promise<T> {
-  return (await request(path, init)).json();
+  return parseJson(await (await request(path, init)).text()) as T;
 }
 
 function sender(method: string) {
   return <T = null>(path: string, body?: unknown): Promise<T> =>
-    json(path, { method, headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) });
+    json(path, { method, headers: { 'content-type': 'application/json' }, body: stringifyJson(body) });
 }
 
 export const api = {

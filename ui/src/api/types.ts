@@ -691,7 +691,11 @@ export type HighlightedPassage = { text: string, color: string, };
 
 export type HostedKind = "command" | "url" | "openapi";
 
-export type HostedServer = { id: string, title: string, state: HostedState, pid: number | null, problem: string | null, tools: number, held: Array<HeldTool>, 
+export type HostedServer = { id: string, title: string, state: HostedState, pid: number | null, problem: string | null, 
+/**
+ * The problem is that its address answered 401: it has no key, or a wrong one.
+ */
+needsKey: boolean, tools: number, held: Array<HeldTool>, 
 /**
  * What was left out, and why.
  */
@@ -701,7 +705,11 @@ notes: Array<string>,
  */
 kind: HostedKind | null, launch: string | null, settings: HostedSettings | null, };
 
-export type HostedSettings = { title?: string | null, command?: string | null, args?: Array<Supplied> | null, cwd?: string | null, env?: { [key in string]: Supplied } | null, url?: string | null, openapi?: string | null, base_url?: string | null, 
+export type HostedSettings = { title?: string | null, command?: string | null, args?: Array<Supplied> | null, cwd?: string | null, env?: { [key in string]: Supplied } | null, 
+/**
+ * With a key in it, this is a secret whose prefix is the start of the address.
+ */
+url?: Supplied | null, openapi?: string | null, base_url?: string | null, 
 /**
  * By operationId, or as `GET /path`. Without it, all.
  */

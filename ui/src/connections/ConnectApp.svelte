@@ -13,7 +13,6 @@
   import Text from '../components/Text.svelte';
   import { toast } from '../components/toasts.svelte.ts';
   import type { Tone } from '../components/types.ts';
-  import { count } from '../format/words.ts';
   import AppProjects from './AppProjects.svelte';
   import AppServers from './AppServers.svelte';
   import ClientSummary from './ClientSummary.svelte';
@@ -119,7 +118,7 @@
         {:else if proof}
           {const unseenSince = $derived(justConnected && justConnected.app.client?.lastSeenAt === client?.lastSeenAt)}
           <Notice tone="success" title={unseenSince ? `Now restart ${name}` : 'The connection works'}>
-            <p>Salver answered when launched as {name} launches it, and offered {count(proof.tools, 'tool')}.</p>
+            <p>Salver answered when launched as {name} launches it.</p>
             {#each justConnected?.changes ?? [] as { file, backup } (file)}
               {#if backup}<p class="small path">The old config is kept as <Text text={backup} /></p>{/if}
             {/each}

@@ -1,4 +1,5 @@
 import { api } from '../api/client.ts';
+import { stringifyJson } from '../api/json.ts';
 import type { Client, Grant, ServerView, ToolView } from '../api/types.ts';
 import type { Host } from '../shell/host.ts';
 
@@ -42,7 +43,7 @@ export function changes(tool: ToolView): boolean {
 export function listCost(host: Host, access: Access): { tools: number; tokens: number } {
   const ready = host.setUp.filter((server) => server.readiness.state === 'ready').flatMap((server) => server.tools);
   const listed = ready.filter((tool) => tool.policy !== 'deny' && isGranted(access, tool));
-  const sent = listed.map(({ name, description, inputSchema }) => JSON.stringify({ name, description, inputSchema }));
+  const sent = listed.map(({ name, description, inputSchema }) => stringifyJson({ name, description, inputSchema }));
   const bytes = new TextEncoder().encode(sent.join('')).length;
   const canAsk = listed.some((tool) => changes(tool) || tool.policy === 'ask');
   return { tools: listed.length + Number(canAsk), tokens: Math.ceil(bytes / BYTES_A_TOKEN / 100) * 100 };

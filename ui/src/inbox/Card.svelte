@@ -1,5 +1,6 @@
 <script lang="ts">
   import { api } from '../api/client.ts';
+  import { stringifyJson } from '../api/json.ts';
   import { live } from '../api/live.svelte.ts';
   import type { Approval } from '../api/types.ts';
   import OutputView from '../calls/OutputView.svelte';
@@ -58,7 +59,7 @@
           {/if}
           <Disclosure label="Raw arguments">
             <p class="raw panel mono">
-              <Text text="{request.tool} {JSON.stringify(request.arguments, null, 2)}" multiline />
+              <Text text="{request.tool} {stringifyJson(request.arguments, 2)}" multiline />
             </p>
           </Disclosure>
         </div>

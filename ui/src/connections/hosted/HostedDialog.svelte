@@ -31,7 +31,7 @@
   ];
 
   let { server, onclose }: { server?: HostedServer; onclose: () => void } = $props();
-  const draft = new Draft(untrack(() => server));
+  let draft = $state.raw(new Draft(untrack(() => server)));
   const form = $props.id();
   const task = new Task();
   let reviewing = $state(false);
@@ -47,7 +47,15 @@
     event.preventDefault();
     if (!reviewing && !(await task.run(() => draft.check()))) return;
     if (!isLast) reviewing = true;
-    else if (await task.run(() => draft.save())) onclose();
+    else if (await task.run(save)) onclose();
+  }
+
+  /** A server that wants a key is saved all the same, and the dialog stays open on it to ask for one. */
+  async function save() {
+    const saved = await draft.save();
+    if (!saved.needsKey) return;
+    draft = new Draft(saved);
+    throw new Error(`${saved.id} is saved, but it does not work without the right key. Type its key, and save again.`);
   }
 </script>
 

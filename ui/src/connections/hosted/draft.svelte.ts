@@ -27,7 +27,7 @@ function quoted(word: string): string {
   return /^[^\s"']+$/.test(word) ? word : `"${word.replaceAll('"', `"'"'"`)}"`;
 }
 
-/** An argument that is a secret stands in the command as `[secret:NAME]`. */
+/** An argument or an address that is a secret stands in its field as `[secret:NAME]`. */
 function shown(argument: Supplied): string {
   if (typeof argument === 'string') return argument;
   return `${argument.prefix ?? ''}[secret:${argument.secret ?? argument.env ?? argument.file}]`;
@@ -64,7 +64,7 @@ export class Draft {
     this.#document = held.openapi ?? undefined;
     [this.id, this.kind, this.baseUrl] = [server?.id ?? '', server?.kind ?? 'command', held.base_url ?? ''];
     this.target =
-      held.url ??
+      (held.url ? shown(held.url) : undefined) ??
       held.openapi ??
       (held.command ? [held.command, ...(held.args ?? [])].map(shown).map(quoted).join(' ') : '');
     this.values = (['env', 'headers', 'query'] as const).flatMap((place) =>
@@ -75,10 +75,17 @@ export class Draft {
           : { ...common, text: '', secret: true, prefix: it.prefix, kept: it };
       }),
     );
+    if (server?.needsKey) this.#offerKey();
   }
 
   get #path(): string {
     return `/hosted/${encodeURIComponent(this.id.trim())}`;
+  }
+
+  /** Offers the header that most servers take a key in, unless the settings have a place for a key already. */
+  #offerKey(): void {
+    if (this.values.some(({ name, secret }) => secret || name.toLowerCase() === 'authorization')) return;
+    this.values.push({ name: 'Authorization', text: '', secret: true, prefix: 'Bearer ' });
   }
 
   leaveReview(): void {
@@ -133,6 +140,13 @@ export class Draft {
     return { ...this.#settings(values), base_url: null };
   }
 
+  #url(typed: string): Supplied {
+    if (this.#held.url && shown(this.#held.url) === typed) return this.#held.url;
+    if (typed.includes('[secret:'))
+      throw new Error('Leave an address with [secret:…] as it is, or type all of it again.');
+    return typed;
+  }
+
   #settings(values: Value[]): HostedSettings {
     const { title, cwd, ca_file, timeout_seconds } = this.#held;
     const settings: HostedSettings = { title, cwd, ca_file, timeout_seconds };
@@ -141,7 +155,7 @@ export class Draft {
       settings[place] = { ...settings[place], [value.name.trim()]: supplied(value) };
     }
     const target = this.target.trim();
-    if (this.kind === 'url') return { ...settings, url: target };
+    if (this.kind === 'url') return { ...settings, url: this.#url(target) };
     if (this.kind === 'openapi')
       return { ...settings, openapi: target, base_url: this.baseUrl.trim() || null, operations: this.operations };
     const [command, ...typed] = words(target);
