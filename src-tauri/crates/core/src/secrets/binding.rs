@@ -41,7 +41,8 @@ impl Secrets {
     }
 
     /// Binds a secret that [`Self::bind`] has not reached, because its address comes from a file that nothing watches,
-    /// such as an OpenAPI document. A secret that several settings share is left to `bind`, which knows all its servers.
+    /// such as an OpenAPI document. A secret that several settings share is left to `bind`, which knows all its
+    /// servers.
     pub(super) async fn bind_at_first_use(&self, records: &mut Records, name: &str, servers: &[&str]) {
         let Some(record) = records.get_mut(name).filter(|it| it.servers.is_empty() && !servers.is_empty()) else {
             return;

@@ -1,5 +1,5 @@
-//! Recognising passwords and keys in arguments, addresses and named values. A false alarm only stores a harmless value as
-//! a secret, so the guesses lean towards "key".
+//! Recognising passwords and keys in arguments, addresses and named values. A false alarm only stores a harmless value
+//! as a secret, so the guesses lean towards "key".
 
 use std::ops::Range;
 
@@ -48,7 +48,8 @@ pub(super) fn password_in(address: &str) -> Option<&str> {
     Some(authority.rsplit_once('@')?.0.split_once(':')?.1)
 }
 
-/// The keys in one argument of a program. `previous` is the argument before it, which may be an option such as `--token`.
+/// The keys in one argument of a program. `previous` is the argument before it, which may be an option such as
+/// `--token`.
 pub fn keys_in<'a>(previous: &str, argument: &'a str) -> Vec<&'a str> {
     let is_file = |value: &str| {
         let path = files::expand_tilde(value.as_ref());

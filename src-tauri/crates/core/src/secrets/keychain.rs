@@ -76,8 +76,8 @@ async fn with_timeout<T: Send + 'static>(
     })
 }
 
-/// There is no keychain if there is no session bus, or no Secret Service on it. If the environment names a bus that does
-/// not answer, the keychain counts as unreachable instead.
+/// There is no keychain if there is no session bus, or no Secret Service on it. If the environment names a bus that
+/// does not answer, the keychain counts as unreachable instead.
 #[cfg(target_os = "linux")]
 fn means_no_keychain(fault: &Fault) -> bool {
     use secret_service::Error::{Unavailable, Zbus};

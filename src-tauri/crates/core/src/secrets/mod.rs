@@ -1,7 +1,7 @@
 //! Passwords and keys: in the system keychain, or where there is none in a file that only its owner can read.
 //!
-//! `data/secrets.json` records where each secret is kept. So a keychain that cannot be reached just now is an error, and
-//! is never mistaken for a system that has none.
+//! `data/secrets.json` records where each secret is kept. So a keychain that cannot be reached just now is an error,
+//! and is never mistaken for a system that has none.
 
 mod binding;
 mod detect;
@@ -197,7 +197,8 @@ impl Secrets {
         self.save(&records).await.map(|()| shown)
     }
 
-    /// Makes the record that is to replace `old`. A value that belongs in the keychain is written there now, as `account`.
+    /// Makes the record that is to replace `old`. A value that belongs in the keychain is written there now, as
+    /// `account`.
     async fn new_record(
         &self,
         name: &str,

@@ -19,8 +19,8 @@ pub struct Redactor {
 }
 
 impl Redactor {
-    /// Masks this secret from now on, and its parts: the token of "Bearer token", the password of an address or of Basic
-    /// authentication, and each line of a key. Each is also masked as JSON or a URL would escape it.
+    /// Masks this secret from now on, and its parts: the token of "Bearer token", the password of an address or of
+    /// Basic authentication, and each line of a key. Each is also masked as JSON or a URL would escape it.
     pub fn learn(&mut self, secret: &str) {
         let token = secret.split_once(' ').map(|(_, token)| token);
         let basic = BASE64_STANDARD.decode(token.unwrap_or(secret)).ok().and_then(|it| String::from_utf8(it).ok());

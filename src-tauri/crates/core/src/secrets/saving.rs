@@ -33,8 +33,8 @@ impl Typed {
         self.taken.extend(names.into_iter().map(|name| (String::new(), name)));
     }
 
-    /// Adds a secret to the save, and returns the name that it will have: `stem`, with a number if that name is taken. It
-    /// will be sent only to `servers`, which are addresses or hosts. With no servers it is stored unbound.
+    /// Adds a secret to the save, and returns the name that it will have: `stem`, with a number if that name is taken.
+    /// It will be sent only to `servers`, which are addresses or hosts. With no servers it is stored unbound.
     pub fn add(&mut self, stem: &str, secret: Secret, servers: &[&str]) -> String {
         let (mut name, mut number) = (stem.chars().take(super::LONGEST_NAME).collect::<String>(), 1);
         while self.taken.iter().any(|(_, taken)| *taken == name) {
@@ -54,8 +54,8 @@ impl Typed {
     }
 }
 
-/// Whether [`Typed::add`] could have made `name` from one of `stems`. A stem that ends in a dash matches every name that
-/// starts with it.
+/// Whether [`Typed::add`] could have made `name` from one of `stems`. A stem that ends in a dash matches every name
+/// that starts with it.
 pub fn has_stem(name: &str, stems: &[&str]) -> bool {
     let numbered = name.rsplit_once('.').filter(|(_, number)| number.parse::<u32>().is_ok()).map(|(stem, _)| stem);
     stems.iter().any(|stem| name == *stem || numbered == Some(*stem) || stem.ends_with('-') && name.starts_with(stem))

@@ -12,8 +12,8 @@ use serde_json::Value;
 pub struct Secret(String);
 
 impl Secret {
-    /// Drops the byte order mark and the line ends that an editor or `echo` adds. Spaces stay, since a password may end in
-    /// one.
+    /// Drops the byte order mark and the line ends that an editor or `echo` adds. Spaces stay, since a password may end
+    /// in one.
     pub fn from_text(text: &str) -> Self {
         Self(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
     }

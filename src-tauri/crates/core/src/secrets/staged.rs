@@ -1,8 +1,8 @@
 //! Changing secrets and settings together, so that a secret keeps its name.
 //!
 //! The new list of secrets is first written to a staged file. Then the settings are switched, and the staged file is
-//! renamed over the old list. The staged file's name holds a digest of the settings before the switch. So after a crash,
-//! settings with another digest show that the switch was made, and the rename must follow.
+//! renamed over the old list. The staged file's name holds a digest of the settings before the switch. So after a
+//! crash, settings with another digest show that the switch was made, and the rename must follow.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -21,7 +21,8 @@ pub(super) struct NewSecret {
 }
 
 impl Secrets {
-    /// Stores `entries` if `switch` succeeds. Secrets are locked meanwhile, so a new address never gets an old password.
+    /// Stores `entries` if `switch` succeeds. Secrets are locked meanwhile, so a new address never gets an old
+    /// password.
     pub(super) async fn store_with_settings<T>(
         &self,
         entries: Vec<NewSecret>,
@@ -40,7 +41,8 @@ impl Secrets {
                     self.new_record(&name, secret, Source::Account { servers }, records.get(&name), unused).await?;
                 let is_in_keychain = matches!(record.place, Place::Keychain { .. });
                 new.push((name.clone(), record.place.clone()));
-                // An owner who has switched to the file store may have no keychain, so the old entry is then left alone.
+                // An owner who has switched to the file store may have no keychain, so the old entry is then left
+                // alone.
                 let replaced = records.insert(name.clone(), record).filter(|_| is_in_keychain);
                 old.extend(replaced.map(|record| (name, record.place)));
             }
@@ -82,7 +84,8 @@ fn staged_file(home: &Home) -> PathBuf {
     home.data().join(format!("{STAGED}{:.16}", ids::digest(digests.concat())))
 }
 
-/// Puts the staged file in force, or deletes it. Neither needs free space, so a full disk cannot leave a save half done.
+/// Puts the staged file in force, or deletes it. Neither needs free space, so a full disk cannot leave a save half
+/// done.
 fn commit_or_discard(home: &Home, staged: &Path, is_switched: bool) -> Result<()> {
     let file = file_in(home);
     let outcome = if is_switched { fs::rename(staged, &file) } else { fs::remove_file(staged) };

@@ -1,5 +1,5 @@
-//! Headers, query parameters, variables, arguments and addresses that Salver hands to another system. Each is plain text
-//! or a secret.
+//! Headers, query parameters, variables, arguments and addresses that Salver hands to another system. Each is plain
+//! text or a secret.
 
 use std::collections::BTreeMap;
 

@@ -139,9 +139,9 @@ pub(super) async fn give_back(host: &App, app: &'static Description) -> Result<S
     Ok(outcome)
 }
 
-/// Brings the servers of an earlier release up to date. A key in any server's address goes to the secrets. A server that
-/// was moved also gets what a move gives today: the keys in its arguments become secrets, and if it has a relative path
-/// it runs in a folder of its own, because in the user's home it might serve all of that.
+/// Brings the servers of an earlier release up to date. A key in any server's address goes to the secrets. A server
+/// that was moved also gets what a move gives today: the keys in its arguments become secrets, and if it has a relative
+/// path it runs in a folder of its own, because in the user's home it might serve all of that.
 pub async fn confine(host: App) {
     let home = host.services().home.clone();
     let moved = files::blocking(move || {

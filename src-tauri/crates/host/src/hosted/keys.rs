@@ -78,7 +78,8 @@ impl Spec {
         self.mark_keys_in_arguments();
     }
 
-    /// Makes the address secret from its first key to its end, so that the host and the start of the path stay readable.
+    /// Makes the address secret from its first key to its end, so that the host and the start of the path stay
+    /// readable.
     pub fn mark_keys_in_url(&mut self) {
         self.move_user_part_to_header();
         if let Some(Supplied::Plain(url)) = &self.url
