@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use salver_core::events::Event;
-use salver_core::secrets::{Secret, SecretRef};
+use salver_core::secrets::{Destination, Secret, SecretRef};
 use salver_core::settings::Edit;
 use salver_core::tool::Progress;
 use salver_core::{Error, Result};
@@ -91,6 +91,10 @@ impl Connection for Board {
     async fn test(&self, form: Form) -> Result<Vec<Finding>> {
         let outcome = self.fetch(form).await.map(|notices| format!("Notices: {}.", notices.len()));
         Ok(vec![Finding::of("Reading", outcome)])
+    }
+
+    async fn secret_destinations(&self) -> Vec<Destination> {
+        self.section().into_iter().flatten().map(|board| (board.key, board.url)).collect()
     }
 
     async fn save(&self, Form { url, key }: Form) -> Result<Vec<Finding>> {

@@ -1,5 +1,6 @@
 // How the functions in `endpoints.ts` reach the host. Call those, not these.
 import { untrack } from 'svelte';
+import { parseJson, stringifyJson } from './json.ts';
 import { session } from './session.svelte.ts';
 import type { ApiError } from './types.ts';
 
@@ -34,7 +35,7 @@ function search(query: object): string {
 async function send(method: string, path: string, { query = {}, body, signal }: Sending = {}): Promise<Response> {
   const token = untrack(() => session.token);
   const init = { method, signal, headers: { authorization: `Bearer ${token}` } };
-  const content = body instanceof Blob ? body : JSON.stringify(body);
+  const content = body instanceof Blob ? body : stringifyJson(body);
   const response = await fetch(`/api${path}${search(query)}`, { ...init, body: content }).catch(() => {
     const message = 'Salver is not answering. Check that it is running.';
     throw new ApiFailure({ code: 'unavailable', message, retryable: true });
@@ -46,7 +47,7 @@ async function send(method: string, path: string, { query = {}, body, signal }: 
 }
 
 export async function json<T>(method: string, path: string, sending?: Sending): Promise<T> {
-  return (await send(method, path, sending)).json();
+  return parseJson(await (await send(method, path, sending)).text()) as T;
 }
 
 export async function blob(method: string, path: string, sending?: Sending): Promise<Blob> {

@@ -1,5 +1,6 @@
 <script lang="ts">
   import { api } from '../api/endpoints.ts';
+  import { stringifyJson } from '../api/json.ts';
   import { live } from '../api/live.svelte.ts';
   import OutputView from '../calls/OutputView.svelte';
   import PreviewView from '../calls/PreviewView.svelte';
@@ -57,7 +58,7 @@
           {/if}
           <Disclosure label="Raw arguments">
             <p class="raw panel mono">
-              <Text text="{request.tool} {JSON.stringify(request.arguments, null, 2)}" multiline />
+              <Text text="{request.tool} {stringifyJson(request.arguments, 2)}" multiline />
             </p>
           </Disclosure>
         </div>

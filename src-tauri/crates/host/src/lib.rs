@@ -13,6 +13,7 @@ pub mod log;
 pub mod mcp;
 pub mod modules;
 pub mod presence;
+mod secret_bindings;
 mod starters;
 mod web;
 
@@ -125,6 +126,7 @@ impl Host {
     pub async fn start(home: Home, options: Options) -> Result<Self> {
         let (app, unstarted, lock) = App::open(home, [modules::BUILT_IN, &options.modules].concat()).await?;
         let Unstarted { routes, local_routes, tunnel_routes, starts, .. } = unstarted;
+        let binding = secret_bindings::start(&app).await;
         app.agents.load().await?;
         app.gate.start().await?;
         mcp::serve_socket(&app)?;
@@ -133,6 +135,7 @@ impl Host {
         starts.into_iter().for_each(|start| start(app.closing.clone()));
         let trimming = salver_remote::captures::trim_hourly(app.services().clone());
         tokio::spawn(app.closing.clone().run_until_cancelled_owned(trimming));
+        tokio::spawn(app.closing.clone().run_until_cancelled_owned(binding));
         tokio::spawn(apps::refresh_program(app.services().home.clone()));
         tokio::spawn(apps::moves::confine(app.clone()));
         tracing::info!("serving {} at {}", app.services().home.root().display(), app.url());

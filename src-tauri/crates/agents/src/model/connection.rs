@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use rust_decimal::Decimal;
 use salver_core::files::blocking;
-use salver_core::secrets::Secret;
+use salver_core::secrets::{Destination, Secret};
 use salver_core::settings::{Edit, Values};
 use salver_core::{Error, Result, Services};
 use salver_module::connection::{Account, Connection, Finding, Words};
@@ -94,6 +94,11 @@ impl Connection for ModelConnection {
             Finding::warning(format!("It works, but {wanted} is not among its {count}."))
         };
         Ok(vec![Finding { offers, ..finding }])
+    }
+
+    async fn secret_destinations(&self) -> Vec<Destination> {
+        let Ok(Some(model)) = stored(&self.0.settings.current()) else { return Vec::new() };
+        model.api_key.map(|key| (key, model.base_url)).into_iter().collect()
     }
 
     async fn save(&self, form: Form) -> Result<Vec<Finding>> {

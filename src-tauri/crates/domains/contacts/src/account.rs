@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use async_trait::async_trait;
 use reqwest::Url;
-use salver_core::secrets::{Secret, SecretRef};
+use salver_core::secrets::{Destination, Secret, SecretRef};
 use salver_core::settings::{Edit, Values};
 use salver_core::tool::Progress;
 use salver_core::{Code, Error, Result};
@@ -103,6 +103,11 @@ impl Connection for Contacts {
             Ok::<_, Fault>(format!("Signed in. Address books: {}.", names.join(", ")))
         };
         Ok(vec![Finding::of("Contacts", look.await)])
+    }
+
+    async fn secret_destinations(&self) -> Vec<Destination> {
+        let Ok(account) = Account::of(&self.services.settings.current()) else { return Vec::new() };
+        account.password.clone().zip(account.url().ok().map(String::from)).into_iter().collect()
     }
 
     async fn save(&self, form: Form) -> Result<Vec<Finding>> {

@@ -1,7 +1,7 @@
 //! An account as the owner's form has it: showing, testing, saving and removing.
 
 use async_trait::async_trait;
-use salver_core::secrets::{Secret, SecretRef, Typed};
+use salver_core::secrets::{Destination, Secret, SecretRef, Typed};
 use salver_core::settings::{Edit, Values};
 use salver_core::tool::Progress;
 use salver_core::{Error, Result, ids};
@@ -172,6 +172,20 @@ impl Connection for Mail {
         // Before a first sign-in, both would say the same.
         findings.dedup_by(|a, b| a.fault == Some(FaultKind::OauthNeeded) && a.message == b.message);
         Ok(findings)
+    }
+
+    async fn secret_destinations(&self) -> Vec<Destination> {
+        let mut all = Vec::new();
+        for account in MailSettings::written(&self.services.settings.current()).unwrap_or_default().accounts {
+            for secret in
+                account.password.clone().into_iter().chain(SignIns::secret_of(&account).map(SecretRef::Stored))
+            {
+                all.extend(account.hosts().into_iter().map(|host| (secret.clone(), host.to_owned())));
+            }
+            all.extend(SignIns::client_secret_destination(&account));
+            all.extend(account.sendgrid.map(|it| (it.api_key, sendgrid::address(it.base_url.as_deref()).to_owned())));
+        }
+        all
     }
 
     async fn save(&self, form: Form) -> Result<Vec<Finding>> {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use async_trait::async_trait;
-use salver_core::secrets::{Secret, SecretRef};
+use salver_core::secrets::{Destination, Secret, SecretRef};
 use salver_core::settings::{Edit, Values};
 use salver_core::tool::Progress;
 use salver_core::{Error, Result, files};
@@ -114,6 +114,11 @@ impl Connection for Remarkable {
         // A tablet is asleep most of the time.
         let is_warning = outcome.as_ref().is_err_and(|fault| fault.kind == FaultKind::Unreachable);
         Ok(vec![Finding { is_warning, offers: Vec::from_iter(new_key), ..Finding::of("reMarkable", outcome) }])
+    }
+
+    async fn secret_destinations(&self) -> Vec<Destination> {
+        let Ok(Some(Source::Tablet(tablet))) = self.source() else { return Vec::new() };
+        tablet.password.map(|password| (password, tablet.host)).into_iter().collect()
     }
 
     async fn save(&self, form: Form) -> Result<Vec<Finding>> {

@@ -2,6 +2,7 @@
 
 use async_trait::async_trait;
 use salver_core::files::blocking;
+use salver_core::secrets::Destination;
 use salver_core::{Error, Result, Services};
 use salver_module::connection::{Account, Connection, Finding, Words};
 use serde::{Deserialize, Serialize};
@@ -72,6 +73,10 @@ impl Connection for Vaults {
 
     async fn test(&self, form: Form) -> Result<Vec<Finding>> {
         Ok(vec![inspect(&self.0, form.root()).await?])
+    }
+
+    async fn secret_destinations(&self) -> Vec<Destination> {
+        Vec::new()
     }
 
     /// A new vault goes before the sample one.

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::App;
+use crate::secret_bindings::store_by_name;
 
 #[derive(Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -45,18 +46,20 @@ endpoints! {
 }
 
 pub(super) fn routes(app: App) -> Routes {
-    Routes::with(app.services().clone())
-        .add(async |services, ListSecrets {}| services.secrets.list().await)
+    Routes::with(app)
+        .add(async |app, ListSecrets {}| app.services().secrets.list().await)
         .add(set)
-        .add(async |services, RemoveSecret { name }| Ok(announce(&services, services.secrets.remove(&name).await?)))
+        .add(async |app, RemoveSecret { name }| {
+            Ok(announce(app.services(), app.services().secrets.remove(&name).await?))
+        })
         .add(storage)
         .add(uses)
         .finish()
 }
 
-async fn set(services: Services, SetSecret { name, body }: SetSecret) -> Result<StoredSecret> {
-    let stored = services.secrets.set(&name, body.value.into(), body.keychain_seen.unwrap_or(false)).await?;
-    Ok(announce(&services, stored))
+async fn set(app: App, SetSecret { name, body }: SetSecret) -> Result<StoredSecret> {
+    let stored = store_by_name(&app, &name, body.value.into(), body.keychain_seen.unwrap_or(false)).await?;
+    Ok(announce(app.services(), stored))
 }
 
 /// To whoever reads the settings, a changed secret is a changed setting.
@@ -65,7 +68,8 @@ fn announce(services: &Services, changed: StoredSecret) -> StoredSecret {
     changed
 }
 
-async fn storage(Services { secrets, .. }: Services, _: GetSecretStorage) -> Result<SecretStorage> {
+async fn storage(app: App, _: GetSecretStorage) -> Result<SecretStorage> {
+    let secrets = &app.services().secrets;
     Ok(match secrets.store(false).await {
         Ok(SecretStore::Keychain) => SecretStorage::Keychain,
         Ok(SecretStore::File) => SecretStorage::File { path: secrets.file() },
@@ -73,8 +77,8 @@ async fn storage(Services { secrets, .. }: Services, _: GetSecretStorage) -> Res
     })
 }
 
-async fn uses(Services { secrets, .. }: Services, _: ListSecretUses) -> Result<Vec<SecretUse>> {
-    let mut uses = Vec::new();
+async fn uses(app: App, _: ListSecretUses) -> Result<Vec<SecretUse>> {
+    let (secrets, mut uses) = (&app.services().secrets, Vec::new());
     for (setting, reference) in secrets.references() {
         uses.push(SecretUse { setting, problem: secrets.read(&reference).await.err().map(|error| error.to_string()) });
     }

@@ -25,12 +25,15 @@ pub(super) async fn serve(method: Method, uri: Uri) -> Result<Response, Failure>
         "/" => "index.html",
         path => path.trim_start_matches('/'),
     };
-    let file = Built::get(path).filter(|_| method == Method::GET || method == Method::HEAD).ok_or_else(|| {
-        Error::not_found(match Built::get("index.html") {
-            Some(_) => "There is nothing at this address. MCP is served at /mcp.",
-            None => "This build has no window. Run `npm run build:ui`. MCP is served at /mcp.",
+    let file = Built::get(path)
+        .filter(|_| method == Method::GET || method == Method::HEAD)
+        .ok_or_else(|| {
+            Error::not_found(match Built::get("index.html") {
+                Some(_) => "There is nothing at this address. MCP is served at /mcp.",
+                None => "This build has no window. Run `npm run build:ui`. MCP is served at /mcp.",
+            })
         })
-    }).map_err(Failure)?;
+        .map_err(Failure)?;
     // Names under assets/ carry their content's hash.
     let caching = if path.starts_with("assets/") { "max-age=31536000, immutable" } else { "no-store" };
     let headers = [

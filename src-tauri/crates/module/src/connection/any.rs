@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use salver_api::{TypeScript, from_json};
+use salver_core::secrets::Destination;
 use salver_core::tool::Progress;
 use salver_core::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -51,6 +52,7 @@ pub trait Untyped: Send + Sync + 'static {
     /// Its entry in the page's `ConnectionTypes`.
     fn types(&self, typescript: &mut TypeScript) -> String;
     async fn list(&self) -> Result<Vec<AnyAccount>>;
+    async fn secret_destinations(&self) -> Vec<Destination>;
     async fn test(&self, form: AnyForm) -> Result<Vec<Finding>>;
     async fn check(&self, id: &str) -> Result<Vec<Finding>>;
     async fn save(&self, form: AnyForm) -> Result<Vec<Finding>>;
@@ -80,6 +82,10 @@ impl<C: Connection> Untyped for C {
     async fn list(&self) -> Result<Vec<AnyAccount>> {
         let untyped = |account| Ok(serde_json::from_value(serde_json::to_value(account)?)?);
         Connection::list(self).await?.into_iter().map(untyped).collect()
+    }
+
+    async fn secret_destinations(&self) -> Vec<Destination> {
+        Connection::secret_destinations(self).await
     }
 
     async fn test(&self, form: AnyForm) -> Result<Vec<Finding>> {

@@ -5,6 +5,7 @@ mod any;
 mod finding;
 
 use async_trait::async_trait;
+use salver_core::secrets::Destination;
 use salver_core::tool::Progress;
 use salver_core::{Error, Result};
 pub use salver_remote::CopyState;
@@ -33,6 +34,10 @@ pub trait Connection: Send + Sync + 'static {
 
     /// Contacts nothing.
     async fn list(&self) -> Result<Vec<Account<Self::Form, Self::Details>>>;
+
+    /// Where the settings now send each of its secrets. The host holds a secret to the first servers that it is listed
+    /// with, so that it does not follow an address that is edited later. Broken settings send none, and so list none.
+    async fn secret_destinations(&self) -> Vec<Destination>;
 
     /// Tries a form against its servers, and stores and sends nothing.
     async fn test(&self, form: Self::Form) -> Result<Vec<Finding>>;

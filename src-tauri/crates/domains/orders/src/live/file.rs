@@ -15,7 +15,7 @@ use crate::Orders;
 pub const FILE: &str = "order-backend.toml";
 const TRIES: usize = 3;
 
-fn file_in(home: &Home) -> PathBuf {
+pub(super) fn file_in(home: &Home) -> PathBuf {
     home.root().join(FILE)
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 use salver_core::events::Event;
-use salver_core::secrets::{Secret, has_stem};
+use salver_core::secrets::{Destination, Secret, has_stem};
 use salver_core::settings::{self, Edit};
 use salver_core::{Error, Result, files};
 use salver_module::connection::{Account, Connection, Finding, Words};
@@ -103,6 +103,11 @@ impl Connection for Orders {
     async fn check(&self, _: Account<Form, ()>) -> Result<Vec<Finding>> {
         let none = || Error::not_found("Orders come from Salver's own table, not from an API.");
         Ok(vec![Finding::success(self.backend().await?.ok_or_else(none)?.test().await?)])
+    }
+
+    async fn secret_destinations(&self) -> Vec<Destination> {
+        let text = tokio::fs::read_to_string(file::file_in(&self.services.home)).await.unwrap_or_default();
+        Description::parse(&text).map(|description| description.endpoint().secret_destinations()).unwrap_or_default()
     }
 
     /// Only a description that passes its test is put in force.
