@@ -171,6 +171,17 @@ mod tests {
     }
 
     #[test]
+    fn a_millisecond_of_rounding_between_right_spans_does_not_age_what_a_slow_clock_stamped() {
+        // The clock comes back a millisecond short of, exactly at, or a millisecond past where it left off.
+        for rounding in [-1, 0, 1] {
+            let (history, stamps) = after(&[(0, DAY), (-2 * YEAR, HOUR), (2 * YEAR + rounding, 10 * DAY)]);
+            let ages = history.ages(3 * DAY);
+            assert!((ages.of(stamps[1]) - 10 * DAY).abs() <= 1, "{rounding}: {}", ages.of(stamps[1]));
+            assert!(ages.cutoff(30 * DAY) <= stamps[1], "{rounding}");
+        }
+    }
+
+    #[test]
     fn time_asleep_counts_once_it_has_stood_even_after_a_wrong_clock() {
         let nights = [(16 * HOUR, 8 * HOUR); 30];
         let (history, stamps) =

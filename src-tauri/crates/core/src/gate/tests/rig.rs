@@ -10,8 +10,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
+use super::desk::Desk;
 use crate::approvals::{Approval, State};
-use crate::caller::Caller;
+use crate::caller::{Caller, Grant};
 use crate::clock::{Clock, Millis};
 use crate::gate::{Gate, Origin, STATUS_TOOL};
 use crate::home::Home;
@@ -135,6 +136,7 @@ impl Undo<Bank> for Pay {
 pub struct Rig {
     pub gate: Gate,
     pub bank: Arc<Bank>,
+    pub desk: Desk,
     now: Arc<AtomicI64>,
     _home: tempfile::TempDir,
 }
@@ -155,8 +157,12 @@ impl Rig {
             overlapped: AtomicBool::default(),
             offline: AtomicBool::default(),
         });
-        let gate = Gate::open(Services::open(home, clock, &[]).unwrap(), vec![Arc::new(bank.clone())]).await.unwrap();
-        Self { gate, bank, now, _home: folder }
+        let desk = Desk::default();
+        let servers: Vec<Arc<dyn Server>> = vec![Arc::new(bank.clone()), Arc::new(desk.clone())];
+        let gate = Gate::open(Services::open(home, clock, &[]).unwrap(), servers).await.unwrap();
+        let grant = Grant { servers: vec!["desk".into()], ..Grant::default() };
+        gate.set_agent_grants([(Caller::agent("clerk").id, grant)].into());
+        Self { gate, bank, desk, now, _home: folder }
     }
 
     /// A second gate over the same records, which finds them as a crash would leave them.
