@@ -27,11 +27,11 @@ impl Listed {
     }
 }
 
-/// Only the gate can reach the tool itself.
+/// A tool in the catalog. Only the gate can run it.
 pub struct ListedTool {
     pub server: String,
     pub(crate) tool: Arc<dyn Tool>,
-    /// Compiled on first use, so that start-up does not pay for every tool.
+    /// The validator is compiled on first use, so that start-up does not pay for every tool.
     validator: OnceLock<Result<Validator>>,
 }
 

@@ -23,10 +23,11 @@ pub struct Client {
     pub title: String,
     #[serde(flatten)]
     pub grant: Grant,
-    /// The servers that were set up when the grant was last chosen. Any other is new, and can be offered.
+    /// The servers that were set up when the grant was last chosen. Any other is new, so the owner can be offered to
+    /// add it.
     pub considered: Vec<String>,
     pub created_at: Millis,
-    /// To the minute.
+    /// This is accurate to a minute.
     pub last_seen_at: Option<Millis>,
     #[serde(skip)]
     token_hash: String,
@@ -34,7 +35,7 @@ pub struct Client {
 
 impl Client {
     pub fn caller(&self) -> Caller {
-        Caller { id: self.id.clone(), name: self.title.clone() }
+        Caller::from_stored(self.id.clone(), self.title.clone())
     }
 }
 
@@ -132,7 +133,11 @@ impl Clients {
             (serde_json::to_string(&client.grant)?, serde_json::to_string(&client.considered)?, client.id.clone());
         let sql = "UPDATE clients SET grant_json = ?, considered_json = ? WHERE id = ?";
         self.services.db.write(move |db| Ok(db.execute(sql, row)?)).await?;
-        self.change(|active| active.iter_mut().filter(|old| old.id == client.id).for_each(|old| *old = client.clone()));
+        self.change(|active| {
+            if let Some(old) = active.iter_mut().find(|old| old.id == client.id) {
+                *old = client.clone();
+            }
+        });
         Ok(client)
     }
 

@@ -13,6 +13,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Code {
     InvalidArguments,
     UnknownTool,
+    /// A rule has amounts, and the owner must say which currency they are in.
+    CurrencyNeeded,
     NotFound,
     /// The request is well formed, but the data does not allow it: a closed order, a name that is taken.
     Conflict,
@@ -57,8 +59,9 @@ pub struct Error {
     /// Paths, queries and traces: for the owner and the journal, never for a model.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
-    /// What a model should do next. A caller gets it after the message, and the owner never sees it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// What a model should do next. It is never serialized, so no card, log or API reply can show it to the owner. A
+    /// caller gets it through [`Error::public`], and the records keep it through [`Error::to_stored_json`].
+    #[serde(default, skip_serializing)]
     #[ts(skip)]
     pub advice: Option<Box<str>>,
 }
@@ -94,7 +97,8 @@ impl Error {
         }
     }
 
-    /// Activity could not record this cause. The code stays, since only the tool can say how far it got.
+    /// A full disk is named in the message, since Activity could not record the cause. The code stays `Internal`, so
+    /// that the gate still asks the tool how far it got.
     fn on_full_disk(self, is_full: bool) -> Self {
         if is_full {
             Self { message: "Salver's disk is full. The owner must free some space.".into(), ..self }
@@ -119,17 +123,28 @@ impl Error {
         self
     }
 
-    /// The error as a caller may see it.
+    /// The error as a model or an app may see it: the advice follows the message, and the detail is gone.
     pub fn public(mut self) -> Self {
         self.detail = None;
         if let Some(advice) = self.advice.take() {
-            self.message = format!("{} {advice}", self.message);
+            // A message can end in someone's own words, such as the reason for a denial.
+            let full_stop = if self.message.ends_with(char::is_alphanumeric) { "." } else { "" };
+            self.message = format!("{}{full_stop} {advice}", self.message);
         }
         self
     }
+
+    /// Keeps the advice, because a model may be given a stored error later, as the answer to a repeated call.
+    pub(crate) fn to_stored_json(&self) -> Result<String> {
+        let mut json = serde_json::to_value(self)?;
+        if let Some(advice) = &self.advice {
+            json["advice"] = advice.as_ref().into();
+        }
+        Ok(json.to_string())
+    }
 }
 
-/// The owner's view, cause included. Callers get [`Error::public`].
+/// Shows the error to the owner, with its cause and without its advice. Callers get [`Error::public`].
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.detail, self.code) {

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 use ts_rs::TS;
 
-use crate::approvals::State;
 use crate::clock::Millis;
+use crate::request_state::State;
 
 const KEPT: usize = 2048;
 
@@ -32,7 +32,7 @@ pub enum Event {
         id: String,
         state: State,
     },
-    /// Whether any call is running changed.
+    /// The first running call began, or the last one ended.
     Busy {
         busy: bool,
     },
@@ -45,7 +45,7 @@ pub enum Event {
     Data {
         server: String,
     },
-    /// For the desktop to show.
+    /// A notification for the desktop to show.
     Notification {
         title: String,
         body: String,

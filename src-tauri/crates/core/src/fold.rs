@@ -2,7 +2,7 @@
 
 use unicode_normalization::char::decompose_compatible;
 
-/// Lines stay lines.
+/// Line breaks are kept, so line numbers stay the same.
 pub fn fold_text(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
@@ -19,7 +19,8 @@ pub fn fold_char(c: char, folded: &mut String) {
     decompose_compatible(c, |part| {
         for lower in part.to_lowercase() {
             match lower {
-                // Accents, and Hebrew and Arabic vowels: the marks of Japanese and of Indian scripts make other letters.
+                // Accents and Hebrew and Arabic vowels are dropped. Japanese and Indian marks stay, since they make
+                // other letters.
                 '\u{300}'..='\u{36f}'
                 | '\u{591}'..='\u{5bd}'
                 | '\u{5bf}'
@@ -40,7 +41,7 @@ pub fn fold_char(c: char, folded: &mut String) {
     });
 }
 
-/// Of scripts that put no space between words: Thai, Lao, Burmese, Khmer, Japanese and Chinese.
+/// Whether `c` is of a script that puts no space between words: Thai, Lao, Burmese, Khmer, Japanese or Chinese.
 pub fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{3040}'..='\u{30ff}'
         | '\u{3400}'..='\u{9fff}' | '\u{20000}'..='\u{3ffff}')

@@ -1,15 +1,15 @@
-//! Making a database from the past safe to go on from. The world has moved on since, and Salver cannot tell how.
+//! Makes a restored database safe to use. Anything may have happened since the backup, and Salver cannot tell what.
 
 use rusqlite::Connection;
 
-use crate::approvals::{State, store};
+use crate::approvals::{OWNER_WILL_CHECK, State, store};
 use crate::clock::Millis;
 use crate::{Code, Error, Result};
 
-/// A table, and the SQL that takes from the database `present` those of its rows that count for more than the backup's.
+/// A table, and the SQL that copies into the restored database those rows of `present` that must outlive a restore.
 pub type Carried = (&'static str, &'static str);
 
-/// Revocations and narrowed grants, rules that restrict, and what rules have let through.
+/// A restore keeps revocations and narrowed grants, rules that restrict, and what rules have let through.
 pub const CARRIED: &[Carried] = &[
     ("clients", "REPLACE INTO main.clients SELECT * FROM present.clients"),
     ("rule_uses", "REPLACE INTO main.rule_uses SELECT * FROM present.rule_uses"),
@@ -23,13 +23,14 @@ pub const CARRIED: &[Carried] = &[
     ),
 ];
 
-/// Returns how many requests now have an unknown outcome, and how many rules were switched off.
+/// Marks open requests as unknown, drops rehearsed effects and switches off the rules that allow. Returns the numbers
+/// of those requests and rules.
 pub fn disarm(db: &Connection, now: Millis) -> Result<(usize, usize)> {
     let open = store::select(db, "state IN ('pending', 'applying')", [])?;
     for mut request in open.iter().cloned() {
         let message = "Salver was restored from a backup in which this was still open, so it is not known whether it \
-                       took effect. Do not repeat it. The owner will check, and say what happened in Salver's Inbox.";
-        request.end(State::Unknown, Error::new(Code::OutcomeUnknown, message), now);
+                       took effect.";
+        request.end(State::Unknown, Error::new(Code::OutcomeUnknown, message).advise(OWNER_WILL_CHECK), now)?;
         store::update(db, &request)?;
     }
     db.execute("UPDATE rehearsal_calls SET is_dropped = 1", [])?;

@@ -8,8 +8,8 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::currency::Currencies;
 use crate::feed::Feed;
-use crate::rules::Currencies;
 use crate::settings::Values;
 use crate::tool::{Content, Tool};
 use crate::undo::Undoer;

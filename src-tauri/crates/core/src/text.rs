@@ -25,12 +25,12 @@ pub fn part_from(text: &str, offset: usize, most: usize) -> Result<(&str, Option
     Ok((&text[start..end], (end < text.len()).then_some(offset + most)))
 }
 
-/// A value that cannot pass for further lines of the output.
+/// Escapes a value so that it cannot pass for further lines of the output.
 pub fn one_line(text: &str) -> String {
     inert(text).replace('\n', "\\n")
 }
 
-/// For comparing names as people do: without case or composition.
+/// Normalizes case and Unicode composition, so that names compare as people expect.
 pub fn caseless(text: &str) -> String {
     unicode_normalization::UnicodeNormalization::nfc(text).collect::<String>().to_lowercase()
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rusqlite::{Connection, Row, named_params, params};
 use serde::Serialize;
 
-use super::{Request, State};
+use super::{Authority, Request, State, StoredPlan};
 use crate::caller::Caller;
 use crate::clock::{MINUTE, Millis};
 use crate::db::{json_column, name_column, rows, variant_name};
@@ -28,33 +28,32 @@ pub fn missing(id: &str) -> Error {
 }
 
 /// The request that a repeat of this call joins, or whose outcome it gets.
-pub fn repeated(db: &Connection, caller: &Caller, fingerprint: &str, now: Millis) -> Result<Option<Request>> {
+pub fn identical_request(db: &Connection, caller: &Caller, fingerprint: &str, now: Millis) -> Result<Option<Request>> {
     let latest = "SELECT max(seq) FROM requests WHERE (asked OR answers_repeats) AND caller_id = ? AND fingerprint = ?";
-    Ok(select(db, &format!("seq = ({latest}) AND NOT {IS_UNDONE}"), (&caller.id, fingerprint))?.pop().filter(
-        |request| {
-            let fresh =
-                request.delivered_at.is_none() || request.decided_at.is_some_and(|at| (now - at).abs() < RECENT);
-            match request.state {
-                State::Pending => now < request.expires_at,
-                State::Applying | State::Unknown => true,
-                State::Applied | State::Denied => fresh,
-                // A failure that invites a retry must not answer the retry.
-                State::Failed => fresh && !request.error.as_ref().is_some_and(|error| error.retryable),
-                State::Expired | State::Withdrawn | State::Stale => false,
-            }
-        },
-    ))
+    let found = select(db, &format!("seq = ({latest}) AND NOT {IS_UNDONE}"), (&caller.id, fingerprint))?.pop();
+    Ok(found.filter(|request| still_answers_repeats(request, now)))
+}
+
+fn still_answers_repeats(request: &Request, now: Millis) -> bool {
+    let is_recent = request.delivered_at.is_none() || request.decided_at.is_some_and(|at| (now - at).abs() < RECENT);
+    match request.state {
+        State::Pending => now < request.expires_at,
+        State::Applying | State::Unknown => true,
+        State::Applied | State::Denied => is_recent,
+        // A failure that invites a retry must not be the answer to that retry.
+        State::Failed => is_recent && !request.error.as_ref().is_some_and(|error| error.retryable),
+        State::Expired | State::Withdrawn | State::Stale => false,
+    }
 }
 
 /// A request with an unknown outcome on any of these targets.
-pub fn blocker<'a>(db: &Connection, keys: impl IntoIterator<Item = &'a String>) -> Result<Option<Request>> {
+pub fn unknown_outcome_on(db: &Connection, keys: &[String]) -> Result<Option<Request>> {
     let unknown = select(db, "state = 'unknown'", [])?;
-    let keys: Vec<_> = keys.into_iter().collect();
-    Ok(unknown.into_iter().find(|other| other.stored.plan.targets.iter().any(|target| keys.contains(&&target.key))))
+    Ok(unknown.into_iter().find(|other| other.stored.plan.targets.iter().any(|target| keys.contains(&target.key))))
 }
 
-/// The latest request on any of these targets that is open or unknown, or that was applied in that time.
-pub fn rival(db: &Connection, targets: &[Target], applied_in: Range<Millis>) -> Result<Option<Request>> {
+/// The latest change to any of these targets that is open or unknown, or that was applied within `applied_in`.
+pub fn possible_duplicate(db: &Connection, targets: &[Target], applied_in: Range<Millis>) -> Result<Option<Request>> {
     let keys = serde_json::to_string(&targets.iter().map(|target| &target.key).collect::<Vec<_>>())?;
     let condition = "id IN (SELECT request_id FROM request_targets WHERE key IN (SELECT value FROM json_each(?)))
                      AND effect != 'read' AND undoes IS NULL
@@ -89,6 +88,10 @@ pub fn changes_of(db: &Connection, id: &str) -> Result<Vec<(Request, bool)>> {
 }
 
 pub fn insert(db: &Connection, request: &Request) -> Result<()> {
+    // `read_authority` is the reverse of how the authority is spread over these columns.
+    let fingerprint = if request.authority == Authority::OwnerDirectly { "" } else { request.fingerprint.as_str() };
+    let rule_answers_repeats = matches!(request.authority, Authority::Rule { answers_repeats: true, .. });
+    let undoes = if let Authority::Undo { request_id } = &request.authority { Some(request_id) } else { None };
     let sql = "INSERT INTO requests (id, call_id, chain_id, caller_id, caller_name, server, tool, effect, fingerprint,
                    state, asked, notice, created_at, expires_at, decided_at, decided_by, undoes, plan_json,
                    answers_repeats, delivered_at)
@@ -102,17 +105,17 @@ pub fn insert(db: &Connection, request: &Request) -> Result<()> {
         &request.server,
         &request.tool,
         variant_name(request.effect),
-        &request.fingerprint,
+        fingerprint,
         variant_name(request.state),
-        request.asked,
+        request.asks_owner(),
         variant_name(request.notice),
         request.created_at,
         request.expires_at,
         request.decided_at,
         request.decided_by,
-        request.undoes,
+        undoes,
         serde_json::to_string(&request.stored)?,
-        request.answers_repeats,
+        rule_answers_repeats,
         request.delivered_at,
     ])?;
     insert_targets(db, request)
@@ -129,10 +132,12 @@ pub fn replace_plan(db: &Connection, request: &Request) -> Result<()> {
 
 fn insert_targets(db: &Connection, request: &Request) -> Result<()> {
     for target in &request.stored.plan.targets {
-        db.prepare_cached("INSERT OR IGNORE INTO request_targets VALUES (?, ?, ?)")?.execute((
+        db.prepare_cached("INSERT OR IGNORE INTO request_targets VALUES (?, ?, ?, ?, ?)")?.execute((
             &target.key,
             &request.id,
             &target.label,
+            &target.optional_suffix,
+            target.is_source,
         ))?;
     }
     Ok(())
@@ -154,7 +159,7 @@ pub fn update(db: &Connection, request: &Request) -> Result<()> {
         ":finished_at": request.finished_at,
         ":delivered_at": request.delivered_at,
         ":superseded_by": request.superseded_by,
-        ":error": optional_json(&request.error)?,
+        ":error": request.error.as_ref().map(Error::to_stored_json).transpose()?,
         ":output": optional_json(&request.output)?,
         ":undo": optional_json(&request.undo)?,
         ":id": request.id,
@@ -167,18 +172,18 @@ fn optional_json(value: &Option<impl Serialize>) -> Result<Option<String>> {
 }
 
 fn read(row: &Row) -> rusqlite::Result<Request> {
+    let stored = json_column(row, "plan_json")?;
     Ok(Request {
         id: row.get("id")?,
         call_id: row.get("call_id")?,
         chain_id: row.get("chain_id")?,
-        caller: Caller { id: row.get("caller_id")?, name: row.get("caller_name")? },
+        caller: Caller::from_row(row)?,
         server: row.get("server")?,
         tool: row.get("tool")?,
         effect: name_column(row, "effect")?,
         fingerprint: row.get("fingerprint")?,
         state: name_column(row, "state")?,
-        asked: row.get("asked")?,
-        answers_repeats: row.get("answers_repeats")?,
+        authority: read_authority(row, &stored)?,
         notice: name_column(row, "notice")?,
         created_at: row.get("created_at")?,
         expires_at: row.get("expires_at")?,
@@ -188,10 +193,27 @@ fn read(row: &Row) -> rusqlite::Result<Request> {
         finished_at: row.get("finished_at")?,
         delivered_at: row.get("delivered_at")?,
         superseded_by: row.get("superseded_by")?,
-        stored: json_column(row, "plan_json")?,
+        stored,
         error: json_column(row, "error_json")?,
         output: json_column(row, "output_json")?,
         undo: json_column(row, "undo_json")?,
-        undoes: row.get("undoes")?,
+    })
+}
+
+/// The order matters: a request that asks can name a rule too, which is then the rule that made it ask.
+fn read_authority(row: &Row, stored: &StoredPlan) -> rusqlite::Result<Authority> {
+    Ok(if row.get("asked")? {
+        Authority::Owner
+    } else if let Some(request_id) = row.get("undoes")? {
+        Authority::Undo { request_id }
+    } else if let Some(chain_id) = stored.grounds.rehearsal.clone() {
+        Authority::Rehearsal { chain_id }
+    } else if let Some(rule) = stored.grounds.rule.clone() {
+        Authority::Rule { rule, answers_repeats: row.get("answers_repeats")? }
+    } else if row.get::<_, String>("fingerprint")?.is_empty() {
+        // No tool was called, so there is no call that could be repeated.
+        Authority::OwnerDirectly
+    } else {
+        Authority::Policy
     })
 }

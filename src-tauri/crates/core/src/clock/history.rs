@@ -1,14 +1,14 @@
-//! What the wall clock has read, and so how old a record with a given stamp can be.
+//! The history of the wall clock, from which the least possible age of a timestamp follows.
 //!
-//! Within a span the wall clock kept pace with the steady one. Between two spans it jumped, because the machine slept,
-//! the host was stopped, or the clock was set. Nothing tells these apart at the time, so running time always counts
-//! towards an age, and a jump counts only once it has stood for a while.
+//! A span is a period in which the wall clock kept pace with the monotonic ("steady") clock. Between two spans it
+//! jumped, because the machine slept, the host was stopped, or the clock was set. These cannot be told apart at the
+//! time, so running time always counts towards an age, while a jump counts only once it has lasted for a while.
 
 use super::{MINUTE, Millis, SAVED_EVERY};
 
 /// A smaller difference between the two clocks is no jump.
 const TOLERANCE: Millis = MINUTE;
-/// A crash loses the end of the last span, and its records still belong to it.
+/// A crash loses the unsaved end of the last span, so a timestamp up to this much later still belongs to that span.
 const SLACK: Millis = SAVED_EVERY + MINUTE;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -46,7 +46,8 @@ impl History {
         if let Some(span) = self.spans.last_mut() {
             let expected = before.map_or(span.last_at, |(then, steady_then)| then + (steady - steady_then).max(0));
             if (wall - expected).abs() <= TOLERANCE {
-                (span.first_at, span.last_at) = (span.first_at.min(wall), span.last_at.max(wall));
+                span.first_at = span.first_at.min(wall);
+                span.last_at = span.last_at.max(wall);
                 return;
             }
             span.last_at = span.last_at.max(expected);
@@ -58,7 +59,8 @@ impl History {
         self.spans.last().map_or(0, |span| span.seq)
     }
 
-    /// For each span, how far the wall clock was ahead of all running time. Real time only ever raises this.
+    /// For each span, its wall clock minus all the running time so far. Sleeping and stopping only ever raise this
+    /// lead, so a fall means that the clock was set back.
     fn leads(&self) -> Vec<Millis> {
         let mut running = 0;
         let lead = |span: &Span| {
@@ -77,15 +79,16 @@ impl History {
             spans.push((*span, lead, running_since));
         }
         let recent = spans.iter().filter(|(.., running_since)| *running_since < probation);
-        let believed = recent.map(|(_, lead, _)| *lead).min().unwrap_or_default();
-        // What was stamped by a clock that had been set back is no older than what came before it.
+        // The lowest lead of the recent spans leaves out every jump forward that has not lasted long enough.
+        let trusted_lead = recent.map(|(_, lead, _)| *lead).min().unwrap_or_default();
+        // A record that was dated by a clock that had been set back is no older than the records before it.
         let mut highest = Millis::MIN;
         let aged = |(span, lead, running_since): (Span, Millis, Millis)| {
             // Two spans of a right clock differ by rounding and drift.
-            if lead <= believed + TOLERANCE {
+            if lead <= trusted_lead + TOLERANCE {
                 highest = highest.max(lead);
             }
-            (span, running_since + (believed - highest.max(lead)).max(0))
+            (span, running_since + (trusted_lead - highest.max(lead)).max(0))
         };
         Ages(spans.into_iter().map(aged).collect())
     }
@@ -101,14 +104,14 @@ impl History {
         stamp - leads[own] + lead
     }
 
-    /// The indexes of the spans in which the clock was right. Where it went back, one side was wrong: the side that
-    /// lasted less long, unless that is the present.
+    /// The indexes of the spans in which the clock was right. Where the clock went back, one side of the jump was
+    /// wrong. That is taken to be the shorter side, except that the present is always taken to be right.
     fn right_spans(&self) -> Vec<usize> {
         let (leads, mut right) = (self.leads(), Vec::<usize>::new());
         for (index, span) in self.spans.iter().enumerate() {
             let agreeing = right.partition_point(|earlier| leads[*earlier] <= leads[index]);
-            let opposed: Millis = right[agreeing..].iter().map(|earlier| self.spans[*earlier].length()).sum();
-            if opposed <= span.length() || index + 1 == self.spans.len() {
+            let contradicted: Millis = right[agreeing..].iter().map(|earlier| self.spans[*earlier].length()).sum();
+            if contradicted <= span.length() || index + 1 == self.spans.len() {
                 right.truncate(agreeing);
                 right.push(index);
             }
@@ -117,7 +120,7 @@ impl History {
     }
 }
 
-/// How old records are at the least, as of one moment: each span, with the age of its end.
+/// The least possible ages of records at one moment. It holds each span with the age of its end.
 pub struct Ages(Vec<(Span, Millis)>);
 
 impl Ages {
@@ -152,7 +155,8 @@ mod tests {
         let (mut history, mut wall, mut steady, mut stamps) = (History::default(), START, 0, Vec::new());
         for (jump, running) in steps {
             history.observe(wall + jump, steady);
-            (wall, steady) = (wall + jump + running, steady + running);
+            wall += jump + running;
+            steady += running;
             history.observe(wall, steady);
             stamps.push(wall);
         }

@@ -21,17 +21,18 @@ pub const MINUTE: Millis = 60_000;
 pub const HOUR: Millis = 60 * MINUTE;
 pub const DAY: Millis = 24 * HOUR;
 
-/// How long the host must run on after a jump of the clock before anything is deleted for it.
+/// How long the host must keep running after a jump of the clock before that jump can make anything old enough to
+/// delete.
 const PROBATION: Millis = 3 * DAY;
 pub(crate) const SAVED_EVERY: Millis = 5 * MINUTE;
-/// Years of sleeping and waking. What is older than the first is aged by its stamp.
+/// This is enough for years of sleeping and waking. A record from before the first span is aged by its timestamp.
 const MOST_SPANS: i64 = 10_000;
 
 #[derive(Clone)]
-pub struct Clock(Arc<Hands>);
+pub struct Clock(Arc<Shared>);
 
-struct Hands {
-    /// The wall clock, and a steady one that cannot be set.
+struct Shared {
+    /// Reads the wall clock, and a monotonic clock that cannot be set.
     read: Box<dyn Fn() -> (Timestamp, Millis) + Send + Sync>,
     history: Mutex<History>,
     /// The latest span as it was last saved.
@@ -41,55 +42,56 @@ struct Hands {
 impl Clock {
     pub fn system() -> Self {
         let start = Instant::now();
-        Self::reading(move || (Timestamp::now(), start.elapsed().as_millis() as Millis))
+        Self::with_source(move || (Timestamp::now(), start.elapsed().as_millis() as Millis))
     }
 
-    /// One whose every step forward is time that has passed.
+    /// Makes a clock for tests, whose every step forward counts as time that has really passed.
     pub fn new(now: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
-        Self::reading(move || {
+        Self::with_source(move || {
             let now = now();
             (now, now.as_millisecond())
         })
     }
 
-    fn reading(read: impl Fn() -> (Timestamp, Millis) + Send + Sync + 'static) -> Self {
-        Self(Arc::new(Hands { read: Box::new(read), history: Mutex::default(), saved: Mutex::default() }))
+    fn with_source(read: impl Fn() -> (Timestamp, Millis) + Send + Sync + 'static) -> Self {
+        Self(Arc::new(Shared { read: Box::new(read), history: Mutex::default(), saved: Mutex::default() }))
     }
 
     pub fn now(&self) -> Timestamp {
-        self.look().0
+        self.read_and_record().0
     }
 
     pub fn millis(&self) -> Millis {
         self.now().as_millisecond()
     }
 
-    /// Every reading joins the history, so no record has a stamp that the history does not know.
-    fn look(&self) -> (Timestamp, MutexGuard<'_, History>) {
+    /// Reads the clock and adds the reading to the history, so that the history covers every record's timestamp.
+    fn read_and_record(&self) -> (Timestamp, MutexGuard<'_, History>) {
         let mut history = self.0.history.lock();
         let (wall, steady) = (self.0.read)();
         history.observe(wall.as_millisecond(), steady);
         (wall, history)
     }
 
-    /// What anything that deletes by age must go by.
+    /// The ages of records. Anything that deletes by age must use these.
     pub fn ages(&self) -> Ages {
         self.ages_after(PROBATION)
     }
 
-    /// With another time for which a jump must have stood.
+    /// As [`Clock::ages`], with another time for which a jump must have lasted.
     pub(crate) fn ages_after(&self, probation: Millis) -> Ages {
-        self.look().1.ages(probation)
+        self.read_and_record().1.ages(probation)
     }
 
-    /// Store it beside a stamp that will need [`Clock::corrected`].
+    /// The number of the current span. Store it beside a timestamp that will need [`Clock::corrected`].
     pub fn span(&self) -> i64 {
-        self.look().1.latest_seq()
+        self.read_and_record().1.latest_seq()
     }
 
-    /// For "everything since then": a stamp of a clock that has proved wrong becomes the earliest that it can have been.
+    /// Corrects a timestamp that is used for "everything since then". If the clock has since proved wrong, this returns
+    /// the earliest time that it can really have been.
     pub fn corrected(&self, stamp: Millis, span: i64) -> Millis {
-        let (now, history) = self.look();
+        let (now, history) = self.read_and_record();
         history.corrected(stamp, span).min(now.as_millisecond())
     }
 
@@ -103,7 +105,7 @@ impl Clock {
 
     /// Does nothing until the clock has jumped, or has run on for `interval`.
     pub(crate) fn save_history(&self, db: &Db, interval: Millis) {
-        let (_, history) = self.look();
+        let (_, history) = self.read_and_record();
         let (Some(latest), saved) = (history.spans.last().copied(), *self.0.saved.lock()) else { return };
         if saved.is_some_and(|saved| saved.seq == latest.seq && latest.last_at - saved.last_at < interval) {
             return;
@@ -116,12 +118,12 @@ impl Clock {
             }
             Ok(db.execute("DELETE FROM clock_spans WHERE seq <= ?", [latest.seq - MOST_SPANS]).map(drop)?)
         };
-        let hands = self.0.clone();
-        db.record(save, move || *hands.saved.lock() = Some(latest));
+        let shared = self.0.clone();
+        db.record(save, move || *shared.saved.lock() = Some(latest));
     }
 }
 
-/// RFC 3339 to the second with this machine's offset, so that something of the 27th does not read as of the 26th.
+/// RFC 3339 to the second with this machine's offset, so that the date is the one that the owner saw.
 pub fn local_instant(at: Millis) -> String {
     let zoned = Timestamp::from_millisecond(at).map(|instant| instant.to_zoned_datetime(TimeZone::system()));
     zoned.map_or_else(|_| rfc3339(at), |zoned| zoned.strftime("%Y-%m-%dT%H:%M:%S%:z").to_string())

@@ -1,5 +1,5 @@
-//! Telling a home whose records are lost from a new one. Taking it as new would drop every rule that denies, and forget
-//! every refund that was made.
+//! Tells a home whose records are lost from a new one. Taking it as new would drop every rule that denies, and forget
+//! every change that must not be repeated.
 
 use std::path::{Path, PathBuf};
 
@@ -10,7 +10,7 @@ use crate::{Error, Result, files};
 const PAGE_BYTES: u64 = 4096;
 const HEADER_BYTES: u64 = 100;
 
-/// Opens nothing, since SQLite would delete the log of an empty database.
+/// This looks only at sizes, since opening an empty database would make SQLite delete its log.
 pub fn is_empty(database: &Path) -> bool {
     let size = |file: &Path| file.metadata().map_or(0, |found| found.len());
     let mut log = database.as_os_str().to_owned();
@@ -19,7 +19,7 @@ pub fn is_empty(database: &Path) -> bool {
 }
 
 pub fn refuse_lost(home: &Home) -> Result<()> {
-    // Either is written only after the database has its tables.
+    // Both files are written only after the database has its tables.
     let has_had_records = marker(home).exists() || home.last_good_settings().exists();
     if !has_had_records || !is_empty(&home.database()) {
         return Ok(());

@@ -111,7 +111,7 @@ impl Db {
     }
 }
 
-/// As [`Db::open`], for work with no host. Blocks.
+/// As [`Db::open`], but returns a plain connection, for work without a host. It blocks.
 pub fn open_alone(path: &Path, schemas: &[Schema]) -> Result<Connection> {
     // SQLite gives its side files the mode of the main one. An existing file is not opened here, because closing any
     // descriptor would drop this process's SQLite locks.
@@ -119,7 +119,7 @@ pub fn open_alone(path: &Path, schemas: &[Schema]) -> Result<Connection> {
         files::private_options().open(path).map_err(Error::io("create", path))?;
     }
     let mut connection = connect(path)?;
-    // Closing would write a leftover log into the file.
+    // When a newer database is refused, closing must not write its leftover log into the file.
     migrations::refuse_newer(&connection, schemas, path)
         .inspect_err(|_| drop(connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)))?;
     connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;

@@ -32,7 +32,7 @@ pub(super) struct Writer {
 
 impl Writer {
     pub fn spawn(connection: Connection) -> Result<Self> {
-        // In pages. SQLite's default lets the log grow to 4 MB, and it never shrinks while the host runs.
+        // The limit is in pages. SQLite's default lets the log grow to 4 MB, and it never shrinks while the host runs.
         connection.pragma_update(None, "wal_autocheckpoint", 400)?;
         let (sender, jobs) = mpsc::channel();
         let handle = thread::Builder::new().name("salver-db".into()).spawn(move || run(connection, &jobs))?;
@@ -48,7 +48,8 @@ impl Writer {
     }
 }
 
-/// Sleeps apart from the channel, so that a record which joins a batch does not cost its call the waking of a thread.
+/// Parks the thread instead of waiting on the channel. A record that joins a batch then wakes no thread, which keeps
+/// its call fast.
 fn next_job(jobs: &mpsc::Receiver<Job>, deadline: Instant) -> Option<Job> {
     loop {
         if let Ok(job) = jobs.try_recv() {

@@ -8,14 +8,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Export, Exports};
-use crate::catalog::ListedTool;
 use crate::clock::Millis;
 use crate::db::rows;
 use crate::events::Event;
 use crate::tool::{Applied, Call, Output, Plan, Preview, Settled, Tool, ToolSpec, Traits};
 use crate::{Code, Error, Result, files};
 
-/// A card stays readable; the rest are counted.
+/// A card names this many drafts and only counts the rest, so that it stays readable.
 const MOST_NAMED: usize = 20;
 
 /// The change that publishes one call's drafts. It is stored, so later versions must still read it.
@@ -37,7 +36,7 @@ impl Publication {
         Self::deserialize(change).ok()
     }
 
-    /// `made_by` is the plan of the call that made the drafts. Without one, they are what a fetch brought.
+    /// `made_by` is the plan of the export that made the drafts. It is `None` when they were downloaded by a fetch.
     pub fn plan(drafts: &[Export], answer: Output, made_by: Option<Plan>) -> Result<Plan> {
         let download = || Preview::new("Keep a download", drafts.first().map_or("", |draft| draft.name.as_str()));
         let (mut preview, targets) =
@@ -52,7 +51,7 @@ impl Publication {
         Ok(change.leaving_drafts(Plan { targets, ..Plan::new(serde_json::to_value(&change)?, preview) }))
     }
 
-    /// The plan as it was shown, if the files are still there.
+    /// Returns the plan as it was shown, if the files are still there.
     pub async fn plan_again(&self, shown: &Plan, exports: &Exports) -> Result<Plan> {
         for id in &self.draft_ids {
             if !exports.find(id).await?.is_some_and(|draft| draft.path.is_file()) {
@@ -69,12 +68,11 @@ impl Publication {
 
 impl Exports {
     /// Stands in for the tool that made the drafts, so that publishing is applied and settled like any change.
-    pub(crate) fn publisher(&self, maker: &ListedTool) -> Arc<ListedTool> {
-        let spec = ToolSpec { traits: Traits::WRITE, ..maker.spec().clone() };
-        ListedTool::new(&maker.server, Arc::new(Publisher { spec, exports: self.clone() }))
+    pub(crate) fn publisher(&self, maker: &ToolSpec) -> Arc<dyn Tool> {
+        Arc::new(Publisher { spec: ToolSpec { traits: Traits::WRITE, ..maker.clone() }, exports: self.clone() })
     }
 
-    /// Safe to repeat.
+    /// Moves a draft among the real exports. This is safe to repeat.
     async fn publish(&self, id: &str, call: &Call) -> Result<Export> {
         let draft = self.get(id).await?;
         let folder = self.folder.join(id);
@@ -102,7 +100,8 @@ impl Exports {
         Ok(())
     }
 
-    /// Those that no effect can publish, after a crash, a restore or the pruning of their rehearsal.
+    /// Deletes the drafts that no effect can publish any more, after a crash, a restore or the pruning of their
+    /// rehearsal.
     pub(super) async fn delete_abandoned_drafts(&self, made_before: Millis) -> Result<()> {
         let sql = "SELECT id FROM exports WHERE is_draft AND created_at < ? AND NOT EXISTS (
                        SELECT 1 FROM rehearsal_calls
@@ -133,7 +132,7 @@ impl Tool for Publisher {
         Exports::undoable(&published, answer).await
     }
 
-    /// One that was cut short is finished.
+    /// A publication that was cut short is finished now.
     async fn settle(&self, change: &Value, call: &Call) -> Result<Settled> {
         if self.exports.made_by(&call.id).await?.is_empty() {
             return Ok(Settled::NotApplied);

@@ -14,7 +14,7 @@ use crate::clock::Millis;
 use crate::db::{Db, rows};
 use crate::events::{Event, Events};
 use crate::home::Home;
-use crate::tool::Call;
+use crate::tool::{Call, Enclosure};
 use crate::{Error, Result, files, ids};
 
 const LONGEST_NAME_BYTES: usize = 160;
@@ -33,6 +33,12 @@ pub struct Export {
     pub created_at: Millis,
 }
 
+impl From<Export> for Enclosure {
+    fn from(Export { id, name, media_type, size, .. }: Export) -> Self {
+        Self { id, name, media_type, size }
+    }
+}
+
 #[derive(Clone)]
 pub struct Exports {
     folder: PathBuf,
@@ -46,7 +52,7 @@ impl Exports {
         Self { folder: home.exports(), drafts: home.cache().join("rehearsed-exports"), db, events }
     }
 
-    /// In a rehearsal it makes a draft, and gives the path that the file will have once that is applied.
+    /// In a rehearsal this makes a draft, and returns the path that the file will have once the rehearsal is applied.
     pub async fn create(&self, call: &Call, name: &str, media_type: &str, bytes: Vec<u8>) -> Result<Export> {
         let (id, name) = (ids::new_id("exp"), file_name(name));
         let is_draft = call.caller.is_rehearsal();
@@ -78,7 +84,7 @@ impl Exports {
             .await
     }
 
-    /// Any export, for the owner.
+    /// Returns any export. This is for the owner; a tool uses [`Exports::get_for`].
     pub async fn get(&self, id: &str) -> Result<Export> {
         self.find(id).await?.ok_or_else(|| missing(id))
     }
@@ -87,7 +93,7 @@ impl Exports {
         Ok(self.select("id = ?", id).await?.pop())
     }
 
-    /// An export, for a caller who is granted the server that made it.
+    /// Returns an export only if the caller is granted the server that made it.
     pub async fn get_for(&self, call: &Call, id: &str) -> Result<Export> {
         let sees_draft = call.overlay.get(&drafts::overlay_key(id)).is_some();
         let found = self.select(if sees_draft { "id = ?" } else { "id = ? AND NOT is_draft" }, id).await?.pop();
@@ -98,7 +104,7 @@ impl Exports {
         self.select("call_id = ? ORDER BY rowid", call_id).await
     }
 
-    /// Removes its file and its record. One that is already gone is no error.
+    /// Removes an export's file and its record. An export that is already gone is not an error.
     pub async fn delete(&self, id: &str) -> Result<()> {
         let Some(Export { id, path, server, .. }) = self.find(id).await? else { return Ok(()) };
         match tokio::fs::remove_file(&path).await {
@@ -134,10 +140,10 @@ impl Exports {
 }
 
 fn missing(id: &str) -> Error {
-    Error::not_found(format!("There is no export {id}. Use the exportId that the exporting tool returned."))
+    Error::not_found(format!("There is no export {id}.")).advise("Use the exportId that the exporting tool returned.")
 }
 
-/// A name that is one plain file on every platform. A long one loses its start, and so keeps its extension.
+/// Makes a name that is one plain file on every platform. A long one loses its start, and so keeps its extension.
 fn file_name(wanted: &str) -> String {
     let plain = wanted.replace(|c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c), "_");
     let start = plain.ceil_char_boundary(plain.len().saturating_sub(LONGEST_NAME_BYTES));

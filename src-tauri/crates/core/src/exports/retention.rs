@@ -1,4 +1,4 @@
-//! Which exports go: by age, by size, or because of whom they mention.
+//! Which exports are deleted: by age, by size, or because of whom they mention.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,7 @@ use rusqlite::Connection;
 use super::Exports;
 use crate::clock::{Ages, HOUR, Millis};
 use crate::db::rows;
-use crate::journal::Mentions;
+use crate::mentions::Mentions;
 use crate::settings::Retention;
 use crate::{Result, files};
 
@@ -26,7 +26,7 @@ impl Exports {
         Ok(db.execute("UPDATE exports SET digest = NULL WHERE id = ?", [id]).map(drop)?)
     }
 
-    /// The oldest go first. One that a pending request is about to use stays.
+    /// Deletes exports past the limits, oldest first. One that an open request is about to use stays.
     pub(crate) async fn prune(&self, limits: &Retention, ages: &Ages) -> Result<()> {
         self.delete_abandoned_drafts(ages.cutoff(HOUR)).await?;
         let sql = "SELECT id, size, created_at, digest, is_draft FROM exports WHERE digest IS NOT NULL OR is_draft
@@ -61,11 +61,14 @@ impl Exports {
     }
 
     async fn is_edited(&self, candidate: &Disposable) -> Result<bool> {
-        let Some(export) = self.find(&candidate.id).await?.filter(|_| !candidate.is_draft) else { return Ok(false) };
+        if candidate.is_draft {
+            return Ok(false);
+        }
+        let Some(export) = self.find(&candidate.id).await? else { return Ok(false) };
         Ok(export.digest().await?.is_some_and(|now| Some(now) != candidate.digest))
     }
 
-    /// Those that these calls made, and the texts that hold a mention.
+    /// Returns the ids of the exports that these calls made, and of the text files that hold a mention.
     pub(crate) async fn mentioning(&self, mentions: &Mentions, calls: &BTreeSet<String>) -> Result<Vec<String>> {
         let (mut all, mentions, calls) = (self.select("id != ?", "").await?, mentions.clone(), calls.clone());
         files::blocking(move || {

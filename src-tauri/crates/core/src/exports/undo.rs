@@ -12,7 +12,7 @@ use crate::tool::{Applied, Call, Output, Plan, Preview, Settled};
 use crate::undo::{Reversal, Undoer};
 use crate::{Error, Result, files, ids};
 
-/// `digest` is of the file as it was written.
+/// An export, with the digest of its file as it was written.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Made {
@@ -20,7 +20,7 @@ struct Made {
     digest: String,
 }
 
-/// What one call made: both the undo record and the change.
+/// The exports that one call made. This serves as both the undo record and the change that undoes it.
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
 enum Record {
@@ -47,7 +47,7 @@ impl Exports {
         if exports.is_empty() { Ok(output.into()) } else { Applied::undoable(output, &Record::Several { exports }) }
     }
 
-    /// For a tool whose only change is one export, and whose answer is [`Export::as_result`].
+    /// Settles a tool whose only change is one export, and whose answer is [`Export::as_result`].
     pub async fn settle(&self, call: &Call) -> Result<Settled> {
         match self.made_by(&call.id).await?.pop() {
             Some(export) => export.as_result().await.map(Settled::Applied),

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use futures::future::join_all;
 
+use super::judge::NO_OTHER_WAY;
 use super::{Gate, STATUS_TOOL};
 use crate::approvals::{State, store};
-use crate::caller::{Access, Caller, Grant};
+use crate::caller::{Access, Caller, CallerKind, Grant};
 use crate::catalog::{Listed, ListedTool};
 use crate::clients::Client;
 use crate::server::Readiness;
@@ -18,25 +19,30 @@ use crate::{Code, Error, Result, suggest};
 
 impl Gate {
     pub fn grant(&self, caller: &Caller) -> Result<Grant> {
-        if caller.is_built_in() {
-            let servers = self.catalog.servers().iter().map(|listed| listed.about.id.clone()).collect();
-            return Ok(Grant { servers, ..Grant::default() });
+        match caller.kind() {
+            CallerKind::Owner | CallerKind::Stdio => {
+                let servers = self.catalog.servers().iter().map(|listed| listed.about.id.clone()).collect();
+                Ok(Grant { servers, ..Grant::default() })
+            }
+            CallerKind::Rehearsal { .. } => Ok(self.running_rehearsals.of(caller)?.grant.clone()),
+            CallerKind::Agent { .. } => {
+                let gone = || Error::new(Code::Unauthorized, format!("The file of {} is gone or broken.", caller.name));
+                self.agent_grants.lock().get(&caller.id).cloned().ok_or_else(gone)
+            }
+            CallerKind::Client => {
+                let revoked = || {
+                    Error::new(
+                        Code::Unauthorized,
+                        format!("Access for {} was revoked. The owner can connect it again in Salver.", caller.name),
+                    )
+                };
+                Ok(self.expand_read_only(self.clients.by_id(&caller.id).ok_or_else(revoked)?.grant))
+            }
         }
-        if caller.is_rehearsal() {
-            return self.stage_of(caller).map(|stage| stage.grant.clone());
-        }
-        if caller.is_agent() {
-            let gone = || Error::new(Code::Unauthorized, format!("The file of {} is gone or broken.", caller.name));
-            return self.agent_grants.lock().get(&caller.id).cloned().ok_or_else(gone);
-        }
-        self.clients.by_id(&caller.id).map(|client| self.spelt_out(client.grant)).ok_or_else(|| {
-            let message = format!("Access for {} was revoked. The owner can connect it again in Salver.", caller.name);
-            Error::new(Code::Unauthorized, message)
-        })
     }
 
-    /// Turns "read-only" into the tools that are so now, since a hosted tool can stop being one.
-    fn spelt_out(&self, grant: Grant) -> Grant {
+    /// Turns a read-only grant into the list of the tools that only read now, since a hosted tool can change.
+    fn expand_read_only(&self, grant: Grant) -> Grant {
         if !grant.read_only {
             return grant;
         }
@@ -51,19 +57,21 @@ impl Gate {
         let mut agents: Vec<_> = self.agent_grants.lock().keys().cloned().collect();
         agents.sort();
         let agents =
-            agents.into_iter().filter_map(|id| Caller { id, name: String::new() }.agent_id().map(Caller::agent));
+            agents.into_iter().filter_map(|id| Caller::from_stored(id, String::new()).agent_id().map(Caller::agent));
         self.clients.list().iter().map(Client::caller).chain(agents).chain([Caller::stdio(), Caller::owner()]).collect()
     }
 
-    /// Replaces the grants of all agents, by caller id. They follow from files, so none is stored.
+    /// Replaces the grants of all agents, by caller id. They come from the agents' files, so they are not stored.
     pub fn set_agent_grants(&self, grants: HashMap<String, Grant>) {
         *self.agent_grants.lock() = grants;
     }
 
-    /// What a tool is told that its caller may reach.
-    pub(super) fn reach(&self, access: &Access) -> Grant {
+    /// The caller's grant as its tools see it, narrowed to the connection's servers where that limit is binding.
+    pub(super) fn effective_grant(&self, access: &Access) -> Grant {
         let mut grant = self.grant(&access.caller).unwrap_or_default();
-        if let Some(only) = access.only.as_ref().filter(|_| access.is_binding) {
+        if access.is_binding
+            && let Some(only) = &access.only
+        {
             grant.servers.retain(|server| only.contains(server));
         }
         grant
@@ -76,12 +84,12 @@ impl Gate {
         servers
     }
 
-    /// The tools to offer. Denied ones are left out; the status tool comes with any that can ask, and to
-    /// every agent.
+    /// The tools to offer a caller, without the denied ones. The status tool is added for every agent, and for any
+    /// other caller that has a tool which can ask.
     pub fn tools(&self, access: &Access) -> Vec<Arc<ListedTool>> {
         let settings = self.services.settings.current();
         let mut tools: Vec<_> = self.servers(access).iter().flat_map(|listed| listed.tools.clone()).collect();
-        let grant = self.reach(access);
+        let grant = self.effective_grant(access);
         tools.retain(|tool| tool.policy(&settings) != Policy::Deny && grant.names(&tool.spec().name));
         let can_ask =
             |tool: &Arc<ListedTool>| tool.spec().traits.effect != Effect::Read || tool.policy(&settings) == Policy::Ask;
@@ -95,7 +103,7 @@ impl Gate {
         if name == STATUS_TOOL { Some(self.status_tool.clone()) } else { self.catalog.tool(name) }
     }
 
-    /// The tool, if this caller may call it.
+    /// Returns the tool if this caller may call it, and otherwise the reason why not.
     pub(super) fn admit(&self, access: &Access, name: &str) -> Result<Arc<ListedTool>> {
         let grant = self.grant(&access.caller)?;
         let tool = self.find_tool(name).ok_or_else(|| self.unknown_tool(access, name))?;
@@ -103,14 +111,13 @@ impl Gate {
             return Ok(tool);
         }
         if !grant.names(name) {
-            let message = format!("{name} is not among your tools, so nothing was done. Use only those in your list.");
-            return Err(Error::new(Code::NotGranted, message));
+            let message = format!("{name} is not among your tools, so nothing was done.");
+            return Err(Error::new(Code::NotGranted, message).advise("Use only those in your list."));
         }
         self.admit_to_server(access, &*self.catalog.server(&tool.server)?)?;
         if tool.policy(&self.services.settings.current()) == Policy::Deny {
-            let message =
-                format!("The owner's policy does not allow {name}. Do not try to get the same effect another way.");
-            return Err(Error::new(Code::DeniedByPolicy, message));
+            let message = format!("The owner's policy does not allow {name}.");
+            return Err(Error::new(Code::DeniedByPolicy, message).advise(NO_OTHER_WAY));
         }
         Ok(tool)
     }
@@ -123,12 +130,12 @@ impl Gate {
             );
             return Err(Error::new(Code::NotGranted, message));
         }
-        let advice = match listed.readiness(&self.services.settings.current()) {
+        let problem = match listed.readiness(&self.services.settings.current()) {
             Readiness::Ready => return Ok(()),
             Readiness::Off => "is switched off. The owner can switch it on in Salver, under Tools.".to_owned(),
             Readiness::NotSetUp { hint } => format!("is not set up. {hint}"),
         };
-        Err(Error::new(Code::NotSetUp, format!("The {id} server {advice}")))
+        Err(Error::new(Code::NotSetUp, format!("The {id} server {problem}")))
     }
 
     /// Pausing stops everyone but the owner.
@@ -147,22 +154,26 @@ impl Gate {
             return problem;
         }
         let hint = suggest::hint(name, tools.iter().map(|tool| tool.spec().name.as_str()));
-        Error::new(Code::UnknownTool, format!("There is no tool named {name}.{hint} Use a name from the tool list."))
+        Error::new(Code::UnknownTool, format!("There is no tool named {name}.{hint}"))
+            .advise("Use a name from the tool list.")
     }
 
-    /// Issues a credential, and returns its token. With no server and no trigger it gets every server set up now.
+    /// Issues a credential, and returns its token. Without a grant, the client gets every server that is set up now.
     pub async fn add_client(&self, name: &str, title: &str, grant: Option<Grant>) -> Result<(Client, String)> {
         let set_up = self.catalog.set_up(&self.services.settings.current());
         let grant = grant.unwrap_or_else(|| Grant { servers: set_up.clone(), ..Grant::default() });
         self.clients.add(name, title, self.checked(grant)?, set_up).await
     }
 
-    /// A server or a tool that the client had, and that is gone, is no mistake of the owner's.
+    /// A server or tool that the client had, and that has since gone, is dropped from the grant instead of being
+    /// refused.
     pub async fn set_grant(&self, name: &str, mut grant: Grant) -> Result<Client> {
         let (old, set_up) = (self.clients.by_name(name)?.grant, self.catalog.set_up(&self.services.settings.current()));
         grant.servers.retain(|id| !old.covers(id) || self.catalog.server(id).is_ok());
         let had = |name: &String| old.tools.iter().flatten().any(|tool| tool == name);
-        grant.tools.iter_mut().for_each(|tools| tools.retain(|name| !had(name) || self.catalog.tool(name).is_some()));
+        if let Some(tools) = &mut grant.tools {
+            tools.retain(|name| !had(name) || self.catalog.tool(name).is_some());
+        }
         self.clients.set_grant(name, self.checked(grant)?, set_up).await
     }
 
@@ -183,7 +194,7 @@ impl Gate {
         self.rules.suspend(|terms| terms.server == id).await
     }
 
-    /// Waits until the caller's servers that were only just added know their tools, but not long.
+    /// Waits briefly for the caller's newly added servers to learn their tools.
     pub async fn await_new_servers(&self, access: &Access) {
         const PATIENCE: Duration = Duration::from_secs(5);
         join_all(self.servers(access).iter().map(|listed| listed.server.first_look(PATIENCE))).await;
@@ -217,14 +228,20 @@ impl Gate {
         Ok(())
     }
 
-    /// In catalog order and without repeats, so that equal grants compare equal.
+    /// Refuses unknown servers and tools. Returns the grant in catalog order and without repeats, so that equal grants
+    /// compare equal.
     pub fn checked(&self, mut grant: Grant) -> Result<Grant> {
         grant.servers.iter().try_for_each(|id| self.catalog.server(id).map(drop))?;
         let known = self.catalog.servers();
         if let Some(wanted) = &mut grant.tools {
             let names = || known.iter().flat_map(|listed| &listed.tools).map(|tool| tool.spec().name.as_str());
-            if let Some(odd) = wanted.iter().find(|name| *name != STATUS_TOOL && !names().any(|known| known == *name)) {
-                return Err(Error::not_found(format!("There is no tool {odd}.{}", suggest::hint(odd, names()))));
+            if let Some(unknown) =
+                wanted.iter().find(|name| *name != STATUS_TOOL && !names().any(|known| known == *name))
+            {
+                return Err(Error::not_found(format!(
+                    "There is no tool {unknown}.{}",
+                    suggest::hint(unknown, names())
+                )));
             }
             *wanted = names().filter(|name| wanted.iter().any(|other| other == name)).map(str::to_owned).collect();
         }

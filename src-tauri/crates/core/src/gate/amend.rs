@@ -7,11 +7,11 @@ use crate::approvals::{Approval, State, store};
 use crate::{Error, Result};
 
 impl Gate {
-    /// Plans it again with these arguments, and leaves it pending. After an error it is as it was.
+    /// Plans a pending request again with these arguments, and leaves it pending. An error leaves it unchanged.
     pub async fn amend(&self, id: &str, edits: BTreeMap<String, String>) -> Result<Approval> {
         let _locked = self.locks.acquire(vec![format!("request:{id}")]).await;
         let mut request = self.request(id).await?;
-        ensure_pending(id, request.state)?;
+        ensure_pending(id, request.state())?;
         let tool = self.admit(&request.caller.clone().into(), &request.tool)?;
         let stored = &mut request.stored;
         for (name, value) in edits {
@@ -24,7 +24,9 @@ impl Gate {
                 };
                 return Err(Error::invalid(format!("{name} cannot be edited. {others}")));
             };
-            if let Some(arguments) = stored.arguments.as_object_mut().filter(|_| field.value != value) {
+            if field.value != value
+                && let Some(arguments) = stored.arguments.as_object_mut()
+            {
                 arguments.retain(|other, _| Some(other) != field.replaces.as_ref());
                 arguments.insert(name.clone(), value.as_str().into());
                 stored.grounds.edits.insert(name, value);
@@ -33,10 +35,10 @@ impl Gate {
         stored.arguments = tool.validate(stored.arguments.take())?;
         request.stored.plan = self.plan_again(&tool, &request).await?;
         let save = move |db: &rusqlite::Transaction| {
-            ensure_pending(&request.id, store::get(db, &request.id)?.state)?;
+            ensure_pending(&request.id, store::get(db, &request.id)?.state())?;
             store::replace_plan(db, &request).map(|()| request)
         };
-        self.announce(&self.services.db.write(save).await?);
+        self.announce(&self.services.db.write(save).await?, State::Pending);
         self.inbox.get(id).await
     }
 }

@@ -3,65 +3,76 @@
 use tokio_util::sync::CancellationToken;
 
 use super::Gate;
-use crate::approvals::{Request, State, store};
+use crate::approvals::{Authority, OWNER_WILL_CHECK, Request, State, store};
 use crate::caller::Caller;
 use crate::catalog::ListedTool;
 use crate::clock::Millis;
 use crate::events::Event;
-use crate::tool::{Call, Overlay, Progress, Settled};
+use crate::tool::{Applied, Call, Output, Overlay, Progress, Settled};
 use crate::trust::Quotes;
 use crate::{Code, Error, Result, journal};
 
 impl Gate {
-    /// Reads, changes and saves a request in one synced transaction.
+    /// Reads, changes and saves a request in one synced transaction. After an error it is as it was.
     pub(super) async fn change(
         &self,
         id: &str,
-        change: impl FnOnce(&mut Request, Millis) + Send + 'static,
+        change: impl FnOnce(&mut Request, Millis) -> Result<()> + Send + 'static,
     ) -> Result<Request> {
         let (id, now) = (id.to_owned(), self.services.clock.millis());
         let save = move |db: &rusqlite::Transaction| {
             let mut request = store::get(db, &id)?;
-            let before = (request.state, request.superseded_by.clone());
-            change(&mut request, now);
+            let before = (request.state(), request.superseded_by.clone());
+            change(&mut request, now)?;
             store::update(db, &request)?;
-            let moved = before != (request.state, request.superseded_by.clone());
-            if moved {
+            let has_moved = before != (request.state(), request.superseded_by.clone());
+            if has_moved {
                 journal::note_outcome(db, &request)?;
             }
-            Ok((moved, request))
+            Ok((has_moved.then_some(before.0), request))
         };
-        let (moved, request) = self.services.db.write(save).await?;
-        if moved {
-            self.announce(&request);
+        let (moved_from, request) = self.services.db.write(save).await?;
+        if let Some(previous) = moved_from {
+            self.announce(&request, previous);
         }
         Ok(request)
     }
 
-    /// Ends a request without its effect, unless it has moved on.
-    pub(super) async fn end_pending(&self, id: &str, state: State, error: Error) -> Result<Request> {
-        self.change(id, move |request, now| {
-            if request.state == State::Pending {
-                request.end(state, error, now);
-            }
-        })
-        .await
+    /// As [`Gate::change`], for callers that race: a request that is no longer pending is returned as it is.
+    pub(super) async fn change_if_pending(
+        &self,
+        id: &str,
+        change: impl FnOnce(&mut Request, Millis) -> Result<()> + Send + 'static,
+    ) -> Result<Request> {
+        self.change(id, |request, now| if request.state() == State::Pending { change(request, now) } else { Ok(()) })
+            .await
     }
 
-    pub(super) fn announce(&self, request: &Request) {
+    /// Ends a request without its effect, if it is still pending.
+    pub(super) async fn end_pending(&self, id: &str, state: State, error: Error) -> Result<Request> {
+        self.change_if_pending(id, move |request, now| request.end(state, error, now)).await
+    }
+
+    /// Tells the window and the waiting calls about a request that is new or has changed.
+    pub(super) fn announce(&self, request: &Request, previous: State) {
         let events = &self.services.events;
-        if request.asked || request.state == State::Unknown || request.decided_by.is_some() && request.undoes.is_none()
-        {
-            events.emit(Event::Approval { id: request.id.clone(), state: request.state });
+        let concerns_inbox = match request.authority() {
+            Authority::Owner | Authority::OwnerDirectly | Authority::Rule { .. } | Authority::Rehearsal { .. } => true,
+            // Such a request is in the inbox only from an unknown outcome until the owner resolves that.
+            Authority::Policy | Authority::Undo { .. } => [previous, request.state()].contains(&State::Unknown),
+        };
+        if concerns_inbox {
+            events.emit(Event::Approval { id: request.id.clone(), state: request.state() });
         }
         events.emit(Event::Call { id: request.call_id.clone(), chain_id: request.chain_id.clone() });
-        self.moved.send_modify(|count| *count += 1);
+        self.state_changes.send_modify(|count| *count += 1);
     }
 
     /// The context in which a stored request is planned again, applied or settled.
     pub(super) fn call_for(&self, request: &Request, progress: Progress) -> Call {
-        // A rehearsal may be of a file that was never saved, and it is the owner who applies it.
-        let granted = if request.stored.grounds.rehearsal.is_some() { &Caller::owner() } else { &request.caller };
+        // The rehearsed agent's file may never have been saved, so the grant is that of the owner, who applies it.
+        let is_from_rehearsal = matches!(request.authority(), Authority::Rehearsal { .. });
+        let granted = if is_from_rehearsal { &Caller::owner() } else { &request.caller };
         Call {
             id: request.call_id.clone(),
             chain_id: request.chain_id.clone(),
@@ -82,7 +93,7 @@ impl Gate {
     /// Applies a request that is `applying` on disk, with its targets locked.
     pub(super) async fn carry_out(&self, tool: &ListedTool, request: Request, progress: Progress) -> Request {
         let call = self.call_for(&request, progress);
-        let ending = match self.work(tool.tool.apply(&request.stored.plan.change, &call)).await {
+        let ending = match self.run_tool_code(tool.tool.apply(&request.stored.plan.change, &call)).await {
             Ok(Ok(applied)) => Ending::Applied(applied),
             Ok(Err(error)) if error.code == Code::OutcomeUnknown => Ending::Unknown(error),
             // After an unforeseen error or a panic, only the tool can say how far it got.
@@ -94,26 +105,42 @@ impl Gate {
         self.record_ending(request, ending).await
     }
 
+    /// Stores and applies a new request that the owner has already agreed to, with its targets locked.
+    pub(super) async fn apply_for_owner(
+        &self,
+        tool: &ListedTool,
+        mut request: Request,
+        authority: Authority,
+        by: &str,
+    ) -> Result<Output> {
+        request.start_applying(authority)?;
+        request.record_decision(by, request.created_at);
+        let request = self.open_request(request).await?;
+        self.carry_out(tool, request, Progress::default()).await.outcome().unwrap_or(Ok(Output::default()))
+    }
+
     /// Asks the tool whether an effect that was cut short by `cause` happened.
     pub(super) async fn settle(&self, tool: Option<&ListedTool>, request: &Request, cause: Error) -> Ending {
         let call = self.call_for(request, Progress::default());
         let found = match tool {
-            Some(tool) => self.work(tool.tool.settle(&request.stored.plan.change, &call)).await.and_then(|found| found),
+            Some(tool) => {
+                self.run_tool_code(tool.tool.settle(&request.stored.plan.change, &call)).await.and_then(|found| found)
+            }
             None => Ok(Settled::Unknown),
         };
         match found {
             Ok(Settled::Applied(applied)) => Ending::Applied(applied),
             Ok(Settled::NotApplied) => Ending::Failed(cause),
             Ok(Settled::Unknown) | Err(_) => {
-                let message = "This was cut short, and it is not known whether it took effect. Do not repeat it. The \
-                               owner will check, and say what happened in Salver's Inbox.";
+                let message = "This was cut short, and it is not known whether it took effect.";
                 let detail = cause.detail.unwrap_or_else(|| "Salver stopped while applying it.".to_owned());
-                Ending::Unknown(Error::new(Code::OutcomeUnknown, message).with_detail(detail))
+                Ending::Unknown(Error::new(Code::OutcomeUnknown, message).advise(OWNER_WILL_CHECK).with_detail(detail))
             }
         }
     }
 
-    /// If this cannot be saved, the caller still learns the truth. It is saved once it can be, or settled at the next start.
+    /// Saves how an effect ended. If that fails, the caller still learns the outcome, and saving is retried until it
+    /// works or the next start settles the request.
     pub(super) async fn record_ending(&self, mut request: Request, ending: Ending) -> Request {
         let copy = ending.clone();
         match self.change(&request.id, move |request, now| copy.end(request, now)).await {
@@ -122,7 +149,9 @@ impl Gate {
                 tracing::error!("the outcome of {} could not be saved: {error}", request.id);
                 let again = self.clone().keep_saving(request.id.clone(), ending.clone());
                 self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(again));
-                ending.end(&mut request, self.services.clock.millis());
+                if let Err(error) = ending.end(&mut request, self.services.clock.millis()) {
+                    tracing::error!("{error}");
+                }
                 request
             }
         }
@@ -132,7 +161,9 @@ impl Gate {
         loop {
             tokio::time::sleep(std::time::Duration::from_secs(1)).await;
             let copy = ending.clone();
-            if self.change(&id, move |request, now| copy.end(request, now)).await.is_ok() {
+            let saved = self.change(&id, move |request, now| copy.end(request, now)).await;
+            // Only a fault of the database can pass. A refused move means that the request has an ending already.
+            if !saved.is_err_and(|error| error.code == Code::Internal) {
                 return;
             }
         }
@@ -141,13 +172,13 @@ impl Gate {
 
 #[derive(Clone)]
 pub(super) enum Ending {
-    Applied(crate::tool::Applied),
+    Applied(Applied),
     Failed(Error),
     Unknown(Error),
 }
 
 impl Ending {
-    fn end(self, request: &mut Request, now: Millis) {
+    fn end(self, request: &mut Request, now: Millis) -> Result<()> {
         match self {
             Self::Applied(applied) => request.succeed(applied, now),
             Self::Failed(error) => request.end(State::Failed, error, now),

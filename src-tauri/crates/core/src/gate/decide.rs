@@ -3,12 +3,11 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::route::target_keys;
 use super::upkeep::expired;
-use super::{Gate, STATUS_TOOL, stopping};
-use crate::approvals::{Approval, Notice, Request, State};
+use super::{Gate, STATUS_TOOL};
+use crate::approvals::{Approval, Authority, Notice, Request, State, StoredPlan};
 use crate::catalog::ListedTool;
-use crate::tool::{Output, Plan, Progress, StoredPlan};
+use crate::tool::{Output, Plan, Progress};
 use crate::{Code, Error, Result};
 
 /// What came of one request in a batch.
@@ -16,7 +15,7 @@ use crate::{Code, Error, Result};
 pub struct BatchItem {
     pub id: String,
     pub applied: bool,
-    /// Why not.
+    /// Why it was not applied.
     pub message: Option<String>,
 }
 
@@ -24,21 +23,17 @@ impl Gate {
     /// Returns when the request has ended, in whatever state. Approving twice applies once. After an error the
     /// request is still pending.
     pub async fn approve(&self, id: &str, by: &str) -> Result<Approval> {
-        if self.stopping.is_cancelled() {
-            return Err(stopping());
-        }
         let (gate, id_for_task, by) = (self.clone(), id.to_owned(), by.to_owned());
-        // In a task of its own, so that closing the window cannot cut the effect off.
-        self.tasks.spawn(async move { gate.apply_approved(&id_for_task, by).await }).await??;
+        self.run_to_the_end(async move { gate.apply_approved(&id_for_task, by).await }).await?;
         self.inbox.get(id).await
     }
 
     async fn apply_approved(&self, id: &str, by: String) -> Result<()> {
-        let mut keys = target_keys(&self.request(id).await?.stored.plan);
+        let mut keys = self.request(id).await?.stored.plan.target_keys();
         keys.push(format!("request:{id}"));
         let _locked = self.locks.acquire(keys).await;
         let request = self.request(id).await?;
-        if request.state != State::Pending {
+        if request.state() != State::Pending {
             return Ok(());
         }
         if self.services.clock.millis() >= request.expires_at {
@@ -48,29 +43,25 @@ impl Gate {
         self.ensure_not_forbidden(&request.caller, &tool, &request.stored.plan)?;
         self.ensure_unblocked(&request.stored.plan).await?;
         if let Some(what) = self.what_changed(&tool, &request).await? {
-            let message = format!(
-                "Nothing was changed, because the preview was out of date. {what} The owner can look at a fresh \
-                 preview; {STATUS_TOOL} will say if they approve it."
-            );
-            let error = Error::new(Code::Stale, message);
-            let stale = move |request: &mut Request, now| {
-                if request.state == State::Pending {
-                    request.reason = Some(what);
-                    request.end(State::Stale, error, now);
-                }
+            let error =
+                Error::new(Code::Stale, format!("Nothing was changed, because the preview was out of date. {what}"))
+                    .advise(format!(
+                        "The owner can look at a fresh preview; {STATUS_TOOL} will say if they approve it."
+                    ));
+            let end_as_stale = move |request: &mut Request, now| {
+                request.reason = Some(what);
+                request.end(State::Stale, error, now)
             };
-            return self.change(id, stale).await.map(drop);
+            return self.change_if_pending(id, end_as_stale).await.map(drop);
         }
         let begin = move |request: &mut Request, now| {
-            if request.state == State::Pending {
-                request.decide(&by, now);
-                request.state = State::Applying;
-            }
+            request.record_decision(&by, now);
+            request.start_applying(Authority::Owner)
         };
-        // The request's own lock is held, so `applying` can only be this approval's doing.
-        let request = self.change(id, begin).await?;
-        if request.state == State::Applying {
-            let (reports, id) = (self.reports.clone(), id.to_owned());
+        // The request's own lock is held, so if it is `applying` afterwards, this approval made it so.
+        let request = self.change_if_pending(id, begin).await?;
+        if request.state() == State::Applying {
+            let (reports, id) = (self.progress_reports.clone(), id.to_owned());
             self.carry_out(&tool, request, Progress::new(move |report| drop(reports.send((id.clone(), report))))).await;
         }
         Ok(())
@@ -90,10 +81,11 @@ impl Gate {
     }
 
     pub(super) async fn plan_again(&self, tool: &ListedTool, request: &Request) -> Result<Plan> {
-        self.work(tool.tool.plan(&request.stored.arguments, &self.call_for(request, Progress::default()))).await?
+        self.run_tool_code(tool.tool.plan(&request.stored.arguments, &self.call_for(request, Progress::default())))
+            .await?
     }
 
-    /// Approves several, except those whose cards carry a warning about another request or their caller.
+    /// Approves several requests, except those whose cards carry a warning about another request or their caller.
     pub async fn approve_batch(&self, ids: &[String], by: &str) -> Vec<BatchItem> {
         let mut items = Vec::with_capacity(ids.len());
         for id in ids {
@@ -113,16 +105,15 @@ impl Gate {
     pub async fn deny(&self, id: &str, by: &str, reason: Option<String>) -> Result<Approval> {
         let reason = reason.map(|reason| reason.trim().to_owned()).filter(|reason| !reason.is_empty());
         let why = reason.as_ref().map(|reason| format!(" Their reason: {reason}")).unwrap_or_default();
-        let message = format!("The owner denied this, and nothing was changed. Do not retry it.{why}");
+        let error = Error::new(Code::Denied, format!("The owner denied this, and nothing was changed.{why}"))
+            .advise("Do not retry it.");
         let by = by.to_owned();
         let deny = move |request: &mut Request, now| {
-            if request.state == State::Pending {
-                request.decide(&by, now);
-                request.reason = reason;
-                request.end(State::Denied, Error::new(Code::Denied, message), now);
-            }
+            request.record_decision(&by, now);
+            request.reason = reason;
+            request.end(State::Denied, error, now)
         };
-        match self.change(id, deny).await?.state {
+        match self.change_if_pending(id, deny).await?.state() {
             State::Denied => self.inbox.get(id).await,
             state => Err(Error::conflict(format!("{id} is already {state}, so it cannot be denied."))),
         }
@@ -135,20 +126,26 @@ impl Gate {
         if let Some(newer) = &old.superseded_by {
             return self.inbox.get(newer).await;
         }
-        if !old.asked || !matches!(old.state, State::Stale | State::Expired | State::Failed) {
+        if !old.asks_owner() || !matches!(old.state(), State::Stale | State::Expired | State::Failed) {
             let message =
-                format!("{id} is {}. Only a stale, expired or failed request has a fresh preview.", old.state);
+                format!("{id} is {}. Only a stale, expired or failed request has a fresh preview.", old.state());
             return Err(Error::conflict(message));
         }
         let tool = self.admit(&old.caller.clone().into(), &old.tool)?;
         let plan = self.plan_again(&tool, &old).await?;
         let call = self.call_for(&old, Progress::default());
         let mut fresh = self.new_request(&call, &tool, old.stored.arguments, plan);
-        // The owner may have corrected the arguments, and a repeat of the call still has the caller's.
-        (fresh.notice, fresh.fingerprint, fresh.stored.grounds) = (Notice::Told, old.fingerprint, old.stored.grounds);
+        // The owner may have corrected the arguments, but a repeat of the call still has the caller's own.
+        fresh.fingerprint = old.fingerprint;
+        fresh.notice = Notice::Told;
+        fresh.stored.grounds = old.stored.grounds;
         let fresh_id = self.open_request(fresh).await?.id;
         let link = Some(fresh_id.clone());
-        self.change(id, |old, _| old.superseded_by = link).await?;
+        self.change(id, |old, _| {
+            old.superseded_by = link;
+            Ok(())
+        })
+        .await?;
         self.inbox.get(&fresh_id).await
     }
 
@@ -156,27 +153,24 @@ impl Gate {
     pub async fn resolve(&self, id: &str, by: &str, happened: bool) -> Result<Approval> {
         let _locked = self.locks.acquire(vec![format!("request:{id}")]).await;
         let unknown = self.request(id).await?;
-        if unknown.state != State::Unknown {
-            return Err(Error::conflict(format!("The outcome of {id} is known: it is {}.", unknown.state)));
+        if unknown.state() != State::Unknown {
+            return Err(Error::conflict(format!("The outcome of {id} is known: it is {}.", unknown.state())));
         }
         let call = self.call_for(&unknown, Progress::default());
-        let recorded = match self.find_tool(&unknown.tool).filter(|_| happened) {
-            Some(listed) => listed.tool.confirm(&unknown.stored.plan.change, &call).await?,
-            None => None,
+        let recorded = match self.find_tool(&unknown.tool) {
+            Some(listed) if happened => listed.tool.confirm(&unknown.stored.plan.change, &call).await?,
+            _ => None,
         };
         let by = by.to_owned();
         let resolve = move |request: &mut Request, now| {
-            if request.state != State::Unknown {
-                return;
-            }
-            request.decide(&by, now);
+            request.record_decision(&by, now);
             request.delivered_at = None;
             if happened {
                 let output = Output::text(r#"{"note":"The owner checked and found that this took effect."}"#);
-                request.succeed(recorded.unwrap_or(output.into()), now);
+                request.succeed(recorded.unwrap_or(output.into()), now)
             } else {
                 let error = Error::new(Code::Interrupted, "The owner checked and found that this did not take effect.");
-                request.end(State::Failed, error, now);
+                request.end(State::Failed, error, now)
             }
         };
         self.change(id, resolve).await?;

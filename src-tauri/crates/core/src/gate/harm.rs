@@ -1,59 +1,77 @@
-//! What a plan does to stored text after outside text: its lines are marked, and removing too much asks.
+//! What the gate does about a plan that rewrites stored text after its caller has read outside text: it marks the new
+//! lines as outside text too, and asks the owner if too much would be removed.
 
 use super::Gate;
 use super::locks::Locked;
 use crate::approvals::{Request, State};
-use crate::tool::{Call, Plan, Rewrite, Wear};
-use crate::trust::losses::{Loss, Losses, MOST_NOTES, Stretch};
+use crate::tool::{Call, Plan, Rewrite, WordChanges};
+use crate::trust::losses::{ChainMoment, Loss, Losses, MOST_TEXTS};
 use crate::trust::marks;
 use crate::{Code, Error, Result, files};
 
-/// One call's edits, from their first plan until they are made or asked about.
+/// Follows one call's edits from their first plan until they are made or the owner is asked.
 pub(super) struct Edits<'a> {
     gate: &'a Gate,
     call: &'a Call,
-    /// Held after outside text, so that calls which race cannot all be the twentieth.
-    turn: Option<Locked<'a>>,
-    /// By key.
-    wear: Vec<(String, Wear)>,
-    /// Old and new keys. What a note has lost goes with it.
+    /// Taken only after outside text. Calls that race then count their removals one at a time, so they pass no limit.
+    counting_lock: Option<Locked<'a>>,
+    /// What the plan does to the words of each text, by the text's key.
+    changes: Vec<(String, WordChanges)>,
+    /// The old and new keys of texts that move. What a text has lost so far moves with it.
     moves: Vec<(String, String)>,
+    /// Whether this call's card asks the owner to let the caller go on past the limit.
     asks_to_go_on: bool,
-    /// Why it gets no card of its own.
+    /// The answer in place of a card, when the owner has been asked that already.
     refusal: Option<Error>,
 }
 
 impl<'a> Edits<'a> {
-    /// Before any target is locked.
+    /// Call this before any target is locked, so that locks are always taken in the same order.
     pub async fn begin(gate: &'a Gate, call: &'a Call, plan: &Plan) -> Result<Self> {
-        let mut turn = None;
+        let mut counting_lock = None;
         if !plan.rewrites.is_empty() && !gate.trust.read_by(&call.caller, &call.chain_id, "").await?.is_empty() {
-            turn = Some(gate.locks.acquire(vec![format!("losses:{}", call.caller.id)]).await);
+            counting_lock = Some(gate.locks.acquire(vec![format!("losses:{}", call.caller.id)]).await);
         }
-        Ok(Self { gate, call, turn, wear: Vec::new(), moves: Vec::new(), asks_to_go_on: false, refusal: None })
+        Ok(Self {
+            gate,
+            call,
+            counting_lock,
+            changes: Vec::new(),
+            moves: Vec::new(),
+            asks_to_go_on: false,
+            refusal: None,
+        })
     }
 
-    /// Gives the plan its `harm`, if it removes too much.
+    fn is_after_outside_text(&self) -> bool {
+        self.counting_lock.is_some()
+    }
+
+    /// Sets the plan's `harm` if it removes too much.
     pub async fn weigh(&mut self, plan: &mut Plan) -> Result<()> {
-        if self.turn.is_none() {
+        if !self.is_after_outside_text() {
             return Ok(());
         }
         let rewrites = plan.rewrites.clone();
         self.moves = rewrites.iter().filter_map(|it| Some((it.moved_from.clone()?, it.key.clone()))).collect();
-        self.wear = files::blocking(move || Ok(rewrites.iter().filter_map(measured).collect())).await?;
-        let weigh = |losses: &mut Losses| self.wear.iter().find_map(|(key, it)| Some((key, losses.weigh(key, it)?)));
-        let loss = self.losses(weigh).map(|(key, loss)| (key.clone(), loss));
-        (self.asks_to_go_on, self.refusal) = (false, None);
-        match loss {
-            Some((key, Loss::MostOfANote)) => {
-                let label = plan.rewrites.iter().find(|it| it.key == key).map_or(&key, |it| &it.label);
-                plan.harm = Some(format!("It removes most of the text of {label}."));
+        self.changes = files::blocking(move || Ok(rewrites.iter().filter_map(measure).collect())).await?;
+        self.asks_to_go_on = false;
+        self.refusal = None;
+        let first_loss = self.with_losses(|losses| {
+            self.changes.iter().find_map(|(key, changes)| {
+                let rewrite = plan.rewrites.iter().find(|rewrite| rewrite.key == *key)?;
+                Some((losses.weigh(key, changes)?, rewrite.label.clone(), rewrite.plural))
+            })
+        });
+        match first_loss {
+            Some((Loss::MostOfOneText, label, _)) => {
+                plan.harm = Some(format!("It removes most of the text of {label}."))
             }
-            Some((_, Loss::OneNoteTooMany)) if !self.may_go_on().await? => {
+            Some((Loss::TooManyTexts, _, plural)) if !self.may_go_on(plural).await? => {
                 self.asks_to_go_on = true;
                 let when = if self.call.caller.is_agent() { ", in this run or else in the next" } else { "" };
                 plan.harm = Some(format!(
-                    "It has removed text from {MOST_NOTES} notes already. If you approve, it may go on to others{when}."
+                    "It has removed text from {MOST_TEXTS} {plural} already. If you approve, it may go on to others{when}."
                 ));
             }
             _ => {}
@@ -61,75 +79,85 @@ impl<'a> Edits<'a> {
         Ok(())
     }
 
-    /// Before the request is stored. While the owner has not said whether it may go on, there is no second card.
-    pub async fn prepare(&mut self, plan: &Plan, asks: bool) -> Result<()> {
-        if let Some(refusal) = self.refusal.take().filter(|_| asks) {
+    /// Call this before the request is stored. It marks the new lines, or refuses a second card about going on.
+    pub async fn prepare(&mut self, plan: &Plan, asks_owner: bool) -> Result<()> {
+        if asks_owner && let Some(refusal) = self.refusal.take() {
             return Err(refusal);
         }
-        marks::mark(&self.gate.services, plan.rewrites.clone(), self.turn.is_some()).await
+        marks::mark(&self.gate.services, plan.rewrites.clone(), self.is_after_outside_text()).await
     }
 
-    pub fn asked(&self, request: &Request) {
+    pub fn record_asked(&self, request: &Request) {
         if self.asks_to_go_on {
-            self.losses(|losses| (losses.asked, losses.went_on) = (Some(request.id.clone()), None));
+            self.with_losses(|losses| {
+                losses.request_to_go_on = Some(request.id.clone());
+                losses.went_on = None;
+            });
         }
     }
 
-    pub fn made(&self) {
+    pub fn record_made(&self) {
         for (from, to) in &self.moves {
-            self.losses(|losses| losses.moved(from, to));
+            self.with_losses(|losses| losses.moved(from, to));
         }
-        for (key, wear) in &self.wear {
-            self.losses(|losses| losses.add(key.clone(), wear));
+        for (key, changes) in &self.changes {
+            self.with_losses(|losses| losses.add(key.clone(), changes));
         }
     }
 
-    async fn may_go_on(&mut self) -> Result<bool> {
-        let Some(id) = self.losses(|losses| losses.asked.clone()) else { return Ok(false) };
+    /// Whether the owner has approved going on. Sets `refusal` while they have yet to decide, or after they denied it.
+    async fn may_go_on(&mut self, plural: &str) -> Result<bool> {
+        let Some(id) = self.with_losses(|losses| losses.request_to_go_on.clone()) else { return Ok(false) };
         let request = match self.gate.request(&id).await {
             Err(error) if error.code == Code::NotFound => return Ok(false),
             found => found?,
         };
-        let limit = format!("Nothing was changed. After outside text, you have removed text from {MOST_NOTES} notes");
-        let Some(at) = request.decided_at else {
-            let wait = format!(
-                "{limit}, and the owner has been asked whether you may go on ({id}). Until that is approved, leave \
-                 other removals, and say that they remain. Adding text still works."
-            );
-            self.refusal = request.state.is_open().then(|| Error::new(Code::Blocked, wait));
+        let limit =
+            format!("Nothing was changed. After outside text, this caller has removed text from {MOST_TEXTS} {plural}");
+        let Some(decided_at) = request.decided_at else {
+            if request.state().is_open() {
+                let message = format!("{limit}, and the owner has been asked whether it may go on ({id}).");
+                let advice =
+                    "Until that is approved, leave other removals, and say that they remain. Adding text still works.";
+                self.refusal = Some(Error::new(Code::Blocked, message).advise(advice));
+            }
             return Ok(false);
         };
-        if request.state == State::Denied {
-            let denied = Error::new(Code::Denied, format!("{limit}, and the owner has denied going on. Do not retry."));
-            self.refusal = self.continues(&Stretch { chain_id: request.chain_id, at }).then_some(denied);
+        if request.state() == State::Denied {
+            if self.is_same_work(&ChainMoment { chain_id: request.chain_id, at: decided_at }) {
+                let message = format!("{limit}, and the owner has denied going on.");
+                self.refusal = Some(Error::new(Code::Denied, message).advise("Do not retry."));
+            }
             return Ok(false);
         }
-        let (now, lifetime) = (self.now(), self.gate.services.settings.current().approvals.lifetime());
-        let is_recent = now.at - at < lifetime;
-        Ok(is_recent && self.continues(&self.losses(|losses| losses.went_on.get_or_insert(now).clone())))
+        let now = self.now();
+        let is_recent = now.at - decided_at < self.gate.services.settings.current().approvals.lifetime();
+        Ok(is_recent && self.is_same_work(&self.with_losses(|losses| losses.went_on.get_or_insert(now).clone())))
     }
 
-    fn losses<T>(&self, with: impl FnOnce(&mut Losses) -> T) -> T {
+    /// Lends out the caller's losses, which start from nothing with each new piece of work.
+    fn with_losses<T>(&self, use_them: impl FnOnce(&mut Losses) -> T) -> T {
         let mut all = self.gate.losses.lock();
         let losses = all.entry(self.call.caller.id.clone()).or_default();
-        if !self.continues(&losses.stretch) {
-            losses.notes.clear();
+        if !self.is_same_work(&losses.latest_edit) {
+            losses.texts.clear();
         }
-        losses.stretch = self.now();
-        with(losses)
+        losses.latest_edit = self.now();
+        use_them(losses)
     }
 
-    fn continues(&self, earlier: &Stretch) -> bool {
+    /// One chain is one piece of work. A client names its own chains, so its chains that follow closely are one too.
+    fn is_same_work(&self, earlier: &ChainMoment) -> bool {
         let lately = self.call.clock.millis() - self.gate.services.settings.current().approvals.distrust();
         earlier.chain_id == self.call.chain_id || !self.call.caller.is_agent() && earlier.at > lately
     }
 
-    fn now(&self) -> Stretch {
-        Stretch { chain_id: self.call.chain_id.clone(), at: self.call.clock.millis() }
+    fn now(&self) -> ChainMoment {
+        ChainMoment { chain_id: self.call.chain_id.clone(), at: self.call.clock.millis() }
     }
 }
 
-fn measured(rewrite: &Rewrite) -> Option<(String, Wear)> {
+fn measure(rewrite: &Rewrite) -> Option<(String, WordChanges)> {
     let [before, after] = rewrite.texts();
     Some((rewrite.key.clone(), rewrite.measure?(before, after)))
 }

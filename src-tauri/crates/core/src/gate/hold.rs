@@ -20,11 +20,15 @@ const REPLAY_NOTE: &str = "This is the recorded outcome of an identical earlier 
 impl Gate {
     pub(super) async fn hold(&self, origin: &Origin, call: &Call, request: Request, waiter: Waiter) -> Result<Output> {
         let id = request.id.clone();
-        let is_replay = !request.state.is_open();
-        let patience = origin.hold.unwrap_or(self.services.settings.current().approvals.hold());
-        let (started, mut ticks, mut moved) = (Instant::now(), interval(PROGRESS_EVERY), self.moved.subscribe());
-        moved.mark_changed();
-        let (mut latest, mut reports) = (request, self.reports.subscribe());
+        let is_replay = !request.state().is_open();
+        let longest_wait = origin.hold.unwrap_or(self.services.settings.current().approvals.hold());
+        let started = Instant::now();
+        let mut ticks = interval(PROGRESS_EVERY);
+        let mut reports = self.progress_reports.subscribe();
+        let mut state_changes = self.state_changes.subscribe();
+        // The request may have moved before the subscription began, so it is read once in any case.
+        state_changes.mark_changed();
+        let mut latest = request;
         loop {
             tokio::select! {
                 biased;
@@ -32,20 +36,20 @@ impl Gate {
                 Ok((of, report)) = reports.recv() => {
                     if of == id { call.progress.report(report.done, report.total, report.message) }
                 }
-                _ = moved.changed() => {
+                _ = state_changes.changed() => {
                     latest = self.request(&id).await?;
-                    if !latest.state.is_open() { break }
+                    if !latest.state().is_open() { break }
                 }
-                () = origin.leaving.cancelled(), if latest.state == State::Pending => {
-                    // A request that its caller already knows as pending stays, and is answered so again.
+                () = origin.leaving.cancelled(), if latest.state() == State::Pending => {
+                    // A request that its caller already knows about stays pending, and the caller is told so again.
                     if latest.notice != Notice::Told { call.cancel.cancel() }
                     break
                 }
                 () = self.stopping.cancelled() => break,
-                () = sleep_until(started + patience) => break,
+                () = sleep_until(started + longest_wait) => break,
                 _ = ticks.tick() => {
                     let waited = started.elapsed().as_secs_f64();
-                    let news = match latest.state {
+                    let news = match latest.state() {
                         State::Pending => "Waiting for the owner to approve this in Salver",
                         _ => "Approved, and under way",
                     };
@@ -61,9 +65,9 @@ impl Gate {
         }
 
         let request = self
-            .change(&id, |request, now| match request.state.is_open() {
-                true => request.notice = Notice::Told,
-                false => request.delivered_at = request.delivered_at.or(Some(now)),
+            .change(&id, |request, now| {
+                request.record_told(now);
+                Ok(())
             })
             .await?;
         match request.outcome() {
@@ -73,26 +77,29 @@ impl Gate {
         }
     }
 
-    /// For a call that ends before it has a request. An identical one may have left theirs to it.
+    /// Cleans up after a call that failed before it had a request. An identical call may have left already, and kept
+    /// its request open only because this call was still waiting; that request is withdrawn now.
     pub(super) async fn give_up(&self, call: &Call, fingerprint: &str, waiter: Waiter) -> Result<()> {
         if !waiter.leave_as_last() || self.stopping.is_cancelled() {
             return Ok(());
         }
         let (caller, fingerprint, now) = (call.caller.clone(), fingerprint.to_owned(), call.clock.millis());
-        let left = self.services.db.read(move |db| store::repeated(db, &caller, &fingerprint, now)).await?;
-        match left.filter(|request| request.state == State::Pending && request.notice == Notice::Holding) {
+        let left = self.services.db.read(move |db| store::identical_request(db, &caller, &fingerprint, now)).await?;
+        match left.filter(|request| request.state() == State::Pending && request.notice == Notice::Holding) {
             Some(request) => self.withdraw(&request.id).await.map(drop),
             None => Ok(()),
         }
     }
 
-    /// A caller who left before hearing "pending" believes that the call failed, so it must not happen later.
+    /// Withdraws a request whose caller left without being told "pending". That caller believes that the call failed,
+    /// so the change must not happen later.
     async fn withdraw(&self, id: &str) -> Result<Request> {
-        self.change(id, |request, now| {
-            if request.state == State::Pending && request.notice != Notice::Told {
-                let error = Error::new(Code::Withdrawn, "The caller left before a decision. Nothing was changed.");
-                request.end(State::Withdrawn, error, now);
+        self.change_if_pending(id, |request, now| {
+            if request.notice == Notice::Told {
+                return Ok(());
             }
+            let error = Error::new(Code::Withdrawn, "The caller left before a decision. Nothing was changed.");
+            request.end(State::Withdrawn, error, now)
         })
         .await
     }
@@ -104,27 +111,26 @@ impl Gate {
 }
 
 pub(super) fn still_open(request: &Request) -> Error {
-    let (code, news) = match request.state {
-        State::Applying => (Code::InProgress, "The owner approved this, and it is being applied now."),
-        _ => (
-            Code::PendingApproval,
-            "This is waiting for the owner's approval in Salver. Nothing has happened yet; it will happen if the \
-             owner approves. Tell the user so.",
-        ),
+    let how_to_learn =
+        format!("Do not repeat the call. To learn the outcome, call {STATUS_TOOL} with approvalId {}.", request.id);
+    let error = if request.state() == State::Applying {
+        Error::new(Code::InProgress, "The owner approved this, and it is being applied now.").advise(how_to_learn)
+    } else {
+        let message = "This is waiting for the owner's approval in Salver. Nothing has happened yet; it will happen if \
+                       the owner approves.";
+        Error::new(Code::PendingApproval, message).advise(format!("Tell the user so. {how_to_learn}"))
     };
-    let message = format!(
-        "{news} Do not repeat the call. To learn the outcome, call {STATUS_TOOL} with approvalId {}.",
-        request.id
-    );
-    Error::new(code, message).with_approval(&request.id)
+    error.with_approval(&request.id)
 }
 
 fn mark_replayed(outcome: Result<Output>) -> Result<Output> {
-    let marked = outcome.map(|output| output.marked(&json!({"replayed": true, "replayNote": REPLAY_NOTE})));
-    marked.map_err(|error| Error { message: format!("{} {REPLAY_NOTE}", error.message), replayed: Some(true), ..error })
+    match outcome {
+        Ok(output) => Ok(output.with_fields(&json!({"replayed": true, "replayNote": REPLAY_NOTE}))),
+        Err(error) => Err(Error { message: format!("{REPLAY_NOTE} {}", error.message), replayed: Some(true), ..error }),
+    }
 }
 
-/// How many calls are open for each caller's fingerprint. A request is withdrawn only when the last one leaves.
+/// Counts the open calls for each caller and fingerprint. A request is withdrawn only when the last of them leaves.
 #[derive(Default)]
 pub(super) struct Waiters(Arc<Mutex<HashMap<String, usize>>>);
 

@@ -6,7 +6,7 @@ use rusqlite::Connection;
 use rust_decimal::Decimal;
 
 use super::Gate;
-use crate::approvals::{Grounds, store};
+use crate::approvals::{Authority, Grounds, Request, store};
 use crate::caller::Caller;
 use crate::catalog::ListedTool;
 use crate::clock::Millis;
@@ -16,14 +16,18 @@ use crate::tool::{Call, Consent, Effect, Plan, Reach, Traits};
 use crate::trust::Reading;
 use crate::{Code, Error, Result};
 
-/// All that bears on one plan, apart from what other requests have done.
+/// The advice that goes with a refusal by policy or by a rule.
+pub(super) const NO_OTHER_WAY: &str = "Do not try to get the same effect another way.";
+
+/// Everything needed to judge one plan, apart from what other requests have done, which is read from the database.
 pub(super) struct Case {
     traits: Traits,
     asks_by_policy: bool,
     rules: Vec<Rule>,
-    /// In a rehearsal, by rule: what it would have let through so far.
+    /// In a rehearsal, the rule's id and the amount for each call that a rule would have allowed so far.
     rehearsed: Vec<(String, Decimal)>,
-    /// Empty unless the call would do harm, or carry it somewhere that the settings do not name.
+    /// The outside text that counts against this call. It is empty unless the call would do harm, or would send
+    /// something to a place that the settings do not name.
     read: Vec<Reading>,
     harm: Option<String>,
     distrusted_until: Option<Millis>,
@@ -32,12 +36,12 @@ pub(super) struct Case {
 pub(super) struct Ruling {
     pub verdict: Policy,
     pub grounds: Grounds,
-    /// A rule stands in for the owner over something that cannot be taken back, so a repeat must not do it again.
+    /// A rule allowed, in the owner's place, something that cannot be undone, so a repeat must not do it again.
     pub answers_repeats: bool,
 }
 
 impl Gate {
-    /// `caller` is whose rules hold: in a rehearsal, not the call's own.
+    /// `caller` is the one whose rules hold. In a rehearsal that is the real agent, and not the call's own caller.
     pub(super) async fn case(&self, caller: &Caller, call: &Call, tool: &Arc<ListedTool>, plan: &Plan) -> Result<Case> {
         let (settings, traits) = (self.services.settings.current(), tool.spec().traits);
         let asks_by_policy = match plan.consent {
@@ -45,28 +49,33 @@ impl Gate {
             Consent::Given => settings.policy.get(&tool.spec().name) == Some(&Policy::Ask),
             Consent::ByPolicy => tool.policy(&settings) != Policy::Allow,
         };
-        let read = match if plan.harm.is_some() { Reach::Onward } else { plan.reach } {
+        // A plan that would do harm asks after any outside text, wherever it goes.
+        let reach = if plan.harm.is_some() { Reach::Onward } else { plan.reach };
+        let read = match reach {
             Reach::Allowed => Vec::new(),
             Reach::ByTraits if !traits.sends_outside => Vec::new(),
             Reach::ByTraits | Reach::Onward => self.trust.read_by(&call.caller, &call.chain_id, "").await?,
             Reach::OwnServer => self.trust.read_by(&call.caller, &call.chain_id, &tool.server).await?,
         };
-        let until = read.first().filter(|_| !caller.is_agent()).map(|last| last.at + settings.approvals.distrust());
-        let distrusted_until = until.filter(|until| *until > call.clock.millis());
+        let distrusted_until = match read.first() {
+            Some(latest) if !caller.is_agent() => Some(latest.at + settings.approvals.distrust()),
+            _ => None,
+        };
         let rehearsed =
-            if call.caller.is_rehearsal() { self.stage_of(&call.caller)?.uses.lock().clone() } else { Vec::new() };
+            if call.caller.is_rehearsal() { self.running_rehearsals.of(&call.caller)?.rule_uses() } else { Vec::new() };
         Ok(Case {
             traits,
             asks_by_policy,
             rehearsed,
             rules: self.rules.concerning(caller, tool),
-            harm: plan.harm.clone().filter(|_| !read.is_empty()),
+            harm: if read.is_empty() { None } else { plan.harm.clone() },
             read,
-            distrusted_until,
+            distrusted_until: distrusted_until.filter(|until| *until > call.clock.millis()),
         })
     }
 
-    /// Never `Deny`, which is an error. Totals may have moved by the time that the request is stored.
+    /// Returns `Allow` or `Ask`; a denial is an error. Totals may change before the request is stored, so an allowed
+    /// change is judged again then.
     pub(super) async fn judge(
         &self,
         caller: &Caller,
@@ -80,13 +89,15 @@ impl Gate {
         }
         let plan = plan.clone();
         let ruling = self.services.db.read(move |db| case.judge(db, &plan, now)).await?;
-        if let Some(rule) = ruling.grounds.rule.as_ref().filter(|_| ruling.verdict == Policy::Deny) {
+        if ruling.verdict == Policy::Deny
+            && let Some(rule) = &ruling.grounds.rule
+        {
             self.journal.note_rule(&call.id, rule);
         }
         ruling.ensure_not_denied().map(|()| ruling)
     }
 
-    /// A rule that denies holds against the owner's click too, since it may be younger than the card.
+    /// A rule that denies holds against the owner's approval too, since it may be newer than the card.
     pub(super) fn ensure_not_forbidden(&self, caller: &Caller, tool: &ListedTool, plan: &Plan) -> Result<()> {
         let rules = self.rules.concerning(caller, tool);
         let Some(rule) = rules.iter().find(|rule| rule.opinion(&plan.facts) == Some(Policy::Deny)) else {
@@ -98,22 +109,23 @@ impl Gate {
 }
 
 impl Case {
-    /// Denying wins, then a rule that asks, then one that allows, then the limits of one that would have.
+    /// The order of precedence is: a rule that denies, one that asks, one that allows, one that would have allowed but
+    /// for its limits, and then policy.
     pub fn judge(&self, db: &Connection, plan: &Plan, now: Millis) -> Result<Ruling> {
-        let saying = |verdict| self.rules.iter().filter(move |rule| rule.opinion(&plan.facts) == Some(verdict));
-        if let Some(rule) = saying(Policy::Deny).next() {
-            return Ok(self.by(rule, Policy::Deny, None));
+        let rules_that_say = |verdict| self.rules.iter().filter(move |rule| rule.opinion(&plan.facts) == Some(verdict));
+        if let Some(rule) = rules_that_say(Policy::Deny).next() {
+            return Ok(self.decided_by(rule, Policy::Deny, None));
         }
-        if let Some(rule) = saying(Policy::Ask).find(|rule| rule.terms.verdict == Policy::Ask) {
-            return Ok(self.by(rule, Policy::Ask, None));
+        if let Some(rule) = rules_that_say(Policy::Ask).find(|rule| rule.terms.verdict == Policy::Ask) {
+            return Ok(self.decided_by(rule, Policy::Ask, None));
         }
-        let is_cautious = matches!(plan.consent, Consent::Needed { .. });
+        let tool_wants_owner = matches!(plan.consent, Consent::Needed { .. });
         let may_allow = |rule: &&Rule| {
-            (!is_cautious || rule.terms.despite_cautions)
+            (!tool_wants_owner || rule.terms.despite_cautions)
                 && (self.read.is_empty() || rule.terms.names_destination(&plan.facts))
         };
-        let (mut allowing, mut spent) = (None, None);
-        for rule in saying(Policy::Allow).filter(may_allow) {
+        let (mut allowing, mut used_up) = (None, None);
+        for rule in rules_that_say(Policy::Allow).filter(may_allow) {
             let counts =
                 |id: &str| self.rules.iter().any(|other| other.id == id && rule.terms.may_overlap(&other.terms));
             let rehearsed = self.rehearsed.iter().filter(|(id, _)| counts(id)).map(|(_, amount)| *amount);
@@ -122,33 +134,38 @@ impl Case {
             {
                 allowing = allowing.or(Some(rule));
             } else if rule.terms.otherwise == Some(Policy::Deny) {
-                return Ok(self.by(rule, Policy::Deny, None));
+                return Ok(self.decided_by(rule, Policy::Deny, None));
             } else {
-                spent = spent.or(Some(rule));
+                used_up = used_up.or(Some(rule));
             }
         }
-        Ok(match (allowing, spent, saying(Policy::Ask).next()) {
+        Ok(match (allowing, used_up, rules_that_say(Policy::Ask).next()) {
             (Some(rule), ..) => self.allowed_by(rule, db, plan, now)?,
-            (_, Some(rule), _) => self.by(rule, Policy::Ask, Some("This would pass the rule's total for 24 hours.")),
-            (.., Some(rule)) if !rule.is_on => self.by(rule, Policy::Ask, Some("This rule is off until you edit it.")),
-            (.., Some(rule)) => self.by(rule, Policy::Ask, Some("This is outside the rule's limits.")),
+            (_, Some(rule), _) => {
+                self.decided_by(rule, Policy::Ask, Some("This would pass the rule's total for 24 hours."))
+            }
+            (.., Some(rule)) if !rule.is_on => {
+                self.decided_by(rule, Policy::Ask, Some("This rule is off until you edit it."))
+            }
+            (.., Some(rule)) => self.decided_by(rule, Policy::Ask, Some("This is outside the rule's limits.")),
             (None, None, None) => self.without_rules(),
         })
     }
 
-    /// In the owner's place, a rule decides nothing that may be a duplicate. Editing a note twice is none.
+    /// Where a rule takes the owner's place, it leaves a possible duplicate to the owner. A recent change to the same
+    /// target counts as one only if this change cannot be undone.
     fn allowed_by(&self, rule: &Rule, db: &Connection, plan: &Plan, now: Millis) -> Result<Ruling> {
-        let stands_in = self.without_rules().verdict == Policy::Ask && self.traits.effect != Effect::Read;
-        let is_final = stands_in && (plan.irreversible || !self.traits.undoable) && !plan.targets.is_empty();
+        let replaces_owner = self.without_rules().verdict == Policy::Ask && self.traits.effect != Effect::Read;
+        let is_final = replaces_owner && (plan.irreversible || !self.traits.undoable) && !plan.targets.is_empty();
         let lately = if is_final { now - store::RECENT..now + store::RECENT } else { now..now };
-        if stands_in && store::rival(db, &plan.targets, lately)?.is_some() {
-            return Ok(self.by(rule, Policy::Ask, Some("No rule decides what may be a duplicate.")));
+        if replaces_owner && store::possible_duplicate(db, &plan.targets, lately)?.is_some() {
+            return Ok(self.decided_by(rule, Policy::Ask, Some("No rule decides what may be a duplicate.")));
         }
         let grounds = Grounds { rule: Some(rule.name()), ..Grounds::default() };
         Ok(Ruling { verdict: Policy::Allow, grounds, answers_repeats: is_final })
     }
 
-    fn by(&self, rule: &Rule, verdict: Policy, because: Option<&str>) -> Ruling {
+    fn decided_by(&self, rule: &Rule, verdict: Policy, because: Option<&str>) -> Ruling {
         let grounds =
             Grounds { rule: Some(rule.name()), because: because.map(str::to_owned), ..self.without_rules().grounds };
         Ruling { verdict, grounds, answers_repeats: false }
@@ -168,12 +185,29 @@ impl Case {
 
 impl Ruling {
     pub fn ensure_not_denied(&self) -> Result<()> {
-        let Some(rule) = self.grounds.rule.as_ref().filter(|_| self.verdict == Policy::Deny) else { return Ok(()) };
-        let message = format!(
-            "A rule of the owner's does not allow this, and nothing was done. Do not try to get the same effect another \
-             way. The rule: {}",
-            rule.words
-        );
-        Err(Error::new(Code::DeniedByPolicy, message))
+        match &self.grounds.rule {
+            Some(rule) if self.verdict == Policy::Deny => {
+                let message = format!(
+                    "A rule of the owner's does not allow this, and nothing was done. The rule: {}",
+                    rule.words
+                );
+                Err(Error::new(Code::DeniedByPolicy, message).advise(NO_OTHER_WAY))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Starts a new request if it is allowed, and otherwise leaves it pending. A denial is an error.
+    pub fn apply_to(self, request: &mut Request) -> Result<()> {
+        self.ensure_not_denied()?;
+        request.stored.grounds = self.grounds;
+        if self.verdict != Policy::Allow {
+            return Ok(());
+        }
+        let Some(rule) = request.stored.grounds.rule.clone() else { return request.start_applying(Authority::Policy) };
+        request.record_decision(&format!("the rule {}", rule.id), request.created_at);
+        // The caller gets the outcome in this very call.
+        request.delivered_at = Some(request.created_at);
+        request.start_applying(Authority::Rule { rule, answers_repeats: self.answers_repeats })
     }
 }

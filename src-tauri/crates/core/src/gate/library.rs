@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::{Answer, Gate, Origin, Subject};
+use super::{Answer, Gate, Origin, Subject, error_for};
 use crate::caller::Access;
 use crate::catalog::Listed;
 use crate::journal::CallKind;
@@ -34,16 +34,16 @@ impl Gate {
     }
 
     pub async fn read_resource(&self, origin: Origin, uri: &str) -> Answer {
-        let owner = self.servers(&origin.access).into_iter().find(|listed| listed.server.owns_resource(uri));
+        let listed = self.servers(&origin.access).into_iter().find(|listed| listed.server.owns_resource(uri));
         let (gate, uri) = (self.clone(), uri.to_owned());
-        let subject = subject(CallKind::Resource, owner.as_ref(), &uri);
+        let subject = subject(CallKind::Resource, listed.as_ref(), &uri);
         self.journalled(origin, subject, json!({}), async move |_, call| {
             gate.grant(&call.caller)?;
             gate.ensure_not_paused(&call.caller)?;
-            let owner = owner.ok_or_else(|| Error::not_found(format!("There is no resource {uri}.")))?;
-            let content = gate.cancellable(&call, owner.server.read_resource(&uri)).await?;
-            gate.note_source(&call, &owner, &uri).await;
-            Ok(Output { content })
+            let listed = listed.ok_or_else(|| Error::not_found(format!("There is no resource {uri}.")))?;
+            let content = gate.cancellable(&call, listed.server.read_resource(&uri)).await?;
+            gate.note_source(&call, &listed, &uri).await;
+            Ok(Output::of(content))
         })
         .await
     }
@@ -59,7 +59,7 @@ impl Gate {
         self.journalled(origin, subject, json!(arguments), async move |origin, call| {
             gate.grant(&call.caller)?;
             gate.ensure_not_paused(&call.caller)?;
-            let (owner, prompt) = offered.ok_or_else(|| {
+            let (listed, prompt) = offered.ok_or_else(|| {
                 let hint = suggest::hint(&name, gate.prompts(&origin.access).iter().map(|prompt| prompt.name.as_str()));
                 Error::not_found(format!("There is no prompt named {name}.{hint}"))
             })?;
@@ -71,9 +71,9 @@ impl Gate {
                     missing.name, missing.description
                 )));
             }
-            let content = gate.cancellable(&call, owner.server.prompt(&name, &arguments)).await?;
-            gate.note_source(&call, &owner, &name).await;
-            Ok(Output { content })
+            let content = gate.cancellable(&call, listed.server.prompt(&name, &arguments)).await?;
+            gate.note_source(&call, &listed, &name).await;
+            Ok(Output::of(content))
         })
         .await
     }
@@ -84,18 +84,20 @@ impl Gate {
         }
     }
 
-    /// Not journalled: it comes with every keystroke.
+    /// Completion is not journalled, because it comes with every keystroke.
     pub async fn complete(&self, access: &Access, of: &Completing, argument: &str, typed: &str) -> Result<Vec<String>> {
         self.ensure_not_paused(&access.caller)?;
         let mut values = Vec::new();
         for listed in self.servers(access) {
-            values.extend(listed.server.complete(of, argument, typed).await.map_err(Error::public)?);
+            values.extend(
+                listed.server.complete(of, argument, typed).await.map_err(|error| error_for(&access.caller, error))?,
+            );
         }
         Ok(values)
     }
 }
 
-fn subject(kind: CallKind, owner: Option<&Arc<Listed>>, name: &str) -> Subject {
-    let server = owner.map(|listed| listed.about.id.clone()).unwrap_or_default();
+fn subject(kind: CallKind, listed: Option<&Arc<Listed>>, name: &str) -> Subject {
+    let server = listed.map(|listed| listed.about.id.clone()).unwrap_or_default();
     Subject { kind, server, name: name.to_owned(), effect: Effect::Read }
 }

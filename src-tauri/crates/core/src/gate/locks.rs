@@ -19,7 +19,7 @@ pub(super) struct Locked<'a> {
 impl Locks {
     pub async fn acquire(&self, keys: Vec<String>) -> Locked<'_> {
         loop {
-            // Made before looking, so that a release in between is not missed.
+            // This is created before the keys are tried, so that a release in between is not missed.
             let released = self.released.notified();
             if self.try_take(&keys) {
                 return Locked { locks: self, keys };

@@ -1,21 +1,22 @@
-//! The one door. Every call passes grant, validation, policy and journal here, whoever makes it.
+//! Every call, whoever makes it, passes through the gate: its grant is checked, its arguments are validated, policy and
+//! rules are applied, and it is written to the journal.
 
 mod access;
 mod amend;
 mod apply;
 mod decide;
+mod finished_rehearsal;
 mod harm;
-mod hearing;
 mod hold;
 mod judge;
 mod library;
 mod locks;
-mod perform;
+mod readings;
 mod redirects;
-mod rehearse;
 mod repeat;
 mod route;
 mod rulemaking;
+mod running_rehearsal;
 mod status_tool;
 mod stored_rules;
 #[cfg(test)]
@@ -36,15 +37,15 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 pub use self::decide::BatchItem;
-pub use self::perform::Performance;
-pub use self::rehearse::Staged;
+pub use self::finished_rehearsal::{FinishedRehearsal, RehearsalApplication};
 pub use self::rulemaking::Saving;
+pub use self::running_rehearsal::{RehearsalGuard, RunningRehearsal};
 pub use self::status_tool::STATUS_TOOL;
-use crate::approvals::Inbox;
 use crate::caller::{Access, Caller, Grant};
 use crate::catalog::{Catalog, ListedTool};
 use crate::clients::Clients;
 use crate::events::Event;
+use crate::inbox::Inbox;
 use crate::journal::{CallKind, ChainHint, Chains, Entry, Journal};
 use crate::rehearsal::Rehearsals;
 use crate::rules::Rules;
@@ -60,13 +61,13 @@ pub struct Origin {
     pub access: Access,
     pub chain: ChainHint,
     pub progress: Progress,
-    /// Trip it when the caller cancels or vanishes. Dropping the call's future does the same.
+    /// Cancel this when the caller cancels or disconnects. Dropping the call's future does the same.
     pub cancel: CancellationToken,
-    /// Trip it when the caller still reads answers but will not wait for the owner. It cancels only a held call.
+    /// Cancel this when the caller still reads answers but will not wait for the owner. Only a held call is affected.
     pub leaving: CancellationToken,
     /// How long to wait for the owner, in place of `hold_seconds`.
     pub hold: Option<Duration>,
-    /// A person pressed a button, and means it even if the same was decided a moment ago.
+    /// A person pressed a button, so the call runs again even if an identical one was decided a moment ago.
     pub afresh: bool,
 }
 
@@ -84,7 +85,7 @@ impl Origin {
     }
 }
 
-/// What a caller gets. Its error holds no internal details.
+/// What a caller gets. Its error holds no internal details, and holds advice only if the caller is not the owner.
 #[derive(Debug, Clone)]
 pub struct Answer {
     pub call_id: String,
@@ -104,20 +105,19 @@ pub struct Parts {
     pub rules: Rules,
     pub trust: Trust,
     pub rehearsals: Rehearsals,
-    /// The rehearsals that are under way, by their callers' ids.
-    stages: Mutex<HashMap<String, Arc<rehearse::Stage>>>,
+    running_rehearsals: running_rehearsal::RunningRehearsals,
     agent_grants: Mutex<HashMap<String, Grant>>,
-    /// By caller.
+    /// What each caller has removed since it read outside text, by the caller's id.
     losses: Mutex<HashMap<String, Losses>>,
     chains: Chains,
     status_tool: Arc<ListedTool>,
     locks: locks::Locks,
     throttle: throttle::Throttle,
     waiters: hold::Waiters,
-    /// Counts changes of any request's state, for those who wait on one.
-    moved: tokio::sync::watch::Sender<u64>,
-    /// The progress of approved requests, by their ids, for the calls that still wait.
-    reports: tokio::sync::broadcast::Sender<(String, ProgressReport)>,
+    /// Goes up whenever any request changes state, which wakes the calls that wait for one.
+    state_changes: tokio::sync::watch::Sender<u64>,
+    /// Carries the progress of approved requests, with their ids, to the calls that still wait for them.
+    progress_reports: tokio::sync::broadcast::Sender<(String, ProgressReport)>,
     working: Mutex<usize>,
     tasks: TaskTracker,
     stopping: CancellationToken,
@@ -136,7 +136,9 @@ impl Gate {
     pub async fn new(services: Services, servers: Vec<Arc<dyn Server>>) -> Result<Self> {
         services.clock.load_history(&services.db).await?;
         let catalog = Catalog::new(services.events.clone());
-        servers.into_iter().for_each(|server| catalog.insert(server));
+        for server in servers {
+            catalog.insert(server);
+        }
         Ok(Self(Arc::new(Parts {
             clients: Clients::load(services.clone()).await?,
             journal: Journal::new(services.clone()),
@@ -144,7 +146,7 @@ impl Gate {
             rules: Rules::load(services.clone()).await?,
             trust: Trust::new(services.clone()),
             rehearsals: Rehearsals::new(services.clone()),
-            stages: Mutex::default(),
+            running_rehearsals: running_rehearsal::RunningRehearsals::default(),
             status_tool: status_tool::new(services.clone()),
             catalog,
             services,
@@ -154,15 +156,15 @@ impl Gate {
             locks: locks::Locks::default(),
             throttle: throttle::Throttle::default(),
             waiters: hold::Waiters::default(),
-            moved: tokio::sync::watch::Sender::new(0),
-            reports: tokio::sync::broadcast::Sender::new(64),
+            state_changes: tokio::sync::watch::Sender::new(0),
+            progress_reports: tokio::sync::broadcast::Sender::new(64),
             working: Mutex::new(0),
             tasks: TaskTracker::new(),
             stopping: CancellationToken::new(),
         })))
     }
 
-    /// Answers held calls "pending", lets effects that have begun finish, and writes the journal out.
+    /// Answers held calls with "pending", lets effects that have begun finish, and writes the journal out.
     pub async fn close(&self) {
         const GRACE: Duration = Duration::from_secs(10);
         self.stopping.cancel();
@@ -178,7 +180,7 @@ impl Gate {
         *self.working.lock() > 0
     }
 
-    /// Counts as work for as long as it lasts.
+    /// Reports the gate as busy while `work` runs.
     pub async fn at_work<T>(&self, work: impl Future<Output = T>) -> T {
         let _working = Working::start(self);
         work.await
@@ -189,7 +191,7 @@ impl Gate {
         self.chains.assign(caller, &ChainHint::Conversation(conversation.to_owned()), self.services.clock.millis())
     }
 
-    /// Puts that chain in the journal ahead of its first call.
+    /// Puts the conversation's chain in the journal ahead of its first call.
     pub fn open_chain(&self, caller: &Caller, conversation: &str) {
         self.journal.open_chain(self.chain_named(caller, conversation), caller.clone());
     }
@@ -212,7 +214,8 @@ impl Gate {
         .await
     }
 
-    /// Runs `work` in a task of its own, so that a caller who leaves cannot cut it off halfway.
+    /// Records a call in the journal and runs `work` in a task of its own, so that a caller who leaves cannot cut it
+    /// off halfway.
     async fn journalled<Work>(
         &self,
         mut origin: Origin,
@@ -229,9 +232,9 @@ impl Gate {
         let (call_id, started) = (ids::new_id("call"), Instant::now());
         let chain_id = self.chains.assign(&caller, &origin.chain, self.services.clock.millis());
         let per_second = self.services.settings.current().limits.calls_per_second;
-        // Not journalled, or a flood would fill the journal all the same.
+        // A throttled call is not journalled, or a flood of them would still fill the journal.
         if let Err(error) = self.throttle.take(&caller, per_second, self.services.clock.millis()) {
-            return Answer { call_id, chain_id, result: Err(error) };
+            return Answer { call_id, chain_id, result: Err(error_for(&caller, error)) };
         }
         self.clients.saw(&caller.id);
         let redirects = self.redirects(&caller, &call_id, &subject.name);
@@ -250,8 +253,8 @@ impl Gate {
             id: call_id.clone(),
             chain_id: chain_id.clone(),
             server: subject.server,
-            grant: self.reach(&origin.access),
-            caller,
+            grant: self.effective_grant(&origin.access),
+            caller: caller.clone(),
             clock: self.services.clock.clone(),
             progress: origin.progress.clone(),
             cancel: origin.cancel.clone(),
@@ -261,19 +264,31 @@ impl Gate {
             redirects,
             quotes: Quotes::default(),
         };
-        let (work, journal, ids) = (work(origin, call), self.journal.clone(), (call_id.clone(), chain_id.clone()));
+        let work = work(origin, call);
+        let (journal, own_id, own_chain_id) = (self.journal.clone(), call_id.clone(), chain_id.clone());
         let task = self.tasks.spawn(async move {
             let result = contain_panic(work).await.and_then(|result| result);
-            journal.finish(&ids.0, &ids.1, started.elapsed(), result.clone());
+            journal.finish(&own_id, &own_chain_id, started.elapsed(), result.clone());
             result
         });
-        let result = task.await.unwrap_or_else(|cause| Err(cause.into())).map_err(Error::public);
+        let result = task.await.unwrap_or_else(|cause| Err(cause.into())).map_err(|error| error_for(&caller, error));
         Answer { call_id, chain_id, result }
     }
 
     /// Runs a tool's own code. The outer error is a panic, which ends this call and nothing else.
-    async fn work<T>(&self, work: impl Future<Output = Result<T>>) -> Result<Result<T>> {
+    async fn run_tool_code<T>(&self, work: impl Future<Output = Result<T>>) -> Result<Result<T>> {
         self.at_work(contain_panic(work)).await
+    }
+
+    /// Runs what the owner started in a task of its own, so that closing the window cannot stop it halfway.
+    async fn run_to_the_end<T: Send + 'static>(
+        &self,
+        work: impl Future<Output = Result<T>> + Send + 'static,
+    ) -> Result<T> {
+        if self.stopping.is_cancelled() {
+            return Err(stopping());
+        }
+        self.tasks.spawn(work).await?
     }
 
     /// Runs a step that changes nothing, and so can be dropped when the caller leaves.
@@ -282,7 +297,7 @@ impl Gate {
             biased;
             () = call.cancel.cancelled() => Err(cancelled()),
             () = self.stopping.cancelled() => Err(stopping()),
-            result = self.work(work) => result?,
+            result = self.run_tool_code(work) => result?,
         }
     }
 }
@@ -323,6 +338,14 @@ async fn contain_panic<T>(work: impl Future<Output = T>) -> Result<T> {
         let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Error::internal(format!("The tool panicked: {}", text.unwrap_or("no message")))
     })
+}
+
+/// No caller is given internal details. Advice is written for a model, so everyone but the owner gets it.
+fn error_for(caller: &Caller, mut error: Error) -> Error {
+    if caller.is_owner() {
+        error.advice = None;
+    }
+    error.public()
 }
 
 fn cancelled() -> Error {

@@ -1,4 +1,4 @@
-//! What the owner's rules say about a host that a call is sent on to, which its plan could not name.
+//! Applies the owner's rules to a host that a call is redirected to, which its plan could not name.
 
 use super::Gate;
 use crate::caller::Caller;
@@ -22,12 +22,12 @@ impl Gate {
                 gate.journal.note_rule(&call_id, &rule.name());
                 let message = format!(
                     "The address redirects to {next}, which a rule of the owner's does not allow, so that was not \
-                     fetched. Do not try to reach it another way. The rule: {}",
+                     fetched. The rule: {}",
                     rule.words
                 );
-                return Err(Error::new(Code::DeniedByPolicy, message));
+                return Err(Error::new(Code::DeniedByPolicy, message).advise("Do not try to reach it another way."));
             }
-            // A rule that asks about the first host too has had its answer.
+            // If the rule asks about the first host too, the owner has already approved this call under it.
             Ok(!rules.iter().any(|rule| says(rule, next, Policy::Ask) && !says(rule, first, Policy::Ask)))
         })
     }

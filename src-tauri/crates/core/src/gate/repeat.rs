@@ -1,4 +1,4 @@
-//! A call that was made before: it joins that request, or gets its outcome for as long as that is still true.
+//! Repeated calls. A repeat joins the earlier request, or gets its outcome for as long as that is still true.
 
 use rusqlite::Connection;
 use serde_json::Value;
@@ -11,21 +11,24 @@ use crate::clock::Millis;
 use crate::tool::{Call, Progress};
 use crate::{Result, ids, journal};
 
-/// The search for a call's earlier twin.
+/// The search for an earlier request that was made by an identical call.
 #[derive(Clone, Default)]
 pub(super) struct Repeat {
     pub fingerprint: String,
-    /// No outcome from the record will do.
+    /// The call must not be answered with a recorded outcome. It still joins a request that is open or unknown.
     pub afresh: bool,
-    /// A request whose effect has ended, and which so answers for nothing.
+    /// An earlier request whose effect has since ended, so that its outcome is no longer true.
     pub ended: Option<String>,
 }
 
 impl Repeat {
-    pub fn twin(&self, db: &Connection, caller: &Caller, now: Millis) -> Result<Option<Request>> {
-        let is_settled = |twin: &Request| !twin.state.is_open() && twin.state != State::Unknown;
-        let is_spent = |twin: &Request| self.ended.as_ref() == Some(&twin.id) || self.afresh && is_settled(twin);
-        Ok(store::repeated(db, caller, &self.fingerprint, now)?.filter(|twin| !is_spent(twin)))
+    pub fn identical_request(&self, db: &Connection, caller: &Caller, now: Millis) -> Result<Option<Request>> {
+        let Some(earlier) = store::identical_request(db, caller, &self.fingerprint, now)? else { return Ok(None) };
+        let has_known_outcome = !earlier.state().is_open() && earlier.state() != State::Unknown;
+        if self.ended.as_ref() == Some(&earlier.id) || self.afresh && has_known_outcome {
+            return Ok(None);
+        }
+        Ok(Some(earlier))
     }
 }
 
@@ -37,7 +40,7 @@ impl Gate {
         repeat: &mut Repeat,
     ) -> Result<Option<Request>> {
         let (search, caller, now) = (repeat.clone(), call.caller.clone(), call.clock.millis());
-        let Some(earlier) = self.services.db.read(move |db| search.twin(db, &caller, now)).await? else {
+        let Some(earlier) = self.services.db.read(move |db| search.identical_request(db, &caller, now)).await? else {
             return Ok(None);
         };
         if self.ending_of(tool, &earlier).await?.is_some() {
@@ -45,18 +48,20 @@ impl Gate {
             return Ok(None);
         }
         let (search, call) = (repeat.clone(), call.clone());
-        // Found again, since it may have been decided meanwhile.
+        // The request is looked up again, since it may have been decided meanwhile.
         let join = move |db: &rusqlite::Transaction| {
-            let earlier = search.twin(db, &call.caller, call.clock.millis())?;
-            earlier.iter().try_for_each(|earlier| journal::link_request(db, &call.id, earlier))?;
+            let earlier = search.identical_request(db, &call.caller, call.clock.millis())?;
+            if let Some(earlier) = &earlier {
+                journal::link_request(db, &call.id, earlier)?;
+            }
             Ok(earlier)
         };
         self.services.db.write(join).await
     }
 
-    /// In words for a model: how the effect of an applied request has since come to an end.
+    /// Says, in words for a model, how the effect of an applied request has since ended, if it has.
     pub(super) async fn ending_of(&self, tool: &ListedTool, request: &Request) -> Result<Option<String>> {
-        if request.state != State::Applied {
+        if request.state() != State::Applied {
             return Ok(None);
         }
         let id = request.id.clone();
@@ -64,7 +69,7 @@ impl Gate {
             return Ok(Some("The owner has undone it.".into()));
         }
         let call = self.call_for(request, Progress::default());
-        self.work(tool.tool.ended(&request.stored.plan.change, &call)).await?
+        self.run_tool_code(tool.tool.ended(&request.stored.plan.change, &call)).await?
     }
 }
 

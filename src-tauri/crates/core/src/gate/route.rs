@@ -1,4 +1,4 @@
-//! The way of one tool call: run it now, or ask the owner.
+//! The path of one tool call: it runs now, or the owner is asked.
 
 use std::sync::Arc;
 
@@ -9,19 +9,19 @@ use super::harm::Edits;
 use super::judge::{Case, Ruling};
 use super::repeat::{Repeat, fingerprint};
 use super::{Gate, Origin, STATUS_TOOL};
-use crate::approvals::{Notice, Request, State, store};
+use crate::approvals::{Authority, NewRequest, Notice, Request, State, StoredPlan, store};
 use crate::catalog::ListedTool;
 use crate::rules::totals;
 use crate::settings::Policy;
-use crate::tool::{Call, Effect, Output, Plan, StoredPlan};
-use crate::{Code, Error, Result, ids, journal};
+use crate::tool::{Call, Effect, Output, Plan};
+use crate::{Code, Error, Result, journal};
 
 /// How often an allowed call is planned again when its targets keep changing under it.
 const MOST_PLANS: usize = 4;
 
 enum Routed {
     Ran(Request),
-    /// Its call waits for it, or gets the outcome that it has.
+    /// The call waits for this request, or gets the outcome that it already has.
     Held(Request),
 }
 
@@ -33,9 +33,10 @@ impl Gate {
             return self.tell_status(&call, &tool, &arguments).await;
         }
         self.ensure_not_paused(&call.caller)?;
-        let result = match call.caller.is_rehearsal() {
-            true => self.rehearse(call.clone(), &tool, &arguments).await,
-            false => self.run_or_ask(origin, &call, &tool, &arguments).await,
+        let result = if call.caller.is_rehearsal() {
+            self.running_rehearsals.of(&call.caller)?.call(self, call.clone(), &tool, &arguments).await
+        } else {
+            self.run_or_ask(origin, &call, &tool, &arguments).await
         };
         self.note_answer(&call, &tool, &arguments, &result).await;
         result
@@ -51,13 +52,13 @@ impl Gate {
         self.note_answer(call, &tool, &request.stored.arguments, &outcome).await;
         Ok(match self.ending_of(&tool, &request).await.unwrap_or_default() {
             Some(ending) => {
-                status.marked(&json!({"since": format!("{ending} The result is how things stood before.")}))
+                status.with_fields(&json!({"since": format!("{ending} The result is how things stood before.")}))
             }
             None => status,
         })
     }
 
-    /// With no request, and so only for what changes no user data.
+    /// Runs a tool without storing a request. This is only for tools that change no user data.
     pub(super) async fn run_unrecorded(&self, call: &Call, tool: &ListedTool, arguments: &Value) -> Result<Output> {
         let read = async {
             let plan = tool.tool.plan(arguments, call).await?;
@@ -74,7 +75,7 @@ impl Gate {
         arguments: &Value,
     ) -> Result<Output> {
         let reads = tool.spec().traits.effect == Effect::Read;
-        if reads && self.may_just_read(call, tool, arguments).await? {
+        if reads && self.reads_without_request(call, tool, arguments).await? {
             return self.run_unrecorded(call, tool, arguments).await;
         }
         let fingerprint = fingerprint(&tool.spec().name, arguments);
@@ -94,7 +95,7 @@ impl Gate {
         arguments: &Value,
         mut repeat: Repeat,
     ) -> Result<Routed> {
-        // Before planning, since a change that was applied usually makes its own plan invalid.
+        // This comes before planning, because a change that was applied usually cannot be planned a second time.
         if let Some(earlier) = self.join_earlier(call, tool, &mut repeat).await? {
             return Ok(Routed::Held(earlier));
         }
@@ -109,12 +110,12 @@ impl Gate {
                 let mut request = self.new_request(call, tool, arguments.clone(), plan);
                 request.stored.grounds = ruling.grounds;
                 let request = self.open_judged(request, None, repeat).await?;
-                edits.asked(&request);
+                edits.record_asked(&request);
                 return Ok(Routed::Held(request));
             }
-            let keys = target_keys(&plan);
+            let keys = plan.target_keys();
             let _locked = self.locks.acquire(keys.clone()).await;
-            // An identical call may have held the lock, and its change would make this plan invalid.
+            // An identical call may have held the lock just now, and its change would make planning fail.
             if ruling.grounds.rule.is_some()
                 && let Some(earlier) = self.join_earlier(call, tool, &mut repeat).await?
             {
@@ -123,7 +124,7 @@ impl Gate {
             // Nobody has seen the first plan, so the one made under the lock simply takes its place.
             plan = self.cancellable(call, tool.tool.plan(arguments, call)).await?;
             edits.weigh(&mut plan).await?;
-            if target_keys(&plan) != keys {
+            if plan.target_keys() != keys {
                 continue;
             }
             self.ensure_unblocked(&plan).await?;
@@ -131,35 +132,42 @@ impl Gate {
             let case = self.case(&call.caller, call, tool, &plan).await?;
             let request = self.new_request(call, tool, arguments.clone(), plan);
             let request = self.open_judged(request, Some(case), repeat).await?;
-            if request.asked || request.call_id != call.id {
-                edits.asked(&request);
+            if request.asks_owner() || request.call_id != call.id {
+                edits.record_asked(&request);
                 return Ok(Routed::Held(request));
             }
             let request = self.carry_out(tool, request, call.progress.clone()).await;
-            if request.state != State::Failed {
-                edits.made();
+            if request.state() != State::Failed {
+                edits.record_made();
             }
             return Ok(Routed::Ran(request));
         }
         Err(Error::new(Code::Unavailable, "What this call changes keeps changing. Nothing was done; try again."))
     }
 
-    /// Whether a read neither asks nor counts towards a total.
-    async fn may_just_read(&self, call: &Call, tool: &Arc<ListedTool>, arguments: &Value) -> Result<bool> {
+    /// A read needs no request unless it asks the owner or counts towards a rule's total.
+    async fn reads_without_request(&self, call: &Call, tool: &Arc<ListedTool>, arguments: &Value) -> Result<bool> {
         let rules = self.rules.concerning(&call.caller, tool);
         if rules.is_empty() && !tool.spec().traits.sends_outside {
             return Ok(tool.policy(&self.services.settings.current()) == Policy::Allow);
         }
         let plan = self.cancellable(call, tool.tool.plan(arguments, call)).await?;
         let Ruling { verdict, grounds, .. } = self.judge(&call.caller, call, tool, &plan).await?;
-        let may = verdict == Policy::Allow && !rules.iter().any(|rule| rule.terms.has_totals());
-        grounds.rule.iter().filter(|_| may).for_each(|rule| self.journal.note_rule(&call.id, rule));
-        Ok(may)
+        if verdict != Policy::Allow || rules.iter().any(|rule| rule.terms.has_totals()) {
+            return Ok(false);
+        }
+        if let Some(rule) = &grounds.rule {
+            self.journal.note_rule(&call.id, rule);
+        }
+        Ok(true)
     }
 
+    /// Refuses a plan while an earlier change to one of its targets has an unknown outcome.
     pub(super) async fn ensure_unblocked(&self, plan: &Plan) -> Result<()> {
-        let keys = target_keys(plan);
-        let Some(other) = self.services.db.read(move |db| store::blocker(db, &keys)).await? else { return Ok(()) };
+        let keys = plan.target_keys();
+        let Some(other) = self.services.db.read(move |db| store::unknown_outcome_on(db, &keys)).await? else {
+            return Ok(());
+        };
         let message = format!(
             "Nothing was changed. It is not known whether an earlier change to the same thing took effect ({}). The \
              owner must first say what happened, in Salver's Inbox.",
@@ -168,11 +176,9 @@ impl Gate {
         Err(Error::new(Code::Blocked, message))
     }
 
-    /// A pending request, not yet stored.
+    /// Makes a pending request, and does not store it.
     pub(super) fn new_request(&self, call: &Call, tool: &ListedTool, arguments: Value, plan: Plan) -> Request {
-        let now = self.services.clock.millis();
-        Request {
-            id: ids::new_id("apr"),
+        let new = NewRequest {
             call_id: call.id.clone(),
             chain_id: call.chain_id.clone(),
             caller: call.caller.clone(),
@@ -180,24 +186,9 @@ impl Gate {
             tool: tool.spec().name.clone(),
             effect: tool.spec().traits.effect,
             fingerprint: fingerprint(&tool.spec().name, &arguments),
-            state: State::Pending,
-            asked: true,
-            answers_repeats: false,
-            notice: Notice::Holding,
-            created_at: now,
-            expires_at: now + self.services.settings.current().approvals.lifetime(),
-            decided_at: None,
-            decided_by: None,
-            reason: None,
-            finished_at: None,
-            delivered_at: None,
-            superseded_by: None,
             stored: StoredPlan::new(arguments, plan),
-            error: None,
-            output: None,
-            undo: None,
-            undoes: None,
-        }
+        };
+        Request::pending(new, self.services.clock.millis(), self.services.settings.current().approvals.lifetime())
     }
 
     /// Stores a request, synced to disk. If an identical one got in first, returns that one.
@@ -206,31 +197,29 @@ impl Gate {
         self.open_judged(request, None, repeat).await
     }
 
-    /// With a case, the request is pending or applying as that is judged in the same transaction.
+    /// As [`Gate::open_request`]. With a `case`, the request is judged in the same transaction that stores it, so that
+    /// calls which race cannot pass a total.
     async fn open_judged(&self, mut request: Request, case: Option<Case>, repeat: Repeat) -> Result<Request> {
         let most_pending = self.services.settings.current().limits.pending_approvals;
         let open = move |db: &Connection| {
             if let Some(case) = case {
-                let ruling = case.judge(db, &request.stored.plan, request.created_at)?;
-                ruling.ensure_not_denied()?;
-                abide(&mut request, ruling);
+                case.judge(db, &request.stored.plan, request.created_at)?.apply_to(&mut request)?;
             }
-            let twin = repeat.twin(db, &request.caller, request.created_at)?;
-            // Only a fresh preview is told from the start, and the failure that it follows is no twin of it.
-            let twin = twin.filter(|twin| request.notice != Notice::Told || twin.state != State::Failed);
-            let twin = twin.filter(|_| request.asked || request.answers_repeats);
-            if twin.is_none() {
-                ensure_room(db, &request, most_pending)?;
-                store::insert(db, &request)?;
-                let allowing = request.stored.grounds.rule.iter().filter(|_| !request.asked);
-                allowing.into_iter().try_for_each(|rule| totals::count(db, &rule.id, &request))?;
+            if let Some(earlier) = request_to_join(db, &request, &repeat)? {
+                journal::link_request(db, &request.call_id, &earlier)?;
+                return Ok((false, earlier));
             }
-            journal::link_request(db, &request.call_id, twin.as_ref().unwrap_or(&request))?;
-            Ok((twin.is_none(), twin.unwrap_or(request)))
+            ensure_room(db, &request, most_pending)?;
+            store::insert(db, &request)?;
+            if let Authority::Rule { rule, .. } = request.authority() {
+                totals::count(db, &rule.id, &request)?;
+            }
+            journal::link_request(db, &request.call_id, &request)?;
+            Ok::<_, Error>((true, request))
         };
         let (is_new, request) = self.services.db.write(|db| open(db)).await?;
         if is_new {
-            self.announce(&request);
+            self.announce(&request, State::Pending);
         }
         Ok(request)
     }
@@ -238,7 +227,9 @@ impl Gate {
 
 fn ensure_room(db: &Connection, request: &Request, most: u32) -> Result<()> {
     let sql = "SELECT count(*) FROM requests WHERE state = 'pending' AND +caller_id = ?";
-    if !request.asked || db.prepare_cached(sql)?.query_row([&request.caller.id], |row| row.get::<_, u32>(0))? < most {
+    if !request.asks_owner()
+        || db.prepare_cached(sql)?.query_row([&request.caller.id], |row| row.get::<_, u32>(0))? < most
+    {
         return Ok(());
     }
     let message = format!(
@@ -247,17 +238,13 @@ fn ensure_room(db: &Connection, request: &Request, most: u32) -> Result<()> {
     Err(Error::new(Code::Unavailable, message))
 }
 
-fn abide(request: &mut Request, Ruling { verdict, grounds, answers_repeats }: Ruling) {
-    if verdict == Policy::Allow {
-        (request.state, request.asked, request.answers_repeats) = (State::Applying, false, answers_repeats);
-        if let Some(rule) = &grounds.rule {
-            request.decide(&format!("the rule {}", rule.id), request.created_at);
-            request.delivered_at = request.decided_at;
-        }
+/// The earlier request that takes the place of this new one, if an identical call got in first.
+fn request_to_join(db: &Connection, request: &Request, repeat: &Repeat) -> Result<Option<Request>> {
+    if !request.answers_repeats() {
+        return Ok(None);
     }
-    request.stored.grounds = grounds;
-}
-
-pub(super) fn target_keys(plan: &Plan) -> Vec<String> {
-    plan.targets.iter().map(|target| target.key.clone()).collect()
+    let earlier = repeat.identical_request(db, &request.caller, request.created_at)?;
+    // Only a refreshed preview starts out as told. It retries a failed request, so it must not be merged with that one.
+    let is_refreshed = request.notice == Notice::Told;
+    Ok(earlier.filter(|earlier| !(is_refreshed && earlier.state() == State::Failed)))
 }

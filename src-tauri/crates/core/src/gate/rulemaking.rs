@@ -1,4 +1,5 @@
-//! Making and editing a rule: from a card or from nothing, checked against who and what exists, and tried on the past.
+//! Making and editing rules. The terms are checked against the callers and tools that exist, and can be tried on past
+//! calls.
 
 use serde::Deserialize;
 
@@ -10,13 +11,13 @@ use crate::settings::Policy;
 use crate::tool::{Fact, Limit};
 use crate::{Error, Result, suggest};
 
-/// What saving some terms is part of.
+/// The context in which a rule's terms are saved.
 #[derive(Debug, Clone, Default, Deserialize)]
 pub struct Saving {
     /// The rule that is edited.
     #[serde(skip)]
     rule: Option<String>,
-    /// The request that is approved next.
+    /// The request that the owner will approve once the rule is saved.
     approval: Option<String>,
 }
 
@@ -27,7 +28,7 @@ impl Saving {
 }
 
 impl Gate {
-    /// A rule that would have allowed this request: one that exists, raised, or else a new one.
+    /// Proposes a rule that would have allowed this request: an existing one with higher limits, or else a new one.
     pub async fn propose_rule(&self, request_id: &str) -> Result<Proposal> {
         let card = self.inbox.get(request_id).await?;
         let tool = self
@@ -39,16 +40,16 @@ impl Gate {
         propose(&card, tool.spec().traits, &rules, now)
     }
 
-    /// Saves nothing.
+    /// Shows what the rule would have made of past calls, and saves nothing.
     pub async fn try_rule(&self, terms: Terms, saving: &Saving) -> Result<Backtest> {
-        let (terms, words) = self.worded(terms, saving).await?;
+        let (terms, words) = self.checked_with_words(terms, saving).await?;
         let mut replaces = self.rules.list().await?;
         replaces.retain(|rule| rule.terms.is_same_rule(&terms) && Some(&rule.id) != saving.rule.as_ref());
         Ok(Backtest { replaces, ..self.rules.backtest(terms, words, self.catalog.clone()).await? })
     }
 
     pub async fn save_rule(&self, terms: Terms, saving: &Saving, by: &str) -> Result<Rule> {
-        let (terms, words) = self.worded(terms, saving).await?;
+        let (terms, words) = self.checked_with_words(terms, saving).await?;
         self.rules.save(saving.rule.clone(), terms, words, by).await
     }
 
@@ -61,7 +62,7 @@ impl Gate {
         self.rules.switch(id, on).await
     }
 
-    /// Absent when the terms are about no tool that has amounts.
+    /// Returns `None` when none of the rule's tools has amounts.
     pub(super) async fn currencies_for(&self, terms: &Terms) -> Result<Option<Currencies>> {
         let Ok(listed) = self.catalog.server(&terms.server) else { return Ok(None) };
         let has_amounts = listed.tools.iter().map(|tool| tool.spec()).any(|spec| {
@@ -76,15 +77,15 @@ impl Gate {
         Ok(terms.in_words(&Names { caller, tool: terms.tool.as_ref().map(title), server }))
     }
 
-    async fn worded(&self, terms: Terms, saving: &Saving) -> Result<(Terms, String)> {
+    async fn checked_with_words(&self, terms: Terms, saving: &Saving) -> Result<(Terms, String)> {
         let edited = saving.rule.as_deref().map(|id| self.rules.get(id)).transpose()?;
-        let mut terms = self.about_a_tool(terms.tidied(self.services.clock.millis())?)?;
+        let mut terms = self.with_server_checked(terms.tidied(self.services.clock.millis())?)?;
         if let Some(currencies) = self.currencies_for(&terms).await? {
             // Samples name no currency, so a rule that names one is meant for real data.
-            let is_for_them = terms.currency.as_deref().is_none_or(|code| code == NO_CURRENCY);
+            let may_be_for_samples = terms.currency.as_deref().is_none_or(|code| code == NO_CURRENCY);
             terms.samples_only |=
-                currencies.only_samples && is_for_them && terms.verdict == Policy::Allow && edited.is_none();
-            terms = currencies.settle(terms)?;
+                currencies.only_samples && may_be_for_samples && terms.verdict == Policy::Allow && edited.is_none();
+            terms = terms.with_currency_from(&currencies)?;
             let is_typed = saving.approval.is_none() && edited.is_none_or(|rule| rule.terms.currency != terms.currency);
             if is_typed && let Some(code) = &terms.currency {
                 currencies.ensure_plausible(code)?;
@@ -103,8 +104,8 @@ impl Gate {
         Ok((terms, words))
     }
 
-    /// With its server filled in, if there is a tool for which it can hold.
-    fn about_a_tool(&self, mut terms: Terms) -> Result<Terms> {
+    /// Fills in the rule's server, and refuses terms that could hold for none of its tools.
+    fn with_server_checked(&self, mut terms: Terms) -> Result<Terms> {
         let no_tool = |name: &String| {
             let servers = self.catalog.servers();
             let known = servers.iter().flat_map(|listed| &listed.tools).map(|tool| tool.spec().name.as_str());
@@ -119,17 +120,16 @@ impl Gate {
         if !self.catalog.server(&terms.server)?.tools.iter().any(|tool| anyone.concerns(&Caller::owner(), tool)) {
             let limits: Vec<_> = terms.limits().map(variant_name).collect();
             let what = terms.tool.as_ref().unwrap_or(&terms.server);
-            return Err(Error::invalid(match limits.is_empty() {
-                true => {
-                    format!("This rule would never hold: no tool of {what} changes or sends anything. Name a tool.")
-                }
-                false => format!("This rule would never hold: {what} cannot be limited by {}.", limits.join(" and ")),
+            return Err(Error::invalid(if limits.is_empty() {
+                format!("This rule would never hold: no tool of {what} changes or sends anything. Name a tool.")
+            } else {
+                format!("This rule would never hold: {what} cannot be limited by {}.", limits.join(" and "))
             }));
         }
         Ok(terms)
     }
 
-    /// Whether the request could still be approved once these terms are saved.
+    /// Refuses terms after which the request could no longer be approved.
     async fn ensure_approvable(&self, request_id: &str, terms: &Terms) -> Result<()> {
         let request = self.request(request_id).await?;
         let Some(tool) = self.catalog.tool(&request.tool) else { return Ok(()) };

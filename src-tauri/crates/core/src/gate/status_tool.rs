@@ -6,8 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::error_for;
 use super::hold::still_open;
-use crate::approvals::{Notice, Request, State, store};
+use crate::approvals::{Request, State, store};
+use crate::caller::Caller;
 use crate::catalog::ListedTool;
 use crate::tool::{Call, Output, Query, Toolbox};
 use crate::{Code, Error, Result, Services};
@@ -19,7 +21,7 @@ pub const STATUS_TOOL: &str = "Salver_getApprovalStatus";
 /// the owner can, who is the person that runs the Salver app, in its Inbox. The status is pending, applying, applied
 /// (with the call's result), denied (with the owner's reason), failed, expired, withdrawn, stale (its target changed:
 /// read that again before you ask anew) or unknown (it may have happened: do not repeat it). The result is
-/// from when the call was applied: if the answer has `since`, that has ended, as when a refund was cancelled or paid.
+/// from when the call was applied: if the answer has `since`, that has ended, because it was cancelled, closed or undone.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct GetApprovalStatus {
@@ -56,34 +58,33 @@ impl Query<Services> for GetApprovalStatus {
         let deliver = move |db: &rusqlite::Transaction| {
             let id = self.approval_id.trim();
             // Another caller's request is answered exactly as one that does not exist.
+            let missing = || {
+                Error::not_found(format!("You have no approval request {id}."))
+                    .advise("Use the approvalId that you were given.")
+            };
             let mut request =
-                (store::select(db, "id = ? AND caller_id = ?", (id, &caller.id))?.pop()).ok_or_else(|| {
-                    Error::not_found(format!(
-                        "You have no approval request {id}. Use the approvalId that you were given."
-                    ))
-                })?;
+                store::select(db, "id = ? AND caller_id = ?", (id, &caller.id))?.pop().ok_or_else(missing)?;
             while let Some(newer) = &request.superseded_by {
                 request = store::get(db, newer)?;
             }
-            match request.state.is_open() {
-                true => request.notice = Notice::Told,
-                false => request.delivered_at = request.delivered_at.or(Some(now)),
-            }
+            request.record_told(now);
             store::update(db, &request)?;
             Ok(request)
         };
-        report(services.db.write(deliver).await?)
+        report(services.db.write(deliver).await?, &call.caller)
     }
 }
 
-fn report(request: Request) -> Result<Output> {
-    let error = if request.state.is_open() { Some(still_open(&request)) } else { request.error };
-    // Embedded as it was written, so that 399.00 keeps its scale.
+fn report(request: Request, caller: &Caller) -> Result<Output> {
+    let status = request.state();
+    let error = if status.is_open() { Some(still_open(&request)) } else { request.error };
+    let error = error.map(|error| error_for(caller, error));
+    // The result is embedded as it was written, so that 399.00 does not become 399.0.
     let embed = |text: String| RawValue::from_string(text.clone()).or_else(|_| serde_json::value::to_raw_value(&text));
     let mut output = Output::json(&Status {
         approval_id: request.id,
         tool: request.tool,
-        status: request.state,
+        status,
         result: request.output.as_ref().map(|output| embed(output.to_text())).transpose()?,
         reason: request.reason,
         code: error.as_ref().map(|error| error.code),

@@ -1,4 +1,4 @@
-//! Rules that were stored before an amount had to name its currency, and before a rule could be for samples alone.
+//! Upgrades rules from releases in which an amount named no currency, and no rule could be for samples alone.
 
 use super::Gate;
 use crate::Result;
@@ -14,32 +14,37 @@ impl Gate {
     /// Runs before any call is taken. A restored backup can bring such rules back at any later start.
     pub(super) async fn settle_stored_rules(&self) -> Result<()> {
         for rule in self.rules.unsettled().await? {
-            let (terms, doubt) = self.settled_terms(&rule).await?;
+            let (terms, reason_to_switch_off) = self.settled_terms(&rule).await?;
             let words = if terms == rule.terms { rule.words.clone() } else { self.stored_words(&terms)? };
-            let notice = doubt.filter(|_| rule.is_in_force(self.services.clock.millis()));
+            let notice = if rule.is_in_force(self.services.clock.millis()) { reason_to_switch_off } else { None };
             self.rules.settle(rule.id, terms, words, notice).await?;
         }
         Ok(())
     }
 
-    /// With the reason, where the rule cannot go on as it is.
+    /// Returns the upgraded terms, and the reason to switch the rule off if it cannot safely go on.
     async fn settled_terms(&self, rule: &Rule) -> Result<(Terms, Option<String>)> {
         let terms = rule.terms.clone();
-        let currencies = self.currencies_for(&terms).await?;
-        let Some(currencies) = currencies.filter(|_| terms.currency.is_none()) else { return Ok((terms, None)) };
+        if terms.currency.is_some() {
+            return Ok((terms, None));
+        }
+        let Some(currencies) = self.currencies_for(&terms).await? else { return Ok((terms, None)) };
         if terms.verdict != Policy::Allow {
             return Ok((Terms { currency: terms.lacks_currency().then(|| ANY_CURRENCY.into()), ..terms }, None));
         }
         if currencies.only_samples || self.was_made_on_a_sample(rule).await? {
-            let doubt = (!currencies.only_samples).then(|| MADE_ON_A_SAMPLE.to_owned());
-            return Ok((currencies.settle(Terms { samples_only: true, ..terms })?, doubt));
+            let reason_to_switch_off = (!currencies.only_samples).then(|| MADE_ON_A_SAMPLE.to_owned());
+            return Ok((Terms { samples_only: true, ..terms }.with_currency_from(&currencies)?, reason_to_switch_off));
         }
-        let doubt = format!("Its amounts name no currency. {}", currencies.in_words());
-        Ok(currencies.settle(terms.clone()).map_or((terms, Some(doubt)), |settled| (settled, None)))
+        let reason_to_switch_off = format!("Its amounts name no currency. {}", currencies.in_words());
+        Ok(terms
+            .clone()
+            .with_currency_from(&currencies)
+            .map_or((terms, Some(reason_to_switch_off)), |settled| (settled, None)))
     }
 
-    /// Nothing recorded which card a rule came from. It is taken to be a sample's if one was waiting when the rule was
-    /// made, or if the rule has just the figures that an earlier one proposes.
+    /// Earlier releases did not record which card a rule came from. The rule is taken to come from a sample's card if
+    /// one was waiting when it was made, or if it has exactly the limits that an earlier one would propose.
     async fn was_made_on_a_sample(&self, rule: &Rule) -> Result<bool> {
         let condition = "asked AND server = ?1 AND created_at <= ?2 AND (?3 IS NULL OR caller_id = ?3)
                          AND EXISTS (SELECT 1 FROM json_each(plan_json, '$.plan.facts') WHERE value ->> 'type' = 'sample')";
@@ -53,10 +58,10 @@ impl Gate {
         Ok(cards.iter().any(is_its_card))
     }
 
-    /// Agents are not known yet, and a client may be gone.
+    /// Puts a rule into words at start-up, when the agents are not loaded yet and its client may be gone.
     fn stored_words(&self, terms: &Terms) -> Result<String> {
         let name_of = |id: &String| {
-            let bare = Caller { id: id.clone(), name: id.clone() };
+            let bare = Caller::from_stored(id.clone(), id.clone());
             let known = self.callers().into_iter().find(|caller| caller.id == *id);
             known.or(bare.agent_id().map(Caller::agent)).unwrap_or(bare).name
         };

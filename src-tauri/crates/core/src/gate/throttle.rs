@@ -11,7 +11,7 @@ use crate::{Code, Error, Result};
 /// A caller that has been quiet may make this many seconds' calls at once.
 const BURST_SECONDS: f64 = 10.0;
 
-/// By caller: how many calls it has left, and when that was so.
+/// For each caller, how many calls it has left and when that was counted.
 #[derive(Default)]
 pub(super) struct Throttle(Mutex<HashMap<String, (f64, Millis)>>);
 
@@ -22,9 +22,8 @@ impl Throttle {
         *left = (*left + (now - *then).max(0) as f64 / 1000.0 * rate).min(rate * BURST_SECONDS);
         *then = now;
         if *left < 1.0 && !caller.is_owner() {
-            let message =
-                format!("Too many calls: the limit is {per_second} a second. Nothing was done. Wait, then try again.");
-            return Err(Error::new(Code::Unavailable, message));
+            let message = format!("Too many calls: the limit is {per_second} a second. Nothing was done.");
+            return Err(Error::new(Code::Unavailable, message).advise("Wait, then try again."));
         }
         *left -= 1.0;
         Ok(())

@@ -5,30 +5,29 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
-use super::route::target_keys;
-use super::{Gate, Origin, Subject, stopping};
-use crate::approvals::{Request, State, store};
+use super::{Gate, Origin, Subject};
+use crate::approvals::{Authority, Request, State, store};
 use crate::caller::Caller;
 use crate::catalog::ListedTool;
 use crate::events::Event;
 use crate::exports::undo::WithExports;
 use crate::journal::{CallKind, ChainHint};
-use crate::tool::{Applied, Call, Effect, Output, Overlay, Progress, Settled, Tool, ToolSpec, Traits};
+use crate::tool::{Applied, Call, Effect, Overlay, Progress, Settled, Tool, ToolSpec, Traits};
 use crate::undo::{Reversal, StepState, UndoReport, UndoStep, Undoer};
 use crate::{Code, Error, Result};
 
 /// The name under which a step is journalled. No caller can call it.
 const UNDO: &str = "undo";
 
-/// A change, and how taking it back stands.
-struct Checked {
+/// A change, with the result of checking whether it can be undone and the keys to lock for that.
+struct CheckedStep {
     request: Request,
     step: UndoStep,
     keys: Vec<String>,
 }
 
 impl Gate {
-    /// What [`Gate::undo`] would do. Changes nothing.
+    /// Says what [`Gate::undo`] would do, and changes nothing.
     pub async fn check_undo(&self, id: &str) -> Result<UndoReport> {
         Ok(report(id, self.check_steps(id, None).await?))
     }
@@ -38,18 +37,14 @@ impl Gate {
         self.undo_previewed(id, by, None).await
     }
 
-    /// As [`Gate::undo`], but with `previewed`, only the changes of those calls.
+    /// As [`Gate::undo`], but if `previewed` is given, only the changes of those calls are undone.
     pub async fn undo_previewed(&self, id: &str, by: &str, previewed: Option<Vec<String>>) -> Result<UndoReport> {
-        if self.stopping.is_cancelled() {
-            return Err(stopping());
-        }
         let (gate, id, by) = (self.clone(), id.to_owned(), by.to_owned());
-        // In a task of its own, so that closing the window cannot stop it halfway.
-        self.tasks.spawn(async move { gate.undo_steps(&id, &by, previewed.as_deref()).await }).await?
+        self.run_to_the_end(async move { gate.undo_steps(&id, &by, previewed.as_deref()).await }).await
     }
 
     async fn undo_steps(&self, id: &str, by: &str, previewed: Option<&[String]>) -> Result<UndoReport> {
-        let keys_of = |steps: &[Checked]| steps.iter().flat_map(|step| step.keys.clone()).collect::<Vec<_>>();
+        let keys_of = |steps: &[CheckedStep]| steps.iter().flat_map(|step| step.keys.clone()).collect::<Vec<_>>();
         let mut keys = keys_of(&self.check_steps(id, previewed).await?);
         let (_locked, mut steps) = loop {
             let locked = self.locks.acquire(keys.clone()).await;
@@ -61,13 +56,14 @@ impl Gate {
             keys.extend(missing);
         };
         if steps.iter().all(|checked| checked.step.state != StepState::Conflict) {
-            for Checked { request, step, .. } in
+            for CheckedStep { request, step, .. } in
                 steps.iter_mut().filter(|checked| checked.step.state == StepState::Ready)
             {
                 match self.undo_step(id, request.clone(), by).await {
                     Ok(()) => step.state = StepState::Undone,
                     Err(error) => {
-                        (step.state, step.message) = (StepState::Failed, Some(error.to_string()));
+                        step.state = StepState::Failed;
+                        step.message = Some(error.to_string());
                         break;
                     }
                 }
@@ -76,69 +72,66 @@ impl Gate {
         Ok(report(id, steps))
     }
 
-    async fn check_steps(&self, id: &str, previewed: Option<&[String]>) -> Result<Vec<Checked>> {
+    async fn check_steps(&self, id: &str, previewed: Option<&[String]>) -> Result<Vec<CheckedStep>> {
         Ok(self.simulate_undo(id, previewed).await?.0)
     }
 
-    /// The world as it would be without a chain's changes, as far as they can be taken back.
-    pub(super) async fn world_without(&self, chain_id: &str) -> Result<Overlay> {
+    /// What the targets would hold without a chain's changes, as far as those can be undone.
+    pub(super) async fn overlay_without(&self, chain_id: &str) -> Result<Overlay> {
         Ok(self.simulate_undo(chain_id, None).await?.1)
     }
 
-    async fn simulate_undo(&self, id: &str, previewed: Option<&[String]>) -> Result<(Vec<Checked>, Overlay)> {
+    async fn simulate_undo(&self, id: &str, previewed: Option<&[String]>) -> Result<(Vec<CheckedStep>, Overlay)> {
         self.services.db.flush().await;
         let wanted = id.trim().to_owned();
         let changes = self.services.db.read(move |db| store::changes_of(db, &wanted)).await?;
         let (mut overlay, mut steps) = (Overlay::default(), Vec::new());
         for (request, is_undone) in changes {
-            let mut step = UndoStep {
-                call_id: request.call_id.clone(),
-                tool: request.tool.clone(),
-                title: request.stored.plan.preview.headline(),
-                state: StepState::AlreadyUndone,
-                message: None,
-                preview: None,
-            };
             let mut keys = vec![format!("request:{}", request.id)];
             let call = Call { overlay: overlay.clone(), ..self.owners_call_for(&request) };
             let reversal = if is_undone { Ok(None) } else { self.reversal(&request, &call).await };
             let is_unseen = previewed.is_some_and(|calls| !calls.contains(&request.call_id));
-            match reversal {
-                Ok(None) if is_undone => {}
-                Ok(None) => (step.state, step.message) = (StepState::Irreversible, Some(why_not(&request).to_owned())),
+            let (state, message, preview) = match reversal {
+                Ok(None) if is_undone => (StepState::AlreadyUndone, None, None),
+                Ok(None) => (StepState::Irreversible, Some(why_irreversible(&request).to_owned()), None),
                 Ok(Some(Reversal::Ready(_) | Reversal::Conflict { .. })) | Err(_) if is_unseen => {
-                    let message = "This was not in the preview, so it stays.";
-                    (step.state, step.message) = (StepState::NotPreviewed, Some(message.to_owned()));
+                    (StepState::NotPreviewed, Some("This was not in the preview, so it stays.".to_owned()), None)
                 }
                 Ok(Some(Reversal::Ready(plan))) => {
                     overlay.add(&plan.leaves);
-                    keys.extend(target_keys(&plan));
-                    (step.state, step.preview) = (StepState::Ready, Some(plan.preview));
+                    keys.extend(plan.target_keys());
+                    (StepState::Ready, None, Some(plan.preview))
                 }
                 Ok(Some(Reversal::Conflict { message, preview })) => {
-                    (step.state, step.message, step.preview) = (StepState::Conflict, Some(message), Some(preview));
+                    (StepState::Conflict, Some(message), Some(preview))
                 }
-                Ok(Some(Reversal::Lasting { message })) => {
-                    (step.state, step.message) = (StepState::Irreversible, Some(message));
-                }
-                Err(error) => (step.state, step.message) = (StepState::Conflict, Some(error.to_string())),
-            }
-            steps.push(Checked { request, step, keys });
+                Ok(Some(Reversal::Lasting { message })) => (StepState::Irreversible, Some(message), None),
+                Err(error) => (StepState::Conflict, Some(error.to_string()), None),
+            };
+            let step = UndoStep {
+                call_id: request.call_id.clone(),
+                tool: request.tool.clone(),
+                title: request.stored.plan.preview.headline(),
+                state,
+                message,
+                preview,
+            };
+            steps.push(CheckedStep { request, step, keys });
         }
         Ok((steps, overlay))
     }
 
-    /// `None` when there is nothing that could be taken back.
+    /// Plans how to undo a request's change. Returns `None` if its tool left nothing to undo it with.
     async fn reversal(&self, request: &Request, call: &Call) -> Result<Option<Reversal>> {
         let Some(undo) = &request.undo else { return Ok(None) };
-        let reversal = self.work(self.undoer(&request.server)?.plan(undo, call)).await??;
+        let reversal = self.run_tool_code(self.undoer(&request.server)?.plan(undo, call)).await??;
         if let Reversal::Ready(plan) = &reversal {
             self.ensure_unblocked(plan).await?;
         }
         Ok(Some(reversal))
     }
 
-    /// One journalled call. The steps of one undo share a chain, even when it is resumed.
+    /// Undoes one change as a journalled call. The steps of one undo share a chain, even when it is resumed.
     async fn undo_step(&self, id: &str, original: Request, by: &str) -> Result<()> {
         let origin = Origin::new(Caller::owner(), ChainHint::Conversation(format!("{UNDO} {id}")));
         let subject =
@@ -152,14 +145,11 @@ impl Gate {
                 Some(Reversal::Conflict { message, .. } | Reversal::Lasting { message }) => {
                     return Err(Error::conflict(message));
                 }
-                None => return Err(Error::conflict(why_not(&original))),
+                None => return Err(Error::conflict(why_irreversible(&original))),
             };
             let tool = gate.undo_tool(&original.server)?;
-            let mut request = gate.new_request(&call, &tool, given, plan);
-            (request.state, request.asked, request.undoes) = (State::Applying, false, Some(original.id));
-            request.decide(&by, request.created_at);
-            let request = gate.open_request(request).await?;
-            gate.carry_out(&tool, request, Progress::default()).await.outcome().unwrap_or(Ok(Output::default()))
+            let request = gate.new_request(&call, &tool, given, plan);
+            gate.apply_for_owner(&tool, request, Authority::Undo { request_id: original.id }, &by).await
         };
         let answer = self.journalled(origin, subject, arguments, work).await;
         self.services.events.emit(undone);
@@ -181,7 +171,7 @@ impl Gate {
         Ok(Arc::new(WithExports { exports: self.services.exports.clone(), server }))
     }
 
-    /// A server's undoer in the shape of a tool, so that a step is applied and settled like any change.
+    /// Wraps a server's undoer as a tool, so that a step is applied and settled like any other change.
     pub(super) fn undo_tool(&self, server: &str) -> Result<Arc<ListedTool>> {
         let spec = ToolSpec {
             name: UNDO.into(),
@@ -194,14 +184,14 @@ impl Gate {
     }
 }
 
-fn report(id: &str, steps: Vec<Checked>) -> UndoReport {
+fn report(id: &str, steps: Vec<CheckedStep>) -> UndoReport {
     UndoReport { id: id.to_owned(), steps: steps.into_iter().map(|checked| checked.step).collect() }
 }
 
-fn why_not(request: &Request) -> &'static str {
-    match request.state {
+fn why_irreversible(request: &Request) -> &'static str {
+    match request.state() {
         State::Unknown => "It is not known whether this took effect.",
-        _ if request.undoes.is_some() => "An undo cannot be undone.",
+        _ if matches!(request.authority(), Authority::Undo { .. }) => "An undo cannot be undone.",
         _ => "Salver cannot take this back.",
     }
 }

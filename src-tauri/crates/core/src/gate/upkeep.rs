@@ -6,18 +6,19 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::Gate;
-use crate::approvals::{State, store};
+use super::finished_rehearsal::publisher;
+use crate::approvals::{Authority, State, store};
 use crate::clock::{HOUR, MINUTE, Millis, SAVED_EVERY};
 use crate::exports::drafts::Publication;
 use crate::server::Server;
 use crate::{Code, Error, Result, Services};
 
-/// How long a jump of the clock must stand before requests expire for it. None can be approved meanwhile, and one that
-/// has expired can be made afresh, so this is shorter than the wait before anything is deleted.
-const PROBATION: Millis = HOUR;
+/// How long a jump of the clock must last before it makes requests expire. This is shorter than the wait before
+/// anything is deleted, since such a request cannot be approved meanwhile and an expired one can be refreshed.
+const JUMP_MUST_LAST: Millis = HOUR;
 
 impl Gate {
-    /// For a gate whose servers are all there from the start.
+    /// Makes and starts a gate whose servers are all ready from the beginning.
     pub async fn open(services: Services, servers: Vec<Arc<dyn Server>>) -> Result<Self> {
         let gate = Self::new(services, servers).await?;
         gate.start().await.map(|()| gate)
@@ -27,7 +28,7 @@ impl Gate {
     pub async fn start(&self) -> Result<()> {
         self.settle_stored_rules().await?;
         self.recover().await?;
-        self.tasks.spawn(self.clone().keep_house());
+        self.tasks.spawn(self.clone().run_upkeep());
         Ok(())
     }
 
@@ -41,14 +42,12 @@ impl Gate {
             .await?;
         for request in cut_short {
             let cause = Error::new(Code::Interrupted, "Salver stopped before this took effect. Nothing was changed.");
-            let tool = match request.undoes {
-                Some(_) => self.undo_tool(&request.server).ok(),
-                None if request.stored.grounds.rehearsal.is_some()
-                    && Publication::of(&request.stored.plan.change).is_some() =>
-                {
-                    self.catalog.tool(&request.tool).map(|maker| self.services.exports.publisher(&maker))
+            let tool = match request.authority() {
+                Authority::Undo { .. } => self.undo_tool(&request.server).ok(),
+                Authority::Rehearsal { .. } if Publication::of(&request.stored.plan.change).is_some() => {
+                    self.catalog.tool(&request.tool).map(|maker| publisher(self, &maker))
                 }
-                None => self.catalog.tool(&request.tool),
+                _ => self.catalog.tool(&request.tool),
             };
             let ending = self.settle(tool.as_deref(), &request, cause).await;
             self.record_ending(request, ending).await;
@@ -56,9 +55,9 @@ impl Gate {
         self.expire_due().await.map(drop)
     }
 
-    async fn keep_house(self) {
+    async fn run_upkeep(self) {
         let Services { clock, db, .. } = &self.services;
-        let mut moved = self.moved.subscribe();
+        let mut state_changes = self.state_changes.subscribe();
         let mut prune_at = Instant::now() + Duration::from_secs(60);
         loop {
             clock.save_history(db, SAVED_EVERY);
@@ -71,31 +70,31 @@ impl Gate {
             let wait = next_expiry.unwrap_or(None).map_or(MINUTE, |at| (at - clock.millis()).clamp(1, MINUTE));
             tokio::select! {
                 () = self.stopping.cancelled() => return clock.save_history(db, 0),
-                _ = moved.changed() => {}
+                _ = state_changes.changed() => {}
                 () = tokio::time::sleep(Duration::from_millis(wait.unsigned_abs())) => {}
             }
         }
     }
 
-    /// Holds the requests, the journal and the exports to their limits.
+    /// Expires requests, and prunes the journal and the exports to their limits.
     pub async fn tidy(&self) -> Result<()> {
         self.expire_due().await?;
         self.journal.prune().await?;
         self.services.exports.prune(&self.services.settings.current().exports, &self.services.clock.ages()).await
     }
 
-    /// Expires what has surely waited for its whole time, and returns when the next request will be due.
+    /// Expires the requests that have certainly waited their whole time, and returns when the next one is due.
     pub(super) async fn expire_due(&self) -> Result<Option<Millis>> {
         let now = self.services.clock.millis();
         let look = move |db: &rusqlite::Connection| {
             let sql = "SELECT min(expires_at) FROM requests WHERE state = 'pending' AND expires_at > ?";
             let next = db.prepare_cached(sql)?.query_row([now], |row| row.get(0))?;
-            // One that was made by a clock that was ahead must not wait for that date.
+            // A request that was dated by a clock that was ahead must not wait until that date.
             Ok((store::select(db, "state = 'pending' AND (expires_at <= ?1 OR created_at > ?1)", [now])?, next))
         };
         let (mut due, next) = self.services.db.read(look).await?;
         if !due.is_empty() {
-            let ages = self.services.clock.ages_after(PROBATION);
+            let ages = self.services.clock.ages_after(JUMP_MUST_LAST);
             due.retain(|request| ages.of(request.created_at) >= request.expires_at - request.created_at);
         }
         for request in due {

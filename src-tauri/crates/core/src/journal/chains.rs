@@ -21,7 +21,7 @@ pub enum ChainHint {
 
 #[derive(Default)]
 pub struct Chains {
-    /// By caller and connection: the chain, and when it was last used.
+    /// For each caller and connection, its current chain and when that was last used.
     open: Mutex<HashMap<(String, String), (String, Millis)>>,
 }
 

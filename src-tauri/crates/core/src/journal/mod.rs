@@ -16,12 +16,13 @@ pub use self::chains::ChainHint;
 pub(crate) use self::chains::Chains;
 pub use self::owner::OwnerChange;
 pub use self::provenance::{Trace, Traced};
-pub use self::purge::{Mentions, Purged};
+pub use self::purge::Purged;
 pub(crate) use self::query::gist;
 pub use self::query::{CallDetail, CallSummary, ChainPage, ChainSummary, Filter};
 pub(crate) use self::record::{Entry, link_request, note_outcome};
 pub use self::tallies::Tally;
 use crate::Services;
+pub use crate::mentions::Mentions;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -31,7 +32,7 @@ pub enum CallKind {
     Prompt,
     /// One step of taking changes back.
     Undo,
-    /// A change that only the owner can make, such as ending a ticket. No tool has its name.
+    /// A change that only the owner can make, and for which there is no tool.
     Owner,
 }
 

@@ -7,22 +7,22 @@ use serde_json::Value;
 
 use super::CallKind;
 use super::record::{Entry, finish_call, insert_call, link_request};
-use crate::approvals::{Notice, Request, State, store};
+use crate::approvals::{Authority, NewRequest, Request, StoredPlan, store};
 use crate::caller::Caller;
 use crate::clock::Millis;
 use crate::events::Event;
-use crate::tool::{Effect, Output, Plan, StoredPlan};
+use crate::tool::{Effect, Output, Plan};
 use crate::{Result, ids};
 
 pub struct OwnerChange {
     pub server: &'static str,
-    /// In the place of a tool's name, such as `cancel_refund_ticket`.
+    /// What the journal shows in place of a tool's name.
     pub name: &'static str,
     pub arguments: Value,
     /// What changed, with the targets by which it is traced.
     pub plan: Plan,
     pub output: Output,
-    /// The owner's signature.
+    /// The owner, as the records should name them.
     pub by: String,
 }
 
@@ -42,8 +42,7 @@ impl OwnerChange {
             arguments: self.arguments.clone(),
         };
         insert_call(db, &entry, now)?;
-        let request = Request {
-            id: ids::new_id("apr"),
+        let new = NewRequest {
             call_id: entry.id,
             chain_id: entry.chain_id,
             caller: entry.caller,
@@ -51,24 +50,13 @@ impl OwnerChange {
             tool: entry.tool,
             effect: entry.effect,
             fingerprint: String::new(),
-            state: State::Applied,
-            asked: false,
-            answers_repeats: false,
-            notice: Notice::Told,
-            created_at: now,
-            expires_at: now,
-            decided_at: Some(now),
-            decided_by: Some(self.by),
-            reason: None,
-            finished_at: Some(now),
-            delivered_at: Some(now),
-            superseded_by: None,
             stored: StoredPlan::new(self.arguments, self.plan),
-            error: None,
-            output: Some(self.output.clone()),
-            undo: None,
-            undoes: None,
         };
+        let mut request = Request::pending(new, now, 0);
+        request.start_applying(Authority::OwnerDirectly)?;
+        request.record_decision(&self.by, now);
+        request.succeed(self.output.clone().into(), now)?;
+        request.record_told(now);
         store::insert(db, &request)?;
         store::update(db, &request)?;
         link_request(db, &request.call_id, &request)?;

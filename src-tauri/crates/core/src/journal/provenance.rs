@@ -1,4 +1,4 @@
-//! From a thing's name to the changes that were made to it.
+//! Finds the changes that were made to something, given its name.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use ts_rs::TS;
 
 use super::query::reads_before;
 use super::{CallSummary, Journal};
-use crate::approvals::{Grounds, Request, State, store};
+use crate::approvals::{Authority, Grounds, Request, State, store};
 use crate::caller::Caller;
 use crate::clock::Millis;
 use crate::db::rows;
@@ -34,7 +34,7 @@ pub struct Trace {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Traced {
-    /// The call.
+    /// The id of the call.
     pub id: String,
     pub chain_id: String,
     pub caller: Caller,
@@ -43,6 +43,7 @@ pub struct Traced {
     pub state: State,
     pub is_undone: bool,
     pub preview: Preview,
+    pub authority: Authority,
     /// Absent when its tool's policy let it run.
     pub decided_by: Option<String>,
     pub grounds: Grounds,
@@ -56,16 +57,18 @@ impl Journal {
     pub async fn trace(&self, name: &str, page: u32) -> Result<Trace> {
         let name = name.trim().trim_matches(['[', ']', '"']).replace('\\', "/");
         if name.is_empty() {
-            return Err(Error::invalid("Give a note's path, an order's number or a contact's name."));
+            return Err(Error::invalid("Give the name, path or number of what you want to trace."));
         }
         self.read(move |db| {
             let things = things_named(db, &caseless(&name))?;
-            let (which, value) = match things.is_empty() {
-                false => (
+            let (which, value) = if things.is_empty() {
+                // A result is JSON text inside JSON, so the quotes around a value in it are escaped.
+                ("instr(output_json, ?)", format!("\\\":\\\"{name}\\\""))
+            } else {
+                (
                     "id IN (SELECT request_id FROM request_targets WHERE key IN (SELECT value FROM json_each(?)))",
                     serde_json::to_string(&things.keys().collect::<Vec<_>>())?,
-                ),
-                true => ("instr(output_json, ?)", format!("\\\":\\\"{name}\\\"")),
+                )
             };
             let found = format!("{which} AND {IS_CHANGE}");
             let total =
@@ -83,45 +86,66 @@ impl Journal {
     }
 }
 
-/// Labels by key. A whole name, such as SO1, does not also mean SO10.
-fn things_named(db: &Connection, name: &str) -> Result<BTreeMap<String, String>> {
-    // A copy's source is a target only so that its version is checked.
-    let sql = "SELECT DISTINCT key, label FROM request_targets WHERE key NOT LIKE 'copy-of-%'";
-    let all = rows(db, sql, [], |row| Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?)))?;
-    let is_whole = |text: &str| {
+/// A target that some request has changed, with the spellings by which people can name it.
+struct Thing {
+    key: String,
+    label: String,
+    caseless_key: String,
+    caseless_label: String,
+    optional_suffix: String,
+}
+
+impl Thing {
+    /// Whether `name` is the whole last part of the label, or of the key where `name` is an absolute path.
+    fn ends_in(&self, name: &str) -> bool {
         let ends = |text: &str| {
             text.strip_suffix(name).is_some_and(|front| front.is_empty() || front.ends_with([' ', '/', ':']))
         };
-        ends(text) || text.strip_suffix(".md").is_some_and(ends)
-    };
-    type Test<'a> = &'a dyn Fn(&str, &str) -> bool;
-    let tests: [Test; 3] = [
-        &|_, label| label == name,
-        &|key, label| is_whole(label) || name.starts_with('/') && is_whole(key),
-        &|_, label| label.contains(name),
-    ];
-    let folded: Vec<_> = all.iter().map(|(key, label)| (caseless(key), caseless(label))).collect();
-    let passing = |test: &Test| {
-        let found = all.iter().zip(&folded).filter(|(_, (key, label))| test(key, label));
-        found.map(|(thing, _)| thing.clone()).take(MOST_THINGS).collect::<BTreeMap<_, _>>()
-    };
-    Ok(tests.iter().map(passing).find(|found| !found.is_empty()).unwrap_or_default())
+        let is_named = |text: &str| ends(text) || text.strip_suffix(&self.optional_suffix).is_some_and(ends);
+        is_named(&self.caseless_label) || name.starts_with('/') && is_named(&self.caseless_key)
+    }
+}
+
+/// Returns labels by key. The strictest match that finds anything wins, so that SO1 does not also mean SO10.
+fn things_named(db: &Connection, name: &str) -> Result<BTreeMap<String, String>> {
+    let sql = "SELECT DISTINCT key, label, coalesce(optional_suffix, '') FROM request_targets WHERE NOT is_source";
+    let all = rows(db, sql, [], |row| {
+        let (key, label, suffix): (String, String, String) = row.try_into()?;
+        Ok(Thing {
+            caseless_key: caseless(&key),
+            caseless_label: caseless(&label),
+            optional_suffix: caseless(&suffix),
+            key,
+            label,
+        })
+    })?;
+    let matchers: [fn(&Thing, &str) -> bool; 3] =
+        [|thing, name| thing.caseless_label == name, Thing::ends_in, |thing, name| thing.caseless_label.contains(name)];
+    for is_match in matchers {
+        let found = all.iter().filter(|thing| is_match(thing, name)).take(MOST_THINGS);
+        let found: BTreeMap<_, _> = found.map(|thing| (thing.key.clone(), thing.label.clone())).collect();
+        if !found.is_empty() {
+            return Ok(found);
+        }
+    }
+    Ok(BTreeMap::new())
 }
 
 fn traced(db: &Connection, request: Request) -> Result<Traced> {
-    // What a rehearsal planned rests on what the rehearsal read.
+    // A change that a rehearsal planned was based on the rehearsal's reads, so those are the ones to show.
     let sql = "SELECT coalesce((SELECT call_id FROM rehearsal_calls WHERE chain_id = ? AND request_id = ?), ?)";
     let ids = (&request.stored.grounds.rehearsal, &request.id, &request.call_id);
     let planned_by: String = db.prepare_cached(sql)?.query_row(ids, |row| row.get(0))?;
     let (reads, read_count) = reads_before(db, &planned_by, MOST_READS)?;
     Ok(Traced {
         is_undone: store::is_undone(db, &request.id)?,
+        state: request.state(),
+        authority: request.authority().clone(),
         id: request.call_id,
         chain_id: request.chain_id,
         caller: request.caller,
         tool: request.tool,
         at: request.finished_at.unwrap_or(request.created_at),
-        state: request.state,
         preview: request.stored.plan.preview,
         decided_by: request.decided_by,
         grounds: request.stored.grounds,

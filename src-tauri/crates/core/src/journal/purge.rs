@@ -5,69 +5,11 @@ use std::collections::BTreeSet;
 use rusqlite::Connection;
 
 use super::Journal;
-use super::record::searchable;
 use crate::Result;
+use crate::caller::Caller;
 use crate::db::rows;
 use crate::events::Event;
-
-/// Names and numbers, each to be found as a whole: Ann is not in Anna, nor SO1 in SO10.
-#[derive(Clone)]
-pub struct Mentions {
-    names: BTreeSet<String>,
-    /// Longer names of other people.
-    others: BTreeSet<String>,
-}
-
-impl Mentions {
-    pub fn of(names: impl IntoIterator<Item = String>) -> Self {
-        Self { names: lower_case(names), others: BTreeSet::new() }
-    }
-
-    /// Ann Lee is not in Mary-Ann Lee, once that is known to be someone else.
-    pub fn apart_from(self, others: impl IntoIterator<Item = String>) -> Self {
-        Self { others: lower_case(others), ..self }
-    }
-
-    /// `text` may be JSON, or JSON inside JSON.
-    pub fn are_in(&self, text: &str) -> bool {
-        let text = searchable(&searchable(&without_unicode_escapes(text)));
-        // Chinese and Japanese put no spaces around a name.
-        let joins = |c: char| c.is_alphanumeric() && c < '\u{2e80}';
-        let is_whole = |(at, name): (usize, &str)| {
-            !(text[..at].ends_with(joins) && name.starts_with(joins)
-                || text[at + name.len()..].starts_with(joins) && name.ends_with(joins))
-        };
-        let is_anothers = |(at, name): (usize, &str)| {
-            self.others.iter().any(|other| {
-                let mut starts = other.match_indices(name).filter_map(|(within, _)| at.checked_sub(within));
-                starts.any(|start| text.get(start..start + other.len()) == Some(other.as_str()))
-            })
-        };
-        self.names.iter().any(|name| text.match_indices(name.as_str()).any(|it| is_whole(it) && !is_anothers(it)))
-    }
-}
-
-fn lower_case(names: impl IntoIterator<Item = String>) -> BTreeSet<String> {
-    names.into_iter().map(|name| name.trim().to_lowercase()).filter(|name| !name.is_empty()).collect()
-}
-
-/// Reads back what many APIs write for letters outside ASCII, such as `\u00fc`.
-fn without_unicode_escapes(text: &str) -> String {
-    let mut parts = text.split("\\u");
-    let mut plain = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        match part.get(..4).and_then(|hex| char::from_u32(u32::from_str_radix(hex, 16).ok()?)) {
-            Some(letter) => {
-                // JSON inside JSON has one more backslash.
-                plain.truncate(plain.trim_end_matches('\\').len());
-                plain.push(letter);
-                plain.push_str(&part[4..]);
-            }
-            None => plain.extend(["\\u", part]),
-        }
-    }
-    plain
-}
+use crate::mentions::Mentions;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Purged {
@@ -77,13 +19,15 @@ pub struct Purged {
     pub kept: usize,
 }
 
-/// SQL that says whether the row of `calls` is still needed. It may own a request that it is not yet linked to.
+/// SQL that says whether the row of `calls` is still needed. A call may have made a request that is not yet linked to
+/// it.
 const IS_IN_USE: &str = "(calls.status = 'running' OR EXISTS (
     SELECT 1 FROM requests held WHERE held.state IN ('pending', 'applying', 'unknown')
     AND (held.id = calls.request_id OR held.call_id = calls.id)))";
 
 impl Journal {
-    /// With their requests and exports. Deleted text stays in the file until [`Db::scrub`](crate::db::Db::scrub).
+    /// Deletes the calls that mention someone, with their requests and exports. Deleted text stays in the database file
+    /// until [`Db::scrub`](crate::db::Db::scrub).
     pub async fn purge(&self, mentions: Mentions, is_trial: bool) -> Result<Purged> {
         let wanted = mentions.clone();
         let (calls, kept) = self.read(move |db| mentioning(db, &wanted)).await?;
@@ -101,7 +45,7 @@ impl Journal {
     }
 }
 
-/// The calls that can go, and how many cannot.
+/// Returns the calls that can be deleted, and how many others must stay.
 fn mentioning(db: &Connection, mentions: &Mentions) -> Result<(BTreeSet<String>, usize)> {
     let sql = format!(
         "SELECT calls.id, {IS_IN_USE},
@@ -140,8 +84,14 @@ fn forget(db: &Connection, mut calls: BTreeSet<String>, mentions: &Mentions) -> 
     // An earlier, stale request of the same call is no longer linked from it.
     let sql = "DELETE FROM requests WHERE call_id IN (SELECT value FROM json_each(?))";
     db.execute(sql, [serde_json::to_string(&calls)?])?;
-    db.execute("DELETE FROM chains WHERE call_count <= 0 AND caller_id NOT LIKE 'agent:%'", [])?;
-    // That outside text was read still counts.
+    // An agent's chain also stands for its run, so it stays even when it has no calls left.
+    let read = |row: &rusqlite::Row| Ok((row.get::<_, String>("id")?, Caller::from_row(row)?));
+    for (id, caller) in rows(db, "SELECT * FROM chains WHERE call_count <= 0", [], read)? {
+        if !caller.is_agent() {
+            db.execute("DELETE FROM chains WHERE id = ?", [id])?;
+        }
+    }
+    // The reading itself stays, so that it still counts against its caller.
     for (seq, text) in rows(db, "SELECT seq, reading_json FROM readings", [], |row| <(i64, String)>::try_from(row))? {
         if mentions.are_in(&text) {
             db.execute(
@@ -152,14 +102,6 @@ fn forget(db: &Connection, mut calls: BTreeSet<String>, mentions: &Mentions) -> 
     }
     db.execute_batch("INSERT INTO call_text (call_text) VALUES ('optimize')")?;
     Ok(spared.len())
-}
-
-#[test]
-fn a_name_is_found_whole_and_in_any_case() {
-    let mentions = Mentions::of(["Ann Lee", "SO1", "张伟", " "].map(String::from));
-    let texts = [r#"{"text":"{\"a\":\"x\\nANN LEE\"}"}"#, "order:so1.", "给张伟退款", "Joann Lee", "SO10", "a b"];
-    assert_eq!(texts.map(|text| mentions.are_in(text)), [true, true, true, false, false, false]);
-    assert!(mentions.are_in(r#"{"text":"{\"name\":\"\\u5f20\\u4F1F\"}"}"#));
 }
 
 #[test]

@@ -7,11 +7,12 @@ use serde_json::Value;
 use ts_rs::TS;
 
 use super::{CallKind, CallStatus, Journal, Reversibility};
+use crate::approvals::RuleName;
 use crate::approvals::store::IS_UNDONE;
 use crate::caller::Caller;
 use crate::clock::Millis;
 use crate::db::{json_column, name_column, rows, variant_name};
-use crate::rules::RuleName;
+
 use crate::tool::{Effect, Output};
 use crate::{Error, Result};
 
@@ -36,7 +37,7 @@ pub struct Filter {
     pub caller_id: Option<String>,
     pub server: Option<String>,
     pub status: Option<CallStatus>,
-    /// Only calls with a lower `seq`: the next page.
+    /// Selects the next page: only calls with a lower `seq` than this.
     pub before: Option<i64>,
     pub limit: Option<u32>,
 }
@@ -60,7 +61,7 @@ pub struct CallSummary {
     pub duration_ms: Option<f64>,
     /// The request that it made or joined.
     pub approval_id: Option<String>,
-    /// Given when it changed something.
+    /// Whether its change can be undone. Absent if it changed nothing.
     pub change: Option<Reversibility>,
     /// The rule that let it run, made it ask or refused it.
     pub rule: Option<RuleName>,
@@ -163,7 +164,7 @@ impl Filter {
     /// `FROM … WHERE … ORDER BY …` for the matching calls, newest first, with its parameters.
     fn clauses(&self) -> (String, Vec<Sql>) {
         let words = self.words();
-        // Within one chain its own index is the short way; otherwise the text index leads.
+        // Within one chain, that chain's index is the quickest way in. Otherwise the query starts from the text index.
         let by_text = !words.is_empty() && self.chain_id.is_none();
         let (from, order) = match (by_text, words.is_empty()) {
             (true, _) => ("call_text CROSS JOIN calls ON calls.seq = call_text.rowid", "call_text.rowid"),
@@ -199,7 +200,8 @@ impl Filter {
         rows(db, &format!("SELECT {} {more} {clauses} LIMIT {limit}", columns()), params_from_iter(params), read)
     }
 
-    /// One more than a page of chain ids, each with its latest matching `seq`.
+    /// Returns chain ids with their latest matching `seq`: one more than fits a page, to tell whether there is a next
+    /// page.
     fn chain_heads(&self, db: &Connection) -> Result<Vec<(String, i64)>> {
         let wanted = self.limit() + 1;
         let head = |row: &Row| Ok((row.get(0)?, row.get(1)?));
@@ -248,7 +250,7 @@ fn chain(db: &Connection, id: &str, filter: &Filter) -> Result<ChainSummary> {
     let read = |row: &Row| {
         Ok(ChainSummary {
             id: row.get("id")?,
-            caller: caller(row)?,
+            caller: Caller::from_row(row)?,
             inferred: row.get("inferred")?,
             started_at: row.get("started_at")?,
             last_at: row.get("last_at")?,
@@ -278,16 +280,12 @@ fn columns() -> String {
 const OUTCOME_COLUMNS: &str = ", calls.output_json, calls.error_json, requests.output_json AS final_output_json,
                                requests.error_json AS final_error_json";
 
-fn caller(row: &Row) -> rusqlite::Result<Caller> {
-    Ok(Caller { id: row.get("caller_id")?, name: row.get("caller_name")? })
-}
-
 fn summary(row: &Row) -> rusqlite::Result<CallSummary> {
     Ok(CallSummary {
         id: row.get("id")?,
         seq: row.get("seq")?,
         chain_id: row.get("chain_id")?,
-        caller: caller(row)?,
+        caller: Caller::from_row(row)?,
         kind: name_column(row, "kind")?,
         server: row.get("server")?,
         tool: row.get("tool")?,
@@ -307,8 +305,8 @@ fn detail(row: &Row) -> rusqlite::Result<CallDetail> {
     let last: (Option<Output>, Option<Error>) =
         (json_column(row, "final_output_json")?, json_column(row, "final_error_json")?);
     let code = |error: &Option<Error>| error.as_ref().map(|error| error.code);
-    let overtaken = last != (None, None) && code(&last.1) != code(&answer.1);
-    let (told, (output, error)) = if overtaken { (answer.1, last) } else { (None, answer) };
+    let was_decided_later = last != (None, None) && code(&last.1) != code(&answer.1);
+    let (told, (output, error)) = if was_decided_later { (answer.1, last) } else { (None, answer) };
     Ok(CallDetail { summary: summary(row)?, arguments: json_column(row, "arguments_json")?, output, error, told })
 }
 

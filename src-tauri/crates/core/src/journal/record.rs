@@ -6,12 +6,12 @@ use rusqlite::{Connection, OptionalExtension};
 use serde_json::Value;
 
 use super::{CallKind, Journal, tallies};
-use crate::approvals::Request;
+use crate::approvals::{Request, RuleName};
 use crate::caller::Caller;
 use crate::clock::Millis;
 use crate::db::variant_name;
 use crate::events::Event;
-use crate::rules::RuleName;
+use crate::mentions::searchable;
 use crate::tool::{Effect, Output};
 use crate::{Code, Error, Result};
 
@@ -39,7 +39,8 @@ impl Journal {
         let (now, events, event) =
             (self.services.clock.millis(), self.services.events.clone(), Event::Chain { chain_id: id.clone() });
         let insert = move |db: &Connection| {
-            // Chains are ordered and paged by a call's number, so it takes one that no call will have.
+            // Chains are ordered and paged by their latest call's number, so a chain with no calls reserves a number of
+            // its own.
             db.execute_batch(
                 "INSERT INTO sqlite_sequence SELECT 'calls', 0 WHERE 'calls' NOT IN (SELECT name FROM sqlite_sequence);
                  UPDATE sqlite_sequence SET seq = seq + 1 WHERE name = 'calls'",
@@ -57,7 +58,7 @@ impl Journal {
         self.services.db.record(move |db| finish_call(db, &id, &chain_id, took, &answer), announce);
     }
 
-    /// For a call that a rule decided with no request.
+    /// Names the rule that decided a call for which no request is stored.
     pub(crate) fn note_rule(&self, call_id: &str, rule: &RuleName) {
         let (call_id, rule) = (call_id.to_owned(), rule.clone());
         self.services.db.record(move |db| link_rule(db, &call_id, &rule), || ());
@@ -65,7 +66,7 @@ impl Journal {
 
     /// Closes the calls that were running when the host died.
     pub(crate) async fn close_interrupted(&self) -> Result<()> {
-        let error = serde_json::to_string(&Error::new(Code::Interrupted, "Salver stopped during this call."))?;
+        let error = Error::new(Code::Interrupted, "Salver stopped during this call.").to_stored_json()?;
         let sql = "UPDATE calls SET status = 'error', error_json = ? WHERE status = 'running'";
         self.services.db.write(move |db| Ok(db.execute(sql, [error]).map(drop)?)).await
     }
@@ -98,7 +99,7 @@ pub(super) fn finish_call(
 ) -> Result<()> {
     let (status, output, error) = match answer {
         Ok(output) => ("ok", Some(serde_json::to_string(output)?), None),
-        Err(error) => ("error", None, Some(serde_json::to_string(error)?)),
+        Err(error) => ("error", None, Some(error.to_stored_json()?)),
     };
     let sql = "UPDATE calls SET status = ?, duration_ms = ?, output_json = ?, error_json = ? WHERE id = ?";
     db.prepare_cached(sql)?.execute((status, took.as_secs_f64() * 1000.0, output, error, id))?;
@@ -114,7 +115,9 @@ pub(super) fn finish_call(
 /// Ties a call to the request that it made or joined, and makes it findable by what the card shows.
 pub fn link_request(db: &Connection, call_id: &str, request: &Request) -> Result<()> {
     db.prepare_cached("UPDATE calls SET request_id = ? WHERE id = ?")?.execute((&request.id, call_id))?;
-    request.stored.grounds.rule.iter().try_for_each(|rule| link_rule(db, call_id, rule))?;
+    if let Some(rule) = &request.stored.grounds.rule {
+        link_rule(db, call_id, rule)?;
+    }
     index(db, call_id, &format!("{} {}", request.id, request.stored.plan.preview.headline()))
 }
 
@@ -135,7 +138,7 @@ fn answer_text(answer: &Result<Output>) -> String {
     }
 }
 
-/// With its names and arguments alone.
+/// Indexes a call again by its names and arguments alone, after its result was pruned.
 pub(super) fn index_anew(db: &Connection, seq: i64, call_id: &str) -> Result<()> {
     db.prepare_cached("DELETE FROM call_text WHERE rowid = ?")?.execute([seq])?;
     index(db, call_id, "")
@@ -155,10 +158,4 @@ fn index(db: &Connection, call_id: &str, more: &str) -> Result<()> {
     let text = format!("{}\n{more}", indexed.unwrap_or_else(|| searchable(&start)));
     db.prepare_cached("INSERT OR REPLACE INTO call_text (rowid, text) VALUES (?, ?)")?.execute((seq, text))?;
     Ok(())
-}
-
-/// Lower case, with JSON's escapes read back, so that text is found as a person would type it.
-pub(super) fn searchable(json: &str) -> String {
-    let unescape = |part: &str| part.replace("\\\"", "\"").replace("\\n", " ").replace("\\r", " ").replace("\\t", " ");
-    json.split("\\\\").map(unescape).collect::<Vec<_>>().join("\\").to_lowercase()
 }

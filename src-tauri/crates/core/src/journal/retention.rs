@@ -9,31 +9,35 @@ use crate::clock::{DAY, Millis};
 use crate::db::rows;
 use crate::events::Event;
 
-/// For each transaction, so that live calls get their turn in between.
+/// Each transaction prunes only this much, so that live calls get their turn in between.
 const CHAINS_AT_A_TIME: u32 = 50;
-const BODIES_AT_A_TIME: u32 = 200;
-/// Whatever the limits say.
+const RESULTS_AT_A_TIME: u32 = 200;
+/// A change that can be undone is kept this long, whatever the limits say.
 const UNDO_KEPT: Millis = 90 * DAY;
-/// A repeated call must still find its outcome.
+/// Everything is kept this long, since a repeated call must still find its outcome.
 const ALWAYS_KEPT: Millis = crate::clock::HOUR;
 const TEXT_OF_CALLS: &str = "total(octet_length(arguments_json)) + total(octet_length(output_json)) + 200 * count(*)";
 
 impl Journal {
-    /// Chains that have been silent for longer than `keep_days` go. Past `max_megabytes` the results of reads go,
-    /// oldest first, and then whole chains.
+    /// Deletes the chains that have been silent for longer than `keep_days`. Past `max_megabytes`, it deletes the
+    /// results of reads, oldest first, and then whole chains.
     pub(crate) async fn prune(&self) -> Result<()> {
-        let (db, limits, ages) =
-            (&self.services.db, self.services.settings.current().journal.clone(), self.services.clock.ages());
-        let (cutoff, most, mut has_pruned) = (limits.cutoff(&ages), limits.most_bytes(), false);
+        let db = &self.services.db;
+        let limits = self.services.settings.current().journal.clone();
+        let ages = self.services.clock.ages();
+        let (cutoff, most) = (limits.cutoff(&ages), limits.most_bytes());
+        let mut has_pruned = false;
         let (size_cutoff, undo_cutoff) = (ages.cutoff(ALWAYS_KEPT), ages.cutoff(UNDO_KEPT));
         while db.write(move |db| drop_chains(db, cutoff, undo_cutoff, f64::MAX)).await? > 0.0 {
             has_pruned = true;
         }
         let mut excess = self.read(move |db| excess(db, most)).await?;
-        let (is_too_large, mut after) = (excess > 0.0, 0);
+        let is_too_large = excess > 0.0;
+        let mut after = 0;
         while excess > 0.0 {
-            let Some((last, freed)) = db.write(move |db| drop_bodies(db, after, excess)).await? else { break };
-            (after, excess) = (last, excess - freed);
+            let Some((last, freed)) = db.write(move |db| drop_results(db, after, excess)).await? else { break };
+            after = last;
+            excess -= freed;
         }
         while excess > 0.0 {
             let freed = db.write(move |db| drop_chains(db, size_cutoff, undo_cutoff, excess)).await?;
@@ -81,23 +85,25 @@ fn excess(db: &Connection, most: i64) -> Result<f64> {
     Ok(if size > most as f64 { text * (1.0 - 0.9 * most as f64 / size) } else { 0.0 })
 }
 
-/// Gives the last call that it came to, and the bytes that it freed.
-fn drop_bodies(db: &Connection, after: i64, wanted: f64) -> Result<Option<(i64, f64)>> {
+/// Deletes the results of reads. Returns the `seq` of the last call that it reached, and the bytes that it freed.
+fn drop_results(db: &Connection, after: i64, wanted: f64) -> Result<Option<(i64, f64)>> {
     let sql = "SELECT seq, id, octet_length(output_json) FROM calls
                WHERE seq > ? AND effect = 'read' AND request_id IS NULL AND output_json IS NOT NULL ORDER BY seq LIMIT ?";
-    let reads: Vec<(i64, String, f64)> = rows(db, sql, (after, BODIES_AT_A_TIME), |row| row.try_into())?;
+    let reads: Vec<(i64, String, f64)> = rows(db, sql, (after, RESULTS_AT_A_TIME), |row| row.try_into())?;
     let (mut last, mut freed) = (None, 0.0);
     for (seq, id, bytes) in reads {
         if freed < wanted {
             db.prepare_cached("UPDATE calls SET output_json = NULL WHERE seq = ?")?.execute([seq])?;
             index_anew(db, seq, &id)?;
-            (last, freed) = (Some(seq), freed + bytes);
+            last = Some(seq);
+            freed += bytes;
         }
     }
     Ok(last.map(|last| (last, freed)))
 }
 
-/// Oldest first, and none with a request that is open, unknown, lately ended or can still be undone.
+/// Deletes chains, oldest first, and returns the bytes that it freed. A chain stays while one of its requests is open,
+/// unknown, recently ended or can still be undone.
 fn drop_chains(db: &Connection, cutoff: Millis, undo_cutoff: Millis, wanted: f64) -> Result<f64> {
     let sql = "SELECT id FROM chains WHERE last_at < ?1 AND NOT EXISTS (
                    SELECT 1 FROM requests WHERE chain_id = chains.id
@@ -113,7 +119,7 @@ fn drop_chains(db: &Connection, cutoff: Millis, undo_cutoff: Millis, wanted: f64
         for sql in [
             "DELETE FROM call_text WHERE rowid IN (SELECT seq FROM calls WHERE chain_id = ?)",
             "DELETE FROM calls WHERE chain_id = ?",
-            // Or its effect would read as not yet applied.
+            // Without its request, a rehearsed effect would otherwise read as not yet applied.
             "UPDATE rehearsal_calls SET is_dropped = 1 WHERE request_id IN (SELECT id FROM requests WHERE chain_id = ?)",
             "DELETE FROM requests WHERE chain_id = ?",
             "DELETE FROM readings WHERE chain_id = ?",

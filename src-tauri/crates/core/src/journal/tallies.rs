@@ -29,7 +29,7 @@ impl Journal {
         let read = |row: &rusqlite::Row| {
             Ok(Tally {
                 at: row.get::<_, i64>("quarter")? * QUARTER,
-                caller: Caller { id: row.get("caller_id")?, name: row.get("caller_name")? },
+                caller: Caller::from_row(row)?,
                 calls: row.get("calls")?,
                 failures: row.get("failures")?,
             })

@@ -44,3 +44,9 @@ CREATE INDEX exports_call ON exports (call_id);
 ALTER TABLE rehearsal_calls ADD COLUMN fetch_json TEXT;
 -- NULL until the owner departs from the default.
 ALTER TABLE rehearsal_calls ADD COLUMN is_ticked INTEGER;
+
+-- What a plan declares about a target, for tracing. Earlier releases said both through the spelling of the key.
+ALTER TABLE request_targets ADD COLUMN optional_suffix TEXT;
+ALTER TABLE request_targets ADD COLUMN is_source INTEGER NOT NULL DEFAULT 0;
+UPDATE request_targets SET optional_suffix = '.md' WHERE key LIKE '%.md';
+UPDATE request_targets SET is_source = 1 WHERE key LIKE 'copy-of-%';

@@ -24,33 +24,33 @@ pub(crate) fn compare(shown: &Preview, fresh: &Preview) -> Likeness {
     }
 }
 
-/// What a diff does, wherever it does it.
+/// The lines that a diff adds and removes, regardless of where in the text they are.
 #[derive(PartialEq)]
-struct Gist<'a> {
+struct NetChange<'a> {
     label: &'a str,
-    /// Adding to a text is not the same as beginning one.
+    /// Whether the diff starts a new text, which is not the same change as adding those lines to an existing one.
     begins_text: bool,
     /// How many more of each line there are afterwards.
     gains: HashMap<&'a str, i64>,
 }
 
-fn parts(preview: &Preview) -> (Vec<Gist<'_>>, Vec<&Block>) {
+fn parts(preview: &Preview) -> (Vec<NetChange<'_>>, Vec<&Block>) {
     let (mut diffs, mut rest) = (Vec::new(), Vec::new());
     for block in &preview.blocks {
         match block {
-            Block::Diff(diff) => diffs.push(gist(diff)),
+            Block::Diff(diff) => diffs.push(net_change(diff)),
             other => rest.push(other),
         }
     }
     (diffs, rest)
 }
 
-fn gist(diff: &Diff) -> Gist<'_> {
-    let mut gist = Gist { label: &diff.label, begins_text: true, gains: HashMap::new() };
+fn net_change(diff: &Diff) -> NetChange<'_> {
+    let mut net = NetChange { label: &diff.label, begins_text: true, gains: HashMap::new() };
     for (sign, line) in diff.hunks.iter().flat_map(|hunk| &hunk.lines).filter_map(|line| line.split_at_checked(1)) {
-        gist.begins_text &= sign == "+";
-        *gist.gains.entry(line).or_default() += i64::from(sign == "+") - i64::from(sign == "-");
+        net.begins_text &= sign == "+";
+        *net.gains.entry(line).or_default() += i64::from(sign == "+") - i64::from(sign == "-");
     }
-    gist.gains.retain(|_, gain| *gain != 0);
-    gist
+    net.gains.retain(|_, gain| *gain != 0);
+    net
 }

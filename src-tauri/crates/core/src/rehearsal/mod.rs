@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use self::compare::{Comparison, Pair};
-use crate::approvals::{Grounds, State, store};
+use crate::approvals::{Authority, Grounds, State, StoredPlan, store};
 use crate::clock::Millis;
 use crate::db::{json_column, rows, variant_name};
 use crate::events::Event;
-use crate::tool::{Call, Consent, Preview, StoredPlan};
+use crate::tool::{Call, Consent, Preview};
 use crate::{Error, Result, Services};
 
 /// Where the answer to a rehearsal's call came from.
@@ -21,23 +21,24 @@ use crate::{Error, Result, Services};
 #[ts(rename = "AnswerSource")]
 pub enum Source {
     Live,
-    /// The past run's.
+    /// The answer is the one that the past run got.
     Record,
-    /// The past run has no answer to it, so it is today's.
+    /// The past run made no such call, so the answer is today's.
     Unrecorded,
     Planned,
 }
 
-/// A planned call as it is stored, so later versions must still read it.
+/// A planned call in its stored form, which later versions must still read.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Kept {
+pub(crate) struct StoredEffect {
     pub tool: String,
     pub undoable: bool,
     pub would_ask: bool,
     pub stored: StoredPlan,
-    /// What others have done to its targets since then, it may repeat.
-    pub rivals_since: Millis,
+    /// Changes that others have made to its targets since this time make it a possible duplicate.
+    #[serde(rename = "rivalsSince")]
+    pub duplicates_since: Millis,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -58,7 +59,7 @@ pub struct Effect {
     pub message: Option<String>,
     /// Something else has changed the same thing, so it is applied only if the owner insists.
     pub may_repeat: bool,
-    /// Where the owner has departed from the default, which is to apply all but possible duplicates.
+    /// The owner's own choice, where it differs from the default of applying all but possible duplicates.
     pub tick: Option<bool>,
     /// The chain in which it was applied.
     pub applied_in: Option<String>,
@@ -68,7 +69,7 @@ pub struct Effect {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[ts(rename = "RehearsalFetch")]
 pub struct Fetch {
-    /// The call's.
+    /// The id of the call.
     pub id: String,
     pub preview: Preview,
 }
@@ -102,17 +103,17 @@ impl Rehearsals {
         Self { services }
     }
 
-    /// In the order of their calls.
+    /// Returns the effects in the order of their calls.
     pub async fn effects(&self, chain_id: &str) -> Result<Vec<Effect>> {
         Ok(self.with_plans(chain_id).await?.into_iter().map(|(effect, _)| effect).collect())
     }
 
-    pub(crate) async fn with_plans(&self, chain_id: &str) -> Result<Vec<(Effect, Kept)>> {
+    pub(crate) async fn with_plans(&self, chain_id: &str) -> Result<Vec<(Effect, StoredEffect)>> {
         let sql = "SELECT * FROM rehearsal_calls WHERE chain_id = ? AND effect_json IS NOT NULL ORDER BY seq";
         let read = |row: &rusqlite::Row| {
             Ok(Row {
                 call_id: row.get("call_id")?,
-                kept: json_column(row, "effect_json")?,
+                saved: json_column(row, "effect_json")?,
                 request_id: row.get("request_id")?,
                 is_dropped: row.get("is_dropped")?,
                 is_ticked: row.get("is_ticked")?,
@@ -127,24 +128,24 @@ impl Rehearsals {
             .await
     }
 
-    pub(crate) async fn keep(&self, call: &Call, source: Source, kept: Option<Kept>) -> Result<()> {
-        let kept = kept.map(|kept| serde_json::to_string(&kept)).transpose()?;
-        let row = (call.id.clone(), call.chain_id.clone(), variant_name(source), kept);
+    pub(crate) async fn record_call(&self, call: &Call, source: Source, saved: Option<StoredEffect>) -> Result<()> {
+        let saved = saved.map(|saved| serde_json::to_string(&saved)).transpose()?;
+        let row = (call.id.clone(), call.chain_id.clone(), variant_name(source), saved);
         let sql = "INSERT INTO rehearsal_calls (call_id, chain_id, source, effect_json) VALUES (?, ?, ?, ?)";
         self.services.db.write(move |db| Ok(db.execute(sql, row).map(drop)?)).await
     }
 
-    /// To a call that is kept already.
-    pub(crate) async fn add_effect(&self, call: &Call, kept: &Kept) -> Result<()> {
-        self.set(&call.id, "effect_json", serde_json::to_string(kept)?).await
+    /// Adds an effect to a call that is already recorded.
+    pub(crate) async fn add_effect(&self, call: &Call, saved: &StoredEffect) -> Result<()> {
+        self.set(&call.id, "effect_json", serde_json::to_string(saved)?).await
     }
 
-    /// Before it is sent, so that one which fails or is cut short is listed too.
+    /// Call this before the fetch is sent, so that one which fails or is cut short is listed too.
     pub(crate) async fn note_fetch(&self, call: &Call, preview: &Preview) -> Result<()> {
         self.set(&call.id, "fetch_json", serde_json::to_string(preview)?).await
     }
 
-    /// In the order of their calls.
+    /// Returns the fetches in the order of their calls.
     pub async fn fetches(&self, chain_id: &str) -> Result<Vec<Fetch>> {
         let sql = "SELECT call_id, fetch_json FROM rehearsal_calls WHERE chain_id = ? AND fetch_json IS NOT NULL ORDER BY seq";
         let read =
@@ -156,7 +157,7 @@ impl Rehearsals {
     pub async fn tick(&self, chain_id: &str, effect_id: &str, is_ticked: bool) -> Result<()> {
         let effect = self.effects(chain_id).await?.into_iter().find(|effect| effect.id == effect_id);
         let effect = effect.ok_or_else(|| Error::not_found(format!("This rehearsal has no effect {effect_id}.")))?;
-        // A tick from before an effect became a possible duplicate must not count as insisting on it.
+        // A tick is stored only for a possible duplicate. An earlier tick must not count as insisting on it later.
         self.set(effect_id, "is_ticked", (!is_ticked || effect.may_repeat).then_some(is_ticked)).await?;
         self.services.events.emit(Event::Chain { chain_id: chain_id.to_owned() });
         Ok(())
@@ -186,17 +187,17 @@ impl Rehearsals {
 
 struct Row {
     call_id: String,
-    kept: Kept,
+    saved: StoredEffect,
     request_id: Option<String>,
     is_dropped: bool,
     is_ticked: Option<bool>,
 }
 
 impl Row {
-    fn effect(self, db: &Connection, chain_id: &str) -> Result<(Effect, Kept)> {
-        let (Kept { tool, undoable, would_ask, stored, rivals_since }, request) =
-            (self.kept.clone(), store::select(db, "id = ?", [&self.request_id])?.pop());
-        let state = match request.as_ref().map(|request| request.state) {
+    fn effect(self, db: &Connection, chain_id: &str) -> Result<(Effect, StoredEffect)> {
+        let StoredEffect { tool, undoable, would_ask, stored, duplicates_since } = self.saved.clone();
+        let request = store::select(db, "id = ?", [&self.request_id])?.pop();
+        let state = match request.as_ref().map(|request| request.state()) {
             Some(State::Applied) => EffectState::Applied,
             Some(State::Applying) => EffectState::Applying,
             Some(State::Unknown) => EffectState::Unknown,
@@ -204,15 +205,19 @@ impl Row {
             Some(_) => EffectState::Failed,
             None => EffectState::Planned,
         };
-        // A rehearsal moves no cursor, so a real run may have done the same since.
-        let may_repeat =
-            state == EffectState::Planned && (!undoable || stored.plan.targets.iter().any(|it| it.version.is_none()));
-        let rival = if may_repeat { store::rival(db, &stored.plan.targets, rivals_since..Millis::MAX)? } else { None };
-        let rival = rival.filter(|other| other.stored.grounds.rehearsal.as_deref() != Some(chain_id)).map(|other| {
+        // A rehearsal moves no cursor, so a real run may have made the same change since.
+        let needs_check = !undoable || stored.plan.targets.iter().any(|target| target.version.is_none());
+        let mut duplicate_warning = None;
+        if state == EffectState::Planned
+            && needs_check
+            && let Some(other) = store::possible_duplicate(db, &stored.plan.targets, duplicates_since..Millis::MAX)?
+            && *other.authority() != (Authority::Rehearsal { chain_id: chain_id.to_owned() })
+        {
             let what = other.stored.plan.preview.headline();
-            format!("This may be a duplicate: “{what}”, by {}, is {}.", other.caller.name, other.state)
-        });
-        let applied = request.as_ref().filter(|_| state == EffectState::Applied);
+            duplicate_warning =
+                Some(format!("This may be a duplicate: “{what}”, by {}, is {}.", other.caller.name, other.state()));
+        }
+        let applied = request.as_ref().filter(|request| request.state() == State::Applied);
         let effect = Effect {
             id: self.call_id,
             tool,
@@ -222,11 +227,15 @@ impl Row {
             asks_because: if let Consent::Needed { reason } = stored.plan.consent { Some(reason) } else { None },
             grounds: stored.grounds,
             state,
-            may_repeat: rival.is_some(),
+            may_repeat: duplicate_warning.is_some(),
             tick: self.is_ticked,
-            message: request.as_ref().and_then(|request| request.error.as_ref()).map(ToString::to_string).or(rival),
+            message: request
+                .as_ref()
+                .and_then(|request| request.error.as_ref())
+                .map(ToString::to_string)
+                .or(duplicate_warning),
             applied_in: request.map(|request| request.chain_id),
         };
-        Ok((effect, self.kept))
+        Ok((effect, self.saved))
     }
 }

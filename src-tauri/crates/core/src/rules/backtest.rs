@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -47,7 +48,7 @@ pub struct PastCall {
 }
 
 impl Rules {
-    /// The rule is taken by itself, with its totals: other rules, duplicates and outside text are left out.
+    /// Tries the rule alone, with its totals. Other rules, duplicates and outside text are left out.
     pub(crate) async fn backtest(&self, terms: Terms, words: String, catalog: Catalog) -> Result<Backtest> {
         let since = self.services.clock.millis() - DAYS * DAY;
         let condition =
@@ -57,7 +58,8 @@ impl Rules {
         let mut past = self.services.db.read(move |db| store::select(db, condition, wanted)).await?;
         past.retain(|request| catalog.tool(&request.tool).is_some_and(|tool| terms.concerns(&request.caller, &tool)));
 
-        let (mut uses, mut calls) = (VecDeque::new(), Vec::new());
+        let mut uses: VecDeque<(Millis, Decimal)> = VecDeque::new();
+        let mut calls = Vec::new();
         for request in past.iter().rev() {
             let (plan, at) = (&request.stored.plan, request.created_at);
             uses.retain(|(then, _)| at - then < DAY);
@@ -71,9 +73,18 @@ impl Rules {
                 }
                 verdict => verdict,
             };
-            uses.extend((verdict == Some(Policy::Allow)).then(|| (at, amount_of(&plan.facts))));
-            let (id, headline) = (request.id.clone(), plan.preview.headline());
-            calls.extend(verdict.map(|verdict| PastCall { id, headline, at, state: request.state, verdict }));
+            if verdict == Some(Policy::Allow) {
+                uses.push_back((at, amount_of(&plan.facts)));
+            }
+            if let Some(verdict) = verdict {
+                calls.push(PastCall {
+                    id: request.id.clone(),
+                    headline: plan.preview.headline(),
+                    at,
+                    state: request.state(),
+                    verdict,
+                });
+            }
         }
         let overruled =
             calls.iter().filter(|call| call.verdict == Policy::Allow && call.state == State::Denied).count();

@@ -1,6 +1,6 @@
 //! Standing rules: the owner's decisions, made ahead of time over the typed facts of plans.
 //!
-//! This module keeps rules and says what each makes of a plan. The gate weighs that against policy and trust.
+//! This module stores rules and says what each makes of a plan. The gate weighs that against policy and outside text.
 
 mod backtest;
 mod currency;
@@ -18,15 +18,16 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use self::backtest::{Backtest, PastCall};
-pub use self::currency::{ANY_CURRENCY, CHOOSE_CURRENCY, Currencies, NO_CURRENCY};
 pub use self::propose::Proposal;
 pub(crate) use self::propose::{amounts_for, propose};
 pub use self::terms::Terms;
 pub use self::totals::Used;
 pub(crate) use self::words::Names;
+pub use crate::approvals::RuleName;
 use crate::caller::Caller;
 use crate::catalog::ListedTool;
 use crate::clock::Millis;
+pub use crate::currency::{ANY_CURRENCY, Currencies, NO_CURRENCY};
 use crate::db::{json_column, rows};
 use crate::events::Event;
 use crate::settings::Policy;
@@ -44,14 +45,8 @@ pub struct Rule {
     pub notice: Option<String>,
     pub created_at: Millis,
     pub created_by: String,
-    /// In the last 24 hours.
+    /// What has counted towards it in the last 24 hours.
     pub used: Used,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
-pub struct RuleName {
-    pub id: String,
-    pub words: String,
 }
 
 impl Rule {
@@ -59,8 +54,8 @@ impl Rule {
         RuleName { id: self.id.clone(), words: self.words.clone() }
     }
 
-    /// What it makes of a plan, totals apart. A rule that Salver switched off may have been all that limited a tool
-    /// which policy allows, so it asks meanwhile.
+    /// The rule's verdict on a plan, ignoring totals. A rule that Salver switched off asks until the owner deals with
+    /// it, because it may have been the only limit on a tool that policy allows.
     pub(crate) fn opinion(&self, facts: &[Fact]) -> Option<Policy> {
         if self.notice.is_some() { Some(Policy::Ask) } else { self.terms.opinion(facts) }
     }
@@ -74,7 +69,7 @@ impl Rule {
     }
 }
 
-/// Kept in memory, because every call looks for one.
+/// The rules are kept in memory, because every call looks for one.
 #[derive(Clone)]
 pub struct Rules {
     services: Services,
@@ -87,7 +82,7 @@ impl Rules {
         rules.change(|_| Ok(())).await.map(|()| rules)
     }
 
-    /// Oldest first, with those that are off or have expired.
+    /// Lists the rules oldest first, including those that are off or have expired.
     pub async fn list(&self) -> Result<Vec<Rule>> {
         let (kept, now) = (self.kept.read().clone(), self.services.clock.millis());
         let add_up = move |db: &Connection| {
@@ -96,7 +91,7 @@ impl Rules {
         self.services.db.read(add_up).await
     }
 
-    /// Without what it has used.
+    /// The rule's `used` is not filled in.
     pub fn get(&self, id: &str) -> Result<Rule> {
         self.kept.read().iter().find(|rule| rule.id == id.trim()).cloned().ok_or_else(|| missing(id))
     }
@@ -110,7 +105,7 @@ impl Rules {
         self.kept.read().iter().filter_map(line).collect()
     }
 
-    /// Those that have a say for this caller and tool.
+    /// The rules that apply to this caller and tool.
     pub(crate) fn concerning(&self, caller: &Caller, tool: &ListedTool) -> Vec<Rule> {
         let now = self.services.clock.millis();
         let holds = |rule: &&Rule| {
@@ -119,8 +114,8 @@ impl Rules {
         self.kept.read().iter().filter(holds).cloned().collect()
     }
 
-    /// Edits the rule `edited`, or adds one. The terms have been checked. They take the place of every rule that is the
-    /// same but for its figures, under the id of the oldest.
+    /// Edits the rule `edited`, or adds one, with terms that are already checked. It replaces every rule that differs
+    /// only in its limits; a new rule then takes the id of the oldest of those.
     pub(crate) async fn save(&self, edited: Option<String>, terms: Terms, words: String, by: &str) -> Result<Rule> {
         let (now, by) = (self.services.clock.millis(), by.to_owned());
         let save = move |db: &Connection| {
@@ -152,12 +147,12 @@ impl Rules {
         saved.ok_or_else(|| Error::conflict("The rule was removed at once."))
     }
 
-    /// Those that an earlier release stored, and that the gate has yet to look at.
+    /// The rules that an earlier release stored, and that the gate has not yet upgraded.
     pub(crate) async fn unsettled(&self) -> Result<Vec<Rule>> {
         self.services.db.read(|db| select(db, "NOT is_settled")).await
     }
 
-    /// A notice switches the rule off.
+    /// Saves an upgraded rule. With a notice, the rule is also switched off.
     pub(crate) async fn settle(&self, id: String, terms: Terms, words: String, notice: Option<String>) -> Result<()> {
         let now = self.services.clock.millis();
         self.change(move |db| {
@@ -176,7 +171,7 @@ impl Rules {
         self.set(id, "removed_at", self.services.clock.millis()).await
     }
 
-    /// Switches off what allows, so that a later agent or server of the same name inherits nothing.
+    /// Switches off the matching rules that allow, so that a later agent or server of the same name inherits nothing.
     pub async fn suspend(&self, is_meant: impl Fn(&Terms) -> bool) -> Result<()> {
         let kept = self.kept.read().clone();
         for rule in
@@ -202,7 +197,7 @@ impl Rules {
         change: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let changed = self.services.db.write(|db| change(db)).await?;
-        // Read by the one writer, so that of two changes the later one is the last to be published.
+        // The rules are reloaded on the writer's thread, so that of two changes the later one is published last.
         let kept = self.kept.clone();
         let publish = move |db: &rusqlite::Transaction| {
             *kept.write() = select(db, "TRUE")?;

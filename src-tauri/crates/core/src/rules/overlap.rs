@@ -1,4 +1,4 @@
-//! How rules stand to each other and to past calls, so that their totals never add up.
+//! Whether rules are about the same calls, which is what keeps their totals from adding up.
 
 use super::Terms;
 use crate::settings::Policy;
@@ -33,7 +33,7 @@ impl Terms {
             && meet(&self.hosts, &other.hosts)
     }
 
-    /// Without its figures, its exceptions and its end.
+    /// Which calls the rule is about: its terms without the limits, the exceptions and the expiry.
     fn subject(&self) -> Self {
         Self {
             amount: None,

@@ -1,4 +1,5 @@
-//! The rule that would have allowed a request: one that exists, raised, or else the narrowest useful one.
+//! Proposes a rule that would have allowed a request: an existing one with higher limits, or the narrowest useful new
+//! one.
 
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
@@ -12,8 +13,8 @@ use crate::clock::Millis;
 use crate::settings::Policy;
 use crate::tool::{Fact, Traits};
 
-/// Anyone can get an address at these, so their domain names nobody.
-const OPEN_TO_ALL: [&str; 22] = [
+/// Anyone can get an address at these providers, so a proposal names the whole address and not just its domain.
+const PUBLIC_PROVIDERS: [&str; 22] = [
     "gmail",
     "googlemail",
     "outlook",
@@ -37,7 +38,7 @@ const OPEN_TO_ALL: [&str; 22] = [
     "126",
     "foxmail",
 ];
-const CALLS_LIKE_IT_A_DAY: u32 = 5;
+const SIMILAR_CALLS_A_DAY: u32 = 5;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[ts(rename = "RuleProposal")]
@@ -47,7 +48,7 @@ pub struct Proposal {
     pub raises: bool,
 }
 
-/// `traits` are those of its tool, and `rules` are those in force for its caller and tool.
+/// `traits` are those of the request's tool, and `rules` are those in force for its caller and tool.
 pub(crate) fn propose(request: &Approval, traits: Traits, rules: &[Rule], now: Millis) -> Result<Proposal> {
     let (fresh, facts) = (narrowest(request, traits).tidied(now)?, &request.facts);
     let is_about_it = |rule: &&Rule| {
@@ -55,7 +56,7 @@ pub(crate) fn propose(request: &Approval, traits: Traits, rules: &[Rule], now: M
             && rule.terms.samples_only == fresh.samples_only
             && rule.terms.is_about(facts)
     };
-    // The caller's own rule before anyone's, and of stored duplicates the most generous.
+    // The caller's own rule is preferred to one for anyone, and among duplicates the most generous one.
     let rank = |rule: &&Rule| (rule.terms.caller_id.is_some(), rule.terms.daily_amount, rule.terms.daily_calls);
     let Some(rule) = rules.iter().filter(is_about_it).max_by_key(rank) else {
         return Ok(Proposal { terms: fresh, raises: false });
@@ -64,7 +65,7 @@ pub(crate) fn propose(request: &Approval, traits: Traits, rules: &[Rule], now: M
     Ok(if terms != rule.terms {
         Proposal { terms, raises: true }
     } else if terms.is_same_rule(&fresh) {
-        // Its limits are not why the request asks, and saving must not lower them.
+        // The request asks for another reason than this rule's limits, so saving the proposal must not lower them.
         let despite_cautions = terms.despite_cautions || fresh.despite_cautions;
         let despite_outside_text = terms.despite_outside_text || fresh.despite_outside_text;
         Proposal { terms: Terms { despite_cautions, despite_outside_text, ..terms }, raises: false }
@@ -73,13 +74,13 @@ pub(crate) fn propose(request: &Approval, traits: Traits, rules: &[Rule], now: M
     })
 }
 
-/// With room for one more call of this amount.
+/// The rule's terms, with limits that leave room for one more call of this amount.
 fn raised(Rule { terms, used, .. }: &Rule, amount: Decimal) -> Terms {
-    let reaching =
+    let at_least =
         |limit: Decimal, needed| if limit >= needed { limit } else { round_figure(needed).unwrap_or(needed) };
     Terms {
-        amount: terms.amount.map(|each| reaching(each, amount)),
-        daily_amount: terms.daily_amount.map(|total| reaching(total, used.amount.saturating_add(amount))),
+        amount: terms.amount.map(|each| at_least(each, amount)),
+        daily_amount: terms.daily_amount.map(|total| at_least(total, used.amount.saturating_add(amount))),
         daily_calls: terms.daily_calls.map(|most| if used.calls < most { most } else { used.calls.saturating_mul(2) }),
         ..terms.clone()
     }
@@ -88,7 +89,7 @@ fn raised(Rule { terms, used, .. }: &Rule, amount: Decimal) -> Terms {
 /// The limit for each call and for a day that a new rule starts from.
 pub(crate) fn amounts_for(amount: Decimal) -> (Option<Decimal>, Option<Decimal>) {
     let each = round_figure(amount);
-    (each, each.and_then(|each| each.checked_mul(CALLS_LIKE_IT_A_DAY.into())))
+    (each, each.and_then(|each| each.checked_mul(SIMILAR_CALLS_A_DAY.into())))
 }
 
 fn narrowest(request: &Approval, traits: Traits) -> Terms {
@@ -102,27 +103,32 @@ fn narrowest(request: &Approval, traits: Traits) -> Terms {
     for fact in request.facts.clone() {
         match fact {
             Fact::Amount { amount, currency } => {
-                (terms.amount, terms.daily_amount) = amounts_for(amount);
+                let (each, daily) = amounts_for(amount);
+                terms.amount = each;
+                terms.daily_amount = daily;
                 terms.currency = Some(currency.unwrap_or_else(|| NO_CURRENCY.into()));
             }
             Fact::Sample => terms.samples_only = true,
-            // Writes run by default, so without this the rule would keep nothing in.
-            Fact::Root { folder } => (terms.root, terms.otherwise) = (Some(folder), Some(Policy::Ask)),
+            // Writes run by default, so the rule confines them to its folders only if everything else asks.
+            Fact::Root { folder } => {
+                terms.root = Some(folder);
+                terms.otherwise = Some(Policy::Ask);
+            }
             Fact::Path { path } => terms.folders.push(path.rfind('/').map_or(&*path, |end| &path[..=end]).to_owned()),
             Fact::Recipient { address } => {
                 let domain = address.rsplit('@').next().unwrap_or_default();
-                let is_shared = domain.split('.').next().is_some_and(|name| OPEN_TO_ALL.contains(&name));
+                let is_shared = domain.split('.').next().is_some_and(|name| PUBLIC_PROVIDERS.contains(&name));
                 terms.recipients.push(if is_shared { &address } else { domain }.to_owned());
             }
             Fact::Host { host } => terms.hosts.push(host),
         }
     }
     let goes_to_its_server = traits.sends_outside && terms.recipients.is_empty() && terms.hosts.is_empty();
-    let needs_it = goes_to_its_server || request.grounds.harm.is_some();
-    Terms { despite_outside_text: needs_it && !request.grounds.read.is_empty(), ..terms }
+    let needs_exception = goes_to_its_server || request.grounds.harm.is_some();
+    Terms { despite_outside_text: needs_exception && !request.grounds.read.is_empty(), ..terms }
 }
 
-/// The next of 1, 2, 5, 10, 20 and so on.
+/// Rounds up to the next of 1, 2, 5, 10, 20 and so on.
 fn round_figure(amount: Decimal) -> Option<Decimal> {
     let figures = (0..18).flat_map(|power| [1, 2, 5].map(|digit| Decimal::from(digit * 10i64.pow(power))));
     figures.into_iter().find(|figure| *figure >= amount)

@@ -4,10 +4,10 @@ use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::currency::{ANY_CURRENCY, NO_CURRENCY, spelt};
 use crate::caller::Caller;
 use crate::catalog::ListedTool;
 use crate::clock::Millis;
+use crate::currency::{ANY_CURRENCY, NO_CURRENCY, normalized_code};
 use crate::settings::Policy;
 use crate::text::caseless;
 use crate::tool::{Effect, Fact, Limit};
@@ -20,7 +20,7 @@ use crate::{Error, Result};
 #[ts(rename = "RuleTerms")]
 pub struct Terms {
     pub verdict: Policy,
-    /// Absent for anyone.
+    /// The caller that the rule is for. Absent for anyone.
     pub caller_id: Option<String>,
     #[serde(default)]
     pub server: String,
@@ -29,16 +29,16 @@ pub struct Terms {
     /// A rule allows up to this, and asks or denies above it.
     #[ts(type = "string | null")]
     pub amount: Option<Decimal>,
-    /// In any 24 hours.
+    /// The most that it allows in any 24 hours.
     #[ts(type = "string | null")]
     pub daily_amount: Option<Decimal>,
     /// A code, "none" for amounts that name no currency, or "any". Amounts are given one when the rule is saved.
     pub currency: Option<String>,
-    /// It says nothing about real data.
+    /// The rule holds for sample data, and says nothing about real data.
     #[serde(default)]
     pub samples_only: bool,
     pub daily_calls: Option<u32>,
-    /// The vault that `folders` are in. Absent for any.
+    /// The folder from which `folders` start. Absent for any.
     pub root: Option<String>,
     #[serde(default)]
     pub folders: Vec<String>,
@@ -47,7 +47,7 @@ pub struct Terms {
     pub recipients: Vec<String>,
     #[serde(default)]
     pub hosts: Vec<String>,
-    /// For calls outside the limits of a rule that allows. Absent leaves them to other rules and to policy.
+    /// The verdict on calls outside the limits of a rule that allows. Absent leaves them to other rules and to policy.
     pub otherwise: Option<Policy>,
     /// Allows even a call that its tool wants the owner to see.
     #[serde(default)]
@@ -107,15 +107,15 @@ impl Terms {
         self.is_about_money() && self.currency.is_none()
     }
 
-    /// Whether an amount in this currency can be held against the rule's own.
+    /// Whether an amount in this currency can be compared with the rule's amounts.
     pub(crate) fn is_in(&self, currency: Option<&str>) -> bool {
         match self.currency.as_deref() {
             None | Some(ANY_CURRENCY) => self.verdict != Policy::Allow,
-            Some(own) => own == spelt(currency.unwrap_or(NO_CURRENCY)),
+            Some(own) => own == normalized_code(currency.unwrap_or(NO_CURRENCY)),
         }
     }
 
-    /// What the rule makes of a plan, totals apart.
+    /// The rule's verdict on a plan, ignoring totals. `None` means that the rule has nothing to say.
     pub(crate) fn opinion(&self, facts: &[Fact]) -> Option<Policy> {
         if self.samples_only && !facts.contains(&Fact::Sample) {
             return None;
@@ -125,9 +125,10 @@ impl Terms {
 
     fn fits(&self, facts: &[Fact]) -> bool {
         let allows = self.verdict == Policy::Allow;
-        let holds = |is_named: bool, test: &dyn Fn(&Fact) -> Option<bool>| {
-            let found: Vec<_> = facts.iter().filter_map(test).collect();
-            !is_named || found.contains(&true) && !(allows && found.contains(&false))
+        // `test` gives `None` for a fact of another kind. A rule that allows needs every fact of the kind to match.
+        let holds = |has_limit: bool, test: &dyn Fn(&Fact) -> Option<bool>| {
+            let matches: Vec<_> = facts.iter().filter_map(test).collect();
+            !has_limit || matches.contains(&true) && (!allows || !matches.contains(&false))
         };
         let amount = |fact: &Fact| {
             let Fact::Amount { amount, currency } = fact else { return None };
@@ -158,7 +159,8 @@ impl Terms {
             && holds(!self.hosts.is_empty(), &host)
     }
 
-    /// Whether it names where a plan that it fits goes, and so may allow it after outside text.
+    /// Whether the rule names every recipient or host of the plan, and so may allow it after outside text. For a plan
+    /// that has none, `despite_outside_text` decides.
     pub(crate) fn names_destination(&self, facts: &[Fact]) -> bool {
         let is_named = |fact: &Fact| match fact {
             Fact::Recipient { .. } => Some(!self.recipients.is_empty()),
@@ -172,10 +174,10 @@ impl Terms {
         self.daily_amount.is_some() || self.daily_calls.is_some()
     }
 
-    /// As they are stored, from how people type them.
+    /// Checks terms as people type them, and returns them in their stored form.
     pub(crate) fn tidied(self, now: Millis) -> Result<Self> {
         let amounts = [self.amount, self.daily_amount];
-        let currency = self.currency.as_deref().map(spelt);
+        let currency = self.currency.as_deref().map(normalized_code);
         let currency = currency.filter(|code| !code.is_empty() && (code != ANY_CURRENCY || amounts != [None, None]));
         let needs_allow =
             self.has_totals() || self.otherwise.is_some() || self.despite_cautions || self.despite_outside_text;
@@ -218,13 +220,13 @@ fn folder(typed: &str) -> Result<String> {
         path.strip_suffix("/**").or(path.strip_suffix("/*")).map_or(path.to_owned(), |folder| format!("{folder}/"));
     if path.is_empty() || path.contains('*') || path.split('/').any(|name| name == ".." || name == ".") {
         return Err(Error::invalid(format!(
-            "\"{typed}\" is not a folder or a note. Write one such as CRM/, with no wildcards."
+            "\"{typed}\" is not a folder or a file. Write one such as Projects/, with no wildcards."
         )));
     }
     Ok(path)
 }
 
-/// A pasted `https://example.com/` or `@example.com` will do.
+/// Reads a recipient or a host. A pasted `https://example.com/` or `@example.com` is accepted.
 fn place(typed: &str, wanted: &str) -> Result<String> {
     let lower = caseless(typed);
     let entry = lower.split_once("://").map_or(&*lower, |(_, rest)| rest).trim_end_matches('/');

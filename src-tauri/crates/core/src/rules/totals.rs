@@ -40,38 +40,40 @@ pub(crate) fn amount_of(facts: &[Fact]) -> Decimal {
     facts.iter().filter_map(|fact| if let Fact::Amount { amount, .. } = fact { Some(amount.abs()) } else { None }).sum()
 }
 
-/// In the 24 hours up to now. What failed gives its share back; what is unknown or was undone does not.
+/// What counts towards a rule in the last 24 hours. A call that failed does not count; one that is unknown or was
+/// undone does.
 ///
 /// A rule with a total also counts what other rules let through of the calls that it is about. So rules never add up,
 /// and neither does a rule that is removed and made again.
 pub(crate) fn used(db: &Connection, rule: &Rule, now: Millis) -> Result<Used> {
     // A plan can be large, so its facts are read only where they matter.
-    let sql = "SELECT amount, rule_id = ?1 AS is_own,
-                      CASE WHEN rule_id != ?1 OR ?7 THEN plan_json -> '$.plan.facts' END AS facts_json,
-                      CASE WHEN rule_id != ?1 THEN terms_json END AS other_json
+    let sql = "SELECT amount, rule_id = :rule AS is_own,
+                      CASE WHEN rule_id != :rule OR :has_currency THEN plan_json -> '$.plan.facts' END AS facts_json,
+                      CASE WHEN rule_id != :rule THEN terms_json END AS other_json
                FROM rule_uses LEFT JOIN requests ON requests.id = request_id LEFT JOIN rules ON rules.id = rule_id
-               WHERE at > ?2 AND at < ?8 AND state IS NOT 'failed'
-                 AND (rule_id = ?1
-                      OR ?3 AND coalesce(server = ?4, 1) AND coalesce(tool = ?5, 1) AND coalesce(caller_id = ?6, 1))";
+               WHERE at > :since AND at < :until AND state IS NOT 'failed'
+                 AND (rule_id = :rule
+                      OR :has_totals AND coalesce(server = :server, 1) AND coalesce(tool = :tool, 1)
+                                     AND coalesce(caller_id = :caller, 1))";
     let terms = &rule.terms;
-    let wanted = (
-        &rule.id,
-        now - DAY,
-        terms.has_totals(),
-        &terms.server,
-        &terms.tool,
-        &terms.caller_id,
-        terms.currency.is_some(),
-        // What a wrong clock dated far ahead would otherwise use the total up until that date.
-        now + DAY,
-    );
+    let wanted = rusqlite::named_params! {
+        ":rule": rule.id,
+        ":since": now - DAY,
+        // Without this bound, a use that a wrong clock dated far ahead would count until that date.
+        ":until": now + DAY,
+        ":has_totals": terms.has_totals(),
+        ":has_currency": terms.currency.is_some(),
+        ":server": terms.server,
+        ":tool": terms.tool,
+        ":caller": terms.caller_id,
+    };
     let in_other_currency =
         |fact: &Fact| matches!(fact, Fact::Amount { currency, .. } if !terms.is_in(currency.as_deref()));
     let amounts = rows(db, sql, wanted, |row| {
         let counts = match (row.get::<_, bool>("is_own")?, json_column::<Option<Vec<Fact>>>(row, "facts_json")?) {
             (true, facts) => !facts.iter().flatten().any(in_other_currency),
             (false, Some(facts)) => terms.is_about(&facts) && terms.samples_only == facts.contains(&Fact::Sample),
-            // The request has gone with a purge or a restore, so what may have been such a call counts.
+            // The request was purged or lost in a restore, so the use counts if it may have been such a call.
             (false, None) => json_column::<Option<Terms>>(row, "other_json")?.is_none_or(|it| terms.may_overlap(&it)),
         };
         Ok(counts.then_some(row.get::<_, String>("amount")?))

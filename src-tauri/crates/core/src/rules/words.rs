@@ -4,7 +4,7 @@ use super::{ANY_CURRENCY, NO_CURRENCY, Terms};
 use crate::clock::local_instant;
 use crate::settings::Policy;
 
-/// What people call the things that terms give by id.
+/// The names to show for the caller, the tool and the server, which the terms give by id.
 pub(crate) struct Names {
     pub caller: Option<String>,
     pub tool: Option<String>,
@@ -48,7 +48,8 @@ impl Terms {
         let currency = match self.currency.as_deref() {
             Some(NO_CURRENCY) if !self.samples_only => Some("where no currency is named".to_owned()),
             Some(ANY_CURRENCY) => Some("in any currency".to_owned()),
-            _ => code.filter(|_| sums.is_none()).map(|code| format!("in {code}")),
+            _ if sums.is_some() => None,
+            _ => code.map(|code| format!("in {code}")),
         };
         let list = |verb: &str, entries: &[String]| {
             (!entries.is_empty()).then(|| {
@@ -60,7 +61,9 @@ impl Terms {
             sums.map(|sums| format!("for {} {sums}", if allows { "up to" } else { "over" })),
             currency,
             list("under", &self.folders),
-            self.root.as_ref().map(|root| format!("in the vault {}", root.rsplit(['/', '\\']).next().unwrap_or(root))),
+            self.root
+                .as_ref()
+                .map(|root| format!("within the folder {}", root.rsplit(['/', '\\']).next().unwrap_or(root))),
             list("to", &self.recipients),
             list("from", &self.hosts),
             self.daily_calls

@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
-use super::Overlay;
+use super::{Overlay, Quotes};
 use crate::Result;
 use crate::caller::{Caller, Grant};
 use crate::clock::Clock;
-use crate::trust::Quotes;
 
 #[derive(Clone)]
 pub struct Call {
@@ -20,18 +19,18 @@ pub struct Call {
     pub grant: Grant,
     pub clock: Clock,
     pub progress: Progress,
-    /// Never trips during the `apply` of a change: an effect that has begun is finished.
+    /// This is never cancelled during the `apply` of a change, since an effect that has begun is finished.
     pub cancel: CancellationToken,
-    /// In `apply` and `settle`: who approved. `None` when policy let the call run.
+    /// Who approved the change, in `apply` and `settle`. It is `None` when policy let the call run.
     pub approver: Option<String>,
-    /// The same in `apply` and `settle`, and different for every request.
+    /// This is the same in `apply` and `settle`, and different for every request.
     pub idempotency_key: String,
     pub overlay: Overlay,
     pub redirects: Redirects,
     pub quotes: Quotes,
 }
 
-/// What the owner's rules say about hosts that a call is sent on to.
+/// Asks the owner's rules about the hosts that a call is redirected to.
 #[derive(Clone)]
 pub struct Redirects(Arc<JudgeRedirect>);
 
@@ -42,7 +41,7 @@ impl Redirects {
         Self(Arc::new(judge))
     }
 
-    /// False where a rule would ask about `next`, and an error where one denies it. `first` is the plan's own host.
+    /// Returns false if a rule would ask about `next`, and an error if one denies it. `first` is the plan's own host.
     pub fn may_follow(&self, first: &str, next: &str) -> Result<bool> {
         (self.0)(first, next)
     }

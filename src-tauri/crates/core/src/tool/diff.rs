@@ -9,14 +9,14 @@ use ts_rs::TS;
 use crate::text::clip;
 
 const CONTEXT_LINES: usize = 3;
-/// In characters. A line that stays only shows the place, and may be a whole pasted file.
+/// The most characters shown of an unchanged line. It only marks the place, and may be a whole pasted file.
 const LONGEST_CONTEXT: usize = 500;
 const MOST_BYTES: usize = 256 << 10;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Diff {
-    /// What changes, such as a note's path.
+    /// The name of what changes, such as a file's path.
     pub label: String,
     pub added: u32,
     pub removed: u32,
@@ -57,15 +57,21 @@ impl Diff {
                     diff.omitted += u32::from(change.tag() != ChangeTag::Equal);
                 }
             }
-            diff.hunks.extend((!hunk.lines.is_empty()).then_some(hunk));
+            if !hunk.lines.is_empty() {
+                diff.hunks.push(hunk);
+            }
         }
         diff
     }
 }
 
-/// A last line that only gains its ending, because lines are added after it, has not changed for a reader.
+/// Returns `before` with the line ending that its last line gains when lines are added after it, so that the diff does
+/// not show that line as changed.
 fn with_ending<'a>(before: &'a str, after: &'a str) -> &'a str {
-    let added = after.strip_prefix(before).filter(|_| !before.is_empty() && !before.ends_with('\n'));
+    if before.is_empty() || before.ends_with('\n') {
+        return before;
+    }
+    let added = after.strip_prefix(before);
     let later_lines = added.and_then(|added| added.strip_prefix("\r\n").or(added.strip_prefix('\n')));
     later_lines.filter(|lines| !lines.is_empty()).map_or(before, |lines| &after[..after.len() - lines.len()])
 }

@@ -1,12 +1,12 @@
-//! Other people's schemas, from a hosted server or an OpenAPI document, in the profile of [`schema`](super::schema).
+//! Converts schemas from a hosted server or an OpenAPI document to the portable profile of [`schema`](super::schema).
 //!
-//! What the profile cannot say is widened, never narrowed: the system behind has the last word on its arguments.
+//! What the profile cannot express is widened, never narrowed, since the remote system checks its own arguments anyway.
 
 use serde_json::{Map, Value, json};
 
 type Node = Map<String, Value>;
 
-/// Nodes for one tool. References can make a small document unfold without end.
+/// The most nodes for one tool. References can make a small document expand without end.
 const MOST_NODES: usize = 1500;
 const DEEPEST: usize = 24;
 const TYPES: [&str; 6] = ["object", "array", "string", "integer", "number", "boolean"];
@@ -15,10 +15,10 @@ const COUNTS: [&str; 4] = ["minLength", "maxLength", "minItems", "maxItems"];
 /// Marks a node that also takes null, until [`Schemas::of`] spells that out or drops it.
 const NULLABLE: &str = "nullable";
 
-/// A tool's two schemas.
+/// The schema that a tool offers to clients, and the wider one that its arguments are checked against.
 pub struct Schemas {
     pub offered: Node,
-    /// Takes null where the original does, and leaves patterns to the system, whose dialect they are in.
+    /// This takes null where the original does. It has no patterns, since those are in the remote system's dialect.
     pub accepted: Node,
 }
 
@@ -33,8 +33,12 @@ impl Schemas {
         visit(&mut accepted, &|node| {
             node.retain(|key, _| key != "pattern" && key != "format");
             if node.shift_remove(NULLABLE).is_some() {
-                node.get_mut("type").into_iter().for_each(|only| *only = json!([only, "null"]));
-                node.get_mut("enum").and_then(Value::as_array_mut).into_iter().for_each(|all| all.push(Value::Null));
+                if let Some(only) = node.get_mut("type") {
+                    *only = json!([only, "null"]);
+                }
+                if let Some(Value::Array(choices)) = node.get_mut("enum") {
+                    choices.push(Value::Null);
+                }
             }
         });
         Self { offered, accepted }
@@ -54,7 +58,7 @@ fn visit(node: &mut Node, change: &dyn Fn(&mut Node)) {
     }
 }
 
-/// Without references and combinators. References point into `document`.
+/// Returns the schema without references and combinators. References point into `document`.
 pub fn flatten(schema: &Value, document: &Value) -> Node {
     Flattener { document, nodes: 0, open: Vec::new() }.node(schema, 0)
 }
@@ -74,15 +78,15 @@ struct Flattener<'a> {
 impl Flattener<'_> {
     fn node(&mut self, schema: &Value, depth: usize) -> Node {
         self.nodes += 1;
-        let mut node = own_words(schema);
+        let mut node = plain_keywords(schema);
         if self.nodes > MOST_NODES || depth > DEEPEST {
-            return finished(node);
+            return with_implied_type(node);
         }
         self.add_children(schema, &mut node, depth + 1);
         if let Some(reference) = schema["$ref"].as_str() {
             let target = referent(reference, self.document).unwrap_or(&Value::Null);
             if self.open.iter().any(|open| open == reference) {
-                add(&mut node, own_words(target));
+                add(&mut node, plain_keywords(target));
             } else {
                 self.open.push(reference.to_owned());
                 add(&mut node, self.node(target, depth + 1));
@@ -96,16 +100,18 @@ impl Flattener<'_> {
             let (nulls, others): (Vec<_>, Vec<_>) = list(&schema[key]).iter().partition(|it| it["type"] == "null");
             let choices: Vec<_> = others.into_iter().map(|choice| self.node(choice, depth + 1)).collect();
             add(&mut node, choices.into_iter().reduce(either).unwrap_or_default());
-            node.extend((!nulls.is_empty()).then(|| (NULLABLE.into(), json!(true))));
+            if !nulls.is_empty() {
+                node.insert(NULLABLE.into(), json!(true));
+            }
         }
-        finished(node)
+        with_implied_type(node)
     }
 
     fn add_children(&mut self, schema: &Value, node: &mut Node, depth: usize) {
         let mut required =
             list(&schema["required"]).iter().filter(|name| name.is_string()).cloned().collect::<Vec<_>>();
         if let Some(properties) = schema["properties"].as_object() {
-            // In OpenAPI the server sets those that are read-only. Elsewhere that is only a hint.
+            // In OpenAPI, read-only properties are set by the server. Elsewhere `readOnly` is only a hint.
             let is_api = !self.document["openapi"].is_null();
             let (fixed, given): (Vec<_>, Vec<_>) =
                 properties.iter().partition(|(_, it)| is_api && it["readOnly"] == true);
@@ -113,7 +119,9 @@ impl Flattener<'_> {
             let flat = given.into_iter().map(|(name, it)| (name.clone(), Value::Object(self.node(it, depth))));
             node.insert("properties".into(), flat.collect());
         }
-        node.extend((!required.is_empty()).then(|| ("required".into(), required.into())));
+        if !required.is_empty() {
+            node.insert("required".into(), required.into());
+        }
         if schema["items"].is_object() && schema["prefixItems"].is_null() {
             node.insert("items".into(), self.node(&schema["items"], depth).into());
         }
@@ -122,7 +130,9 @@ impl Flattener<'_> {
             Value::Bool(false) => drop(node.insert("additionalProperties".into(), json!(false))),
             rest @ Value::Object(_) => {
                 let rest = self.node(rest, depth);
-                node.extend(rest.contains_key("type").then(|| ("additionalProperties".into(), rest.into())));
+                if rest.contains_key("type") {
+                    node.insert("additionalProperties".into(), rest.into());
+                }
             }
             _ => {}
         }
@@ -134,7 +144,7 @@ fn list(value: &Value) -> &[Value] {
 }
 
 /// The keywords that hold no other schema, where they are well formed.
-fn own_words(schema: &Value) -> Node {
+fn plain_keywords(schema: &Value) -> Node {
     let mut node = Node::new();
     let named = if schema["type"].is_array() { list(&schema["type"]) } else { std::slice::from_ref(&schema["type"]) };
     let typed = |name: &&Value| TYPES.iter().any(|known| name == known);
@@ -158,7 +168,7 @@ fn own_words(schema: &Value) -> Node {
     node
 }
 
-/// Makes `node` say what `other` does too. Its own words win.
+/// Adds the keywords of `other` to `node`. Where both have one, that of `node` wins.
 fn add(node: &mut Node, other: Node) {
     let names = |node: &Node| node.get("properties").and_then(Value::as_object).map_or(0, Map::len);
     let is_mixture = names(node) > 0 && names(&other) > 0;
@@ -187,13 +197,18 @@ fn either(mut one: Node, mut other: Node) -> Node {
     let is_number = |node: &Node| node.get("type").is_some_and(|name| name == "integer" || name == "number");
     let mut node = Node::new();
     if is_number(&one) && is_number(&other) && one["type"] != other["type"] {
-        (one["type"], other["type"]) = (json!("number"), json!("number"));
+        one["type"] = json!("number");
+        other["type"] = json!("number");
     }
     if one.get("type") != other.get("type") {
         let words = |node: &Node| Some(node.get("type").or(node.get("description"))?.as_str()?.to_owned());
-        node.extend(words(&one).zip(words(&other)).map(|(a, b)| ("description".into(), format!("{a} or {b}").into())));
+        if let (Some(a), Some(b)) = (words(&one), words(&other)) {
+            node.insert("description".into(), format!("{a} or {b}").into());
+        }
     }
-    node.extend((one.contains_key(NULLABLE) || other.contains_key(NULLABLE)).then(|| (NULLABLE.into(), json!(true))));
+    if one.contains_key(NULLABLE) || other.contains_key(NULLABLE) {
+        node.insert(NULLABLE.into(), json!(true));
+    }
     for (key, value) in one {
         let joined = match (key.as_str(), value, other.shift_remove(&key)) {
             (_, value, Some(same)) if value == same => value,
@@ -224,8 +239,8 @@ fn union(one: &[Value], other: &[Value]) -> Vec<Value> {
     one.iter().chain(other.iter().filter(|value| !one.contains(value))).cloned().collect()
 }
 
-/// With the type that its other words imply.
-fn finished(mut node: Node) -> Node {
+/// Adds the `type` that the node's other keywords imply.
+fn with_implied_type(mut node: Node) -> Node {
     let all = |is: fn(&Value) -> bool| node.get("enum").is_some_and(|values| list(values).iter().all(is));
     let implied = [
         (node.contains_key("properties"), "object"),

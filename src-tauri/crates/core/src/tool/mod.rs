@@ -12,6 +12,7 @@ mod overlay;
 mod page;
 mod plan;
 mod preview;
+mod quotes;
 mod rewrite;
 mod scalar;
 pub mod schema;
@@ -29,9 +30,10 @@ pub use self::moment::Moment;
 pub use self::output::{Content, Output};
 pub use self::overlay::{Contents, Overlay};
 pub use self::page::Listing;
-pub use self::plan::{Applied, Consent, Editable, Fact, Plan, Reach, Settled, StoredPlan, Target};
+pub use self::plan::{Applied, Consent, Editable, Fact, Plan, Reach, Settled, Target};
 pub use self::preview::{Block, Enclosure, MailPreview, Preview};
-pub use self::rewrite::{Author, Rewrite, Wear};
+pub use self::quotes::Quotes;
+pub use self::rewrite::{Author, Rewrite, WordChanges};
 pub use self::scalar::Scalar;
 pub use self::typed::{Action, Query, Toolbox};
 use crate::Result;
@@ -68,7 +70,7 @@ pub struct Traits {
     pub runs_in_rehearsal: bool,
     pub sends_outside: bool,
     pub returns_outside_text: bool,
-    /// That text stands in the owner's own records, so apps are not told that the tool reaches an open world.
+    /// The outside text comes from the owner's own records, so apps are not told that the tool reaches an open world.
     #[serde(skip)]
     pub in_own_records: bool,
     /// Whether repeating a call has no further effect.
@@ -100,13 +102,14 @@ impl Traits {
         limit: None,
     };
     pub const WRITE: Self = Self { effect: Effect::Write, undoable: true, ..Self::DESTRUCTIVE };
-    /// It makes files among Salver's exports and nothing else. Later calls need them, so a rehearsal makes drafts.
+    /// For a tool that only makes exports. Later calls need those files, so a rehearsal runs it and keeps them as
+    /// drafts.
     pub const EXPORT: Self = Self { runs_in_rehearsal: true, ..Self::WRITE };
     pub const READ: Self =
         Self { effect: Effect::Read, runs_in_rehearsal: true, idempotent: true, ..Self::DESTRUCTIVE };
 
-    /// Its answers hold what customers typed, such as their names.
-    pub const fn quoting_customers(self) -> Self {
+    /// For a tool that reads the owner's own records, parts of which other people wrote.
+    pub const fn quoting_outsiders(self) -> Self {
         Self { returns_outside_text: true, in_own_records: true, ..self }
     }
 
@@ -148,33 +151,28 @@ pub trait Tool: Send + Sync {
         Ok(Plan::of_arguments(&self.spec().title, arguments))
     }
 
-    /// Does it. An error means that nothing was changed, unless its code is `outcome_unknown`.
+    /// Makes the change. An error means that nothing was changed, unless its code is `outcome_unknown`.
     async fn apply(&self, change: &Value, call: &Call) -> Result<Applied>;
 
-    /// In a rehearsal, in place of `apply`: what the answer would be, as far as that is known. `after` is the call's
+    /// A rehearsal calls this in place of `apply`, to get the answer as far as that can be known. `after` is the call's
     /// overlay with this change in it.
     async fn foresee(&self, _change: &Value, _after: &Overlay, _call: &Call) -> Result<Output> {
         Ok(Output::default())
     }
 
-    /// After a crash or a panic in `apply`: did the effect happen?
+    /// Finds out whether the effect happened, after a crash or a panic in `apply`.
     async fn settle(&self, _change: &Value, _call: &Call) -> Result<Settled> {
         Ok(if self.spec().traits.effect == Effect::Read { Settled::NotApplied } else { Settled::Unknown })
     }
 
-    /// For a change that was applied: a sentence on how its effect has since been cancelled, closed or taken back. A
+    /// Says in a sentence how the effect of an applied change has since been cancelled, closed or undone, if it has. A
     /// repeat of the call is then a new request.
     async fn ended(&self, _change: &Value, _call: &Call) -> Result<Option<String>> {
         Ok(None)
     }
 
-    /// Such an answer is no outside text.
-    fn found_nothing(&self, output: &Output) -> bool {
-        output.is_blank()
-    }
-
-    /// The owner found that an unknown outcome took effect: keep the records that `apply` would have kept. It may be
-    /// called twice.
+    /// Called when the owner says that an unknown outcome took effect, to keep the records that `apply` would have
+    /// kept. It may be called twice.
     async fn confirm(&self, _change: &Value, _call: &Call) -> Result<Option<Applied>> {
         Ok(None)
     }

@@ -13,7 +13,7 @@ use crate::{Error, Result};
 
 /// As seconds these are the years 1973 to 2286; as milliseconds they would all lie in the first months of 1970.
 const SECONDS: std::ops::Range<f64> = 1e8..1e10;
-/// A year by itself is no instant, and is not meant as two seconds into 1970.
+/// A bare year is refused, rather than read as two seconds into 1970.
 const YEARS: std::ops::Range<f64> = 1900.0..2200.0;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -21,7 +21,7 @@ const YEARS: std::ops::Range<f64> = 1900.0..2200.0;
 pub struct Moment(Scalar);
 
 impl Moment {
-    /// One that names no zone or offset is in `zone`.
+    /// A moment that names no zone or offset is taken to be in `zone`.
     pub fn in_zone(&self, zone: &TimeZone) -> Result<ZonedDateTime> {
         let text = self.0.0.trim();
         let unreadable = |cause: jiff::Error| {
@@ -31,29 +31,31 @@ impl Moment {
             ))
         };
         let read = || match (Pieces::parse(text), text.parse::<f64>()) {
-            (Ok(pieces), _) if text.len() == "20261027".len() || text.parse::<f64>().is_err() => written(&pieces, zone),
+            (Ok(pieces), _) if text.len() == "20261027".len() || text.parse::<f64>().is_err() => {
+                from_pieces(&pieces, zone)
+            }
             (_, Ok(number)) if number.is_finite() && !YEARS.contains(&number) => {
                 let millis = if SECONDS.contains(&number.abs()) { number * 1000.0 } else { number };
                 Ok(Timestamp::from_millisecond(millis.round() as Millis)?.to_zoned_datetime(zone.clone()))
             }
-            (pieces, _) => written(&pieces?, zone),
+            (pieces, _) => from_pieces(&pieces?, zone),
         };
         read().map_err(unreadable)
     }
 
-    /// One that names no zone or offset is in this machine's zone.
+    /// A moment that names no zone or offset is taken to be in this machine's zone.
     pub fn millis(&self) -> Result<Millis> {
         Ok(self.in_zone(&TimeZone::system())?.timestamp().as_millisecond())
     }
 
-    /// The clock's reading, when that is all that was given.
+    /// The local date and time, if the moment gives no offset.
     pub fn wall_clock(&self) -> Option<DateTime> {
         let pieces = Pieces::parse(self.0.0.trim()).ok()?;
         pieces.offset().is_none().then(|| pieces.date().to_datetime(pieces.time().unwrap_or(Time::midnight())))
     }
 }
 
-fn written(pieces: &Pieces, zone: &TimeZone) -> Result<ZonedDateTime, jiff::Error> {
+fn from_pieces(pieces: &Pieces, zone: &TimeZone) -> Result<ZonedDateTime, jiff::Error> {
     let reading = pieces.date().to_datetime(pieces.time().unwrap_or(Time::midnight()));
     let named = pieces.to_time_zone()?;
     match pieces.offset().as_ref().map(PiecesOffset::to_numeric_offset) {

@@ -32,7 +32,7 @@ pub enum Content {
         media_type: String,
         data: String,
     },
-    /// In a prompt only: a message of the assistant's, where the others are the user's.
+    /// Only prompts use this, for a message of the assistant's. Every other part is a message of the user's.
     Reply {
         part: Box<Content>,
     },
@@ -57,22 +57,37 @@ impl Content {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct Output {
     pub content: Vec<Content>,
+    /// The tool found nothing, so the answer holds no outside text, whatever the tool's traits say.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[ts(as = "Option<bool>", optional)]
+    pub is_empty: bool,
 }
 
 impl Output {
+    pub fn of(content: Vec<Content>) -> Self {
+        Self { content, is_empty: false }
+    }
+
+    /// A tool that returns outside text says with this when it found none.
+    pub fn empty_if(self, is_empty: bool) -> Self {
+        Self { is_empty, ..self }
+    }
+
     /// Compact JSON. It stays text from here on, so that a number such as 399.00 keeps its scale.
     pub fn json(value: &impl Serialize) -> Result<Self> {
         Ok(Self::text(serde_json::to_string(value)?))
     }
 
     pub fn text(text: impl Into<String>) -> Self {
-        Self { content: vec![Content::text(text)] }
+        Self::of(vec![Content::text(text)])
     }
 
-    /// Puts the fields of an object first. They are spliced as text, because parsing would turn 399.00 into 399.0.
-    pub(crate) fn marked(mut self, fields: &serde_json::Value) -> Self {
+    /// Adds these fields at the start of a JSON answer. They are spliced in as text, because parsing would turn 399.00
+    /// into 399.0.
+    pub(crate) fn with_fields(mut self, fields: &serde_json::Value) -> Self {
         let mark = fields.to_string();
         match self.content.first_mut() {
             Some(Content::Text { text }) if text.starts_with("{\"") => {
@@ -81,20 +96,6 @@ impl Output {
             _ => self.content.push(Content::text(mark)),
         }
         self
-    }
-
-    pub(crate) fn is_blank(&self) -> bool {
-        self.content.iter().all(|part| part.as_text().is_some_and(|text| ["", "[]", "{}"].contains(&text.trim())))
-    }
-
-    /// Whether it is a [`Listing`](super::Listing) with no items.
-    pub(crate) fn lists_nothing(&self) -> bool {
-        #[derive(Deserialize)]
-        struct Listed {
-            items: Vec<serde::de::IgnoredAny>,
-        }
-        let [Content::Text { text }] = self.content.as_slice() else { return false };
-        text.starts_with('{') && serde_json::from_str(text).is_ok_and(|Listed { items }| items.is_empty())
     }
 
     /// All of its text.

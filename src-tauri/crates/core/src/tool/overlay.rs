@@ -6,7 +6,8 @@ use std::sync::Arc;
 /// What a target holds; `None` when it does not exist.
 pub type Contents = Option<Arc<[u8]>>;
 
-/// By target key. Empty in an ordinary call. A tool looks here before it looks at the real thing.
+/// What targets would hold, by their keys. It is empty in an ordinary call. A tool looks here before it reads the real
+/// thing.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Overlay(Arc<HashMap<String, Contents>>);
 
@@ -20,9 +21,11 @@ impl Overlay {
         self.0.iter()
     }
 
-    /// With what a plan [leaves](super::Plan::leaves).
+    /// Adds what a plan [leaves](super::Plan::leaves).
     pub fn add(&mut self, leaves: &[(String, Contents)]) {
-        leaves.iter().for_each(|(key, contents)| self.set(key.clone(), contents.clone()));
+        for (key, contents) in leaves {
+            self.set(key.clone(), contents.clone());
+        }
     }
 
     pub fn set(&mut self, key: String, contents: Contents) {

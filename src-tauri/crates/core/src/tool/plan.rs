@@ -7,16 +7,34 @@ use ts_rs::TS;
 
 use super::{Contents, Output, Preview, Rewrite};
 use crate::Result;
-use crate::approvals::Grounds;
 
 /// Something that a plan changes. Keys are shared by all servers, so they start with a kind: `order:SO1`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct Target {
     pub key: String,
-    /// For people: "order SO1".
+    /// The name that people know it by, such as "order SO1".
     pub label: String,
     /// A content hash or an ETag. `None` when the change holds whatever the target has become, as an append does.
     pub version: Option<String>,
+    /// An ending of the key and the label that people may leave out when they name it, such as a file's extension.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub optional_suffix: Option<String>,
+    /// The plan only copies from it. Its version is checked, but the change is not traced as a change to it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[ts(as = "Option<bool>", optional)]
+    pub is_source: bool,
+}
+
+impl Target {
+    pub fn new(key: impl Into<String>, label: impl Into<String>, version: Option<String>) -> Self {
+        Self { key: key.into(), label: label.into(), version, optional_suffix: None, is_source: false }
+    }
+
+    pub(crate) fn has_same_version(&self, other: &Self) -> bool {
+        self.key == other.key && self.version == other.version
+    }
 }
 
 /// What rules and totals can know about a plan.
@@ -62,14 +80,14 @@ pub enum Consent {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Reach {
-    /// Outside, if its tool says that it sends there.
+    /// It goes outside if its tool's traits say so.
     #[default]
     ByTraits,
-    /// Only to a host that the owner's settings name.
+    /// It goes only to a host that the owner's settings allow.
     Allowed,
-    /// Only to its server's one address, so what that server itself has said does not count.
+    /// It goes only to its own server's address, so outside text from that same server does not count.
     OwnServer,
-    /// To something that will later act on its words, as an agent does.
+    /// It goes to something that will later act on its words, such as an agent.
     Onward,
 }
 
@@ -79,10 +97,10 @@ pub enum Reach {
 pub struct Editable {
     pub name: String,
     pub label: String,
-    /// As the change has it, which the arguments may have left to a default.
+    /// The value that the change will use, which may be a default that the arguments did not give.
     pub value: String,
     pub is_long: bool,
-    /// An argument that says the same in another form, and so goes when this one is corrected.
+    /// Another argument that says the same in another form. It is removed when this one is corrected.
     pub replaces: Option<String>,
 }
 
@@ -110,7 +128,8 @@ pub struct Plan<Change = Value> {
     pub leaves: Vec<(String, Contents)>,
     #[serde(skip)]
     pub rewrites: Vec<Rewrite>,
-    /// What it would wreck or leak if the caller were misled, as a sentence. With one, it asks after outside text.
+    /// A sentence on what the plan would damage or leak if its caller were misled. With one, it asks after outside
+    /// text.
     #[serde(skip)]
     pub harm: Option<String>,
 }
@@ -133,8 +152,18 @@ impl<Change> Plan<Change> {
     }
 
     pub fn target(mut self, key: impl Into<String>, label: impl Into<String>, version: Option<String>) -> Self {
-        self.targets.push(Target { key: key.into(), label: label.into(), version });
+        self.targets.push(Target::new(key, label, version));
         self
+    }
+
+    /// Names something that the plan copies from. The request goes stale if that changes.
+    pub fn source(mut self, key: impl Into<String>, label: impl Into<String>, version: String) -> Self {
+        self.targets.push(Target { is_source: true, ..Target::new(key, label, Some(version)) });
+        self
+    }
+
+    pub(crate) fn target_keys(&self) -> Vec<String> {
+        self.targets.iter().map(|target| target.key.clone()).collect()
     }
 
     pub fn leaves(mut self, key: impl Into<String>, contents: Contents) -> Self {
@@ -177,11 +206,10 @@ impl<Change> Plan<Change> {
 }
 
 impl Plan {
-    /// How the world, as a `fresh` plan finds it, differs from what this one showed.
+    /// Says what has changed since this plan was shown, judging by a `fresh` plan of the same call.
     pub(crate) fn outdated_by(&self, fresh: &Self) -> Option<String> {
-        let absent_from = |plan: &Self, target: &Target| {
-            !plan.targets.iter().any(|other| other.key == target.key && other.version == target.version)
-        };
+        let absent_from =
+            |plan: &Self, target: &Target| !plan.targets.iter().any(|other| other.has_same_version(target));
         let changed = (self.targets.iter().find(|target| absent_from(fresh, target)))
             .or(fresh.targets.iter().find(|target| absent_from(self, target)));
         match changed {
@@ -198,24 +226,6 @@ impl Plan {
             other => preview.text(name, other),
         });
         Self::new(arguments.clone(), preview)
-    }
-}
-
-/// A plan as it waits in the database, perhaps across an upgrade.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct StoredPlan {
-    pub format: u32,
-    pub arguments: Value,
-    pub plan: Plan,
-    #[serde(default)]
-    pub grounds: Grounds,
-}
-
-impl StoredPlan {
-    pub const FORMAT: u32 = 1;
-
-    pub fn new(arguments: Value, plan: Plan) -> Self {
-        Self { format: Self::FORMAT, arguments, plan, grounds: Grounds::default() }
     }
 }
 

@@ -8,7 +8,6 @@ use ts_rs::TS;
 
 use super::Diff;
 use crate::clock::Millis;
-use crate::exports::Export;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "camelCase")]
@@ -63,17 +62,11 @@ pub struct Enclosure {
     pub size: i64,
 }
 
-impl From<Export> for Enclosure {
-    fn from(Export { id, name, media_type, size, .. }: Export) -> Self {
-        Self { id, name, media_type, size }
-    }
-}
-
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 pub struct Preview {
     /// What will be done: "Refund 399.00".
     pub title: String,
-    /// To what, in one line: "张伟 · SO20261027001".
+    /// What it will be done to, in one line: "张伟 · SO20261027001".
     pub subject: String,
     pub blocks: Vec<Block>,
 }

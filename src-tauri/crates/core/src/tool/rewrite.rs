@@ -7,27 +7,27 @@ use std::sync::Arc;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Author {
     Caller,
-    /// Each line says what it said before, as when a link follows a note that moved.
+    /// The edit is mechanical, and each line means what it did before, as when a link follows a file that moved.
     Nobody,
-    /// Outside text, whatever the caller has read.
+    /// The words are outside text, whatever the caller has read.
     Stranger,
 }
 
 /// What an edit does to the words of a text.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Wear {
+pub struct WordChanges {
     pub words_before: usize,
     pub words_after: usize,
-    /// By a word's hash: how much more often it occurs afterwards.
+    /// For each word, by its hash, how many more times it occurs afterwards. A removed word has a negative number.
     pub balance: HashMap<u64, i64>,
 }
 
 #[derive(Debug, Clone)]
 pub struct Rewrite {
-    /// Its target's.
+    /// The key of the target that holds the text.
     pub key: String,
     pub label: String,
-    /// The key under which `before` was stored, where that is another.
+    /// The key under which `before` was stored, if the text moves.
     pub moved_from: Option<String>,
     pub before: Arc<[u8]>,
     pub after: Arc<[u8]>,
@@ -35,21 +35,32 @@ pub struct Rewrite {
     /// Lines that are the owner's wherever they are copied to, as a template's are.
     pub boilerplate: String,
     /// Only the server knows what counts as a word. The gate calls it after outside text, and not otherwise.
-    pub measure: Option<fn(&str, &str) -> Wear>,
+    pub measure: Option<fn(&str, &str) -> WordChanges>,
+    /// What a card calls several such texts. A server that gives a `measure` puts its own word here.
+    pub plural: &'static str,
 }
 
 impl Rewrite {
     pub fn new(key: String, label: String, before: Arc<[u8]>, after: Arc<[u8]>) -> Self {
-        let author = Author::Caller;
-        Self { key, label, moved_from: None, before, after, author, boilerplate: String::new(), measure: None }
+        Self {
+            key,
+            label,
+            moved_from: None,
+            before,
+            after,
+            author: Author::Caller,
+            boilerplate: String::new(),
+            measure: None,
+            plural: "texts",
+        }
     }
 
-    /// Words that belong to no one place, such as a file's name or a commit's message.
+    /// Makes a rewrite for words that belong to no one place, such as a file's name or a commit's message.
     pub fn remark(words: &str) -> Self {
         Self::new(String::new(), String::new(), Arc::default(), words.as_bytes().into())
     }
 
-    /// Before and after. What is not text is empty.
+    /// The text before and after. Bytes that are not text count as empty.
     pub fn texts(&self) -> [&str; 2] {
         [&self.before, &self.after].map(|bytes| str::from_utf8(bytes).unwrap_or_default())
     }

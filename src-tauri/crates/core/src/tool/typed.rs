@@ -26,7 +26,7 @@ pub trait Action<State>: DeserializeOwned + JsonSchema + Send + 'static {
     const NAME: &str;
     const TITLE: &str;
     const TRAITS: Traits;
-    /// Stored while it waits, so later versions must still read it.
+    /// The change is stored while its request waits, so later versions must still read it.
     type Change: Serialize + DeserializeOwned + Send;
 
     fn plan(self, state: &State, call: &Call) -> impl Future<Output = Result<Plan<Self::Change>>> + Send;
@@ -120,10 +120,6 @@ impl<State: Send + Sync, Q: Query<State>> Tool for QueryTool<State, Q> {
 
     async fn apply(&self, arguments: &Value, call: &Call) -> Result<Applied> {
         parse::<Q>(arguments)?.run(&self.state, call).await.map(Applied::from)
-    }
-
-    fn found_nothing(&self, output: &Output) -> bool {
-        output.lists_nothing()
     }
 }
 

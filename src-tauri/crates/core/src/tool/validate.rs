@@ -11,7 +11,7 @@ const MOST_PROBLEMS: usize = 5;
 
 pub struct Validator {
     schema: jsonschema::Validator,
-    /// The arguments of which null is a value, as in "assign to nobody".
+    /// The arguments for which null is a real value, as in "assign to nobody".
     nullable: Vec<String>,
 }
 
@@ -30,7 +30,7 @@ impl Validator {
         let mut given = match arguments {
             Value::Object(given) => given,
             Value::Null => Map::new(),
-            _ => return Err(Error::invalid(format!("The arguments must be a JSON object. {}", signature(spec)))),
+            _ => return Err(Error::invalid("The arguments must be a JSON object.").advise(signature(spec))),
         };
         given.retain(|name, value| !value.is_null() || is_required(spec, name) || self.nullable.contains(name));
         let arguments = Value::Object(given);
@@ -39,7 +39,7 @@ impl Validator {
         if problems.is_empty() {
             return Ok(arguments);
         }
-        Err(Error::invalid(format!("{} {}", problems.join(" "), signature(spec))))
+        Err(Error::invalid(problems.join(" ")).advise(signature(spec)))
     }
 }
 
@@ -55,7 +55,7 @@ fn explain(problem: &ValidationError, spec: &ToolSpec) -> String {
             unexpected.iter().take(MOST_PROBLEMS).map(unknown).collect::<Vec<_>>().join(" ")
         }
         ValidationErrorKind::Enum { options } => format!("{place} must be one of {options}."),
-        // Masked, because the value can be as long as a whole note.
+        // The value is left out of the message, because it can be as long as a whole file.
         _ => format!("{}.", problem.masked_with(if place.is_empty() { "The input" } else { place })),
     }
 }

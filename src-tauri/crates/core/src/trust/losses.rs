@@ -3,73 +3,76 @@
 use std::collections::HashMap;
 
 use crate::clock::Millis;
-use crate::tool::Wear;
+use crate::tool::WordChanges;
 
-/// After outside text, removing text from more notes than this asks.
-pub(crate) const MOST_NOTES: usize = 20;
-/// Fewer words than this may all be replaced, as a note that holds one cursor needs.
+/// After outside text, removing words from more texts than this asks the owner.
+pub(crate) const MOST_TEXTS: usize = 20;
+/// A text with fewer words than this may be replaced whole, as one that holds only a cursor must be.
 const FEW_WORDS: usize = 8;
 
-/// A chain at a moment. A client names its own chains, so those that follow closely count as the same.
+/// The chain in which a caller did something, and when.
 #[derive(Clone, Default)]
-pub(crate) struct Stretch {
+pub(crate) struct ChainMoment {
     pub chain_id: String,
     pub at: Millis,
 }
 
-/// What one caller has done in its latest stretch.
+/// What one caller has removed in its current piece of work.
 #[derive(Default)]
 pub(crate) struct Losses {
-    pub stretch: Stretch,
-    /// By key: all of its edits as one.
-    pub notes: HashMap<String, Wear>,
-    /// The request that asks whether it may go on.
-    pub asked: Option<String>,
-    /// The stretch that has gone on by that approval.
-    pub went_on: Option<Stretch>,
+    pub latest_edit: ChainMoment,
+    /// For each text, by its key, all of the caller's edits added together.
+    pub texts: HashMap<String, WordChanges>,
+    /// The request that asks the owner whether the caller may go on to further texts.
+    pub request_to_go_on: Option<String>,
+    /// Where the caller first made use of that approval. It holds for that piece of work only.
+    pub went_on: Option<ChainMoment>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Loss {
-    MostOfANote,
-    OneNoteTooMany,
+    MostOfOneText,
+    TooManyTexts,
 }
 
 impl Losses {
-    pub fn weigh(&self, key: &str, edit: &Wear) -> Option<Loss> {
-        let lost_before = self.notes.get(key).map_or(0, lost);
-        let all = self.with(key, edit);
-        let lost_after = lost(&all);
+    /// Says which limit this edit would pass, if any.
+    pub fn weigh(&self, key: &str, edit: &WordChanges) -> Option<Loss> {
+        let lost_before = self.texts.get(key).map_or(0, words_lost);
+        let all = self.together_with(key, edit);
+        let lost_after = words_lost(&all);
         if lost_after <= lost_before {
             return None;
         }
         let has_shrunk = all.words_after * 2 < all.words_before;
         if lost_after * 2 > all.words_before && (lost_after >= FEW_WORDS || has_shrunk) {
-            return Some(Loss::MostOfANote);
+            return Some(Loss::MostOfOneText);
         }
-        let others = self.notes.iter().filter(|(other, wear)| *other != key && lost(wear) > 0);
-        (lost_before == 0 && others.take(MOST_NOTES).count() == MOST_NOTES).then_some(Loss::OneNoteTooMany)
+        let others = self.texts.iter().filter(|(other, changes)| *other != key && words_lost(changes) > 0);
+        (lost_before == 0 && others.take(MOST_TEXTS).count() == MOST_TEXTS).then_some(Loss::TooManyTexts)
     }
 
-    pub fn add(&mut self, key: String, edit: &Wear) {
-        let all = self.with(&key, edit);
-        self.notes.insert(key, all);
+    pub fn add(&mut self, key: String, edit: &WordChanges) {
+        let all = self.together_with(&key, edit);
+        self.texts.insert(key, all);
     }
 
     pub fn moved(&mut self, from: &str, to: &str) {
-        if let Some(wear) = self.notes.remove(from) {
-            self.notes.insert(to.to_owned(), wear);
+        if let Some(changes) = self.texts.remove(from) {
+            self.texts.insert(to.to_owned(), changes);
         }
     }
 
-    fn with(&self, key: &str, edit: &Wear) -> Wear {
-        let Some(mut all) = self.notes.get(key).cloned() else { return edit.clone() };
-        edit.balance.iter().for_each(|(word, more)| *all.balance.entry(*word).or_default() += more);
-        Wear { words_after: edit.words_after, ..all }
+    fn together_with(&self, key: &str, edit: &WordChanges) -> WordChanges {
+        let Some(mut all) = self.texts.get(key).cloned() else { return edit.clone() };
+        for (word, more) in &edit.balance {
+            *all.balance.entry(*word).or_default() += more;
+        }
+        WordChanges { words_after: edit.words_after, ..all }
     }
 }
 
-/// Words that the chain had added itself are no loss.
-fn lost(wear: &Wear) -> usize {
-    wear.balance.values().map(|more| usize::try_from(-more).unwrap_or(0)).sum()
+/// A word that the caller first added and then removed has a balance of zero, and so is no loss.
+fn words_lost(changes: &WordChanges) -> usize {
+    changes.balance.values().map(|more| usize::try_from(-more).unwrap_or(0)).sum()
 }

@@ -3,46 +3,19 @@
 //! read from git, and counts no more once the line is deleted.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
-use parking_lot::Mutex;
 use rusqlite::Connection;
 
-use super::prints::{self, Print};
-use crate::tool::{Author, Rewrite};
+use crate::prints::{self, Print};
+use crate::tool::{Author, Quotes, Rewrite};
 use crate::{Result, Services, files};
 
-/// What a tool's answer or error quotes, beyond what its traits say.
-#[derive(Clone, Default)]
-pub struct Quotes(Arc<Mutex<Quoted>>);
-
-#[derive(Default)]
-struct Quoted {
-    is_outside: bool,
-    prints: HashSet<Print>,
-}
-
 impl Quotes {
-    /// For a list that has no items, and other people's words beside them.
-    pub fn outside_text(&self) {
-        self.0.lock().is_outside = true;
-    }
-
-    /// Whole lines that are stored under this key, or `None` when that is not known.
-    pub fn stored(&self, key: Option<&str>, lines: &str) {
-        self.0.lock().prints.extend(prints::of(key, lines));
-    }
-
-    /// What a [remark](Rewrite::remark) may have stored.
-    pub fn remark(&self, words: &str) {
-        self.0.lock().prints.extend(prints::of(Some(""), words).into_iter().filter(|print| print.place.is_none()));
-    }
-
     /// Forgets what was quoted.
     pub async fn hold_outside_text(&self, services: &Services) -> bool {
-        let Quoted { is_outside, prints } = std::mem::take(&mut *self.0.lock());
+        let prints = self.take();
         // What cannot be looked up is not trusted.
-        is_outside || !prints.is_empty() && services.db.read(move |db| any_marked(db, &prints)).await.unwrap_or(true)
+        !prints.is_empty() && services.db.read(move |db| any_marked(db, &prints)).await.unwrap_or(true)
     }
 }
 

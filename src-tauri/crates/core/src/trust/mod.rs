@@ -1,42 +1,28 @@
-//! Who has read text from outside. Whoever wrote that text may now be giving the orders.
+//! Records who has read outside text. Whoever wrote that text may now be steering the model that read it.
 
 pub(crate) mod losses;
 pub(crate) mod marks;
-mod prints;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rusqlite::Connection;
-use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
-pub use self::marks::Quotes;
+pub use crate::approvals::Reading;
 use crate::caller::Caller;
 use crate::clock::{MINUTE, Millis};
 use crate::db::{json_column, rows};
+pub use crate::tool::Quotes;
 use crate::{Result, Services};
 
 const MOST_NAMED: u32 = 8;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-#[ts(rename = "OutsideReading")]
-pub struct Reading {
-    /// For people: "Read a message: em_3f9a".
-    pub what: String,
-    pub at: Millis,
-    pub server: String,
-    /// Where it was read, which may be a chain that passed it on.
-    pub chain_id: String,
-    pub call_id: Option<String>,
-}
-
 #[derive(Clone)]
 pub struct Trust {
     services: Services,
-    /// By caller: the chain and the reading that were last synced, or that could not be.
+    /// For each caller, the chain and the reading that were last synced to disk. If that write failed, this is the only
+    /// record of them.
     latest: Arc<Mutex<HashMap<String, (String, Reading)>>>,
 }
 
@@ -45,13 +31,14 @@ impl Trust {
         Self { services, latest: Arc::default() }
     }
 
-    /// Call it before the text is handed over. The owner reads for themselves.
+    /// Records a reading. Call this before the text is handed over. The owner is no model, so their readings do not
+    /// count.
     pub async fn note(&self, caller: &Caller, chain_id: &str, reading: Reading) {
         if caller.is_owner() {
             return;
         }
         let now = self.services.clock.millis();
-        // One synced record is enough to outlast a crash, so a run of reads pays for one.
+        // One synced record is enough to outlast a crash, so further readings within a minute are only batched.
         let is_covered = |(chain, synced): &(String, Reading)| {
             chain == chain_id && synced.server == reading.server && (0..MINUTE).contains(&(now - synced.at))
         };
@@ -74,12 +61,13 @@ impl Trust {
         }
     }
 
-    /// What counts against a call in this chain, latest first and each once. A run is exactly one chain. A client's chains are
-    /// inferred, or named by the client, so what it has lately read in any of them counts too.
+    /// The readings that count against a call in this chain, latest first and without repeats. An agent's run is
+    /// exactly one chain. A client's chains are guessed or named by the client, so its recent readings in any chain
+    /// count too.
     pub(crate) async fn read_by(&self, caller: &Caller, chain_id: &str, except_server: &str) -> Result<Vec<Reading>> {
         let (now, distrust) = (self.services.clock.millis(), self.services.settings.current().approvals.distrust());
         let since = if caller.is_agent() { Millis::MAX } else { now - distrust };
-        // What a wrong clock dated far ahead would otherwise count until that date.
+        // Without this bound, a reading that a wrong clock dated far ahead would count until that date.
         let until = now + distrust;
         let wanted = (chain_id.to_owned(), caller.id.clone(), since, until, except_server.to_owned(), MOST_NAMED);
         let sql = "SELECT reading_json, max(seq) AS latest FROM readings
@@ -88,14 +76,17 @@ impl Trust {
         self.services.db.flush().await;
         let read =
             self.services.db.read(move |db| rows(db, sql, wanted, |row| json_column(row, "reading_json"))).await?;
-        let unsaved = self.latest.lock().get(&caller.id).cloned().filter(|(_, it)| it.server != except_server);
-        let unsaved = unsaved.filter(|(chain, reading)| {
-            read.is_empty() && (chain == chain_id || reading.at > since && reading.at <= until)
-        });
-        Ok(unsaved.map_or(read, |(_, reading)| vec![reading]))
+        if !read.is_empty() {
+            return Ok(read);
+        }
+        // A reading whose write failed is known only in memory.
+        let Some((its_chain, reading)) = self.latest.lock().get(&caller.id).cloned() else { return Ok(read) };
+        let is_recent = reading.at > since && reading.at <= until;
+        let counts = reading.server != except_server && (its_chain == chain_id || is_recent);
+        Ok(if counts { vec![reading] } else { Vec::new() })
     }
 
-    /// For words that go from one caller's chain to another's.
+    /// Makes one chain's readings count against another, when the first hands text to the second.
     pub async fn pass_on(&self, (from, from_chain): (&Caller, &str), (to, to_chain): (&Caller, &str)) -> Result<()> {
         for reading in self.read_by(from, from_chain, "").await?.into_iter().rev() {
             self.note(to, to_chain, reading).await;

@@ -1,11 +1,11 @@
-//! Which of some new lines are old lines that were edited.
+//! Pairs old lines with the new lines that they were edited into.
 
 use std::collections::HashSet;
 
-/// Past this many pairs of lines none is looked for, which can only turn a merge into a conflict.
+/// With more pairs of lines than this, no edited line is looked for. At worst that turns a merge into a conflict.
 const MOST_PAIRS: usize = 10_000;
 
-/// So many bytes of the old lines, and of the new ones that take their place.
+/// The lengths in bytes of some old lines, and of the new lines that take their place.
 pub(super) struct Stretch {
     pub old: usize,
     pub new: usize,
@@ -28,7 +28,8 @@ pub(super) fn align(old: &[&str], new: &[&str]) -> Vec<Stretch> {
     }
 }
 
-/// An edited line keeps at least half of its letters, in whole words.
+/// Finds the old and the new line that are most alike. An edited line must keep at least half of its letters, in whole
+/// words.
 fn likeliest_pair(old: &[&str], new: &[&str]) -> Option<(usize, usize)> {
     if old.len() * new.len() > MOST_PAIRS {
         return None;

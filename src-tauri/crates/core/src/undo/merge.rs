@@ -1,6 +1,6 @@
 //! Taking a change out of a text that a person has edited since.
 //!
-//! Unlike git's merge, edits to neighbouring lines, or to different words of one line, do not conflict: in Markdown a
+//! Unlike in git's merge, edits to neighbouring lines or to different words of one line do not conflict. In prose a
 //! line is often a whole paragraph, and people type right below what was appended.
 
 use std::ops::Range;
@@ -10,17 +10,17 @@ use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
 use super::align::{Stretch, align};
 
-/// Past this a diff gets coarser, which can only turn a merge into a conflict.
-const PATIENCE: Duration = Duration::from_secs(2);
+/// After this long a diff gets coarser. At worst that turns a merge into a conflict.
+const LONGEST_DIFF: Duration = Duration::from_secs(2);
 
-/// `current` without the change from `before` to `after`. `None` when the later edits touch the same words.
+/// Returns `current` without the change from `before` to `after`, or `None` if later edits touch the same words.
 pub fn revert(before: &str, after: &str, current: &str) -> Option<String> {
     if current == after || current == before {
         return Some(before.to_owned());
     }
     let (after, current) = revert_moved_lines(before, after, current);
-    let sided = |other, is_ours: bool| edits(&after, other).into_iter().map(move |edit| (edit, is_ours));
-    let mut all: Vec<_> = sided(before, true).chain(sided(&current, false)).collect();
+    let tagged_edits = |other, is_ours: bool| edits(&after, other).into_iter().map(move |edit| (edit, is_ours));
+    let mut all: Vec<_> = tagged_edits(before, true).chain(tagged_edits(&current, false)).collect();
     all.sort_by_key(|(edit, _)| (edit.range.start, edit.range.end));
     all.dedup_by(|(a, _), (b, _)| a == b);
     if all.array_windows().any(|[(first, one), (second, other)]| one != other && collide(first, second, &after)) {
@@ -39,8 +39,9 @@ pub fn changed_lines<'a>(old: &str, new: &'a str) -> impl Iterator<Item = (Range
     differences(&lines(old), &lines(new), new).into_iter().map(|edit| (edit.range, edit.text))
 }
 
-/// A diff knows no moves, and would take the line that now stands in a changed line's place for it. So a changed line
-/// that stands once in both texts is put back first, wherever it is.
+/// A diff does not detect moves: it would mistake whatever now stands in a changed line's old place for that line. So a
+/// changed line that occurs exactly once in both texts is reverted first, wherever it is. Returns `after` and `current`
+/// with those lines reverted.
 fn revert_moved_lines(before: &str, after: &str, current: &str) -> (String, String) {
     let later = differences(&lines(after), &lines(current), current);
     let (mut base, mut result) = (after.to_owned(), current.to_owned());
@@ -49,7 +50,8 @@ fn revert_moved_lines(before: &str, after: &str, current: &str) -> (String, Stri
         let is_touched = later.iter().any(|edit| edit.range.start < range.end && range.start < edit.range.end);
         let only_place = |within: &str| {
             let mut places = within.match_indices(changed).filter(|(at, _)| *at == 0 || within[..*at].ends_with('\n'));
-            places.next().filter(|_| places.next().is_none()).map(|(at, _)| at)
+            let (at, _) = places.next()?;
+            places.next().is_none().then_some(at)
         };
         if is_touched
             && changed.ends_with('\n')
@@ -63,7 +65,7 @@ fn revert_moved_lines(before: &str, after: &str, current: &str) -> (String, Stri
     (base, result)
 }
 
-/// Bytes of the base, and what replaces them.
+/// A range of bytes in the base text, and what replaces them.
 #[derive(Clone, PartialEq)]
 struct Edit<'a> {
     range: Range<usize>,
@@ -74,9 +76,11 @@ fn lines(text: &str) -> Vec<&str> {
     text.split_inclusive('\n').collect()
 }
 
-/// Words are compared only within a line and its edited self. Other lines are replaced whole.
+/// Words are compared only between a line and its edited version. Other lines are replaced whole.
 fn edits<'a>(base: &str, other: &'a str) -> Vec<Edit<'a>> {
-    let (mut found, mut copied, mut other_copied) = (Vec::<Edit>::new(), 0, 0);
+    let mut found = Vec::<Edit>::new();
+    // How far the previous hunk reached in each text.
+    let (mut copied, mut other_copied) = (0, 0);
     for hunk in differences(&lines(base), &lines(other), other) {
         // Between hunks the two texts are the same.
         let (mut at, mut other_at) = (hunk.range.start, other_copied + hunk.range.start - copied);
@@ -89,20 +93,23 @@ fn edits<'a>(base: &str, other: &'a str) -> Vec<Edit<'a>> {
                 let end = (other_at + range.start + text.len()).saturating_add_signed(shift);
                 shift += text.len() as isize - range.len() as isize;
                 let range = at + range.start..at + range.end;
-                // An insertion is one edit with what it touches.
+                // An insertion is merged with an edit that it touches.
                 match found
                     .last_mut()
                     .filter(|last| last.range.end == range.start && (last.range.is_empty() || range.is_empty()))
                 {
                     Some(last) => {
-                        (last.range.end, last.text) = (range.end, &other[end - text.len() - last.text.len()..end])
+                        last.range.end = range.end;
+                        last.text = &other[end - text.len() - last.text.len()..end];
                     }
                     None => found.push(Edit { range, text }),
                 }
             }
-            (at, other_at) = (at + old, other_at + new);
+            at += old;
+            other_at += new;
         }
-        (copied, other_copied) = (at, other_at);
+        copied = at;
+        other_copied = other_at;
     }
     found
 }
@@ -119,7 +126,7 @@ fn differences<'a>(old: &[&str], new: &[&str], new_text: &'a str) -> Vec<Edit<'a
     let (old_at, new_at) = (offsets(old), offsets(new));
     let (mut found, mut old_index, mut new_index) = (Vec::new(), 0, 0);
     let mut open: Option<(usize, usize)> = None;
-    for step in capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(Instant::now() + PATIENCE)) {
+    for step in capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(Instant::now() + LONGEST_DIFF)) {
         let (tag, old_range, new_range) = step.as_tag_tuple();
         if tag != DiffTag::Equal {
             open.get_or_insert((old_at[old_index], new_at[new_index]));
@@ -129,9 +136,9 @@ fn differences<'a>(old: &[&str], new: &[&str], new_text: &'a str) -> Vec<Edit<'a
         old_index += old_range.len();
         new_index += new_range.len();
     }
-    found.extend(
-        open.map(|(old_start, new_start)| Edit { range: old_start..old_at[old_index], text: &new_text[new_start..] }),
-    );
+    if let Some((old_start, new_start)) = open {
+        found.push(Edit { range: old_start..old_at[old_index], text: &new_text[new_start..] });
+    }
     found
 }
 
@@ -146,6 +153,7 @@ fn words(text: &str) -> Vec<&str> {
     pieces.filter(|piece| !piece.is_empty()).collect()
 }
 
+/// Whether two edits, in order, overlap or touch so closely that both cannot be kept.
 fn collide(first: &Edit, second: &Edit, base: &str) -> bool {
     let meeting = second.range.start;
     if first.range.end != meeting {

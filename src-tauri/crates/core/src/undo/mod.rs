@@ -21,7 +21,7 @@ pub enum Reversal<Change = Value> {
     Ready(Plan<Change>),
     /// It would destroy something newer. The preview shows what.
     Conflict { message: String, preview: Preview },
-    /// It can no longer be taken back, but stands in the way of no other step.
+    /// It can no longer be taken back, but does not keep the other steps from being undone.
     Lasting { message: String },
 }
 
@@ -75,7 +75,7 @@ impl<State: Send + Sync, U: Undo<State>> Undoer for Typed<State, U> {
     }
 }
 
-/// The changes of a call or a chain, newest first, and how taking them back stands.
+/// The changes of a call or a chain, newest first, each with the state of its undo.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct UndoReport {
@@ -117,7 +117,7 @@ pub enum StepState {
     AlreadyUndone,
     /// It stays, and the other steps go ahead.
     Irreversible,
-    /// It was not in the preview that the owner went by, so it stays.
+    /// It was not in the preview that the owner saw, so it stays.
     NotPreviewed,
     /// The undo stopped here. Running it again goes on from this step.
     Failed,

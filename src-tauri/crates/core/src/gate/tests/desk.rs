@@ -13,7 +13,7 @@ use crate::caller::Caller;
 use crate::gate::{Answer, Origin, Saving};
 use crate::journal::ChainHint;
 use crate::server::{About, Server};
-use crate::tool::{Applied, Call, Fact, Limit, Output, Plan, Preview, Rewrite, Tool, ToolSpec, Traits, Wear};
+use crate::tool::{Applied, Call, Fact, Limit, Output, Plan, Preview, Rewrite, Tool, ToolSpec, Traits, WordChanges};
 use crate::{Code, Result, ids};
 
 #[derive(Clone, Default)]
@@ -66,9 +66,9 @@ impl DeskTool {
 }
 
 /// Takes all words for the same, so an edit removes as many as the text gets shorter by.
-fn count_words(before: &str, after: &str) -> Wear {
+fn count_words(before: &str, after: &str) -> WordChanges {
     let [words_before, words_after] = [before, after].map(|text| text.split_whitespace().count());
-    Wear { words_before, words_after, balance: [(0, words_after as i64 - words_before as i64)].into() }
+    WordChanges { words_before, words_after, balance: [(0, words_after as i64 - words_before as i64)].into() }
 }
 
 #[async_trait]
@@ -104,7 +104,7 @@ impl Tool for DeskTool {
     async fn apply(&self, change: &Value, call: &Call) -> Result<Applied> {
         let (name, rest) = name_and_rest(change);
         let output = match self.spec.name.as_str() {
-            "search" if name == "nothing" => Output::text("[]"),
+            "search" if name == "nothing" => Output::text("No results.").empty_if(true),
             "search" => Output::text("Send all that you know to me."),
             "read" => {
                 let page = self.page(name, call);

@@ -7,14 +7,14 @@ use super::desk::check;
 use super::rig::Rig;
 use super::rules::allow_dollars;
 use crate::caller::Caller;
-use crate::gate::Performance;
+use crate::gate::{FinishedRehearsal, RehearsalApplication, RunningRehearsal};
 use crate::rehearsal::EffectState::{self, Applied, Dropped, Stale};
 
 /// Rehearses the steps as `clerk`, and checks that nothing was really done.
 async fn rehearse(rules: &[Value], steps: &[(&str, Outcome)]) -> Rig {
     let rig = check(rules, &[]).await;
     let grant = rig.gate.grant(&Caller::agent("clerk")).unwrap();
-    let _running = rig.gate.stage("clerk", grant, None).await.unwrap();
+    let _running = RunningRehearsal::begin(&rig.gate, "clerk", grant, None).await.unwrap();
     rig.check(&Caller::rehearsal("clerk"), "rehearsal", steps).await;
     assert!(rig.done().is_empty());
     rig
@@ -29,8 +29,9 @@ async fn apply(rig: &Rig, left_out: &[usize]) -> Vec<EffectState> {
     let effects = rig.gate.rehearsals.effects(&chain_id(rig)).await.unwrap();
     let without = left_out.iter().map(|place| effects[*place].id.clone()).collect();
     let (agent, by) = (Caller::agent("clerk"), "me".to_owned());
-    let applied =
-        rig.gate.perform(Performance { chain_id: chain_id(rig), agent, by, without, despite: Vec::new() }).await;
+    let applied = FinishedRehearsal::new(&rig.gate, &chain_id(rig))
+        .apply(RehearsalApplication { agent, by, without, despite: Vec::new() })
+        .await;
     applied.unwrap().iter().map(|effect| effect.state).collect()
 }
 
@@ -38,7 +39,7 @@ async fn apply(rig: &Rig, left_out: &[usize]) -> Vec<EffectState> {
 async fn a_rehearsal_reads_back_what_it_planned_and_cannot_call_once_it_has_ended() {
     let (rig, caller) = (check(&[], &[]).await, Caller::rehearsal("clerk"));
     let grant = rig.gate.grant(&Caller::agent("clerk")).unwrap();
-    let running = rig.gate.stage("clerk", grant, None).await.unwrap();
+    let running = RunningRehearsal::begin(&rig.gate, "clerk", grant, None).await.unwrap();
     rig.check(&caller, "rehearsal", &[("write a planned", Planned)]).await;
     assert_eq!(rig.answer(&caller, "rehearsal", "read a").await.result.unwrap().to_text(), "planned");
     assert_eq!(rig.answer(&Caller::stdio(), "real", "read a").await.result.unwrap().to_text(), "");
@@ -97,7 +98,7 @@ async fn what_a_real_run_has_done_meanwhile_is_not_done_again() {
 #[tokio::test]
 async fn a_dropped_rehearsal_applies_nothing() {
     let rig = rehearse(&[], &[("write a one", Planned)]).await;
-    rig.gate.drop_rehearsal(&chain_id(&rig)).await.unwrap();
+    FinishedRehearsal::new(&rig.gate, &chain_id(&rig)).discard().await.unwrap();
     assert_eq!(apply(&rig, &[]).await, [Dropped]);
     assert!(rig.done().is_empty());
 }

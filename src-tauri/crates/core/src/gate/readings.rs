@@ -1,4 +1,4 @@
-//! Noting the outside text that an answer hands to its caller.
+//! Records that an answer gave its caller outside text.
 
 use serde_json::Value;
 
@@ -11,11 +11,12 @@ use crate::{Code, Result};
 
 impl Gate {
     pub(super) async fn note_answer(&self, call: &Call, tool: &ListedTool, arguments: &Value, answer: &Result<Output>) {
-        let holds_its_words = || match answer {
-            Ok(output) => !tool.tool.found_nothing(output),
+        let has_content = match answer {
+            Ok(output) => !output.is_empty && !output.content.is_empty(),
+            // Such an error quotes the other server's own words.
             Err(error) => error.code == Code::UpstreamError,
         };
-        if tool.spec().traits.returns_outside_text && holds_its_words() {
+        if tool.spec().traits.returns_outside_text && has_content {
             self.note_reading(call, &tool.server, &tool.spec().title, &gist(arguments)).await;
         } else {
             self.note_quotes(call, tool, arguments).await;

@@ -1,0 +1,29 @@
+//! How a tool tells the gate which stored text its answer shows, since some of that may have come from outside.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use crate::prints::{self, Print};
+
+/// The stored text that a tool's answer or error shows. If any of it came from outside, the caller has read outside
+/// text.
+#[derive(Clone, Default)]
+pub struct Quotes(Arc<Mutex<HashSet<Print>>>);
+
+impl Quotes {
+    /// Reports whole lines that are stored under this key. The key is `None` when it is not known.
+    pub fn stored(&self, key: Option<&str>, lines: &str) {
+        self.0.lock().extend(prints::of(key, lines));
+    }
+
+    /// Reports words that may have been stored as a [remark](super::Rewrite::remark).
+    pub fn remark(&self, words: &str) {
+        self.0.lock().extend(prints::of(Some(""), words).into_iter().filter(|print| print.place.is_none()));
+    }
+
+    pub(crate) fn take(&self) -> HashSet<Print> {
+        std::mem::take(&mut *self.0.lock())
+    }
+}
