@@ -91,7 +91,7 @@ impl Tool for Scripted {
 
     async fn apply(&self, arguments: &Value, call: &Call) -> Result<Applied> {
         match &self.behaviour {
-            Behaviour::Answer(content) => return Ok(Output { content: content.clone() }.into()),
+            Behaviour::Answer(content) => return Ok(Output::of(content.clone()).into()),
             Behaviour::Fail(error) => return Err(error.clone()),
             Behaviour::Panic => panic!("at /private/path"),
             Behaviour::Echo => {}

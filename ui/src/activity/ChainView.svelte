@@ -38,9 +38,8 @@
       api.get<CallSummary[]>('/calls', wanted),
     ]);
     // Runs are forgotten by age, and a chain with an open request outlives that.
-    const run = chain.caller.id.startsWith('agent:')
-      ? await api.get<RunDetail>(`/runs/${id}`).catch(() => undefined)
-      : undefined;
+    const run =
+      'agentId' in chain.caller.kind ? await api.get<RunDetail>(`/runs/${id}`).catch(() => undefined) : undefined;
     // New calls would push a full page's first rows out from under the reader, so they start a later page.
     if (!wanted.before && fullUpTo && found[0]?.seq !== fullUpTo) turnTo([fullUpTo + 1]);
     else fullUpTo = !wanted.before && found.length >= PAGE ? found[0]?.seq : undefined;

@@ -11,7 +11,7 @@
   import { count } from '../format/words.ts';
 
   let { change, run }: { change: Traced; run?: Run } = $props();
-  const { preview, grounds, decidedBy, reads, readCount } = $derived(change);
+  const { preview, authority, grounds, decidedBy, reads, readCount } = $derived(change);
   const edited = $derived(Object.keys(grounds.edits).join(' and '));
 </script>
 
@@ -34,8 +34,8 @@
     </dd>
     <dt>Allowed by</dt>
     <dd>
-      {#if grounds.rule && decidedBy?.endsWith(grounds.rule.id)}
-        Your rule: <Text text={grounds.rule.words} />
+      {#if authority.type === 'rule'}
+        Your rule: <Text text={authority.rule.words} />
       {:else}
         <Text text={decidedBy ?? "Its tool's policy"} />{edited && `, who edited its ${edited}`}{grounds.rehearsal &&
           ', from a rehearsal'}

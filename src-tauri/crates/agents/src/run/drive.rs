@@ -5,7 +5,7 @@ use std::panic::AssertUnwindSafe;
 use futures::FutureExt;
 use rusqlite::Connection;
 use salver_core::files::blocking;
-use salver_core::gate::Gate;
+use salver_core::gate::{Gate, RunningRehearsal};
 use salver_core::{Error, Result};
 use tokio_util::sync::CancellationToken;
 
@@ -128,8 +128,16 @@ impl Agents {
         };
         let client = blocking(move || Client::new(&settings.base_url, key)).await?;
 
-        let _staged = match run.is_rehearsal() {
-            true => Some(gate.stage(&run.agent_id, toolset.grant(&agent.tools), briefing.past_chain.as_deref()).await?),
+        let _rehearsal = match run.is_rehearsal() {
+            true => Some(
+                RunningRehearsal::begin(
+                    gate,
+                    &run.agent_id,
+                    toolset.grant(&agent.tools),
+                    briefing.past_chain.as_deref(),
+                )
+                .await?,
+            ),
             false => {
                 self.active.lock().entry(run.id.clone()).and_modify(|active| active.tools = Some(agent.tools.clone()));
                 self.lend_grants();

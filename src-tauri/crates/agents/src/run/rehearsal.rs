@@ -1,7 +1,7 @@
 //! Rehearsals: runs whose changes are only planned, and what the owner then does with them.
 
 use salver_core::caller::Caller;
-use salver_core::gate::Performance;
+use salver_core::gate::{FinishedRehearsal, RehearsalApplication};
 use salver_core::rehearsal::{Comparison, Effect, Fetch};
 use salver_core::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
@@ -102,15 +102,15 @@ impl Agents {
         by: &str,
     ) -> Result<Rehearsal> {
         let ended = self.ended_rehearsal(id).await?;
-        let (chain_id, agent) = (ended.run.chain_id.clone(), Caller::agent(&ended.run.agent_id));
-        let effects =
-            self.gate()?.perform(Performance { chain_id, agent, by: by.to_owned(), without, despite }).await?;
+        let application =
+            RehearsalApplication { agent: Caller::agent(&ended.run.agent_id), by: by.to_owned(), without, despite };
+        let effects = FinishedRehearsal::new(&self.gate()?, &ended.run.chain_id).apply(application).await?;
         Ok(Rehearsal { effects, ..ended })
     }
 
     pub async fn drop_rehearsal(&self, id: &str) -> Result<Rehearsal> {
         let ended = self.ended_rehearsal(id).await?;
-        Ok(Rehearsal { effects: self.gate()?.drop_rehearsal(&ended.run.chain_id).await?, ..ended })
+        Ok(Rehearsal { effects: FinishedRehearsal::new(&self.gate()?, &ended.run.chain_id).discard().await?, ..ended })
     }
 
     async fn ended_rehearsal(&self, id: &str) -> Result<Rehearsal> {

@@ -95,7 +95,7 @@ fn a_result_stays_within_what_the_api_takes() {
         Content::image(&header, "image/png")
     };
     let mut results = Results::default();
-    let mut sent = |part: Content| results.block("id", Ok(Output { content: vec![part] }))["content"][0].to_string();
+    let mut sent = |part: Content| results.block("id", Ok(Output::of(vec![part])))["content"][0].to_string();
     assert!(sent(Content::text(" ")).contains("nothing"));
     assert!(sent(Content::text("字".repeat(LONGEST_TEXT + 1))).contains("cut this result short"));
     assert!(sent(png(9000)).contains("too large"));

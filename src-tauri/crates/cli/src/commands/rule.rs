@@ -7,9 +7,9 @@ use salver_core::caller::Caller;
 use salver_core::clients::Client;
 use salver_core::clock::DAY;
 use salver_core::db::variant_name;
-use salver_core::rules::{Backtest, CHOOSE_CURRENCY, Proposal, Rule, Terms};
+use salver_core::rules::{Backtest, Proposal, Rule, Terms};
 use salver_core::settings::Policy;
-use salver_core::{Error, Result};
+use salver_core::{Code, Error, Result};
 use salver_host::api::tools::Switch;
 use salver_host::client::ApiClient;
 
@@ -232,7 +232,7 @@ impl Given {
 
 /// Adds how to choose to an error that gives the currencies.
 fn advised(error: Error, advice: &str) -> Error {
-    match error.message.starts_with(CHOOSE_CURRENCY) {
+    match error.code == Code::CurrencyNeeded {
         true => Error { message: format!("{} {advice}", error.message), ..error },
         false => error,
     }

@@ -1,6 +1,7 @@
 //! `trace`: each change to a note, an order or a contact.
 
 use salver_core::Result;
+use salver_core::approvals::Authority;
 use salver_core::journal::Traced;
 use salver_host::api::provenance::{Provenance, Wanted};
 use serde_json::json;
@@ -30,11 +31,10 @@ impl Trace {
             let undone = if change.is_undone { ", undone" } else { "" };
             let version =
                 runs.get(&change.id).and_then(|run| run.version.as_ref()).map(|id| format!(", version {id:.7}"));
-            let rule = change.grounds.rule.as_ref().map(|rule| format!(": {}", rule.words));
-            let decider = change
-                .decided_by
-                .as_ref()
-                .map(|by| by.clone() + rule.as_deref().filter(|_| by.starts_with("the rule")).unwrap_or_default());
+            let decider = match &change.authority {
+                Authority::Rule { rule, .. } => Some(format!("the rule {}: {}", rule.id, rule.words)),
+                _ => change.decided_by.clone(),
+            };
             let mut lines = vec![
                 format!(
                     "{}  {} ({}{undone})",

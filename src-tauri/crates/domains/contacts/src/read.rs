@@ -24,7 +24,10 @@ impl Contacts {
         let (mut state, dav) = self.open().await?;
         self.refresh(&mut state, &dav, &call.progress).await;
         match (read(&state), state.fault.clone(), state.synced_at) {
-            (answer, None, _) => Output::json(&answer?.0),
+            (answer, None, _) => {
+                let (answer, has_found) = answer?;
+                Ok(Output::json(&answer)?.empty_if(!has_found))
+            }
             (Ok((mut answer, true)), Some(fault), Some(at)) => {
                 answer["warning"] = format!("This is from the copy of {}. {fault}", local_instant(at)).into();
                 Output::json(&answer)

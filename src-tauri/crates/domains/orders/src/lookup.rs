@@ -11,7 +11,7 @@ use super::views::{OrderView, Sum, TicketView};
 use super::{Filter, Orders, TicketStatus};
 
 const PAGE_SIZE: u32 = 10;
-const READS_ORDERS: Traits = Traits::READ.quoting_customers();
+const READS_ORDERS: Traits = Traits::READ.quoting_outsiders();
 
 /// Gets one order by its number: customer, status (PAID, SHIPPED, REFUNDING or CLOSED), amount, when it was created,
 /// and its refund tickets if it has any. A partly refunded order has `refundable`, what can still be refunded.
@@ -71,7 +71,8 @@ impl Query<Orders> for SearchOrders {
 
     async fn run(self, orders: &Orders, _: &Call) -> Result<Output> {
         let filter = Filter { customer: self.customer, status: optional(self.status.as_deref())?, ..Filter::default() };
-        Output::json(&orders.search(filter, Paging::new(self.page, PAGE_SIZE)).await?.map(OrderView::from))
+        let found = orders.search(filter, Paging::new(self.page, PAGE_SIZE)).await?.map(OrderView::from);
+        Ok(Output::json(&found)?.empty_if(found.items.is_empty()))
     }
 }
 
@@ -113,12 +114,12 @@ impl Query<Orders> for ListRefundTickets {
         let created_by = self.older_than_hours.map(|hours| now.saturating_sub((hours * HOUR as f64) as Millis));
         let refunds = orders.refunds(status, created_by, paging).await?;
         let untracked = Some(refunds.without_ticket).filter(|orders| orders.total > 0 || orders.note.is_some());
-        if untracked.as_ref().is_some_and(|orders| !orders.items.is_empty()) {
-            call.quotes.outside_text();
-        }
-        Output::json(&TicketsAnswer {
+        let is_empty =
+            refunds.tickets.items.is_empty() && untracked.as_ref().is_none_or(|orders| orders.items.is_empty());
+        let answer = TicketsAnswer {
             tickets: refunds.tickets.map(|ticket| TicketView::new(ticket, now)),
             refunding_without_ticket: untracked.map(|orders| orders.map(OrderView::from)),
-        })
+        };
+        Ok(Output::json(&answer)?.empty_if(is_empty))
     }
 }

@@ -48,7 +48,7 @@ pub(super) struct Refund {
 impl Action<Orders> for CreateRefundTicket {
     const NAME: &str = "create_refund_ticket";
     const TITLE: &str = "Refund an order";
-    const TRAITS: Traits = Traits::DESTRUCTIVE.quoting_customers().limited_by(Limit::Amount);
+    const TRAITS: Traits = Traits::DESTRUCTIVE.quoting_outsiders().limited_by(Limit::Amount);
     type Change = Refund;
 
     async fn plan(self, orders: &Orders, call: &Call) -> Result<Plan<Refund>> {

@@ -22,7 +22,7 @@ impl<E: Into<Error>> From<E> for Failure {
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let status = match self.0.code {
-            Code::InvalidArguments => StatusCode::BAD_REQUEST,
+            Code::InvalidArguments | Code::CurrencyNeeded => StatusCode::BAD_REQUEST,
             Code::NotFound | Code::UnknownTool => StatusCode::NOT_FOUND,
             Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Code::Unavailable | Code::Interrupted => StatusCode::SERVICE_UNAVAILABLE,

@@ -10,16 +10,24 @@ use super::survey::text;
 const LONGEST_ERROR: usize = 20_000;
 
 pub fn tool_result(result: &Value) -> Result<Output> {
-    let mut output = Output { content: each(&result["content"], block) };
+    let mut output = Output::of(each(&result["content"], block));
     // It is meant to repeat the text, so it is passed on only in its place.
     if output.to_text().is_empty() && !result["structuredContent"].is_null() {
         output.content.push(Content::text(result["structuredContent"].to_string()));
     }
     match output.to_text() {
-        _ if result["isError"] != true => Ok(output),
+        _ if result["isError"] != true => {
+            let is_empty = output.content.iter().all(holds_nothing);
+            Ok(output.empty_if(is_empty))
+        }
         words if words.is_empty() => Err(Error::new(Code::UpstreamError, "The server gave an error, and no cause.")),
         words => Err(Error::new(Code::UpstreamError, clip(&words, LONGEST_ERROR))),
     }
+}
+
+/// MCP has no way to declare an empty result. A part that is blank, or an empty JSON value, has no room for any words.
+fn holds_nothing(part: &Content) -> bool {
+    part.as_text().is_some_and(|text| ["", "[]", "{}"].contains(&text.trim()))
 }
 
 pub fn each<T>(list: &Value, read: fn(&Value) -> T) -> Vec<T> {

@@ -76,7 +76,7 @@ impl Query<Mail> for ReadAttachment {
                 }
                 let content =
                     vec![Content::text(answer.to_string()), Content::image(part.contents(), &attachment.media_type)];
-                return Ok(Output { content });
+                return Ok(Output::of(content));
             }
             let text = readable(&attachment, parsed, part)?;
             let (text, next_offset) = part_from(&text, offset, LONGEST_TEXT)?;

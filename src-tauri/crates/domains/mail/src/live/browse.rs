@@ -47,9 +47,8 @@ impl Query<Mail> for ListFolders {
         }
         let accounts: Vec<_> =
             settings.accounts.iter().map(|it| json!({"account": it.name, "address": it.address})).collect();
-        Output::json(
-            &json!({"account": account.name, "items": items, "page": page, "size": size, "total": total, "accounts": accounts}),
-        )
+        let answer = json!({"account": account.name, "items": items, "page": page, "size": size, "total": total, "accounts": accounts});
+        Ok(Output::json(&answer)?.empty_if(items.is_empty()))
     }
 }
 
@@ -212,6 +211,6 @@ impl Search {
         if let Some(warning) = warning {
             answer["warning"] = warning.into();
         }
-        Output::json(&answer)
+        Ok(Output::json(&answer)?.empty_if(items.is_empty()))
     }
 }

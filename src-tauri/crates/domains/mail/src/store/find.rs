@@ -47,6 +47,12 @@ struct Found {
     total_is_at_least: bool,
 }
 
+impl super::rows::Findings for Found {
+    fn is_empty(&self) -> bool {
+        self.found.items.is_empty()
+    }
+}
+
 impl Query<Mail> for SearchMessages {
     const NAME: &str = "EmailStore_searchMessages";
     const TITLE: &str = "Search stored mail";

@@ -4,8 +4,7 @@ use salver_core::db::rows;
 use salver_core::tool::{Call, Listing, Output, Query, Traits};
 use salver_core::{Error, Result};
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
 
 use super::rows::{PAGE_SIZE, Reader, Stored};
 use crate::view::{LONGEST_TEXT, Portion, View};
@@ -32,6 +31,22 @@ pub struct FindByIds {
     include_quoted: Option<bool>,
 }
 
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Messages {
+    items: Vec<View>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    not_found: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<&'static str>,
+}
+
+impl super::rows::Findings for Messages {
+    fn is_empty(&self) -> bool {
+        self.items.is_empty()
+    }
+}
+
 impl Query<Mail> for FindByIds {
     const NAME: &str = "EmailStore_findMessagesByEmailIds";
     const TITLE: &str = "Read stored messages";
@@ -54,11 +69,8 @@ impl Query<Mail> for FindByIds {
                     None => absent.push(id),
                 }
             }
-            Ok(if absent.is_empty() {
-                json!({"items": items})
-            } else {
-                json!({"items": items, "notFound": absent, "note": NOT_STORED})
-            })
+            let note = (!absent.is_empty()).then_some(NOT_STORED);
+            Ok(Messages { items, not_found: absent, note })
         };
         mail.answer(mail.freshness(call).await?, read).await
     }

@@ -52,9 +52,21 @@ impl Reader<'_> {
     }
 }
 
+/// What a read of the copy found.
+pub(super) trait Findings: Serialize + Send + 'static {
+    /// An answer with no messages or people in it is no outside text.
+    fn is_empty(&self) -> bool;
+}
+
+impl<Item: Serialize + Send + 'static> Findings for Listing<Item> {
+    fn is_empty(&self) -> bool {
+        self.items.is_empty()
+    }
+}
+
 impl Mail {
     /// Answers with what `read` finds, and with how fresh the copy is.
-    pub(super) async fn answer<Found: Serialize + Send + 'static>(
+    pub(super) async fn answer<Found: Findings>(
         &self,
         copy: Freshness,
         read: impl FnOnce(&Reader) -> Result<Found> + Send + 'static,
@@ -67,7 +79,8 @@ impl Mail {
         }
         let settings = self.settings()?;
         let found = copy.file.read(move |db| read(&Reader { db, settings })).await?;
-        Output::json(&Answer { found, copy })
+        let is_empty = found.is_empty();
+        Ok(Output::json(&Answer { found, copy })?.empty_if(is_empty))
     }
 
     /// So that a reply can be planned while the server is away.

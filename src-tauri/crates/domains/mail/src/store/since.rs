@@ -60,6 +60,12 @@ struct Batch {
     seqs: Vec<i64>,
 }
 
+impl super::rows::Findings for Batch {
+    fn is_empty(&self) -> bool {
+        self.items.is_empty()
+    }
+}
+
 /// A message's key, `due_at` and `seq`.
 type Entry = (i64, Millis, i64);
 

@@ -116,10 +116,9 @@ impl Query<Remarkable> for ListDocuments {
                 && since.is_none_or(|since| document.arrived_at() >= since)
         });
         let listing = Listing::of(found, self.page, DOCUMENTS_A_PAGE).map(|document| describe(&document));
-        let (is_first, mut answer) = (listing.page == 1, serde_json::to_value(listing)?);
-        if is_first && !(folders.is_empty() && tags.is_empty()) {
-            call.quotes.outside_text();
-        }
+        let is_first = listing.page == 1;
+        let is_empty = listing.items.is_empty() && (!is_first || folders.is_empty() && tags.is_empty());
+        let mut answer = serde_json::to_value(listing)?;
         if is_first {
             (answer["folders"], answer["tags"]) = (folders.into(), tags.into());
         }
@@ -127,7 +126,7 @@ impl Query<Remarkable> for ListDocuments {
             answer["warning"] = format!("Entries left out: {}. {first}", problems.len()).into();
         }
         answer["copy"] = serde_json::to_value(copy)?;
-        Output::json(&answer)
+        Ok(Output::json(&answer)?.empty_if(is_empty))
     }
 }
 

@@ -54,7 +54,7 @@ impl Query<Remarkable> for GetPage {
                 "warnings": picture.warnings,
                 "copy": copy,
             }));
-            Ok(Output { content: vec![Content::text(about.to_string()), Content::image(&picture.png, "image/png")] })
+            Ok(Output::of(vec![Content::text(about.to_string()), Content::image(&picture.png, "image/png")]))
         };
         server.at_easel(look).await
     }

@@ -120,7 +120,7 @@ impl Composition {
         let plan = Plan { editable, ..Plan::new(letter, warning.into_iter().fold(preview, Preview::warning)) };
         Ok((
             account.clone(),
-            versions.into_iter().fold(plan, |plan, (key, name, digest)| plan.target(key, name, Some(digest))),
+            versions.into_iter().fold(plan, |plan, (key, name, digest)| plan.source(key, name, digest)),
         ))
     }
 }

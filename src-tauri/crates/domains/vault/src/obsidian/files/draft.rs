@@ -216,7 +216,8 @@ impl Draft {
     fn target(&mut self, path: &VaultPath, version: Option<String>) {
         let key = self.view.key(path);
         if self.targets.iter().all(|target| target.key != key) {
-            self.targets.push(Target { key, label: path.to_string(), version });
+            self.targets
+                .push(Target { optional_suffix: Some(".md".into()), ..Target::new(key, path.to_string(), version) });
         }
     }
 

@@ -99,7 +99,7 @@ impl Action<Obsidian> for InVault<ExportFile> {
             let bytes = view.read(&path)?.unwrap_or_default();
             let preview = Preview::new(Self::TITLE, path.as_str()).text("Size", format!("{} bytes", bytes.len()));
             let plan = Plan::new(Source { root: view.root().to_owned(), path: path.clone() }, preview);
-            let plan = plan.target(format!("copy-of-{}", view.key(&path)), path.as_str(), Some(version(&bytes)));
+            let plan = plan.source(format!("copy-of-{}", view.key(&path)), path.as_str(), version(&bytes));
             Ok(Plan { facts: facts_of(view.root(), [&path]), ..plan })
         };
         obsidian.visit(self.vault_root_path, call, plan).await

@@ -37,6 +37,7 @@ pub fn vet(mut plan: Plan<Change>, vault: &Visit, settings: &Values) -> Result<P
     for rewrite in plan.rewrites.iter_mut().filter(|rewrite| !rewrite.key.is_empty()) {
         added.extend(added_by(rewrite, vault));
         if rewrite.author == Author::Caller {
+            rewrite.plural = "notes";
             rewrite.measure = Some(wear::between);
             rewrite.boilerplate = if rewrite.before.is_empty() { templates::text(&vault.view) } else { String::new() };
         }

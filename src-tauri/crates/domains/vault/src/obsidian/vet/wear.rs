@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
-use salver_core::tool::Wear;
+use salver_core::tool::WordChanges;
 use serde_json::Value;
 
 use super::code::pattern;
@@ -28,7 +28,7 @@ struct Words {
     in_links: Counts,
 }
 
-pub(super) fn between(before: &str, after: &str) -> Wear {
+pub(super) fn between(before: &str, after: &str) -> WordChanges {
     let (old, new) = (Words::of(before), Words::of(after));
     let total = |words: &Words| words.own.values().sum::<i64>().unsigned_abs() as usize;
     let count = |counts: &Counts, word| counts.get(word).copied().unwrap_or(0);
@@ -37,7 +37,11 @@ pub(super) fn between(before: &str, after: &str) -> Wear {
         let linked = (count(&new.in_links, word) - count(&old.in_links, word)).max(0);
         (*word, if more < 0 { (more + linked).min(0) } else { more })
     });
-    Wear { words_before: total(&old), words_after: total(&new), balance: balance.filter(|it| it.1 != 0).collect() }
+    WordChanges {
+        words_before: total(&old),
+        words_after: total(&new),
+        balance: balance.filter(|it| it.1 != 0).collect(),
+    }
 }
 
 impl Words {
