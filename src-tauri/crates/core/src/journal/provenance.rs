@@ -153,3 +153,47 @@ fn traced(db: &Connection, request: Request) -> Result<Traced> {
         read_count,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::db::{Schema, open_alone};
+    use crate::journal::OwnerChange;
+    use crate::services::SCHEMA;
+    use crate::tool::{Output, Plan, Target};
+
+    fn labels(db: &Connection, name: &str) -> Vec<String> {
+        things_named(db, name).unwrap().into_values().collect()
+    }
+
+    #[test]
+    fn a_declared_suffix_may_be_left_out_and_a_source_is_not_traced() {
+        let folder = tempfile::tempdir().unwrap();
+        let db = open_alone(&folder.path().join("t.db"), &[SCHEMA]).unwrap();
+        let mut plan = Plan::of_arguments("Write", &json!({})).source("copy:1", "Ann.png", "v1".into());
+        for label in ["People/Ann.txt", "People/Anna.txt"] {
+            plan.targets.push(Target { optional_suffix: Some(".txt".into()), ..Target::new(label, label, None) });
+        }
+        let (arguments, output) = (json!({}), Output::default());
+        OwnerChange { server: "s", name: "write", arguments, plan, output, by: "me".into() }.record(&db, 0).unwrap();
+        assert_eq!(labels(&db, "ann"), ["People/Ann.txt"]);
+        assert_eq!(labels(&db, "an"), ["People/Ann.txt", "People/Anna.txt"]);
+    }
+
+    #[test]
+    fn targets_that_an_earlier_release_stored_are_found_as_before() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("t.db");
+        let old = open_alone(&path, &[Schema { steps: &SCHEMA.steps[..2], ..SCHEMA }]).unwrap();
+        old.execute_batch(
+            "PRAGMA foreign_keys = OFF;
+             INSERT INTO request_targets VALUES ('file:/v/Ann.md', 'r', 'Ann.md'), ('file:/v/Anna.md', 'r', 'Anna.md'),
+                                                ('copy-of-export:1', 'r', 'Ann')",
+        )
+        .unwrap();
+        drop(old);
+        assert_eq!(labels(&open_alone(&path, &[SCHEMA]).unwrap(), "ann"), ["Ann.md"]);
+    }
+}
