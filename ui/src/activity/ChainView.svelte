@@ -35,7 +35,7 @@
     const wanted = { ...(whole ? {} : filter.query), chainId: id, before: pages.at(-1), limit: PAGE + 1 };
     const [chain, found] = await Promise.all([api.getChain(id), api.listCalls(wanted)]);
     // Runs are forgotten by age, and a chain with an open request outlives that.
-    const run = chain.caller.id.startsWith('agent:') ? await api.getRun(id).catch(() => undefined) : undefined;
+    const run = 'agentId' in chain.caller.kind ? await api.getRun(id).catch(() => undefined) : undefined;
     // New calls would push a full page's first rows out from under the reader, so they start a later page.
     if (!wanted.before && fullUpTo && found[0]?.seq !== fullUpTo) turnTo([fullUpTo + 1]);
     else fullUpTo = !wanted.before && found.length >= PAGE ? found[0]?.seq : undefined;

@@ -11,7 +11,7 @@ pub struct Failure(pub Error);
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let status = match self.0.code {
-            Code::InvalidArguments => StatusCode::BAD_REQUEST,
+            Code::InvalidArguments | Code::CurrencyNeeded => StatusCode::BAD_REQUEST,
             Code::Unauthorized => return unauthorized(&self.0.message),
             Code::NotFound | Code::UnknownTool => StatusCode::NOT_FOUND,
             Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,

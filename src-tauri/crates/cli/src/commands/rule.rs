@@ -8,7 +8,7 @@ use salver_core::clock::DAY;
 use salver_core::db::variant_name;
 use salver_core::rules::{Backtest, Rule, Terms};
 use salver_core::settings::Policy;
-use salver_core::{Error, Result};
+use salver_core::{Code, Error, Result};
 use salver_host::api::clients::ListClients;
 use salver_host::api::rules::{
     AddRule, EditRule, ListRules, ProposeRule, RemoveRule, SwitchRule, TryRule, TryRuleEdit,
@@ -234,7 +234,7 @@ impl Given {
 
 /// Adds how to choose to an error that gives the currencies.
 fn advised(error: Error, advice: &str) -> Error {
-    match error.missing.as_deref() == Some("currency") {
+    match error.code == Code::CurrencyNeeded {
         true => Error { message: format!("{} {advice}", error.message), ..error },
         false => error,
     }
