@@ -10,10 +10,12 @@ import { promisify } from 'node:util';
 import type { ApiError, Run } from '../../ui/src/api/types.ts';
 import { test as withAgents } from '../support/agents.ts';
 import { query } from '../support/database.ts';
+import { DRIVES, test as withDrives } from '../support/drives.ts';
+import type { Connection } from '../support/mcp.ts';
 import { repository } from '../support/programs.ts';
-import { expect, lastCall, test as withVault } from '../support/vault.ts';
+import { expect, lastCall, type Vault } from '../support/vault.ts';
 
-const test = mergeTests(withVault, withAgents);
+const test = mergeTests(withDrives, withAgents);
 const APPEND = 'Obsidian_appendToFile';
 const PROPERTIES = 'Obsidian_updateFrontmatterProperties';
 /** SALVER_APPENDS=200 is the long form. */
@@ -21,9 +23,9 @@ const APPENDS = Number(process.env.SALVER_APPENDS ?? 4);
 
 const range = (length: number) => Array.from({ length }, (_, index) => index);
 
-test('900 saves of an editor are all kept, while Salver edits the same notes flat out', async ({ vault, connect }) => {
-  test.skip(process.platform === 'darwin', 'macOS does not tell that a file is open for writing');
-  const [saves, base] = [150, 'base line\n'.repeat(50)];
+/** An editor saves each of six notes so often, while Salver edits them flat out. Returns how many notes there are. */
+async function expectNoSaveLost(vault: Vault, connect: () => Promise<Connection>, saves: number, looks = 0) {
+  const base = 'base line\n'.repeat(50);
   const notes = ['in place', 'in pieces', 'by rename'].flatMap((way) =>
     [APPEND, PROPERTIES].map((tool) => ({ way, tool, name: `${tool} ${way}.md`, applied: 0, stale: [] as number[] })),
   );
@@ -31,7 +33,9 @@ test('900 saves of an editor are all kept, while Salver edits the same notes fla
   const app = await connect();
   const tasks = notes.flatMap(({ way, tool, name }) => [way, tool === APPEND ? 'first' : 'last', vault.path(name)]);
   const script = join(repository, 'tests', 'support', 'editor.js');
-  const editor = promisify(execFile)(process.execPath, [script, String(saves), ...tasks]);
+  const editor = promisify(execFile)(process.execPath, [script, String(saves), ...tasks], {
+    env: { ...process.env, EDITOR_LOOKS: String(looks) },
+  });
 
   const edit = async (note: (typeof notes)[number]) => {
     for (let count = 0; editor.child.exitCode === null; count++) {
@@ -54,8 +58,40 @@ test('900 saves of an editor are all kept, while Salver edits the same notes fla
     expect(applied + stale.length, name).toBeGreaterThan(10);
   }
   expect(notes.filter(({ tool, applied }) => tool === APPEND && !applied)).toEqual([]);
-  expect(readdirSync(vault.root)).toHaveLength(notes.length);
+  return notes.length;
+}
+
+test('900 saves of an editor are all kept, while Salver edits the same notes flat out', async ({ vault, connect }) => {
+  test.skip(process.platform === 'darwin', 'macOS does not tell that a file is open for writing');
+  const count = await expectNoSaveLost(vault, connect, 150);
+  expect(readdirSync(vault.root)).toHaveLength(count);
 });
+
+for (const drive of DRIVES) {
+  test(`on ${drive}, which cannot exchange files, no save is lost either`, async ({ vault, connect, mountDrive }) => {
+    mountDrive(drive, vault.root);
+    const count = await expectNoSaveLost(vault, connect, 150, 1000);
+    const names = () => readdirSync(vault.root).filter((name) => !name.includes('(conflicted copy '));
+    await expect.poll(names).toHaveLength(count);
+  });
+
+  test(`on ${drive}, a note is created and another moved, and all is undone`, async ({
+    vault,
+    salver,
+    connect,
+    mountDrive,
+  }) => {
+    mountDrive(drive, vault.root);
+    vault.write({ 'Ann.md': 'Ann', 'Log.md': '[[Ann]]' });
+    const app = await connect();
+    await app.json(APPEND, { vaultSubPath: 'New.md', content: 'New' });
+    await app.json('Obsidian_moveFile', { vaultSubPath: 'Ann', newVaultSubPath: 'Bo' });
+    expect(['New.md', 'Bo.md', 'Log.md'].map((name) => vault.text(name))).toEqual(['New', 'Ann', '[[Bo]]']);
+    await salver.json('undo', (await lastCall(salver)).chainId);
+    await expect.poll(() => readdirSync(vault.root).sort()).toEqual(['Ann.md', 'Log.md']);
+    expect(['Ann.md', 'Log.md'].map((name) => vault.text(name))).toEqual(['Ann', '[[Ann]]']);
+  });
+}
 
 test('a slow save is waited for, and a note that stays open for writing is left alone', async ({ vault, connect }) => {
   test.skip(process.platform === 'darwin', 'macOS does not tell that a file is open for writing');

@@ -20,14 +20,27 @@ const WAYS = {
   },
 };
 
+/**
+ * Looks again, up to EDITOR_LOOKS times, while the file is missing or empty, as a real editor keeps its text then.
+ * @param {string} file
+ */
+async function load(file) {
+  for (let look = 0; look < Number(process.env.EDITOR_LOOKS ?? 0); look++) {
+    const text = await readFile(file, 'utf8').catch(() => '');
+    if (text) return text;
+    await sleep(5);
+  }
+  return readFile(file, 'utf8');
+}
+
 /** @param {string[]} note */
 async function edit([way = '', place, file = '']) {
   const lost = [];
   for (let save = 0; save < Number(saves); save++) {
-    const [text, line] = [await readFile(file, 'utf8'), `Saved ${save};\n`];
+    const [text, line] = [await load(file), `Saved ${save};\n`];
     await WAYS[way]?.(file, place === 'first' ? line + text : text + line);
     await sleep(40 + Math.random() * 30);
-    if (!(await readFile(file, 'utf8')).includes(line)) lost.push(`${file}: ${line}`);
+    if (!(await load(file)).includes(line)) lost.push(`${file}: ${line}`);
   }
   return lost;
 }

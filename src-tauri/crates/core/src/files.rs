@@ -4,20 +4,41 @@ use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Result};
+use crate::{Code, Error, Result};
 
-/// Replaces a file through a temporary file and a rename. An existing file keeps its mode, a symlink is followed to
+/// Changes a file that a person or another program saves too, from the text `expected` to `new`. `None` is no file. If
+/// it holds anything else, that stays, and the error is `Stale`. Modes and symlinks are as for [`write_atomic`].
+pub fn replace(path: &Path, expected: Option<&str>, new: Option<&str>) -> Result<()> {
+    let target = std::path::absolute(link_target(path)).map_err(Error::io("write", path))?;
+    let replaced = salver_disk::replace(&target, expected.map(str::as_bytes), new.map(str::as_bytes));
+    if replaced.map_err(Error::io("write", &target))? {
+        return Ok(());
+    }
+    let name = path.file_name().unwrap_or_default().display();
+    let message = format!("{name} has been changed by something else meanwhile. Nothing was overwritten.");
+    Err(Error { retryable: true, ..Error::new(Code::Stale, message) })
+}
+
+/// Ends every [`replace`] in a folder that a crash cut short, and returns whether that worked.
+pub fn recover(folder: &Path) -> bool {
+    let recovered = salver_disk::optional(salver_disk::recover(folder));
+    recovered
+        .inspect_err(|cause| tracing::warn!("could not recover the files in {}: {cause}", folder.display()))
+        .is_ok()
+}
+
+/// Replaces a file that only Salver writes, through a temporary file and a rename. An existing file keeps its mode, a symlink is followed to
 /// its target, and a new file is readable by its owner only.
 pub fn write_atomic(path: &Path, bytes: &[u8]) -> Result<()> {
-    replace(path, bytes, fs::metadata(path).ok().map(|existing| existing.permissions()))
+    overwrite(path, bytes, fs::metadata(path).ok().map(|existing| existing.permissions()))
 }
 
 /// As [`write_atomic`], but the file is for its owner only, whatever its mode was.
 pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
-    replace(path, bytes, None)
+    overwrite(path, bytes, None)
 }
 
-fn replace(path: &Path, bytes: &[u8], mode: Option<fs::Permissions>) -> Result<()> {
+fn overwrite(path: &Path, bytes: &[u8], mode: Option<fs::Permissions>) -> Result<()> {
     let target = link_target(path);
     let folder = target.parent().unwrap_or(Path::new("."));
     let write = || {
@@ -36,6 +57,10 @@ fn replace(path: &Path, bytes: &[u8], mode: Option<fs::Permissions>) -> Result<(
 
 /// Removes what writes that were cut short have left in a folder, and so many levels below it.
 pub fn remove_partial(folder: &Path, levels: usize) {
+    // Until then, a temporary file may hold the only copy of a person's save.
+    if !recover(folder) {
+        return;
+    }
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         if entry.file_name().to_str().is_some_and(|name| name.starts_with(".salver-") && name.ends_with(".tmp")) {
             let _ = fs::remove_file(entry.path());

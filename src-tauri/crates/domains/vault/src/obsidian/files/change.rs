@@ -21,6 +21,9 @@ pub struct Change {
     pub(super) answer: Map<String, Value>,
     /// The caller wrote the whole file, and so knows all of it.
     pub overwrites: bool,
+    /// The other files whose names the answer shows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub named: Vec<VaultPath>,
 }
 
 impl Change {
@@ -43,12 +46,16 @@ impl Change {
                     _ => {}
                 }
             }
-            self.output(left(&self.subject).or_else(|| view.read(&self.subject).ok().flatten()).as_deref().map(version))
+            self.output(
+                &view,
+                left(&self.subject).or_else(|| view.read(&self.subject).ok().flatten()).as_deref().map(version),
+            )
         };
         obsidian.visit_at(root, call, foresee).await
     }
 
-    fn output(&self, version: Option<String>) -> Result<Output> {
+    fn output(&self, view: &View, version: Option<String>) -> Result<Output> {
+        self.named.iter().for_each(|path| view.quote_name(path));
         let mut answer = Map::from_iter([("vaultSubPath".to_owned(), self.subject.as_str().into())]);
         answer.extend(version.map(|version| ("version".to_owned(), version.into())));
         answer.extend(self.steps.is_empty().then(|| ("unchanged".to_owned(), true.into())));
@@ -59,7 +66,7 @@ impl Change {
     pub async fn settle(self, obsidian: &Obsidian, call: &Call) -> Result<Settled> {
         let root = self.root.clone();
         let settle = move |vault: Visit| {
-            vault.view.disk.recover(self.steps.iter().flat_map(Step::paths))?;
+            vault.view.disk.recover(&self.subject, self.steps.iter().flat_map(Step::paths))?;
             let mut done = Vec::new();
             for step in &self.steps {
                 let Some(found) = step.found_done(&vault.view)? else { break };
@@ -80,7 +87,10 @@ impl Change {
     /// Runs the steps after those that are `done`. If one fails, all are taken back.
     fn run(self, vault: &Visit, mut done: Vec<Ran>) -> Result<Applied> {
         let view = &vault.view;
-        let ran = self.steps[done.len()..].iter().try_for_each(|step| step.run(view).map(|step| done.push(step)));
+        let ran = self.steps[done.len()..].iter().try_for_each(|step| {
+            let ran = step.run(view).inspect_err(|_| view.quote_name(step.path()));
+            ran.map(|step| done.push(step))
+        });
         let ran = ran.map_err(|error| roll_back(view, &done, &self.subject, error));
         self.steps.iter().flat_map(Step::paths).for_each(|path| vault.indexes.touched(&view.root().join(path)));
         ran?;
@@ -88,7 +98,7 @@ impl Change {
         let done: Vec<_> = done.into_iter().map(|step| step.done).collect();
         let written = done.iter().rev().find_map(|step| step.version_of(&self.subject));
         let current = || view.read(&self.subject).ok().flatten().as_deref().map(version);
-        let output = self.output(written.or_else(current))?;
+        let output = self.output(view, written.or_else(current))?;
         if done.contains(&Done::Unkept) {
             return Ok(output.into());
         }

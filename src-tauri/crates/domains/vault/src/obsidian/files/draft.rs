@@ -170,6 +170,7 @@ impl Draft {
             steps: self.steps,
             answer,
             overwrites: false,
+            named: Vec::new(),
         };
         let mut plan =
             Plan { targets: self.targets, leaves: self.leaves, rewrites: self.rewrites, ..Plan::new(change, preview) };

@@ -8,9 +8,9 @@ use std::ops::Range;
 
 use memchr::{memchr, memrchr};
 use salver_core::undo::merge;
+use salver_disk::Text;
 use serde::{Deserialize, Serialize};
 
-use super::held::Text;
 use super::splice::{Bytes, Splice, character_start};
 use super::version;
 use crate::obsidian::note::frontmatter::is_sound_merge;

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use salver_core::{Code, Error, Result};
+use salver_disk::{Held, Text};
 use serde::{Deserialize, Serialize};
 
-use super::held::{Held, Text};
 use super::patch::Patch;
 use super::splice::{Bytes, Splice};
 use super::undo::Done;
@@ -213,6 +213,6 @@ fn bytes_of(file: Option<&Held>) -> &[u8] {
 }
 
 fn changed(path: &VaultPath) -> Error {
-    let message = format!("{path} changed just now, so nothing was done. Read it again, then retry.");
-    Error { retryable: true, ..Error::new(Code::Stale, message) }
+    let message = format!("{path} changed just now, so nothing was done.");
+    Error { retryable: true, ..Error::new(Code::Stale, message) }.advise("Read it again, then retry.")
 }

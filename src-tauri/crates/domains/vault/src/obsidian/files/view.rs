@@ -8,11 +8,12 @@ use std::time::SystemTime;
 use cap_std::fs::{DirEntry, Metadata};
 use salver_core::home::Home;
 use salver_core::tool::{Contents, Overlay};
+use salver_core::trust::Quotes;
 use salver_core::{Code, Error, Result};
+use salver_disk::Held;
 use unicode_normalization::UnicodeNormalization;
 
 use super::disk::Disk;
-use super::held::Held;
 use super::{VaultPath, fold};
 use crate::guard::{Guard, other_spelling};
 use crate::{planned, presence};
@@ -50,6 +51,8 @@ pub struct View {
     agents: PathBuf,
     pub(super) disk: Disk,
     pub(super) overlay: Overlay,
+    /// What the call shows of the vault, in its answer or its error.
+    pub quotes: Quotes,
     private: Arc<Guard>,
     read_only: Arc<OnceLock<Guard>>,
 }
@@ -59,7 +62,17 @@ impl View {
     pub fn open(root: PathBuf, home: Home, agents: PathBuf, overlay: Overlay) -> Result<Self> {
         let (disk, private) = (Disk::open(&root)?, Arc::new(Guard::private(&root, &home)));
         presence::ensure(&home, &root)?;
-        Ok(Self { root: disk.root.clone(), home, agents, disk, overlay, private, read_only: Arc::default() })
+        let (quotes, read_only) = (Quotes::default(), Arc::default());
+        Ok(Self { root: disk.root(), home, agents, disk, overlay, quotes, private, read_only })
+    }
+
+    pub fn quoting(self, quotes: Quotes) -> Self {
+        Self { quotes, ..self }
+    }
+
+    /// For a name that the caller is shown and has not typed. A chain may have chosen it after outside text.
+    pub fn quote_name(&self, path: &VaultPath) {
+        self.quotes.path(path.as_str());
     }
 
     /// The disk as it is.
@@ -84,6 +97,7 @@ impl View {
                 path = target.and_then(|target| VaultPath::under(&self.root, &target)).ok_or_else(|| {
                     Error::invalid(format!("{path} is a symbolic link that leads outside the vault, or nowhere."))
                 })?;
+                self.quote_name(&path);
             }
         }
         self.private.check(&path, "open")?;

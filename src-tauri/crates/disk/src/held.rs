@@ -2,13 +2,14 @@
 
 use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, ErrorKind, Read, Seek};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
+use sha2::{Digest, Sha256};
 
-use super::{system, version};
+use crate::system;
 
 /// How long a save may take before Salver gives up waiting for its end.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -18,9 +19,14 @@ const MOST_OWN: usize = 256;
 /// The files that Salver wrote last. They are whole, however new they are.
 static OWN: Mutex<VecDeque<Stamp>> = Mutex::new(VecDeque::new());
 
+/// The start of the content's hash, short enough for a file's name and for a model to copy.
+pub fn version(bytes: &[u8]) -> String {
+    Sha256::digest(bytes)[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 /// All of a file's bytes, hashed once.
 #[derive(Clone)]
-pub(super) struct Text {
+pub struct Text {
     pub bytes: Arc<[u8]>,
     pub version: String,
 }
@@ -34,7 +40,7 @@ impl Text {
 
 /// It differs after a save of either kind, unless the file system's clock is too coarse to show that.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Stamp {
+pub struct Stamp {
     inode: u64,
     size: u64,
     modified: SystemTime,
@@ -56,6 +62,10 @@ impl Stamp {
         own.push_front(self);
     }
 
+    pub fn is_own(&self) -> bool {
+        OWN.lock().contains(self)
+    }
+
     /// Whether a save could be under way. While a file is being emptied, its size changes before its time does.
     pub fn is_recent(&self) -> bool {
         self.size == 0 || self.age() < PATIENCE
@@ -68,14 +78,22 @@ impl Stamp {
 }
 
 /// An open file, and what it held at a moment when nobody was saving it.
-pub(super) struct Held {
-    pub file: File,
-    pub stamp: Stamp,
+pub struct Held {
+    pub(crate) file: File,
+    pub(crate) stamp: Stamp,
     pub text: Text,
 }
 
+impl Held {
+    /// Fails with `ResourceBusy` if a save does not end.
+    pub(crate) fn of(file: File) -> io::Result<Self> {
+        let (stamp, bytes) = patiently(|| read_whole(&file))?.ok_or(ErrorKind::ResourceBusy)?;
+        Ok(Self { file, stamp, text: Text::new(bytes) })
+    }
+}
+
 /// `None` while the file is being saved.
-pub(super) fn read_whole(file: &File) -> io::Result<Option<(Stamp, Vec<u8>)>> {
+pub fn read_whole(file: &File) -> io::Result<Option<(Stamp, Vec<u8>)>> {
     let stamp = Stamp::of(file)?;
     // Where the system cannot tell, a file counts as whole once it has been still. An empty one must be still for
     // longer, and everywhere, since some programs close it between emptying and filling it.
@@ -86,14 +104,14 @@ pub(super) fn read_whole(file: &File) -> io::Result<Option<(Stamp, Vec<u8>)>> {
         (None, 0) => 1000,
         (None, _) => 30,
     });
-    if stamp.age() < stillness && !OWN.lock().contains(&stamp) {
+    if stamp.age() < stillness && !stamp.is_own() {
         return Ok(None);
     }
     let bytes = read_all(file)?;
     Ok((Stamp::of(file)? == stamp).then_some((stamp, bytes)))
 }
 
-pub(super) fn read_all(mut file: &File) -> io::Result<Vec<u8>> {
+pub fn read_all(mut file: &File) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.rewind()?;
     file.read_to_end(&mut bytes)?;
@@ -101,7 +119,7 @@ pub(super) fn read_all(mut file: &File) -> io::Result<Vec<u8>> {
 }
 
 /// Tries until `attempt` gives something, or a save should long have ended.
-pub(super) fn patiently<T>(mut attempt: impl FnMut() -> io::Result<Option<T>>) -> io::Result<Option<T>> {
+pub fn patiently<T>(mut attempt: impl FnMut() -> io::Result<Option<T>>) -> io::Result<Option<T>> {
     let start = Instant::now();
     loop {
         match attempt()? {

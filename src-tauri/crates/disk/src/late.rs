@@ -1,17 +1,16 @@
 //! Saves that arrive in a file after it has lost its name.
 //!
-//! An editor can find a note by its name just before Salver replaces it, and write only afterwards. Its text would
-//! vanish with the old file. So Salver keeps that file open for a moment, and carries what arrives over to the note.
+//! An editor can find a file by its name just before Salver replaces it, and write only afterwards. Its text would
+//! vanish with the old file. So Salver keeps that file open for a moment, and carries what arrives over to the new one.
 
+use std::io;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use salver_core::Result;
-use salver_core::undo::merge;
 
-use super::VaultPath;
-use super::disk::Disk;
-use super::held::{Held, Stamp, Text, read_whole};
+use crate::Folder;
+use crate::held::{Held, Stamp, Text, read_whole};
 
 const WATCHED_FOR: Duration = Duration::from_secs(2);
 const BETWEEN_LOOKS: Duration = Duration::from_millis(5);
@@ -24,13 +23,13 @@ const MOST_ATTEMPTS: usize = 8;
 static WATCHED: Mutex<Option<Vec<Replaced>>> = Mutex::new(None);
 
 struct Replaced {
-    disk: Disk,
-    path: VaultPath,
+    folder: Folder,
+    path: PathBuf,
     old: Held,
     at: Instant,
 }
 
-pub(super) fn watch(disk: &Disk, path: &VaultPath, old: Held) {
+pub fn watch(folder: &Folder, path: &Path, old: Held) {
     // Windows finds and opens a file in one step, and would keep the name of an open file in its folder.
     if cfg!(windows) {
         return;
@@ -39,7 +38,12 @@ pub(super) fn watch(disk: &Disk, path: &VaultPath, old: Held) {
     if watched.is_none() && std::thread::Builder::new().name("salver-late-saves".into()).spawn(run).is_err() {
         return;
     }
-    watched.get_or_insert_default().push(Replaced { disk: disk.clone(), path: path.clone(), old, at: Instant::now() });
+    watched.get_or_insert_default().push(Replaced {
+        folder: folder.clone(),
+        path: path.into(),
+        old,
+        at: Instant::now(),
+    });
 }
 
 fn run() {
@@ -80,28 +84,28 @@ impl Replaced {
             return !is_last;
         }
         let saved = Text::new(bytes);
-        if let Err(error) = self.carry_over(&saved).or_else(|_| self.disk.write_beside(&self.path, &saved)) {
+        if let Err(error) = self.carry_over(&saved).or_else(|_| self.folder.write_beside(&self.path, &saved)) {
             tracing::error!("a save that collided with an edit could not be kept: {error}");
         }
         (self.old.text, self.at) = (saved, Instant::now());
         true
     }
 
-    /// Where the save and the note's later edits touch the same words, the save wins and the other text is kept.
-    fn carry_over(&self, saved: &Text) -> Result<()> {
+    /// Where the save and the file's later edits touch the same words, the save wins and the other text is kept.
+    fn carry_over(&self, saved: &Text) -> io::Result<()> {
         for _ in 0..MOST_ATTEMPTS {
-            let current = self.disk.hold(&self.path)?;
+            let current = self.folder.hold(&self.path)?;
             let merged = current.as_ref().and_then(|current| {
                 let [saved, base, current] = [saved, &self.old.text, &current.text].map(|it| str::from_utf8(&it.bytes));
-                merge::revert(saved.ok()?, base.ok()?, current.ok()?).map(|merged| Text::new(merged.into_bytes()))
+                (self.folder.merge)(saved.ok()?, base.ok()?, current.ok()?).map(|merged| Text::new(merged.into_bytes()))
             });
             if let (Some(current), None) = (&current, &merged) {
-                self.disk.write_beside(&self.path, &current.text)?;
+                self.folder.write_beside(&self.path, &current.text)?;
             }
-            if self.disk.replace(&self.path, current, merged.as_ref().unwrap_or(saved))? {
+            if self.folder.replace(&self.path, current, merged.as_ref().unwrap_or(saved))? {
                 return Ok(());
             }
         }
-        self.disk.write_beside(&self.path, saved)
+        self.folder.write_beside(&self.path, saved)
     }
 }

@@ -1,16 +1,17 @@
-//! Windows. Its calls take whole paths, which `View::locate` has found to pass through no link.
+//! Windows. Its calls take whole paths, so the caller must have found that they pass through no link.
 #![allow(unsafe_code)]
 
 use std::ffi::c_void;
-use std::fs::File;
+use std::fs::{File, FileTimes};
 use std::io;
 use std::os::windows::ffi::OsStrExt;
+use std::os::windows::fs::FileTimesExt;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle, RawHandle};
+use std::path::Path;
 use std::ptr::null;
 
-use crate::obsidian::files::VaultPath;
-use crate::obsidian::files::disk::Disk;
-use crate::obsidian::files::held::patiently;
+use crate::Folder;
+use crate::held::patiently;
 
 #[link(name = "kernel32")]
 unsafe extern "system" {
@@ -43,32 +44,32 @@ pub fn has_writer(file: &File) -> Option<bool> {
     Some(false)
 }
 
-/// The file that comes in takes over the creation time, the access list and the streams of the one that goes out.
-pub fn exchange(disk: &Disk, spare: &VaultPath, path: &VaultPath) -> io::Result<bool> {
+/// Nothing is ever copied into place here, since every drive can rename without overwriting.
+pub fn hold_off_others(_: &File) {}
+
+/// The file that comes in takes over the creation time, the access list and the streams of the one that goes out. This
+/// can fail with the old file moved aside, and the new one not yet in.
+pub fn exchange<'a>(folder: &Folder, spare: &'a Path, path: &Path, aside: &'a Path) -> io::Result<Option<&'a Path>> {
     const REPLACEFILE_IGNORE_MERGE_ERRORS: u32 = 0x2;
-    // Named like the spare, so that it is found after a crash.
-    let backup = spare.parent().join(&spare.name().replace(".tmp", "b.tmp"));
-    let [replaced, replacement, kept] = [path, spare, &backup].map(|path| wide(disk, path));
+    let [replaced, replacement, kept] = [path, spare, aside].map(|path| wide(folder, path));
     let flags = REPLACEFILE_IGNORE_MERGE_ERRORS;
     // SAFETY: the three paths end in zero, and outlive the call.
     let replace =
         || unsafe { ReplaceFileW(replaced.as_ptr(), replacement.as_ptr(), kept.as_ptr(), flags, null(), null()) };
-    // It can fail with the old file moved out, and the new one not yet in.
-    once_free(replace).inspect_err(|_| drop(rename_new(disk, &backup, path)))?;
-    match rename_new(disk, &backup, spare) {
-        Ok(()) => Ok(true),
-        Err(cause) => disk.dir.rename(&backup, &disk.dir, path).and(Err(cause)),
-    }
+    once_free(replace).map(|()| Some(aside))
 }
 
-pub fn rename_new(disk: &Disk, from: &VaultPath, to: &VaultPath) -> io::Result<()> {
-    let (from, to) = (wide(disk, from), wide(disk, to));
+pub fn rename_new(folder: &Folder, from: &Path, to: &Path) -> io::Result<bool> {
+    let (from, to) = (wide(folder, from), wide(folder, to));
     // SAFETY: both paths end in zero, and outlive the call.
-    once_free(|| unsafe { MoveFileExW(from.as_ptr(), to.as_ptr(), 0) })
+    once_free(|| unsafe { MoveFileExW(from.as_ptr(), to.as_ptr(), 0) }).map(|()| true)
 }
 
-/// [`exchange`] carries all of it over.
-pub fn inherit(_old: &File, _new: &File) -> io::Result<()> {
+/// [`exchange`] carries over the rest, and this too on most drives. Some network drives keep no such time.
+pub fn inherit(old: &File, new: &File) -> io::Result<()> {
+    if let Ok(created) = old.metadata()?.created() {
+        let _ = new.set_times(FileTimes::new().set_created(created));
+    }
     Ok(())
 }
 
@@ -85,7 +86,7 @@ fn once_free(call: impl Fn() -> i32) -> io::Result<()> {
     patiently(attempt)?.ok_or_else(|| io::Error::from_raw_os_error(ERROR_SHARING_VIOLATION))
 }
 
-fn wide(disk: &Disk, path: &VaultPath) -> Vec<u16> {
-    let whole = path.names().fold(disk.root.to_path_buf(), |folder, name| folder.join(name));
+fn wide(folder: &Folder, path: &Path) -> Vec<u16> {
+    let whole = path.iter().fold(folder.root.to_path_buf(), |whole, name| whole.join(name));
     whole.as_os_str().encode_wide().chain([0]).collect()
 }
