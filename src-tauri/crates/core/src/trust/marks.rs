@@ -38,6 +38,14 @@ impl Quotes {
         self.0.lock().prints.extend(prints::of(Some(""), words).into_iter().filter(|print| print.place.is_none()));
     }
 
+    /// The names of a file and of its folders, which are stored as remarks.
+    pub fn path(&self, path: &str) {
+        for name in path.split('/') {
+            self.remark(name);
+            self.remark(name.rsplit_once('.').map_or("", |(stem, _)| stem));
+        }
+    }
+
     /// Forgets what was quoted.
     pub async fn hold_outside_text(&self, services: &Services) -> bool {
         let Quoted { is_outside, prints } = std::mem::take(&mut *self.0.lock());
@@ -80,8 +88,10 @@ pub(crate) async fn mark(services: &Services, rewrites: Vec<Rewrite>, after_outs
     services.db.write(insert).await
 }
 
+/// A mark with the place 0 holds anywhere.
 fn any_marked(db: &Connection, prints: &HashSet<Print>) -> Result<bool> {
-    let mut find = db.prepare_cached("SELECT 1 FROM outside_lines WHERE line = ?1 AND (?2 IS NULL OR place = ?2)")?;
+    let mut find =
+        db.prepare_cached("SELECT 1 FROM outside_lines WHERE line = ?1 AND (?2 IS NULL OR place IN (?2, 0))")?;
     for print in prints {
         if find.exists((print.line, print.place))? {
             return Ok(true);
@@ -95,7 +105,8 @@ fn successions(rewrite: &Rewrite, after_outside_text: bool) -> Vec<Succession> {
     let between = |before: &str, after: &str, is_outside: bool| {
         let (old, new) = (prints::of(Some(old_key), before), prints::of(Some(key), after));
         let added = &(&new - &old) - &prints::of(Some(key), &rewrite.boilerplate);
-        Succession { added, replaced: &old - &new, is_outside }
+        let spread = |print: Print| Print { place: print.place.filter(|_| !rewrite.is_template), ..print };
+        Succession { added: added.into_iter().map(spread).collect(), replaced: &old - &new, is_outside }
     };
     let [before, after] = rewrite.texts();
     if rewrite.author == Author::Nobody {

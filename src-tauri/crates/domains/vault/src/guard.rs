@@ -10,7 +10,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::path::VaultPath;
 
 const OWN: &str = "is one of Salver's own files";
-const GIT: &str = "is inside git's own folder; use the Git_ tools";
+const GIT: &str = "is inside git's own folder";
 
 pub(super) struct Guard {
     root: PathBuf,
@@ -93,8 +93,8 @@ impl Guard {
 }
 
 pub(super) fn other_spelling(path: &VaultPath) -> Error {
-    let advice = "Use the name that Obsidian_listFiles shows.";
-    Error::new(Code::DeniedByPolicy, format!("{path} is the file system's second name for something. {advice}"))
+    Error::new(Code::DeniedByPolicy, format!("{path} is the file system's second name for something."))
+        .advise("Use the name that Obsidian_listFiles shows.")
 }
 
 /// Whether a name is the guarded one, or a short name that Windows could give to it. Both are [`plain`]. Short names

@@ -14,6 +14,9 @@ use salver_core::{Code, Error, Result, files};
 /// What systems put into a folder by themselves, beside hidden files.
 const LITTER: [&str; 5] = ["lost+found", "desktop.ini", "thumbs.db", "$recycle.bin", "system volume information"];
 
+/// The advice that goes with a remedy which no tool offers.
+pub(super) const OWNER_ONLY: &str = "Only the owner can do that, so tell them.";
+
 static SAVING: Mutex<()> = Mutex::new(());
 
 /// Each vault's identity by its real path.
@@ -27,10 +30,10 @@ pub(super) fn ensure(home: &Home, root: &Path) -> Result<()> {
         Some(_) if is_bare(root) => {
             let message = format!(
                 "The vault {name} is not there: an empty folder stands in its place. If it is on a drive or a share, \
-                 the owner must connect that. To start afresh in this folder, the owner can put a note into it, or \
-                 remove the vault under Connections and add it again."
+                 connect that. To start afresh in this folder, put a note into it, or remove the vault under \
+                 Connections and add it again."
             );
-            return Err(Error::new(Code::NotSetUp, message));
+            return Err(Error::new(Code::NotSetUp, message).advise(OWNER_ONLY));
         }
         _ => edit(home, |known| drop(known.insert(name, found))),
     }

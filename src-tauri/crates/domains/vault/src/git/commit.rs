@@ -16,6 +16,7 @@ use super::repo::Repo;
 use super::stage::{MOST_NAMED, Selection};
 use super::transition::{BranchMove, Transition};
 use crate::path::VaultPath;
+use crate::presence::OWNER_ONLY;
 use crate::roots::InVault;
 
 /// Makes a git commit in the vault's repository, and never pushes: only the user can. With paths it commits just those
@@ -50,7 +51,7 @@ impl Action<Git> for InVault<Commit> {
         git.visit(self.vault_root_path, call, move |repo| self.arguments.plan(repo)).await
     }
 
-    async fn apply(planned: Planned, git: &Git, _: &Call) -> Result<Applied> {
+    async fn apply(planned: Planned, git: &Git, call: &Call) -> Result<Applied> {
         let root = planned.selection.root.clone();
         let commit = move |repo: &Repo| {
             planned.selection.stage(repo)?;
@@ -64,17 +65,17 @@ impl Action<Git> for InVault<Commit> {
                 (Err(error), _) => Err(error).inspect_err(|_| planned.selection.restore(repo)),
             }
         };
-        git.visit_at(root, commit).await
+        git.visit_at(root, call, commit).await
     }
 
-    async fn settle(planned: Planned, git: &Git, _: &Call) -> Result<Settled> {
+    async fn settle(planned: Planned, git: &Git, call: &Call) -> Result<Settled> {
         let root = planned.selection.root.clone();
         let settle = move |repo: &Repo| match planned.found(repo)? {
             Some(id) => planned.finish(repo, id).map(Settled::Applied),
             None if repo.tip(&planned.branch) == planned.parent => Ok(Settled::NotApplied),
             None => Ok(Settled::Unknown),
         };
-        git.visit_at(root, settle).await
+        git.visit_at(root, call, settle).await
     }
 }
 
@@ -85,7 +86,8 @@ impl Commit {
             return Err(Error::invalid("The message is empty, or holds a null character. Say what changed."));
         }
         repo.ensure_calm()?;
-        let detached = || Error::conflict("No branch is checked out. The owner must run `git switch` to one first.");
+        let detached =
+            || Error::conflict("No branch is checked out. Run `git switch` to one first.").advise(OWNER_ONLY);
         let branch = repo.branch()?.ok_or_else(detached)?;
         let selection = match &self.paths {
             Some(paths) => Selection::at(repo, paths)?,
@@ -152,6 +154,7 @@ impl Planned {
             (commit.tree().or_explain()?, commit.parents().next().and_then(|parent| parent.tree().ok()));
         let parts = repo.parts(&repo.between(old_tree.as_ref(), &tree)?, &VaultPath::default());
         let files: Vec<_> = parts.iter().take(MOST_NAMED).map(|part| &part.path).collect();
+        files.iter().for_each(|path| repo.quotes.path(path.as_str()));
         let branch = self.branch.trim_start_matches("refs/heads/");
         let output =
             Output::json(&json!({"revision": short(id), "branch": branch, "files": files, "totalFiles": parts.len()}))?;
@@ -177,15 +180,16 @@ fn identities(repo: &Repo) -> Result<[Signature<'static>; 2]> {
         Signature::now(part("name")?, part("email")?).ok()
     };
     of("author").zip(of("committer")).map(Into::into).ok_or_else(|| {
-        let message = "Git does not know who commits. The owner must run `git config --global user.name \"Their Name\"` \
-                       and `git config --global user.email their@address`.";
-        Error::new(Code::NotSetUp, message)
+        let message = "Git does not know who commits. Run `git config --global user.name \"Your Name\"` \
+                       and `git config --global user.email your@address`.";
+        Error::new(Code::NotSetUp, message).advise(OWNER_ONLY)
     })
 }
 
 fn nothing_to_commit(has_paths: bool) -> Error {
-    Error::conflict(match has_paths {
-        true => "There is nothing to commit: those paths have no changes.",
-        false => "There is nothing to commit: nothing is staged. Give paths, such as [\".\"] for the whole vault.",
-    })
+    if has_paths {
+        return Error::conflict("There is nothing to commit: those paths have no changes.");
+    }
+    Error::conflict("There is nothing to commit: nothing is staged.")
+        .advise("Give paths, such as [\".\"] for the whole vault.")
 }

@@ -108,7 +108,7 @@ impl Reader for Show {
             }
             None if object.is_none() && !path.is_root() => {
                 let advice = "If that commit deleted or renamed it, ask for the one before: add ~1 to the revision.";
-                return Err(Error::not_found(format!("{} has no file {path}. {advice}", self.revision)));
+                return Err(Error::not_found(format!("{} has no file {path}.", self.revision)).advise(advice));
             }
             None => {
                 let diff = changes_of(repo, &commit)?;

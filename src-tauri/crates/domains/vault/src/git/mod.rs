@@ -44,18 +44,19 @@ impl Git {
         call: &Call,
         work: impl FnOnce(&Repo) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let (services, overlay) = (self.services.clone(), call.overlay.clone());
-        blocking(move || work(&Repo::open(roots::choose(&services, root.as_deref())?, &services.home)?.under(overlay)))
-            .await
+        let (services, call) = (self.services.clone(), call.clone());
+        let open = move || Repo::open(roots::choose(&services, root.as_deref())?, &services.home);
+        blocking(move || work(&open()?.under(call.overlay).quoting(call.quotes))).await
     }
 
     async fn visit_at<T: Send + 'static>(
         &self,
         root: PathBuf,
+        call: &Call,
         work: impl FnOnce(&Repo) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let home = self.services.home.clone();
-        blocking(move || work(&Repo::open(root, &home)?)).await
+        let (home, quotes) = (self.services.home.clone(), call.quotes.clone());
+        blocking(move || work(&Repo::open(root, &home)?.quoting(quotes))).await
     }
 }
 
@@ -72,11 +73,10 @@ impl<R: Reader> Query<Git> for InVault<R> {
     const TITLE: &str = R::TITLE;
 
     async fn run(self, git: &Git, call: &Call) -> Result<Output> {
-        let quotes = call.quotes.clone();
         let read = move |repo: &Repo| {
             let output = self.arguments.read(repo)?;
             for text in output.content.iter().filter_map(Content::as_text) {
-                quote(&quotes, &serde_json::from_str(text).unwrap_or(text.into()));
+                quote(&repo.quotes, &serde_json::from_str(text).unwrap_or(text.into()));
             }
             Ok(output)
         };
@@ -84,10 +84,13 @@ impl<R: Reader> Query<Git> for InVault<R> {
     }
 }
 
-/// Patches, old versions and messages may all repeat what came from outside.
+/// Patches, old versions, messages and names may all repeat what came from outside.
 fn quote(quotes: &Quotes, answer: &Value) {
     match answer {
-        Value::String(text) => quotes.stored(None, text),
+        Value::String(text) => {
+            quotes.stored(None, text);
+            text.lines().filter(|line| line.contains(['/', '.'])).for_each(|line| quotes.path(line));
+        }
         Value::Array(items) => items.iter().for_each(|item| quote(quotes, item)),
         Value::Object(fields) => fields.values().for_each(|field| quote(quotes, field)),
         _ => {}

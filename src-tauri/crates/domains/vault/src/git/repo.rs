@@ -7,12 +7,14 @@ use std::path::{Path, PathBuf};
 use git2::{Commit, ErrorCode, Repository, RepositoryState, Tree};
 use salver_core::home::Home;
 use salver_core::tool::Overlay;
+use salver_core::trust::Quotes;
 use salver_core::{Code, Error, Result};
 use salver_git::{Config, OrExplain};
 
 use crate::guard::Guard;
 use crate::path::{VaultPath, fold};
 use crate::presence;
+use crate::presence::OWNER_ONLY;
 
 pub struct Repo {
     pub(super) git: Repository,
@@ -26,14 +28,16 @@ pub struct Repo {
     pub(super) filtered: RefCell<HashMap<VaultPath, bool>>,
     /// Empty in an ordinary call.
     pub(super) overlay: Overlay,
+    /// What the call shows of the vault, in its answer or its error.
+    pub(super) quotes: Quotes,
 }
 
 impl Repo {
     pub fn open(root: PathBuf, home: &Home) -> Result<Self> {
         presence::ensure(home, &root)?;
         let absent = || {
-            let advice = "To keep its history, the owner can run `git init` in the vault's folder.";
-            Error::new(Code::NotSetUp, format!("The vault is not in a git repository. {advice}"))
+            let remedy = "To keep its history, run `git init` in the vault's folder.";
+            Error::new(Code::NotSetUp, format!("The vault is not in a git repository. {remedy}")).advise(OWNER_ONLY)
         };
         let git = match Repository::discover(&root) {
             Err(cause) if cause.code() == ErrorCode::NotFound => return Err(absent()),
@@ -50,7 +54,12 @@ impl Repo {
             config: OnceCell::new(),
             filtered: RefCell::default(),
             overlay: Overlay::default(),
+            quotes: Quotes::default(),
         })
+    }
+
+    pub(super) fn quoting(self, quotes: Quotes) -> Self {
+        Self { quotes, ..self }
     }
 
     pub(super) fn under(self, overlay: Overlay) -> Self {
@@ -84,9 +93,8 @@ impl Repo {
         let found = self.git.revparse_single(name.trim()).and_then(|object| object.peel_to_commit());
         found.map_err(|_| match self.head() {
             Ok(None) => Error::not_found("The repository has no commits yet."),
-            _ => Error::not_found(format!(
-                "There is no commit {name}. Use a revision from Git_log, or HEAD~1, or a branch."
-            )),
+            _ => Error::not_found(format!("There is no commit {name}."))
+                .advise("Use a revision from Git_log, or HEAD~1, or a branch."),
         })
     }
 
@@ -122,7 +130,7 @@ impl Repo {
 
     pub(super) fn ensure_calm(&self) -> Result<()> {
         let refuse = |what| {
-            Error::conflict(format!("The repository is in the middle of {what}. The owner must finish it first."))
+            Error::conflict(format!("The repository is in the middle of {what}. Finish it first.")).advise(OWNER_ONLY)
         };
         self.unfinished()?.map(refuse).map_or(Ok(()), Err)
     }

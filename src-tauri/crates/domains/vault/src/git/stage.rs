@@ -49,10 +49,11 @@ impl Selection {
                 )));
             }
             if !repo.root.join(path).exists() && repo.planned(path).is_none() && !is_tracked() {
-                let hint = suggest::hint(path.as_str(), changes.iter().map(|change| change.path.as_str()));
-                return Err(Error::not_found(format!(
-                    "There is no file {path}.{hint} Git_status lists the changed ones."
-                )));
+                let near = suggest::nearest(path.as_str(), changes.iter().map(|change| change.path.as_str()), 2);
+                near.iter().for_each(|near| repo.quotes.path(near));
+                let hint = suggest::hint(path.as_str(), near);
+                return Err(Error::not_found(format!("There is no file {path}.{hint}"))
+                    .advise("Git_status lists the changed ones."));
             }
         }
         // Another letter case counts only when nothing is spelled as given: A.md and a.md can be two files.
@@ -186,24 +187,25 @@ impl Action<Git> for InVault<Add> {
         git.visit(self.vault_root_path, call, plan).await
     }
 
-    async fn apply(selection: Selection, git: &Git, _: &Call) -> Result<Applied> {
+    async fn apply(selection: Selection, git: &Git, call: &Call) -> Result<Applied> {
         let root = selection.root.clone();
         let stage = move |repo: &Repo| selection.stage(repo).and_then(|()| staged(repo, &selection.transition(repo)?));
-        git.visit_at(root, stage).await
+        git.visit_at(root, call, stage).await
     }
 
-    async fn settle(selection: Selection, git: &Git, _: &Call) -> Result<Settled> {
+    async fn settle(selection: Selection, git: &Git, call: &Call) -> Result<Settled> {
         let root = selection.root.clone();
         let settle = move |repo: &Repo| match selection.transition(repo)? {
             transition if transition.entries.is_empty() => Ok(Settled::NotApplied),
             transition => staged(repo, &transition).map(Settled::Applied),
         };
-        git.visit_at(root, settle).await
+        git.visit_at(root, call, settle).await
     }
 }
 
 fn staged(repo: &Repo, transition: &Transition) -> Result<Applied> {
     let named: Vec<_> = transition.entries.keys().take(MOST_NAMED).collect();
+    named.iter().for_each(|path| repo.quotes.path(path.as_str()));
     let output = Output::json(&json!({"staged": named, "total": transition.entries.len()}))?;
     if repo.hooks(STAGING_HOOKS).is_empty() { Applied::undoable(output, transition) } else { Ok(output.into()) }
 }

@@ -190,11 +190,11 @@ impl Undo<Git> for Transition {
 
     async fn plan(self, git: &Git, call: &Call) -> Result<Reversal<Self>> {
         let overlay = call.overlay.clone();
-        git.visit_at(self.root.clone(), move |repo| self.reverse(repo, &overlay)).await
+        git.visit_at(self.root.clone(), call, move |repo| self.reverse(repo, &overlay)).await
     }
 
-    async fn apply(change: Self, git: &Git, _: &Call) -> Result<Applied> {
-        git.visit_at(change.root.clone(), move |repo| change.run(repo)).await
+    async fn apply(change: Self, git: &Git, call: &Call) -> Result<Applied> {
+        git.visit_at(change.root.clone(), call, move |repo| change.run(repo)).await
     }
 
     async fn settle(change: Self, git: &Git, call: &Call) -> Result<Settled> {

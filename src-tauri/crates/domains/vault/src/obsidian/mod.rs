@@ -30,7 +30,7 @@ use salver_core::{Result, Services};
 use self::files::{Record, VaultPath, View};
 use self::index::Indexes;
 use self::seen::{Memory, Seen};
-use self::vet::Cut;
+use self::vet::{Cut, UnderWay};
 use super::roots;
 
 const ID: &str = "obsidian";
@@ -42,6 +42,7 @@ pub struct Obsidian {
     indexes: Indexes,
     seen: Seen,
     cut: Cut,
+    under_way: UnderWay,
 }
 
 /// One vault, as one call sees it.
@@ -50,19 +51,19 @@ pub struct Visit {
     indexes: Indexes,
     memory: Memory,
     cut: Cut,
-    quotes: Quotes,
+    under_way: UnderWay,
 }
 
 impl Visit {
     /// For whatever an answer shows of a note, which may have come from outside: its name, and these whole lines.
     fn quote(&self, path: &VaultPath, lines: &str) {
-        quote_names(&self.quotes, path);
-        self.quotes.stored(Some(&self.view.key(path)), lines);
+        self.view.quote_name(path);
+        self.view.quotes.stored(Some(&self.view.key(path)), lines);
     }
 }
 
 fn quote_names(quotes: &Quotes, path: &VaultPath) {
-    path.names().chain([path.stem()]).for_each(|name| quotes.remark(name));
+    quotes.path(path.as_str());
 }
 
 impl Obsidian {
@@ -73,6 +74,7 @@ impl Obsidian {
             indexes: Indexes::default(),
             seen: Seen::default(),
             cut: Cut::default(),
+            under_way: UnderWay::default(),
         };
         let (follower, mut events) = (obsidian.clone(), services.events.subscribe(None));
         tokio::spawn(async move {
@@ -128,11 +130,11 @@ impl Obsidian {
     fn enter(&self, root: PathBuf, call: &Call) -> Result<Visit> {
         let view = View::open(root, self.services.home.clone(), self.services.agents_folder(), call.overlay.clone())?;
         Ok(Visit {
-            view,
+            view: view.quoting(call.quotes.clone()),
             indexes: self.indexes.clone(),
             memory: self.seen.by(&call.chain_id),
             cut: self.cut.clone(),
-            quotes: call.quotes.clone(),
+            under_way: self.under_way.clone(),
         })
     }
 }

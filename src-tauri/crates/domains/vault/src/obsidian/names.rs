@@ -61,7 +61,9 @@ pub fn folder(view: &View, typed: Option<&str>) -> Result<VaultPath> {
             let mut folders: Vec<_> = view.walk(&VaultPath::default())?.iter().map(|file| file.path.parent()).collect();
             folders.sort();
             folders.dedup();
-            let hint = suggest::hint(path.as_str(), folders.iter().map(VaultPath::as_str));
+            let near = suggest::nearest(path.as_str(), folders.iter().map(VaultPath::as_str), 2);
+            near.iter().for_each(|folder| view.quotes.path(folder));
+            let hint = suggest::hint(path.as_str(), near);
             Err(Error::not_found(format!("There is no folder {path}.{hint}")))
         }
     }
@@ -106,9 +108,10 @@ pub fn missing(view: &View, path: &VaultPath) -> Error {
         near.extend((!near.contains(&file.as_str())).then_some(file.as_str()));
     }
     near.truncate(3);
-    let advice = match near.as_slice() {
-        [] => "Obsidian_searchNotes finds notes by name or text.".to_owned(),
-        near => format!("Did you mean {}?", near.join(" or ")),
-    };
-    Error::not_found(format!("There is no file {path}. {advice}"))
+    near.iter().for_each(|file| view.quotes.path(file));
+    if near.is_empty() {
+        return Error::not_found(format!("There is no file {path}."))
+            .advise("Obsidian_searchNotes finds notes by name or text.");
+    }
+    Error::not_found(format!("There is no file {path}. Did you mean {}?", near.join(" or ")))
 }

@@ -20,6 +20,15 @@ pub struct Relinked {
     pub files: Vec<VaultPath>,
     /// Why some files keep their old links.
     pub left: Vec<String>,
+    /// The files that those reasons name.
+    pub left_paths: Vec<VaultPath>,
+}
+
+impl Relinked {
+    fn leave(&mut self, path: &VaultPath, cause: Error) {
+        self.left.push(cause.message);
+        self.left_paths.push(path.clone());
+    }
 }
 
 struct Move<'a> {
@@ -44,7 +53,9 @@ pub fn follow_move(
     let names = [fold(from.name()), fold(to.name())];
     let mut relinked = Relinked::default();
     for folder in index.unread(view)?.iter().filter(|path| !path.is_note()) {
-        relinked.left.extend(view.list(folder).err().map(|error| error.message));
+        if let Err(error) = view.list(folder) {
+            relinked.leave(folder, error);
+        }
     }
     for file in &files {
         let (source, is_canvas) = (&file.entry.path, file.entry.path.name().ends_with(".canvas"));
@@ -67,7 +78,7 @@ pub fn follow_move(
                 relinked.links += count;
                 relinked.files.push(place.clone());
             }
-            Err(error) => relinked.left.push(error.message),
+            Err(error) => relinked.leave(source, error),
         }
     }
     Ok(relinked)

@@ -6,11 +6,13 @@ use super::words::fold_text;
 use crate::obsidian::files::{Entry, View, fold};
 use crate::obsidian::note::Structure;
 use crate::obsidian::note::frontmatter::{self, Properties};
+use crate::obsidian::vet::Ingredients;
 
 pub struct File {
     pub entry: Entry,
     /// It is a note that could not be read, so nothing is known of what it holds.
     pub is_unread: bool,
+    pub ingredients: Option<Box<Ingredients>>,
     pub(super) folded_path: Box<str>,
     /// Its name and its aliases, folded.
     pub(super) titles: Box<str>,
@@ -24,7 +26,9 @@ impl File {
     pub(super) fn read(view: &View, entry: Entry) -> (Self, String) {
         let read = text_of(view, &entry);
         let (is_unread, text) = (read.is_err(), read.unwrap_or_default());
-        (Self { is_unread, ..Self::new(entry, Structure::of(&text)) }, text)
+        let structure = Structure::of(&text);
+        let ingredients = Ingredients::of(entry.path.as_str(), &text, &structure.properties);
+        (Self { is_unread, ingredients, ..Self::new(entry, structure) }, text)
     }
 
     pub(super) fn new(entry: Entry, Structure { links, tags, properties, .. }: Structure) -> Self {
@@ -36,6 +40,7 @@ impl File {
             link_paths: joined(links.into_iter().map(|link| link.path)),
             properties_json: serde_json::Value::Object(properties).to_string().into(),
             is_unread: false,
+            ingredients: None,
             entry,
         }
     }

@@ -45,9 +45,8 @@ pub(super) fn parse(yaml: &str) -> Result<Properties> {
         with_snippet: false,
     };
     let broken = |cause: &str| {
-        Error::conflict(format!(
-            "The note's properties are not valid YAML: {cause}. Read the note, and mend them with Obsidian_replaceText."
-        ))
+        Error::conflict(format!("The note's properties are not valid YAML: {cause}."))
+            .advise("Read the note, and mend them with Obsidian_replaceText.")
     };
     // The opening line stands in front, so that an error's line number is the note's.
     match serde_saphyr::from_str_with_options(&format!("---\n{}", with_long_numbers_quoted(yaml)), options) {

@@ -41,8 +41,9 @@ pub fn update(note: &str, set: Properties, remove: &[String]) -> Result<String> 
     }
     Err(Error::conflict(
         "Nothing was changed, because the edit would have changed other properties too, as YAML anchors and aliases \
-         can. Read the note, and edit it with Obsidian_replaceText.",
-    ))
+         can.",
+    )
+    .advise("Read the note, and edit it with Obsidian_replaceText."))
 }
 
 fn wanted(before: &Properties, set: Properties, remove: &[String]) -> Result<Properties> {

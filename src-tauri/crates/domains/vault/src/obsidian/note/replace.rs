@@ -14,7 +14,7 @@ const LONGEST_QUOTE: usize = 120;
 /// The edited text, and how many places changed. `old` is found whatever its line endings and composition.
 pub fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<(String, usize)> {
     if old.is_empty() {
-        return Err(Error::invalid("oldText is empty. To add text at the end, use Obsidian_appendToFile."));
+        return Err(Error::invalid("oldText is empty.").advise("To add text at the end, use Obsidian_appendToFile."));
     }
     let mut places = occurrences(text, old);
     if places.is_empty() {
@@ -22,11 +22,8 @@ pub fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<(String, u
     }
     if places.len() > 1 && !all {
         let listed: Vec<_> = places.iter().take(MOST_LISTED).map(|place| quote_line(text, place.start)).collect();
-        return Err(Error::invalid(format!(
-            "oldText occurs {} times: {}. Give more of the text around one of them, or set replaceAll.",
-            places.len(),
-            listed.join(", ")
-        )));
+        return Err(Error::invalid(format!("oldText occurs {} times: {}.", places.len(), listed.join(", ")))
+            .advise("Give more of the text around one of them, or set replaceAll."));
     }
     places.dedup_by(|later, earlier| later.start < earlier.end);
     let (mut edited, mut copied) = (String::new(), 0);
@@ -69,7 +66,7 @@ fn missing(text: &str, old: &str) -> Error {
     let near = suggest::nearest(&first, starts, 3).into_iter().filter_map(|line| text.find(line));
     let near: Vec<_> = near.map(|at| quote_line(text, at)).collect();
     let hint = if near.is_empty() { String::new() } else { format!(" The nearest lines are {}.", near.join(", ")) };
-    Error::not_found(format!("oldText is not in the note.{hint} Read the note, and copy the text exactly."))
+    Error::not_found(format!("oldText is not in the note.{hint}")).advise("Read the note, and copy the text exactly.")
 }
 
 fn quote_line(text: &str, at: usize) -> String {

@@ -25,7 +25,7 @@ pub enum Mode {
 pub struct Section {
     pub heading: Heading,
     /// The headings above it, outermost first, and its own. Shared, since one heading can be very long.
-    trail: Vec<Arc<Heading>>,
+    pub trail: Vec<Arc<Heading>>,
     /// Under the heading's line, subsections included.
     pub body: Range<usize>,
 }
@@ -59,7 +59,7 @@ impl Section {
         let list = |sections: Vec<&Self>| {
             let named =
                 |section: &&Self| format!("\"{} (line {})\"", clip(&section.address(), 200), section.line(text));
-            let more = if sections.len() > MOST_LISTED { ", and more: see Obsidian_getOutline" } else { "" };
+            let more = if sections.len() > MOST_LISTED { ", and more" } else { "" };
             sections.iter().take(MOST_LISTED).map(named).collect::<Vec<_>>().join(", ") + more
         };
         match attempts.find(|found| !found.is_empty()).as_deref() {
@@ -73,7 +73,8 @@ impl Section {
             }
             None => {
                 let list = list(all.iter().collect());
-                Err(Error::not_found(format!("There is no heading \"{address}\". The headings are: {list}.")))
+                Err(Error::not_found(format!("There is no heading \"{address}\". The headings are: {list}."))
+                    .advise("Obsidian_getOutline lists them all."))
             }
         }
     }
@@ -128,9 +129,9 @@ impl Section {
         let rest = text.len() - self.body.end;
         if later(text, rest) != later(&edited, rest) {
             return Err(Error::invalid(
-                "Nothing was changed, because the content would swallow the headings after it. Close its code fence \
-                 or comment, or use Obsidian_replaceText.",
-            ));
+                "Nothing was changed, because the content would swallow the headings after it.",
+            )
+            .advise("Close its code fence or comment, or use Obsidian_replaceText."));
         }
         Ok(edited)
     }

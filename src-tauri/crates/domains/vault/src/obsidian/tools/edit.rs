@@ -10,7 +10,7 @@ use super::Writer;
 use super::write::changed_since_read;
 use crate::obsidian::files::{Change, Draft};
 use crate::obsidian::note::sections::{Mode, Section};
-use crate::obsidian::note::{properties, replace};
+use crate::obsidian::note::{frontmatter, properties, replace};
 use crate::obsidian::{Visit, names};
 
 /// Replaces one exact piece of text in a note, and leaves every other byte as it is. The owner can undo it. Use it to
@@ -100,7 +100,7 @@ impl Writer for UpdateFrontmatterProperties {
     const NAME: &str = "Obsidian_updateFrontmatterProperties";
     const TITLE: &str = "Update a note's properties";
 
-    fn draft(self, Visit { view, .. }: &Visit, mut draft: Draft) -> Result<Plan<Change>> {
+    fn draft(self, vault @ Visit { view, .. }: &Visit, mut draft: Draft) -> Result<Plan<Change>> {
         let (path, old) = names::existing_text(view, &self.vault_sub_path)?;
         if !path.is_note() {
             return Err(Error::invalid(format!("{path} is not a Markdown note, so it has no properties.")));
@@ -108,11 +108,10 @@ impl Writer for UpdateFrontmatterProperties {
         if self.properties.is_empty() && self.remove.is_empty() {
             return Err(Error::invalid("Give properties to set, or names to remove."));
         }
-        draft.write(
-            &path,
-            Some(old.as_bytes()),
-            properties::update(&old, self.properties, &self.remove)?.as_bytes(),
-        )?;
+        // An error about broken YAML may repeat some of it.
+        let new = properties::update(&old, self.properties, &self.remove)
+            .inspect_err(|_| vault.quote(&path, &old[..frontmatter::body_start(&old)]))?;
+        draft.write(&path, Some(old.as_bytes()), new.as_bytes())?;
         Ok(draft.finish(Self::TITLE, &path, Map::new()))
     }
 }

@@ -56,15 +56,17 @@ impl Reader for ListFiles {
             files.retain(|file| modified(file) >= since);
             files.sort_by_key(|file| std::cmp::Reverse(file.modified));
         }
-        naming_unread(Listing::of(files, self.page, PAGE_SIZE).map(|entry| listed(vault, entry)), &unlisted)
+        naming_unread(vault, Listing::of(files, self.page, PAGE_SIZE).map(|entry| listed(vault, entry)), &unlisted)
     }
 }
 
 /// An answer that may be incomplete says so, or a model would take a note for missing and create it again.
-pub(super) fn naming_unread(answer: impl Serialize, unread: &[VaultPath]) -> Result<Output> {
+pub(super) fn naming_unread(vault: &Visit, answer: impl Serialize, unread: &[VaultPath]) -> Result<Output> {
     let mut answer = serde_json::to_value(answer)?;
     if !unread.is_empty() {
-        answer["couldNotRead"] = json!({"total": unread.len(), "paths": unread[..unread.len().min(PAGE_SIZE)]});
+        let named = &unread[..unread.len().min(PAGE_SIZE)];
+        named.iter().for_each(|path| vault.view.quote_name(path));
+        answer["couldNotRead"] = json!({"total": unread.len(), "paths": named});
     }
     Output::json(&answer)
 }
@@ -110,7 +112,7 @@ impl Reader for SearchNotes {
     fn read(self, vault @ Visit { view, indexes, .. }: &Visit) -> Result<Output> {
         let tag = self.tag.map(|tag| fold(tag.trim().trim_start_matches('#'))).filter(|tag| !tag.is_empty());
         if self.query.trim_matches([' ', '"']).is_empty() && tag.is_none() {
-            return Err(Error::invalid("Give a query or a tag. To browse the vault, use Obsidian_listFiles."));
+            return Err(Error::invalid("Give a query or a tag.").advise("To browse the vault, use Obsidian_listFiles."));
         }
         let query = if self.regex == Some(true) { Query::pattern(&self.query)? } else { Query::words(&self.query)? };
         let scope = Scope { folder: names::folder(view, self.folder.as_deref())?, tag };
@@ -131,7 +133,7 @@ impl Reader for SearchNotes {
                 }
             }
         });
-        naming_unread(hits, &unread)
+        naming_unread(vault, hits, &unread)
     }
 }
 
@@ -167,7 +169,7 @@ impl Reader for FindNotesByProperty {
             let value = if text.len() > LONGEST_VALUE { clip(&text, LONGEST_VALUE).into() } else { value };
             json!({"vaultSubPath": file.entry.path, "value": value})
         });
-        naming_unread(notes, &index.unread(view)?)
+        naming_unread(vault, notes, &index.unread(view)?)
     }
 }
 

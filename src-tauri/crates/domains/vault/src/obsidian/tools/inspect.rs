@@ -39,6 +39,12 @@ impl Reader for GetOutline {
         let mut tags = Structure::of(&text).tags;
         tags.sort();
         tags.dedup();
+        if !tags.is_empty() {
+            let (properties, body) = text.split_at(frontmatter::body_start(&text));
+            let tagged =
+                body.lines().filter(|line| line.split('#').skip(1).any(|it| it.starts_with(|c: char| c > ' ')));
+            vault.quote(&path, &tagged.chain([properties]).collect::<Vec<_>>().join("\n"));
+        }
         let headings = Listing::of(Section::all(&text), self.page, HEADINGS_PER_PAGE).map(|section| {
             vault.quote(&path, &text[section.heading.lines.clone()]);
             json!({"heading": section.heading.text, "level": section.heading.level, "line": section.line(&text)})
@@ -101,10 +107,11 @@ impl Reader for GetLinks {
             vault.quote(&path, &text[lines::start(&text, first.whole.start)..lines::end(&text, last.whole.start)]);
         }
         let outgoing = outgoing.map(|link| {
-            let target = resolver.resolve(&link.path, &path);
+            let target = resolver.resolve(&link.path, &path).inspect(|target| view.quote_name(target));
             described(&text, &link, json!({"link": link.path.clone() + &link.part, "vaultSubPath": target}))
         });
         let backlinks = Listing::of(linking_to(vault, &path)?, self.page, PAGE_SIZE).map(|source| {
+            view.quote_name(&source);
             let text = view.text(&source).ok().flatten().unwrap_or_default();
             let leads_here = |link: &Link| resolver.resolve(&link.path, &source) == Some(&path);
             let Some(link) = Structure::of(&text).links.into_iter().find(leads_here) else {
@@ -115,7 +122,7 @@ impl Reader for GetLinks {
             described(&text, &link, json!({"vaultSubPath": source, "snippet": clip(line.trim(), LONGEST_QUOTE)}))
         });
         let answer = json!({"vaultSubPath": path, "links": outgoing, "backlinks": backlinks});
-        naming_unread(answer, &indexes.of(view)?.unread(view)?)
+        naming_unread(vault, answer, &indexes.of(view)?.unread(view)?)
     }
 }
 

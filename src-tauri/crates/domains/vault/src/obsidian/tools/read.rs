@@ -71,6 +71,7 @@ impl Reader for ReadTextFile {
         let content = &text[shown.clone()];
         let mut answer = json!({"vaultSubPath": path, "version": version(text.as_bytes())});
         if let Some(section) = section {
+            section.trail.iter().for_each(|heading| vault.quote(&path, &text[heading.lines.clone()]));
             answer["heading"] = section.address().into();
         }
         if part != (0..text.len()) {

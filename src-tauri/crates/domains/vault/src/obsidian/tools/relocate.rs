@@ -42,6 +42,7 @@ impl Writer for MoveFile {
         ]);
         answer.extend((!relinked.left.is_empty()).then(|| ("linksNotUpdated".to_owned(), json!(relinked.left))));
         let mut plan = draft.finish(Self::TITLE, &to, answer);
+        plan.change.named = relinked.files.iter().take(PAGE_SIZE).chain(&relinked.left_paths).cloned().collect();
         for cause in relinked.left.iter().take(PAGE_SIZE) {
             plan.preview = plan.preview.warning(format!("Some links will not be updated. {cause}"));
         }
@@ -66,9 +67,8 @@ fn destination(view: &View, from: &VaultPath, typed: &str) -> Result<VaultPath> 
         return Err(Error::invalid(format!("{from} is already there.")));
     }
     if to.is_hidden() {
-        return Err(Error::invalid(format!(
-            "Obsidian would not show {to}. To delete a file, use Obsidian_deleteFile."
-        )));
+        return Err(Error::invalid(format!("Obsidian would not show {to}."))
+            .advise("To delete a file, use Obsidian_deleteFile."));
     }
     names::ensure_linkable(view, &to).map(|()| to)
 }

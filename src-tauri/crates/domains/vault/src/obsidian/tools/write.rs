@@ -52,8 +52,8 @@ impl Writer for WriteTextFile {
 }
 
 pub(super) fn changed_since_read(path: &VaultPath) -> Error {
-    let advice = "Nothing was written. Read it again, and make your change to what is there now.";
-    Error::new(Code::Stale, format!("{path} has changed since you read it. {advice}"))
+    Error::new(Code::Stale, format!("{path} has changed since it was read. Nothing was written."))
+        .advise("Read it again, and make your change to what is there now.")
 }
 
 /// A model sees no byte order mark, and writes plain newlines whatever it has read.

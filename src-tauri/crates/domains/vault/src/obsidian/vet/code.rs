@@ -26,14 +26,10 @@ static RUN_LANGUAGE: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^(?:{R
 static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:.*\\\r?\n)*.+"));
 /// It evaluates these as JavaScript.
 static TASKS_SCRIPT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?is)\bby[\s\\>]+function\b|\{\{.*[(=`].*\}\}"));
-/// A query is plain until it can put a picture or a tag together.
+/// A Base is plain until it can put a picture or a tag together.
 static BUILDS_MARKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(?:embed|image|html)\s*\("));
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?s)"(?:\\.|[^"\\])*""#));
 static STARTS_MARKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r#"!["\[]|<["[:alpha:]]"#));
-/// Adding a span of time or a number joins no texts.
-static ARITHMETIC: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\+\s*(?:dur\s*\(|[0-9])"));
-static JOINS_TEXTS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)\+|(?:join|replace|padleft|padright|reduce)\s*\(|\bsum\s*\(\s*(?:\[|\w+\s*\()"));
 
 pub(super) fn pattern(written: &str) -> Regex {
     Regex::new(written).expect("the tests use every pattern")
@@ -50,11 +46,14 @@ struct Code {
 pub(super) fn sift(note: &str, found: &mut HashSet<Live>) -> String {
     // Templater knows nothing of Markdown.
     found.extend(TEMPLATER.find_iter(note).map(|command| Live::ending_in("%>", command.as_str())));
-    let (mut shown, mut from) = (String::with_capacity(note.len()), 0);
+    let (mut unshown, mut queries) = (Vec::new(), Vec::new());
     for code in all_in(note) {
         let runs = code.runs();
         found.extend(runs.then(|| Live::script(&code.text)));
-        found.extend((!runs && code.joins_texts()).then(|| Live::joining(&code.text)));
+        if code.is_query() {
+            found.extend(Live::query(&code.text));
+            queries.extend((!code.text.contains(['`', '~'])).then(|| code.range.clone()));
+        }
         if !code.is_only_shown() {
             found.extend(fields::in_settings(&code.text));
         }
@@ -63,14 +62,26 @@ pub(super) fn sift(note: &str, found: &mut HashSet<Live>) -> String {
         }
         let marks = if code.language.is_some() { &BREAKS_OUT_OF_BLOCK[..] } else { &BREAKS_OUT_OF_SPAN };
         let is_sealed = code.is_only_shown() && !marks.iter().any(|mark| code.text.contains(mark));
-        if (runs || is_sealed) && code.range.start >= from {
-            shown.extend([&note[from..code.range.start], " "]);
-            from = code.range.end;
+        unshown.extend((runs || is_sealed).then_some(code.range));
+    }
+    let shown = blanked(note, &unshown);
+    found.extend(stray::scripts(&shown));
+    unshown.extend(queries);
+    unshown.sort_by_key(|range| range.start);
+    found.extend(stray::queries(&blanked(note, &unshown)));
+    shown
+}
+
+/// `ranges` are in order.
+fn blanked(note: &str, ranges: &[Range<usize>]) -> String {
+    let (mut kept, mut from) = (String::with_capacity(note.len()), 0);
+    for range in ranges {
+        if range.start >= from {
+            kept.extend([&note[from..range.start], " "]);
+            from = range.end;
         }
     }
-    shown.push_str(&note[from..]);
-    found.extend(stray::scripts(&shown));
-    shown
+    kept + &note[from..]
 }
 
 pub(super) fn in_tasks_query(query: &str) -> Vec<Live> {
@@ -78,21 +89,19 @@ pub(super) fn in_tasks_query(query: &str) -> Vec<Live> {
     scripts.filter(|it| TASKS_SCRIPT.is_match(it)).map(Live::script).collect()
 }
 
-pub(super) fn is_plain_query(query: &str) -> bool {
-    !BUILDS_MARKUP.is_match(query) && !QUOTED.find_iter(query).any(|quoted| STARTS_MARKUP.is_match(quoted.as_str()))
+pub(super) fn is_plain_base(base: &str) -> bool {
+    !BUILDS_MARKUP.is_match(base) && !QUOTED.find_iter(base).any(|quoted| STARTS_MARKUP.is_match(quoted.as_str()))
 }
 
 impl Code {
     fn runs(&self) -> bool {
         let (language, text) = (self.language.as_deref().unwrap_or_default(), self.trimmed());
-        // Dataview takes its inline forms from blocks too.
-        let is_query = ["dataview", "base"].contains(&language) || text.starts_with('=');
-        RUN_LANGUAGE.is_match(language) || text.starts_with("$=") || is_query && !is_plain_query(text)
+        RUN_LANGUAGE.is_match(language) || text.starts_with("$=") || language == "base" && !is_plain_base(text)
     }
 
-    fn joins_texts(&self) -> bool {
-        let is_query = self.language.as_deref() == Some("dataview") || self.trimmed().starts_with('=');
-        is_query && JOINS_TEXTS.is_match(&ARITHMETIC.replace_all(&QUOTED.replace_all(&self.text, "\"\""), ""))
+    /// Dataview takes its inline forms from blocks too.
+    fn is_query(&self) -> bool {
+        self.language.as_deref() == Some("dataview") || self.trimmed().starts_with('=')
     }
 
     /// As JavaScript trims it.

@@ -10,13 +10,13 @@ use salver_core::settings::Values;
 use serde_json::Value;
 
 use super::code::{self, pattern};
-use super::fields;
+use super::{fields, pieces, query, stray};
 use crate::obsidian::files::version;
 use crate::obsidian::note::frontmatter;
 use salver_remote::allow::is_allowed;
 
 /// Without one of these, a note is not parsed at all.
-static MAY_BE_LIVE: LazyLock<Regex> = LazyLock::new(|| pattern(r"!\[|[<`]|~~~|//|::"));
+static MAY_BE_LIVE: LazyLock<Regex> = LazyLock::new(|| pattern(r"!\[|[<`]|~~~|//|::|(?:\t|  )\$?="));
 static BRACKETS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\\.|!\[|\[|\]"));
 static DEFINITION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\[((?:\\.|[^\[\]\\])+)\]:[\s>]*(?:<([^<>\n]*)>|(\S+))"));
@@ -52,8 +52,10 @@ pub enum Live {
     /// An address as it is written, or a style that holds one.
     Load(String),
     Script(String),
-    /// A query that joins texts. It is harmless by itself, but fields can hold the parts of a picture.
-    Joining(String),
+    /// A Dataview query that computes a text. Whether that can be a picture may depend on the vault's fields.
+    Query(String),
+    /// A field's value that some query could make a part of a picture.
+    Piece(String),
 }
 
 impl Live {
@@ -68,8 +70,15 @@ impl Live {
         Self::script(if is_whole { code } else { code.lines().next().unwrap_or_default() })
     }
 
-    pub(super) fn joining(query: &str) -> Self {
-        Self::Joining(unindented(query))
+    /// `None` for a plain query. It is the same in a callout.
+    pub(super) fn query(written: &str) -> Option<Self> {
+        let lines = written.lines().map(|line| line.trim_start_matches(['>', ' ', '\t', '\u{feff}']));
+        let query = unindented(&lines.collect::<Vec<_>>().join("\n"));
+        (!query::columns(&query).is_empty()).then_some(Self::Query(query))
+    }
+
+    pub(super) fn as_query(&self) -> Option<&str> {
+        if let Self::Query(query) = self { Some(query) } else { None }
     }
 
     pub(super) fn load(address: &str) -> Option<Self> {
@@ -79,7 +88,7 @@ impl Live {
     }
 
     pub(super) fn text(&self) -> &str {
-        let (Self::Load(text) | Self::Script(text) | Self::Joining(text)) = self;
+        let (Self::Load(text) | Self::Script(text) | Self::Query(text) | Self::Piece(text)) = self;
         text
     }
 
@@ -92,10 +101,14 @@ fn unindented(code: &str) -> String {
     code.trim().lines().map(str::trim).collect::<Vec<_>>().join("\n")
 }
 
+pub(super) fn extension(name: &str) -> String {
+    name.rsplit('.').next().unwrap_or_default().to_lowercase()
+}
+
 /// `name` ends as the file's does.
 pub(super) fn parts(name: &str, bytes: &[u8]) -> HashSet<Live> {
     let (text, mut found) = (|| String::from_utf8_lossy(bytes), HashSet::new());
-    match name.rsplit('.').next().unwrap_or_default().to_lowercase().as_str() {
+    match extension(name).as_str() {
         _ if bytes.is_empty() => {}
         "md" | "markdown" | "mdx" => in_note(&text(), &mut found),
         "html" | "htm" | "xhtml" | "svg" => in_html(&text(), &mut found),
@@ -104,7 +117,7 @@ pub(super) fn parts(name: &str, bytes: &[u8]) -> HashSet<Live> {
             // JavaScript reads more than this does: a lone surrogate, a huge number, and any depth.
             Err(_) => found.extend(text().contains('{').then(|| tangled(&text()))),
         },
-        "base" => found.extend((!code::is_plain_query(&text())).then(|| Live::script(&text()))),
+        "base" => found.extend((!code::is_plain_base(&text())).then(|| Live::script(&text()))),
         // Templater and Dataview run these by name.
         "js" | "jsx" | "mjs" | "cjs" => found.extend([Live::script(&text())]),
         "css" => found.extend(in_style(&text())),
@@ -121,6 +134,13 @@ fn in_note(note: &str, found: &mut HashSet<Live>) {
     in_markdown(&shown, found);
     in_html(&shown, found);
     found.extend(fields::in_prose(&shown));
+    // A query shows a field's value by itself, without the code or the backslash that stands around it here.
+    for (_, value) in pieces::inline_fields(note) {
+        let value = if value.contains('"') { value.replace("\\\\", "\\") } else { value.to_owned() };
+        in_markdown(&value, found);
+        in_html(&value, found);
+        found.extend(stray::scripts(&value).into_iter().chain(stray::queries(&value)));
+    }
     let Ok(properties) = frontmatter::read(note) else {
         return found.extend(fields::in_settings(&note[..frontmatter::body_start(note)]));
     };

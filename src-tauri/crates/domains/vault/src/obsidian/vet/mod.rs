@@ -1,8 +1,11 @@
 //! Looking at what a planned change says, since a misled model can leak or wreck by writing alone.
 
+mod assembly;
 mod code;
 mod fields;
 mod live;
+mod pieces;
+mod query;
 mod stray;
 mod templates;
 #[cfg(test)]
@@ -18,6 +21,7 @@ use salver_core::settings::Values;
 use salver_core::text::{clip, one_line};
 use salver_core::tool::{Author, Consent, Plan, Reach, Rewrite};
 
+pub use self::assembly::{Ingredients, UnderWay};
 use self::live::Live;
 use super::Visit;
 use super::files::{Change, VaultPath};
@@ -33,29 +37,52 @@ const MOST_OPENED: usize = 20;
 pub struct Cut(Arc<Mutex<VecDeque<Live>>>);
 
 pub fn vet(mut plan: Plan<Change>, vault: &Visit, settings: &Values) -> Result<Plan<Change>> {
-    let mut added = Vec::new();
+    let (mut added, mut pieces, templates) = (Vec::new(), Vec::new(), templates::places(&vault.view));
     for rewrite in plan.rewrites.iter_mut().filter(|rewrite| !rewrite.key.is_empty()) {
-        added.extend(added_by(rewrite, vault));
+        let (parts, fields) = (added_by(rewrite, vault), assembly::added_pieces(rewrite));
+        added.extend(unless_indexed(rewrite, parts, &fields));
+        pieces.extend(fields);
+        rewrite.is_template = templates::is_among(&templates, &rewrite.label);
+        let [before, after] = rewrite.texts();
+        let as_template = [if rewrite.moved_from.is_some() { "" } else { before }, after];
+        let only_relinks = rewrite.author == Author::Nobody && rewrite.moved_from.is_none();
+        if rewrite.is_template && !only_relinks && templates::adds_placeholder(as_template) {
+            plan.harm = Some(format!("It adds a line with a placeholder to the template {}.", rewrite.label));
+        }
         if rewrite.author == Author::Caller {
             rewrite.measure = Some(wear::between);
-            rewrite.boilerplate = if rewrite.before.is_empty() { templates::text(&vault.view) } else { String::new() };
+            if rewrite.before.is_empty() {
+                rewrite.boilerplate = templates::text(&vault.view, &templates);
+            }
         }
     }
     added.retain(|part| !part.is_allowed(settings));
-    let (joining, new): (Vec<_>, Vec<_>) =
-        without_known(added, vault)?.into_iter().partition(|part| matches!(part, Live::Joining(_)));
-    if !joining.is_empty() {
+    let (queries, mut new): (Vec<_>, Vec<_>) =
+        without_known(added, vault)?.into_iter().partition(|part| part.as_query().is_some());
+    let queries: Vec<_> = queries.iter().map(|query| query.text().to_owned()).collect();
+    if queries.iter().flat_map(|query| query::columns(query)).any(|column| column.joins_texts) {
         plan.harm = Some("It adds a query that joins texts, and so could put a remote picture together.".into());
     }
+    let cut: Vec<_> = vault.cut.0.lock().iter().filter_map(Live::as_query).map(str::to_owned).collect();
+    let mut risks = assembly::risks(queries, pieces, &cut, vault)?;
+    risks.retain(|part| !part.is_allowed(settings) && !new.contains(part));
+    new.extend(without_known(risks, vault)?);
     let Some(first) = new.first() else { return Ok(plan) };
     let reason = match first {
         Live::Load(_) => {
             "A viewer would fetch from a host that you have not allowed, which then learns all that is in the address."
         }
-        _ => "This adds a script, which a viewer or a plugin may run with all of your rights.",
+        Live::Query(_) | Live::Piece(_) => {
+            "A query could put a picture together from this, and a viewer would fetch it from wherever it says."
+        }
+        Live::Script(_) => "This adds a script, which a viewer or a plugin may run with all of your rights.",
     };
     for part in new.iter().take(MOST_NAMED) {
-        let verb = if matches!(part, Live::Load(_)) { "It would load" } else { "It would run" };
+        let verb = match part {
+            Live::Load(_) => "It would load",
+            Live::Script(_) | Live::Query(_) => "It would run",
+            Live::Piece(_) => "A query would use",
+        };
         plan.preview = plan.preview.warning(format!("{verb} {}", clip(&one_line(part.text()), 400)));
     }
     if new.len() > MOST_NAMED {
@@ -80,6 +107,18 @@ fn added_by(rewrite: &Rewrite, vault: &Visit) -> Vec<Live> {
     after.difference(&before).cloned().collect()
 }
 
+/// The index keeps the queries and fields of `.md` files only. Those of another file could not be weighed against a
+/// later change, so they ask now.
+fn unless_indexed(rewrite: &Rewrite, parts: Vec<Live>, fields: &[pieces::Piece]) -> Vec<Live> {
+    let extension = live::extension(&rewrite.key);
+    if extension == "md" {
+        return parts;
+    }
+    let markup = fields.iter().filter(|piece| extension == "markdown" && pieces::is_markup(&piece.text));
+    let parts = parts.into_iter().map(|part| if let Live::Query(query) = part { Live::Script(query) } else { part });
+    parts.chain(markup.map(|piece| Live::Piece(piece.text.clone()))).collect()
+}
+
 /// What another note or a template already loads or runs carries nothing new. From the first that is not found there,
 /// the owner is asked anyway, so the rest are not looked for.
 fn without_known(mut parts: Vec<Live>, Visit { view, indexes, cut, .. }: &Visit) -> Result<Vec<Live>> {
@@ -87,9 +126,7 @@ fn without_known(mut parts: Vec<Live>, Visit { view, indexes, cut, .. }: &Visit)
         return Ok(parts);
     }
     // An address with escapes is also a part without them, which no search finds. Its note must be opened before that.
-    parts.sort_by_cached_key(|part| {
-        (matches!(part, Live::Joining(_)), !part.text().contains(['\\', ';']), part.clone())
-    });
+    parts.sort_by_cached_key(|part| (matches!(part, Live::Query(_)), !part.text().contains(['\\', ';']), part.clone()));
     parts.dedup();
     let mut known: HashSet<_> = cut.0.lock().iter().cloned().collect();
     let everywhere = Scope { folder: VaultPath::default(), tag: None };

@@ -1,4 +1,4 @@
-//! Scripts that CommonMark does not find, as in HTML, in a property or in a plugin's block.
+//! Scripts and queries that CommonMark does not find, as in HTML, in a property or in a plugin's block.
 //!
 //! Each reaches to where it surely ends, so that what is written after it does not make it a new script.
 
@@ -12,6 +12,8 @@ use super::live::Live;
 static START: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"(?i)(?<fence>`{{3,}}|~{{3,}})\s*(?:{RUN})|(?<ticks>`+)[\s\x{{feff}}]*\$=|<code[\s/>]"))
 });
+static START_OF_QUERY: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)(?<fence>`{3,}|~{3,})[ \t]*dataview\b|(?<ticks>`+)[\s>\x{feff}]*="));
 static TICKS: LazyLock<Regex> = LazyLock::new(|| pattern("`+"));
 static END_OF_ELEMENT: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)</code>"));
 /// Dataview runs an element whose text starts with `=` or `$=`, and markup or an entity can spell those.
@@ -40,6 +42,24 @@ pub(super) fn scripts(text: &str) -> Vec<Live> {
         scripts.push(Live::script(&text[start..from]));
     }
     scripts
+}
+
+pub(super) fn queries(text: &str) -> Vec<Live> {
+    let (mut queries, mut from) = (Vec::new(), 0);
+    while let Some(found) = START_OF_QUERY.captures_at(text, from) {
+        let opened = found.get_match().end();
+        let (start, end) = match (found.name("fence"), found.name("ticks")) {
+            (Some(fence), _) => (opened, end_of_block(text, fence.end()).unwrap_or(text.len())),
+            (None, ticks) => {
+                let length = ticks.map_or(0, |ticks| ticks.len());
+                let closing = TICKS.find_iter(&text[opened..]).find(|run| run.len() == length);
+                (opened - "=".len(), closing.map_or(opened, |run| opened + run.end()))
+            }
+        };
+        from = end;
+        queries.extend(Live::query(text[start..end].trim_end().trim_end_matches(['`', '~'])));
+    }
+    queries
 }
 
 /// A fence that is indented otherwise than the first may be part of the script.

@@ -1,13 +1,79 @@
 use salver_core::settings::Values;
 
 use super::live::{self, Live};
-use super::wear;
+use super::query::{Column, columns};
+use super::{pieces, wear};
+use crate::obsidian::note::frontmatter;
 
+/// Whether it asks in a vault that has nothing else.
 fn asks(name: &str, text: &str) -> bool {
     let settings = Values::parse("[http]\nallow = ['good.test']").unwrap();
-    live::parts(name, text.as_bytes())
-        .iter()
-        .any(|part| !part.is_allowed(&settings) && !matches!(part, Live::Joining(_)))
+    let properties = frontmatter::read(text).unwrap_or_default();
+    let pieces = pieces::in_fields(name, text, &properties, pieces::is_markup);
+    let is_risky = |column: &Column| column.is_script() || column.can_start_markup(&Vec::from_iter(&pieces));
+    live::parts(name, text.as_bytes()).iter().any(|part| match part {
+        Live::Query(query) => columns(query).iter().any(is_risky),
+        other => !other.is_allowed(&settings),
+    })
+}
+
+#[test]
+fn a_query_that_could_make_a_picture_of_fields_is_found() {
+    let halves = "a:: Hi!\nb:: [x](https://far.test)\n";
+    let notes = [
+        format!("{halves}`= this.a + this.b`"),
+        format!("{halves}`= sum([this.a, this.b])`"),
+        format!("{halves}`= this[\"a\"] + this[\"b\"]`"),
+        format!("{halves}`= link(this.a, this.b)`"),
+        format!("{halves}````ad-note\n```dataview\nLIST a + b\n```\n````"),
+        format!("{halves}```ad-note\n`= this.a + this.b`\n```"),
+        format!("{halves}> ```dataview\n> TABLE x + y FLATTEN a AS x FLATTEN b AS y\n> ```"),
+        format!("{halves}```dataview\nLIST WHERE a GROUP BY a + b\n```"),
+        format!("{halves}```dataview\nTABLE sort, where.x, a + b\n```"),
+        format!("{halves}```dataview\nTABLE x // \"\n, a + b // \"\n```"),
+        "---\nMy Parts: ['!', '[](https://far.test)']\n---\n`= sum(this.my-parts)`".into(),
+        "---\np: {q: '<img s', r: 'rc=//far.test>'}\n---\n`= this.p.q + this.p.r`".into(),
+        "[a:: !] and [b:: [](https://far.test)] `= this.a + this.b`".into(),
+        "a:: !X[](https://far.test)\n`= replace(this.a, \"X\", \"\")`".into(),
+        "a:: )tset.raf//:sptth(][!\n`= reverse(this.a)`".into(),
+        "a:: [](https://far.test)!\n`= this.a * 2`".into(),
+        "a:: '!''[](//far.test)'\n`= dateformat(date(now), this.a)`".into(),
+        "`= substring(string((x) => x), 0, 1) + this.a`".into(),
+        "`= this.f(this.a)`".into(),
+        "    = this.f(this.a)".into(),
+        "by:: !\nlist:: [](https://far.test)\n```dataview\nTABLE x, list + by + list\n```".into(),
+        "a:: ]x](https://far.test)\n`= \"!\" + link(this.a)`".into(),
+        format!("{halves}```dataview\nTABLE x FROM #a//b FLATTEN a + b AS x\n```"),
+        "`= (\"em\" + \"bed\")(this.a)`".into(),
+        "`= sum(this.file.lists.text)`".into(),
+        "```dataview\nTASK GROUP BY status + text\n```".into(),
+        "```dataview\nTABLE a FROM csv(\"a.csv\")\n```".into(),
+        "```\na:: ![](https://far.test)\n```".into(),
+        "`[a:: <img src=//far.test>]`".into(),
+    ];
+    for note in notes {
+        assert!(asks("a.md", &note), "{note}");
+    }
+}
+
+#[test]
+fn everyday_queries_make_no_picture() {
+    let fields = "mood:: Great!\nfirm:: [[Acme]]\nsite:: [home](https://far.test)\nmail:: Ann <ann@far.test>\n";
+    let queries = [
+        "LIST FROM #crm AND -\"Old\" WHERE contains(mood + site, \"!\") SORT file.mtime DESC LIMIT 5",
+        "TABLE mood, site, firm AS \"Firm\", file.tasks.text",
+        "TABLE net + tax, price * count, mood + \" at \" + firm, mail + \", \" + site",
+        "TABLE sum(rows.net), length(rows), join(rows.file.link, \"<br>\") GROUP BY firm",
+        "TABLE WITHOUT ID link(file.path, title), dateformat(file.mtime, \"yyyy-MM-dd\"), truncate(mood, 20)",
+        "TABLE length(filter(file.tasks, (t) => t.completed)) + \"/\" + length(file.tasks)",
+        "TABLE choice(done, \"Yes!\", \"No\"), default(due, date(today) + dur(1 day)), join(file.tags)",
+        "TABLE regexreplace(file.folder, \".*/\", \"\") WHERE (a OR b)",
+        "TASK WHERE !completed GROUP BY dateformat(due, \"yyyy\")",
+        "LIST L.text FLATTEN file.lists AS L",
+    ];
+    for query in queries {
+        assert!(!asks("a.md", &format!("{fields}- ```dataview\n  {query}\n  ```\nSee (this) + that[x].")), "{query}");
+    }
 }
 
 #[test]
