@@ -35,6 +35,9 @@ impl HomeLock {
                     // Only a host that was killed leaves its address, or a half-written file.
                     let was_killed = std::fs::remove_file(address_file(home)).is_ok();
                     files::remove_partial(home.root(), if was_killed { 2 } else { 1 });
+                    if let Some(linked) = files::link_target(&home.settings_file()).parent() {
+                        files::recover(linked);
+                    }
                     return Ok(Self { _file: file, address_file: address_file(home) });
                 }
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),

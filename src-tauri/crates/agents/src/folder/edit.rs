@@ -49,13 +49,14 @@ impl Agents {
             self.suspend_rules(change.file.trim_end_matches(".md")).await?;
         }
         let disk = self.disk.lock().await;
-        if self.text_on_disk(&change.file).await? != change.before {
-            return Err(changed_outside(&change.file));
-        }
-        let (path, after) = (self.services.agents_folder().join(&change.file), change.after.clone());
+        let FileChange { before, after, .. } = change.clone();
+        let path = self.services.agents_folder().join(&change.file);
+        // Deleting a linked agent removes the link, and not the file that it leads to.
         blocking(move || match after {
-            Some(text) => files::write_atomic(&path, text.as_bytes()),
-            None => std::fs::remove_file(&path).map_err(Error::io("delete", &path)),
+            None if path.is_symlink() && files::read_optional(&path)? == before => {
+                std::fs::remove_file(&path).map_err(Error::io("delete", &path))
+            }
+            _ => files::replace(&path, before.as_deref(), after.as_deref()),
         })
         .await?;
         drop(disk);

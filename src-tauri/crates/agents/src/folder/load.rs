@@ -79,6 +79,9 @@ pub(super) fn load(services: &Services, known: &[Arc<Entry>]) -> Result<Vec<Arc<
     if folder == services.home.agents() && !folder.exists() {
         files::private_dir(&folder)?;
     }
+    if known.is_empty() {
+        files::recover(&folder);
+    }
     let listing = fs::read_dir(&folder).map_err(|cause| {
         Error::new(
             Code::NotSetUp,

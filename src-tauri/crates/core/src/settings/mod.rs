@@ -141,7 +141,8 @@ impl Settings {
         files::blocking(move || {
             let mut state = shared.settle()?;
             let before = state.accepted.clone().unwrap_or_default();
-            state.accepted = Some(stored::write(&shared.home, edit::apply(&before.text, edits(&before)?)?)?);
+            state.accepted =
+                Some(stored::write(&shared.home, &before.text, edit::apply(&before.text, edits(&before)?)?)?);
             shared.publish(&mut state);
             Ok(())
         })
@@ -272,7 +273,9 @@ impl State {
         if self.pauses.is_empty() {
             return written;
         }
-        let Ok(paused) = self.with_pauses(&written).and_then(|text| stored::write(home, text)) else { return written };
+        let Ok(paused) = self.with_pauses(&written).and_then(|text| stored::write(home, &written.text, text)) else {
+            return written;
+        };
         for pause in self.pauses.drain(..) {
             let _ = std::fs::remove_file(pause.marker(home));
         }

@@ -64,10 +64,12 @@ pub fn last_good(home: &Home) -> Option<Values> {
     Values::parse(&files::read_optional(&home.last_good_settings()).ok()??).ok()
 }
 
-pub(super) fn write(home: &Home, text: String) -> Result<Values> {
+/// `before` is the text that the change was made to. A save since then is not overwritten.
+pub(super) fn write(home: &Home, before: &str, text: String) -> Result<Values> {
     // Salver's own save must not look like a failed one.
     let values = Values::parse(if is_blank(Some(&text)) { "# Salver's settings\n" } else { &text })?;
-    files::write_atomic(&home.settings_file(), values.text.as_bytes()).map(|()| values)
+    let is_new = before.is_empty() && !home.settings_file().exists();
+    files::replace(&home.settings_file(), (!is_new).then_some(before), Some(&values.text)).map(|()| values)
 }
 
 pub(super) fn modified(home: &Home) -> Option<SystemTime> {

@@ -34,6 +34,8 @@ pub struct Rewrite {
     pub author: Author,
     /// Lines that are the owner's wherever they are copied to, as a template's are.
     pub boilerplate: String,
+    /// Other programs copy its lines into new places, so even a short one must be known anywhere.
+    pub is_template: bool,
     /// Only the server knows what counts as a word. The gate calls it after outside text, and not otherwise.
     pub measure: Option<fn(&str, &str) -> Wear>,
 }
@@ -41,7 +43,17 @@ pub struct Rewrite {
 impl Rewrite {
     pub fn new(key: String, label: String, before: Arc<[u8]>, after: Arc<[u8]>) -> Self {
         let author = Author::Caller;
-        Self { key, label, moved_from: None, before, after, author, boilerplate: String::new(), measure: None }
+        Self {
+            key,
+            label,
+            moved_from: None,
+            before,
+            after,
+            author,
+            boilerplate: String::new(),
+            is_template: false,
+            measure: None,
+        }
     }
 
     /// Words that belong to no one place, such as a file's name or a commit's message.

@@ -99,8 +99,9 @@ pub fn choose(services: &Services, wanted: Option<&str>) -> Result<PathBuf> {
 /// Where a root, as written in the settings, really is. Blocks.
 pub fn real(services: &Services, root: &str) -> Result<PathBuf> {
     let unusable = |cause: String| {
-        let advice = "If it has moved, the owner must choose it again under Connections.";
-        Error::new(Code::NotSetUp, format!("The vault {root} cannot be opened: {cause}. {advice}"))
+        let remedy = "If it has moved, choose it again under Connections.";
+        Error::new(Code::NotSetUp, format!("The vault {root} cannot be opened: {cause}. {remedy}"))
+            .advise(crate::presence::OWNER_ONLY)
     };
     if root.trim().is_empty() {
         return Err(unusable("its path is empty".into()));

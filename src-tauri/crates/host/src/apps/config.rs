@@ -75,7 +75,7 @@ impl Config {
             None if folder.exists() => Before::NoFile,
             None => files::private_dir(folder).map(|()| Before::NoFolder)?,
         };
-        files::write_atomic(&self.path, text.as_bytes())?;
+        self.replace(Some(&text))?;
         Ok(before)
     }
 
@@ -93,7 +93,12 @@ impl Config {
             return self.restore(before, original);
         }
         let drop_section = earlier.is_some_and(|earlier| earlier.servers().is_none());
-        files::write_atomic(&self.path, self.edited(&[(ENTRY_NAME, None)], drop_section)?.as_bytes())
+        self.replace(Some(&self.edited(&[(ENTRY_NAME, None)], drop_section)?))
+    }
+
+    /// `None` removes the file. What the app or a person has saved since it was read is never overwritten.
+    pub fn replace(&self, text: Option<&str>) -> Result<()> {
+        files::replace(&self.path, self.text.as_deref(), text)
     }
 
     /// The text with servers set or removed. It is read back, so that an odd layout is refused and never damaged.
@@ -123,10 +128,9 @@ impl Config {
 
     fn restore(&self, before: &Before, original: &str) -> Result<()> {
         if let Before::Backup(_) = before {
-            return files::write_atomic(&self.path, original.as_bytes());
+            return self.replace(Some(original));
         }
-        let file = files::link_target(&self.path);
-        fs::remove_file(&file).map_err(Error::io("remove", &file))?;
+        self.replace(None)?;
         if let (Before::NoFolder, Some(folder)) = (before, self.path.parent()) {
             // It stays if the app has put anything in it.
             let _ = fs::remove_dir(folder);

@@ -240,11 +240,11 @@ impl Installation {
                     config.edited(&Vec::from_iter(servers.iter().map(|(name, _)| (name.as_str(), None))), false)?;
                 let backup = config.back_up(&self.backup_in_home())?;
                 self.record.moves.push(Move { file: config.path.clone(), backup, after: ids::digest(&text), servers });
-                edits.push((config.path, text));
+                edits.push((config, text));
             }
         }
         self.save_record()?;
-        edits.iter().try_for_each(|(file, text)| files::write_atomic(file, text.as_bytes()))
+        edits.iter().try_for_each(|(config, text)| config.replace(Some(text)))
     }
 
     /// A config that nobody has edited since gets its very bytes back. A name that is in use again is left alone.
@@ -268,7 +268,7 @@ impl Installation {
                 config.edited(&edits, false)?
             };
             files::private_dir(file.parent().unwrap_or(&file))?;
-            files::write_atomic(&file, text.as_bytes())?;
+            config.replace(Some(&text))?;
             self.save_record()?;
             let entry = |name: &String| before.get(name).cloned().unwrap_or_default();
             returned.extend(servers.into_iter().map(|(name, id)| (name.clone(), id, entry(&name))));
