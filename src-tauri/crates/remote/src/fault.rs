@@ -38,11 +38,13 @@ pub enum FaultKind {
 pub struct Fault {
     pub kind: FaultKind,
     pub message: String,
+    /// That of the [`Error`] that it was made from.
+    advice: Option<Box<str>>,
 }
 
 impl Fault {
     pub fn new(kind: FaultKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, message: message.into(), advice: None }
     }
 
     /// With the server's own words.
@@ -124,22 +126,24 @@ fn inside<'a>(error: &'a (dyn StdError + 'static)) -> Option<&'a (dyn StdError +
 }
 
 impl From<Fault> for Error {
-    fn from(Fault { kind, message }: Fault) -> Self {
-        match kind {
+    fn from(Fault { kind, message, advice }: Fault) -> Self {
+        let error = match kind {
             FaultKind::Unreachable | FaultKind::Busy => Self::new(Code::Unavailable, message),
             FaultKind::Refused => Self::conflict(message),
             FaultKind::Local => Self::internal(message),
             _ => Self::new(Code::NotSetUp, message),
-        }
+        };
+        Self { advice, ..error }
     }
 }
 
 impl From<Error> for Fault {
     fn from(error: Error) -> Self {
-        match error.code {
+        let fault = match error.code {
             Code::Internal => Self::new(FaultKind::Local, error.to_string()),
             _ if error.retryable => Self::new(FaultKind::Busy, error.message),
             _ => Self::new(FaultKind::Settings, error.message),
-        }
+        };
+        Self { advice: error.advice, ..fault }
     }
 }

@@ -6,6 +6,7 @@ use std::panic::AssertUnwindSafe;
 use futures::FutureExt;
 use rusqlite::Connection;
 use salver_core::files::blocking;
+use salver_core::gate::RunningRehearsal;
 use salver_core::{Error, Result};
 use tokio_util::sync::CancellationToken;
 
@@ -145,7 +146,7 @@ impl Agents {
 
         // The gate only plans a rehearsal's changes for as long as this guard lives.
         let _staged = match run.is_rehearsal() {
-            true => Some(gate.stage(&run.agent_id, toolset.grant(&agent.tools), briefing.past_chain.as_deref()).await?),
+            true => Some(RunningRehearsal::begin(gate, &run.agent_id, toolset.grant(&agent.tools), briefing.past_chain.as_deref()).await?),
             false => {
                 if let Some(active) = self.active_runs.lock().get_mut(&run.id) {
                     active.tools = Some(agent.tools.clone());

@@ -23,6 +23,14 @@ impl Quotes {
         self.0.lock().extend(prints::of(Some(""), words).into_iter().filter(|print| print.place.is_none()));
     }
 
+    /// Reports the names of a file and of its folders, which are stored as remarks.
+    pub fn path(&self, path: &str) {
+        for name in path.split('/') {
+            self.remark(name);
+            self.remark(name.rsplit_once('.').map_or("", |(stem, _)| stem));
+        }
+    }
+
     pub(crate) fn take(&self) -> HashSet<Print> {
         std::mem::take(&mut *self.0.lock())
     }

@@ -34,6 +34,8 @@ pub struct Rewrite {
     pub author: Author,
     /// Lines that are the owner's wherever they are copied to, as a template's are.
     pub boilerplate: String,
+    /// Other programs copy its lines into new places, so even a short one must be known anywhere.
+    pub is_template: bool,
     /// Only the server knows what counts as a word. The gate calls it after outside text, and not otherwise.
     pub measure: Option<fn(&str, &str) -> WordChanges>,
     /// What a card calls several such texts. A server that gives a `measure` puts its own word here.
@@ -50,6 +52,7 @@ impl Rewrite {
             after,
             author: Author::Caller,
             boilerplate: String::new(),
+            is_template: false,
             measure: None,
             plural: "texts",
         }

@@ -117,8 +117,7 @@ impl State {
             .ok_or_else(|| {
                 let hint = suggest::hint(wanted, self.shelves.iter().map(|shelf| shelf.book.name.as_str()));
                 Error::not_found(format!(
-                    "There is no address book {wanted}.{hint} Contacts_listAddressBooks lists them."
-                ))
+                    "There is no address book {wanted}.{hint}")).advise("Contacts_listAddressBooks lists them.")
             })
     }
 

@@ -38,7 +38,7 @@ impl Contacts {
 }
 
 pub fn no_contact(id: &str) -> Error {
-    Error::not_found(format!("There is no contact {id}. Use a contactId from Contacts_searchContacts."))
+    Error::not_found(format!("There is no contact {id}.")).advise("Use a contactId from Contacts_searchContacts.")
 }
 
 /// Lists the owner's address books, with how many contacts each holds. New contacts go to the default one. Changes

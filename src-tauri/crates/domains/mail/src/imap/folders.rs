@@ -103,7 +103,7 @@ impl Folders {
         exact.or_else(loose).or_else(by_role).ok_or_else(|| {
             let names: Vec<_> = self.0.iter().map(Folder::name).collect();
             let hint = suggest::hint(wanted, names.iter().map(String::as_str));
-            Error::not_found(format!("There is no folder {wanted}.{hint} Email_listFolders lists them."))
+            Error::not_found(format!("There is no folder {wanted}.{hint}")).advise("Email_listFolders lists them.")
         })
     }
 }

@@ -85,7 +85,7 @@ impl Root {
 
     fn ids(&self) -> Result<Vec<String>> {
         let wrong = |cause: &str| {
-            let message = format!("The reMarkable folder {cause}. The owner can choose it again under Connections.");
+            let message = format!("The reMarkable folder {cause}. If it has moved, choose it again under Connections.");
             Error::new(Code::NotSetUp, message).with_detail(self.path().display())
         };
         let names = match (names_in(self.path()), self) {
@@ -140,8 +140,7 @@ impl Library {
             self.main.as_ref().map(Root::ids).transpose()?;
             let id = salver_core::text::clip(id, 80);
             return Err(Error::not_found(format!(
-                "There is no document {id}. Use a documentId from Remarkable_listDocuments."
-            )));
+                "There is no document {id}.")).advise("Use a documentId from Remarkable_listDocuments."));
         };
         Document::new(root, summary, content)
     }
