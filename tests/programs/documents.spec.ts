@@ -124,6 +124,11 @@ test('a workbook with stray far cells imports, and one that unpacks to gigabytes
   // It has a 1 in IV65536, the last cell of its format.
   await watched(() => salver.json('orders', 'import', join(repository, 'tests', 'fixtures', 'corner.xls')));
   expect((await app.call('get_order', { orderNo: 'X1' })).text).toContain('10.50');
+  // So has each of its four sheets, and its table has empty rows and columns.
+  const corners = join(repository, 'tests', 'fixtures', 'corners.xls');
+  const report = await watched(() => salver.json('orders', 'import', corners, '--column', 'amount=#7'));
+  expect(report).toMatchObject({ added: 2, notes: [expect.stringContaining('row 65536')] });
+  expect((await app.call('get_order', { orderNo: 'Y2' })).text).toMatch(/1234\.25.*2026-01-02/);
 });
 
 test('an attached PDF that unpacks to gigabytes is refused, and can still be saved', async ({

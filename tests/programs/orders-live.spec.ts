@@ -3,6 +3,7 @@ import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { filesHolding } from '../support/hosted.ts';
+import { approveRefund } from '../support/orders.ts';
 import { addRule } from '../support/rules.ts';
 import type { Salver } from '../support/salver.ts';
 import { serveSite } from '../support/site.ts';
@@ -48,6 +49,31 @@ test('the refund story: the live order is on the card, and the refund is posted 
   expect(await app.json('search_orders', { customer: '' })).toMatchObject({ total: 5 });
   expect(await app.json('list_refund_tickets')).toMatchObject({ total: 0 });
   expect(await filesHolding(salver, SHOP_KEY)).toEqual(['data/secrets.json']);
+});
+
+test('a partly refunded order gets a card and a request for what is left', async ({ salver, connect, shop }) => {
+  await use(salver, shop);
+  await shop.steer({ orders: { SO1000: { refunded_cents: 30050 }, SO1003: { refunded_cents: 39903 } } });
+  const app = await connect();
+  expect((await approveRefund(salver, app, 'SO1000')).preview.title).toBe('Refund 98.50 EUR');
+  expect((await app.error('create_refund_ticket', { ...refund, orderNo: 'SO1003' })).message).toContain('in full');
+  expect((await shop.steer()).refunds).toMatchObject([{ number: 'SO1000', cents: 9850 }]);
+});
+
+test('an earlier refund of an unknown amount gets no card', async ({ salver, connect, shop }) => {
+  const partly = (text: string) => text.replace('PAID = "paid"', 'PAID = ["paid", "partially_refunded"]');
+  await shop.steer({ orders: { SO1000: { state: 'partially_refunded' }, SO1003: { refunded_cents: 100 } } });
+  const app = await connect();
+  const refusal = async (orderNo: string) => (await app.error('create_refund_ticket', { ...refund, orderNo })).message;
+  await use(salver, shop, partly);
+  expect(await refusal('SO1000')).toContain('"partially_refunded" at "state"');
+  await use(salver, shop, (text) => partly(text).replace(/^refunded = .*/m, ''));
+  expect(await refusal('SO1000')).toContain('"partially_refunded" at "state"');
+  expect(await refusal('SO1003')).toContain('100 at "refunded_cents"');
+
+  const misspelt = shop.description((text) => text.replace('refunded_cents', 'refund_cents'));
+  expect((await salver.run(['orders', 'backend', misspelt])).code).toBe(1);
+  expect((await shop.steer()).refunds).toEqual([]);
 });
 
 test('the order is checked again at approval, which waits while the shop is down', async ({

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Order, Ticket } from '../../ui/src/api/types.ts';
 import { thaw } from '../support/frozen.ts';
 import { expect, test } from '../support/mcp.ts';
@@ -315,4 +317,29 @@ test('a dispute hold closes its order until it is released, in whatever order fi
   await importPayPal(salver, release(1), release(2), '2026-10-20,Al,Chargeback,Completed,-80.00,C2,S2,A2');
   await importPayPal(salver, hold(1));
   expect(await statuses()).toEqual(['A1 SHIPPED', 'A2 CLOSED 80.00 80.00', 'A3 CLOSED', 'A4 SHIPPED']);
+});
+
+test("a hold that names only its payment outlasts a restore, and Salver's own export", async ({ salver, connect }) => {
+  await importPayPal(salver, '2026-10-02,Al,Website Payment,Completed,80.00,S1,,A1');
+  await salver.json('backup', 'safe.zip');
+  await importPayPal(salver, '2026-10-09,Al,Hold on Balance for Dispute Investigation,Pending,-77.38,H1,S1,');
+  await salver.json('restore', 'safe.zip');
+  const app = await connect();
+  expect((await app.error('create_refund_ticket', { orderNo: 'A1', reason: 'Broken' })).message).toContain(
+    'its payment is held for a dispute',
+  );
+  const { path } = await app.json<{ path: string }>('export_orders');
+  expect(await salver.json('orders', 'import', path)).toMatchObject({ unchanged: 1 });
+
+  await importPayPal(salver, '2026-10-20,Al,Cancellation of Hold for Dispute Resolution,Completed,77.38,R1,H1,');
+  expect((await approveRefund(salver, app, 'A1')).preview.title).toBe('Refund 80.00');
+});
+
+test('a purge takes the name out of a credit note, and reopens no order', async ({ salver }) => {
+  await importLines(salver, [HEADER, '536365,Zoe Quux,Paid,80,2026-10-02', 'C536379,Zoe Quux,Paid,-30,2026-10-03']);
+  await salver.json('purge', 'Zoe Quux');
+  await importLines(salver, [HEADER, '536400,Bo,Paid,5,2026-10-04']);
+  expect(await sums(salver)).toEqual(['536365 CLOSED 80.00 0.00', '536400 PAID 5.00 0.00']);
+  for (const name of ['salver.db', 'salver.db-wal'])
+    expect(readFileSync(join(salver.home, 'data', name), 'latin1')).not.toMatch(/quux/i);
 });

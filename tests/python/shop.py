@@ -19,6 +19,7 @@ orders = {
         "buyer": {"first": "Ann" if n % 10 == 0 else "伟", "last": "Lee" if n % 10 == 0 else "张"},
         "state": STATES[n % 3],
         "cents": 39900 + n,
+        "refunded_cents": 0,
         "currency": "eur",
         "placed": "2026-10-27T10:00:00Z",
     }

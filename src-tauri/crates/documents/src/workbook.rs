@@ -1,6 +1,7 @@
 //! The cells of a workbook. They are read one by one, so that a far cell does not cost the grid up to it.
 
 mod ods;
+mod xls;
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::Cursor;
@@ -8,6 +9,7 @@ use std::io::Cursor;
 use calamine::{Cell, Data, DataRef, Reader, SheetType, SheetVisible, Sheets};
 use serde::{Deserialize, Serialize};
 
+use self::xls::Packing;
 use crate::{Job, Limits};
 
 /// A column that is filled in one of so many rows belongs to the table.
@@ -57,7 +59,7 @@ impl Job for ReadWorkbook {
         if self.file.starts_with(XLS_START) { Limits { memory_mib: 1280, ..usual } } else { usual }
     }
 
-    fn work(self) -> Result<Workbook, String> {
+    fn work(mut self) -> Result<Workbook, String> {
         if ods::is_one(&self.file) {
             let tables = ods::tables(&self.file).map_err(|cause| cause.to_string())?;
             let names = tables.iter().map(|table| table.name.clone()).collect();
@@ -65,6 +67,11 @@ impl Job for ReadWorkbook {
             let sheets = wanted.map(|table| Sheet { name: table.name, rows: rows_of(table.cells) }).collect();
             return Ok(Workbook { names, sheets });
         }
+        let packing = if self.file.starts_with(XLS_START) {
+            Packing::of(&mut self.file).map_err(|cause| cause.to_string())?
+        } else {
+            Packing::default()
+        };
         let read = || {
             let mut book = calamine::open_workbook_auto_from_rs(Cursor::new(&self.file[..]))?;
             let mut listed = book.sheets_metadata().to_vec();
@@ -72,7 +79,7 @@ impl Job for ReadWorkbook {
             let mut sheets = Vec::new();
             for calamine::Sheet { name, visible, .. } in &listed {
                 if self.wants(name, *visible == SheetVisible::Visible) {
-                    sheets.push(Sheet { name: name.clone(), rows: rows_of(cells_of(&mut book, name)?) });
+                    sheets.push(Sheet { name: name.clone(), rows: rows_of(cells_of(&mut book, name, &packing)?) });
                 }
             }
             Ok(Workbook { names: listed.into_iter().map(|sheet| sheet.name).collect(), sheets })
@@ -87,7 +94,7 @@ impl ReadWorkbook {
     }
 }
 
-fn cells_of(book: &mut Sheets<Cursor<&[u8]>>, name: &str) -> Result<Cells, calamine::Error> {
+fn cells_of(book: &mut Sheets<Cursor<&[u8]>>, name: &str, packing: &Packing) -> Result<Cells, calamine::Error> {
     let mut cells = Cells::new();
     let mut add = |(row, column): (u32, u32), data: Data| {
         if let Some(value) = value_of(data) {
@@ -113,7 +120,7 @@ fn cells_of(book: &mut Sheets<Cursor<&[u8]>>, name: &str) -> Result<Cells, calam
             let range = book.worksheet_range(name)?;
             let (top, left) = range.start().unwrap_or_default();
             for (row, column, data) in range.used_cells() {
-                add((top + row as u32, left + column as u32), data.clone());
+                add(packing.unpack((top + row as u32, left + column as u32)), data.clone());
             }
         }
     }

@@ -7,8 +7,9 @@ use salver_core::Result;
 use salver_core::db::rows;
 use salver_core::journal::Mentions;
 
-use super::Orders;
+use super::import::ledger;
 use super::order::fold;
+use super::{Orders, shop_refunds};
 
 const PURGED_REASON: &str = "Purged";
 const TITLES: &str = "mr mrs ms miss mx dr prof herr frau m mme mlle sr sra";
@@ -48,7 +49,9 @@ impl Orders {
             for key in &records.order_keys {
                 db.prepare_cached("UPDATE orders SET customer = '', customer_key = '' WHERE key = ?")?
                     .execute([key])?;
+                shop_refunds::close_if_held(db, key)?;
             }
+            ledger::store::purge(db, |other| name.is(other))?;
             for id in &records.ticket_ids {
                 let sql = "SELECT customer FROM refund_tickets WHERE id = ?";
                 let holder: String = db.query_row(sql, [id], |row| row.get(0))?;

@@ -11,7 +11,7 @@ use super::live::Sending;
 use super::order::{Order, Status, money};
 use super::tickets::{self, Ticket, TicketStatus};
 use super::views::TicketView;
-use super::{Orders, store};
+use super::{Orders, shop_refunds, store};
 
 /// Starts the version of a refund that goes to a live backend.
 const LIVE: &str = "live:";
@@ -54,7 +54,9 @@ impl Action<Orders> for CreateRefundTicket {
     async fn plan(self, orders: &Orders, call: &Call) -> Result<Plan<Refund>> {
         let reason = self.reason.trim().to_owned();
         if reason.is_empty() {
-            return Err(Error::invalid("The reason is empty. Say in a sentence why the customer wants a refund."));
+            return Err(
+                Error::invalid("The reason is empty.").advise("Say in a sentence why the customer wants a refund.")
+            );
         }
         let (order, sending) = current(orders, self.order_no, &reason, "").await?;
         let key = format!("order:{}", order.key());
@@ -90,7 +92,7 @@ impl Action<Orders> for CreateRefundTicket {
             None => {
                 // Imports and the owner's own edits do not wait for the gate's locks, so the transaction checks again.
                 let open = move |db: &Connection| {
-                    let order = refundable(store::get(db, &refund.order_no)?)?;
+                    let order = stored(db, &refund.order_no)?;
                     refund.ensure_current(&order, None)?;
                     tickets::open(db, order, &refund.reason, None, &approved)
                 };
@@ -142,16 +144,30 @@ impl Refund {
 /// The order as it is now, and what a live backend would be sent for it.
 async fn current(orders: &Orders, order_no: String, reason: &str, key: &str) -> Result<(Order, Option<Sending>)> {
     let Some(backend) = orders.backend().await? else {
-        return Ok((refundable(orders.services.db.read(move |db| store::get(db, &order_no)).await?)?, None));
+        return Ok((orders.services.db.read(move |db| stored(db, &order_no)).await?, None));
     };
     let found = backend.get(&order_no).await?;
     Ok((refundable(found.order.clone())?, Some(backend.refund(&found, reason, key)?)))
 }
 
+/// An imported order, if it can be refunded.
+fn stored(db: &Connection, order_no: &str) -> Result<Order> {
+    let order = store::get(db, order_no)?;
+    match shop_refunds::why_held(db, order_no)? {
+        Some(cause) if order.status == Status::Closed && !order.sample => {
+            Err(Error::conflict(format!("Order {} is CLOSED, so it cannot be refunded: {cause}.", order.id)))
+        }
+        _ => refundable(order),
+    }
+}
+
 fn refundable(order: Order) -> Result<Order> {
     let obstacle = match order.status {
         Status::Closed => "is CLOSED, so it cannot be refunded.",
-        Status::Refunding => "is already REFUNDING. Do not ask again: list_refund_tickets shows where it stands.",
+        Status::Refunding => {
+            let error = Error::conflict(format!("Order {} is already REFUNDING.", order.id));
+            return Err(error.advise("Do not ask again: list_refund_tickets shows where it stands."));
+        }
         _ if order.amount <= Decimal::ZERO => "has no amount above zero, so there is nothing to refund.",
         _ if order.unrefunded().is_zero() => "was refunded in full in the shop, so nothing is left to refund.",
         Status::Paid | Status::Shipped => return Ok(order),

@@ -83,9 +83,8 @@ impl Orders {
         let bytes = tokio::fs::read(&runbook.path).await.map_err(Error::io("read", &runbook.path))?;
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
         if malformed {
-            return Err(Error::conflict(format!(
-                "The {service} runbook is not UTF-8. The owner must save it as that."
-            )));
+            return Err(Error::conflict(format!("The {service} runbook is not saved as UTF-8."))
+                .advise("The owner must save it as that."));
         }
         Ok(Content::TextResource { uri: runbook.uri(), media_type: MEDIA_TYPE.into(), text: text.into_owned() })
     }

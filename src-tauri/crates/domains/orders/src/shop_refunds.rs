@@ -1,8 +1,8 @@
 //! The `shop_refunds` table: what imports say was refunded or stopped in the shop, apart from Salver's tickets.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
-use rusqlite::{Connection, Row};
+use rusqlite::{Connection, OptionalExtension, Row};
 use rust_decimal::Decimal;
 use salver_core::Result;
 use salver_core::clock::Millis;
@@ -10,6 +10,7 @@ use salver_core::db::{json_column, rows};
 use serde::{Deserialize, Serialize};
 
 use super::Status;
+use super::order::fold;
 use super::store::amount_column;
 
 /// SQL for a column that holds what the shop has refunded of the order `o`.
@@ -24,9 +25,17 @@ pub(super) use refunded_in_shop;
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct ShopRefunds {
     pub total: Decimal,
-    /// The refunds that came as rows of their own, by a name that is the same in every file that lists them.
-    pub rows: BTreeMap<String, Decimal>,
+    pub stated: Stated,
     pub stops: Stops,
+}
+
+/// The total of refunds that a file gave beside the order.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Stated {
+    pub amount: Decimal,
+    /// It includes the refunds up to this time, and maybe later ones.
+    pub as_of: Option<Millis>,
 }
 
 /// Why a file's status keeps an order from being refunded, weakest first.
@@ -38,38 +47,13 @@ pub(super) enum Stop {
 }
 
 /// Files do not say when they were made, so these outlast one that is silent about them.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Stops {
     pub stop: Option<Stop>,
-    /// The latest hold for a dispute, and the latest release of one.
-    pub held_at: Option<Millis>,
-    pub released_at: Option<Millis>,
-    /// What a held order goes back to. The file that releases it need not list it.
-    pub status_unless_held: Option<Status>,
-}
-
-impl Stops {
-    pub fn is_held(self) -> bool {
-        self.held_at > self.released_at
-    }
-
-    fn with(self, other: Self) -> Self {
-        Self {
-            stop: self.stop.max(other.stop),
-            held_at: self.held_at.max(other.held_at),
-            released_at: self.released_at.max(other.released_at),
-            ..self
-        }
-    }
-}
-
-impl ShopRefunds {
-    /// What two sources say together. A total and rows describe the same refunds, so they are not added up.
-    pub fn with(mut self, other: Self) -> Self {
-        self.rows.extend(other.rows);
-        let of_rows = self.rows.values().fold(Decimal::ZERO, |sum, amount| sum.saturating_add(*amount));
-        Self { total: self.total.max(other.total).max(of_rows), stops: self.stops.with(other.stops), ..self }
-    }
+    /// Why the ledger keeps the order CLOSED for now, as a clause.
+    pub held: Option<String>,
+    /// What an order that is held, or has nothing left, goes back to. The file that reopens it need not list it.
+    pub status_if_reopened: Option<Status>,
 }
 
 /// By their orders' keys.
@@ -77,7 +61,7 @@ pub(super) fn all(db: &Connection) -> Result<HashMap<String, ShopRefunds>> {
     let read = |row: &Row| {
         let refunds = ShopRefunds {
             total: amount_column(row, "amount")?,
-            rows: json_column(row, "rows_json")?,
+            stated: json_column(row, "stated_json")?,
             stops: json_column(row, "stops_json")?,
         };
         Ok((row.get::<_, String>("order_key")?, refunds))
@@ -85,9 +69,22 @@ pub(super) fn all(db: &Connection) -> Result<HashMap<String, ShopRefunds>> {
     Ok(rows(db, "SELECT * FROM shop_refunds", [], read)?.into_iter().collect())
 }
 
+pub(super) fn why_held(db: &Connection, order_no: &str) -> Result<Option<String>> {
+    let sql = "SELECT stops_json ->> 'held' FROM shop_refunds WHERE order_key = ?";
+    Ok(db.query_row(sql, [fold(order_no)], |row| row.get::<_, Option<String>>(0)).optional()?.flatten())
+}
+
+/// For an order that loses its customer's name, which may be all that ties it to what holds it.
+pub(super) fn close_if_held(db: &Connection, order_key: &str) -> Result<()> {
+    let sql = "UPDATE shop_refunds SET stops_json = json_set(stops_json, '$.stop', 'Closed')
+        WHERE order_key = ? AND stops_json ->> 'held' IS NOT NULL";
+    db.prepare_cached(sql)?.execute([order_key])?;
+    Ok(())
+}
+
 pub(super) fn save(db: &Connection, order_key: &str, refunds: &ShopRefunds) -> Result<()> {
-    let (rows, stops) = (serde_json::to_string(&refunds.rows)?, serde_json::to_string(&refunds.stops)?);
-    let row = (order_key, refunds.total.to_string(), rows, stops);
+    let (stated, stops) = (serde_json::to_string(&refunds.stated)?, serde_json::to_string(&refunds.stops)?);
+    let row = (order_key, refunds.total.to_string(), stated, stops);
     db.prepare_cached("REPLACE INTO shop_refunds VALUES (?, ?, ?, ?)")?.execute(row)?;
     Ok(())
 }

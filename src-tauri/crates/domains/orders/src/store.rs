@@ -11,6 +11,8 @@ use super::import::currencies::with_usual_scale;
 use super::order::{Order, Page, Paging, Status, fold};
 use super::shop_refunds::refunded_in_shop;
 
+pub(super) const CHECK_THE_NUMBER: &str = "Check the number, or look for the customer with search_orders.";
+
 #[derive(Debug, Clone, Default)]
 pub struct Filter {
     /// Part of the customer's name.
@@ -32,13 +34,13 @@ pub(super) fn get(db: &Connection, order_no: &str) -> Result<Order> {
         return Ok(order);
     }
     let any: bool = db.query_row("SELECT EXISTS (SELECT 1 FROM orders WHERE source IS NULL)", [], |row| row.get(0))?;
-    let advice = match numbers_containing(db, order_no.trim().trim_start_matches('#'), 4)?.as_slice() {
-        _ if !any => "Salver holds no orders yet: the owner can import them on its Orders screen.".to_owned(),
-        near if (1..4).contains(&near.len()) => format!("Did you mean {}?", near.join(" or ")),
-        _ => "Check the number, or look for the customer with search_orders.".to_owned(),
-    };
     let shown: String = order_no.trim().chars().take(80).collect();
-    Err(Error::not_found(format!("There is no order \"{shown}\". {advice}")))
+    let missing = |hint: &str| Error::not_found(format!("There is no order \"{shown}\".{hint}"));
+    Err(match numbers_containing(db, order_no.trim().trim_start_matches('#'), 4)?.as_slice() {
+        _ if !any => missing(" Salver holds no orders yet.").advise("The owner can import them on its Orders screen."),
+        near if (1..4).contains(&near.len()) => missing(&format!(" Did you mean {}?", near.join(" or "))),
+        _ => missing("").advise(CHECK_THE_NUMBER),
+    })
 }
 
 /// Newest first.

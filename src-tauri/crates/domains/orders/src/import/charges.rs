@@ -8,11 +8,17 @@ use super::fields::{Field, key};
 use super::lines::Line;
 use super::options::{Options, Setting};
 use super::report::{Choice, Picker, Problem, Report, quote};
+use super::source::{Source, find_column};
 use crate::order::fold;
 
 const LABEL: &str = "Shipping and tax";
 /// Prices in these never include tax. In others they may, with the tax listed all the same.
 const TAX_ON_TOP: [&str; 2] = ["USD", "CAD"];
+
+/// In the date range report, these are the buyer's money beside `product sales`. Each has its own sign.
+const BESIDE_PRODUCT_SALES: &str = "productsalestax salestaxcollected shippingcredits shippingcreditstax postagecredits \
+                                    giftwrapcredits giftwrapcreditstax regulatoryfee taxonregulatoryfee \
+                                    promotionalrebates promotionalrebatestax";
 
 /// The owner's answer.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -70,6 +76,10 @@ impl Charge {
 /// The lines have their currencies.
 pub(super) fn find(lines: &[Line], layout: &Layout, options: &Options, report: &mut Report) -> Vec<Charge> {
     let header = |field| layout.text(layout.header, field);
+    if layout.source == Source::Amazon && key(header(Field::Amount)) == "productsales" {
+        let columns = BESIDE_PRODUCT_SALES.split_whitespace().filter_map(|key| find_column(layout.header, key));
+        return columns.map(|column| Charge { column, kind: Kind::Price }).collect();
+    }
     // Other shops may repeat an order's shipping on each of its rows.
     let is_amazons = fold(header(Field::Amount)) == "item-price"
         || key(header(Field::Amount)) == "itemprice" && key(header(Field::OrderNo)) == "amazonorderid";

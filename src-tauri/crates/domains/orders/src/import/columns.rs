@@ -7,8 +7,9 @@ use super::convention::Convention;
 use super::fields::{FIELDS, Field, Known, MEANINGS, key};
 use super::options::{Options, Setting};
 use super::report::{Choice, Picker, Problem, Report, quote};
+use super::source::{Source, find_column};
 use super::table::{Cell, Row};
-use super::{amounts, dates, refunds, statuses};
+use super::{amounts, dates, roles, statuses};
 use crate::order::fold;
 
 /// How many rows of titles may stand above the header.
@@ -37,6 +38,9 @@ pub(super) fn header(rows: &[Row], options: &Options) -> Option<(usize, usize)> 
 pub(super) struct Layout<'a> {
     pub header: &'a Row,
     pub body: &'a [Row],
+    pub source: Source,
+    /// The column of the ids in one of Stripe's lists, whichever column has the order numbers.
+    pub stripe_id: Option<usize>,
     columns: HashMap<Field, usize>,
 }
 
@@ -44,7 +48,10 @@ impl<'a> Layout<'a> {
     /// `None` when there are problems to settle first.
     pub fn find(rows: &'a [Row], options: &Options, report: &mut Report) -> Option<Self> {
         let (at, known) = header(rows, options)?;
-        let mut layout = Self { header: &rows[at], body: &rows[at + 1..], columns: HashMap::new() };
+        let (header, body) = (&rows[at], &rows[at + 1..]);
+        let source = Source::of(header, body);
+        let stripe_id = find_column(header, Source::Stripe.headers(Field::OrderNo));
+        let mut layout = Self { header, body, source, stripe_id, columns: HashMap::new() };
         if layout.header.cells.len() < 2 || known < 2 && layout.header.filled().any(dates::is_date) {
             let message = "No header was found. The orders need a row above them that names each column, such as \
                            Order No, Customer, Status, Amount, Date, separated by commas, semicolons or tabs.";
@@ -100,12 +107,15 @@ impl<'a> Layout<'a> {
             let problem = Problem::at(self.header.number, message);
             Err(problem.ask(format!("{} column", known.label), self.choices(known, columns)).into())
         };
+        let usual = find_column(self.header, self.source.headers(field));
         let candidates = match options.columns.get(&field) {
             Some(wanted) => match self.named(wanted) {
                 found if !found.is_empty() => found,
                 _ if fold(wanted) == NONE && !matches!(field, Field::OrderNo | Field::Amount) => return Ok(None),
                 _ => return ask(format!("There is no column {} for the {what}.", quote(wanted)), &self.used()),
             },
+            None if usual.is_some() => return Ok(usual),
+            None if !self.source.lists_orders() && field == Field::Refunded => return Ok(None),
             None if field == Field::Quantity && !self.is_amount_among(UNIT_PRICES) => {
                 let is_several = |column: &usize| self.values(*column).any(|text| text.parse() != Ok(1.0));
                 let columns: Vec<_> = self.likeliest(field, options).into_iter().filter(is_several).collect();
@@ -128,6 +138,7 @@ impl<'a> Layout<'a> {
                 }
             },
             [] if !field.is_asked_for() || field == Field::Status && options.statuses.contains_key("") => Ok(None),
+            [] if !self.source.lists_orders() && matches!(field, Field::Customer | Field::Status) => Ok(None),
             [] => ask(format!("No header says which column holds the {what}."), &self.used()),
             _ => {
                 let names: Vec<_> = candidates.iter().map(|column| quote(self.title(*column))).collect();
@@ -155,7 +166,7 @@ impl<'a> Layout<'a> {
         };
         let holds_refunds = |column: &usize| {
             let key = key(self.title(*column));
-            refunds::is_mentioned(&key)
+            roles::mentions_refund(&key)
                 && !["date", "quantity", "qty", "refundid", "refundable"].iter().any(|word| key.contains(word))
                 && !self.columns.values().any(|taken| taken == column)
                 && self.body.iter().filter_map(|row| row.cells.get(*column)).any(is_sum)

@@ -72,6 +72,7 @@ pub(super) const FIELDS: [Known; 23] = [
             "orderid amazonorderid 订单id 商户订单号 单号",
             "order bestellung commande pedido 订单",
             "number no id reference ref invoiceno invoicenumber 编号",
+            "invoice invoiceid rechnungsnummer numérodefacture identifiantdefacture númerodefactura iddefactura 账单号",
         ],
     },
     Known {
@@ -85,6 +86,7 @@ pub(super) const FIELDS: [Known; 23] = [
             "firstname billingfirstname customerfirstname vorname prénom",
             "name shippingname shiptoname recipient recipientname 收货人 收货人姓名 收件人",
             "email customeremail buyeremail",
+            "customerid",
         ],
     },
     Known {
@@ -118,6 +120,7 @@ pub(super) const FIELDS: [Known; 23] = [
              下单日期 订单日期 订单时间 订单创建时间 创建日期 建立時間 下單時間 訂單日期 注文日 bestelldatum datedecommande \
              fechadepedido",
             "date datetime timestamp 日期 datum fecha",
+            "invoicedate",
             "paidat paiddate 付款时间 支付时间 交易时间",
             "time 时间",
         ],
@@ -126,7 +129,7 @@ pub(super) const FIELDS: [Known; 23] = [
         field: Field::Currency,
         name: "currency",
         label: "Currency",
-        headers: &["currency currencycode ordercurrency ccy 币种 货币 幣別 währung devise moneda"],
+        headers: &["currency currencycode ordercurrency ccy 币种 货币 幣別 währung devise moneda divisa"],
     },
     Known {
         field: Field::LastName,
@@ -216,15 +219,21 @@ pub(super) const FIELDS: [Known; 23] = [
         field: Field::PaymentId,
         name: "paymentId",
         label: "Payment id",
-        headers: &["transactionid txnid transaktionscode", "paymentid", "chargeid"],
+        headers: &[
+            "transactionid txnid transaktionscode numérodetransaction iddetransacción 交易号",
+            "paymentid",
+            "chargeid",
+        ],
     },
     Known {
         field: Field::RefundOf,
         name: "refundOf",
         label: "Refunded payment",
         headers: &[
-            "referencetxnid referencetransactionid originaltransactionid zugehörigertransaktionscode",
-            "originalorder originalorderid originalorderno originalordernumber 原订单号",
+            "referencetxnid referencetransactionid originaltransactionid zugehörigertransaktionscode \
+             numérodelatransactionderéférence iddereferenciadetrans 参考交易号",
+            "originalorder originalorderid originalorderno originalordernumber originalinvoice \
+             originalinvoiceno originalinvoicenumber 原订单号",
             "parentorder parentorderid parentid",
         ],
     },

@@ -13,11 +13,12 @@ use super::dates::{self, DateOrder};
 use super::fields::Field;
 use super::options::Options;
 use super::payments::Fate;
-use super::refunds::Direction;
 use super::report::{Problem, Report, quote};
+use super::roles::{self, Role};
+use super::source::Source;
 use super::statuses::{self, Meaning};
 use super::table::Row;
-use super::{payments, sums, zones};
+use super::{ids, payments, sums, zones};
 use crate::Status;
 use crate::order::fold;
 
@@ -38,12 +39,17 @@ pub(super) struct Line {
     pub outstanding: Option<Decimal>,
     /// What the shop has refunded of the amount.
     pub refunded: Option<Decimal>,
-    /// Whether the row is itself a refund, or other money that moves after a sale.
-    pub is_refund: bool,
+    pub role: Role,
     pub currency: Option<String>,
     /// Beside the amount, folded.
     pub sign: String,
     pub created_at: Option<Millis>,
+}
+
+impl Line {
+    pub fn is_sale(&self) -> bool {
+        self.role == Role::Sale
+    }
 }
 
 /// `None` when there are problems to settle first.
@@ -60,11 +66,12 @@ fn order_rows(layout: &Layout, report: &mut Report) -> Vec<Line> {
     // Some programs end every row but the header with a separator.
     let usual_width = layout.body.iter().map(|row| row.cells.len()).filter(|cells| *cells >= width).min();
     let (mut lines, mut left_out, mut outgoings) = (Vec::new(), Vec::new(), Vec::new());
+    let roles = roles::Reader::new(layout);
     for (index, row) in layout.body.iter().enumerate() {
-        let order_no = layout.text(row, Field::OrderNo).trim_start_matches(['\'', '`']);
+        let order_no = ids::order_no(row, layout);
         let spills = row.cells.iter().skip(width).any(|cell| !cell.text.is_empty())
             || usual_width.is_some_and(|usual| row.cells.len() > usual);
-        let direction = Direction::of(row, layout);
+        let role = roles.role(row);
         let fault = if is_no_order(index, layout) {
             left_out.push(format!("row {}", row.number));
             continue;
@@ -73,7 +80,7 @@ fn order_rows(layout: &Layout, report: &mut Report) -> Vec<Line> {
             format!(
                 "It has {cells} cells, and the header has {width}. Put quotes around a value that holds the separator."
             )
-        } else if direction == Direction::Neither {
+        } else if role == Role::Nothing {
             outgoings.push(format!("row {}", row.number));
             continue;
         } else if order_no.contains('\n')
@@ -97,7 +104,7 @@ fn order_rows(layout: &Layout, report: &mut Report) -> Vec<Line> {
                 amount: None,
                 outstanding: None,
                 refunded: None,
-                is_refund: direction != Direction::Sale,
+                role,
                 currency: None,
                 sign: String::new(),
                 created_at: None,
@@ -107,7 +114,12 @@ fn order_rows(layout: &Layout, report: &mut Report) -> Vec<Line> {
         report.problem(Problem::at(row.number, fault));
     }
     report.note("Left out as totals, notes or headers", &left_out);
-    report.note("Left out as fees, payouts or refunds that were not made", &outgoings);
+    let why = if layout.source.lists_orders() {
+        "Left out as fees, payouts, suppliers' refunds or refunds that were not made"
+    } else {
+        "Left out, since only refunds and disputes are read from this statement"
+    };
+    report.note(why, &outgoings);
     lines
 }
 
@@ -169,16 +181,25 @@ fn read_statuses(lines: &mut Vec<Line>, layout: &Layout, options: &Options, repo
     lines.retain_mut(|line| {
         let row = &layout.body[line.index];
         let has = |field| layout.cell(row, field).is_some();
-        if line.order_no.is_empty() && !(line.is_refund && has(Field::RefundOf)) {
+        if !line.is_sale() {
+            let has_id = layout.source != Source::Stripe && has(Field::PaymentId);
+            if line.order_no.is_empty() && !has_id && ids::references(row, layout).is_empty() {
+                let message = "It has no order number, and names no payment. Export the file again, with the column of \
+                               either, such as Charge ID.";
+                report.problem(Problem::at(row.number, message));
+            }
+            return true;
+        }
+        if line.order_no.is_empty() {
             // A payment that was abandoned never got a number.
-            match (has(Field::Status) && !line.is_refund).then(|| reader.read(row, layout, report)) {
+            match has(Field::Status).then(|| reader.read(row, layout, report)) {
                 Some(Meaning::Skip | Meaning::Is(Status::Closed)) => names.push(format!("row {}", row.number)),
                 Some(Meaning::Open) => {}
                 Some(Meaning::Is(_)) | None => report.problem(Problem::at(row.number, "It has no order number.")),
             }
             return false;
         }
-        if !line.is_refund && (seen.insert(fold(&line.order_no)) || has(Field::Status)) {
+        if seen.insert(fold(&line.order_no)) || has(Field::Status) {
             match reader.read(row, layout, report) {
                 Meaning::Is(said) => {
                     let (status, fate) = payments::outcome(said, row, layout);
@@ -191,7 +212,7 @@ fn read_statuses(lines: &mut Vec<Line>, layout: &Layout, options: &Options, repo
         }
         true
     });
-    lines.retain(|line| skipped.is_empty() || !skipped.contains(&fold(&line.order_no)));
+    lines.retain(|line| skipped.is_empty() || !line.is_sale() || !skipped.contains(&fold(&line.order_no)));
     report.note("Left out for their status", &names);
     report.note("CLOSED, because their payments are disputed or were not captured", &withheld);
 }

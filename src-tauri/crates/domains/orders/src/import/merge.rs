@@ -1,21 +1,23 @@
 //! Laying a file's orders over the stored ones. A refund that Salver knows of outranks the file, which may be older.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use rusqlite::Connection;
 use salver_core::Result;
 use salver_core::clock::Millis;
 
+use super::ledger::{self, Tally};
 use super::options::Setting;
 use super::payments::Fate;
 use super::repeats::Listed;
 use super::report::{Choice, Picker, Report};
-use super::{Contents, assign, currencies, statuses};
+use super::{Contents, currencies, statuses};
 use crate::order::fold;
-use crate::shop_refunds::{self, ShopRefunds, Stop, Stops};
+use crate::shop_refunds::{self, ShopRefunds, Stated, Stop};
 use crate::{Order, Status, TicketStatus, money, store as orders, tickets};
 
 const ORDERS_SHOWN: usize = 5;
+const CAUSES_SHOWN: usize = 5;
 
 pub(super) enum Write {
     Order(Order),
@@ -30,6 +32,7 @@ pub(super) enum Write {
     },
     /// With its tickets.
     RemoveSample(String),
+    Ledger(ledger::store::Change),
 }
 
 pub(super) fn store(db: &Connection, file: Contents, now: Millis, report: Report) -> Result<Report> {
@@ -43,6 +46,7 @@ pub(super) fn store(db: &Connection, file: Contents, now: Millis, report: Report
             Write::EarlierStatus { ticket_id, status } => tickets::set_earlier_status(db, &ticket_id, status)?,
             Write::Refunds { order_key, refunds } => shop_refunds::save(db, &order_key, &refunds)?,
             Write::RemoveSample(key) => drop(db.execute("DELETE FROM orders WHERE key = ? AND sample", [key])?),
+            Write::Ledger(change) => change.save(db)?,
         }
     }
     Ok(Report { imported: true, ..report })
@@ -51,39 +55,61 @@ pub(super) fn store(db: &Connection, file: Contents, now: Millis, report: Report
 /// Changes nothing.
 pub(super) fn compare(
     db: &Connection,
-    mut file: Contents,
+    file: Contents,
     now: Millis,
     mut report: Report,
 ) -> Result<(Vec<Write>, Report)> {
-    let mut of_rows = assign::refunds_by_order(db, &mut file, &mut report)?;
-    let mut merge = Merge {
-        known_refunds: shop_refunds::all(db)?,
-        replaces_refunds: file.replaces_refunds,
-        writes: Vec::new(),
-        remarks: Remarks::default(),
-        report,
+    let ledger::Entered { mut tallies, concerned, moved, change } = ledger::enter(db, &file, now, &mut report)?;
+    let Contents { mut orders, as_of, is_own_export, replaces_refunds, .. } = file;
+    let mut known_refunds = shop_refunds::all(db)?;
+
+    // A row can change an order that the file does not list, if only by linking the rows of two earlier files.
+    let (nothing_known, no_movements) = (ShopRefunds::default(), Tally::default());
+    let has_changed = |key: &&String| {
+        let (known, tally) =
+            (known_refunds.get(*key).unwrap_or(&nothing_known), tallies.get(*key).unwrap_or(&no_movements));
+        tally.total(known.stated) != known.total || tally.held(known.stated) != known.stops.held
     };
-    for listed in file.orders {
-        let total = ShopRefunds { total: listed.refunded.unwrap_or_default(), ..ShopRefunds::default() };
+    let mut others: BTreeSet<_> =
+        tallies.keys().chain(known_refunds.keys()).filter(has_changed).chain(&concerned).collect();
+    for listed in &orders {
+        others.remove(&fold(&listed.order_no));
+    }
+    for key in others {
+        orders.extend(orders::find(db, key)?.filter(|stored| !stored.sample).map(Listed::unchanged));
+    }
+
+    let writes = vec![Write::Ledger(change)];
+    let mut merge = Merge { replaces_refunds, as_of, moved, writes, remarks: Remarks::default(), report };
+    for mut listed in orders {
         let order_key = fold(&listed.order_no);
-        let said = total.with(of_rows.remove(&order_key).unwrap_or_default());
-        let known = merge.known_refunds.remove(&order_key).unwrap_or_default();
-        let mut refunds = merge.refunds(&listed, &known, said);
+        let known = known_refunds.remove(&order_key).unwrap_or_default();
+        if is_own_export && !replaces_refunds {
+            listed.forget_what_repeats(&known);
+        }
+        let is_replaced = replaces_refunds && concerned.contains(&order_key);
+        let mut refunds = merge.refunds(&listed, &known, &tallies.remove(&order_key).unwrap_or_default(), is_replaced);
         merge.order(db, &listed, &mut refunds, now)?;
         if refunds != known {
             merge.writes.push(Write::Refunds { order_key, refunds });
         }
     }
-    for (order_key, said) in of_rows {
-        let known = merge.known_refunds.remove(&order_key).unwrap_or_default();
-        merge.writes.push(Write::Refunds { order_key, refunds: known.with(said) });
-    }
     Ok(merge.finish())
 }
 
+impl Listed {
+    /// Salver's own export repeats what the ledger did to an order. Taken for the shop's word, that could not be undone.
+    fn forget_what_repeats(&mut self, known: &ShopRefunds) {
+        self.refunded.take_if(|sum| *sum == known.total);
+        self.is_status_assumed |= self.status == Status::Closed && known.stops.status_if_reopened.is_some();
+    }
+}
+
 struct Merge {
-    known_refunds: HashMap<String, ShopRefunds>,
     replaces_refunds: bool,
+    as_of: Option<Millis>,
+    /// The keys of the orders that the file has a movement of.
+    moved: HashSet<String>,
     writes: Vec<Write>,
     remarks: Remarks,
     report: Report,
@@ -95,7 +121,8 @@ struct Remarks {
     partly_refunded: Vec<String>,
     kept_refunds: Vec<String>,
     kept_stopped: Vec<String>,
-    held: Vec<String>,
+    /// By the cause.
+    held: BTreeMap<String, Vec<String>>,
     refunding: Vec<String>,
     tickets_too_high: Vec<String>,
     paid: Vec<String>,
@@ -112,7 +139,7 @@ impl Merge {
             order = laid_over(listed, None, refunds, now);
         }
         if !order.sample {
-            self.yield_to_stops(db, listed, &mut order, &mut refunds.stops)?;
+            self.yield_to_stops(db, listed, &mut order, refunds)?;
         }
         if matches!(order.status, Status::Paid | Status::Shipped) {
             if !refunds.total.is_zero() {
@@ -135,14 +162,19 @@ impl Merge {
         Ok(())
     }
 
-    /// What became of an order's payment, by what the file `said` and by what is `known` from earlier imports.
-    fn refunds(&mut self, listed: &Listed, known: &ShopRefunds, said: ShopRefunds) -> ShopRefunds {
-        let said_total = said.total;
-        let mut refunds = if self.replaces_refunds { said } else { known.clone().with(said) };
-        if refunds.total > said_total {
+    /// What became of an order's payment, by the file, the ledger and what is `known` from earlier imports.
+    fn refunds(&mut self, listed: &Listed, known: &ShopRefunds, tally: &Tally, is_replaced: bool) -> ShopRefunds {
+        let said = listed.refunded.filter(|sum| !sum.is_zero()).map(|amount| Stated { amount, as_of: self.as_of });
+        let mut refunds = known.clone();
+        if is_replaced {
+            (refunds.stated, refunds.stops.stop) = (Stated::default(), None);
+        }
+        refunds.stated = refunds.stated.max(said.unwrap_or_default());
+        (refunds.total, refunds.stops.held) = (tally.total(refunds.stated), tally.held(refunds.stated));
+        let is_silent = !is_replaced && !self.moved.contains(&fold(&listed.order_no));
+        if is_silent && refunds.total > listed.refunded.unwrap_or_default() {
             self.remarks.kept_refunds.push(listed.order_no.clone());
         }
-        refunds.stops.status_unless_held = known.stops.status_unless_held;
         let has_ended = |stop: &mut Stop| match stop {
             Stop::Refunding => {
                 listed.fate == Some(Fate::RefundRefused) || listed.refunded.is_some_and(|sum| sum > known.total)
@@ -156,8 +188,19 @@ impl Merge {
         refunds
     }
 
-    /// Adds the file's status to the order's `stops`, and gives the order the status that they call for.
-    fn yield_to_stops(&mut self, db: &Connection, listed: &Listed, order: &mut Order, stops: &mut Stops) -> Result<()> {
+    /// Adds the file's status to the order's stops, and gives the order the status that they call for.
+    fn yield_to_stops(
+        &mut self,
+        db: &Connection,
+        listed: &Listed,
+        order: &mut Order,
+        refunds: &mut ShopRefunds,
+    ) -> Result<()> {
+        // A shop may be still paying out a refund that it already counts.
+        let is_spent = !refunds.total.is_zero()
+            && refunds.total >= order.amount
+            && (order.status != Status::Refunding || listed.is_status_assumed);
+        let stops = &mut refunds.stops;
         // REFUNDING for a ticket is Salver's own doing, and ends with the ticket.
         let ticket = match order.status {
             Status::Refunding => {
@@ -178,13 +221,16 @@ impl Merge {
             Some(Stop::Refunding) if order.status != Status::Closed => Status::Refunding,
             _ => order.status,
         };
-        if std::mem::replace(&mut order.status, status) != status {
+        if std::mem::replace(&mut order.status, status) != status && !is_spent {
             self.remarks.kept_stopped.push(order.id.clone());
         }
-        stops.status_unless_held = stops.is_held().then(|| ticket.map_or(status, |ticket| ticket.earlier_status));
-        if stops.is_held() {
+        let is_closed = is_spent || stops.held.is_some();
+        stops.status_if_reopened = is_closed.then(|| ticket.map_or(status, |ticket| ticket.earlier_status));
+        if is_closed {
             order.status = Status::Closed;
-            self.remarks.held.push(order.id.clone());
+        }
+        if let Some(cause) = &stops.held {
+            self.remarks.held.entry(cause.clone()).or_default().push(order.id.clone());
         }
         Ok(())
     }
@@ -221,13 +267,19 @@ impl Merge {
         report.note("Kept with refunds from earlier imports, which this file lacks", &remarks.kept_refunds);
         report
             .note("Not reopened, since an earlier import has them refunded, disputed or closed", &remarks.kept_stopped);
-        report.note("CLOSED, because their payments are held for a dispute", &remarks.held);
+        for (cause, orders) in remarks.held.iter().take(CAUSES_SHOWN) {
+            report.note(&format!("Each CLOSED, because {cause}"), orders);
+        }
+        let others: Vec<_> = remarks.held.values().skip(CAUSES_SHOWN).flatten().collect();
+        report.note("CLOSED for other such causes, which asking for a refund names", &others);
         report.note("Kept as REFUNDING, because their refund tickets are open", &remarks.refunding);
         report.note("Check these open tickets before paying: their orders have less left", &remarks.tickets_too_high);
         report.note("Kept as CLOSED, because their refunds were paid", &remarks.paid);
         report.note("Yours in place of samples with the same numbers", &remarks.samples);
         if replaces_refunds
-            || [&remarks.kept_refunds, &remarks.kept_stopped, &remarks.held].iter().any(|kept| !kept.is_empty())
+            || !remarks.kept_refunds.is_empty()
+            || !remarks.kept_stopped.is_empty()
+            || !remarks.held.is_empty()
         {
             let choices = [("keep", "Keep them"), ("replace", "They were wrong: take only this file's")];
             report.columns.push(Picker {
@@ -246,15 +298,12 @@ fn laid_over(listed: &Listed, stored: Option<&Order>, refunds: &ShopRefunds, now
     let kept = || stored?.currency.clone().filter(|code| !currencies::rules_out(&listed.sign, code));
     let currency = listed.currency.clone().or_else(kept);
     let amount = listed.amount.or_else(|| Some(stored?.amount)).unwrap_or_default();
-    let stored_status = stored.map(|stored| refunds.stops.status_unless_held.unwrap_or(stored.status));
+    let stored_status = stored.map(|stored| refunds.stops.status_if_reopened.unwrap_or(stored.status));
     let status = stored_status.filter(|_| listed.is_status_assumed).unwrap_or(listed.status);
-    // A shop may be still paying out a refund that it already counts.
-    let is_spent =
-        !refunded.is_zero() && refunded >= amount && (status != Status::Refunding || listed.is_status_assumed);
     Order {
         id: listed.order_no.clone(),
         customer: listed.customer.clone().or_else(|| Some(stored?.customer.clone())).unwrap_or_default(),
-        status: if is_spent { Status::Closed } else { status },
+        status,
         amount: currencies::with_usual_scale(amount, currency.as_deref()),
         refunded_in_shop: currencies::with_usual_scale(refunded, currency.as_deref()),
         currency,

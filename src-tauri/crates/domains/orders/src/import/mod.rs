@@ -2,13 +2,14 @@
 //! the options that settle it, and then nothing is stored.
 
 mod amounts;
-mod assign;
 mod charges;
 mod columns;
 mod convention;
 pub(super) mod currencies;
 mod dates;
 mod fields;
+mod ids;
+pub(super) mod ledger;
 mod lines;
 mod merge;
 mod options;
@@ -16,25 +17,31 @@ mod payments;
 mod refunds;
 mod repeats;
 mod report;
+mod roles;
 mod separated;
-mod statuses;
+mod source;
+pub(super) mod statuses;
 mod sums;
 mod table;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod tests_across_files;
 mod workbook;
 mod zones;
 
 use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
+use salver_core::clock::Millis;
 use salver_core::{Result, files};
 
 use self::columns::Layout;
 use self::options::Options;
 pub use self::options::Setting;
-use self::refunds::RefundRow;
+use self::refunds::MovementRow;
 use self::repeats::Listed;
 pub use self::report::{Choice, Picker, Problem, Report};
+use super::order::fold;
 use super::{Orders, export};
 
 pub const LARGEST_FILE_BYTES: usize = 64 << 20;
@@ -48,7 +55,8 @@ impl Orders {
             return Err(salver_core::Error::conflict(message));
         }
         let mut options = Options::parse(settings)?;
-        if export::is_own(&bytes)? {
+        let is_own_export = export::is_own(&bytes)?;
+        if is_own_export {
             options.decimal.get_or_insert(amounts::Mark::Point);
         }
         let now = self.services.clock.now().to_zoned_datetime(TimeZone::system());
@@ -57,6 +65,7 @@ impl Orders {
         if !report.problems.is_empty() {
             return Ok(report);
         }
+        let file = Contents { is_own_export, ..file };
         if dry_run {
             self.services.db.read(move |db| Ok(merge::compare(db, file, imported_at, report)?.1)).await
         } else {
@@ -68,7 +77,12 @@ impl Orders {
 #[derive(Default)]
 struct Contents {
     orders: Vec<Listed>,
-    refunds: Vec<RefundRow>,
+    movements: Vec<MovementRow>,
+    /// Each with its order's key.
+    payment_ids: Vec<(String, String)>,
+    /// The time of its latest row. The file was made no earlier.
+    as_of: Option<Millis>,
+    is_own_export: bool,
     /// Whether what earlier imports said was refunded of these orders is dropped.
     replaces_refunds: bool,
 }
@@ -80,13 +94,24 @@ fn read(bytes: &[u8], options: &Options, now: &ZonedDateTime) -> (Contents, Repo
         let rows = table::read(bytes, options).map_err(|problem| report.problem(*problem)).ok()?;
         let layout = Layout::find(&rows, options, &mut report)?;
         let lines = lines::read(&layout, options, now, &mut report)?;
-        let (sales, refunds) = refunds::separate(lines, &layout, options, &mut report);
+        let as_of = lines.iter().filter_map(|line| line.created_at).max();
+        let (sales, movements) = refunds::separate(lines, &layout, options, &mut report);
+        let payment_ids = sales.iter().flat_map(|sale| {
+            ids::of_payment(&layout.body[sale.index], &layout).into_iter().map(|id| (id, fold(&sale.order_no)))
+        });
+        let payment_ids = payment_ids.collect();
         let orders = repeats::join(sales, &layout, options, &mut report);
-        Some(Contents { orders, refunds, replaces_refunds: options.replaces_refunds })
+        if orders.is_empty() && movements.is_empty() && report.problems.is_empty() {
+            report.problem(Problem::new(if layout.source.lists_orders() {
+                "The file has no orders to import under its header."
+            } else {
+                "This statement has no refunds or disputes, and only those are read from it. For orders, import \
+                 Stripe's payments or Amazon's order report."
+            }));
+        }
+        let replaces_refunds = options.replaces_refunds;
+        Some(Contents { orders, movements, payment_ids, as_of, is_own_export: false, replaces_refunds })
     };
     let file = contents().unwrap_or_default();
-    if file.orders.is_empty() && file.refunds.is_empty() && report.problems.is_empty() {
-        report.problem(Problem::new("The file has no orders to import under its header."));
-    }
     (file, report)
 }

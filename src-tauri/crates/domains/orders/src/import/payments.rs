@@ -5,7 +5,7 @@ use super::columns::Layout;
 use super::fields::Field;
 use super::sums::{NO, YES};
 use super::table::{Cell, Row};
-use super::{refunds, statuses};
+use super::{roles, statuses};
 use crate::Status;
 use crate::order::fold;
 
@@ -32,12 +32,12 @@ pub(super) enum Fate {
 /// The words that speak of a refund, to be read as statuses.
 pub(super) fn refund_words(row: &Row, layout: &Layout) -> Vec<String> {
     let (payment, refund) = (layout.text(row, Field::Payment), layout.text(row, Field::RefundStatus));
-    let mut words = Vec::from_iter(refunds::is_mentioned(&fold(payment)).then(|| payment.to_owned()));
+    let mut words = Vec::from_iter(roles::mentions_refund(&fold(payment)).then(|| payment.to_owned()));
     let key = statuses::key(refund);
     let says_none = is_no(refund) || is_refused(&key) || NO_REFUND.contains(&key.as_str());
     if !refund.is_empty() && !says_none {
         // A refund's "Completed" is not an order's.
-        words.push(if refunds::is_mentioned(&key) { refund.to_owned() } else { format!("Refund {refund}") });
+        words.push(if roles::mentions_refund(&key) { refund.to_owned() } else { format!("Refund {refund}") });
     }
     words
 }
@@ -73,7 +73,7 @@ pub(super) fn partly_paid<'r>(row: &'r Row, layout: &Layout) -> Option<&'r str> 
 }
 
 fn is_refused(key: &str) -> bool {
-    refunds::NOT_MADE.contains(&key) || REFUSED.contains(&key)
+    roles::NOT_MADE.contains(&key) || REFUSED.contains(&key)
 }
 
 fn is_no(text: &str) -> bool {

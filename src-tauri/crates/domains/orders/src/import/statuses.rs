@@ -62,7 +62,11 @@ fn known(key: &str) -> Option<Status> {
 /// The word by which the row says that part of its order was refunded.
 pub(super) fn partly_refunded(row: &Row, layout: &Layout) -> Option<String> {
     let mut words = [layout.text(row, Field::Status).to_owned()].into_iter().chain(payments::refund_words(row, layout));
-    words.find(|word| PARTLY_REFUNDED.contains(&key(word).as_str()))
+    words.find(|word| says_partly_refunded(word))
+}
+
+pub(crate) fn says_partly_refunded(word: &str) -> bool {
+    PARTLY_REFUNDED.contains(&key(word).as_str())
 }
 
 /// For an order that is `word`, partly `what` (paid or refunded), with nothing to say by how much.

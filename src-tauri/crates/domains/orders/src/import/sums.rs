@@ -12,8 +12,9 @@ use super::fields::{Field, LEFT_AFTER_REFUNDS, key};
 use super::lines::Line;
 use super::options::Options;
 use super::report::{Problem, Report, quote};
+use super::source::Source;
 use super::table::{Cell, Row};
-use super::{currencies, refunds, statuses};
+use super::{currencies, roles, statuses};
 use crate::Status;
 use crate::order::fold;
 
@@ -63,15 +64,16 @@ pub(super) fn read(lines: &mut [Line], layout: &Layout, options: &Options, repor
     let are_refunds_in_cents = are_in_cents(Field::Refunded, &refunded);
     let are_debts_in_cents = are_in_cents(Field::Outstanding, &outstanding);
     // As in "Order Total Amount (- Refund)".
-    let is_net = refunds::is_mentioned(&header(Field::Amount));
+    let is_net = roles::mentions_refund(&header(Field::Amount));
     let gives_what_is_left = key(&header(Field::Refunded)) == LEFT_AFTER_REFUNDS;
     let in_units = |amount: Decimal, is_in_cents: bool| if is_in_cents { amount * CENT } else { amount };
     for (index, (line, amount)) in lines.iter_mut().zip(amounts).enumerate() {
         line.refunded = refunded.get(index).copied().flatten().map(|sum| in_units(sum.abs(), are_refunds_in_cents));
         line.outstanding = outstanding.get(index).copied().flatten().map(|sum| in_units(sum, are_debts_in_cents));
-        let taken_off = line.refunded.filter(|_| is_net && !line.is_refund).unwrap_or_default();
+        let taken_off = line.refunded.filter(|_| is_net && line.is_sale()).unwrap_or_default();
         let amount = amount.and_then(|price| times_quantity(price, &layout.body[line.index], layout, report));
-        let sums = charges.iter().zip(&charged[index * charges.len()..]).filter(|_| !line.is_refund);
+        let has_charges = line.is_sale() || layout.source == Source::Amazon;
+        let sums = charges.iter().zip(&charged[index * charges.len()..]).filter(|_| has_charges);
         let shares = sums.filter_map(|(charge, sum)| Some(charge.share((*sum)?, line, options)));
         let amount = amount.map(|price| shares.fold(price, Decimal::saturating_add));
         line.amount = amount.map(|amount| in_units(amount, is_in_cents).saturating_add(taken_off));

@@ -18,9 +18,10 @@ fn outcome(file: impl AsRef<[u8]>, settings: &[(Setting, &str)]) -> String {
             (money(amount.unwrap_or_default(), currency.as_deref()), created_at.map(salver_core::clock::rfc3339));
         format!("{order_no}|{}|{status}|{amount}|{}", customer.unwrap_or_default(), at.unwrap_or_default())
     };
-    let refund = |RefundRow { order_nos, amount, .. }| format!("{}||refund|{amount}", order_nos.join(" or "));
+    let refund =
+        |MovementRow { movement, .. }| format!("{}||refund|{:.2}", movement.order_key.to_uppercase(), movement.amount);
     let lines: Vec<_> = match report.problems.is_empty() {
-        true => file.orders.into_iter().map(order).chain(file.refunds.into_iter().map(refund)).collect(),
+        true => file.orders.into_iter().map(order).chain(file.movements.into_iter().map(refund)).collect(),
         false => report.problems.into_iter().map(problem).collect(),
     };
     lines.join("\n")

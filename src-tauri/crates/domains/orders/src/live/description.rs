@@ -90,6 +90,8 @@ pub(super) struct Fields {
     pub customer: Words,
     pub status: String,
     pub amount: String,
+    /// What has been refunded of the amount so far, in the same unit.
+    pub refunded: Option<String>,
     /// 2 for an amount in cents.
     pub amount_decimals: Option<u32>,
     pub currency: Option<String>,

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::description::{Description, OTHERS, at, text_of};
 use crate::import::currencies::with_usual_scale;
+use crate::import::statuses::says_partly_refunded;
 use crate::{Order, Status};
 
 impl Description {
@@ -27,12 +28,53 @@ impl Description {
         let currency = fields.currency.as_deref().map(|place| text(place).to_uppercase()).filter(|it| !it.is_empty());
         let wanted = if fields.amount_decimals.is_some() { "a whole number" } else { "an amount such as 399.00" };
         let amount = self.amount_of(&text(&fields.amount)).ok_or_else(|| unfit(&fields.amount, wanted))?;
-        let (amount, refunded_in_shop) = (with_usual_scale(amount, currency.as_deref()), Decimal::ZERO);
+        let refunded = match &fields.refunded {
+            // A place that is absent may be misspelt, so only a null says that there were no refunds.
+            Some(place) if raw.pointer(&format!("/{}", place.replace('.', "/"))) != Some(&Value::Null) => {
+                self.amount_of(&text(place)).ok_or_else(|| unfit(place, wanted))?.abs()
+            }
+            _ => Decimal::ZERO,
+        };
+        let [amount, refunded_in_shop] = [amount, refunded].map(|sum| with_usual_scale(sum, currency.as_deref()));
         let moment = Moment::deserialize(json!(text(&fields.created_at)))?;
         let created_at = moment.millis().map_err(|_| unfit(&fields.created_at, "ISO 8601 or an epoch time"))?;
         let names: Vec<_> = fields.customer.0.iter().map(|place| text(place)).filter(|it| !it.is_empty()).collect();
         let (customer, source) = (names.join(" "), Some(self.source()));
         Ok(Order { id, customer, status, amount, refunded_in_shop, currency, created_at, sample: false, source })
+    }
+
+    /// The place and the value by which the API says that `order` has had a refund whose amount is not known.
+    pub(super) fn unmeasured_refund<'a>(&'a self, order: &Order, raw: &'a Value) -> Option<(&'a str, &'a Value)> {
+        let tells_of_refund = |(place, value): &(&str, &Value)| {
+            let name = place.to_lowercase();
+            let is_about_refunds = name.contains("refunded")
+                || name.ends_with("refunds")
+                || name.contains("refund")
+                    && !name.contains("refundable")
+                    && (name.contains("amount") || name.contains("total"));
+            let has_any = match value {
+                Value::Bool(is_refunded) => *is_refunded,
+                Value::Array(refunds) => !refunds.is_empty(),
+                other => text_of(other).parse::<Decimal>().is_ok_and(|sum| !sum.is_zero()),
+            };
+            says_partly_refunded(&text_of(value)) || self.fields.refunded.is_none() && is_about_refunds && has_any
+        };
+        let status = (self.fields.status.as_str(), at(raw, &self.fields.status));
+        let others = raw.as_object().into_iter().flatten().map(|(place, value)| (place.as_str(), value));
+        [status].into_iter().chain(others).find(tells_of_refund).filter(|_| order.refunded_in_shop.is_zero())
+    }
+
+    /// What is left to refund of `order`, in the unit and the type that the API gave its amount.
+    pub(super) fn amount_left(&self, order: &Order, raw: &Value) -> Result<Value> {
+        let whole = at(raw, &self.fields.amount);
+        if order.refunded_in_shop.is_zero() {
+            return Ok(whole.clone());
+        }
+        let left = match self.fields.amount_decimals {
+            Some(decimals) => order.unrefunded().saturating_mul(10_u64.pow(decimals).into()).normalize(),
+            None => order.unrefunded(),
+        };
+        Ok(if whole.is_string() { left.to_string().into() } else { serde_json::from_str(&left.to_string())? })
     }
 
     fn status_of(&self, word: &str) -> Option<Status> {

@@ -17,7 +17,7 @@ use serde_json::Value;
 use self::description::{Description, at};
 pub(super) use self::refund::Sending;
 use super::order::fold;
-use super::{Order, Orders, Status, tickets};
+use super::{Order, Orders, Status, store, tickets};
 use salver_remote::endpoint::{Line, Request, escaped, fill, segment};
 
 pub(super) struct Backend {
@@ -69,11 +69,8 @@ impl Backend {
         // A proxy with nothing behind it answers 404 too, but not only for this order.
         let list = self.description.endpoint().at(&self.description.search.path)?;
         self.read_list(&self.page_url(list, 0, 0, "")).await?;
-        Err(Error::not_found(format!(
-            "{} has no order \"{}\". Check the number, or look for the customer with search_orders.",
-            self.name(),
-            clip(order_no.trim(), 80)
-        )))
+        let message = format!("{} has no order \"{}\".", self.name(), clip(order_no.trim(), 80));
+        Err(Error::not_found(message).advise(store::CHECK_THE_NUMBER))
     }
 
     /// As it was typed, and failing that in the form that most shops use.

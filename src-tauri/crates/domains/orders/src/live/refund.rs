@@ -1,5 +1,6 @@
 //! The request that asks a backend for a refund.
 
+use salver_core::text::clip;
 use salver_core::{Code, Error, Result, ids};
 use serde_json::{Value, json};
 
@@ -17,6 +18,14 @@ pub(crate) struct Sending {
 
 impl Backend {
     pub(crate) fn refund(self, found: &Found, reason: &str, key: &str) -> Result<Sending> {
+        if let Some((place, value)) = self.description.unmeasured_refund(&found.order, &found.raw) {
+            let shown = if value.is_array() { "a list".to_owned() } else { clip(&value.to_string(), 80).to_string() };
+            return Err(Error::conflict(format!(
+                "Order {} cannot be refunded here: the API has {shown} at \"{place}\", and how much was refunded is not \
+                 known. `refunded`, under [fields] in the API's description, must give the place of that amount.",
+                found.order.id
+            )));
+        }
         let version = ids::digest(serde_json::to_string(&self.refund_request(found, reason, "")?)?);
         Ok(Sending { request: self.refund_request(found, reason, key)?, version, backend: self })
     }
@@ -26,11 +35,14 @@ impl Backend {
         let Some(refund) = &self.description.refund else {
             return Err(not_set_up(format!("{} is connected for reading only: it has no [refund].", self.name())));
         };
+        // The card shows what is left, so the whole amount is never sent, by either of its names.
+        let is_amount =
+            |name: &str| name == "amount" || name.strip_prefix("order.") == Some(&self.description.fields.amount);
         let value_of = |name: &str| {
             let value = match name {
                 "orderNo" => json!(found.order.id),
                 "reason" => json!(reason),
-                "amount" => at(&found.raw, &self.description.fields.amount).clone(),
+                _ if is_amount(name) => self.description.amount_left(&found.order, &found.raw)?,
                 "currency" => json!(found.order.currency),
                 "idempotencyKey" => json!(key),
                 other => other.strip_prefix("order.").map_or(Value::Null, |place| at(&found.raw, place).clone()),

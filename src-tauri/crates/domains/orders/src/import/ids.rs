@@ -1,0 +1,57 @@
+//! The numbers and ids by which rows name orders, payments and each other.
+
+use super::columns::Layout;
+use super::fields::Field;
+use super::source::{STRIPE_DISPUTES, STRIPE_PAYMENTS, STRIPE_REFUNDS, Source, is_stripe_id};
+use super::sums::NO;
+use super::table::Row;
+use crate::order::fold;
+
+/// Empty when the row has none. The id that Stripe gives a refund or a dispute is no order's number.
+pub(super) fn order_no<'r>(row: &'r Row, layout: &Layout) -> &'r str {
+    let number = layout.text(row, Field::OrderNo).trim_start_matches(['\'', '`']);
+    if layout.source == Source::Stripe && number == stripe_row(row, layout) { "" } else { number }
+}
+
+/// What a row of one of Stripe's lists is about: a refund, a dispute or a change of the balance.
+pub(super) fn stripe_row<'r>(row: &'r Row, layout: &Layout) -> &'r str {
+    layout.stripe_id.and_then(|column| row.cells.get(column)).map_or("", |cell| &cell.text)
+}
+
+/// The folded id of a row that is no sale, or nothing. Stripe's `txn_` ids are passed over, since the same refund has
+/// another id in its list of refunds.
+pub(super) fn own(row: &Row, layout: &Layout) -> String {
+    let is_own = |text: &&str| is_stripe_id(text, &STRIPE_REFUNDS) || is_stripe_id(text, &STRIPE_DISPUTES);
+    match layout.source {
+        Source::Stripe => row.filled().find(is_own).map(fold).unwrap_or_default(),
+        _ => usable(layout.text(row, Field::PaymentId)).unwrap_or_default(),
+    }
+}
+
+/// The folded ids of a sale's payment. A shop's export may have Stripe's under any header.
+pub(super) fn of_payment(row: &Row, layout: &Layout) -> Vec<String> {
+    let stripes = row.filled().filter(|text| is_stripe_id(text, &STRIPE_PAYMENTS));
+    stripes.chain([layout.text(row, Field::PaymentId)]).filter_map(usable).collect()
+}
+
+/// The folded ids or numbers of what the row follows from. Stripe may give one only in words, as in "Chargeback
+/// withdrawal for ch_1".
+pub(super) fn references(row: &Row, layout: &Layout) -> Vec<String> {
+    let words = row.filled().flat_map(|text| text.split([' ', '(', ')']));
+    let stripes = words.filter(|word| is_stripe_id(word, &STRIPE_PAYMENTS));
+    let mut all: Vec<_> = stripes.chain([layout.text(row, Field::RefundOf)]).filter_map(usable).collect();
+    all.sort();
+    all.dedup();
+    all
+}
+
+/// `CN-0012` is `CN` and `0012`.
+pub(super) fn split_prefix(number: &str) -> (&str, &str) {
+    let (prefix, serial) = number.split_at(number.find(|c: char| c.is_ascii_digit()).unwrap_or(number.len()));
+    (prefix.trim_end_matches(['-', '/', ' ']), serial)
+}
+
+/// Exports write `0` or `N/A` where there is no id.
+fn usable(text: &str) -> Option<String> {
+    Some(fold(text)).filter(|id| !id.is_empty() && id != "0" && !NO.contains(&id.as_str()))
+}
