@@ -8,7 +8,7 @@ use super::fields::{Field, key};
 use super::lines::Line;
 use super::options::{Options, Setting};
 use super::report::{Choice, Picker, Problem, Report, quote};
-use super::source::{Source, find_column};
+use super::source::Source;
 use crate::order::fold;
 
 const LABEL: &str = "Shipping and tax";
@@ -77,7 +77,7 @@ impl Charge {
 pub(super) fn find(lines: &[Line], layout: &Layout, options: &Options, report: &mut Report) -> Vec<Charge> {
     let header = |field| layout.text(layout.header, field);
     if layout.source == Source::Amazon && key(header(Field::Amount)) == "productsales" {
-        let columns = BESIDE_PRODUCT_SALES.split_whitespace().filter_map(|key| find_column(layout.header, key));
+        let columns = BESIDE_PRODUCT_SALES.split_whitespace().filter_map(|key| layout.headed(key));
         return columns.map(|column| Charge { column, kind: Kind::Price }).collect();
     }
     // Other shops may repeat an order's shipping on each of its rows.

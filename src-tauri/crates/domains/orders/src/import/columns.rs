@@ -38,6 +38,8 @@ pub(super) fn header(rows: &[Row], options: &Options) -> Option<(usize, usize)> 
 pub(super) struct Layout<'a> {
     pub header: &'a Row,
     pub body: &'a [Row],
+    /// The headers, as [`key`] spells them.
+    keys: Vec<String>,
     pub source: Source,
     /// The column of the ids in one of Stripe's lists, whichever column has the order numbers.
     pub stripe_id: Option<usize>,
@@ -49,9 +51,10 @@ impl<'a> Layout<'a> {
     pub fn find(rows: &'a [Row], options: &Options, report: &mut Report) -> Option<Self> {
         let (at, known) = header(rows, options)?;
         let (header, body) = (&rows[at], &rows[at + 1..]);
-        let source = Source::of(header, body);
-        let stripe_id = find_column(header, Source::Stripe.headers(Field::OrderNo));
-        let mut layout = Self { header, body, source, stripe_id, columns: HashMap::new() };
+        let keys: Vec<_> = header.cells.iter().map(|cell| key(&cell.text)).collect();
+        let source = Source::of(&keys, body);
+        let stripe_id = find_column(&keys, Source::Stripe.headers(Field::OrderNo));
+        let mut layout = Self { header, body, keys, source, stripe_id, columns: HashMap::new() };
         if layout.header.cells.len() < 2 || known < 2 && layout.header.filled().any(dates::is_date) {
             let message = "No header was found. The orders need a row above them that names each column, such as \
                            Order No, Customer, Status, Amount, Date, separated by commas, semicolons or tabs.";
@@ -81,6 +84,11 @@ impl<'a> Layout<'a> {
         self.columns.get(&field).copied()
     }
 
+    /// The column of the first of these headers that the file has, whether or not a field is read from it.
+    pub fn headed(&self, keys: &str) -> Option<usize> {
+        find_column(&self.keys, keys)
+    }
+
     pub fn cell<'r>(&self, row: &'r Row, field: Field) -> Option<&'r Cell> {
         row.cells.get(self.column(field)?).filter(|cell| !cell.text.is_empty())
     }
@@ -107,7 +115,7 @@ impl<'a> Layout<'a> {
             let problem = Problem::at(self.header.number, message);
             Err(problem.ask(format!("{} column", known.label), self.choices(known, columns)).into())
         };
-        let usual = find_column(self.header, self.source.headers(field));
+        let usual = self.headed(self.source.headers(field));
         let candidates = match options.columns.get(&field) {
             Some(wanted) => match self.named(wanted) {
                 found if !found.is_empty() => found,
@@ -181,7 +189,7 @@ impl<'a> Layout<'a> {
     }
 
     fn likeliest(&self, field: Field, options: &Options) -> Vec<usize> {
-        let keys: Vec<_> = self.header.cells.iter().map(|cell| key(&cell.text)).collect();
+        let keys = &self.keys;
         let customer = self.columns.get(&Field::Customer).map_or("", |column| &keys[*column]);
         if field == Field::LastName && !["firstname", "vorname"].iter().any(|first| customer.ends_with(first)) {
             return Vec::new();

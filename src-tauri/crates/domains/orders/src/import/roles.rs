@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::columns::Layout;
 use super::fields::{Field, key};
 use super::ledger::Kind;
-use super::source::{STRIPE_DISPUTES, STRIPE_REFUNDS, Source, find_column, is_stripe_id};
+use super::source::{STRIPE_DISPUTES, STRIPE_REFUNDS, Source, is_stripe_id};
 use super::table::Row;
 use super::{amounts, ids, statuses};
 use crate::order::fold;
@@ -13,7 +13,9 @@ use crate::order::fold;
 // The words of a row's type. One with `*` matches any part of the type, and the others only whole words.
 const REFUND: &str = "*refund *erstatt *rückzahl *rembours *reembols *退款 *返金 *退还";
 const CHARGEBACK: &str = "chargeback dispute *rückbuchung *rétrofactur contracargo *退单";
-const CREDIT_NOTE: &str = "creditnote creditmemo gutschrift *stornorechnung *rechnungskorrektur avoir abono *红字";
+const CREDIT_NOTE: &str = "creditnote creditmemo *stornorechnung *rechnungskorrektur avoir *红字";
+/// A credit note in a list of invoices, and money coming in on a bank statement.
+const CREDIT: &str = "gutschrift abono";
 const HOLD: &str = "hold paymentreview *einbehalt suspension suspendu retención retenido *冻结";
 const DISPUTE: &str = "dispute temporary chargeback paymentreview *konflikt *vorübergehend litige temporaire disputa \
                        reclamación temporal *争议 *补偿申请";
@@ -25,8 +27,10 @@ const CANCELLATION: &str = "*cancel *storn *aufhebung annulation anulación *取
 const RELEASE: &str = "release *freigabe déblocage liberación *解除";
 const FEE: &str = "fee fees commission *gebühr frais comisión *手续费";
 /// Money that moves, but neither to nor from a customer.
-const BOOKKEEPING: &str = "label postage withdrawal payout transfer conversion deposit abbuchung bankgutschrift \
-                           *umrechnung virement retirada conversión depósito *提现";
+const BOOKKEEPING: &str = "label postage withdrawal payout conversion abbuchung *umrechnung retirada conversión *提现";
+/// To the shop's bank, or to a customer.
+const TRANSFER: &str = "transfer virement transferencia *überweisung";
+const DEPOSIT: &str = "deposit *gutschrift depósito";
 const PAYMENT: &str =
     "*payment purchase authorization debitcard *zahlung *autorisierung paiement autorisation pago *付款";
 const SALE: &str = "sale order checkout charge return credit discount";
@@ -75,6 +79,10 @@ impl Type {
             })
     }
 
+    fn has_any(&self, lists: &[&str]) -> bool {
+        lists.iter().any(|list| self.has(list))
+    }
+
     fn says_refund(&self) -> bool {
         self.has(REFUND) && !self.has("no non not *refundable *remboursable *reembolsable")
     }
@@ -97,9 +105,9 @@ impl<'a> Reader<'a> {
         let serials = numbers().filter(|number| number.bytes().all(|byte| byte.is_ascii_digit()));
         Self {
             layout,
-            quantity: layout.column(Field::Quantity).or_else(|| find_column(layout.header, "quantity qty menge 数量")),
-            description: find_column(layout.header, "description"),
-            amount_type: find_column(layout.header, "amounttype"),
+            quantity: layout.column(Field::Quantity).or_else(|| layout.headed("quantity qty menge 数量")),
+            description: layout.headed("description"),
+            amount_type: layout.headed("amounttype"),
             serial_lengths: serials.map(str::len).filter(|length| *length >= FEWEST_SERIAL_DIGITS).collect(),
             has_invoices: numbers()
                 .any(|number| number.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("inv"))),
@@ -171,8 +179,7 @@ impl<'a> Reader<'a> {
         if !kind.has(HOLD) {
             return (kind.has(RELEASE) && kind.has(PAYMENT)).then_some(Role::Nothing);
         }
-        let is_release =
-            !is_negative && [REVERSAL, CANCELLATION, RELEASE, "*rückbuchung"].iter().any(|list| kind.has(list));
+        let is_release = !is_negative && kind.has_any(&[REVERSAL, CANCELLATION, RELEASE, "*rückbuchung"]);
         if !kind.has(DISPUTE) && !is_negative && !is_release {
             return None;
         }
@@ -186,10 +193,13 @@ impl<'a> Reader<'a> {
     fn going_out(&self, row: &Row, kind: &Type) -> Role {
         let layout = self.layout;
         let has_id = layout.cell(row, Field::PaymentId).is_some();
-        let is_taken_back = [CHARGEBACK, REVERSAL, CANCELLATION].iter().any(|list| kind.has(list));
+        let is_taken_back = kind.has_any(&[CHARGEBACK, REVERSAL, CANCELLATION]);
         // A shop may refund by bank transfer, but Stripe's refund of a transfer is not to a customer.
-        let is_bookkeeping = kind.has(BOOKKEEPING)
-            && (layout.source == Source::Stripe || !kind.says_refund() && !kind.has("chargeback"));
+        let is_bookkeeping = if layout.source.is_account() {
+            kind.has(BOOKKEEPING) || kind.has(TRANSFER)
+        } else {
+            kind.has(BOOKKEEPING) && !kind.says_refund() && !kind.has("chargeback")
+        };
         let is_statement = layout.source.is_account() || has_id && layout.has(Field::RefundOf);
         if kind.has(FEE) || is_bookkeeping {
             Role::Nothing
@@ -203,7 +213,7 @@ impl<'a> Reader<'a> {
             Role::Nothing
         } else if kind.has(CHARGEBACK) || is_taken_back && is_statement {
             Role::Moves(Kind::Chargeback)
-        } else if is_statement && !kind.text.is_empty() && !kind.has(SALE) {
+        } else if kind.has(TRANSFER) || is_statement && !kind.text.is_empty() && !kind.has(SALE) {
             Role::Moves(Kind::Unclear)
         } else {
             Role::Moves(Kind::Refund)
@@ -219,7 +229,7 @@ impl<'a> Reader<'a> {
         let is_chargeback = kind.has("chargeback") || is_account && kind.has(CHARGEBACK);
         if !is_chargeback && !kind.says_refund() && !is_return {
             self.sale_or_not(row, kind)
-        } else if kind.has(FEE) || is_account && (kind.has(BOOKKEEPING) || !self.names_order(row)) {
+        } else if kind.has(FEE) || is_account && (kind.has(TRANSFER) || !self.names_order(row)) {
             Role::Nothing
         } else if kind.has(REVERSAL) || is_account && kind.has(CANCELLATION) {
             Role::Moves(if is_chargeback { Kind::ChargebackUndone } else { Kind::RefundUndone })
@@ -240,11 +250,12 @@ impl<'a> Reader<'a> {
         match self.layout.source {
             Source::Shop if self.is_credit_note(row, kind, false) => Role::Moves(Kind::CreditNote),
             Source::Shop if cell_text(row, self.description).eq_ignore_ascii_case("adjust bad debt") => Role::Nothing,
+            Source::Shop if kind.has(CREDIT) => Role::Moves(Kind::Unclear),
             Source::Shop => Role::Sale,
             Source::Stripe | Source::Amazon => Role::Nothing,
-            Source::PayPal if [REVERSAL, CANCELLATION, FEE].iter().any(|list| kind.has(list)) => Role::Nothing,
+            Source::PayPal if kind.has_any(&[REVERSAL, CANCELLATION, FEE, "void"]) => Role::Nothing,
             Source::PayPal if is_payment => Role::Sale,
-            Source::PayPal if kind.has(BOOKKEEPING) || kind.has("gutschrift") => Role::Nothing,
+            Source::PayPal if kind.has_any(&[BOOKKEEPING, TRANSFER, DEPOSIT]) => Role::Nothing,
             // It follows from another transaction, so it must not replace the order that has its invoice number.
             Source::PayPal if has(Field::RefundOf) => Role::Moves(Kind::Unclear),
             Source::PayPal if has(Field::OrderNo) => Role::Sale,
@@ -258,7 +269,8 @@ impl<'a> Reader<'a> {
         let (prefix, serial) = ids::split_prefix(number);
         let has_prefix = !serial.is_empty() && CREDIT_PREFIXES.iter().any(|known| known.eq_ignore_ascii_case(prefix));
         let stands_out = self.has_invoices && prefix.len() > 1 || self.serial_lengths.contains(&serial.len());
-        self.layout.source == Source::Shop && (kind.has(CREDIT_NOTE) || has_prefix && (is_negative || stands_out))
+        let says_so = kind.has(CREDIT_NOTE) || is_negative && kind.has(CREDIT);
+        self.layout.source == Source::Shop && (says_so || has_prefix && (is_negative || stands_out))
     }
 
     fn names_order(&self, row: &Row) -> bool {

@@ -1,9 +1,9 @@
 //! Who wrote a file. A payment provider's statement means other things by its columns than a shop's list of orders.
 
-use super::fields::{Field, MEANINGS, key};
+use super::fields::{Field, MEANINGS};
 use super::table::Row;
 
-/// Headers, as [`key`] spells them.
+/// Headers, as [`super::fields::key`] spells them.
 const GROSS: &str = "gross brutto brut avantcommission bruto 总额";
 const SETTLEMENT: &str = "settlementid abrechnungsnummer numérodeversement identificadordepago";
 const MARKETPLACE: &str = "marketplace marketplacename webdeamazon productsales amounttype";
@@ -25,12 +25,12 @@ pub(super) enum Source {
 }
 
 impl Source {
-    pub fn of(header: &Row, body: &[Row]) -> Self {
-        let has = |keys| find_column(header, keys).is_some();
-        let meanings: Vec<_> =
-            header.filled().filter_map(|title| MEANINGS.get(key(title).as_str())).flatten().collect();
+    /// `keys` are the file's headers.
+    pub fn of(keys: &[String], body: &[Row]) -> Self {
+        let has = |wanted| find_column(keys, wanted).is_some();
+        let meanings: Vec<_> = keys.iter().filter_map(|key| MEANINGS.get(key.as_str())).flatten().collect();
         let knows = |field| meanings.iter().any(|(meant, _)| *meant == field);
-        let first_id = find_column(header, STRIPE_ROW_ID).and_then(|column| {
+        let first_id = find_column(keys, STRIPE_ROW_ID).and_then(|column| {
             body.iter().filter_map(|row| row.cells.get(column)).map(|cell| &cell.text).find(|id| id.contains('_'))
         });
         let is_stripes = |id: &String| {
@@ -78,9 +78,9 @@ impl Source {
     }
 }
 
-/// The column of the first of `keys` that the header has.
-pub(super) fn find_column(header: &Row, keys: &str) -> Option<usize> {
-    keys.split_whitespace().find_map(|wanted| header.cells.iter().position(|cell| key(&cell.text) == wanted))
+/// The column of the first of the `wanted` headers that is among a file's `keys`.
+pub(super) fn find_column(keys: &[String], wanted: &str) -> Option<usize> {
+    wanted.split_whitespace().find_map(|wanted| keys.iter().position(|key| key == wanted))
 }
 
 pub(super) fn is_stripe_id(text: &str, prefixes: &[&str]) -> bool {

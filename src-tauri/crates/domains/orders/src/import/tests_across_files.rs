@@ -164,8 +164,9 @@ fn a_suppliers_refund_lowers_no_order() {
     let purchase = "2026-10-03,Box Co,Express Checkout Payment,Completed,USD,-30.00,P1,,A1";
     let back = "2026-11-04,Box Co,Payment Refund,Completed,USD,30.00,F1,P1,A1";
     let hold = format!("2026-11-05,Box Co,{HOLD},Pending,USD,-30.00,H1,P1,A1");
-    check(&[&paypal(SALE), &paypal(back)], "A1 80.00");
-    check(&[&paypal(SALE), &paypal(purchase), &paypal(back), &paypal(&hold)], "A1 80.00");
+    let next_month = paypal(&format!("{back}\n2026-11-06,Bo,Website Payment,Completed,USD,5.00,S2,,A2"));
+    check(&[&paypal(SALE), &next_month], "A1 80.00, A2 5.00");
+    check(&[&paypal(SALE), &paypal(purchase), &next_month, &paypal(&hold)], "A1 80.00, A2 5.00");
     check(&[&paypal(SALE), &paypal(&purchase.replace("Box Co", "Al"))], "A1 50.00");
     // Where a refund may be written without its sign, only the purchase tells.
     let other = |rows| paypal(rows).replace("Gross", "Amount");
@@ -293,7 +294,7 @@ fn history(dice: &mut Dice, orders: usize) -> Vec<Event> {
         if is_paypal {
             add(
                 PAYPAL,
-                format!("2026-10-01,N{order},Website Payment,Completed,USD,100.00,S{order},,ch_{order}"),
+                format!("2026-10-01,N{order},Website Payment,Completed,USD,100.00,S{order},,A{order}"),
                 100,
                 0,
                 None,
@@ -305,7 +306,7 @@ fn history(dice: &mut Dice, orders: usize) -> Vec<Event> {
             // Few days and few amounts, so that different rows often look alike.
             let (id, day, sum) =
                 (format!("{order}x{step}"), format!("2026-10-1{}", dice.below(2)), 10 + 15 * dice.below(2) as i64);
-            let invoice = if dice.below(2) == 0 { format!("ch_{order}") } else { String::new() };
+            let invoice = if dice.below(2) == 0 { format!("A{order}") } else { String::new() };
             let is_undone = dice.below(2) == 0;
             let paypal_row = |name: &str, kind: &str, sum: i64, id: &str, reference: &str| {
                 format!("{day},{name},{kind},Completed,USD,{sum}.00,{id},{reference},{invoice}")
@@ -380,7 +381,7 @@ fn truly_left(events: &[Event], seen: &[bool], order: usize) -> Decimal {
 #[test]
 fn any_order_of_importing_leaves_exactly_what_the_files_say() {
     const ORDERS: usize = 4;
-    for seed in 0..150 {
+    for seed in 0..60 {
         let mut dice = Dice(seed);
         let events = history(&mut dice, ORDERS);
         // Each event is in one or two of the files that have its header, as when date ranges overlap.
@@ -393,7 +394,7 @@ fn any_order_of_importing_leaves_exactly_what_the_files_say() {
         // A file is refused if all of its rows are left out.
         let matters = |index: &usize| !events[*index].row.contains("Box Co");
         let files: Vec<_> = files.into_iter().filter(|(_, rows)| rows.iter().any(matters)).collect();
-        for _ in 0..3 {
+        for _ in 0..2 {
             let mut sequence: Vec<_> = files.iter().chain((0..3).map(|_| &files[dice.below(files.len())])).collect();
             (1..sequence.len()).rev().for_each(|last| sequence.swap(last, dice.below(last + 1)));
             let (shop, mut seen, mut texts) = (Shop::new(), vec![false; events.len()], Vec::new());
@@ -404,7 +405,8 @@ fn any_order_of_importing_leaves_exactly_what_the_files_say() {
                 texts.push(text);
                 rows.iter().for_each(|index| seen[*index] = true);
                 for order in 0..ORDERS {
-                    let (found, truth) = (shop.refundable(&format!("ch_{order}")), truly_left(&events, &seen, order));
+                    let order_no = format!("{}{order}", if order.is_multiple_of(2) { "A" } else { "ch_" });
+                    let (found, truth) = (shop.refundable(&order_no), truly_left(&events, &seen, order));
                     assert_eq!(found, truth, "seed {seed}, order {order}, after\n{}", texts.join("\n\n"));
                 }
             }

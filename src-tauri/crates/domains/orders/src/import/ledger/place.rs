@@ -124,6 +124,13 @@ impl Directory {
             (None, Place::Unknown) if movement.kind == Kind::Payment => Place::Purchase,
             (Some(key), Place::Unknown) if movement.kind == Kind::Payment => self.paid_to(key, &movement.name),
             (Some(key), Place::Unknown) => Place::at(key),
+            // It names an order's payment, but may have gone to a partner.
+            (_, Place::Among { named: Some(key), mut possible })
+                if movement.kind == Kind::Payment && self.paid_to(&key, &movement.name) != Place::at(&key) =>
+            {
+                possible.push(key);
+                Place::Among { named: None, possible }
+            }
             // A shop's own ids may be small numbers, which another file can have too.
             (Some(key), _) if !movement.is_from_account => Place::at(key),
             (_, found) => found,

@@ -72,7 +72,7 @@ fn tally(key: &str, mut own: Vec<&Movement>, mut possible: Vec<&Movement>, direc
     } else {
         unplaced.first().map(|row| match row.kind {
             Kind::CreditNote => format!("its customer has the credit note {}, which names no order", row.label),
-            Kind::Payment => "money was paid out under its number, and no name says to whom".to_owned(),
+            Kind::Payment => "money was paid out under its number, and may have gone to its customer".to_owned(),
             _ => "a refund or dispute may be its own, and names no payment that is this order's alone".to_owned(),
         })
     };
