@@ -166,7 +166,9 @@ for (const first of ['the secret', 'the setting']) {
     await salver.start();
     for (const step of first === 'the secret' ? steps : steps.reverse()) await step();
     await pointAt(b);
-    await expect(salver.api('POST', '/connections/model/test', { baseUrl: b.url, model: 'mine' })).rejects.toThrow('not sent to');
+    await expect(salver.api('POST', '/connections/model/test', { baseUrl: b.url, model: 'mine' })).rejects.toThrow(
+      'not sent to',
+    );
     expect(b.requests).toEqual([]);
     await salver.run(['secret', 'set', 'mine'], 'key-for-b');
     expect(await keySentTo(salver, b)).toBe('key-for-b');

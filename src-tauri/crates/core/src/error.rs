@@ -69,15 +69,7 @@ pub struct Error {
 impl Error {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         let retryable = matches!(code, Code::Paused | Code::Unavailable | Code::Interrupted | Code::Cancelled);
-        Self {
-            code,
-            message: message.into(),
-            retryable,
-            approval_id: None,
-            replayed: None,
-            detail: None,
-            advice: None,
-        }
+        Self { code, message: message.into(), retryable, approval_id: None, replayed: None, detail: None, advice: None }
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {

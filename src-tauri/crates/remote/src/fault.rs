@@ -38,8 +38,8 @@ pub enum FaultKind {
 pub struct Fault {
     pub kind: FaultKind,
     pub message: String,
-    /// That of the [`Error`] that it was made from.
-    advice: Option<Box<str>>,
+    /// For a model alone, as in [`Error`].
+    pub advice: Option<Box<str>>,
 }
 
 impl Fault {

@@ -146,7 +146,15 @@ impl Agents {
 
         // The gate only plans a rehearsal's changes for as long as this guard lives.
         let _staged = match run.is_rehearsal() {
-            true => Some(RunningRehearsal::begin(gate, &run.agent_id, toolset.grant(&agent.tools), briefing.past_chain.as_deref()).await?),
+            true => Some(
+                RunningRehearsal::begin(
+                    gate,
+                    &run.agent_id,
+                    toolset.grant(&agent.tools),
+                    briefing.past_chain.as_deref(),
+                )
+                .await?,
+            ),
             false => {
                 if let Some(active) = self.active_runs.lock().get_mut(&run.id) {
                     active.tools = Some(agent.tools.clone());

@@ -89,7 +89,7 @@ fn move_in(context: &Context, api: &ApiClient, app: &str, names: &[String], dry_
         return context.show(&servers, |_| listing);
     }
     confirm(&listing, "run these behind Salver")?;
-    let versions: Vec<_> = servers.iter().filter(|it| it.obstacle.is_none()).map(|it| &it.version).collect();
+    let versions: Vec<_> = servers.iter().filter(|it| it.obstacle.is_none()).map(|it| it.version.clone()).collect();
     let spinner = print::spinner("Starting them");
     let done = api.call(MoveServersIn { id: app.into(), body: versions })?;
     drop(spinner);

@@ -116,8 +116,8 @@ impl State {
             .find(|book| wanted.is_empty() || fold_text(&book.name) == fold_text(wanted) || book.url == wanted)
             .ok_or_else(|| {
                 let hint = suggest::hint(wanted, self.shelves.iter().map(|shelf| shelf.book.name.as_str()));
-                Error::not_found(format!(
-                    "There is no address book {wanted}.{hint}")).advise("Contacts_listAddressBooks lists them.")
+                Error::not_found(format!("There is no address book {wanted}.{hint}"))
+                    .advise("Contacts_listAddressBooks lists them.")
             })
     }
 

@@ -50,9 +50,8 @@ impl Action<Contacts> for CreateContact {
         let book = state.book(address_book.as_deref())?;
         if let Some(twin) = state.people().find(|found| found.book == book && is_twin(found.person, &person)) {
             let Person { full_name, contact_id, .. } = twin.person;
-            return Err(Error::conflict(format!(
-                "{full_name} is already there, as {contact_id}. Use Contacts_updateContact."
-            )));
+            return Err(Error::conflict(format!("{full_name} is already there, as {contact_id}."))
+                .advise("Use Contacts_updateContact."));
         }
         let (url, text) = (card.url_in(&book.url), card.text());
         let contact_id = cards_of(&url, &text).pop().map(|(id, _)| id);
@@ -162,10 +161,10 @@ impl Action<Contacts> for UpdateContact {
             )));
         }
         if let Some(field) = self.fields.first_difference(&opened.known, &card.person(String::new())) {
-            let advice = "Nothing was written. Read it again with Contacts_getContact.";
             return Err(Error::conflict(format!(
-                "Since {name} was last read, {field} was changed elsewhere. {advice}"
-            )));
+                "Since {name} was last read, {field} was changed elsewhere. Nothing was written."
+            ))
+            .advise("Read it again with Contacts_getContact."));
         }
         card.set(&self.fields)?;
         let (before, after) = (opened.card.text(), card.text());

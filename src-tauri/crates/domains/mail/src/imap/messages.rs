@@ -86,9 +86,8 @@ impl Session {
         };
         let reply = self.wire.attempt(command, note).await?;
         if !reply.is_ok && !is_ascii && reply.words.to_uppercase().contains("CHARSET") {
-            let message =
-                "This server can search only for plain Latin letters. EmailStore_searchMessages has no such limit.";
-            return Err(Fault::new(FaultKind::Refused, message));
+            let fault = Fault::new(FaultKind::Refused, "This server can search only for plain Latin letters.");
+            return Err(Fault { advice: Some("EmailStore_searchMessages has no such limit.".into()), ..fault });
         }
         if !reply.is_ok {
             return Err(self.wire.refusal(&reply));

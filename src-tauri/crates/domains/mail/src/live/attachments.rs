@@ -69,10 +69,7 @@ impl Query<Mail> for ReadAttachment {
             let mut answer = serde_json::to_value(&attachment)?;
             if PICTURE_TYPES.contains(&attachment.media_type.as_str()) {
                 if attachment.bytes > LARGEST_PICTURE {
-                    return Err(Error::new(
-                        Code::TooLarge,
-                        format!("The picture is too large to show. {SAVE_INSTEAD}"),
-                    ));
+                    return Err(Error::new(Code::TooLarge, "The picture is too large to show.").advise(SAVE_INSTEAD));
                 }
                 let content =
                     vec![Content::text(answer.to_string()), Content::image(part.contents(), &attachment.media_type)];
@@ -89,7 +86,8 @@ impl Query<Mail> for ReadAttachment {
 }
 
 fn readable(Attachment { name, media_type, .. }: &Attachment, parsed: &Parsed, part: &MessagePart) -> Result<String> {
-    let unreadable = |cause: &str| Error::conflict(format!("{name} cannot be read as text: {cause}. {SAVE_INSTEAD}"));
+    let unreadable =
+        |cause: &str| Error::conflict(format!("{name} cannot be read as text: {cause}.")).advise(SAVE_INSTEAD);
     let refused = |refusal: Refusal| {
         let error = unreadable(&refusal.to_string());
         if refusal.is_past_limits() { Error::new(Code::TooLarge, error.message) } else { error }

@@ -139,8 +139,8 @@ impl Library {
             damage.map_or(Ok(()), Err)?;
             self.main.as_ref().map(Root::ids).transpose()?;
             let id = salver_core::text::clip(id, 80);
-            return Err(Error::not_found(format!(
-                "There is no document {id}.")).advise("Use a documentId from Remarkable_listDocuments."));
+            return Err(Error::not_found(format!("There is no document {id}."))
+                .advise("Use a documentId from Remarkable_listDocuments."));
         };
         Document::new(root, summary, content)
     }

@@ -68,7 +68,7 @@ impl Login {
         if self.pin.as_ref().is_some_and(|pin| *pin != fingerprint) {
             let message = format!(
                 "The tablet's host key has changed, so no password was sent. A software update does that, but so would \
-                 another device at its address. If it is the same tablet, the owner can accept the new key under \
+                 another device at its address. If it is the same tablet, the new key can be accepted under \
                  Connections, or with `salver remarkable trust {fingerprint}`."
             );
             return Err(Refusal { fault: Fault::new(FaultKind::HostKey, message), new_key: Some(fingerprint) });
