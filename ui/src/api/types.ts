@@ -1,4 +1,4 @@
-// Generated from the Rust types of the control API by `npm run generate`. Do not edit.
+// Generated from the control API's Rust declarations by `npm run generate`. Do not edit.
 
 export type Acceptance = { 
 /**
@@ -7,17 +7,51 @@ export type Acceptance = {
 id: string, version: string, };
 
 /**
- * One line of what the Test button finds.
+ * One row under Connections.
  */
+export type Account<Form, Details> = { 
+/**
+ * Unique within its kind.
+ */
+id: string, name: string, 
+/**
+ * A line under the name.
+ */
+summary: string, 
+/**
+ * A word beside the name, such as "Default".
+ */
+badge: string | null, 
+/**
+ * What removing it does, in a sentence or two.
+ */
+removal: string, copy: CopyState | null, 
+/**
+ * Whether its kind's own part of the row explains the copy's problem, and offers the remedy.
+ */
+hasOwnNotice: boolean, 
+/**
+ * The form that would save it unchanged.
+ */
+form: Form, details: Details, };
+
 export type AccountFinding = { 
 /**
- * What was tried: "Reading", "Sending".
+ * What was tried, such as "Reading" or "Sending".
  */
-part: string, fault: FaultKind | null, message: string, };
+part: string | null, fault: FaultKind | null, 
+/**
+ * It deserves a look and may need no mending, as with an empty vault or a sleeping tablet.
+ */
+isWarning: boolean, message: string, 
+/**
+ * Values for the dialog to offer, such as a server's models or its new host key.
+ */
+offers: Array<string>, };
 
 export type AgentDetail = { 
 /**
- * With plain line feeds and no byte order mark. Absent when the file is not text.
+ * The text with plain line feeds and no byte order mark. It is absent when the file is not text.
  */
 text: string | null, 
 /**
@@ -45,11 +79,11 @@ lastIdleAt: number | null,
  */
 newsProblem: string | null, 
 /**
- * Over the last 30 days.
+ * The cost of its runs in the last 30 days.
  */
 spendUsd: string, 
 /**
- * In the order of their lines.
+ * Sorted by line.
  */
 findings: Array<AgentFinding>, timetable: Timetable | null, 
 /**
@@ -61,7 +95,7 @@ export type AgentDraft = { text: string, };
 
 export type AgentFinding = { 
 /**
- * From 1.
+ * Counted from 1.
  */
 line: number, severity: Severity, message: string, };
 
@@ -78,7 +112,7 @@ folder?: string, paused?: boolean, dailyBudgetUsd?: number, maxCostUsd?: number,
 
 export type AgentReport = { 
 /**
- * In the order of their lines.
+ * Sorted by line.
  */
 findings: Array<AgentFinding>, timetable: Timetable | null, 
 /**
@@ -90,15 +124,15 @@ export type AgentRestore = { revision: string, basedOn: string, };
 
 export type AgentRevision = { 
 /**
- * The commit.
+ * The commit's id.
  */
 id: string, 
 /**
- * The file's text, as a run records it.
+ * Git's id for the file's text, which is also what a run records.
  */
 version: string, at: number, author: string, message: string, 
 /**
- * From the revision before.
+ * The difference from the revision before.
  */
 diff: Diff, };
 
@@ -141,11 +175,11 @@ lastIdleAt: number | null,
  */
 newsProblem: string | null, 
 /**
- * Over the last 30 days.
+ * The cost of its runs in the last 30 days.
  */
 spendUsd: string, 
 /**
- * In the order of their lines.
+ * Sorted by line.
  */
 findings: Array<AgentFinding>, timetable: Timetable | null, 
 /**
@@ -157,6 +191,11 @@ waitsFor: string | null, };
  * Where the answer to a rehearsal's call came from.
  */
 export type AnswerSource = "live" | "record" | "unrecorded" | "planned";
+
+/**
+ * Some kind's [`Connection::Form`].
+ */
+export type AnyForm = ConnectionTypes[keyof ConnectionTypes]['form'];
 
 export type ApiError = { code: Code, message: string, retryable: boolean, approvalId?: string, 
 /**
@@ -270,6 +309,9 @@ projectFile: string | null, projects: Array<string>,
  */
 moved: Array<string>, };
 
+/**
+ * The owner's choices when applying a rehearsal.
+ */
 export type Applying = { 
 /**
  * Effects to drop.
@@ -282,7 +324,7 @@ despite: Array<string>, };
 
 export type Approval = { id: string, state: ApprovalState, callId: string, chainId: string, caller: Caller, server: string, tool: string, effect: Effect, arguments: Record<string, unknown>, preview: Preview, facts: Array<Fact>, targets: Array<Target>, undoable: boolean, 
 /**
- * False when policy let it run.
+ * False when it ran without a card.
  */
 asked: boolean, 
 /**
@@ -294,7 +336,7 @@ asksBecause: string | null, grounds: Grounds,
  */
 editable: Array<Editable>, 
 /**
- * Other requests on the same target: open, unknown or just applied. Given while this one is pending.
+ * Other requests on the same target that are open, unknown or just applied. Empty unless this one is pending.
  */
 overlaps: Array<Overlap>, 
 /**
@@ -314,10 +356,22 @@ reason: string | null, finishedAt: number | null,
  */
 supersededBy: string | null, output: Output | null, error: ApiError | null, };
 
-/**
- * `pending → applying → applied | failed | unknown`, or from `pending` to one of the last four.
- */
 export type ApprovalState = "pending" | "applying" | "applied" | "failed" | "unknown" | "denied" | "expired" | "withdrawn" | "stale";
+
+export type ApprovalsWanted = { shelf?: Shelf, 
+/**
+ * From 1.
+ */
+page?: number, };
+
+/**
+ * Who or what lets a request run.
+ */
+export type Authority = { "type": "policy" } | { "type": "rule", rule: RuleName, 
+/**
+ * The rule allowed something that cannot be undone, so a repeat of the call gets this request's outcome.
+ */
+answersRepeats: boolean, } | { "type": "owner" } | { "type": "ownerDirectly" } | { "type": "undo", requestId: string, } | { "type": "rehearsal", chainId: string, };
 
 export type Backtest = { terms: RuleTerms, words: string, 
 /**
@@ -343,6 +397,12 @@ calls: Array<PastCall>, };
 
 export type Backup = { path: string, bytes: number, };
 
+export type BackupDestination = { 
+/**
+ * Without it the desktop app asks, or else it goes among the home's backups.
+ */
+path?: string, };
+
 export type Batch = { ids: Array<string>, };
 
 /**
@@ -350,7 +410,7 @@ export type Batch = { ids: Array<string>, };
  */
 export type BatchItem = { id: string, applied: boolean, 
 /**
- * Why not.
+ * Why it was not applied.
  */
 message: string | null, };
 
@@ -383,7 +443,7 @@ gist: string, startedAt: number, durationMs: number | null,
  */
 approvalId: string | null, 
 /**
- * Given when it changed something.
+ * Whether its change can be undone. Absent if it changed nothing.
  */
 change: Reversibility | null, 
 /**
@@ -417,7 +477,7 @@ gist: string, startedAt: number, durationMs: number | null,
  */
 approvalId: string | null, 
 /**
- * Given when it changed something.
+ * Whether its change can be undone. Absent if it changed nothing.
  */
 change: Reversibility | null, 
 /**
@@ -426,11 +486,13 @@ change: Reversibility | null,
 rule: RuleName | null, };
 
 /**
- * Established by a credential, never by what a client says about itself.
+ * Who makes a call. A credential establishes this, never what a client says about itself.
  */
-export type Caller = { id: string, name: string, };
+export type Caller = { id: string, name: string, kind: CallerKind, };
 
 export type CallerFigures = { caller: Caller, days: Array<DayFigures>, };
+
+export type CallerKind = { "type": "owner" } | { "type": "stdio" } | { "type": "client" } | { "type": "agent", agentId: string, } | { "type": "rehearsal", agentId: string, };
 
 export type ChainPage = { 
 /**
@@ -458,11 +520,12 @@ export type Client = { id: string, name: string,
  */
 title: string, 
 /**
- * The servers that were set up when the grant was last chosen. Any other is new, and can be offered.
+ * The servers that were set up when the grant was last chosen. Any other is new, so the owner can be offered to
+ * add it.
  */
 considered: Array<string>, createdAt: number, 
 /**
- * To the minute.
+ * This is accurate to a minute.
  */
 lastSeenAt: number | null, servers: Array<string>, 
 /**
@@ -478,7 +541,7 @@ readOnly?: boolean,
  */
 triggers: Array<string>, };
 
-export type Code = "invalid_arguments" | "unknown_tool" | "not_found" | "conflict" | "too_large" | "unauthorized" | "not_granted" | "not_set_up" | "denied_by_policy" | "paused" | "pending_approval" | "in_progress" | "denied" | "expired" | "withdrawn" | "stale" | "held" | "blocked" | "outcome_unknown" | "cancelled" | "interrupted" | "unavailable" | "upstream_error" | "internal";
+export type Code = "invalid_arguments" | "unknown_tool" | "currency_needed" | "not_found" | "conflict" | "too_large" | "unauthorized" | "not_granted" | "not_set_up" | "denied_by_policy" | "paused" | "pending_approval" | "in_progress" | "denied" | "expired" | "withdrawn" | "stale" | "held" | "blocked" | "outcome_unknown" | "cancelled" | "interrupted" | "unavailable" | "upstream_error" | "internal";
 
 export type Comparison = { pairs: Array<CallPair>, 
 /**
@@ -512,7 +575,57 @@ replaces: string | null,
  */
 backup: string | null, };
 
-export type ContactsAccount = { url: string, username: string | null, caFile: string | null, copy: CopyState, };
+export type ConnectionKind = { id: keyof ConnectionTypes, words: ConnectionWords, 
+/**
+ * What a new account's dialog starts from.
+ */
+usualForm: AnyForm | null, };
+
+export type ConnectionTypes = {
+  "order-system": { form: OrderSystemForm, details: null },
+  "vault": { form: VaultForm, details: VaultDetails },
+  "mail": { form: MailForm, details: MailDetails },
+  "contacts": { form: ContactsForm, details: null },
+  "remarkable": { form: TabletForm, details: TabletDetails },
+  "model": { form: ModelForm, details: ModelDetails },
+};
+
+/**
+ * How a kind of connection is spoken of.
+ */
+export type ConnectionWords = { 
+/**
+ * Its section's heading, such as "Mail".
+ */
+title: string, 
+/**
+ * The name of its list, such as "Mail accounts".
+ */
+list: string, 
+/**
+ * Follows "Add".
+ */
+noun: string, 
+/**
+ * Shown while there is none.
+ */
+whenEmpty: string, 
+/**
+ * How the names of its checks in `salver doctor` begin.
+ */
+check: string, 
+/**
+ * Whether there can be more than one.
+ */
+hasMany: boolean, 
+/**
+ * The server whose data events concern it.
+ */
+server: string | null, 
+/**
+ * Set when it keeps a local copy.
+ */
+copy: CopyWords | null, };
 
 export type ContactsForm = { url: string, username?: string, 
 /**
@@ -546,14 +659,24 @@ syncedAt: number | null, isSyncing: boolean,
  */
 problem: string | null, };
 
+export type CopyWords = { 
+/**
+ * What a copy holds, such as "message".
+ */
+item: string, 
+/**
+ * What a sync fetches, where that is something else, such as "file".
+ */
+fetched: string | null, };
+
 export type CredentialOutline = { isInQuery: boolean, name: string, prefix: string | null, };
 
 /**
- * What the amounts of a server's records are in. Samples are left out.
+ * The currencies of a server's records, leaving out samples.
  */
 export type Currencies = { 
 /**
- * In capitals, or "none".
+ * Each is a code in capitals, or "none".
  */
 codes: Array<string>, 
 /**
@@ -561,13 +684,13 @@ codes: Array<string>,
  */
 isComplete: boolean, 
 /**
- * It has samples and nothing else.
+ * The server has sample records and no others.
  */
 onlySamples: boolean, };
 
 export type DayFigures = { calls: number, 
 /**
- * Of calls and of runs.
+ * Failed calls and failed runs together.
  */
 failures: number, spendUsd: string, };
 
@@ -579,9 +702,16 @@ export type DesktopInfo = {
  */
 attached: boolean, startAtLogin: boolean, };
 
+/**
+ * One line of the stream that the shell holds open.
+ */
+export type DesktopMessage = { "type": "request", id: string, request: DesktopRequest, } | { "type": "stopping" };
+
+export type DesktopRequest = { "type": "openWindow" } | { "type": "startsAtLogin" } | { "type": "setStartAtLogin", on: boolean, } | { "type": "pickSavePath", suggestedName: string, } | { "type": "pickFolder" } | { "type": "openFolder", path: string, };
+
 export type Diff = { 
 /**
- * What changes, such as a note's path.
+ * The name of what changes, such as a file's path.
  */
 label: string, added: number, removed: number, hunks: Array<Hunk>, 
 /**
@@ -598,11 +728,11 @@ export type DocumentKind = "notebook" | "pdf" | "epub";
  */
 export type Editable = { name: string, label: string, 
 /**
- * As the change has it, which the arguments may have left to a default.
+ * The value that the change will use, which may be a default that the arguments did not give.
  */
 value: string, isLong: boolean, 
 /**
- * An argument that says the same in another form, and so goes when this one is corrected.
+ * Another argument that says the same in another form. It is removed when this one is corrected.
  */
 replaces: string | null, };
 
@@ -641,7 +771,7 @@ export type GalleryBook = {
 id: string, name: string, folder: string, pageCount: number, coverExportId: string, exportedAt: number, };
 
 /**
- * A fixed list: setting up a new server widens no grant.
+ * What a caller may use. It is a fixed list, so setting up a new server widens no grant.
  */
 export type Grant = { servers: Array<string>, 
 /**
@@ -658,7 +788,7 @@ readOnly?: boolean,
 triggers: Array<string>, };
 
 /**
- * Why a request ran or asked, beyond its tool's policy, and what the owner made of it.
+ * Why a request ran or asked, beyond its tool's policy, and what the owner changed in it.
  */
 export type Grounds = { 
 /**
@@ -674,11 +804,11 @@ because: string | null,
  */
 read: Array<OutsideReading>, 
 /**
- * What makes this call risky after that text, unless it is where it goes.
+ * What the call would damage if that text has misled its caller. Absent when the risk is only where it sends.
  */
 harm: string | null, 
 /**
- * For a client: when that stops counting against its other conversations.
+ * When that text stops counting against a client's other conversations.
  */
 distrustedUntil: number | null, 
 /**
@@ -686,7 +816,7 @@ distrustedUntil: number | null,
  */
 edits: { [key in string]: string }, 
 /**
- * The chain of the rehearsal that planned it.
+ * The chain of the rehearsal that planned it. This is where that kind of authority is stored.
  */
 rehearsal: string | null, };
 
@@ -704,6 +834,8 @@ id: string,
 version: string, isNew: boolean, diff: Diff, };
 
 export type HighlightedPassage = { text: string, color: string, };
+
+export type HostKey = { fingerprint: string, };
 
 export type HostedKind = "command" | "url" | "openapi";
 
@@ -792,6 +924,8 @@ columns: Array<ImportPicker>,
  */
 firstOrders: Array<Order>, };
 
+export type ImportedFile = { name: string, };
+
 export type IssuedClient = { 
 /**
  * Shown this once.
@@ -806,11 +940,12 @@ url: string, id: string, name: string,
  */
 title: string, 
 /**
- * The servers that were set up when the grant was last chosen. Any other is new, and can be offered.
+ * The servers that were set up when the grant was last chosen. Any other is new, so the owner can be offered to
+ * add it.
  */
 considered: Array<string>, createdAt: number, 
 /**
- * To the minute.
+ * This is accurate to a minute.
  */
 lastSeenAt: number | null, servers: Array<string>, 
 /**
@@ -835,11 +970,11 @@ export type JournalFilter = {
  */
 search?: string, chainId?: string, callerId?: string, server?: string, status?: CallStatus, 
 /**
- * Only calls with a lower `seq`: the next page.
+ * Selects the next page: only calls with a lower `seq` than this.
  */
 before?: number, limit?: number, };
 
-export type ListedModel = { id: string, name: string, };
+export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
 export type ListedPage = { id: string, 
 /**
@@ -851,19 +986,11 @@ changedAt: number | null,
  */
 isExportCurrent: boolean | null, };
 
-export type MailAccount = { 
-/**
- * Its name.
- */
-id: string, fields: MailFields, 
-/**
- * With OAuth: when its refresh token was stored.
- */
-signedInAt: number | null, 
+export type MailDetails = { 
 /**
  * It has no OAuth sign-in, or one that is refused.
  */
-needsSignIn: boolean, copy: CopyState | null, };
+needsSignIn: boolean, };
 
 export type MailEndpoint = { host: string, port?: number, security?: MailSecurity, 
 /**
@@ -896,11 +1023,7 @@ export type MailPreview = { from: string, to: Array<string>, cc: Array<string>, 
 
 export type MailSecurity = "tls" | "starttls" | "none";
 
-export type ModelAccount = { isSetUp: boolean, baseUrl: string, model: string, hasKey: boolean, price: ModelPrice | null, 
-/**
- * The model has no price of its own, and counts at the dearest known.
- */
-isPriceAssumed: boolean, };
+export type ModelDetails = { hasKey: boolean, };
 
 export type ModelForm = { baseUrl: string, model: string, 
 /**
@@ -924,6 +1047,8 @@ export type NewClient = { name: string,
  * Without it, every server that is set up now.
  */
 grant?: Grant, };
+
+export type NewRun = { input?: JsonValue, };
 
 export type NewSecret = { value: string, 
 /**
@@ -969,21 +1094,44 @@ tickets: Array<Ticket>, };
 
 export type OrderStatus = "PAID" | "SHIPPED" | "REFUNDING" | "CLOSED";
 
+export type OrderSystemForm = { 
+/**
+ * The whole file.
+ */
+text: string, 
+/**
+ * What was typed for its secrets, by their names.
+ */
+keys?: Record<string, string>, };
+
 export type OrdersPage<Item> = { items: Array<Item>, page: number, size: number, total: number, 
 /**
  * What the list leaves out.
  */
 note?: string, };
 
-export type Output = { content: Array<Content>, };
+export type OrdersWanted = { 
+/**
+ * Part of a customer's name or of an order number. Tickets are not searched.
+ */
+search?: string, status?: string, page?: number, };
 
+export type Output = { content: Array<Content>, 
+/**
+ * The tool found nothing, so the answer holds no outside text, whatever the tool's traits say.
+ */
+isEmpty?: boolean, };
+
+/**
+ * One occasion on which a caller was given outside text.
+ */
 export type OutsideReading = { 
 /**
- * For people: "Read a message: em_3f9a".
+ * What was read, for people: "Read a message: em_3f9a".
  */
 what: string, at: number, server: string, 
 /**
- * Where it was read, which may be a chain that passed it on.
+ * The chain that read it. That may be another chain, which passed it on.
  */
 chainId: string, callId: string | null, };
 
@@ -999,9 +1147,11 @@ export type Overview = {
  */
 days: Array<number>, all: Array<DayFigures>, 
 /**
- * The busiest first. An agent's rehearsals count as its own.
+ * The busiest comes first. An agent's rehearsals count as its own.
  */
 callers: Array<CallerFigures>, };
+
+export type OverviewSpan = { days?: number, };
 
 /**
  * Stored with each export, so later versions must still read it.
@@ -1013,6 +1163,8 @@ export type PastCall = { id: string, headline: string, at: number,
  * What became of it.
  */
 state: ApprovalState, verdict: Policy, };
+
+export type PictureSize = { thumbnail?: boolean, };
 
 export type Policy = "allow" | "ask" | "deny";
 
@@ -1043,7 +1195,7 @@ export type Preview = {
  */
 title: string, 
 /**
- * To what, in one line: "张伟 · SO20261027001".
+ * What it will be done to, in one line: "张伟 · SO20261027001".
  */
 subject: string, blocks: Array<Block>, };
 
@@ -1067,6 +1219,12 @@ things: Array<string>,
  */
 changes: Array<Traced>, size: number, total: number, };
 
+export type ProvenanceWanted = { of: string, 
+/**
+ * From 1.
+ */
+page?: number, };
+
 export type Purge = { customer: string, 
 /**
  * Only counts.
@@ -1079,13 +1237,9 @@ export type Purged = { calls: number, exports: number,
  */
 captures: number, 
 /**
- * These lose the name, and keep their amounts.
+ * By sort, such as "orders". These lose the name, and keep their amounts.
  */
-orders: number, 
-/**
- * These lose the name and their reasons, and keep their amounts.
- */
-tickets: number, 
+records: { [key in string]: number }, 
 /**
  * Calls that stay, because they are running or their requests are still in the Inbox.
  */
@@ -1138,17 +1292,20 @@ against: string | null, };
  */
 export type RehearsalFetch = { 
 /**
- * The call's.
+ * The id of the call.
  */
 id: string, preview: Preview, };
 
+/**
+ * What the owner asks a rehearsal to use.
+ */
 export type RehearsalWish = { 
 /**
- * In place of the saved file, which then need not exist.
+ * A text to rehearse in place of the saved file, which then need not exist.
  */
 text?: string, 
 /**
- * A past run, whose time, input, news and reads this one gets.
+ * The id of a past run. The rehearsal gets that run's time, input and news, and the answers to its reads.
  */
 against?: string, input?: unknown, };
 
@@ -1170,7 +1327,7 @@ message: string | null,
  */
 mayRepeat: boolean, 
 /**
- * Where the owner has departed from the default, which is to apply all but possible duplicates.
+ * The owner's own choice, where it differs from the default of applying all but possible duplicates.
  */
 tick: boolean | null, 
 /**
@@ -1187,6 +1344,12 @@ export type Resource = { uri: string, name: string, description: string, mediaTy
 
 export type ResourceRead = { uri: string, };
 
+export type Resume = { 
+/**
+ * The last `seq` that was seen. Without it, or when it is too old, the stream starts with `reset`.
+ */
+after?: number, };
+
 /**
  * Whether a change that was made can be taken back.
  */
@@ -1198,7 +1361,7 @@ export type Rule = { id: string, words: string, terms: RuleTerms, isOn: boolean,
  */
 notice: string | null, createdAt: number, createdBy: string, 
 /**
- * In the last 24 hours.
+ * What has counted towards it in the last 24 hours.
  */
 used: RuleUse, };
 
@@ -1213,12 +1376,21 @@ export type RuleProposal = { terms: RuleTerms,
 raises: boolean, };
 
 /**
+ * The context in which a rule's terms are saved.
+ */
+export type RuleSaving = { 
+/**
+ * The request that the owner will approve once the rule is saved.
+ */
+approval?: string, };
+
+/**
  * A rule that allows needs every fact of a plan to be within its limits. One that asks or denies needs just one fact
  * of each kind that it names. A misspelt limit would widen a rule, so unknown names are refused.
  */
 export type RuleTerms = { verdict: Policy, 
 /**
- * Absent for anyone.
+ * The caller that the rule is for. Absent for anyone.
  */
 callerId: string | null, server: string, 
 /**
@@ -1230,7 +1402,7 @@ tool: string | null,
  */
 amount: string | null, 
 /**
- * In any 24 hours.
+ * The most that it allows in any 24 hours.
  */
 dailyAmount: string | null, 
 /**
@@ -1238,11 +1410,11 @@ dailyAmount: string | null,
  */
 currency: string | null, 
 /**
- * It says nothing about real data.
+ * The rule holds for sample data, and says nothing about real data.
  */
 samplesOnly: boolean, dailyCalls: number | null, 
 /**
- * The vault that `folders` are in. Absent for any.
+ * The folder from which `folders` start. Absent for any.
  */
 root: string | null, folders: Array<string>, 
 /**
@@ -1250,7 +1422,7 @@ root: string | null, folders: Array<string>,
  */
 recipients: Array<string>, hosts: Array<string>, 
 /**
- * For calls outside the limits of a rule that allows. Absent leaves them to other rules and to policy.
+ * The verdict on calls outside the limits of a rule that allows. Absent leaves them to other rules and to policy.
  */
 otherwise: Policy | null, 
 /**
@@ -1331,11 +1503,11 @@ against: string | null, };
  */
 export type RunNews = { server: string, 
 /**
- * Such as "new mail".
+ * The kind of news, in words.
  */
 what: string, items: Record<string, unknown>[], 
 /**
- * Left for later runs.
+ * How many more items are left for later runs.
  */
 remaining: number, isOutsideText: boolean, };
 
@@ -1347,17 +1519,21 @@ items: Array<Run>, size: number, total: number, };
 
 export type RunStatus = "queued" | "running" | "succeeded" | "partial" | "failed" | "stopped" | "interrupted" | "skipped";
 
-export type Samples = { orders: boolean, vault: boolean, notebook: boolean, };
+export type RunsWanted = { agentId?: string, 
+/**
+ * From 1.
+ */
+page?: number, };
 
 export type SamplesChange = { 
 /**
- * How many were added or removed.
+ * For the owner, a line each.
  */
-orders: number, 
+notes: Array<string>, 
 /**
- * The sample vault's folder, while it exists. Removing keeps one in which anything has changed.
+ * What `salver demo --json` prints.
  */
-vaultFolder: string | null, };
+facts: Record<string, unknown>, };
 
 /**
  * Where a new secret would go.
@@ -1365,6 +1541,11 @@ vaultFolder: string | null, };
 export type SecretStorage = { "state": "keychain" } | { "state": "file", path: string, } | { "state": "unavailable", problem: string, };
 
 export type SecretStore = "keychain" | "file";
+
+/**
+ * A setting that points to a secret, and why that cannot be read, if it cannot.
+ */
+export type SecretUse = { setting: string, problem: string | null, };
 
 export type ServerView = { readiness: Readiness, tools: Array<ToolView>, resources: Array<Resource>, resourceTemplates: Array<Resource>, prompts: Array<Prompt>, id: string, title: string, 
 /**
@@ -1393,6 +1574,12 @@ export type Shelf = "pending" | "open" | "decided";
 
 export type SignIn = { code: string, };
 
+export type SignInLink = { 
+/**
+ * Works once. The code is in the fragment, which a browser never sends or logs.
+ */
+url: string, };
+
 export type Status = { url: string, pid: number, version: string, home: string, paused: boolean, busy: boolean, 
 /**
  * Requests that want the owner: pending, or with an unknown outcome.
@@ -1401,12 +1588,16 @@ waiting: number,
 /**
  * What the owner should mend, in sentences.
  */
-problems: Array<string>, };
+problems: Array<string>, 
+/**
+ * Whether `salver.toml` cannot be read. The first problem then says why.
+ */
+areSettingsBroken: boolean, };
 
 export type StdioEntry = { command: string, args: Array<string>, env?: Record<string, string>, };
 
 /**
- * All that is ever shown of a secret.
+ * What the owner can see of a secret, which never includes its value.
  */
 export type StoredSecret = { 
 /**
@@ -1414,15 +1605,13 @@ export type StoredSecret = {
  */
 id: string, store: SecretStore, setAt: number, };
 
+export type SuggestedName = { suggestedName: string, };
+
 export type Supplied = string | { secret?: string, env?: string, file?: string, typed?: string, prefix?: string };
 
 export type Switch = { on: boolean, };
 
-export type TabletAccount = { form: TabletForm, copy: CopyState, 
-/**
- * A changed host key that waits to be accepted.
- */
-newKey: string | null, };
+export type SyncNews = { "type": "progress", done: number, total: number, } | { "type": "ended", copies: Array<CopyState>, } | { "type": "failed", error: ApiError, };
 
 export type TabletCatalogue = { 
 /**
@@ -1433,6 +1622,12 @@ documents: Array<TabletDocument>,
  * Entries that cannot be read.
  */
 problems: Array<string>, };
+
+export type TabletDetails = { 
+/**
+ * A changed host key that waits to be accepted.
+ */
+newKey: string | null, };
 
 export type TabletDocument = { id: string, name: string, 
 /**
@@ -1457,20 +1652,26 @@ export type TabletForm = { folder?: string, host?: string, port?: number, userna
  */
 password?: string, keyFile?: string, library?: string, };
 
-export type TabletTest = { findings: Array<AccountFinding>, newKey: string | null, };
-
 /**
  * Something that a plan changes. Keys are shared by all servers, so they start with a kind: `order:SO1`.
  */
 export type Target = { key: string, 
 /**
- * For people: "order SO1".
+ * The name that people know it by, such as "order SO1".
  */
 label: string, 
 /**
  * A content hash or an ETag. `None` when the change holds whatever the target has become, as an append does.
  */
-version: string | null, };
+version: string | null, 
+/**
+ * An ending of the key and the label that people may leave out when they name it, such as a file's extension.
+ */
+optionalSuffix?: string, 
+/**
+ * The plan only copies from it. Its version is checked, but the change is not traced as a change to it.
+ */
+isSource?: boolean, };
 
 export type Theme = "system" | "light" | "dark";
 
@@ -1526,9 +1727,9 @@ description: string, inputSchema: Record<string, unknown>, traits: Traits, };
 
 export type Traced = { 
 /**
- * The call.
+ * The id of the call.
  */
-id: string, chainId: string, caller: Caller, tool: string, at: number, state: ApprovalState, isUndone: boolean, preview: Preview, 
+id: string, chainId: string, caller: Caller, tool: string, at: number, state: ApprovalState, isUndone: boolean, preview: Preview, authority: Authority, 
 /**
  * Absent when its tool's policy let it run.
  */
@@ -1560,7 +1761,7 @@ limit: RuleLimit | null, };
  */
 export type Turn = { 
 /**
- * From 1.
+ * Counted from 1.
  */
 number: number, startedAt: number, endedAt: number | null, thinking: string, words: string, usage: Usage, costUsd: string | null, 
 /**
@@ -1575,7 +1776,7 @@ export type TypedParagraph = { text: string, isHeading: boolean,
 mark: string | null, depth: number, };
 
 /**
- * The changes of a call or a chain, newest first, and how taking them back stands.
+ * The changes of a call or a chain, newest first, each with the state of its undo.
  */
 export type UndoReport = { 
 /**
@@ -1607,7 +1808,7 @@ previewed: Array<string> | null, };
 
 export type Usage = { 
 /**
- * Only what was neither read from the cache nor written to it.
+ * The prompt tokens that were neither read from the cache nor written to it.
  */
 input: number, output: number, cacheRead: number, cacheWrite: number, 
 /**
@@ -1615,20 +1816,20 @@ input: number, output: number, cacheRead: number, cacheWrite: number,
  */
 cacheWriteHour: number, };
 
-export type Vault = { 
-/**
- * As it stands in the settings.
- */
-id: string, isSample: boolean, };
+export type VaultDetails = { isDefault: boolean, };
 
-export type VaultFindings = { folder: string, notes: number, 
+export type VaultForm = { path: string, 
 /**
- * Whether Obsidian has ever opened it.
+ * The id of the vault that has moved to `path`.
  */
-isObsidian: boolean, 
-/**
- * How its history stands, in a sentence.
- */
-history: string, };
+replaces?: string, };
 
-export type VaultFolder = { path: string, };
+/**
+ * Not in the path, since an id may be any text.
+ */
+export type WhichAccount = { id: string, };
+
+/**
+ * Not in the path, since an order number may be any text.
+ */
+export type WhichOrder = { orderNo: string, };
