@@ -116,7 +116,13 @@ impl Written {
     pub fn new(text: &str, zone: &TimeZone) -> Self {
         let text = fold(text);
         let text = text.trim_start_matches(['\'', '`']);
-        Self::of_number(text, zone).or_else(|| Self::of_words(text, zone)).unwrap_or_default()
+        // A day that is a number may have its time in another column.
+        let with_time = || {
+            let (day, time) = text.split_once(' ').filter(|(_, time)| time.contains(':'))?;
+            let [year, month, day] = Self::of_number(day, zone)?.numbers;
+            Self::of_words(&format!("{year}-{month:02}-{day:02} {time}"), zone)
+        };
+        Self::of_number(text, zone).or_else(with_time).or_else(|| Self::of_words(text, zone)).unwrap_or_default()
     }
 
     /// Whether `order` would take a year of two digits from the front.

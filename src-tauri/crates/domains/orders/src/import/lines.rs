@@ -93,6 +93,8 @@ fn order_rows(layout: &Layout, report: &mut Report) -> Vec<Line> {
             )
         } else {
             let name = [Field::Customer, Field::LastName].map(|field| layout.text(row, field)).join(" ");
+            // Some programs write a column of customer numbers as 17850.0 if it has a blank, and otherwise as 17850.
+            let name = name.trim().strip_suffix(".0").filter(|id| id.parse::<u64>().is_ok()).unwrap_or(&name);
             let customer = Some(name.split_whitespace().collect::<Vec<_>>().join(" ")).filter(|name| !name.is_empty());
             let order_no = order_no.to_owned();
             lines.push(Line {

@@ -71,7 +71,15 @@ pub(super) fn read(lines: &mut [Line], layout: &Layout, options: &Options, repor
         line.refunded = refunded.get(index).copied().flatten().map(|sum| in_units(sum.abs(), are_refunds_in_cents));
         line.outstanding = outstanding.get(index).copied().flatten().map(|sum| in_units(sum, are_debts_in_cents));
         let taken_off = line.refunded.filter(|_| is_net && line.is_sale()).unwrap_or_default();
-        let amount = amount.and_then(|price| times_quantity(price, &layout.body[line.index], layout, report));
+        let row = &layout.body[line.index];
+        let lacks_price = layout.cell(row, Field::Quantity).is_some() && layout.cell(row, Field::Amount).is_none();
+        if lacks_price && line.is_sale() && line.status != Some(Status::Closed) {
+            report.problem(Problem::at(
+                row.number,
+                "It has a quantity, but no price. Write 0 for an item that was free.",
+            ));
+        }
+        let amount = amount.and_then(|price| times_quantity(price, row, layout, report));
         let has_charges = line.is_sale() || layout.source == Source::Amazon;
         let sums = charges.iter().zip(&charged[index * charges.len()..]).filter(|_| has_charges);
         let shares = sums.filter_map(|(charge, sum)| Some(charge.share((*sum)?, line, options)));

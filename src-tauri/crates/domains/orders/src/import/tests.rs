@@ -81,6 +81,7 @@ fn dates_keep_their_instant() {
         ("03.04.2026", "2026-04-03T00:00:00Z"),
         ("20261027", "2026-10-27T00:00:00Z"),
         ("46322", "2026-10-27T00:00:00Z"),
+        ("46322 14:30:00", "2026-10-27T14:30:00Z"),
     ];
     for (written, instant) in cases {
         let found = outcome(format!("{HEADER}A1,Ann,PAID,1.00,\"{written}\""), &[]);
@@ -217,5 +218,7 @@ fn the_price_of_one_item_is_multiplied_by_the_quantity() {
     assert_eq!(outcome(file("Unit price"), &[(Setting::Column, "amount=Unit price")]), CLEAN);
     assert!(outcome(file("Price"), &[]).ends_with(r#"["quantity=Qty", "quantity=none"]"#));
     assert_eq!(outcome(file("Price"), &[(Setting::Column, "quantity=Qty")]), CLEAN);
+    let blank = outcome(file("Price").replace("433.00", ""), &[(Setting::Column, "quantity=Qty")]);
+    assert!(blank.starts_with("row 2: It has a quantity, but no price."), "{blank}");
     assert_eq!(outcome(file("Total"), &[]), CLEAN.replace("1299", "433"));
 }

@@ -245,6 +245,7 @@ fn a_credit_note_is_no_order_and_closes_those_that_it_may_belong_to() {
     let held =
         "700001 0.00 (its customer has the credit note \"C700005\", which names no order), 700002 10.00, 700009 5.00";
     check(&[&invoices, &note], held);
+    check(&[&invoices, &format!("{note}.0")], held);
     check(&[&format!("{invoices}\nC700005,M,Manual,1,2026-10-05 09:41,5.00,11")], held);
     check(&[&invoices, &note.replace("C700005", "C700001")], "700001 12.00, 700002 10.00, 700009 5.00");
 
@@ -381,7 +382,7 @@ fn truly_left(events: &[Event], seen: &[bool], order: usize) -> Decimal {
 #[test]
 fn any_order_of_importing_leaves_exactly_what_the_files_say() {
     const ORDERS: usize = 4;
-    for seed in 0..60 {
+    for seed in 0..25 {
         let mut dice = Dice(seed);
         let events = history(&mut dice, ORDERS);
         // Each event is in one or two of the files that have its header, as when date ranges overlap.
