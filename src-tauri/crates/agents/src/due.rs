@@ -24,7 +24,8 @@ pub(crate) const STAGGER: Millis = 10_000;
 /// Two scans can reach the database in either order, so a claim that is only this far ahead does not mean that the clock
 /// was set back.
 const JITTER: Millis = 5_000;
-/// A clock that is set back by up to this repeats no run. One that goes back further was wrong, and so were its runs.
+/// If the clock is set back by no more than this, no run is repeated. If it goes back further, it was wrong before, so
+/// the due times that it had passed may run again.
 const SMALL_CORRECTION: Millis = 2 * HOUR;
 
 /// Remembers the last scan, so that a tick at which nothing can be due does not touch the database.
@@ -53,7 +54,7 @@ impl DueCache {
 /// The outcome of going through all the schedules once.
 #[derive(Default, Clone)]
 struct Scan {
-    /// From the time of the scan until the next one is needed.
+    /// The period in which no agent can be due. It runs from this scan until the next one is needed.
     nothing_due: Range<Millis>,
     has_schedules: bool,
     last_catch_up: Option<Millis>,
@@ -193,7 +194,7 @@ impl Scan {
             state.claim = None;
             return None;
         }
-        // The time stays unclaimed, so the agent runs once more when it is free.
+        // The due time stays unclaimed, so the agent runs once more when its current run has ended.
         if is_busy {
             return None;
         }

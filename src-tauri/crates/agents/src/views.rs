@@ -160,7 +160,7 @@ impl Agents {
     /// Runs that a wrong clock dated later do not count.
     pub(crate) async fn spend_on_day_of(&self, at: Millis) -> Result<Decimal> {
         let midnight = start_of_day(at);
-        // A day has 23 to 25 hours.
+        // A day has 23 to 25 hours, so 36 hours after midnight always falls in the next day.
         let day = midnight..start_of_day(midnight + DAY + DAY / 2);
         self.services.db.read(move |db| runs::spend(db, day, None)).await
     }

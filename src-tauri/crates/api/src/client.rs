@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use crate::{Endpoint, Lines, Upload};
 
-/// Do not make, use or drop one on an async thread.
+/// This client blocks, so it must not be made, used or dropped on an async thread.
 #[derive(Clone)]
 pub struct ApiClient {
     http: reqwest::blocking::Client,
@@ -28,7 +28,7 @@ impl ApiClient {
         &self.url
     }
 
-    /// A refusal comes back as the host's own error.
+    /// Calls an endpoint. If the host refuses, its own error is returned.
     pub fn call<E>(&self, call: E) -> Result<E::Reply>
     where
         E: Endpoint<Query: WriteQuery, Body: WriteBody, Reply: DeserializeOwned>,

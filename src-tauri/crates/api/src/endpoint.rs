@@ -17,12 +17,12 @@ pub trait Endpoint: Sized + Send + 'static {
     const NAME: &'static str;
     const DOCS: &'static str;
     const METHOD: Method;
-    /// Below `/api`, with each parameter in braces.
+    /// The path below `/api`, with each parameter in braces.
     const PATH: &'static str;
 
-    /// `()` when it takes none, and `(T,)` when it takes a `T`.
+    /// This is `()` when the endpoint takes no query, and `(T,)` when it takes a `T`.
     type Query;
-    /// Likewise.
+    /// This is `()` when the endpoint takes no body, and `(T,)` when it takes a `T`.
     type Body;
     /// A JSON value, a [`Download`] or [`Lines`].
     type Reply;
@@ -100,7 +100,7 @@ impl Parameters {
     }
 }
 
-/// One part of a path.
+/// Percent-encodes a value for use as one segment of a path.
 pub fn escape(value: &impl Display) -> String {
     utf8_percent_encode(&value.to_string(), NON_ALPHANUMERIC).to_string()
 }

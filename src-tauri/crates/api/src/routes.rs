@@ -32,7 +32,7 @@ struct Route {
     path: &'static str,
     method: MethodFilter,
     describe: fn(&mut TypeScript),
-    /// Boxed, so that axum's routing is compiled once and not once for each endpoint.
+    /// The handler is boxed, so that axum's routing is compiled once and not once for each endpoint.
     answer: Arc<dyn Fn(Request) -> BoxFuture<'static, Result<Response>> + Send + Sync>,
 }
 
@@ -50,7 +50,7 @@ impl<State: Clone + Send + Sync + 'static> Routes<State> {
         self.insert(move |state, _, call| Ok(handler(state, call)))
     }
 
-    /// For a handler that records who decided.
+    /// As [`Self::add`], but the handler is also given the [`Owner`], so that it can record who decided.
     pub fn add_signed<E, Work>(self, handler: impl Fn(State, Owner, E) -> Work + Send + Sync + 'static) -> Self
     where
         E: Served,

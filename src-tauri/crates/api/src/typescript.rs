@@ -10,7 +10,7 @@ const HEADER: &str = "// Generated from the control API's Rust declarations by `
 
 pub struct TypeScript {
     config: Config,
-    /// By name, as are the functions.
+    /// Both maps hold TypeScript source, keyed by the name that it declares.
     types: BTreeMap<String, String>,
     functions: BTreeMap<String, String>,
 }
@@ -22,7 +22,7 @@ impl Default for TypeScript {
 }
 
 impl TypeScript {
-    /// Also declares the type, and all that it refers to.
+    /// Returns the type's TypeScript name. It also declares the type, and every type that it refers to.
     pub fn name_of<T: TS + 'static>(&mut self) -> String {
         self.visit::<T>();
         T::visit_generics(self);

@@ -154,7 +154,7 @@ impl Grant {
 #[derive(Debug, Clone)]
 pub struct Access {
     pub caller: Caller,
-    /// When set, only these servers: `/mcp/{server}`, or `salver stdio --server`.
+    /// When set, the connection reaches only these servers. They come from `/mcp/{server}` or `salver stdio --server`.
     pub only: Option<Vec<String>>,
     /// Whether `only` also narrows the grant that tools see. It does for a relay, whose model cannot reach the other
     /// servers. It does not for a token, whose holder could just as well connect to `/mcp`.

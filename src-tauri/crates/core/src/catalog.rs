@@ -105,7 +105,7 @@ impl Catalog {
         self.servers.read().iter().flat_map(|listed| &listed.tools).find(|tool| tool.spec().name == name).cloned()
     }
 
-    /// The ids of the servers that are set up, switched off or not.
+    /// The ids of the servers that are set up, including those that are switched off.
     pub fn set_up(&self, settings: &Values) -> Vec<String> {
         let servers = self.servers.read();
         let set_up = servers.iter().filter(|listed| listed.server.readiness(settings) == Readiness::Ready);

@@ -97,8 +97,8 @@ impl Error {
         }
     }
 
-    /// A full disk is named in the message, since Activity could not record the cause. The code stays `Internal`, so
-    /// that the gate still asks the tool how far it got.
+    /// The message itself says that the disk is full, because the journal then cannot store the cause for Activity to
+    /// show. The code stays `Internal`, so that the gate still asks the tool how far it got.
     fn on_full_disk(self, is_full: bool) -> Self {
         if is_full {
             Self { message: "Salver's disk is full. The owner must free some space.".into(), ..self }

@@ -84,7 +84,7 @@ impl Events {
         *self.latest.borrow()
     }
 
-    /// Everything after `after`, or from now on.
+    /// Subscribes to the events whose numbers are above `after`. With `None`, only future events are delivered.
     pub fn subscribe(&self, after: Option<u64>) -> Subscription {
         Subscription { events: self.clone(), seen: after.unwrap_or(self.latest()), wake: self.latest.subscribe() }
     }

@@ -1,4 +1,4 @@
-//! A server's news since a cursor. The one who waits keeps the cursor, so a feed has no state of its own.
+//! A server's news since a cursor. The agent that waits for news keeps the cursor, so a feed has no state of its own.
 
 use async_trait::async_trait;
 use serde_json::Value;
@@ -17,7 +17,8 @@ pub struct Topic {
     pub name: &'static str,
     /// The server whose [`Feed`] has it.
     pub server: &'static str,
-    /// Such as "new mail". With a pattern, "in" and the pattern follow.
+    /// The topic in words for people, such as "new mail". If the agent gives a pattern, "in" and the pattern are
+    /// appended.
     pub words: &'static str,
     /// The field that identifies an item of this news.
     pub item_key: &'static str,
@@ -34,26 +35,27 @@ pub struct Pattern {
 
 #[derive(Debug, Clone)]
 pub struct Interest {
-    /// What this caller did itself is no news to it.
+    /// The caller that waits for the news. Its own changes are not reported to it as news.
     pub watcher: Caller,
-    /// Which things, where the feed can choose.
+    /// Selects the things to report, if the feed's topic takes a pattern.
     pub pattern: String,
-    /// Without one nothing is new, and the answer's cursor stands for now.
+    /// Where the watcher left off. With `None`, the feed reports no items and returns a cursor for the present moment.
     pub cursor: Option<Value>,
     pub most: usize,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct News {
-    /// Oldest first, as a model should be told of them.
+    /// The new items, oldest first, in the form in which a model is given them.
     pub items: Vec<Value>,
-    /// How many more there are.
+    /// How many further items did not fit in `items`.
     pub remaining: usize,
-    /// Past the items, and no others. It is stored, so later versions must still read it.
+    /// A cursor that has passed `items`, but none of the remaining ones. It is stored, so later versions must still
+    /// read it.
     pub cursor: Value,
 }
 
-/// Its server emits [`Event::Data`](crate::events::Event::Data) when there may be news.
+/// A source of news. Its server emits [`Event::Data`](crate::events::Event::Data) when there may be something new.
 #[async_trait]
 pub trait Feed: Send + Sync {
     async fn holds_outside_text(&self, news: &News) -> bool;
@@ -67,14 +69,15 @@ pub struct OwnChange {
     pub key: String,
     pub at: Millis,
     pub targets: Vec<Target>,
-    /// Its preview's.
+    /// The subject of the change's preview.
     pub subject: String,
     pub is_undone: bool,
     pub undo: Option<Value>,
 }
 
 impl Interest {
-    /// The watcher's latest changes by a tool, to a target or both, newest first.
+    /// Returns the watcher's latest changes, newest first. If `tool` or `target` is given, only the changes that match
+    /// are returned.
     pub async fn own_changes(
         &self,
         db: &Db,

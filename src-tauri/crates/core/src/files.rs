@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use crate::{Code, Error, Result};
 
-/// Changes a file that a person or another program saves too, from the text `expected` to `new`. `None` is no file. If
-/// it holds anything else, that stays, and the error is `Stale`. Modes and symlinks are as for [`write_atomic`].
+/// Replaces the text `expected` with `new`, in a file that a person or another program also saves. `None` means that
+/// there is no file. If the file holds anything else, it is left alone and the error is `Stale`. Modes and symlinks are
+/// treated as in [`write_atomic`].
 pub fn replace(path: &Path, expected: Option<&str>, new: Option<&str>) -> Result<()> {
     let target = std::path::absolute(link_target(path)).map_err(Error::io("write", path))?;
     let replaced = salver_disk::replace(&target, expected.map(str::as_bytes), new.map(str::as_bytes));
@@ -19,7 +20,7 @@ pub fn replace(path: &Path, expected: Option<&str>, new: Option<&str>) -> Result
     Err(Error { retryable: true, ..Error::new(Code::Stale, message) })
 }
 
-/// Ends every [`replace`] in a folder that a crash cut short, and returns whether that worked.
+/// Cleans up after every [`replace`] in this folder that a crash cut short, and returns whether that worked.
 pub fn recover(folder: &Path) -> bool {
     let recovered = salver_disk::optional(salver_disk::recover(folder));
     recovered
@@ -27,8 +28,8 @@ pub fn recover(folder: &Path) -> bool {
         .is_ok()
 }
 
-/// Replaces a file that only Salver writes, through a temporary file and a rename. An existing file keeps its mode, a symlink is followed to
-/// its target, and a new file is readable by its owner only.
+/// Replaces a file that only Salver writes, through a temporary file and a rename. An existing file keeps its mode, a
+/// symlink is followed to its target, and a new file is readable by its owner only.
 pub fn write_atomic(path: &Path, bytes: &[u8]) -> Result<()> {
     overwrite(path, bytes, fs::metadata(path).ok().map(|existing| existing.permissions()))
 }
@@ -55,9 +56,10 @@ fn overwrite(path: &Path, bytes: &[u8], mode: Option<fs::Permissions>) -> Result
     write().map_err(Error::io("write", &target))
 }
 
-/// Removes what writes that were cut short have left in a folder, and so many levels below it.
+/// Removes the temporary files that interrupted writes have left in a folder, and in its subfolders down to `levels`
+/// deep.
 pub fn remove_partial(folder: &Path, levels: usize) {
-    // Until then, a temporary file may hold the only copy of a person's save.
+    // Until recovery has succeeded, a temporary file may hold the only copy of what a person saved.
     if !recover(folder) {
         return;
     }

@@ -79,7 +79,7 @@ impl Home {
         self.data().join("settings.last-good.toml")
     }
 
-    /// Records. Apart from the root, so that database writes do not wake the settings watcher.
+    /// The folder for records. They are kept out of the root, so that database writes do not wake the settings watcher.
     pub fn data(&self) -> PathBuf {
         self.root.join("data")
     }
@@ -106,12 +106,12 @@ impl Home {
         self.root.join("agents")
     }
 
-    /// Backups that were given no other place, and what a restore has replaced.
+    /// The default folder for backups. It also keeps the files that a restore has replaced.
     pub fn backups(&self) -> PathBuf {
         self.root.join("backups")
     }
 
-    /// Holds a folder for each server that was moved here, to run in.
+    /// Holds a working directory for each MCP server that was moved into Salver from another app.
     pub fn server_folders(&self) -> PathBuf {
         self.root.join("servers")
     }
@@ -121,7 +121,7 @@ impl Home {
         self.root.join("bin")
     }
 
-    /// What only Salver and its owner may see, even when a vault holds the home.
+    /// The files and folders that only Salver and its owner may see, even when the home lies inside a vault.
     pub fn own_places(&self) -> Vec<PathBuf> {
         let own = [
             self.settings_file(),

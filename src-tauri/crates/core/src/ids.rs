@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-/// Crockford's alphabet has no look-alikes, since people and models copy these by eye.
+/// Crockford's alphabet has no look-alike characters, which matters because people and models copy ids by eye.
 const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
 
 /// An id such as `apr_7k2m9x4qtb3c`: 60 random bits.

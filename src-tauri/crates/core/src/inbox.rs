@@ -130,7 +130,8 @@ impl Inbox {
     }
 }
 
-/// "Just applied" counts from shortly before this request was made, so the warning stays however long the card waits.
+/// Finds other requests on the same targets that are open, unknown or recently applied. "Recently" is measured from
+/// when this request was made, so the warning stays however long the card waits.
 fn overlaps(db: &Connection, request: &Request, now: Millis) -> Result<Vec<Overlap>> {
     let sql = "SELECT other.id, other.state, other.caller_name, other.plan_json -> '$.plan.preview.title' AS title,
                       mine.key

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 #[derive(Clone)]
 pub struct Mentions {
     names: BTreeSet<String>,
-    /// Longer names of other people.
+    /// Other people's names. A match that lies inside one of these does not count.
     others: BTreeSet<String>,
 }
 

@@ -1,22 +1,23 @@
-//! Knowing a line again wherever it turns up, without keeping its text.
+//! Hashes of lines ("prints"), by which a line is recognised wherever it turns up, without storing its text.
 
 use std::collections::HashSet;
 
 use sha2::{Digest, Sha256};
 
-/// A phrase with this many letters is not written twice by chance.
+/// A phrase with this many letters is "telling": it is distinctive enough not to be written twice by chance.
 const TELLING_LETTERS: usize = 24;
 
 /// Prints are stored, so how they are made cannot change without a migration.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Print {
     pub line: i64,
-    /// Where a phrase that is too common to tell by itself must stand. `None` for anywhere.
+    /// For a phrase that is not telling, the hash of the key under which it is stored; it matches only there. `None`
+    /// matches anywhere.
     pub place: Option<i64>,
 }
 
-/// One for each line, and one for each telling sentence in it, so that mending a typo or a link keeps the rest known.
-/// Case, punctuation and a task's tick make no difference.
+/// Returns a print for each line, and one for each telling sentence in it, so that the rest of a line is still
+/// recognised after a typo or a link is fixed. Case, punctuation and a task's checkbox make no difference.
 pub(super) fn of(place: Option<&str>, text: &str) -> HashSet<Print> {
     let (place, mut prints) = (place.map(hash), HashSet::new());
     for line in text.lines().map(without_tick) {

@@ -6,7 +6,8 @@ use crate::approvals::{OWNER_WILL_CHECK, State, store};
 use crate::clock::Millis;
 use crate::{Code, Error, Result};
 
-/// A table, and the SQL that copies into the restored database those rows of `present` that must outlive a restore.
+/// A table's name, and the SQL that copies the rows which must survive a restore. It copies from `present`, the
+/// database that is being replaced, into `main`, the restored one.
 pub type Carried = (&'static str, &'static str);
 
 /// A restore keeps revocations and narrowed grants, rules that restrict, and what rules have let through.

@@ -76,33 +76,35 @@ pub enum Completing {
 pub trait Server: Send + Sync {
     fn about(&self) -> About;
 
-    /// Asked on every call and list, so it looks at the settings and nothing slower.
+    /// This is called for every call and every listing, so it must read only the settings and nothing slower.
     fn readiness(&self, _settings: &Values) -> Readiness {
         Readiness::Ready
     }
 
-    /// Returns once a server that has to learn its tools has tried to, or `patience` after it began.
+    /// For a server that must discover its tools, waits until its first attempt has ended, or until `patience` has
+    /// passed since that began.
     async fn first_look(&self, _patience: Duration) {}
 
-    /// Why such a server has no tools.
+    /// Why a server that must discover its tools has none.
     fn problem(&self) -> Option<Error> {
         None
     }
 
-    /// Asked once, when the server joins the catalog.
+    /// This is called once, when the server joins the catalog.
     fn tools(&self) -> Vec<Arc<dyn Tool>>;
 
-    /// Takes back what its tools did, from what they returned in [`Applied::undo`](crate::tool::Applied::undo).
+    /// Returns what undoes this server's changes, using the records that its tools returned in
+    /// [`Applied::undo`](crate::tool::Applied::undo).
     fn undoer(&self) -> Option<Arc<dyn Undoer>> {
         None
     }
 
-    /// Its news, for agents that wait for them.
+    /// The server's feed, for agents that wait for its news.
     fn feed(&self) -> Option<Arc<dyn Feed>> {
         None
     }
 
-    /// What the amounts in its tools' plans are in. It contacts nothing.
+    /// The currencies of the amounts in this server's plans. This must not contact another system.
     async fn currencies(&self) -> Result<Currencies> {
         Ok(Currencies::default())
     }
@@ -133,12 +135,13 @@ pub trait Server: Send + Sync {
         Vec::new()
     }
 
-    /// Its messages. The gate has checked the name and the required arguments.
+    /// Returns the prompt's messages. The gate has already checked the name and the required arguments.
     async fn prompt(&self, _name: &str, _arguments: &PromptArguments) -> Result<Vec<Content>> {
         Ok(Vec::new())
     }
 
-    /// Values for an argument, given what is typed so far. Empty for what is not this server's.
+    /// Suggests values for an argument, given what is typed so far. The list is empty if the prompt or template belongs
+    /// to another server.
     async fn complete(&self, _of: &Completing, _argument: &str, _typed: &str) -> Result<Vec<String>> {
         Ok(Vec::new())
     }

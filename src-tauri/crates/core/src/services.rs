@@ -46,7 +46,7 @@ impl Services {
         Ok(Self { home, clock, db, events, settings, secrets, exports })
     }
 
-    /// A relative one starts at the home.
+    /// The folder that holds the agents' files. A relative path in the settings starts at the home.
     pub fn agents_folder(&self) -> PathBuf {
         let chosen = self.settings.current().agents.folder.clone().filter(|folder| !folder.as_os_str().is_empty());
         chosen.map_or_else(|| self.home.agents(), |folder| self.home.root().join(files::expand_tilde(&folder)))

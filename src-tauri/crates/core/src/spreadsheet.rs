@@ -10,7 +10,8 @@ where
     Row: IntoIterator<Item = Cell>,
     Cell: AsRef<str>,
 {
-    // Always quoted: where the separator is a semicolon, a bare `x;=1+1` would split into a formula cell.
+    // Text is always quoted. In locales whose separator is a semicolon, a bare `x;=1+1` would split into a formula
+    // cell.
     let mut writer = csv::WriterBuilder::new()
         .terminator(csv::Terminator::CRLF)
         .quote_style(csv::QuoteStyle::NonNumeric)

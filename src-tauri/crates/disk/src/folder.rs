@@ -14,7 +14,7 @@ use crate::system;
 /// Takes a person's save, the text that it was based on and the current text. Returns one text with both changes.
 pub type Merge = fn(&str, &str, &str) -> Option<String>;
 
-/// Paths are relative to it.
+/// An open folder. Every path that its methods take is relative to it.
 #[derive(Clone)]
 pub struct Folder {
     pub dir: Arc<Dir>,
@@ -29,7 +29,8 @@ impl Folder {
         Ok(Self { dir, root: root.into(), merge: |_, _, _| None, is_private: false })
     }
 
-    /// Without this, a save that arrives late wins, and Salver's text is kept beside it.
+    /// Sets how a save that arrives just after a replacement is merged with Salver's change. By default the save wins,
+    /// and Salver's text is kept in a file beside it.
     pub fn merging(self, merge: Merge) -> Self {
         Self { merge, ..self }
     }
@@ -39,7 +40,7 @@ impl Folder {
         Self { is_private: true, ..self }
     }
 
-    /// Of a symlink itself, not of its target.
+    /// For a symlink, this returns the metadata of the link itself and not of its target.
     pub fn metadata(&self, path: &Path) -> io::Result<Option<Metadata>> {
         outside_a_swap(|| optional(self.dir.symlink_metadata(path)))
     }
@@ -51,13 +52,14 @@ impl Folder {
         whole.map_or_else(|| read_all(&file), |(_, bytes)| Ok(bytes)).map(Some)
     }
 
-    /// As [`Folder::read`], for a file that is to be replaced. That would cut off a program that keeps it open for
-    /// writing, so then this fails with `ResourceBusy`.
+    /// As [`Folder::read`], for a file that is about to be replaced. It fails with `ResourceBusy` if a program keeps
+    /// the file open for writing, because that program's later writes would be lost.
     pub fn hold(&self, path: &Path) -> io::Result<Option<Held>> {
         outside_a_swap(|| optional(self.open_file(path)))?.map(Held::of).transpose()
     }
 
-    /// For a name that nobody else is about to take: on some drives, the look and the rename are two steps.
+    /// Renames without overwriting. Use it only for a name that nobody else is about to take, because on some drives
+    /// the check and the rename are two steps.
     pub(crate) fn rename_new(&self, from: &Path, to: &Path) -> io::Result<()> {
         if system::rename_new(self, from, to)? {
             return Ok(());
@@ -88,7 +90,7 @@ impl Folder {
         Ok(self.dir.open_with(path, options.write(true).append(cfg!(unix)).create_new(true))?.into_std())
     }
 
-    /// False too when a program has it open and may yet write.
+    /// Whether the file contains exactly `text`. This is also false while a program has the file open for writing.
     pub(crate) fn holds(&self, path: &Path, text: &Text) -> bool {
         let Ok(file) = self.open_file(path) else { return false };
         system::has_writer(&file) != Some(true) && read_all(&file).is_ok_and(|bytes| *bytes == *text.bytes)
@@ -103,7 +105,7 @@ pub(crate) fn parent(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// `None` in place of the error that nothing is there.
+/// Turns the error that a path does not exist into `None`.
 pub fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),

@@ -16,7 +16,8 @@ const PATIENCE: Duration = Duration::from_secs(2);
 const BETWEEN_LOOKS: Duration = Duration::from_millis(2);
 const MOST_OWN: usize = 256;
 
-/// The files that Salver wrote last. They are whole, however new they are.
+/// The stamps of the files that Salver wrote most recently. These are known to be complete, so a read need not wait for
+/// them to stop changing.
 static OWN: Mutex<VecDeque<Stamp>> = Mutex::new(VecDeque::new());
 
 /// The start of the content's hash, short enough for a file's name and for a model to copy.
@@ -38,7 +39,8 @@ impl Text {
     }
 }
 
-/// It differs after a save of either kind, unless the file system's clock is too coarse to show that.
+/// A stamp changes whenever its file is saved, in place or by a rename, unless the file system's clock is too coarse to
+/// show that.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Stamp {
     inode: u64,
@@ -71,7 +73,7 @@ impl Stamp {
         self.size == 0 || self.age() < PATIENCE
     }
 
-    /// A server's clock may be ahead.
+    /// A modification time in the future counts by its distance from now, because a file server's clock may be ahead.
     fn age(&self) -> Duration {
         self.modified.elapsed().unwrap_or_else(|ahead| ahead.duration())
     }
@@ -95,8 +97,9 @@ impl Held {
 /// `None` while the file is being saved.
 pub fn read_whole(file: &File) -> io::Result<Option<(Stamp, Vec<u8>)>> {
     let stamp = Stamp::of(file)?;
-    // Where the system cannot tell, a file counts as whole once it has been still. An empty one must be still for
-    // longer, and everywhere, since some programs close it between emptying and filling it.
+    // Where the system cannot tell whether a file has a writer, the file counts as complete once it has not changed for
+    // a while. An empty file must stay unchanged for longer, on every system, since some programs close it between
+    // emptying and filling it.
     let stillness = Duration::from_millis(match (system::has_writer(file), stamp.size) {
         (Some(true), _) => return Ok(None),
         (Some(false), 0) => 100,
@@ -118,7 +121,7 @@ pub fn read_all(mut file: &File) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Tries until `attempt` gives something, or a save should long have ended.
+/// Repeats `attempt` until it returns something, or until `PATIENCE` has passed.
 pub fn patiently<T>(mut attempt: impl FnMut() -> io::Result<Option<T>>) -> io::Result<Option<T>> {
     let start = Instant::now();
     loop {

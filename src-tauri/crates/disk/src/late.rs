@@ -1,4 +1,4 @@
-//! Saves that arrive in a file after it has lost its name.
+//! Rescues saves that are written to the old file after Salver has replaced it.
 //!
 //! An editor can find a file by its name just before Salver replaces it, and write only afterwards. Its text would
 //! vanish with the old file. So Salver keeps that file open for a moment, and carries what arrives over to the new one.
@@ -19,7 +19,7 @@ const MOST_FILES: usize = 64;
 const MOST_BYTES: usize = 16 << 20;
 const MOST_ATTEMPTS: usize = 8;
 
-/// Oldest first, without those that the thread is looking at. `None` while no thread runs.
+/// The replaced files that the watching thread has not picked up yet, oldest first. It is `None` while no thread runs.
 static WATCHED: Mutex<Option<Vec<Replaced>>> = Mutex::new(None);
 
 struct Replaced {
@@ -30,7 +30,8 @@ struct Replaced {
 }
 
 pub fn watch(folder: &Folder, path: &Path, old: Held) {
-    // Windows finds and opens a file in one step, and would keep the name of an open file in its folder.
+    // Windows needs no watching, because it finds and opens a file in one step. Holding the old file open would also
+    // keep its name in the folder there.
     if cfg!(windows) {
         return;
     }
@@ -69,7 +70,8 @@ fn run() {
 }
 
 impl Replaced {
-    /// Says whether to go on watching. The last look trusts no stamp.
+    /// Checks the old file for a late save, and returns whether to go on watching. The last check reads the file even
+    /// if its stamp is unchanged.
     fn look(&mut self, is_last: bool) -> bool {
         if !is_last && Stamp::of(&self.old.file).is_ok_and(|stamp| stamp == self.old.stamp) {
             return true;
@@ -91,7 +93,8 @@ impl Replaced {
         true
     }
 
-    /// Where the save and the file's later edits touch the same words, the save wins and the other text is kept.
+    /// Merges a late save into the current file. If they conflict, the save wins, and the current text is kept in a
+    /// file beside it.
     fn carry_over(&self, saved: &Text) -> io::Result<()> {
         for _ in 0..MOST_ATTEMPTS {
             let current = self.folder.hold(&self.path)?;

@@ -22,7 +22,7 @@ use parking_lot::Mutex;
 pub use self::folder::{Folder, Merge, optional};
 pub use self::held::{Held, Text, version};
 
-/// Recovery must not take the spares of a write that is under way for leftovers.
+/// This lock keeps recovery from mistaking the spare files of a running write for the leftovers of a crash.
 static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 
 /// Puts `new` in place of `expected`, where `None` is no file. Returns false, with nothing changed, if the file holds
@@ -45,7 +45,7 @@ pub fn replace(path: &Path, expected: Option<&[u8]>, new: Option<&[u8]>) -> io::
     }
 }
 
-/// Ends every [`replace`] in this folder that a crash cut short.
+/// Cleans up after every [`replace`] in this folder that a crash cut short.
 pub fn recover(folder: &Path) -> io::Result<()> {
     let _alone = ONE_AT_A_TIME.lock();
     Folder::open(folder)?.private().recover_all()

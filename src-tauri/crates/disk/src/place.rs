@@ -1,4 +1,5 @@
-//! Giving a spare a file's name without destroying whatever has that name, with the best means that the drive has.
+//! Moves a spare file to a real file's path without destroying whatever is there, using the safest operation that the
+//! drive supports.
 
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -12,10 +13,11 @@ use crate::{Folder, late, system};
 /// Copying a larger file would take long, and no editor saves one in an instant.
 const LARGEST_COPIED: u64 = 16 << 20;
 
-/// Held for writing while a file is without its name, between the two steps of a swap.
+/// This is locked for writing between the two steps of a swap, while nothing is at the file's path.
 static NAMELESS: RwLock<()> = RwLock::new(());
 
-/// Looks once more if `look` finds nothing, so that Salver never takes a file for missing while it swaps it.
+/// If `look` finds nothing, this waits for any swap to end and looks again, so that Salver never takes a file for
+/// missing while it is swapping it.
 pub fn outside_a_swap<T>(look: impl Fn() -> io::Result<Option<T>>) -> io::Result<Option<T>> {
     if let Some(found) = look()? {
         return Ok(Some(found));
@@ -33,7 +35,7 @@ impl Folder {
         if self.dir.exists(to) || self.dir.symlink_metadata(from)?.len() > LARGEST_COPIED {
             return self.rename_new(from, to);
         }
-        // Recovery takes it for a save of `to`, and so finishes the move.
+        // After a crash, recovery treats this spare as a save of `to`, and so finishes the move.
         let spare = spare::new(to, NO_FILE, MOVING)?;
         self.dir.rename(from, &self.dir, &spare)?;
         self.place(&spare, to).or_else(|cause| {
@@ -42,7 +44,7 @@ impl Folder {
         })
     }
 
-    /// Puts `spare` at `path`, and returns the name that the file which was there has now.
+    /// Puts `spare` at `path`, and returns the new path of the file that it displaced.
     ///
     /// Returns `None`, and leaves `spare` alone, if a save took the name between two steps. That save may have been an
     /// append, which found no file to add to, so the earlier file is kept beside it.
@@ -59,7 +61,7 @@ impl Folder {
         if !self.dir.exists(&aside) {
             return Err(cause);
         }
-        // The disk may be full, so the way back must need no room.
+        // The old file is put back by a rename, which works even if the disk is full.
         match self.rename_new(&aside, path) {
             Err(taken) if taken.kind() == ErrorKind::AlreadyExists => self.keep_beside(&aside, path).map(|()| None),
             restored => restored.and(Err(cause)),
@@ -86,8 +88,8 @@ impl Folder {
         Ok(())
     }
 
-    /// On a drive without links, creating a file is the only step that never overwrites. The spare's name says so until
-    /// the copy is whole, so that recovery can finish it.
+    /// On a drive without hard links, creating a file is the only operation that never overwrites, so the spare is
+    /// copied. Its name ends in `COPYING` until the copy is complete, so that recovery can finish it.
     pub(crate) fn place_by_copy(&self, spare: &Path, path: &Path) -> io::Result<()> {
         let (source, copying) = (Held::of(self.open_file(spare)?)?, spare::marked(spare, COPYING));
         self.dir.rename(spare, &self.dir, &copying)?;
@@ -113,7 +115,7 @@ impl Folder {
         let mut write = || {
             file.write_all(&source.text.bytes)?;
             system::inherit(&source.file, &file)?;
-            // Some drives let only root set it.
+            // Some drives let only root set the modification time.
             let _ = file.set_modified(source.file.metadata()?.modified()?);
             file.sync_all()
         };

@@ -25,13 +25,15 @@ impl Folder {
         Ok(())
     }
 
-    /// For the files directly in this folder. One whose name is too long for a spare's comes back under its hash.
+    /// Recovers every file directly in this folder. A file whose name was too long to fit in its spare's name is
+    /// restored under the hash of that name.
     pub(crate) fn recover_all(&self) -> io::Result<()> {
         let names = self.spares_in(Path::new("."))?;
         self.recover(names.iter().filter_map(|name| Some(Path::new(Spare::parse(name)?.file))))
     }
 
-    /// One that was being copied comes first, since the others are judged by what the file holds.
+    /// Lists the spares in a folder. A spare that was being copied comes first, since what to do with the others
+    /// depends on what the file then holds.
     fn spares_in(&self, folder: &Path) -> io::Result<Vec<String>> {
         let entries = optional(self.dir.read_dir(folder))?.into_iter().flatten().flatten();
         let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
@@ -50,7 +52,8 @@ impl Folder {
             return self.dir.rename(at, &self.dir, path);
         }
         let (found, in_place) = (version(&text), in_place.as_deref().map(version));
-        // Somebody who found the name free may have started the file anew, and never seen the old text.
+        // If the file was moved aside, another program may have created a new one without seeing the old text. The old
+        // text must then be kept.
         let is_superseded = match &in_place {
             Some(in_place) => in_place == spare.new || !spare.unique.ends_with(ASIDE),
             None => spare.new == NO_FILE,

@@ -10,7 +10,7 @@ use crate::held::{Held, Stamp, Text};
 use crate::spare::{self, NO_FILE, PARTIAL};
 use crate::{Folder, late, system};
 
-/// A long name must leave room for the words that mark its copy.
+/// A file's name is cut to this length, to leave room for " (conflicted copy N)".
 const LONGEST_STEM: usize = 200;
 
 impl Folder {
@@ -45,7 +45,8 @@ impl Folder {
         self.keep_beside(&self.write_spare(path, None, text)?, path)
     }
 
-    /// It gets the name that holds the versions only once it is whole.
+    /// Writes `new` to a spare file. The spare gets its final name, which records the two versions, only once it is
+    /// complete.
     fn write_spare(&self, path: &Path, old: Option<&Held>, new: &Text) -> io::Result<PathBuf> {
         let partial = spare::new(path, PARTIAL, PARTIAL)?;
         let spare = spare::new(path, old.map_or(NO_FILE, |old| &old.text.version), &new.version)?;
@@ -77,10 +78,11 @@ impl Folder {
         }
     }
 
-    /// Looks at the file that came `out` of `path`, and returns whether the change stands.
+    /// Checks the displaced file, which is now at `out`. If somebody had saved to it, it is put back and this returns
+    /// false. `own` is the version that Salver put at `path`.
     fn settle(&self, out: &Path, path: &Path, old: Held, own: &str) -> io::Result<bool> {
         if self.dir.exists(out) && !self.holds(out, &old.text) {
-            // Windows swaps in no file that is open.
+            // Windows cannot swap a file back in while it is open.
             drop(old);
             return self.put_back(out, path, own).map(|()| false);
         }
@@ -94,8 +96,8 @@ impl Folder {
         system::has_writer(&file) != Some(true) && Stamp::of(&file).is_ok_and(|stamp| stamp == held.stamp)
     }
 
-    /// `save` is somebody's save, perhaps still under way. It gets its name back, unless a later save has that.
-    /// `own` is the version that Salver put there.
+    /// Moves `save`, which another program wrote and may still be writing, back to `path`. If a later save is there
+    /// already, `save` is kept beside it. `own` is the version that Salver put at `path`.
     pub(crate) fn put_back(&self, save: &Path, path: &Path, own: &str) -> io::Result<()> {
         let if_own = |path: &Path| self.hold(path).ok().flatten().filter(|held| held.text.version == own);
         if self.place(save, path).is_ok() {
@@ -108,7 +110,7 @@ impl Folder {
             self.discard(&out);
             return Ok(());
         }
-        // A later save came out, and the name is its by right.
+        // The swap displaced an even later save. That one belongs at `path`, so it is swapped back.
         let earlier = self.swap(&out, path).ok().flatten();
         self.keep_beside(&earlier.unwrap_or(out), path)
     }

@@ -80,7 +80,8 @@ fn start(home: &Home, children: &mut Vec<Child>) -> Result<Address> {
         if let Some(address) = presence::find(home) {
             return Ok(address);
         }
-        // In this order: a child that lost the race has ended, but then the winner holds the lock.
+        // The child is checked before the lock. If it has ended because another host won the race, that host holds the
+        // lock by now.
         let trying = children.last_mut().map(Child::try_wait).transpose()?.is_some_and(|exit| exit.is_none());
         if !presence::is_running(home) && (!trying || tried_at.elapsed() > PATIENCE) {
             match ways.next().map(|command| spawn_detached(home, command)) {
@@ -98,7 +99,8 @@ fn start(home: &Home, children: &mut Vec<Child>) -> Result<Address> {
     Err(start_failure(home))
 }
 
-/// In the session where the app last ran; then in the caller's own, since that one may have ended.
+/// Returns the commands that start the desktop app: first in the desktop session where it last ran, and then in the
+/// caller's own, since the first may have ended.
 fn desktop_commands(home: &Home) -> Vec<Command> {
     let record = std::fs::read(record_file(home)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
     let Some(DesktopRecord { program, variables }) = record else {
@@ -116,7 +118,7 @@ fn desktop_commands(home: &Home) -> Vec<Command> {
 
 fn headless() -> Result<Command> {
     let program = env::current_exe()?;
-    // Linux names a program so once an upgrade has replaced it.
+    // Linux appends " (deleted)" to a running program's path once an upgrade has replaced the file.
     let mut command = Command::new(
         program.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or(&*program, AsRef::as_ref),
     );
@@ -134,7 +136,8 @@ fn spawn_detached(home: &Home, mut command: Command) -> Result<Child> {
     spawn_apart(&mut command).map_err(Error::io("start", command.get_program().as_ref()))
 }
 
-/// In a session of its own, which no signal to the parent's terminal, session or process group reaches.
+/// Starts the child in a session of its own, which no signal to the parent's terminal, session or process group
+/// reaches.
 #[cfg(unix)]
 #[allow(unsafe_code)]
 fn spawn_apart(command: &mut Command) -> io::Result<Child> {
@@ -143,7 +146,7 @@ fn spawn_apart(command: &mut Command) -> io::Result<Child> {
     unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) }.spawn()
 }
 
-/// Outside the parent's console, and outside its job object where that allows it.
+/// Starts the child outside the parent's console, and outside the parent's job object if that allows it.
 #[cfg(windows)]
 #[allow(unsafe_code)]
 fn spawn_apart(command: &mut Command) -> io::Result<Child> {

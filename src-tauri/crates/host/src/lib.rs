@@ -36,9 +36,10 @@ use self::web::Listening;
 
 #[derive(Default)]
 pub struct Options {
-    /// In place of the settings' port. Unlike that one, it is an error when it is taken.
+    /// Overrides the port in the settings. If this port is taken the start fails, instead of falling back to a free
+    /// one.
     pub port: Option<u16>,
-    /// Beside the built-in ones, behind the same gate.
+    /// Further modules, which are served beside the built-in ones and behind the same gate.
     pub modules: Vec<Module>,
 }
 
@@ -55,7 +56,7 @@ pub struct App {
     pub(crate) shell: ShellLine,
     /// Cancel it to ask the host to stop.
     pub stop: CancellationToken,
-    /// Trips once held calls are answered: streams that would stay open end on it.
+    /// This is cancelled during shutdown, once held calls have been answered. Open-ended streams then end.
     pub(crate) closing: CancellationToken,
 }
 

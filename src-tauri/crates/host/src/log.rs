@@ -31,7 +31,7 @@ pub fn open(home: &Home) -> Result<File> {
 pub fn start(home: &Home) -> Result<()> {
     let lines = tracing_subscriber::fmt::layer().with_ansi(false).with_writer(Mutex::new(open(home)?));
     let levels = Targets::new().with_default(Level::ERROR).with_target("salver", Level::INFO);
-    // Its errors quote a hosted server's address, with any key that is in it.
+    // The errors of rmcp's transports quote a hosted server's address, with any key that is in it.
     let levels = levels.with_target("rmcp::transport", LevelFilter::OFF);
     tracing_subscriber::registry().with(lines).with(levels).try_init().map_err(Error::internal)
 }

@@ -31,13 +31,13 @@ pub const BUILT_IN: &[Module] = &[
 /// The host's own settings: the names of tunnels, and other people's servers.
 const HOST: Module = Module {
     sections: &["remote", "servers"],
-    // The answers of imported APIs may be pages.
+    // An imported API may answer with HTML.
     readers: &[Kind::of::<ReadHtml>()],
     leanings: || vec![("remote.hosts", Fewer), ("servers.*", Gone), ("servers.*.operations", Picked)],
     ..Module::new(|_, _| Ok(Parts::default()))
 };
 
-/// For the first line of every `main`. In a process that was started to read outside files, it never returns.
+/// Call this first in every `main`. In a process that was started to read outside files, it never returns.
 pub fn serve_reader_if_asked(modules: &[Module]) {
     salver_documents::serve_if_asked(modules.iter().flat_map(|module| module.readers));
 }
@@ -46,7 +46,7 @@ pub(crate) fn schemas(modules: &[Module]) -> Vec<Schema> {
     modules.iter().filter_map(|module| module.schema).collect()
 }
 
-/// The home, knowing the files that the modules keep in it.
+/// Tells the home which files the modules keep in it.
 pub(crate) fn home_with_files(home: Home, modules: &[Module]) -> Home {
     home.with_files(modules.iter().flat_map(|module| module.files).copied().collect())
 }

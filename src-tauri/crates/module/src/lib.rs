@@ -26,15 +26,16 @@ pub use self::samples::{Samples, SamplesChange};
 pub struct Module {
     /// Its tables in the records.
     pub schema: Option<Schema>,
-    /// Its rows that outlive a restore.
+    /// The rows that a restore keeps from the database that it replaces.
     pub carried: &'static [Carried],
     /// The top-level names that it has in `salver.toml`.
     pub sections: &'static [&'static str],
-    /// How those settings get stricter. Such a hand edit holds at once, and any other after five seconds.
+    /// The ways in which the module's settings get stricter. A hand edit that is stricter takes effect at once, and any
+    /// other after five seconds.
     pub leanings: fn() -> Vec<Leaning>,
     /// What it keeps in the home's root. A backup holds these.
     pub files: &'static [OwnFile],
-    /// The kinds of outside file that it reads in a capped process.
+    /// The kinds of outside file that the module parses in a child process, within caps on time and memory.
     pub readers: &'static [salver_documents::Kind],
     /// The news that agents can wait for. Each names one of its servers, which must have a feed.
     pub topics: &'static [Topic],
@@ -73,11 +74,11 @@ pub trait Surroundings: Send + Sync {
 pub struct Parts {
     pub servers: Vec<Arc<dyn Server>>,
     pub connections: Vec<AnyConnection>,
-    /// What the owner does with it beside calling its tools.
+    /// The module's endpoints under `/api`, which only the owner can call.
     pub routes: Routes,
-    /// Outside `/api`, for this machine only. Each must check a credential of its own.
+    /// Routes outside `/api`, which only this machine can reach. Each must check a credential of its own.
     pub local_routes: Router,
-    /// Likewise, but a tunnel that the owner has named may reach these too.
+    /// As `local_routes`, but these can also be reached through a tunnel that the owner has named.
     pub tunnel_routes: Router,
     /// Starts its work in the background, which must stop when the token is cancelled.
     pub start: Option<Box<dyn FnOnce(CancellationToken) + Send>>,

@@ -1,4 +1,4 @@
-//! A module's share of `salver purge`.
+//! What a module implements to take part in `salver purge`.
 
 use async_trait::async_trait;
 use salver_core::Result;
@@ -16,8 +16,8 @@ pub trait People: Send + Sync {
 pub struct Traces {
     /// How many records of each sort, such as `("orders", 2)`.
     pub counts: Vec<(&'static str, usize)>,
-    /// Texts that give the person away in the journal: their name as it is stored, or their records' numbers.
+    /// Texts that identify the person in the journal: their name as it is stored, or their records' numbers.
     pub mentions: Vec<String>,
-    /// Other people, whose names hold this one.
+    /// Other people whose names contain this person's name.
     pub namesakes: Vec<String>,
 }

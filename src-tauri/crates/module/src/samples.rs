@@ -1,4 +1,4 @@
-//! A module's share of `salver demo`.
+//! What a module implements to take part in `salver demo`.
 
 use async_trait::async_trait;
 use salver_core::Result;
@@ -10,7 +10,7 @@ use ts_rs::TS;
 pub trait Samples: Send + Sync {
     async fn add(&self) -> Result<SamplesChange>;
 
-    /// The owner's own data stays, and so does a sample that they have changed.
+    /// Removes the sample data. The owner's own data stays, and so does a sample that they have changed.
     async fn remove(&self) -> Result<SamplesChange>;
 }
 

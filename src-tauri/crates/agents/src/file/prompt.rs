@@ -23,7 +23,8 @@ pub fn split(prompt: &str) -> (&str, &str) {
 pub fn fill(text: &str, start: Millis, last_success: Option<Millis>) -> String {
     [(START, start), (LAST_SUCCESS, last_success.unwrap_or(0))].iter().fold(text.to_owned(), |text, (variable, at)| {
         let value = (at - at % 1000).to_string();
-        // Some prompts add the three zeros themselves.
+        // The value is in milliseconds. Some prompts expect seconds and append "000", which must not be added to it
+        // again.
         text.replace(&format!("{variable}000"), &value).replace(variable, &value)
     })
 }

@@ -134,7 +134,7 @@ impl Agents {
         self.gate.rules.suspend(|terms| terms.caller_id == caller_id).await
     }
 
-    /// Switching on also ends a pause.
+    /// Sets `enabled` in the agent's file. Switching either way also ends a pause, and resets the count of failures.
     pub async fn switch(&self, id: &str, on: bool) -> Result<()> {
         if let Some(change) = self.entry(id).await?.plan_switch(on)? {
             self.write(&change, if on { "Switched on in Salver." } else { "Switched off in Salver." }).await?;
@@ -151,7 +151,8 @@ impl Agents {
         self.services.db.write(move |db| states::change(db, &id, change)).await.inspect(|_| self.announce_change())
     }
 
-    /// The time of the last success is corrected for any jump of the clock since, because a run looks for what is newer.
+    /// Reads the agent's state. The time of its last success is corrected for any jump of the clock since, because a
+    /// run uses that time to find what is new.
     pub(crate) async fn state(&self, id: &str) -> Result<State> {
         let id = id.to_owned();
         let mut state = self.services.db.read(move |db| states::get(db, &id)).await?;

@@ -19,7 +19,8 @@ use crate::Agents;
 
 pub(super) const OUTSIDE_EDIT_NOTE: &str = "Changed outside Salver.";
 const MOST_REVISIONS: usize = 100;
-/// Marks, in its config, a repository that Salver made. The owner's global hooks and signing are not meant for it.
+/// The git config key that marks a repository as made by Salver. Commits there skip the owner's global hooks and
+/// signing.
 const OWN_MARK: &str = "salver.agents";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]

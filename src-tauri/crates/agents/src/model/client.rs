@@ -64,13 +64,13 @@ impl Client {
         let builder = reqwest::Client::builder()
             .default_headers(headers)
             .user_agent(concat!("salver/", env!("CARGO_PKG_VERSION")))
-            // A redirect would take the key along.
+            // Following a redirect would send the key to another address.
             .redirect(reqwest::redirect::Policy::none())
             // Answers are small, and a compressed one could expand to any size.
             .no_gzip()
             .no_brotli()
             .no_deflate()
-            // llama.cpp closes a connection that it has promised to keep.
+            // Connections are not reused, because llama.cpp closes them even after it has agreed to keep them alive.
             .pool_max_idle_per_host(0)
             .connect_timeout(Duration::from_secs(10))
             .read_timeout(LONGEST_SILENCE);

@@ -14,7 +14,7 @@ pub enum FaultKind {
     Unreachable,
     /// The same request may work if it is sent again.
     Temporary,
-    /// The key, the bill or a spend limit: every later run would fail too.
+    /// There is a problem with the key, the bill or a spend limit, so every later run would fail too.
     Account,
     /// The same request would fail again.
     Permanent,

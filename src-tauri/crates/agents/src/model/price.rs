@@ -55,7 +55,7 @@ pub struct Price {
     long_prompt: Option<LongPrompt>,
 }
 
-/// A request whose prompt has more tokens than `above` costs so many `times` as much.
+/// When a request's prompt has more tokens than `above`, its cost is multiplied by `times`.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct LongPrompt {

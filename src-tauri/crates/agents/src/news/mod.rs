@@ -51,7 +51,7 @@ pub(crate) struct CursorMove {
     key: String,
     from: Option<Value>,
     to: Value,
-    /// Whether there are items between the two, of which a run must first be told.
+    /// Whether there are items between `from` and `to`. If so, a run must be told of them before the move is saved.
     passes_news: bool,
 }
 

@@ -187,7 +187,7 @@ fn must_wait(db: &Connection, agent_id: &str, gathered: &Gathered, polled_at: Mi
             return Ok(true);
         }
     }
-    // A run that failed during the poll was given this news, and the wait before a retry does not count it yet.
+    // A run that failed during the poll was given this same news, but `retry_at` has not yet counted that failure.
     let last_counted = gathered.unsuccessful_runs.first().map(|run| run.seq);
     let failed_meanwhile = format!(
         "agent_id = ? AND {} AND ended_at BETWEEN ? AND ? AND status != 'succeeded' AND seq IS NOT ?",
@@ -198,8 +198,8 @@ fn must_wait(db: &Connection, agent_id: &str, gathered: &Gathered, polled_at: Mi
         || runs::count(db, started_by_news, (polled_at - HOUR, now, agent_id))? >= MOST_RUNS_AN_HOUR)
 }
 
-/// The earliest time for another run. News on which a run did not succeed is tried again after a minute, then two, and
-/// so on up to an hour. An item which that run was not given ends the wait.
+/// The earliest time for another run. After a run that did not succeed, the same news is tried again after a minute,
+/// then after two, and so on up to an hour. There is no wait if an item has come that the last run was not given.
 fn retry_at(gathered: &Gathered, topics: &[Topic], now: Millis) -> Millis {
     let Some(last) = gathered.unsuccessful_runs.first() else { return 0 };
     let given: Vec<_> = last.news.iter().flat_map(|news| news.item_ids(topics)).collect();

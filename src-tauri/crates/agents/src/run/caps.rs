@@ -83,7 +83,7 @@ pub(super) struct Spent {
     pub tokens: u64,
     pub time: Duration,
     pub cost: Decimal,
-    /// By all agents, on the day when this run started.
+    /// What all agents together have spent on the day when this run started.
     pub cost_today: Decimal,
 }
 
@@ -136,7 +136,8 @@ pub(crate) fn start_of_day(now: Millis) -> Millis {
 }
 
 impl Agents {
-    /// A trigger that was accepted and then skipped would lose its input, so its caller is told to come back.
+    /// Refuses a trigger while the daily budget is spent, so that its caller can try again later. If the run were
+    /// queued and then skipped, its input would be lost.
     pub(super) async fn ensure_budget(&self, agent: &Agent) -> Result<()> {
         let values = self.services.settings.current();
         let model = ModelSettings::of(&values).ok();

@@ -29,7 +29,7 @@ pub(super) enum Blame {
     Agent,
     /// A laptop is often offline and a server sometimes overloaded. That costs nothing, so it pauses nothing.
     Connection,
-    /// The key, the bill or a spend limit. The agent is paused at once.
+    /// There is a problem with the key, the bill or a spend limit. The agent is paused at once.
     Account,
 }
 
@@ -72,7 +72,7 @@ impl Agents {
         self.announce_run(&run);
     }
 
-    /// Gives a stored run its ending, if the database has not accepted that yet.
+    /// Returns the ended run from memory if its ending could not be saved yet, and otherwise `stored`.
     pub(crate) fn with_unsaved_ending(&self, stored: Run) -> Run {
         self.unsaved_endings.lock().get(&stored.id).cloned().unwrap_or(stored)
     }

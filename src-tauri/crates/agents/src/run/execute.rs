@@ -144,7 +144,7 @@ impl Agents {
         };
         let client = blocking(move || Client::new(&settings.base_url, key)).await?;
 
-        // The gate only plans a rehearsal's changes for as long as this guard lives.
+        // The gate accepts the rehearsal's calls only while this guard lives.
         let _staged = match run.is_rehearsal() {
             true => Some(
                 RunningRehearsal::begin(

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::briefing::Briefing;
 use crate::file::{Agent, prompt};
 
-/// In tokens. The model's thinking counts too.
+/// The most tokens in one reply, including the model's thinking.
 const LONGEST_REPLY: u32 = 16_000;
 
 pub(super) struct Request(pub Value);
@@ -61,7 +61,8 @@ pub(super) fn text_block(text: impl Into<String>) -> Value {
     json!({"type": "text", "text": text.into()})
 }
 
-/// An hour's cache costs more to write. That pays only when the next run would miss the short one and hit the long one.
+/// Chooses how long the prompt is cached. The one-hour cache costs more to write, so it is used only when the next run
+/// comes too late for the five-minute cache but within the hour.
 fn cache_lifetime(agent: &Agent, now: Millis) -> &'static str {
     if !agent.enabled {
         return "5m";

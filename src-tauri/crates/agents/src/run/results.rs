@@ -11,7 +11,7 @@ use super::request::text_block;
 
 const LONGEST_TEXT: usize = 120_000;
 const PICTURE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
-/// This and the next are sizes in base64.
+/// Both limits on pictures are in bytes of base64.
 const LARGEST_PICTURE: usize = 5 << 20;
 const ALL_PICTURES_TOGETHER: usize = 20 << 20;
 

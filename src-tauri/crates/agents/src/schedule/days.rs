@@ -10,7 +10,7 @@ use super::field::{Field, Unit};
 pub(super) enum Days {
     OfMonth(Field),
     OfWeek(Field),
-    /// `L`, `L-3`, and with `W` the nearest Monday to Friday.
+    /// `L` is the month's last day, and `L-3` is three days before it. With `W`, the nearest Monday to Friday is meant.
     Last {
         before: i8,
         workday: bool,

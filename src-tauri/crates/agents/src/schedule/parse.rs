@@ -52,7 +52,7 @@ fn quartz_days(day: &str, weekday: &str) -> Result<Days> {
     Err(Error::invalid(format!("Exactly one of the day of the month and the day of the week must be ?. {mend}")))
 }
 
-/// As in cron: when both fields name days, either will do.
+/// As in cron, when both fields name days, a date needs to match only one of them.
 fn unix_days(day: &str, weekday: &str) -> Result<Days> {
     if day == "?" || weekday == "?" {
         return Err(Error::invalid("A schedule with ? has six fields, and this has five. The first is the second: 0."));

@@ -14,7 +14,7 @@ pub struct State {
     /// Absent while no schedule is in force, so that a schedule which comes into force does not catch up on the past.
     pub claim: Option<Claim>,
     pub pause: Option<Pause>,
-    /// This and the next count from the last success or resumption.
+    /// `failures` and `times_unreachable` count from the last success, or from when the agent was last resumed.
     pub failures: u32,
     pub times_unreachable: u32,
     pub last_success: Option<Success>,
@@ -35,7 +35,8 @@ pub struct Claim {
 #[serde(rename_all = "camelCase")]
 pub struct Pause {
     pub reason: String,
-    /// The call that paused it. Without one it paused itself, and a successful run resumes it.
+    /// The call that paused the agent. It is `None` when the agent's own failures did, and a successful run then
+    /// resumes it.
     pub request: Option<String>,
 }
 

@@ -1,6 +1,6 @@
 //! Requests: the durable record of each planned change, whether or not the owner is asked about it.
 //!
-//! This module holds and stores them. The gate decides when they move, and the inbox shows them.
+//! This module defines and stores requests. The gate changes their states, and the inbox shows them.
 
 mod card;
 mod grounds;

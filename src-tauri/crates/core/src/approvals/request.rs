@@ -68,7 +68,7 @@ pub(crate) struct Request {
     pub created_at: Millis,
     pub expires_at: Millis,
     pub decided_at: Option<Millis>,
-    /// Who decided, in words for people. Code goes by the authority instead.
+    /// Who decided, in words for people. Code that needs to know this should read `authority` instead.
     pub decided_by: Option<String>,
     /// The owner's reason for denying it, or what made it stale.
     pub reason: Option<String>,
@@ -85,7 +85,7 @@ pub(crate) struct Request {
 }
 
 impl Request {
-    /// Every request starts out waiting for the owner. One that needs no card moves on before it is stored.
+    /// Every request starts out pending. A request that needs no card moves to `applying` before it is first stored.
     pub fn pending(new: NewRequest, now: Millis, lifetime: Millis) -> Self {
         let NewRequest { call_id, chain_id, caller, server, tool, effect, fingerprint, stored } = new;
         Self {

@@ -12,7 +12,8 @@ use crate::db::{json_column, name_column, rows, variant_name};
 use crate::tool::Target;
 use crate::{Error, Result};
 
-/// How long a decision answers a repeat of its call, and counts as recent on other cards.
+/// For this long after a decision, a repeat of the call gets the same outcome. For as long, an applied change counts as
+/// recent on other cards.
 pub const RECENT: Millis = 10 * MINUTE;
 
 pub fn select(db: &Connection, condition: &str, params: impl rusqlite::Params) -> Result<Vec<Request>> {
@@ -88,7 +89,7 @@ pub fn changes_of(db: &Connection, id: &str) -> Result<Vec<(Request, bool)>> {
 }
 
 pub fn insert(db: &Connection, request: &Request) -> Result<()> {
-    // `read_authority` is the reverse of how the authority is spread over these columns.
+    // The authority is spread over several columns. `read_authority` puts it together again, so the two must agree.
     let fingerprint = if request.authority == Authority::OwnerDirectly { "" } else { request.fingerprint.as_str() };
     let rule_answers_repeats = matches!(request.authority, Authority::Rule { answers_repeats: true, .. });
     let undoes = if let Authority::Undo { request_id } = &request.authority { Some(request_id) } else { None };
@@ -200,7 +201,8 @@ fn read(row: &Row) -> rusqlite::Result<Request> {
     })
 }
 
-/// The order matters: a request that asks can name a rule too, which is then the rule that made it ask.
+/// The order of the checks matters. A request that asked the owner can name a rule too, but that rule made it ask and
+/// did not allow it.
 fn read_authority(row: &Row, stored: &StoredPlan) -> rusqlite::Result<Authority> {
     Ok(if row.get("asked")? {
         Authority::Owner

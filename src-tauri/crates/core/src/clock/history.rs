@@ -6,7 +6,7 @@
 
 use super::{MINUTE, Millis, SAVED_EVERY};
 
-/// A smaller difference between the two clocks is no jump.
+/// The wall clock counts as having jumped only when it departs from the steady clock by more than this.
 const TOLERANCE: Millis = MINUTE;
 /// A crash loses the unsaved end of the last span, so a timestamp up to this much later still belongs to that span.
 const SLACK: Millis = SAVED_EVERY + MINUTE;
@@ -59,8 +59,8 @@ impl History {
         self.spans.last().map_or(0, |span| span.seq)
     }
 
-    /// For each span, its wall clock minus all the running time so far. Sleeping and stopping only ever raise this
-    /// lead, so a fall means that the clock was set back.
+    /// Returns each span's "lead": the wall clock at its end, minus all the running time up to then. Sleeping and
+    /// stopping only ever raise the lead, so a fall means that the clock was set back.
     fn leads(&self) -> Vec<Millis> {
         let mut running = 0;
         let lead = |span: &Span| {
@@ -70,7 +70,8 @@ impl History {
         self.spans.iter().map(lead).collect()
     }
 
-    /// A jump counts once the host has run for `probation` since, without the clock going back on it.
+    /// A jump forward counts towards an age only once the host has run for `probation` after it, and the clock has not
+    /// been set back again.
     pub fn ages(&self, probation: Millis) -> Ages {
         let mut running_since: Millis = self.spans.iter().map(Span::length).sum();
         let mut spans = Vec::with_capacity(self.spans.len());
@@ -84,7 +85,7 @@ impl History {
         // A record that was dated by a clock that had been set back is no older than the records before it.
         let mut highest = Millis::MIN;
         let aged = |(span, lead, running_since): (Span, Millis, Millis)| {
-            // Two spans of a right clock differ by rounding and drift.
+            // Even when the clock is right, the leads of two spans differ slightly, because of rounding and drift.
             if lead <= trusted_lead + TOLERANCE {
                 highest = highest.max(lead);
             }
@@ -93,7 +94,8 @@ impl History {
         Ages(spans.into_iter().map(aged).collect())
     }
 
-    /// The earliest that the present clock could have read when `stamp` was read, in span `seq` or before it.
+    /// Converts `stamp`, which was taken in span `seq` or earlier, to the earliest time that it can have been by the
+    /// clock as it is set now.
     pub fn corrected(&self, stamp: Millis, seq: i64) -> Millis {
         let Some(own) = self.spans.iter().rposition(|span| span.seq <= seq && span.holds(stamp)) else { return stamp };
         let (leads, right) = (self.leads(), self.right_spans());

@@ -78,7 +78,7 @@ impl Clock {
         self.ages_after(PROBATION)
     }
 
-    /// As [`Clock::ages`], with another time for which a jump must have lasted.
+    /// As [`Clock::ages`], but a jump counts once it has lasted for `probation` instead of the usual time.
     pub(crate) fn ages_after(&self, probation: Millis) -> Ages {
         self.read_and_record().1.ages(probation)
     }
@@ -103,7 +103,7 @@ impl Clock {
         Ok(())
     }
 
-    /// Does nothing until the clock has jumped, or has run on for `interval`.
+    /// Saves the history, but only if the clock has jumped, or has run for `interval`, since the last save.
     pub(crate) fn save_history(&self, db: &Db, interval: Millis) {
         let (_, history) = self.read_and_record();
         let (Some(latest), saved) = (history.spans.last().copied(), *self.0.saved.lock()) else { return };

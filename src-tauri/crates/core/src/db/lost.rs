@@ -1,4 +1,4 @@
-//! Tells a home whose records are lost from a new one. Taking it as new would drop every rule that denies, and forget
+//! Detects a home that has lost its database. Treating such a home as new would drop every rule that denies, and forget
 //! every change that must not be repeated.
 
 use std::path::{Path, PathBuf};

@@ -61,7 +61,7 @@ impl Db {
         files::blocking(move || Ok(connect(&path)?.execute("VACUUM INTO ?", [file.to_string_lossy()]).map(drop)?)).await
     }
 
-    /// One transaction, synced to disk before this returns. An error rolls it back.
+    /// Runs `work` in one transaction, which is synced to disk before this returns. An error rolls it back.
     pub async fn write<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Transaction) -> Result<T> + Send + 'static,
@@ -73,7 +73,8 @@ impl Db {
         result.await.map_err(|_| Error::internal("A database write ended without a result"))?
     }
 
-    /// A write that nobody waits for: batched with its neighbours and not synced. `then` runs after the commit.
+    /// Queues a write without waiting for it. It is committed together with other such writes, and is not synced.
+    /// `then` runs after the commit.
     pub fn record(
         &self,
         work: impl FnOnce(&Connection) -> Result<()> + Send + 'static,

@@ -1,5 +1,6 @@
-//! What a rehearsal exports. Its later calls need the files, so they are made, but as drafts in the cache. Applying the
-//! rehearsal publishes those very files under the same ids, so that what is attached or sent is what was shown.
+//! A rehearsal's exports. Its later calls need the files, so they are really written, but as drafts in the cache.
+//! Applying the rehearsal publishes the same files under the same ids, so that what is attached or sent is what was
+//! shown.
 
 use std::sync::Arc;
 
@@ -26,7 +27,7 @@ pub(crate) struct Publication {
     answer: Output,
 }
 
-/// A draft exists only for a call whose overlay has this key.
+/// A call can see a draft only if the call's overlay has this key.
 pub(super) fn overlay_key(id: &str) -> String {
     format!("draft-export:{id}")
 }
@@ -67,12 +68,13 @@ impl Publication {
 }
 
 impl Exports {
-    /// Stands in for the tool that made the drafts, so that publishing is applied and settled like any change.
+    /// Returns a tool that publishes drafts under the name of `maker`, the tool that made them. The gate can then apply
+    /// and settle the publishing like any other change.
     pub(crate) fn publisher(&self, maker: &ToolSpec) -> Arc<dyn Tool> {
         Arc::new(Publisher { spec: ToolSpec { traits: Traits::WRITE, ..maker.clone() }, exports: self.clone() })
     }
 
-    /// Moves a draft among the real exports. This is safe to repeat.
+    /// Turns a draft into a real export, and moves its file to the exports folder. This is safe to repeat.
     async fn publish(&self, id: &str, call: &Call) -> Result<Export> {
         let draft = self.get(id).await?;
         let folder = self.folder.join(id);

@@ -21,7 +21,7 @@ struct Disposable {
 }
 
 impl Exports {
-    /// Makes an export the owner's: it stays until they delete it, and counts towards no limit.
+    /// Exempts an export from pruning. It stays until the owner deletes it, and counts towards no limit.
     pub fn keep_for_owner(db: &Connection, id: &str) -> Result<()> {
         Ok(db.execute("UPDATE exports SET digest = NULL WHERE id = ?", [id]).map(drop)?)
     }

@@ -101,7 +101,7 @@ impl Undoer for WithExports {
         let Ok(record) = Record::deserialize(undo) else { return self.server()?.plan(undo, call).await };
         let (mut exports, mut edited) = (Vec::new(), None);
         for made in record.into_list() {
-            // One that the owner has deleted since needs no taking back.
+            // An export that the owner has deleted since needs no undoing.
             let Some(export) = self.exports.find(&made.export_id).await? else { continue };
             if export.digest().await?.is_some_and(|now| now != made.digest) {
                 edited = Some(export.name.clone());
@@ -133,7 +133,7 @@ impl Undoer for WithExports {
         Ok(Output::json(&json!({"deleted": deleted}))?.into())
     }
 
-    /// Deleting twice does no harm, so one that was cut short is finished.
+    /// Deleting twice does no harm, so an undo that was cut short is simply run again.
     async fn settle(&self, change: &Value, call: &Call) -> Result<Settled> {
         match Record::deserialize(change) {
             Ok(_) => self.apply(change, call).await.map(Settled::Applied),

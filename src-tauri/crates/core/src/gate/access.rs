@@ -41,7 +41,8 @@ impl Gate {
         }
     }
 
-    /// Turns a read-only grant into the list of the tools that only read now, since a hosted tool can change.
+    /// Turns a read-only grant into a list of the tools that are read-only at this moment. The list is not stored,
+    /// since a hosted tool can change its effect.
     fn expand_read_only(&self, grant: Grant) -> Grant {
         if !grant.read_only {
             return grant;
@@ -165,8 +166,8 @@ impl Gate {
         self.clients.add(name, title, self.checked(grant)?, set_up).await
     }
 
-    /// A server or tool that the client had, and that has since gone, is dropped from the grant instead of being
-    /// refused.
+    /// Replaces a client's grant. If the old grant had a server or tool that no longer exists, that is dropped from the
+    /// new grant instead of causing an error.
     pub async fn set_grant(&self, name: &str, mut grant: Grant) -> Result<Client> {
         let (old, set_up) = (self.clients.by_name(name)?.grant, self.catalog.set_up(&self.services.settings.current()));
         grant.servers.retain(|id| !old.covers(id) || self.catalog.server(id).is_ok());

@@ -38,7 +38,8 @@ impl Gate {
         Ok(request)
     }
 
-    /// As [`Gate::change`], for callers that race: a request that is no longer pending is returned as it is.
+    /// As [`Gate::change`], but a request that is no longer pending is returned unchanged, since another task may have
+    /// ended or approved it first.
     pub(super) async fn change_if_pending(
         &self,
         id: &str,
@@ -58,7 +59,7 @@ impl Gate {
         let events = &self.services.events;
         let concerns_inbox = match request.authority() {
             Authority::Owner | Authority::OwnerDirectly | Authority::Rule { .. } | Authority::Rehearsal { .. } => true,
-            // Such a request is in the inbox only from an unknown outcome until the owner resolves that.
+            // These requests appear in the inbox only while their outcome is unknown.
             Authority::Policy | Authority::Undo { .. } => [previous, request.state()].contains(&State::Unknown),
         };
         if concerns_inbox {
@@ -162,7 +163,7 @@ impl Gate {
             tokio::time::sleep(std::time::Duration::from_secs(1)).await;
             let copy = ending.clone();
             let saved = self.change(&id, move |request, now| copy.end(request, now)).await;
-            // Only a fault of the database can pass. A refused move means that the request has an ending already.
+            // Only a database error is worth retrying. Any other error means that the request already has an outcome.
             if !saved.is_err_and(|error| error.code == Code::Internal) {
                 return;
             }

@@ -67,7 +67,7 @@ impl Gate {
         Ok(())
     }
 
-    /// Plans again, and says how the world differs from what the owner was shown.
+    /// Plans the request again. If the preview that the owner saw is out of date, returns the reason.
     async fn what_changed(&self, tool: &ListedTool, request: &Request) -> Result<Option<String>> {
         if request.stored.format != StoredPlan::FORMAT {
             return Ok(Some("It was planned by another version of Salver.".into()));
@@ -135,7 +135,8 @@ impl Gate {
         let plan = self.plan_again(&tool, &old).await?;
         let call = self.call_for(&old, Progress::default());
         let mut fresh = self.new_request(&call, &tool, old.stored.arguments, plan);
-        // The owner may have corrected the arguments, but a repeat of the call still has the caller's own.
+        // The old fingerprint is kept: the owner may have corrected the arguments, but a repeat of the call still has
+        // the original ones.
         fresh.fingerprint = old.fingerprint;
         fresh.notice = Notice::Told;
         fresh.stored.grounds = old.stored.grounds;

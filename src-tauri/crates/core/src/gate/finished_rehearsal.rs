@@ -176,7 +176,7 @@ impl FinishedRehearsal {
         if saved.stored.format != StoredPlan::FORMAT {
             return Err(Error::new(Code::Stale, "It was planned by another version of Salver."));
         }
-        // An append has no version to go by, so its diff must say whether it still does the same.
+        // An append has no version to compare, so the diffs are compared to see whether it still makes the same change.
         match likeness::compare(&shown.preview, &fresh.preview) {
             Likeness::SameChange => Ok((tool, fresh)),
             Likeness::SameDiffs => Ok((tool, Plan { leaves: fresh.leaves, ..shown.clone() })),
@@ -202,7 +202,8 @@ impl FinishedRehearsal {
             let _locked = gate.locks.acquire(step.saved.stored.plan.target_keys()).await;
             let (tool, plan) = rehearsal.plan_as_shown(&application.agent, &step, &Overlay::default()).await?;
             let request = gate.new_request(&call, &tool, step.saved.stored.arguments.clone(), plan);
-            // The link comes first, so that a crash cannot leave a change whose effect still reads as only planned.
+            // The effect is linked to its request before that is applied. Otherwise a crash could leave a change that
+            // was made, but is still shown as only planned.
             gate.rehearsals.link(&step.effect.id, &request.id).await?;
             let authority = Authority::Rehearsal { chain_id: rehearsal.chain_id.clone() };
             gate.apply_for_owner(&tool, request, authority, &application.by).await

@@ -13,15 +13,17 @@ use crate::{Code, Error, Result, files};
 pub(super) struct Edits<'a> {
     gate: &'a Gate,
     call: &'a Call,
-    /// Taken only after outside text. Calls that race then count their removals one at a time, so they pass no limit.
+    /// This lock is held only if the caller has read outside text. It makes concurrent calls count their removals one
+    /// at a time, so that together they cannot exceed a limit.
     counting_lock: Option<Locked<'a>>,
     /// What the plan does to the words of each text, by the text's key.
     changes: Vec<(String, WordChanges)>,
-    /// The old and new keys of texts that move. What a text has lost so far moves with it.
+    /// The old and new keys of texts that move. The count of a text's removed words follows it to its new key.
     moves: Vec<(String, String)>,
     /// Whether this call's card asks the owner to let the caller go on past the limit.
     asks_to_go_on: bool,
-    /// The answer in place of a card, when the owner has been asked that already.
+    /// The error to return instead of a second card, when the owner has already been asked whether the caller may go
+    /// on.
     refusal: Option<Error>,
 }
 
@@ -79,7 +81,8 @@ impl<'a> Edits<'a> {
         Ok(())
     }
 
-    /// Call this before the request is stored. It marks the new lines, or refuses a second card about going on.
+    /// Call this before the request is stored. It marks the new lines that count as outside text. It fails instead if
+    /// the call needs a card and `refusal` is set.
     pub async fn prepare(&mut self, plan: &Plan, asks_owner: bool) -> Result<()> {
         if asks_owner && let Some(refusal) = self.refusal.take() {
             return Err(refusal);
@@ -105,7 +108,8 @@ impl<'a> Edits<'a> {
         }
     }
 
-    /// Whether the owner has approved going on. Sets `refusal` while they have yet to decide, or after they denied it.
+    /// Whether the owner has allowed the caller to go past the limit on texts. Sets `refusal` while that request is
+    /// undecided, or if it was denied in this piece of work.
     async fn may_go_on(&mut self, plural: &str) -> Result<bool> {
         let Some(id) = self.with_losses(|losses| losses.request_to_go_on.clone()) else { return Ok(false) };
         let request = match self.gate.request(&id).await {
@@ -135,7 +139,8 @@ impl<'a> Edits<'a> {
         Ok(is_recent && self.is_same_work(&self.with_losses(|losses| losses.went_on.get_or_insert(now).clone())))
     }
 
-    /// Lends out the caller's losses, which start from nothing with each new piece of work.
+    /// Runs `use_them` on the record of what the caller has removed. The counts are reset when a new piece of work
+    /// begins.
     fn with_losses<T>(&self, use_them: impl FnOnce(&mut Losses) -> T) -> T {
         let mut all = self.gate.losses.lock();
         let losses = all.entry(self.call.caller.id.clone()).or_default();
@@ -146,7 +151,8 @@ impl<'a> Edits<'a> {
         use_them(losses)
     }
 
-    /// One chain is one piece of work. A client names its own chains, so its chains that follow closely are one too.
+    /// Whether this call belongs to the same piece of work as `earlier`. Calls in one chain always do. A client can
+    /// start a new chain at will, so its calls also do if `earlier` was within `distrust_minutes`.
     fn is_same_work(&self, earlier: &ChainMoment) -> bool {
         let lately = self.call.clock.millis() - self.gate.services.settings.current().approvals.distrust();
         earlier.chain_id == self.call.chain_id || !self.call.caller.is_agent() && earlier.at > lately

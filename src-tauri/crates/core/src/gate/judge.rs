@@ -36,12 +36,14 @@ pub(super) struct Case {
 pub(super) struct Ruling {
     pub verdict: Policy,
     pub grounds: Grounds,
-    /// A rule allowed, in the owner's place, something that cannot be undone, so a repeat must not do it again.
+    /// True when a rule allowed something that would otherwise ask and that cannot be undone. A repeat of the call must
+    /// then get the same outcome instead of running again.
     pub answers_repeats: bool,
 }
 
 impl Gate {
-    /// `caller` is the one whose rules hold. In a rehearsal that is the real agent, and not the call's own caller.
+    /// The rules for `caller` are the ones that apply. In a rehearsal, `caller` is the real agent, and so differs from
+    /// `call.caller`.
     pub(super) async fn case(&self, caller: &Caller, call: &Call, tool: &Arc<ListedTool>, plan: &Plan) -> Result<Case> {
         let (settings, traits) = (self.services.settings.current(), tool.spec().traits);
         let asks_by_policy = match plan.consent {
@@ -97,7 +99,7 @@ impl Gate {
         ruling.ensure_not_denied().map(|()| ruling)
     }
 
-    /// A rule that denies holds against the owner's approval too, since it may be newer than the card.
+    /// A rule that denies overrides even the owner's approval, since the rule may be newer than the card.
     pub(super) fn ensure_not_forbidden(&self, caller: &Caller, tool: &ListedTool, plan: &Plan) -> Result<()> {
         let rules = self.rules.concerning(caller, tool);
         let Some(rule) = rules.iter().find(|rule| rule.opinion(&plan.facts) == Some(Policy::Deny)) else {
@@ -152,8 +154,9 @@ impl Case {
         })
     }
 
-    /// Where a rule takes the owner's place, it leaves a possible duplicate to the owner. A recent change to the same
-    /// target counts as one only if this change cannot be undone.
+    /// Allows the plan by this rule. But if the call would ask without the rule and may be a duplicate, the owner is
+    /// asked after all. A recently applied change to the same target counts as a duplicate only if this change cannot
+    /// be undone.
     fn allowed_by(&self, rule: &Rule, db: &Connection, plan: &Plan, now: Millis) -> Result<Ruling> {
         let replaces_owner = self.without_rules().verdict == Policy::Ask && self.traits.effect != Effect::Read;
         let is_final = replaces_owner && (plan.irreversible || !self.traits.undoable) && !plan.targets.is_empty();

@@ -65,9 +65,10 @@ pub struct Origin {
     pub cancel: CancellationToken,
     /// Cancel this when the caller still reads answers but will not wait for the owner. Only a held call is affected.
     pub leaving: CancellationToken,
-    /// How long to wait for the owner, in place of `hold_seconds`.
+    /// How long to wait for the owner. When set, it overrides the setting `hold_seconds`.
     pub hold: Option<Duration>,
-    /// A person pressed a button, so the call runs again even if an identical one was decided a moment ago.
+    /// Set this when a person started the call by hand. It then runs again even if an identical one was decided a
+    /// moment ago.
     pub afresh: bool,
 }
 

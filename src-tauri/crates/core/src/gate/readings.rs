@@ -13,7 +13,7 @@ impl Gate {
     pub(super) async fn note_answer(&self, call: &Call, tool: &ListedTool, arguments: &Value, answer: &Result<Output>) {
         let has_content = match answer {
             Ok(output) => !output.is_empty && !output.content.is_empty(),
-            // Such an error quotes the other server's own words.
+            // An upstream error quotes the remote server's own words, so it is outside text too.
             Err(error) => error.code == Code::UpstreamError,
         };
         if tool.spec().traits.returns_outside_text && has_content {

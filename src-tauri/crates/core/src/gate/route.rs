@@ -244,7 +244,8 @@ fn request_to_join(db: &Connection, request: &Request, repeat: &Repeat) -> Resul
         return Ok(None);
     }
     let earlier = repeat.identical_request(db, &request.caller, request.created_at)?;
-    // Only a refreshed preview starts out as told. It retries a failed request, so it must not be merged with that one.
+    // A new request has `Notice::Told` only if it is a refreshed preview. That may retry a failed request, so it must
+    // not be merged with the failed one.
     let is_refreshed = request.notice == Notice::Told;
     Ok(earlier.filter(|earlier| !(is_refreshed && earlier.state() == State::Failed)))
 }

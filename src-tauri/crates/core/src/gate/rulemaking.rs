@@ -55,7 +55,8 @@ impl Gate {
         self.rules.save(saving.rule.clone(), terms, words, by).await
     }
 
-    /// A stored rule whose amounts name no currency gets one before it holds again.
+    /// Switches a rule on or off. An old rule whose amounts name no currency is given a currency before it is switched
+    /// on.
     pub async fn switch_rule(&self, id: &str, on: bool) -> Result<()> {
         let rule = self.rules.get(id)?;
         if on && rule.terms.lacks_currency() {

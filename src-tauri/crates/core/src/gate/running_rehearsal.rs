@@ -34,7 +34,8 @@ pub struct RunningRehearsal {
     pub(super) grant: Grant,
     /// What the plans so far would leave.
     overlay: Mutex<Overlay>,
-    /// Every name, without case, by which an argument could mean something that those plans change.
+    /// The names of the targets that those plans change, in lower case, with and without their optional suffixes. A
+    /// call that names one is not answered from the past run.
     changed_names: Mutex<HashSet<String>>,
     /// The answers to calls that a real run would make only once, by fingerprint. A repeat gets the same answer.
     answers_to_repeats: Mutex<HashMap<String, Result<Output>>>,
@@ -62,7 +63,7 @@ impl RunningRehearsals {
     }
 }
 
-/// [`Caller::rehearsal`] can call until this is dropped.
+/// Keeps a rehearsal open. The gate accepts calls from its [`Caller::rehearsal`] until this guard is dropped.
 pub struct RehearsalGuard {
     running: RunningRehearsals,
     caller_id: String,
@@ -133,7 +134,8 @@ impl RunningRehearsal {
 
         let mut plan = match (gate.cancellable(&call, tool.tool.plan(arguments, &call)).await, &past_answer) {
             (Ok(plan), _) => plan,
-            // The past run made this very change and it cannot be undone, which is why it cannot be planned again.
+            // Planning probably failed because the past run already made this change and it cannot be undone. So the
+            // past run's answer is used.
             (Err(_), Some(answer)) => {
                 return records.record_call(&call, Source::Record, None).await.and(answer.clone());
             }
@@ -205,7 +207,8 @@ impl RunningRehearsal {
         Ok(output)
     }
 
-    /// Against a past run, that run's own changes count as possible duplicates too.
+    /// The time from which other changes count as possible duplicates. In a rehearsal against a past run, that is the
+    /// run's start, so that the run's own changes count too.
     fn duplicates_since(&self, call: &Call) -> Millis {
         self.past_run.as_ref().and_then(|run| run.started_at).unwrap_or(call.clock.millis())
     }

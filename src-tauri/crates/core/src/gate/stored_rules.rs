@@ -11,7 +11,7 @@ use crate::tool::Fact;
 const MADE_ON_A_SAMPLE: &str = "It was made on sample data, so it covers only samples.";
 
 impl Gate {
-    /// Runs before any call is taken. A restored backup can bring such rules back at any later start.
+    /// This runs at every start, before any call is accepted, because restoring a backup can bring old rules back.
     pub(super) async fn settle_stored_rules(&self) -> Result<()> {
         for rule in self.rules.unsettled().await? {
             let (terms, reason_to_switch_off) = self.settled_terms(&rule).await?;
@@ -43,8 +43,9 @@ impl Gate {
             .map_or((terms, Some(reason_to_switch_off)), |settled| (settled, None)))
     }
 
-    /// Earlier releases did not record which card a rule came from. The rule is taken to come from a sample's card if
-    /// one was waiting when it was made, or if it has exactly the limits that an earlier one would propose.
+    /// Earlier releases did not record which card a rule came from, so this is a guess. It is true if a card for sample
+    /// data was waiting when the rule was made, or if the rule has exactly the limits that an earlier such card would
+    /// have proposed.
     async fn was_made_on_a_sample(&self, rule: &Rule) -> Result<bool> {
         let condition = "asked AND server = ?1 AND created_at <= ?2 AND (?3 IS NULL OR caller_id = ?3)
                          AND EXISTS (SELECT 1 FROM json_each(plan_json, '$.plan.facts') WHERE value ->> 'type' = 'sample')";

@@ -8,7 +8,7 @@ use crate::caller::Caller;
 use crate::clock::Millis;
 use crate::{Code, Error, Result};
 
-/// A caller that has been quiet may make this many seconds' calls at once.
+/// A caller that has been idle may use this many seconds' worth of its allowance in one burst.
 const BURST_SECONDS: f64 = 10.0;
 
 /// For each caller, how many calls it has left and when that was counted.

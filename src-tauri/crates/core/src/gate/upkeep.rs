@@ -66,7 +66,8 @@ impl Gate {
                 prune_at = Instant::now() + Duration::from_secs(3600);
                 let _ = self.tidy().await.inspect_err(|error| tracing::error!("pruning failed: {error}"));
             }
-            // Timers stand still while a laptop sleeps, so no wait is long.
+            // Timers stand still while a laptop sleeps, so the wait is capped at a minute and the clock is then read
+            // again.
             let wait = next_expiry.unwrap_or(None).map_or(MINUTE, |at| (at - clock.millis()).clamp(1, MINUTE));
             tokio::select! {
                 () = self.stopping.cancelled() => return clock.save_history(db, 0),
@@ -89,7 +90,8 @@ impl Gate {
         let look = move |db: &rusqlite::Connection| {
             let sql = "SELECT min(expires_at) FROM requests WHERE state = 'pending' AND expires_at > ?";
             let next = db.prepare_cached(sql)?.query_row([now], |row| row.get(0))?;
-            // A request that was dated by a clock that was ahead must not wait until that date.
+            // Requests dated in the future are checked too. They were made while the clock was ahead, and must not stay
+            // pending until that date.
             Ok((store::select(db, "state = 'pending' AND (expires_at <= ?1 OR created_at > ?1)", [now])?, next))
         };
         let (mut due, next) = self.services.db.read(look).await?;

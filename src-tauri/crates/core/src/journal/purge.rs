@@ -81,7 +81,7 @@ fn forget(db: &Connection, mut calls: BTreeSet<String>, mentions: &Mentions) -> 
             db.prepare_cached(sql)?.execute([id])?;
         }
     }
-    // An earlier, stale request of the same call is no longer linked from it.
+    // A call links only to its latest request, so its earlier, stale ones are found by their `call_id`.
     let sql = "DELETE FROM requests WHERE call_id IN (SELECT value FROM json_each(?))";
     db.execute(sql, [serde_json::to_string(&calls)?])?;
     // An agent's chain also stands for its run, so it stays even when it has no calls left.

@@ -103,7 +103,8 @@ pub(super) fn finish_call(
     };
     let sql = "UPDATE calls SET status = ?, duration_ms = ?, output_json = ?, error_json = ? WHERE id = ?";
     db.prepare_cached(sql)?.execute((status, took.as_secs_f64() * 1000.0, output, error, id))?;
-    // An error with an approval id reports a request's state, which the chain shows by itself.
+    // An error with an approval id only reports a request's state. The chain shows that state separately, so it is not
+    // counted as a failure.
     let has_failed = answer.as_ref().is_err_and(|error| error.approval_id.is_none());
     tallies::count(db, id, has_failed)?;
     if has_failed {

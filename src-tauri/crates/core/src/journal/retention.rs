@@ -1,4 +1,4 @@
-//! Holding the journal to its age and its size.
+//! Prunes the journal to its limits on age and size.
 
 use rusqlite::Connection;
 
@@ -70,7 +70,8 @@ impl Journal {
     }
 }
 
-/// How much of the calls' text must go for the journal to be a tenth under `most` on disk, its index included.
+/// How many bytes of the calls' text must be deleted to bring the journal, with its index, down to 90% of `most` bytes
+/// on disk. It is zero while the journal is within `most`.
 fn excess(db: &Connection, most: i64) -> Result<f64> {
     let number = |sql: &str| db.query_row(sql, [], |row| row.get::<_, f64>(0));
     let whole = "SELECT (page_count - freelist_count) * page_size * 1.0 FROM pragma_page_count, pragma_freelist_count, pragma_page_size";

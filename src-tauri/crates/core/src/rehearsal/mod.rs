@@ -157,7 +157,8 @@ impl Rehearsals {
     pub async fn tick(&self, chain_id: &str, effect_id: &str, is_ticked: bool) -> Result<()> {
         let effect = self.effects(chain_id).await?.into_iter().find(|effect| effect.id == effect_id);
         let effect = effect.ok_or_else(|| Error::not_found(format!("This rehearsal has no effect {effect_id}.")))?;
-        // A tick is stored only for a possible duplicate. An earlier tick must not count as insisting on it later.
+        // Unticking is always stored, but ticking only for a possible duplicate. Otherwise, if the effect became a
+        // possible duplicate later, the old tick would count as the owner insisting on it.
         self.set(effect_id, "is_ticked", (!is_ticked || effect.may_repeat).then_some(is_ticked)).await?;
         self.services.events.emit(Event::Chain { chain_id: chain_id.to_owned() });
         Ok(())

@@ -1,4 +1,5 @@
-//! Whether rules are about the same calls, which is what keeps their totals from adding up.
+//! Decides whether two rules are about the same calls. Such rules count each other's uses, so that two daily limits do
+//! not add up to a larger one.
 
 use super::Terms;
 use crate::settings::Policy;

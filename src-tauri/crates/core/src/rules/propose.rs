@@ -65,7 +65,8 @@ pub(crate) fn propose(request: &Approval, traits: Traits, rules: &[Rule], now: M
     Ok(if terms != rule.terms {
         Proposal { terms, raises: true }
     } else if terms.is_same_rule(&fresh) {
-        // The request asks for another reason than this rule's limits, so saving the proposal must not lower them.
+        // This rule's limits are not why the request asks, so the proposal keeps them instead of lowering them to those
+        // of a new rule.
         let despite_cautions = terms.despite_cautions || fresh.despite_cautions;
         let despite_outside_text = terms.despite_outside_text || fresh.despite_outside_text;
         Proposal { terms: Terms { despite_cautions, despite_outside_text, ..terms }, raises: false }

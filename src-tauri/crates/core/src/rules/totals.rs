@@ -43,8 +43,8 @@ pub(crate) fn amount_of(facts: &[Fact]) -> Decimal {
 /// What counts towards a rule in the last 24 hours. A call that failed does not count; one that is unknown or was
 /// undone does.
 ///
-/// A rule with a total also counts what other rules let through of the calls that it is about. So rules never add up,
-/// and neither does a rule that is removed and made again.
+/// A rule with a total also counts the calls that it is about but that other rules allowed. So the limits of several
+/// rules never add up, and removing a rule and making it again does not reset its total.
 pub(crate) fn used(db: &Connection, rule: &Rule, now: Millis) -> Result<Used> {
     // A plan can be large, so its facts are read only where they matter.
     let sql = "SELECT amount, rule_id = :rule AS is_own,

@@ -22,7 +22,8 @@ const KEY_STARTS: [&str; 14] = [
     "xoxb-",
     "xoxp-",
 ];
-/// For a key with no name beside it, in an argument and in an address.
+/// The shortest text that counts as a key when no name stands beside it. The first limit is for an argument, and the
+/// second for an address.
 const SHORTEST_BARE_KEY: usize = 20;
 const SHORTEST_KEY_IN_ADDRESS: usize = 16;
 /// No ordinary word is this long.

@@ -67,7 +67,8 @@ impl Redactor {
     }
 }
 
-/// A password that is an ordinary word, such as `postgres`, is left where it is only part of a name.
+/// Masks `secret` in `text`. A password that may be an ordinary word, such as `postgres`, is not masked where it is
+/// part of a longer name or is a URL's scheme.
 fn masked(text: &str, secret: &str) -> String {
     if secret.len() > LONGEST_WORD || !secret.chars().all(char::is_alphabetic) {
         return text.replace(secret, MASK);

@@ -5,8 +5,8 @@ use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, Val
 
 use crate::{Error, Result};
 
-/// A dotted key, and its new value; `None` removes it. In a list of tables a part of the key is a position, and the
-/// one after the last adds a table.
+/// A dotted key and its new value, where `None` removes the key. Inside a list of tables, a part of the key is an
+/// index, and the index just past the end adds a table.
 pub struct Edit {
     key: Vec<String>,
     value: Option<Value>,
@@ -17,7 +17,7 @@ impl Edit {
         Self { value: Some(value.into()), ..Self::remove(key) }
     }
 
-    /// A whole number is written as one.
+    /// A whole number is written as an integer, without a decimal point.
     pub fn set_number(key: &[&str], number: f64) -> Self {
         if number.fract() == 0.0 { Self::set(key, number as i64) } else { Self::set(key, number) }
     }

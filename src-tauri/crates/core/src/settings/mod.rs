@@ -1,8 +1,8 @@
 //! `salver.toml`: reloaded when it changes, and edited without losing its comments.
 //!
-//! A broken file never loosens a policy: the last good one stays in force, across restarts too. Where there was
-//! none, Salver is paused. Half of a file can be valid, so of a hand edit only the stricter parts hold until the file
-//! has been still for a while.
+//! A broken file never loosens a policy: the last good file stays in force, across restarts too. If there has never
+//! been a good file, Salver is paused. A half-saved file can still be valid TOML, so only the stricter parts of a hand
+//! edit take effect at once. The rest waits until the file has stopped changing for a while.
 
 mod edit;
 mod stored;
@@ -24,7 +24,7 @@ use crate::events::{Event, Events};
 use crate::home::Home;
 use crate::{Code, Error, Result, files};
 
-/// For how long a file that is edited by hand must not have changed, before it counts as saved whole.
+/// A file that is edited by hand counts as completely saved once it has not changed for this long.
 pub const STILL_TIME: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
@@ -47,12 +47,12 @@ struct Published {
 }
 
 struct State {
-    /// What is in force, but for `pauses`. `None` until there has been a good file.
+    /// The settings in force, before `pauses` are added. This is `None` until there has been a good file.
     accepted: Option<Values>,
     /// The text of the last good copy.
     copied: Option<String>,
     file: FileState,
-    /// Asked for by the owner, and not in the file yet.
+    /// Pauses that the owner has asked for, and that are not written into the file yet.
     pauses: Vec<Pause>,
     leanings: Vec<Leaning>,
 }
@@ -69,7 +69,7 @@ enum FileState {
 }
 
 impl Settings {
-    /// Blocks: for up to five seconds, where the file was edited just now.
+    /// This blocks for up to five seconds if the file has only just been edited.
     pub fn open(home: &Home, events: Events) -> Self {
         let last_good = last_good(home);
         let mut state = State {
@@ -100,7 +100,7 @@ impl Settings {
         Self(shared)
     }
 
-    /// Says how the settings of other parts get stricter, so that such edits hold at once.
+    /// Registers the ways in which modules' settings get stricter, so that such hand edits take effect at once.
     pub fn learn(&self, leanings: Vec<Leaning>) {
         self.0.state.lock().leanings.extend(leanings);
     }
@@ -109,7 +109,8 @@ impl Settings {
         self.0.published.read().values.clone()
     }
 
-    /// To whoever reads the settings, a changed secret is a changed setting.
+    /// Emits the settings event after a secret has changed, because readers of the settings must react to that in the
+    /// same way.
     pub(crate) fn announce(&self) {
         self.0.events.emit(Event::Settings);
     }
@@ -135,7 +136,8 @@ impl Settings {
         self.try_edit(|values| Ok(edits(values))).await
     }
 
-    /// A hand edit that is under way is waited for: writing half a file back would lose the other half.
+    /// As [`Self::edit`], but `edits` may fail. It first waits for a hand edit that is under way, because writing back
+    /// a half-saved file would lose the rest of it.
     pub async fn try_edit(&self, edits: impl FnOnce(&Values) -> Result<Vec<Edit>> + Send + 'static) -> Result<()> {
         let shared = self.0.clone();
         files::blocking(move || {
@@ -149,7 +151,8 @@ impl Settings {
         .await
     }
 
-    /// Holds at once, whatever state the file is in, and is written into it as soon as it is whole.
+    /// The pause takes effect at once, whatever state the file is in. It is written into the file as soon as that is
+    /// valid and completely saved.
     pub async fn pause(&self, pause: Pause) -> Result<()> {
         let shared = self.0.clone();
         files::blocking(move || {
@@ -169,7 +172,7 @@ impl Settings {
         .await
     }
 
-    /// A pause that the file itself holds can be lifted only while the file is whole.
+    /// A pause that is written in the file can be lifted only while the file is valid and completely saved.
     pub async fn resume(&self, pause: Pause) -> Result<()> {
         let shared = self.0.clone();
         let is_in_file = files::blocking(move || {
@@ -185,7 +188,8 @@ impl Settings {
     }
 }
 
-/// The file, unless it is broken or still changing. No watcher has seen it, so its time says how long it has been still.
+/// Returns the file's settings, unless it is broken or still changing. No watcher has run yet, so the file's
+/// modification time says how long it has been unchanged.
 fn read_at_start(home: &Home, last_good: Option<&Values>) -> Option<Values> {
     let (written, modified) = (read(home).ok()?, stored::modified(home));
     let only_tightens = |good| stricter::tightened(good, &written, &stricter::of_core()).tables() == written.tables();
@@ -223,7 +227,8 @@ impl Shared {
     }
 
     fn publish(&self, state: &mut State) {
-        // The copy comes first, so that what has been in force is never forgotten.
+        // The last good copy is written before the settings are published, so that a crash cannot lose settings that
+        // have been in force.
         if let Some(text) = state.accepted.as_ref().map(|it| &it.text).filter(|it| state.copied.as_ref() != Some(*it)) {
             match files::write_private(&self.home.last_good_settings(), text.as_bytes()) {
                 Ok(()) => state.copied = Some(text.clone()),
@@ -239,7 +244,7 @@ impl Shared {
 }
 
 impl State {
-    /// Reads the file, and accepts as much of it as may hold by now.
+    /// Reads the file. While it is still changing, only its stricter parts are accepted; after that, all of it is.
     fn look(&mut self, home: &Home) {
         let (written, modified) = match read(home) {
             Ok(written) => (written, stored::modified(home)),
@@ -268,7 +273,7 @@ impl State {
         }
     }
 
-    /// Where the file cannot be written, the pauses go on holding beside it.
+    /// Writes the waiting pauses into the file. If that fails, they stay in `pauses` and remain in force.
     fn write_pauses(&mut self, home: &Home, written: Values) -> Values {
         if self.pauses.is_empty() {
             return written;
@@ -286,7 +291,7 @@ impl State {
         edit::apply(&values.text, self.pauses.iter().map(|pause| pause.edit(true)).collect())
     }
 
-    /// Until a hand edit holds whole.
+    /// How long it is until a hand edit takes full effect, if one is under way.
     fn time_left(&self) -> Option<Duration> {
         let FileState::Changing { since, .. } = &self.file else { return None };
         Some(STILL_TIME.saturating_sub(since.elapsed()))

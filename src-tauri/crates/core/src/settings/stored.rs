@@ -1,5 +1,5 @@
-//! The settings as they lie in the home: the owner's file, the copy of the last good one, and pauses that the file
-//! could not take yet.
+//! The settings on disk: the owner's file, the copy of the last good one, and markers for pauses that could not be
+//! written into the file yet.
 
 use std::path::PathBuf;
 use std::time::SystemTime;
@@ -33,7 +33,7 @@ impl Pause {
         }
     }
 
-    /// An empty file, which a full disk still has room for.
+    /// The path of the file that records this pause. The file is empty, so that it can be created even on a full disk.
     pub fn marker(self, home: &Home) -> PathBuf {
         home.data().join(match self {
             Self::Everything => "paused",
@@ -66,7 +66,7 @@ pub fn last_good(home: &Home) -> Option<Values> {
 
 /// `before` is the text that the change was made to. A save since then is not overwritten.
 pub(super) fn write(home: &Home, before: &str, text: String) -> Result<Values> {
-    // Salver's own save must not look like a failed one.
+    // A blank file is taken for a failed save, so a comment is written in place of blank text.
     let values = Values::parse(if is_blank(Some(&text)) { "# Salver's settings\n" } else { &text })?;
     let is_new = before.is_empty() && !home.settings_file().exists();
     files::replace(&home.settings_file(), (!is_new).then_some(before), Some(&values.text)).map(|()| values)

@@ -1,5 +1,5 @@
-//! Which parts of a hand edit may hold before the file has been still. Only what is known to be stricter does, so a
-//! setting that nobody has listed waits.
+//! Decides which parts of a hand edit take effect while the file may still be changing. Only changes that are known to
+//! be stricter do, so a setting that is not listed as a [`Leaning`] waits.
 
 use serde_json::Value as Json;
 
@@ -9,27 +9,27 @@ use super::values::{Approvals, Limits, Values};
 /// The way in which one setting gets stricter.
 #[derive(Clone, Copy)]
 pub enum Stricter {
-    /// A smaller number. It carries the default.
+    /// A smaller number is stricter. The field is the setting's default.
     Lower(f64),
-    /// A larger number. It carries the default.
+    /// A larger number is stricter. The field is the setting's default.
     Higher(f64),
-    /// `true`.
+    /// `true` is stricter.
     On,
-    /// A list with more in it.
+    /// Adding to the list is stricter.
     More,
-    /// A list with less in it.
+    /// Removing from the list is stricter.
     Fewer,
-    /// Likewise, but no list at all means everything.
+    /// As `Fewer`, but an absent list allows everything, so any list is stricter than none.
     Picked,
-    /// The setting's removal.
+    /// Removing the setting is stricter.
     Gone,
-    /// From "allow" through "ask" to "deny".
+    /// "deny" is stricter than "ask", which is stricter than "allow".
     Policy,
-    /// It guards nothing, so any value that is written holds.
+    /// The setting guards nothing, so any value that is written takes effect at once.
     Harmless,
 }
 
-/// A dotted key, in which `*` stands for every name.
+/// A setting's dotted key, and the way in which it gets stricter. In the key, `*` matches every name.
 pub type Leaning = (&'static str, Stricter);
 
 pub(super) fn of_core() -> Vec<Leaning> {
@@ -47,7 +47,7 @@ pub(super) fn of_core() -> Vec<Leaning> {
     ]
 }
 
-/// The settings in force, with all that is stricter in `written` and nothing else of it.
+/// Returns the settings in force, changed only where `written` is stricter.
 pub(super) fn tightened(in_force: &Values, written: &Values, leanings: &[Leaning]) -> Values {
     let (old, new) = (Json::Object(in_force.tables().clone()), Json::Object(written.tables().clone()));
     let mut edits = Vec::new();
@@ -80,7 +80,7 @@ fn descend<'a>((key, old, new): Place<'a>, part: &'a str) -> Vec<Place<'a>> {
 }
 
 impl Stricter {
-    /// The value that holds at once, if the new one makes any difference to that.
+    /// Returns the value that takes effect at once, or `None` if the old one stays for now.
     fn of(self, old: &Json, new: &Json) -> Option<Json> {
         let items = |list: &Json| list.as_array().cloned().unwrap_or_default();
         let is_stricter = match self {
@@ -89,12 +89,13 @@ impl Stricter {
             Self::On => *new == true,
             Self::Gone => new.is_null(),
             Self::Harmless => !new.is_null(),
-            // A tool's default is to allow or to ask.
+            // No tool's default is to deny, so "ask" is never looser than having no entry.
             Self::Policy => *old == "allow" || *new == "deny" || *new == "ask" && old.is_null(),
             Self::Picked if old.is_null() || new.is_null() => old.is_null(),
             Self::Fewer | Self::Picked => {
                 let (mut kept, written) = (old.as_array()?.clone(), items(new));
-                // A table that has only been edited keeps its old form meanwhile.
+                // Tables are matched by name, so one that was only edited is not taken as removed. It keeps its old
+                // form for now.
                 let is_same = |a: &Json, b: &Json| a == b || a["name"].is_string() && a["name"] == b["name"];
                 kept.retain(|item| written.iter().any(|other| is_same(item, other)));
                 return Some(kept.into());

@@ -82,7 +82,7 @@ pub struct Retention {
 }
 
 impl Retention {
-    /// What is older than this goes.
+    /// Records with an earlier timestamp than this are deleted.
     pub fn cutoff(&self, ages: &Ages) -> Millis {
         if self.keep_days == 0 { Millis::MIN } else { ages.cutoff(i64::from(self.keep_days) * DAY) }
     }
@@ -98,7 +98,7 @@ impl Default for Retention {
     }
 }
 
-/// For each client and agent.
+/// These limits apply to each client and each agent separately.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
@@ -119,7 +119,7 @@ pub struct Window {
     pub first_run_done: bool,
 }
 
-/// The one key of `[agents]` that others must know, since no tool may write there.
+/// The one key of `[agents]` that is needed outside the agents crate, because no tool may write to that folder.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 pub struct AgentsPlace {
     pub folder: Option<PathBuf>,
@@ -181,8 +181,8 @@ impl Values {
         Ok(Self { text: text.to_owned(), tables: toml_edit::de::from_str(body).map_err(located)?, ..values })
     }
 
-    /// What holds while no good file has ever been read. The port is not known either, and the usual one may be
-    /// another Salver's.
+    /// The settings to use when no good file has ever been read. The owner's port is then unknown, and the default one
+    /// may belong to another Salver, so any free port is used.
     pub(super) fn paused() -> Self {
         Self { paused: true, port: 0, ..Self::default() }
     }

@@ -8,7 +8,8 @@ use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
 use crate::files;
 
-/// Most editors have finished a save by then, which spares the owner a complaint about half a file.
+/// The file is read only after this long without a change. Most editors have finished saving by then, so the owner sees
+/// no error about a half-written file.
 const QUIET_TIME: Duration = Duration::from_millis(40);
 
 /// Calls `look` at once, after each change, and when the time that it returns has passed. Watches folders, not the

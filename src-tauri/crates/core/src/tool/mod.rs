@@ -140,7 +140,8 @@ pub trait Tool: Send + Sync {
         &[]
     }
 
-    /// What arguments are checked against, where that is wider than a portable schema can say.
+    /// The schema that arguments are checked against. A tool overrides this when it accepts more than its portable
+    /// schema can express.
     fn accepts(&self) -> &Map<String, Value> {
         &self.spec().input_schema
     }

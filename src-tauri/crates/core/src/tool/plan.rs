@@ -58,7 +58,7 @@ pub enum Fact {
     Recipient {
         address: String,
     },
-    // Its card offers to add it to the hosts that are fetched from without asking.
+    // The card offers to add this host to those that may be fetched from without asking.
     Host {
         host: String,
     },
@@ -128,8 +128,8 @@ pub struct Plan<Change = Value> {
     pub leaves: Vec<(String, Contents)>,
     #[serde(skip)]
     pub rewrites: Vec<Rewrite>,
-    /// A sentence on what the plan would damage or leak if its caller were misled. With one, it asks after outside
-    /// text.
+    /// A sentence on what the plan would damage or leak if its caller were misled. When this is set, the call asks the
+    /// owner if its caller has read outside text.
     #[serde(skip)]
     pub harm: Option<String>,
 }
@@ -218,7 +218,7 @@ impl Plan {
         }
     }
 
-    /// For tools that cannot say more about their effect than what they were asked.
+    /// Makes a plan whose preview just lists the arguments, for tools that cannot describe their effect any better.
     pub fn of_arguments(title: &str, arguments: &Value) -> Self {
         let fields = arguments.as_object().into_iter().flatten();
         let preview = fields.fold(Preview::new(title, ""), |preview, (name, value)| match value {

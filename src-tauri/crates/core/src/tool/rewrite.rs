@@ -32,11 +32,14 @@ pub struct Rewrite {
     pub before: Arc<[u8]>,
     pub after: Arc<[u8]>,
     pub author: Author,
-    /// Lines that are the owner's wherever they are copied to, as a template's are.
+    /// Lines that the owner wrote, such as those of a template. They are not marked as outside text when the plan
+    /// copies them.
     pub boilerplate: String,
-    /// Other programs copy its lines into new places, so even a short one must be known anywhere.
+    /// Whether the text is a template. Other programs copy a template's lines to new places, so even its short lines
+    /// must be recognised anywhere.
     pub is_template: bool,
-    /// Only the server knows what counts as a word. The gate calls it after outside text, and not otherwise.
+    /// Compares the words before and after. The server supplies this function, since only it knows what counts as a
+    /// word. The gate calls it only if the caller has read outside text.
     pub measure: Option<fn(&str, &str) -> WordChanges>,
     /// What a card calls several such texts. A server that gives a `measure` puts its own word here.
     pub plural: &'static str,

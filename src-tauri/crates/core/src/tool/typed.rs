@@ -33,7 +33,8 @@ pub trait Action<State>: DeserializeOwned + JsonSchema + Send + 'static {
 
     fn apply(change: Self::Change, state: &State, call: &Call) -> impl Future<Output = Result<Applied>> + Send;
 
-    /// A local effect checks itself; a remote one answers [`Settled::Unknown`].
+    /// Finds out whether the effect happened. A tool with a local effect looks for it; one with a remote effect answers
+    /// [`Settled::Unknown`].
     fn settle(change: Self::Change, state: &State, call: &Call) -> impl Future<Output = Result<Settled>> + Send;
 
     fn foresee(_change: Self::Change, _: &Overlay, _: &State, _: &Call) -> impl Future<Output = Result<Output>> + Send {

@@ -7,7 +7,8 @@ use crate::tool::WordChanges;
 
 /// After outside text, removing words from more texts than this asks the owner.
 pub(crate) const MOST_TEXTS: usize = 20;
-/// A text with fewer words than this may be replaced whole, as one that holds only a cursor must be.
+/// Replacing fewer words than this does not ask, unless the text also shrinks below half. An agent must be able to
+/// overwrite a note that holds only its cursor.
 const FEW_WORDS: usize = 8;
 
 /// The chain in which a caller did something, and when.
@@ -25,7 +26,8 @@ pub(crate) struct Losses {
     pub texts: HashMap<String, WordChanges>,
     /// The request that asks the owner whether the caller may go on to further texts.
     pub request_to_go_on: Option<String>,
-    /// Where the caller first made use of that approval. It holds for that piece of work only.
+    /// The chain and the time at which the caller first used that approval. The approval covers only that piece of
+    /// work.
     pub went_on: Option<ChainMoment>,
 }
 

@@ -1,6 +1,7 @@
-//! Outside text stays so once it is stored. Nobody can tell a copy from a paraphrase, so every line that a chain stores
-//! after outside text is marked. The mark is on the line and not in the file: it follows a note that is renamed or
-//! read from git, and counts no more once the line is deleted.
+//! Marks stored lines that came from outside text, so that reading them later counts as reading outside text. A
+//! paraphrase cannot be detected, so every line that a chain stores after reading outside text is marked. A mark is a
+//! hash of the line and is kept outside the file. So it still applies when a note is renamed or read from git, and has
+//! no effect once the line is deleted.
 
 use std::collections::HashSet;
 
@@ -11,22 +12,24 @@ use crate::tool::{Author, Quotes, Rewrite};
 use crate::{Result, Services, files};
 
 impl Quotes {
-    /// Forgets what was quoted.
+    /// Whether any quoted line is marked as outside text. This also empties the list of quotes.
     pub async fn hold_outside_text(&self, services: &Services) -> bool {
         let prints = self.take();
-        // What cannot be looked up is not trusted.
+        // If the lookup fails, the text counts as outside text.
         !prints.is_empty() && services.db.read(move |db| any_marked(db, &prints)).await.unwrap_or(true)
     }
 }
 
-/// Lines that take the place of others, and so are outside text if those were.
+/// The lines that an edit adds, and those that they replace. The added lines are outside text if `is_outside` is set,
+/// or if a replaced line was.
 struct Succession {
     added: HashSet<Print>,
     replaced: HashSet<Print>,
     is_outside: bool,
 }
 
-/// Call it before the text is stored. A mark on a line that is never stored does no harm.
+/// Marks the added lines that are outside text. Call this before the text is stored; a mark on a line that is never
+/// stored does no harm.
 pub(crate) async fn mark(services: &Services, rewrites: Vec<Rewrite>, after_outside_text: bool) -> Result<()> {
     if rewrites.is_empty() {
         return Ok(());
@@ -83,7 +86,7 @@ fn successions(rewrite: &Rewrite, after_outside_text: bool) -> Vec<Succession> {
     (is_outside || !before.is_empty()).then(|| between(before, after, is_outside)).into_iter().collect()
 }
 
-/// Without the lines that both start and end with, so that a small edit of a long text is cheap.
+/// Strips the lines that the two texts share at their start and end, so that a small edit of a long text is cheap.
 fn differing_lines<'a>(before: &'a str, after: &'a str) -> (&'a str, &'a str) {
     let lines = |text: &'a str| text.split_inclusive('\n');
     let length = |(old, new): (&str, &str)| (old == new).then_some(old.len());

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-/// With more pairs of lines than this, no edited line is looked for. At worst that turns a merge into a conflict.
+/// With more pairs of lines than this, old and new lines are not compared for likeness. At worst that turns a merge
+/// into a conflict.
 const MOST_PAIRS: usize = 10_000;
 
 /// The lengths in bytes of some old lines, and of the new lines that take their place.

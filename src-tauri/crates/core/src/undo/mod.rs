@@ -19,7 +19,7 @@ use crate::tool::{Applied, Call, Plan, Preview, Settled};
 pub enum Reversal<Change = Value> {
     /// The plan says what it [leaves](Plan::leaves), so that the step before it can be checked against that.
     Ready(Plan<Change>),
-    /// It would destroy something newer. The preview shows what.
+    /// Undoing the change would destroy something newer, which the preview shows.
     Conflict { message: String, preview: Preview },
     /// It can no longer be taken back, but does not keep the other steps from being undone.
     Lasting { message: String },

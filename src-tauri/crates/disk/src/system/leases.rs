@@ -28,7 +28,8 @@ fn lease(file: &File, kind: libc::c_int) -> Option<bool> {
         let result = unsafe { libc::fcntl(file.as_raw_fd(), command, argument) };
         if result == -1 { Err(io::Error::last_os_error()) } else { Ok(()) }
     };
-    // A program that arrives during the lease raises a signal. The usual one would end Salver, and this one is ignored.
+    // Opening a leased file sends a signal to the lease's holder. The default, SIGIO, would end Salver, whereas SIGURG
+    // is ignored.
     control(F_SETSIG, libc::SIGURG).ok()?;
     match control(libc::F_SETLEASE, kind) {
         Ok(()) => Some(true),

@@ -40,10 +40,11 @@ fn rename_with(folder: &Folder, from: &Path, to: &Path, flags: RenameFlags) -> i
     }
 }
 
-/// The owner, the extended attributes (Linux's access lists among them), the mode and macOS's creation time.
+/// Copies the owner, the extended attributes (which include Linux's access lists), the mode and macOS's creation time
+/// to the new file.
 pub fn inherit(old: &File, new: &File) -> io::Result<()> {
     let metadata = old.metadata()?;
-    // Only root may give a file away, but a member of its group may keep that.
+    // Only root may change a file's owner, but a member of the file's group may still set that group.
     let _ =
         fchown(new, Some(metadata.uid()), Some(metadata.gid())).or_else(|_| fchown(new, None, Some(metadata.gid())));
     let mut names = vec![0_u8; rustix::fs::flistxattr_query(old).unwrap_or(0)];

@@ -30,7 +30,7 @@ unsafe extern "system" {
 const ERROR_SHARING_VIOLATION: i32 = 32;
 const ERROR_UNABLE_TO_REMOVE_REPLACED: i32 = 1175;
 
-/// A file cannot be opened without sharing it for writing while somebody writes to it.
+/// Reopens the file without sharing it for writing, which fails if another program has it open for writing.
 pub fn has_writer(file: &File) -> Option<bool> {
     const GENERIC_READ: u32 = 0x8000_0000;
     const FILE_SHARE_READ_AND_DELETE: u32 = 0x1 | 0x4;
@@ -65,7 +65,8 @@ pub fn rename_new(folder: &Folder, from: &Path, to: &Path) -> io::Result<bool> {
     once_free(|| unsafe { MoveFileExW(from.as_ptr(), to.as_ptr(), 0) }).map(|()| true)
 }
 
-/// [`exchange`] carries over the rest, and this too on most drives. Some network drives keep no such time.
+/// Copies the creation time, unless the drive keeps none, as on some network drives. [`exchange`] carries over all
+/// other metadata, and on most drives this time too.
 pub fn inherit(old: &File, new: &File) -> io::Result<()> {
     if let Ok(created) = old.metadata()?.created() {
         let _ = new.set_times(FileTimes::new().set_created(created));

@@ -23,7 +23,7 @@ const CSV_HEADER: [&str; 12] = [
     "Rule",
 ];
 
-/// Excel's limit is 32,767.
+/// Excel allows 32,767 characters in a cell.
 const LONGEST_CELL: usize = 32_000;
 
 endpoints! {

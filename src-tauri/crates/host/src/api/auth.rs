@@ -1,6 +1,7 @@
 //! The owner's credentials: a token in an owner-only file, and sessions that a page gets for a one-time code.
 //!
-//! None outlives the host. They travel in a header, because cookies on 127.0.0.1 are shared between ports.
+//! No credential outlives the host. Credentials are sent in a header, because cookies on 127.0.0.1 are shared between
+//! ports.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -19,7 +20,7 @@ use crate::App;
 
 const CODE_LIFETIME: Millis = 10 * MINUTE;
 
-/// Looked up by hash, so that the time a comparison takes says nothing about a secret.
+/// Tokens and codes are looked up by their hashes, so that the time a comparison takes says nothing about a secret.
 #[derive(Clone)]
 pub(crate) struct OwnerKeys {
     owner_token: Arc<str>,

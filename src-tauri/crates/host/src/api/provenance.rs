@@ -48,7 +48,7 @@ pub(super) fn routes(app: App) -> Routes {
 async fn provenance(app: App, GetProvenance { query: wanted }: GetProvenance) -> Result<Provenance> {
     let (trace, mut runs) = (app.gate.journal.trace(&wanted.of, wanted.page.unwrap_or(1)).await?, BTreeMap::new());
     for change in trace.changes.iter().filter(|change| change.caller.is_agent()) {
-        // Runs are forgotten by age.
+        // Old runs are pruned, so this one may be gone.
         let run = app.agents.run_detail(change.grounds.rehearsal.as_ref().unwrap_or(&change.chain_id)).await;
         runs.extend(run.ok().map(|detail| (change.id.clone(), detail.run)));
     }

@@ -62,7 +62,8 @@ async fn set(app: App, SetSecret { name, body }: SetSecret) -> Result<StoredSecr
     Ok(announce(app.services(), stored))
 }
 
-/// To whoever reads the settings, a changed secret is a changed setting.
+/// Emits the settings event after a secret has changed, because readers of the settings must react to that in the same
+/// way.
 fn announce(services: &Services, changed: StoredSecret) -> StoredSecret {
     services.events.emit(Event::Settings);
     changed

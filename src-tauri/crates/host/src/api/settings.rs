@@ -90,7 +90,7 @@ async fn change(app: App, ChangeSettings { body: change }: ChangeSettings) -> Re
     Ok(show(&app))
 }
 
-/// A pause comes first, so that nothing else can keep it from holding.
+/// A pause is applied before the edits, so that it takes effect even if they fail.
 pub(super) async fn save(app: &App, (pause, is_on): (Pause, Option<bool>), edits: Vec<Edit>) -> Result<()> {
     let settings = &app.services().settings;
     if is_on == Some(true) {

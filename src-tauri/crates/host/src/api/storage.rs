@@ -92,7 +92,8 @@ async fn purge(app: App, PurgeCustomer { body: Purge { customer, dry_run } }: Pu
     let captures = salver_remote::captures::purge(app.services(), mentions.clone(), dry_run).await?;
     if !dry_run {
         app.services().db.write(move |db| salver_agents::purge(db, &mentions)).await?;
-        // Last, so that a purge that is cut short still finds the records' numbers when it is run again.
+        // The modules' records are purged last, so that an interrupted purge can still find their numbers when it is
+        // run again.
         for people in &app.modules.people {
             people.forget(customer).await?;
         }

@@ -19,8 +19,8 @@ pub struct Undoing {
     pub previewed: Option<Vec<String>>,
 }
 
-/// The calls that `salver undo --dry-run` last showed, by the id that it was given. The command that follows it is
-/// another process, which cannot say.
+/// The calls that `salver undo --dry-run` last showed, by the id that it was given. The host remembers them because the
+/// real `salver undo` is a separate process, which cannot know what was shown.
 #[derive(Clone, Default)]
 pub(crate) struct Previews(Arc<Mutex<HashMap<String, Vec<String>>>>);
 

@@ -26,7 +26,7 @@ pub struct Config {
     app: &'static Description,
     /// `None` when the file does not exist.
     text: Option<String>,
-    /// Whatever has the entry's name.
+    /// The server entry named `salver`, if there is one, whoever wrote it.
     pub entry: Option<Value>,
 }
 
@@ -50,7 +50,7 @@ impl Config {
         self.text.is_some()
     }
 
-    /// A rename would get past the file's mode, which its owner set for a reason.
+    /// Refuses a read-only file. Replacing it by a rename would work, but its owner made it read-only for a reason.
     pub fn ensure_writable(&self) -> Result<()> {
         if fs::metadata(&self.path).is_ok_and(|file| file.permissions().readonly()) {
             return Err(refusal(&self.path, "is read-only", "Make it writable"));
@@ -66,7 +66,7 @@ impl Config {
         self.text.as_deref().unwrap_or_default()
     }
 
-    /// The backup is named after `backup`.
+    /// Writes Salver's entry. An existing file is first backed up, to the path `backup` with a numbered suffix.
     pub fn write_entry(&self, entry: &Value, backup: &Path) -> Result<Before> {
         let text = self.edited(&[(ENTRY_NAME, Some(entry))], false)?;
         let folder = self.path.parent().unwrap_or(&self.path);
@@ -79,7 +79,8 @@ impl Config {
         Ok(before)
     }
 
-    /// A file that nobody has edited since goes back to its very bytes. Any other loses the entry alone.
+    /// If nobody has edited the file since Salver wrote its entry, the original is restored byte for byte. Otherwise
+    /// only the entry is removed.
     pub fn remove_entry(&self, before: Option<&Before>) -> Result<()> {
         self.ensure_writable()?;
         let original = before.and_then(|before| match before {
@@ -132,13 +133,13 @@ impl Config {
         }
         self.replace(None)?;
         if let (Before::NoFolder, Some(folder)) = (before, self.path.parent()) {
-            // It stays if the app has put anything in it.
+            // The folder stays if the app has put anything in it.
             let _ = fs::remove_dir(folder);
         }
         Ok(())
     }
 
-    /// For its owner only: other entries may hold keys. No backup is ever overwritten.
+    /// Writes a backup that only its owner can read, since other entries may hold keys. No backup is ever overwritten.
     pub fn back_up(&self, named_after: &Path) -> Result<PathBuf> {
         let (text, mut number) = (self.text(), 1);
         loop {

@@ -26,7 +26,7 @@ pub struct Entry {
 }
 
 impl Entry {
-    /// Without a client's name, it is the built-in client.
+    /// With no `client`, the entry connects as the built-in `stdio` client.
     pub fn new(home: &Home, command: PathBuf, client: Option<&str>) -> Self {
         let args = std::iter::once("stdio").chain(client.into_iter().flat_map(|name| ["--client", name]));
         let mut env = BTreeMap::new();
@@ -49,12 +49,13 @@ impl Entry {
         root.is_some_and(|root| real(&root) == real(home.root()))
     }
 
-    /// With the variables and keys that the user added to an earlier entry.
+    /// Adds the variables and keys that the user had added to an earlier entry.
     pub fn keeping_additions_to(self, earlier: Option<Self>) -> Self {
         let (mut env, mut others) = earlier.map(|earlier| (earlier.env, earlier.others)).unwrap_or_default();
         env.remove(HOME_VARIABLE);
         env.extend(self.env);
-        // An address would take the command's place, and has made Claude Desktop erase all of its servers.
+        // URL keys are dropped. The app would use one instead of the command, and one has made Claude Desktop erase all
+        // of its servers.
         others.retain(|key, _| !key.to_lowercase().ends_with("url") && key != "type");
         others.extend(self.others);
         Self { env, others, ..self }

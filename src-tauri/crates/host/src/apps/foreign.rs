@@ -1,4 +1,4 @@
-//! Another server's entry in an app's config, as the settings of a hosted one.
+//! Converts another server's entry in an app's config into the settings of a hosted server.
 
 use salver_core::secrets::{Supplied, Supplies};
 use serde::Deserialize;
@@ -8,7 +8,7 @@ use super::known::Description;
 use super::reach;
 use crate::hosted::spec::Spec;
 
-/// What the apps do themselves, or what the gate does in their place.
+/// Keys that can be dropped in a move, because they matter only to the app or the gate does their job.
 const HARMLESS: [&str; 14] = [
     "alwaysAllow",
     "autoApprove",
@@ -26,7 +26,8 @@ const HARMLESS: [&str; 14] = [
     "version",
 ];
 
-/// Other lists may say what is allowed, and then an empty one allows nothing.
+/// Lists that can be dropped when they are empty. An unknown list cannot, since it may be an allow list, and an empty
+/// one of those allows nothing.
 const HARMLESS_WHEN_EMPTY: [&str; 4] = ["disabledTools", "disabled_tools", "env_vars", "excludeTools"];
 
 #[derive(Deserialize)]
@@ -45,7 +46,8 @@ struct Foreign {
     others: serde_json::Map<String, Value>,
 }
 
-/// With its keys marked as secret. The error says why it has to stay where it is.
+/// Returns the hosted settings for an entry, with its keys marked as secret. The error says why the server cannot be
+/// moved.
 pub fn spec_of(app: &Description, entry: &Value) -> Result<Spec, String> {
     const VARIABLES: &str = "It uses variables, such as ${…} or $NAME, which only the app can fill in.";
     if entry["disabled"] == true || entry["enabled"] == false {
@@ -63,7 +65,7 @@ pub fn spec_of(app: &Description, entry: &Value) -> Result<Spec, String> {
         let is_empty = value.as_array().is_some_and(Vec::is_empty);
         value.is_null() || HARMLESS.contains(&key) || is_empty && HARMLESS_WHEN_EMPTY.contains(&key)
     };
-    // Such as a list of tools to hide: moving it would show them again.
+    // An unknown setting may restrict the server, as a list of hidden tools does. A move would lift that restriction.
     if let Some((key, _)) = others.iter().find(|(key, value)| !is_harmless(key, value)) {
         return Err(format!("It has the setting {key}, which would be lost."));
     }

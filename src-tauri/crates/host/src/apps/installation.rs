@@ -55,7 +55,7 @@ pub enum Scope {
 pub(super) struct Record {
     command: Option<PathBuf>,
     files: BTreeMap<PathBuf, Option<Before>>,
-    /// By folder.
+    /// What each connected project's config was before Salver's entry, by the project's folder.
     #[serde(default)]
     projects: BTreeMap<PathBuf, Option<Before>>,
     /// Oldest first.
@@ -73,9 +73,10 @@ pub struct Installation {
 }
 
 impl Installation {
-    /// `locations` are where another process would look. The host's own environment may have been stripped.
+    /// `locations`, if given, are the config paths as the calling process sees them. The host may have been started
+    /// with a stripped environment, and so look in the wrong place.
     pub fn find(home: &Home, app: &'static Description, scope: Scope, locations: Option<Vec<PathBuf>>) -> Result<Self> {
-        // A lost record costs only the exactness of a later disconnect.
+        // A damaged record is ignored. Without it, a later disconnect just cannot restore the config byte for byte.
         let record = files::read_optional(&record_file(home, app))?.and_then(|text| serde_json::from_str(&text).ok());
         let mut record: Record = record.unwrap_or_default();
         record.projects.retain(|folder, _| folder.is_dir());
@@ -110,7 +111,8 @@ impl Installation {
         self.files.iter().any(|(file, _)| known::seems_running(file))
     }
 
-    /// Whether Salver connected it. A client of its name, or an entry, may be the owner's own work.
+    /// Whether Salver connected this app. A client with the app's name does not prove that, nor does just any entry,
+    /// since the owner may have made those by hand.
     pub fn was_connected(&self) -> bool {
         self.record.command.is_some() || self.has_entry()
     }
@@ -149,14 +151,15 @@ impl Installation {
         self.configs().map(check).collect()
     }
 
-    /// Changes nothing. One file that cannot be edited refuses them all.
+    /// Shows what connecting would do, and changes nothing. It fails if any one of the files cannot be edited.
     pub fn preview(&self) -> Result<Vec<ConfigChange>> {
         Ok(self.plan()?.into_iter().map(|(_, change)| change).collect())
     }
 
     pub fn connect(mut self) -> Result<Vec<ConfigChange>> {
         let command = self.program.install()?.to_owned();
-        // Read after the copy, which takes a while, so that no edit made meanwhile is lost.
+        // The configs are read after the program is copied, which takes a while, so that no edit made meanwhile is
+        // lost.
         let plan = self.plan()?;
         self.record.command = Some(command);
         let mut changes = Vec::new();

@@ -134,7 +134,7 @@ pub fn describe(id: &str) -> Result<&'static Description> {
     })
 }
 
-/// What locations depend on.
+/// The facts about this computer from which the paths of configs are worked out.
 pub struct Folders {
     home: PathBuf,
     system: System,
@@ -181,7 +181,7 @@ impl Folders {
         }
     }
 
-    /// The same, for those that keep to `~/.config` on macOS too.
+    /// As [`Self::config`], for apps that use `~/.config` on macOS too.
     fn dot_config(&self) -> PathBuf {
         if matches!(self.system, System::MacOs) { self.home.join(".config") } else { self.config() }
     }
@@ -197,7 +197,8 @@ fn claude_desktop(folders: &Folders) -> Vec<PathBuf> {
     parents.iter().map(|parent| parent.join("Claude").join("claude_desktop_config.json")).collect()
 }
 
-/// Every config that exists. Otherwise one new file, since a second could hide the first from the app.
+/// Returns every candidate that exists. If none does, it returns just one to create, since a second file could hide the
+/// first from the app.
 pub fn in_use(candidates: &[PathBuf], exists: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
     let existing: Vec<_> = candidates.iter().filter(|file| exists(file)).cloned().collect();
     if !existing.is_empty() {
@@ -207,7 +208,8 @@ pub fn in_use(candidates: &[PathBuf], exists: impl Fn(&Path) -> bool) -> Vec<Pat
     in_existing_folder.or(candidates.first()).cloned().into_iter().collect()
 }
 
-/// An app that has run has made its folder. A config in the home has one of its own name beside it.
+/// Whether the app seems to be installed. An app that has run has made its config's folder. For a dotfile such as
+/// `~/.claude.json`, the folder to look for is `~/.claude`.
 pub fn is_found(config: &Path) -> bool {
     let is_hidden = config.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
     config.exists()

@@ -91,7 +91,8 @@ impl AppRequest {
         Installation::find(home, app, self.project.clone().map_or(unnamed, Scope::Project), self.locations.clone())
     }
 
-    /// What it asks for, laid over what the app has. `None` when it leaves that as it is.
+    /// Returns the app's present grant with this request's changes, or `None` if the request says nothing about the
+    /// grant.
     pub(crate) fn grant(&self, gate: &Gate, app: &Description) -> Result<Option<Grant>> {
         if self.servers.is_none() && self.tools.is_none() && self.read_only.is_none() {
             return Ok(None);
@@ -151,7 +152,7 @@ pub fn preview(home: &Home, app: &'static Description, request: &AppRequest) -> 
     Ok(AppPreview { changes: installation.preview()?, seems_running: installation.seems_running() })
 }
 
-/// Proves this build as the built-in client, whether or not any app is connected.
+/// Launches this build as the built-in client and checks that it answers, whether or not any app is connected.
 pub async fn prove_this_program(home: &Home) -> Result<Proof> {
     Ok(proof::prove(&Entry::new(home, Program::locate(home)?.source, None)).await)
 }
@@ -161,7 +162,8 @@ pub(crate) async fn status(gate: &Gate, app: &'static Description) -> Result<App
     Ok(inspect(gate, app).await?.0)
 }
 
-/// Also repairs: whatever is missing or wrong is put right, and the rest is left as it is.
+/// Connects an app, or repairs its connection: whatever is missing or wrong is put right, and the rest is left as it
+/// is.
 pub(crate) async fn connect(gate: &Gate, app: &'static Description, request: AppRequest) -> Result<AppConnected> {
     let grant = request.grant(gate, app)?;
     let turn = TURN.lock().await;
@@ -197,7 +199,7 @@ pub(crate) async fn test(gate: &Gate, app: &'static Description) -> Result<Proof
     Ok(proof)
 }
 
-/// Access ends first, so that a config that cannot be edited does not keep it open.
+/// The app's access is revoked first, so that it ends even if the config cannot be edited.
 pub(crate) async fn disconnect(host: &App, app: &'static Description, request: AppRequest) -> Result<AppDisconnected> {
     let (_turn, gate) = (TURN.lock().await, &host.gate);
     let find = || {

@@ -23,10 +23,10 @@ use crate::hosted::spec::{LONGEST_ID, Spec, plain_name};
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Move {
     file: PathBuf,
-    /// The config as it was, and a digest of what it became.
+    /// `backup` holds the config before the edit, and `after` is a digest of the config after it.
     backup: PathBuf,
     after: String,
-    /// The app's name for each, and Salver's.
+    /// For each moved server, its name in the app and its id in Salver.
     pub servers: Vec<(String, String)>,
 }
 
@@ -57,7 +57,7 @@ pub struct ServersMoved {
 struct Candidate {
     name: String,
     version: String,
-    /// Or why it stays where it is.
+    /// The settings that it would have in Salver, or the reason why it cannot be moved.
     spec: Result<Spec, String>,
 }
 
@@ -71,7 +71,8 @@ pub async fn candidates(host: &App, app: &'static Description) -> Result<Vec<App
     Ok(entries(host, app).await?.into_iter().map(describe).collect())
 }
 
-/// Each is started behind Salver first, and leaves the app's config only if it works there.
+/// Moves servers from an app into Salver. Each is started in Salver first, and is removed from the app's config only if
+/// it works there.
 pub async fn move_in(host: &App, app: &'static Description, versions: &[String]) -> Result<ServersMoved> {
     let _turn = TURN.lock().await;
     let unconnected = |_| Error::conflict(format!("Connect {} first, so that it can reach them in Salver.", app.name));
@@ -112,7 +113,8 @@ pub async fn move_back(host: &App, app: &'static Description) -> Result<ServersM
     give_back(host, app).await
 }
 
-/// A server stays hosted too while another client or an agent uses it, or if it has been changed in Salver.
+/// Puts the moved servers back into the app's config. A server also stays in Salver if another client or an agent uses
+/// it, or if it has been changed there.
 pub(super) async fn give_back(host: &App, app: &'static Description) -> Result<ServersMoved> {
     let home = host.services().home.clone();
     let servers = files::blocking(move || Installation::find(&home, app, Scope::Connected, None)?.put_back()).await?;
@@ -214,7 +216,8 @@ fn free_id(host: &App, name: &str, taken: &mut Vec<String>) -> String {
 
 async fn host_one(host: &App, app: &Description, id: &str, spec: Result<Spec, String>) -> Result<()> {
     let mut spec = spec.map_err(Error::invalid)?;
-    // Any argument may be a path, and a server may use its folder unasked. In an empty one, that reaches nothing.
+    // The server runs in an empty folder. Any argument may be a relative path, and a server may use its working
+    // directory unasked; in an empty folder, neither reaches any file.
     if spec.command.is_some() {
         spec.cwd.get_or_insert_with(|| host.services().home.server_folders().join(id));
     }
@@ -252,8 +255,8 @@ impl Installation {
         edits.iter().try_for_each(|(config, text)| config.replace(Some(text)))
     }
 
-    /// A config that nobody has edited since gets its very bytes back. A name that is in use again is left alone.
-    /// Returns each server's two names, and its entry.
+    /// Undoes every move. A config that nobody has edited since is restored byte for byte, and a server name that is in
+    /// use again is left alone. Returns each server's name in the app, its id in Salver and its entry.
     fn put_back(mut self) -> Result<Vec<(String, String, Value)>> {
         let mut returned = Vec::new();
         while let Some(Move { file, backup, after, servers }) = self.record.moves.pop() {

@@ -9,11 +9,12 @@ use salver_core::{Code, Error, Result, files};
 
 /// Cargo leaves one of these in its target folder, or in a profile's folder inside it.
 const BUILD_MARKERS: [&str; 3] = ["CACHEDIR.TAG", ".cargo-lock", ".rustc_info.json"];
-/// These cover a mounted AppImage or disk image, and an app that macOS has translocated.
+/// A program in one of these folders may soon be gone. They include those of a mounted AppImage or disk image, and of
+/// an app that macOS has translocated.
 const PASSING_FOLDERS: [&str; 6] = ["/tmp", "/var/tmp", "/run", "/private/tmp", "/private/var/folders", "/Volumes"];
 
 pub struct Program {
-    /// Beside the running executable, which may be the desktop app.
+    /// The `salver` program beside the running executable, which may be the desktop app.
     pub source: PathBuf,
     copy: PathBuf,
 }
@@ -24,7 +25,7 @@ impl Program {
         Ok(Self { source: std::env::current_exe()?.with_file_name(&name), copy: home.programs().join(name) })
     }
 
-    /// What an entry names. It may not exist until [`Self::install`].
+    /// The path to write into an app's entry. The file may not exist until [`Self::install`].
     pub fn lasting_path(&self) -> &Path {
         let is_passing = PASSING_FOLDERS.iter().any(|folder| self.source.starts_with(folder))
             || self.source.starts_with(std::env::temp_dir())
@@ -56,7 +57,8 @@ impl Program {
         }
     }
 
-    /// Through a rename, so that an app launches the old program or the new, and a running one is not disturbed.
+    /// The copy is replaced by a rename, so that an app launches either the old program or the new, and a running one
+    /// is not disturbed.
     fn replace_copy(&self) -> Result<()> {
         files::private_dir(self.copy.parent().unwrap_or(&self.copy))?;
         let partial = self.copy.with_extension("new");

@@ -69,7 +69,7 @@ struct Pipes {
 }
 
 impl Pipes {
-    /// A child that has ended shows when its answer is read.
+    /// A failed write is ignored. If the child has ended, reading its answer reports that.
     async fn send(&mut self, message: Value) {
         let _ = self.input.write_all(format!("{message}\n").as_bytes()).await;
     }

@@ -1,4 +1,4 @@
-//! What keeps a server narrow inside its app, and would not behind Salver. Such a server stays where it is.
+//! Finds restrictions that a server has inside its app and would lose behind Salver. Such a server is not moved.
 
 use std::path::{Path, PathBuf};
 
@@ -13,7 +13,8 @@ use crate::hosted::spec::Spec;
 /// The last word of an option or a variable whose value is a path.
 const PATH_NAMES: [&str; 7] = ["dir", "directory", "file", "folder", "path", "repository", "root"];
 
-/// A path that starts at the app's own folder, which is often the open project, and which Salver cannot know.
+/// Finds a relative path in a server's settings. It starts at the app's working directory, which is often the open
+/// project, and which Salver cannot know.
 pub fn relative_path(spec: &Spec) -> Option<String> {
     if let Some(folder) = &spec.cwd {
         let folder = folder.to_string_lossy();
@@ -67,7 +68,7 @@ pub fn has_variables(spec: &Spec) -> bool {
         || spec.url.iter().any(|url| after_dollar(url.plain_part(), false))
 }
 
-/// As in an address: `%EF%BB`.
+/// Whether the text is the two digits of a percent-escape in a URL, such as the `EF` of `%EF%BB`.
 fn is_escape(text: &str) -> bool {
     text.len() == 2 && text.chars().all(|c| c.is_ascii_hexdigit())
 }

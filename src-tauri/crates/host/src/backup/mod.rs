@@ -29,8 +29,9 @@ fn parts(home: &Home) -> Vec<&'static str> {
     ["data", "salver.toml", "agents", "exports"].into_iter().chain(of_modules).collect()
 }
 
-/// Secrets, the state and earlier text of other apps' configs, which hold their secrets, and pauses that wait for the
-/// settings to be mended. A restore leaves them too.
+/// Whether a file is left out of backups, and left as it is by a restore. Such files are the secrets; the records and
+/// backups of other apps' configs, which hold those apps' secrets; and the markers of pauses that wait for the settings
+/// to be mended.
 fn stays_on_this_machine(name: &str) -> bool {
     name.starts_with("data/secrets.") || name.starts_with("data/app-") || name.starts_with("data/paused")
 }
@@ -39,7 +40,8 @@ fn is_backup(path: &Path) -> bool {
     File::open(path).is_ok_and(|file| ZipArchive::new(file).is_ok_and(|zip| zip.index_for_name(DATABASE).is_some()))
 }
 
-/// An earlier backup of that name is replaced only by a whole one, and no other file is.
+/// Writes a backup. An earlier backup at `path` is replaced only once the new one is complete. Any other file there is
+/// refused, unless it is empty.
 pub async fn make(services: &Services, path: PathBuf) -> Result<Backup> {
     let (root, parts) = (services.home.root().to_owned(), parts(&services.home));
     if path.is_dir() || !path.is_absolute() || parts.iter().any(|part| path.starts_with(root.join(part))) {

@@ -104,7 +104,8 @@ impl Staged {
     }
 }
 
-/// A linked file keeps its link.
+/// Puts `new` at `place`, and keeps what was there as `old`. If `place` is a symlink to a file, the link stays and its
+/// target is rewritten.
 fn swap(place: &Path, new: &Path, old: &Path) -> Result<()> {
     if place.is_file() && new.is_file() {
         files::write_private(old, &fs::read(place)?)?;
@@ -120,13 +121,14 @@ fn carry_over(db: &Connection, present: &Path, modules: &[Module]) -> Result<()>
     db.execute("ATTACH ? AS present", [present.to_string_lossy()])?;
     let carry = |(table, sql)| if db.table_exists(Some("present"), table)? { db.execute_batch(sql) } else { Ok(()) };
     let all = restored::CARRIED.iter().chain(modules.iter().flat_map(|module| module.carried)).copied();
-    // One damaged table does not cost the others.
+    // Every table is tried before an error is returned, so that one damaged table does not lose the others.
     let carried: Vec<_> = all.map(carry).collect();
     db.execute_batch("DETACH present")?;
     Ok(carried.into_iter().collect::<rusqlite::Result<()>>()?)
 }
 
-/// Keeps a pause, and gives a warning where the settings change.
+/// If Salver is paused now, this pauses the restored settings too. It returns a warning if they differ from the present
+/// ones.
 fn review_settings(staged: &Home, home: &Home) -> Result<Option<String>> {
     let read = |home: &Home| files::read_optional(&home.settings_file()).map(Option::unwrap_or_default);
     let is_paused = settings::read(home).ok().or_else(|| settings::last_good(home)).is_some_and(|it| it.paused);
@@ -144,7 +146,7 @@ fn review_settings(staged: &Home, home: &Home) -> Result<Option<String>> {
     Ok((!present.is_empty() && !text.split_whitespace().eq(present.split_whitespace())).then(|| warning.into()))
 }
 
-/// Only the parts of a home, as plain files that are their owner's alone.
+/// Extracts only the entries under `parts`, as plain files that only their owner can read.
 fn extract(file: &Path, folder: &Path, parts: &[&str]) -> io::Result<()> {
     let mut zip = ZipArchive::new(File::open(file)?)?;
     for index in 0..zip.len() {

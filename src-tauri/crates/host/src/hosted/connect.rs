@@ -1,4 +1,4 @@
-//! Starting a server or reaching its address, in whichever protocol era it speaks.
+//! Starts a server or connects to its address, whether or not its version of MCP begins with an `initialize` handshake.
 
 use std::process::Stdio;
 use std::time::Duration;
@@ -22,11 +22,11 @@ use super::log::Log;
 use super::session::{Listener, Session, without_address};
 use super::spec::Spec;
 
-/// Without an answer or word of progress.
+/// How long a request waits by default for an answer or a progress report.
 const PATIENCE: Duration = Duration::from_secs(60);
-/// However short that is set: a first `npx` has to download the server.
+/// A server gets at least this long to start, however short its timeout is, because a first `npx` has to download it.
 const STARTING_TIME: Duration = Duration::from_secs(60);
-/// For a server to ask for roots in, once it has listed its tools.
+/// How long to wait for a server to ask for roots, once it has listed its tools.
 const ASKING_TIME: Duration = Duration::from_millis(500);
 const LAST_WORDS_TIME: Duration = Duration::from_millis(500);
 
@@ -40,7 +40,8 @@ pub struct Connector<'a> {
 }
 
 impl Connector<'_> {
-    /// Some servers of the handshake era exit at a probe, so a failed start is made once more in the other way.
+    /// `shakes_hands` says whether to begin with `initialize` instead of probing for the server's version. Some older
+    /// servers exit when probed, so a failed start is tried once more in the other way.
     pub async fn connect(&self, shakes_hands: bool) -> Result<Session> {
         let deadline = Instant::now() + STARTING_TIME.max(self.patience());
         let slow = |_| Error::new(Code::Unavailable, "It did not answer in time when it was started.");
@@ -173,7 +174,7 @@ fn unreachable(cause: &str, redactor: &Redactor) -> Error {
         .with_detail(clip(&one_line(&redactor.text(without_address(cause))), 300))
 }
 
-/// Windows finds `npx.cmd` only when it is looked up.
+/// On Windows the program is looked up on the PATH first, because a bare `npx` would not find `npx.cmd`.
 fn command(program: &str) -> std::io::Result<Command> {
     let program = files::expand_tilde(program.as_ref());
     #[cfg(windows)]

@@ -11,7 +11,7 @@ const LONGEST_ERROR: usize = 20_000;
 
 pub fn tool_result(result: &Value) -> Result<Output> {
     let mut output = Output::of(each(&result["content"], block));
-    // It is meant to repeat the text, so it is passed on only in its place.
+    // Structured content is meant to repeat the text, so it is passed on only when there is no text.
     if output.to_text().is_empty() && !result["structuredContent"].is_null() {
         output.content.push(Content::text(result["structuredContent"].to_string()));
     }

@@ -28,8 +28,8 @@ pub async fn secret_destinations(settings: &Values, home: &Home) -> Vec<Destinat
     all
 }
 
-/// An API with no `base_url` sends its keys to the server that its document names, and to the document's own if that
-/// asks for them. Until the document has been read, they are not known.
+/// An API with no `base_url` sends its keys to the server that its OpenAPI document names, and to the document's own
+/// address if that asks for them. The list is empty until the document has been read.
 fn addresses_in_document(document: &str, spec: &Spec, record: Record) -> Vec<Url> {
     if record.settings != spec.version() {
         return Vec::new();
@@ -57,7 +57,8 @@ impl Spec {
         names.filter(|name| name.starts_with(&format!("{id}-"))).collect()
     }
 
-    /// Marks as secret the values that look like keys. It is for an app's entry, in which nobody could say so.
+    /// Marks as secret the values that look like keys. This is for an entry from an app's config, which has no way to
+    /// say what is secret.
     pub fn mark_keys(&mut self) {
         if let Some(mut url) = self.plain_url()
             && url.query_pairs().any(|(name, value)| is_credential(&name, &value))

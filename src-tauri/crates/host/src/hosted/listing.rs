@@ -17,7 +17,7 @@ use super::survey::text;
 use super::upstream::Upstream;
 use super::{content, tools};
 
-/// Completion comes with every keystroke.
+/// This wait is short, because completion is asked for at every keystroke.
 const COMPLETING_TIME: Duration = Duration::from_secs(2);
 
 pub struct Listing {
@@ -35,7 +35,7 @@ impl Listing {
         session.ask(method, params, &Progress::default()).await.map_err(|failure| self.upstream.explain(failure, false))
     }
 
-    /// The server's own name for a prompt of its own.
+    /// Strips the server's prefix from a prompt's public name. Returns `None` if the prompt is not this server's.
     fn own_name<'a>(&self, name: &'a str) -> Option<&'a str> {
         let own = name.strip_prefix(&self.upstream.id)?.strip_prefix('_');
         own.filter(|own| self.record.offer.prompts.iter().any(|prompt| prompt.name == *own))

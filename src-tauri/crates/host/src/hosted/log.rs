@@ -11,7 +11,7 @@ use tokio::process::ChildStderr;
 
 const MOST_LINES: usize = 500;
 const LONGEST_LINE: usize = 1000;
-/// More is read than is kept, so that a secret which the cut falls in is masked first.
+/// More of a line is read than is kept, so that a secret which spans the cut is masked before the line is shortened.
 const MOST_READ: u64 = 128 * 1024;
 
 #[derive(Clone, Default)]
@@ -37,7 +37,8 @@ impl Log {
             let text = clip(redactor.text(&String::from_utf8_lossy(&line)).trim_end(), LONGEST_LINE);
             line.clear();
             if !text.is_empty() {
-                // Node.js ends a crash with a stack and its version.
+                // A line that names an error is preferred to later ones, because Node.js prints a stack and its version
+                // after it.
                 if is_cause(&text) || !is_cause(&last) {
                     last.clone_from(&text);
                 }

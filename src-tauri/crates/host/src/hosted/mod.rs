@@ -52,7 +52,7 @@ pub struct Hosted {
 }
 
 impl Hosted {
-    /// Starts no server whose tools are known.
+    /// A server is started here only if its tools are not known yet. The others start on first use.
     pub async fn open(gate: &Gate) -> Self {
         let (upstreams, refused, turn, closing, tasks) = Default::default();
         let hosted = Self { gate: gate.clone(), upstreams, refused, turn, closing, tasks };
@@ -94,7 +94,7 @@ impl Hosted {
         Ok(self.get(id)?.log.lines())
     }
 
-    /// Starts it afresh, or reads its document again. A failure is in the view.
+    /// Restarts a server, or reads an API's document again. A failure is reported in the view, and not as an error.
     pub async fn restart(&self, id: &str) -> Result<View> {
         let upstream = self.get(id)?;
         let _ = upstream.restart().await;
@@ -122,15 +122,16 @@ impl Hosted {
         Ok(())
     }
 
-    /// Whether it would ask an app for its open folders, which then take the place of those in its arguments. It is
-    /// started once to find out, and nothing is stored.
+    /// Whether the server would ask an app for its open folders, which then replace the folders in its arguments. The
+    /// server is started once to find out, and nothing is stored.
     pub async fn asks_for_roots(&self, spec: &Spec) -> Result<bool> {
         let (services, spec) = (&self.gate.services, &Spec { timeout_seconds: None, ..spec.clone() });
         let (log, stop) = (&Log::default(), &self.closing);
         Connector { services, spec, log, stop, tasks: &self.tasks, offers_roots: true }.asks_for_roots().await
     }
 
-    /// Writes it into the settings, stores the keys that were typed, and starts it. A failure to start is in the view.
+    /// Writes a server into the settings, stores the keys that were typed, and starts it. A failure to start is
+    /// reported in the view, and not as an error.
     pub async fn save(&self, id: &str, mut spec: Spec, is_new: bool) -> Result<View> {
         spec.mark_keys_in_url();
         spec.check()?;
@@ -144,7 +145,8 @@ impl Hosted {
             spec.refuse_carried_keys(old)?;
             saving.replaced = old.clone().own_secrets(id);
         }
-        // The names of its keys are made up, so they must not fall on a secret that is kept for something else.
+        // The names of the server's secrets are generated, so they must not collide with a secret that is stored for
+        // something else.
         let stored = self.gate.services.secrets.list().await?.into_iter().map(|secret| secret.id);
         saving.typed.rewrites(&format!("{SECTION}.{id}"));
         saving.typed.spare(stored.filter(|name| !saving.replaced.contains(name)));
@@ -156,12 +158,13 @@ impl Hosted {
         saving.finish(SECTION, edits).await?;
         self.follow_settings().await;
         let upstream = self.get(id)?;
-        // A key that it is given may have changed under the same name.
+        // An existing server is restarted even if its settings are the same, because a secret may have a new value
+        // under its old name.
         let _ = if is_new { upstream.ready().await } else { upstream.restart().await };
         Ok(upstream.view())
     }
 
-    /// With its grants, its tools' policies and the secrets that were stored for it.
+    /// Removes a server, with its grants, its tools' policies and the secrets that were stored for it.
     pub async fn remove(&self, id: &str) -> Result<()> {
         let mut saving = self.gate.services.secrets.begin_save().await?;
         saving.replaced = self.get(id)?.spec().map(|spec| spec.clone().own_secrets(id)).unwrap_or_default();
@@ -176,7 +179,7 @@ impl Hosted {
         let settings = self.gate.services.settings.clone();
         saving.finish_with(async move { settings.edit(edits).await }).await?;
         self.follow_settings().await;
-        // Whatever it has written there stays.
+        // The server's working directory is removed only if it is empty.
         let _ = tokio::fs::remove_dir(self.gate.services.home.server_folders().join(id)).await;
         self.forget(id).await
     }

@@ -25,7 +25,7 @@ pub struct Offer {
     pub prompts: Vec<Prompt>,
     /// What was left out, and why.
     pub notes: Vec<String>,
-    /// Whether it starts with `initialize`, which spares probing it each time.
+    /// Whether the server expects `initialize`. Remembering this saves probing it at each start.
     pub shakes_hands: bool,
 }
 
@@ -51,7 +51,7 @@ pub struct Held {
 }
 
 impl Record {
-    /// A damaged one holds every tool, since nothing is known to have been accepted.
+    /// If the record is damaged, every tool is held for review, since nothing is known to have been accepted.
     pub async fn load(home: &Home, id: &str, settings: &str) -> Self {
         match tokio::fs::read(file(home, id)).await.map(|bytes| serde_json::from_slice(&bytes)) {
             Ok(Ok(record)) => record,
@@ -69,7 +69,8 @@ impl Record {
         let _ = tokio::fs::remove_file(file(home, id)).await;
     }
 
-    /// Tools that come with the owner's own change of the settings are accepted with it. Changed ones never are.
+    /// Records a new offer. If the owner has changed the server's settings, new tools are accepted automatically. A
+    /// tool whose definition has changed never is.
     pub fn with_offer(mut self, offer: Offer, settings: String) -> Self {
         if self.settings != settings {
             for (name, definition) in &offer.tools {
@@ -94,7 +95,7 @@ pub fn version(definition: &Value) -> String {
     ids::digest(readable(definition))
 }
 
-/// Texts on lines of their own, so that a diff points to the sentence.
+/// Formats a definition for a diff. Texts keep their line breaks, so that the diff points to the line that changed.
 fn readable(definition: &Value) -> String {
     let mut sorted = definition.clone();
     sorted.sort_all_objects();

@@ -23,7 +23,7 @@ use tokio::sync::Notify;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::TaskTracker;
 
-/// However much progress it reports.
+/// A call is given up after this long, however much progress it reports.
 const LONGEST_CALL: Duration = Duration::from_secs(3600);
 /// The fields of a list that go back to the server, which would not know them if they were masked.
 const SENT_BACK: [&str; 6] = ["name", "uri", "uriTemplate", "nextCursor", "enum", "required"];
@@ -58,7 +58,7 @@ pub struct Listener {
     /// One of its lists has changed.
     pub changed: Arc<Notify>,
     pub asked_for_roots: CancellationToken,
-    /// Only to learn whether the server would ask. The list is empty.
+    /// This is set only to find out whether the server would ask for roots. It is given an empty list.
     offers_roots: bool,
     calls: Arc<Mutex<HashMap<ProgressToken, (Progress, Redactor)>>>,
 }
@@ -142,7 +142,8 @@ impl Session {
         greeting
     }
 
-    /// The answer stays JSON, so that one odd item does not cost the rest. Dropping this cancels the request.
+    /// The answer is returned as raw JSON, so that one malformed item does not make the rest unreadable. Dropping the
+    /// future cancels the request.
     pub async fn ask(&self, method: &str, params: Value, progress: &Progress) -> Result<Value, Failure> {
         let request = serde_json::from_value::<ClientRequest>(json!({"method": method, "params": params}));
         let options = PeerRequestOptions::with_timeout(self.patience)

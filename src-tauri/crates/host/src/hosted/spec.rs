@@ -68,7 +68,8 @@ impl Spec {
         if self.targets().count() != 1 || self.targets().any(|target| target.trim().is_empty()) {
             return Err(Error::invalid("A server has exactly one of command, url and openapi."));
         }
-        // If the host could go on in the secret, neither the owner nor the binding would see where requests go.
+        // If the secret part could continue the host name, neither the owner nor the secret's binding would show where
+        // requests go.
         let ends_host = |prefix: &str| prefix.split_once("://").is_some_and(|(_, rest)| rest.contains(['/', '?']));
         if self.url.as_ref().is_some_and(|url| !matches!(url, Supplied::Plain(_)) && !ends_host(url.plain_part())) {
             return Err(Error::invalid(
@@ -102,7 +103,7 @@ impl Spec {
         [self.command.clone(), self.url.as_ref().map(Supplied::shown), self.openapi.clone()].into_iter().flatten()
     }
 
-    /// Its address lacks the part of `url` that is secret.
+    /// The endpoint's address leaves out the part of `url` that is secret.
     pub fn endpoint(&self) -> Endpoint {
         Endpoint {
             url: self.url.as_ref().map(Supplied::plain_part).or(self.base_url.as_deref()).unwrap_or_default().into(),
@@ -113,7 +114,8 @@ impl Spec {
         }
     }
 
-    /// Of what it is, and what the owner took from it. A key that is typed anew does not change it.
+    /// A digest of the settings that say which server this is, and which of its operations the owner chose. Typing a
+    /// key again does not change it.
     pub fn version(&self) -> String {
         let Self { command, args, cwd, env, url, openapi, base_url, operations, .. } = self;
         ids::digest(serde_json::json!([command, args, cwd, env, url, openapi, base_url, operations]).to_string())
@@ -144,7 +146,7 @@ pub fn is_name_character(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_' || c == '-'
 }
 
-/// The words that every client takes in a name, joined by underscores.
+/// Keeps only the characters that every client accepts in a name, and joins the pieces with underscores.
 pub fn plain_name(text: &str) -> String {
     text.split(|c| !is_name_character(c)).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_")
 }

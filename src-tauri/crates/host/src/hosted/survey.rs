@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::record::{INSTRUCTIONS, Offer};
 use super::session::{Failure, Session};
 
-/// Of each kind.
+/// The most tools, resources, templates or prompts that are taken from one server. Each kind is counted separately.
 const MOST_ITEMS: usize = 2000;
 const MOST_PAGES: usize = 100;
 const LONGEST_INSTRUCTIONS: usize = 4000;
@@ -31,7 +31,7 @@ pub async fn of_session(session: &Session) -> Result<Offer, Failure> {
     if let Some(instructions) = greeting["instructions"].as_str() {
         offer.tools.insert(INSTRUCTIONS.into(), json!({"description": clip(instructions, LONGEST_INSTRUCTIONS)}));
     }
-    // Servers often declare these and then lack one of the methods.
+    // Failures are ignored here, because servers often declare resources or prompts and then lack one of the methods.
     let resources = list("resources", "resources/list", "resources").await.unwrap_or_default();
     let templates = list("resources", "resources/templates/list", "resourceTemplates").await.unwrap_or_default();
     offer.resources = resources.iter().map(|it| resource(it, "uri")).collect();

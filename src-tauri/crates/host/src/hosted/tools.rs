@@ -18,7 +18,7 @@ use super::spec::plain_name;
 use super::survey::text;
 use super::upstream::Upstream;
 
-/// With an app's own prefix, the most that every app takes.
+/// The longest tool name that every app accepts once it has added a prefix of its own.
 const LONGEST_NAME: usize = 53;
 const LONGEST_DESCRIPTION: usize = 8000;
 const READ_ON: &str = "readResponse";
@@ -60,7 +60,8 @@ pub fn of(upstream: &Arc<Upstream>, record: &Record) -> Vec<Arc<dyn Tool>> {
     tools
 }
 
-/// One that is too long or taken ends in a hash of the server's own name, so that it stays the same.
+/// The name under which a hosted tool is offered. A name that is too long or already taken gets a hash of the tool's
+/// original name as its ending, so that it is the same at every start.
 fn public_name(server: &str, own: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let name = format!("{server}_{}", plain_name(own));
     if name.len() <= LONGEST_NAME && !name.ends_with('_') && !is_taken(&name) {
@@ -154,7 +155,8 @@ impl Tool for HostedTool {
             return Ok(Plan { reach, ..api.plan(&self.upstream.title(), operation, arguments)? });
         }
         let mut plan = Plan::of_arguments(&self.spec.title, arguments);
-        // Most servers leave the hint out, and each of their reads after the first would ask.
+        // Most servers omit `openWorldHint`, so every read after the first would ask the owner. A read that names no
+        // address is therefore taken to reach only its own server.
         let is_unsaid = !self.definition["annotations"]["openWorldHint"].is_boolean();
         if is_unsaid && self.spec.traits.effect == Effect::Read && !names_an_address(arguments) {
             plan.reach = Reach::OwnServer;

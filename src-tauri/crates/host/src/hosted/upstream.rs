@@ -29,7 +29,7 @@ const FRESH_FOR: Duration = Duration::from_secs(10);
 /// A server that takes longer to list its tools is hung.
 const LISTING_TIME: Duration = Duration::from_secs(10);
 const LONGEST_REST: Duration = Duration::from_secs(60);
-/// Between lists, for a server that tells of changes without end.
+/// The wait between two listings, in case a server reports changes without end.
 const CHANGE_REST: Duration = Duration::from_secs(1);
 
 pub struct Upstream {
@@ -42,7 +42,7 @@ pub struct Upstream {
     pub health: Mutex<Health>,
     /// Held to start the server, to survey it and to change the record.
     turn: tokio::sync::Mutex<()>,
-    /// When the settings last gave reason to look at it, until that look has ended.
+    /// When the background attempt to learn the server's tools began. It is `None` while no attempt is under way.
     first_look: watch::Sender<Option<Instant>>,
     stop: CancellationToken,
     tasks: TaskTracker,
@@ -99,7 +99,7 @@ impl Upstream {
         self.services.settings.current().disabled_servers.contains(&self.id)
     }
 
-    /// Whether its record is of the settings that it has now.
+    /// Whether the server's tools have been learnt under its present settings.
     pub fn is_known(&self) -> bool {
         let record = self.record.lock();
         self.spec.as_ref().is_ok_and(|spec| spec.version() == record.settings) && record.offer != Offer::default()
@@ -111,7 +111,8 @@ impl Upstream {
         }
     }
 
-    /// Learns its tools in the background, where they are not known. The settings may have mended what failed.
+    /// Learns the server's tools in the background, if they are not known. Any wait after a failure is skipped, since
+    /// the new settings may have fixed the cause.
     pub fn introduce(self: &Arc<Self>) {
         if self.is_off() {
             *self.health.lock() = Health::default();
@@ -128,13 +129,13 @@ impl Upstream {
         let began = *look.borrow();
         match began {
             Some(began) => drop(timeout_at(began + patience, look.wait_for(Option::is_none)).await.is_ok()),
-            // Nobody waits for a server that has failed before.
+            // A server that has failed before is tried again in the background, and the caller does not wait for it.
             None if !self.is_known() && !self.health.lock().is_starting => drop(self.ready()),
             None => {}
         }
     }
 
-    /// Makes sure that it runs and that its record is fresh. It goes on if the caller leaves.
+    /// Makes sure that the server runs and that its record is fresh. The work goes on even if the future is dropped.
     pub fn ready(self: &Arc<Self>) -> BoxFuture<'static, Result<()>> {
         let this = self.clone();
         let work =
@@ -170,7 +171,8 @@ impl Upstream {
         self.keep(record).await
     }
 
-    /// What a caller is told. A change that may have been made is left for the owner to settle.
+    /// Turns a failure into the error for the caller. If the call `changes` something and may have been carried out,
+    /// its outcome is unknown, and the owner must say what happened.
     pub fn explain(&self, failure: Failure, changes: bool) -> Error {
         let id = &self.id;
         if matches!(failure, Failure::NotSent(_) | Failure::Unanswered(_)) {

@@ -24,7 +24,8 @@ impl Offer {
         Self { servers: gate.servers(access), tools: gate.tools(access), prompts: gate.prompts(access) }
     }
 
-    /// Tells of each list that differs from this offer, now and after every change, until it is dropped.
+    /// Calls `tell` for each list that differs from this offer, now and after every change, until the future is
+    /// dropped.
     pub async fn follow<Sent: Future>(
         mut self,
         gate: &Gate,

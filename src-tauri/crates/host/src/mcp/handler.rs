@@ -31,9 +31,9 @@ type Page = Option<PaginatedRequestParams>;
 pub struct Line {
     /// Groups the calls that name no conversation.
     pub name: String,
-    /// Trips when nobody is left to read the answer.
+    /// This is cancelled when nobody is left to read the answer.
     pub gone: CancellationToken,
-    /// Trips when the caller reads answers but will not wait for the owner.
+    /// This is cancelled when the caller still reads answers but will not wait for the owner.
     pub leaving: CancellationToken,
 }
 
@@ -42,11 +42,11 @@ pub struct Handler {
     gate: Gate,
     access: Access,
     line: Line,
-    /// What the caller is taken to know. Changes are told against it.
+    /// The lists that the caller is assumed to have. It is notified when the real ones differ from these.
     known: Mutex<Offer>,
     /// Set when the caller's lists came from an earlier host.
     resumed: bool,
-    /// Ends the telling of changes.
+    /// Cancelling this stops the notifications of changes.
     ended: CancellationToken,
 }
 
@@ -56,7 +56,7 @@ impl Handler {
         Self { gate: gate.clone(), access, line, known, resumed: false, ended: ended.child_token() }
     }
 
-    /// What the caller knows is not known, so it is told to fetch its lists again.
+    /// The caller got its lists from an earlier host, so they may be out of date, and it is told to fetch them again.
     pub fn resume(&mut self) {
         (*self.known.get_mut(), self.resumed) = (Offer::default(), true);
     }
@@ -201,7 +201,8 @@ impl ServerHandler for Handler {
     }
 
     fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
-        // This runs before the subscription is acknowledged and `listen` after, too late for a change in between.
+        // The lists are recorded here, before the subscription is acknowledged. `listen` runs only afterwards, and
+        // would miss a change in between.
         if !self.resumed {
             *self.known.lock() = Offer::to(&self.gate, &self.access);
         }

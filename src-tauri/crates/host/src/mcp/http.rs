@@ -27,7 +27,7 @@ const HOW_TO_GET_A_TOKEN: &str = "Send a client token as `Authorization: Bearer 
                                   issues one, and so does Connections in Salver's window. A revoked token and the \
                                   owner's token do not work here.";
 
-/// Long, because many clients do not start a new session when theirs has expired.
+/// This limit is long, because many clients do not start a new session when theirs has expired.
 const SESSION_IDLE_LIMIT: Duration = Duration::from_secs(24 * 60 * 60);
 const TIME_FOR_LAST_ANSWERS: Duration = Duration::from_secs(5);
 
@@ -111,7 +111,8 @@ impl Endpoint {
     async fn answer(self, mut request: Request) -> Response {
         let session = request.headers().get(HEADER_SESSION_ID).and_then(|id| id.to_str().ok());
         let line = Line { name: session.unwrap_or_default().to_owned(), ..Line::default() };
-        // In a session rmcp lets a call outlive its connection. This guard goes with the response, which does not.
+        // In a session, rmcp lets a call outlive its connection. The response is dropped with the connection, so it
+        // carries this guard, which then cancels the call.
         let connected = line.gone.clone().drop_guard();
         request.extensions_mut().insert(line);
         let stays_open = request.method() == Method::GET;

@@ -14,7 +14,8 @@ pub async fn reported<Work: Future>(
     let (sender, mut reports) = mpsc::unbounded_channel();
     let listener = sender.clone();
     let work = work(Progress::new(move |report| drop(listener.send(Some(report)))));
-    // The end is marked, since a tool may keep its `Progress` after it has answered.
+    // `None` marks the end of the reports. The channel may never close, since a tool may keep its `Progress` after it
+    // has answered.
     let work = async {
         let output = work.await;
         let _ = sender.send(None);

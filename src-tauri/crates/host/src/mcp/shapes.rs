@@ -26,7 +26,8 @@ pub fn tool(spec: &ToolSpec) -> model::Tool {
         .with_annotations(annotations)
 }
 
-/// Never structured content: some clients then drop the text, and others fail an error that has it.
+/// A result never has structured content, because some clients then drop the text, and others reject an error that has
+/// it.
 pub fn tool_result(result: Result<Output>) -> CallToolResult {
     match result {
         Ok(output) => CallToolResult::success(output.content.into_iter().map(block).collect()),

@@ -12,7 +12,8 @@ pub fn is_answerable(line: &[u8]) -> bool {
     serde_json::from_slice::<JsonRpcRequest<ClientRequest>>(line).is_ok()
 }
 
-/// rmcp takes a known method, other than `tools/call`, with the wrong parameters for an unknown method.
+/// When a known method other than `tools/call` has wrong parameters, rmcp reports it as unknown. This finds the real
+/// cause.
 pub(super) fn refusal(CustomRequest { method, params, .. }: CustomRequest) -> ErrorData {
     let params = params.filter(Value::is_object).unwrap_or_else(|| json!({}));
     let cause = match method.as_str() {

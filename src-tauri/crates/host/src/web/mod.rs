@@ -43,7 +43,7 @@ impl Listening {
         let _ = tokio::time::timeout(Duration::from_millis(500), self.servers.wait()).await;
     }
 
-    /// Connections that stop should wait for, beside the HTTP ones.
+    /// Tracks the connections that shutdown waits for. Other transports add theirs beside the HTTP ones.
     pub fn tasks(&self) -> &TaskTracker {
         &self.servers
     }

@@ -49,7 +49,7 @@ pub trait Untyped: Send + Sync + 'static {
     fn id(&self) -> &'static str;
     fn words(&self) -> Words;
     fn usual_form(&self) -> Result<Option<AnyForm>>;
-    /// Its entry in the page's `ConnectionTypes`.
+    /// This kind's entry in the page's `ConnectionTypes`.
     fn types(&self, typescript: &mut TypeScript) -> String;
     async fn list(&self) -> Result<Vec<AnyAccount>>;
     async fn secret_destinations(&self) -> Vec<Destination>;

@@ -20,9 +20,10 @@ pub use self::finding::Finding;
 pub trait Connection: Send + Sync + 'static {
     /// The kind's name in routes and in `salver sync`, and the name of its dialog's folder in the page.
     const ID: &'static str;
-    /// What its dialog sends. A secret in it is never serialised, and one that is left out stays as it is stored.
+    /// The form that this kind's dialog sends. A secret in the form is never serialised, and a secret that is left out
+    /// keeps its stored value.
     type Form: Serialize + DeserializeOwned + TS + Send + 'static;
-    /// What its own parts of the page must know beside the form.
+    /// Anything beyond the form that this kind's components in the page need to know about an account.
     type Details: Serialize + TS + Send + 'static;
 
     fn words(&self) -> Words;
@@ -32,14 +33,15 @@ pub trait Connection: Send + Sync + 'static {
         None
     }
 
-    /// Contacts nothing.
+    /// Lists the accounts that are set up. This must not contact any server.
     async fn list(&self) -> Result<Vec<Account<Self::Form, Self::Details>>>;
 
-    /// Where the settings now send each of its secrets. The host holds a secret to the first servers that it is listed
-    /// with, so that it does not follow an address that is edited later. Broken settings send none, and so list none.
+    /// Returns each of this kind's secrets with the server that the settings send it to. The host binds a secret to the
+    /// servers that it is first listed with, so that it does not follow an address that is edited later. If the
+    /// settings are broken, nothing is sent, so the list is empty.
     async fn secret_destinations(&self) -> Vec<Destination>;
 
-    /// Tries a form against its servers, and stores and sends nothing.
+    /// Tests a form against its servers. This stores nothing and sends no message.
     async fn test(&self, form: Self::Form) -> Result<Vec<Finding>>;
 
     /// Tries an account as it is stored.
@@ -47,14 +49,14 @@ pub trait Connection: Send + Sync + 'static {
         self.test(account.form).await
     }
 
-    /// Stores the settings and the secrets whole or not at all, which `Secrets::begin_save` sees to. A kind that
-    /// saves only what passes its test answers with the findings.
+    /// Stores the settings and the secrets together or not at all; use `Secrets::begin_save` for that. A kind that
+    /// tests a form before saving it returns the test's findings.
     async fn save(&self, form: Self::Form) -> Result<Vec<Finding>>;
 
-    /// Its secrets and its copy go too. Nothing changes on its server.
+    /// Removes an account, with its secrets and its local copy. Nothing changes on its server.
     async fn remove(&self, id: &str) -> Result<()>;
 
-    /// Brings the copies of all its accounts up to date. Only a kind with [`Words::copy`] is asked to.
+    /// Brings the local copies of all accounts up to date. This is called only for a kind that sets [`Words::copy`].
     async fn sync(&self, _progress: &Progress) -> Result<Vec<CopyState>> {
         Err(Error::internal(format!("{} keeps no copy", Self::ID)))
     }
@@ -117,7 +119,7 @@ pub struct Account<Form, Details> {
 }
 
 impl<Form> Account<Form, ()> {
-    /// Named by its id, with nothing else to show.
+    /// Makes an account that is named after its id, and has no summary, badge or details.
     pub fn new(id: impl Into<String>, form: Form, removal: &str) -> Self {
         let id = id.into();
         let (name, removal) = (id.clone(), removal.to_owned());
@@ -142,7 +144,7 @@ impl<Form, Details> Account<Form, Details> {
     }
 }
 
-/// The refusal of a form that has no password and can keep none.
+/// The error for a form that gives no password, when no stored one can be used.
 pub fn password_needed(has_stored_one: bool) -> Error {
     Error::invalid(if has_stored_one {
         "Type the password again. The stored one goes only to the server that it was given for."

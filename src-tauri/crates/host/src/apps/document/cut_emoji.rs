@@ -1,4 +1,5 @@
-//! JSON that may hold half an emoji, as JavaScript writes a text that it has cut. The apps read that; the parser does not.
+//! JSON with unpaired surrogate escapes, which JavaScript writes when it has cut a text in the middle of an emoji. The
+//! apps accept them, but the parser does not.
 
 use serde_json::{Map, Value};
 
@@ -9,7 +10,7 @@ const ESCAPE_LENGTH: usize = 6;
 
 pub struct CutEmoji<'a> {
     source: Source<'a>,
-    /// With U+FFFD in place of each half.
+    /// The source's text, with U+FFFD in place of each unpaired surrogate.
     readable: String,
     section: &'a str,
     is_lenient: bool,

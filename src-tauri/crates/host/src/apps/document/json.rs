@@ -28,19 +28,20 @@ pub struct Json<'a> {
     section: &'a str,
     /// `None` in a file that is blank, or holds only comments.
     root: Option<Object<'a>>,
-    /// Comments too.
+    /// All the tokens, including comments.
     tokens: Vec<TokenAndRange<'a>>,
 }
 
 impl<'a> Json<'a> {
-    /// `readable` is the source's text, or a stand-in in which everything has the same place.
+    /// `readable` is the text to parse: the source's own, or a cleaned copy with the same byte offsets.
     pub fn parse(source: Source<'a>, readable: &'a str, section: &'a str, is_lenient: bool) -> Result<Self, Malformed> {
         let comments = if is_lenient { CommentCollectionStrategy::AsTokens } else { CommentCollectionStrategy::Off };
         let collect = CollectOptions { comments, tokens: true };
         let options = ParseOptions { allow_comments: is_lenient, allow_trailing_commas: is_lenient, ..STRICT };
         let parsed = jsonc_parser::parse_to_ast(readable, &collect, &options)
             .map_err(|cause| Malformed { line: cause.line_display(), cause: cause.kind().to_string() })?;
-        // That parser names causes better, but lets odd spaces and control characters through.
+        // `jsonc_parser` gives better messages, but accepts odd spaces and control characters, so `serde_json` checks
+        // strict JSON too.
         if !is_lenient && !source.text.trim_ascii().is_empty() {
             serde_json::from_str::<serde::de::IgnoredAny>(source.text).map_err(|cause| Malformed {
                 line: cause.line(),
@@ -89,7 +90,7 @@ impl<'a> Json<'a> {
         })
     }
 
-    /// With its comma and the space before it. Comments around it stay.
+    /// Removes a property with its comma and the space before it. Comments around it stay.
     fn remove(&self, object: &Object, property: &ObjectProp) -> String {
         let (text, inside) = (self.source.text, object.start() + 1..object.end() - 1);
         if object.properties.len() == 1 && !self.has_comments_beside(object, property) {
@@ -120,7 +121,7 @@ impl<'a> Json<'a> {
         (next.token == Token::Comma).then_some(next.range.start..next.range.end)
     }
 
-    /// Past those that start on this line, which belong to what stands before them.
+    /// Skips the comments that start on the line of `at`, since they belong to what stands before them.
     fn past_comments(&self, mut at: usize) -> usize {
         for token in self.tokens.iter().filter(move |it| it.range.start >= at) {
             if !is_comment(token) || self.source.text[at..token.range.start].contains('\n') {
@@ -131,12 +132,13 @@ impl<'a> Json<'a> {
         at
     }
 
-    /// A comment's own trailing spaces are no gap.
+    /// If `at` is inside a token, returns that token's end, so that a line comment keeps its trailing spaces.
     fn past_line_comment(&self, at: usize) -> usize {
         self.tokens.iter().find(|it| it.range.start < at && at < it.range.end).map_or(at, |it| it.range.end)
     }
 
-    /// In the file's own style, for a line with this indentation. Without one, on a single line.
+    /// Writes a value in the file's own style, for a line with this indentation. With no `indent`, it is written on a
+    /// single line.
     fn render(&self, value: &Value, indent: Option<&str>) -> String {
         let Some(indent) = indent else { return value.to_string() };
         let restyle = |line: &str| {

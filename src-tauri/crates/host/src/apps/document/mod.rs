@@ -27,7 +27,7 @@ pub struct Malformed {
 }
 
 pub trait Document {
-    /// `None` when the file has no section for them.
+    /// Returns `None` when the file has no section for servers.
     fn servers(&self) -> Option<Map<String, Value>>;
 
     /// The text with the server added, or replaced.

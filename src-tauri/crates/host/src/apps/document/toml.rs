@@ -28,7 +28,7 @@ impl<'a> Toml<'a> {
         }
     }
 
-    /// The lines of its headers and keys. Comments on lines of their own stay.
+    /// The byte ranges of the lines that hold the item's headers and keys. Lines that hold only a comment are left out.
     fn lines_of(&self, item: &Item) -> Vec<Range<usize>> {
         let text = self.source.text;
         let lines = |span: Range<usize>| {
@@ -49,7 +49,7 @@ impl<'a> Toml<'a> {
         }
     }
 
-    /// Its key and value, with one comma.
+    /// The byte range of the key `name` and its value, with one neighbouring comma.
     fn place_in(&self, table: &InlineTable, name: &str) -> Option<Range<usize>> {
         let ((key, value), text) = (table.get_key_value(name)?, self.source.text);
         let (start, end) = (key.span()?.start, value.span()?.end);

@@ -73,7 +73,7 @@ async fn converse(app: App, stream: impl AsyncRead + AsyncWrite + Send + 'static
     handler.serve_with_ct(transport, app.closing.child_token()).await.ok()?.waiting().await.ok().map(drop)
 }
 
-/// The name alone picks the client: whoever can open the socket can read the owner's token too.
+/// The client's name is enough, with no token, because whoever can open the socket can read the owner's token too.
 fn admit(gate: &Gate, hello: &Hello) -> Result<Access> {
     let caller = match hello.client.as_deref() {
         None | Some(STDIO) => Caller::stdio(),

@@ -38,7 +38,8 @@ impl io::Write for Writer {
 
 /// The relay's end, which blocks.
 pub fn connect(home: &Home) -> io::Result<(Reader, Writer)> {
-    // Anyone may take a pipe's name while it is free. A host that is ready has it.
+    // Any program can create a pipe with this name while it is free, so the relay connects only once a host is known to
+    // hold it.
     presence::find(home).ok_or(io::ErrorKind::NotFound)?;
     let runtime = Arc::new(tokio::runtime::Builder::new_current_thread().enable_io().build()?);
     let open = || runtime.block_on(async { ClientOptions::new().open(name(home)?) });
