@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use salver_agents::{AgentState, AgentView};
+use salver_agents::AgentState;
 use salver_api::ApiClient;
 use salver_core::Result;
 use salver_core::approvals::{Approval, Shelf};
-use salver_core::events::{Event, Numbered};
+use salver_core::events::Event;
 use salver_host::api::agents::ListAgents;
 use salver_host::api::approvals::{ListApprovals, Listing};
 use salver_host::api::events::{FollowEvents, Resume};

@@ -54,7 +54,7 @@ enum Command {
     Server(server::Command),
     /// Issue, list and revoke client credentials
     #[command(subcommand)]
-    ApiClient(clients::Command),
+    Client(clients::Command),
     /// List the tools
     Tools,
     /// Call a tool through the gate
@@ -159,7 +159,7 @@ fn run(command: Command, context: &Context) -> Result<()> {
         Command::Connect(connect) => connect.run(context),
         Command::Disconnect(target) => connect::disconnect(context, &target),
         Command::Server(command) => command.run(context),
-        Command::ApiClient(command) => command.run(context),
+        Command::Client(command) => command.run(context),
         Command::Tools => tools::list(context),
         Command::Call(call) => call.run(context),
         Command::Approvals(command) => command.run(context),
