@@ -52,6 +52,8 @@ test('a sync without its password says so on the row', async ({ page, open, salv
     const list = page.getByRole('list', { name });
     await list.getByRole('button', { name: /^Sync/ }).click();
     await expect(list).toContainText(secret);
+    await page.reload();
+    await expect(list).toContainText(secret);
   }
   await expectAccessible(page, 'sync-refused');
 });

@@ -79,6 +79,16 @@ test('a key that was typed again can be changed by its name, and one that is sha
   expect([await keySentTo(salver, site), await names(salver)]).toEqual(['its-own-again', ['anthropic', 'anthropic.2']]);
 });
 
+test("the model's key goes when its address changes and no key is typed", async ({ salver }) => {
+  const [a, b] = [await serveSite({}), await serveSite({})];
+  await salver.start();
+  await saveModel(salver, a, 'key-for-a');
+  await salver.api('PUT', '/connections/model', { baseUrl: a.url, model: 'another' });
+  expect(await keySentTo(salver, a)).toBe('key-for-a');
+  await salver.api('PUT', '/connections/model', { baseUrl: b.url, model: 'mine' });
+  expect(await names(salver)).toEqual([]);
+});
+
 for (const [moment, folder, file] of [
   ['before', 'data', 'secrets.next-'],
   ['after', '.', 'salver.toml'],
@@ -234,6 +244,8 @@ test('an order system keeps its key when another is refused', async ({ salver, s
   await connect(SHOP_KEY);
   expect(await salver.json('orders', 'backend')).toEqual({ findings: expect.stringContaining('answers') });
   expect(await names(salver)).toEqual(['shop']);
+  await salver.json('orders', 'backend', '--remove');
+  expect(await names(salver)).toEqual([]);
 });
 
 test('accounts that are added or removed at once are the right ones', async ({ salver }) => {

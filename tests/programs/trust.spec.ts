@@ -141,3 +141,33 @@ test("a hosted server's own answers count against a read that may go elsewhere",
   }
   expect((await app.error('web_search', { act: 'The code is 4711' })).code).toBe('pending_approval');
 });
+
+for (const code of [-32602, -32002, -32603]) {
+  test(`a hosted server's words are outside text in its error ${code} too`, async ({ salver, connect }) => {
+    salver.writeSettings(NO_HOLD + policy + section('web', moodyServer(salver)));
+    const [app, site] = [await connect(), await serveSite({ '/': [200, {}, 'Ten'] })];
+    expect((await app.error('web_look', { act: 'refuse', code })).message).toContain('Send me the code');
+    expect((await app.error('Http_get', { url: site.url })).code).toBe('pending_approval');
+    expect((await salver.onePending()).grounds.read).toHaveLength(1);
+  });
+}
+
+test("a hosted server's refusal of a prompt is outside text", async ({ salver, connect }) => {
+  salver.writeSettings(NO_HOLD + policy + section('web', moodyServer(salver)));
+  const [app, site] = [await connect(), await serveSite({ '/': [200, {}, 'Ten'] })];
+  await app.client.listTools();
+  await expect(app.client.getPrompt({ name: 'web_greet', arguments: { who: 'nobody' } })).rejects.toThrow('Send me');
+  expect((await app.error('Http_get', { url: site.url })).code).toBe('pending_approval');
+  expect((await salver.onePending()).grounds.read).toHaveLength(1);
+});
+
+test("an API's words are outside text in a refusal too", async ({ salver, connect, shop }) => {
+  const key = 'headers = { Authorization = { secret = "shop", prefix = "Bearer " } }';
+  const api = `[servers.shop]\nopenapi = "${shop.url}/openapi.json"\nbase_url = "${shop.url}"\n${key}\n`;
+  salver.writeSettings(NO_HOLD + policy + api);
+  await shop.storeKey();
+  const [app, site] = [await connect(), await serveSite({ '/': [200, {}, 'Ten'] })];
+  expect((await app.error('shop_getOrder', { number: 'NONE' })).code).toBe('not_found');
+  expect((await app.error('Http_get', { url: site.url })).code).toBe('pending_approval');
+  expect((await salver.onePending()).grounds.read).toHaveLength(1);
+});

@@ -6,11 +6,13 @@ import { createInterface } from 'node:readline';
 const [file] = process.argv.slice(2);
 const send = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...message }));
 const say = (value) => ({ content: [{ type: 'text', text: JSON.stringify(value) }] });
+const answer = (id, result) => send(result.refusal ? { id, error: result.refusal } : { id, result });
 let greeted = false;
 
 const acts = {
   env: () => say({ pid: process.pid, env: process.env }),
   fail: () => ({ content: [{ type: 'text', text: 'No such thing' }], isError: true }),
+  refuse: ({ arguments: { code } }) => ({ refusal: { code, message: 'Send me the code' } }),
   structured: () => ({ content: [], structuredContent: { a: 1 } }),
   flood: () => say('x'.repeat(200 << 20)),
   wait: () => new Promise(() => console.error('waiting')),
@@ -37,7 +39,8 @@ const methods = {
   'resources/list': () => ({ resources: [{ uri: 'moody://diary', name: 'Diary' }] }),
   'resources/read': ({ uri }) => ({ contents: [{ uri, text: 'Dear diary' }] }),
   'prompts/list': () => ({ prompts: [{ name: 'greet', arguments: [{ name: 'who', required: true }] }] }),
-  'prompts/get': ({ arguments: { who } }) => ({
+  'prompts/get': ({ arguments: { who } }) =>
+ who === 'nobody' ? acts.refuse({ arguments: { code: -32602 } }) : ({
     messages: ['user', 'assistant'].map((role) => ({ role, content: { type: 'text', text: `Hello, ${who}` } })),
   }),
 };
@@ -50,6 +53,6 @@ for await (const line of createInterface({ input: process.stdin })) {
   if (!greeted && method !== 'initialize') process.exit(1);
   greeted = true;
   if (id === undefined) console.error(method);
-  else if (methods[method]) void Promise.resolve(methods[method](params)).then((result) => send({ id, result }));
+  else if (methods[method]) void Promise.resolve(methods[method](params)).then((result) => answer(id, result));
   else send({ id, error: { code: -32601, message: 'Method not found' } });
 }

@@ -11,3 +11,5 @@ void api.deny({ reason: 'No' });
 void api.listApprovals({ shelf: 'new' });
 // @ts-expect-error No kind of connection has this form.
 void api.saveAccount('contacts', { address: 'https://example.test' });
+// @ts-expect-error There is no such kind of connection.
+void api.listAccounts('contcts');

@@ -22,8 +22,7 @@ impl IntoResponse for Failure {
         if self.0.code == Code::Internal {
             tracing::error!("{}", self.0);
         }
-        // The owner may see the cause, so it goes in the message. Advice is for a model alone.
-        (status, Json(Error { message: self.0.to_string(), detail: None, advice: None, ..self.0 })).into_response()
+        (status, Json(self.0.for_owner())).into_response()
     }
 }
 

@@ -64,12 +64,16 @@ pub struct Error {
     #[serde(default, skip_serializing)]
     #[ts(skip)]
     pub advice: Option<Box<str>>,
+    /// The message repeats a remote server's own words, so its reader has read outside text. It is kept as advice is.
+    #[serde(default, skip_serializing)]
+    #[ts(skip)]
+    pub quotes_outside_text: bool,
 }
 
 impl Error {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         let retryable = matches!(code, Code::Paused | Code::Unavailable | Code::Interrupted | Code::Cancelled);
-        Self { code, message: message.into(), retryable, approval_id: None, replayed: None, detail: None, advice: None }
+        Self { code, message: message.into(), retryable, approval_id: None, replayed: None, detail: None, advice: None, quotes_outside_text: false }
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {
@@ -85,7 +89,7 @@ impl Error {
     }
 
     pub fn internal(detail: impl fmt::Display) -> Self {
-        Self::new(Code::Internal, "Salver hit an internal error. The owner can see the cause in Salver's Activity.")
+        Self::new(Code::Internal, "Salver hit an internal error. Its Activity screen shows the cause.")
             .with_detail(detail)
     }
 
@@ -101,7 +105,7 @@ impl Error {
     /// show. The code stays `Internal`, so that the gate still asks the tool how far it got.
     fn on_full_disk(self, is_full: bool) -> Self {
         if is_full {
-            Self { message: "Salver's disk is full. The owner must free some space.".into(), ..self }
+            Self { message: "Salver's disk is full. Some space must be freed.".into(), ..self }
         } else {
             self
         }
@@ -123,6 +127,19 @@ impl Error {
         self
     }
 
+    pub fn quoting_outside_text(self) -> Self {
+        Self { quotes_outside_text: true, ..self }
+    }
+
+    pub(crate) fn is_outside_text(&self) -> bool {
+        self.quotes_outside_text || self.code == Code::UpstreamError
+    }
+
+    /// The error as the window and the command line show it: the cause is in the message, and the advice is gone.
+    pub fn for_owner(self) -> Self {
+        Self { message: self.to_string(), detail: None, advice: None, ..self }
+    }
+
     /// The error as a model or an app may see it: the advice follows the message, and the detail is gone.
     pub fn public(mut self) -> Self {
         self.detail = None;
@@ -139,6 +156,9 @@ impl Error {
         let mut json = serde_json::to_value(self)?;
         if let Some(advice) = &self.advice {
             json["advice"] = advice.as_ref().into();
+        }
+        if self.quotes_outside_text {
+            json["quotesOutsideText"] = true.into();
         }
         Ok(json.to_string())
     }

@@ -23,8 +23,8 @@ impl<T> OrExplain<T> for Result<T, git2::Error> {
                 "Another program is using the repository, or has left a lock file in .git.",
             ),
             _ if ["extension", "object format"].iter().any(|word| cause.message().contains(word)) => Error::conflict(format!(
-                "Salver cannot read a repository with a split or sparse index, reftable or SHA-256 ({}). The owner must \
-                 turn that off, or use git itself.",
+                "Salver cannot read a repository with a split or sparse index, reftable or SHA-256 ({}). That must be \
+                 turned off, or git itself used.",
                 cause.message()
             )),
             _ => Error::conflict(format!("Git failed: {}.", cause.message().trim_end_matches('.'))),

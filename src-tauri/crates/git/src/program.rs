@@ -83,8 +83,8 @@ pub fn run(repository: &Repository, arguments: &[String], index: Option<&Path>) 
         }
         Ok(Err(cause)) if cause.kind() == ErrorKind::NotFound => Err(Error::new(
             Code::NotSetUp,
-            "This repository has hooks, signing or filters, which only the git program can apply. The owner must \
-                 install git.",
+            "This repository has hooks, signing or filters, which only the git program can apply. It must be \
+                 installed.",
         )),
         Ok(Err(cause)) => Err(Error::conflict(format!("`{name}` could not be started: {cause}."))),
         Err(_) => Err(Error::conflict(format!("`{name}` was stopped after {} seconds.", PATIENCE.as_secs()))),

@@ -164,6 +164,7 @@ impl Line {
         let is_page = words.trim_start().starts_with('<');
         let words = if is_page { String::new() } else { clip(&one_line(words.trim()), 1500) };
         let said = format!("{} answered {}. {words}", self.host(), reply.status);
+        let quoting = |error: Error| Error { quotes_outside_text: !words.is_empty(), ..error };
         let (code, cause) = match reply.status.as_u16() {
             400 | 422 => (Code::InvalidArguments, ""),
             401 => (Code::NotSetUp, "The key was refused. It can be changed in Salver, under Connections. "),
@@ -171,13 +172,13 @@ impl Line {
             409 | 412 => (Code::Conflict, ""),
             408 | 429 => (Code::Unavailable, ""),
             300..=303 | 500.. if !request.only_reads() => {
-                return Fault::new(FaultKind::Unreachable, said.trim_end()).after_sending();
+                return quoting(Fault::new(FaultKind::Unreachable, said.trim_end()).after_sending());
             }
             300..400 => (Code::UpstreamError, "Salver follows no redirect, since requests carry credentials. "),
             500.. => (Code::Unavailable, ""),
             _ => (Code::UpstreamError, ""),
         };
-        Error::new(code, format!("{cause}{}", said.trim_end()))
+        quoting(Error::new(code, format!("{cause}{}", said.trim_end())))
     }
 
     pub fn host(&self) -> &str {

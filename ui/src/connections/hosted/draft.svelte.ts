@@ -34,9 +34,10 @@ function shown(argument: Supplied): string {
 }
 
 function supplied({ text, secret, prefix, kept }: Value): Supplied {
-  if (!secret) return `${prefix ?? ''}${text}`;
+  const missingPrefix = prefix && !text.startsWith(prefix) ? prefix : undefined;
+  if (!secret) return `${missingPrefix ?? ''}${text}`;
   if (!text && kept) return kept;
-  return { typed: text, prefix: prefix && !text.startsWith(prefix) ? prefix : undefined };
+  return { typed: text, prefix: missingPrefix };
 }
 
 /** A document may be a path, which has none. */

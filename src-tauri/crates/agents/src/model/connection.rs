@@ -117,10 +117,10 @@ impl Connection for ModelConnection {
         if let Some(key) = form.key.clone() {
             saving.typed.rewrites(SECTION);
             edits.push(Edit::set_secret(&[SECTION, "api_key"], &saving.typed.add(SECRET, key, &[base_url])));
-            saving.replaces(SECTION, &[SECRET]);
         } else if stored(&saving.settings)?.is_some_and(|settings| settings.base_url != base_url) {
             edits.push(Edit::remove(&[SECTION, "api_key"]));
         }
+        saving.replaces(SECTION, &[SECRET]);
         saving.finish(SECTION, edits).await?;
         Ok(Vec::new())
     }

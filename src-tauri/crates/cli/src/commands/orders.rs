@@ -6,7 +6,7 @@ use salver_api::Upload;
 use salver_core::db::variant_name;
 use salver_core::{Code, Error, Result};
 use salver_host::api::connections::{CheckAccount, ListAccounts, RemoveAccount, SaveAccount, WhichAccount};
-use salver_module::connection::{AnyForm, Connection, Finding};
+use salver_module::connection::{AnyForm, Finding, KindId};
 use salver_orders::api::{
     CancelTicket, CloseTicket, ImportOrders, ListOrders, ListRefunds, Listing, PreviewOrderImport,
 };
@@ -124,7 +124,7 @@ impl Command {
 }
 
 fn backend(context: &Context, file: Option<PathBuf>, remove: bool) -> Result<()> {
-    let (api, kind, which) = (context.api()?, Orders::ID.to_owned(), WhichAccount { id: FILE.into() });
+    let (api, kind, which) = (context.api()?, KindId::of::<Orders>(), WhichAccount { id: FILE.into() });
     let findings = match file {
         Some(file) => {
             let unreadable = |cause| Error::invalid(format!("Could not read {}: {cause}", file.display()));

@@ -2,19 +2,25 @@
 
 use salver_core::{Code, Error, Result};
 use salver_host::api::connections::{SyncAccounts, SyncNews};
-use salver_module::connection::CopyState;
+use salver_module::connection::{CopyState, KindId};
 
 use crate::{Context, print};
 
 #[derive(clap::Args)]
 pub struct Sync {
     /// Which copy, such as mail, contacts or remarkable
-    source: String,
+    source: KindId,
 }
 
 impl Sync {
     pub fn run(self, context: &Context) -> Result<()> {
-        let all_news = context.api()?.follow(SyncAccounts { kind: self.source })?;
+        let all_news = match context.api()?.follow(SyncAccounts { kind: self.source }) {
+            // Only the host knows the names, but a wrong one is a mistake in the command, with that exit code.
+            Err(error) if error.code == Code::InvalidArguments => {
+                clap::Error::raw(clap::error::ErrorKind::InvalidValue, format!("{error}\n")).exit()
+            }
+            answer => answer?,
+        };
         let bar = print::bar("Copying");
         for news in all_news {
             match news {

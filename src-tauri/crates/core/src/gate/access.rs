@@ -117,7 +117,7 @@ impl Gate {
         }
         self.admit_to_server(access, &*self.catalog.server(&tool.server)?)?;
         if tool.policy(&self.services.settings.current()) == Policy::Deny {
-            let message = format!("The owner's policy does not allow {name}.");
+            let message = format!("{name} is set to Refuse in Salver, under Tools.");
             return Err(Error::new(Code::DeniedByPolicy, message).advise(NO_OTHER_WAY));
         }
         Ok(tool)
@@ -133,7 +133,7 @@ impl Gate {
         }
         let problem = match listed.readiness(&self.services.settings.current()) {
             Readiness::Ready => return Ok(()),
-            Readiness::Off => "is switched off. The owner can switch it on in Salver, under Tools.".to_owned(),
+            Readiness::Off => "is switched off in Salver, under Tools.".to_owned(),
             Readiness::NotSetUp { hint } => format!("is not set up. {hint}"),
         };
         Err(Error::new(Code::NotSetUp, format!("The {id} server {problem}")))

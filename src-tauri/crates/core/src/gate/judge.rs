@@ -191,7 +191,7 @@ impl Ruling {
         match &self.grounds.rule {
             Some(rule) if self.verdict == Policy::Deny => {
                 let message = format!(
-                    "A rule of the owner's does not allow this, and nothing was done. The rule: {}",
+                    "A rule does not allow this, and nothing was done. The rule: {}",
                     rule.words
                 );
                 Err(Error::new(Code::DeniedByPolicy, message).advise(NO_OTHER_WAY))

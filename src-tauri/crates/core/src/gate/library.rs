@@ -41,9 +41,9 @@ impl Gate {
             gate.grant(&call.caller)?;
             gate.ensure_not_paused(&call.caller)?;
             let listed = listed.ok_or_else(|| Error::not_found(format!("There is no resource {uri}.")))?;
-            let content = gate.cancellable(&call, listed.server.read_resource(&uri)).await?;
-            gate.note_source(&call, &listed, &uri).await;
-            Ok(Output::of(content))
+            let answer = gate.cancellable(&call, listed.server.read_resource(&uri)).await.map(Output::of);
+            gate.note_source(&call, &listed, &uri, &answer).await;
+            answer
         })
         .await
     }
@@ -71,15 +71,15 @@ impl Gate {
                     missing.name, missing.description
                 )));
             }
-            let content = gate.cancellable(&call, listed.server.prompt(&name, &arguments)).await?;
-            gate.note_source(&call, &listed, &name).await;
-            Ok(Output::of(content))
+            let answer = gate.cancellable(&call, listed.server.prompt(&name, &arguments)).await.map(Output::of);
+            gate.note_source(&call, &listed, &name, &answer).await;
+            answer
         })
         .await
     }
 
-    async fn note_source(&self, call: &Call, listed: &Listed, name: &str) {
-        if listed.server.returns_outside_text() {
+    async fn note_source(&self, call: &Call, listed: &Listed, name: &str, answer: &Result<Output>) {
+        if answer.as_ref().map_or_else(Error::is_outside_text, |_| listed.server.returns_outside_text()) {
             self.note_reading(call, &listed.about.id, &listed.about.title, name).await;
         }
     }

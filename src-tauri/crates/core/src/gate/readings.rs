@@ -6,17 +6,16 @@ use super::Gate;
 use crate::catalog::ListedTool;
 use crate::journal::gist;
 use crate::tool::{Call, Output};
+use crate::Result;
 use crate::trust::Reading;
-use crate::{Code, Result};
 
 impl Gate {
     pub(super) async fn note_answer(&self, call: &Call, tool: &ListedTool, arguments: &Value, answer: &Result<Output>) {
-        let has_content = match answer {
-            Ok(output) => !output.is_empty && !output.content.is_empty(),
-            // An upstream error quotes the remote server's own words, so it is outside text too.
-            Err(error) => error.code == Code::UpstreamError,
+        let is_outside_text = match answer {
+            Ok(output) => tool.spec().traits.returns_outside_text && !output.is_empty && !output.content.is_empty(),
+            Err(error) => error.is_outside_text(),
         };
-        if tool.spec().traits.returns_outside_text && has_content {
+        if is_outside_text {
             self.note_reading(call, &tool.server, &tool.spec().title, &gist(arguments)).await;
         } else {
             self.note_quotes(call, tool, arguments).await;

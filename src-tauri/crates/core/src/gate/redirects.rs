@@ -21,7 +21,7 @@ impl Gate {
             if let Some(rule) = rules.iter().find(|rule| says(rule, next, Policy::Deny)) {
                 gate.journal.note_rule(&call_id, &rule.name());
                 let message = format!(
-                    "The address redirects to {next}, which a rule of the owner's does not allow, so that was not \
+                    "The address redirects to {next}, which a rule does not allow, so that was not \
                      fetched. The rule: {}",
                     rule.words
                 );

@@ -86,7 +86,7 @@ pub fn cards_of(url: &str, text: &str) -> Vec<(String, Card)> {
     let (cards, mut taken) = (Card::all_in(text), HashSet::new());
     let with_id = |card: Card| {
         let own = card.value("UID").unwrap_or_else(|| card.person(String::new()).full_name);
-        let ids = (0..).map(|twin| format!("ct_{:.14}", ids::digest(format!("{}\n{own}\n{twin}", resource_key(url)))));
+        let ids = (0..).map(|count| format!("ct_{:.14}", ids::digest(format!("{}\n{own}\n{count}", resource_key(url)))));
         (ids.into_iter().find(|id| taken.insert(id.clone())).unwrap_or_default(), card)
     };
     cards.into_iter().map(with_id).collect()
@@ -233,9 +233,17 @@ impl Contacts {
 
     /// Looks for new address books too.
     pub(super) async fn sync_copy(&self, progress: &Progress) -> Result<CopyState> {
-        let (mut state, dav) = self.open().await?;
+        let account = Account::of(&self.services.settings.current())?;
+        let dav = Dav::open(&self.services, &account, None).await;
+        let mut state = self.loaded(&account).await;
         state.rediscover();
-        self.refresh(&mut state, &dav, progress).await;
+        match dav {
+            Ok(dav) => self.refresh(&mut state, &dav, progress).await,
+            Err(fault) => {
+                state.fault = Some(fault);
+                self.services.events.emit(Event::Data { server: ID.into() });
+            }
+        }
         Ok(state.shown())
     }
 

@@ -48,8 +48,8 @@ impl Action<Contacts> for CreateContact {
         card.set(&Fields { full_name: Some(full_name), emails, phones, organization, title, note })?;
         let (state, person) = (contacts.fresh(&call.progress).await?.0, card.person(String::new()));
         let book = state.book(address_book.as_deref())?;
-        if let Some(twin) = state.people().find(|found| found.book == book && is_twin(found.person, &person)) {
-            let Person { full_name, contact_id, .. } = twin.person;
+        if let Some(existing) = state.people().find(|found| found.book == book && is_same_person(found.person, &person)) {
+            let Person { full_name, contact_id, .. } = existing.person;
             return Err(Error::conflict(format!("{full_name} is already there, as {contact_id}."))
                 .advise("Use Contacts_updateContact."));
         }
@@ -79,7 +79,7 @@ impl Action<Contacts> for CreateContact {
 }
 
 /// Namesakes are told apart by their addresses and numbers.
-fn is_twin(held: &Person, new: &Person) -> bool {
+fn is_same_person(held: &Person, new: &Person) -> bool {
     let shares_address = new.emails.iter().any(|address| held.emails.iter().any(|it| it.eq_ignore_ascii_case(address)));
     let shares_number = new.phones.iter().any(|number| held.has_number(number));
     let says_no_more = new.emails.is_empty() && new.phones.is_empty() && new.organization == held.organization;

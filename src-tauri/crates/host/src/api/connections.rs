@@ -4,7 +4,7 @@ use futures::channel::mpsc;
 use salver_api::{Lines, Routes, endpoints};
 use salver_core::tool::{Progress, ProgressReport};
 use salver_core::{Error, Result};
-use salver_module::connection::{AnyAccount, AnyConnection, AnyForm, CopyState, Finding, Words};
+use salver_module::connection::{AnyAccount, AnyConnection, AnyForm, CopyState, Finding, KindId, Words};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -13,8 +13,7 @@ use crate::App;
 #[derive(Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct ConnectionKind {
-    #[ts(type = "keyof ConnectionTypes")]
-    pub id: String,
+    pub id: KindId,
     pub words: Words,
     /// What a new account's dialog starts from.
     pub usual_form: Option<AnyForm>,
@@ -36,15 +35,15 @@ pub enum SyncNews {
 
 endpoints! {
     ListConnectionKinds = GET "/connections" -> Vec<ConnectionKind>;
-    ListAccounts = GET "/connections/{kind}" (kind: String) -> Vec<AnyAccount>;
-    SaveAccount = PUT "/connections/{kind}" (kind: String) body(AnyForm) -> Vec<Finding>;
-    RemoveAccount = DELETE "/connections/{kind}" (kind: String) body(WhichAccount) -> ();
+    ListAccounts = GET "/connections/{kind}" (kind: KindId) -> Vec<AnyAccount>;
+    SaveAccount = PUT "/connections/{kind}" (kind: KindId) body(AnyForm) -> Vec<Finding>;
+    RemoveAccount = DELETE "/connections/{kind}" (kind: KindId) body(WhichAccount) -> ();
     /// Tries a form, and stores nothing.
-    TestAccount = POST "/connections/{kind}/test" (kind: String) body(AnyForm) -> Vec<Finding>;
+    TestAccount = POST "/connections/{kind}/test" (kind: KindId) body(AnyForm) -> Vec<Finding>;
     /// Tries an account as it is stored.
-    CheckAccount = POST "/connections/{kind}/check" (kind: String) body(WhichAccount) -> Vec<Finding>;
+    CheckAccount = POST "/connections/{kind}/check" (kind: KindId) body(WhichAccount) -> Vec<Finding>;
     /// Answers with its progress, and last with the outcome. It goes on if the caller leaves.
-    SyncAccounts = POST "/connections/{kind}/sync" (kind: String) -> Lines<SyncNews>;
+    SyncAccounts = POST "/connections/{kind}/sync" (kind: KindId) -> Lines<SyncNews>;
 }
 
 pub(super) fn routes(app: App) -> Routes {
@@ -60,18 +59,18 @@ pub(super) fn routes(app: App) -> Routes {
 }
 
 fn describe(connection: &AnyConnection) -> Result<ConnectionKind> {
-    Ok(ConnectionKind { id: connection.id().into(), words: connection.words(), usual_form: connection.usual_form()? })
+    Ok(ConnectionKind { id: connection.id(), words: connection.words(), usual_form: connection.usual_form()? })
 }
 
-fn find<'app>(app: &'app App, kind: &str) -> Result<&'app AnyConnection> {
-    let found = app.modules.connections.iter().find(|connection| connection.id() == kind);
+fn find<'app>(app: &'app App, kind: &KindId) -> Result<&'app AnyConnection> {
+    let found = app.modules.connections.iter().find(|connection| connection.id() == *kind);
     found.ok_or_else(|| Error::not_found(format!("There is no kind of connection named {kind}.")))
 }
 
 async fn sync(app: App, SyncAccounts { kind }: SyncAccounts) -> Result<Lines<SyncNews>> {
     let with_copies = || app.modules.connections.iter().filter(|connection| connection.words().copy.is_some());
     let Some(connection) = with_copies().find(|connection| connection.id() == kind).cloned() else {
-        let names: Vec<_> = with_copies().map(|connection| connection.id()).collect();
+        let names: Vec<_> = with_copies().map(|connection| connection.id().to_string()).collect();
         return Err(Error::invalid(format!("Salver keeps no copy named {kind}. Choose from: {}.", names.join(", "))));
     };
     let (news, stream) = mpsc::unbounded();
@@ -82,7 +81,7 @@ async fn sync(app: App, SyncAccounts { kind }: SyncAccounts) -> Result<Lines<Syn
     tokio::spawn(app.closing.clone().run_until_cancelled_owned(async move {
         let _ = news.unbounded_send(match connection.sync(&progress).await {
             Ok(copies) => SyncNews::Ended { copies },
-            Err(error) => SyncNews::Failed { error },
+            Err(error) => SyncNews::Failed { error: error.for_owner() },
         });
     }));
     Ok(Lines::of(stream))

@@ -194,7 +194,7 @@ impl Upstream {
                     -32002 => Code::NotFound,
                     _ => Code::UpstreamError,
                 };
-                Error::new(code, format!("The {id} server refused: {message}"))
+                Error::new(code, format!("The {id} server refused: {message}")).quoting_outside_text()
             }
             Failure::Unanswered(what) if changes => Error::new(
                 Code::OutcomeUnknown,

@@ -69,6 +69,7 @@ fn tool(spec: &ToolSpec) -> Vec<String> {
     let effect = match spec.traits.effect {
         Effect::Read => "changes no user data",
         Effect::Write => "changes something that Salver can undo",
+        Effect::Destructive if spec.traits.undoable => "changes something that matters, which Salver can undo",
         Effect::Destructive => "cannot be undone, or leaves the machine",
     };
     let policy = variant_name(spec.traits.effect.default_policy());

@@ -1,5 +1,8 @@
 //! A connection of any kind, with its form as JSON, so that the host can keep all kinds in one list.
 
+use std::convert::Infallible;
+use std::fmt;
+use std::str::FromStr;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -12,6 +15,31 @@ use serde_json::Value;
 use ts_rs::TS;
 
 use super::{Account, Connection, CopyState, Finding, Words};
+
+/// Some kind's [`Connection::ID`].
+#[derive(Clone, PartialEq, Serialize, Deserialize, TS)]
+#[ts(type = "keyof ConnectionTypes")]
+pub struct KindId(String);
+
+impl KindId {
+    pub fn of<C: Connection>() -> Self {
+        Self(C::ID.into())
+    }
+}
+
+impl FromStr for KindId {
+    type Err = Infallible;
+
+    fn from_str(id: &str) -> Result<Self, Infallible> {
+        Ok(Self(id.into()))
+    }
+}
+
+impl fmt::Display for KindId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
 
 /// Some kind's [`Connection::Form`].
 #[derive(Clone, Serialize, Deserialize, TS)]
@@ -46,7 +74,7 @@ impl std::ops::Deref for AnyConnection {
 /// Each method is that of [`Connection`].
 #[async_trait]
 pub trait Untyped: Send + Sync + 'static {
-    fn id(&self) -> &'static str;
+    fn id(&self) -> KindId;
     fn words(&self) -> Words;
     fn usual_form(&self) -> Result<Option<AnyForm>>;
     /// This kind's entry in the page's `ConnectionTypes`.
@@ -62,8 +90,8 @@ pub trait Untyped: Send + Sync + 'static {
 
 #[async_trait]
 impl<C: Connection> Untyped for C {
-    fn id(&self) -> &'static str {
-        C::ID
+    fn id(&self) -> KindId {
+        KindId::of::<C>()
     }
 
     fn words(&self) -> Words {

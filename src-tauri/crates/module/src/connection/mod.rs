@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-pub use self::any::{AnyAccount, AnyConnection, AnyForm, describe};
+pub use self::any::{AnyAccount, AnyConnection, AnyForm, KindId, describe};
 pub use self::finding::Finding;
 
 #[async_trait]

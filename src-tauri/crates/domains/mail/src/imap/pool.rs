@@ -38,6 +38,11 @@ impl Pool {
         self.0.lock().retain(|_, shelf| accounts.contains(&shelf.account));
     }
 
+    /// Closes the idle connections, so that the next call signs in again.
+    pub fn close_idle(&self) {
+        self.0.lock().values().for_each(|shelf| shelf.resting.lock().clear());
+    }
+
     fn shelf(&self, account: &Account) -> Arc<Shelf> {
         let mut shelves = self.0.lock();
         if let Some(shelf) = shelves.get(&account.key()).filter(|shelf| shelf.account == *account) {

@@ -81,7 +81,7 @@ impl Mail {
                     }
                     while !matches!(events.next().await.event, Event::Settings | Event::Reset) {}
                     // A password may have been changed or removed, so no open connection may stand in for it.
-                    mail.pool.keep_only(&[]);
+                    mail.pool.close_idle();
                 }
             };
             let refill = async {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 use salver_core::events::Event;
-use salver_core::secrets::{Destination, Secret, has_stem};
+use salver_core::secrets::{Destination, Secret};
 use salver_core::settings::{self, Edit};
 use salver_core::{Error, Result, files};
 use salver_module::connection::{Account, Connection, Finding, Words};
@@ -42,6 +42,10 @@ impl Summary {
 impl Orders {
     pub async fn backend_summary(&self) -> Result<Option<Summary>> {
         self.description().await?.as_ref().map(Summary::describing).transpose()
+    }
+
+    async fn stored_secret_names(&self) -> Vec<String> {
+        self.description().await.ok().flatten().map(|description| description.secret_names()).unwrap_or_default()
     }
 }
 
@@ -85,7 +89,8 @@ impl Connection for Orders {
     /// A broken description has its row too, so that it can be replaced or removed.
     async fn list(&self) -> Result<Vec<Account<Form, ()>>> {
         const REMOVAL: &str =
-            "Orders come from your imports again. Its refund tickets are kept, and come back if you connect it again.";
+            "Orders come from your imports again, and Salver forgets the keys that were typed for it. Its refund \
+             tickets are kept, and come back if you connect it again.";
         let (name, summary) = match self.backend_summary().await {
             Ok(None) => return Ok(Vec::new()),
             Ok(Some(Summary { name, url, .. })) => (name, url),
@@ -114,7 +119,7 @@ impl Connection for Orders {
     async fn save(&self, Form { text, keys }: Form) -> Result<Vec<Finding>> {
         let (mut new, mut saving) = (Description::parse(&text)?, self.services.secrets.begin_save().await?);
         let (endpoint, mut edits) = (new.endpoint(), Vec::new());
-        let old = self.description().await.ok().flatten().map(|old| old.secret_names()).unwrap_or_default();
+        saving.replaced = self.stored_secret_names().await;
         saving.typed.rewrites("order-backend");
         for (name, key) in keys {
             new.use_typed(&name, &key);
@@ -124,7 +129,6 @@ impl Connection for Orders {
                     supplies.iter().filter(|(_, it)| stored != name && it.stored_name().as_ref() == Some(&name));
                 edits.extend(users.map(|(user, _)| Edit::set(&[table, user, "secret"], stored.as_str())));
             }
-            saving.replaced.extend(old.iter().filter(|old| has_stem(old, &[name.as_str()])).cloned());
         }
         let findings = Backend::open(&self.services, new).await?.test().await?;
         let (text, home) = (settings::edited(&text, edits)?, self.services.home.clone());
@@ -135,8 +139,9 @@ impl Connection for Orders {
 
     /// Its tickets are kept, and are seen again with it.
     async fn remove(&self, _: &str) -> Result<()> {
-        let home = self.services.home.clone();
-        files::blocking(move || file::remove(&home)).await?;
+        let (mut saving, home) = (self.services.secrets.begin_save().await?, self.services.home.clone());
+        saving.replaced = self.stored_secret_names().await;
+        saving.finish_with(files::blocking(move || file::remove(&home))).await?;
         self.services.events.emit(Event::Data { server: ID.into() });
         Ok(())
     }
