@@ -78,7 +78,9 @@ impl Watcher {
         let mut known = self.sight.as_ref().map(|sight| sight.waiting.clone());
         let mut agents = self.sight.as_ref().map(|sight| sight.agents.clone());
         for event in events {
-            agents.take_if(|_| concerns_agents(&event));
+            if concerns_agents(&event) {
+                agents = None;
+            }
             match event {
                 Event::Notification { title, body } => notices::show(&self.shell, &title, &body),
                 Event::Reset | Event::Approval { .. } => known = None,

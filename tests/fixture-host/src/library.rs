@@ -101,6 +101,9 @@ impl Server for Fixture {
     /// More values than MCP lets one answer hold.
     async fn complete(&self, of: &Completing, _: &str, typed: &str) -> Result<Vec<String>> {
         let is_ours = matches!(of, Completing::Prompt { name } if name.starts_with("test_"));
-        Ok((0..150).filter(|_| is_ours).map(|number| format!("{typed}{number}")).collect())
+        if !is_ours {
+            return Ok(Vec::new());
+        }
+        Ok((0..150).map(|number| format!("{typed}{number}")).collect())
     }
 }

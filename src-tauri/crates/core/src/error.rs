@@ -73,7 +73,16 @@ pub struct Error {
 impl Error {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         let retryable = matches!(code, Code::Paused | Code::Unavailable | Code::Interrupted | Code::Cancelled);
-        Self { code, message: message.into(), retryable, approval_id: None, replayed: None, detail: None, advice: None, quotes_outside_text: false }
+        Self {
+            code,
+            message: message.into(),
+            retryable,
+            approval_id: None,
+            replayed: None,
+            detail: None,
+            advice: None,
+            quotes_outside_text: false,
+        }
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {
@@ -104,11 +113,7 @@ impl Error {
     /// The message itself says that the disk is full, because the journal then cannot store the cause for Activity to
     /// show. The code stays `Internal`, so that the gate still asks the tool how far it got.
     fn on_full_disk(self, is_full: bool) -> Self {
-        if is_full {
-            Self { message: "Salver's disk is full. Some space must be freed.".into(), ..self }
-        } else {
-            self
-        }
+        if is_full { Self { message: "Salver's disk is full. Some space must be freed.".into(), ..self } } else { self }
     }
 
     pub fn with_detail(mut self, detail: impl fmt::Display) -> Self {

@@ -31,7 +31,10 @@ pub(super) fn of(place: Option<&str>, text: &str) -> HashSet<Print> {
 
 fn print(phrase: &str, place: Option<i64>) -> Option<Print> {
     let letters: String = phrase.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
-    (!letters.is_empty()).then(|| Print { line: hash(&letters), place: place.filter(|_| !is_telling(phrase)) })
+    if letters.is_empty() {
+        return None;
+    }
+    Some(Print { line: hash(&letters), place: if is_telling(phrase) { None } else { place } })
 }
 
 fn is_telling(phrase: &str) -> bool {

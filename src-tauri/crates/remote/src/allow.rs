@@ -55,7 +55,10 @@ impl Entry {
         let rest = written.split_once("://").map_or(written, |(_, rest)| rest).trim_end_matches('/');
         let (has_subdomains, rest) = rest.strip_prefix("*.").map_or((false, rest), |domain| (true, domain));
         let rest = rest.parse::<std::net::Ipv6Addr>().map_or_else(|_| rest.to_owned(), |bare| format!("[{bare}]"));
-        let url = Url::parse(&format!("http://{rest}")).ok().filter(|_| !rest.contains(['/', '?', '#', '@', '*']))?;
+        if rest.contains(['/', '?', '#', '@', '*']) {
+            return None;
+        }
+        let url = Url::parse(&format!("http://{rest}")).ok()?;
         let port = rest.rsplit_once(':').and_then(|(_, port)| port.parse().ok());
         Some(Self { host: host_of(&url), port, has_subdomains })
     }

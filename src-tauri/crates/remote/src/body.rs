@@ -72,7 +72,9 @@ impl Shown {
         }
         let last = url.path_segments().and_then(|mut names| names.next_back()).unwrap_or_default();
         let mut name = percent_encoding::percent_decode_str(last).decode_utf8_lossy().into_owned();
-        if let Some([extension, ..]) = mime_guess::get_mime_extensions_str(media_type).filter(|_| !name.contains('.')) {
+        if !name.contains('.')
+            && let Some([extension, ..]) = mime_guess::get_mime_extensions_str(media_type)
+        {
             name = format!("{}.{extension}", if name.is_empty() { "download" } else { &name });
         }
         let note = Some(format!("The body is not text. Its {} bytes are saved as the export {name}.", body.len()));

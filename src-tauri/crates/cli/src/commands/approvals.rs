@@ -100,7 +100,10 @@ impl Command {
 
 fn host_of(Approval { id, state, facts, .. }: Approval) -> Result<String> {
     let host = facts.into_iter().find_map(|fact| if let Fact::Host { host } = fact { Some(host) } else { None });
-    host.filter(|_| state == State::Pending).ok_or_else(|| Error::invalid(format!("{id} is not a pending fetch.")))
+    match host {
+        Some(host) if state == State::Pending => Ok(host),
+        _ => Err(Error::invalid(format!("{id} is not a pending fetch."))),
+    }
 }
 
 fn ensure_applied(Approval { id, state, error, reason, .. }: Approval) -> Result<()> {
@@ -112,7 +115,10 @@ fn ensure_applied(Approval { id, state, error, reason, .. }: Approval) -> Result
         State::Unknown => format!(" Check, then run `salver approvals resolve {id} --happened yes` or `no`."),
         _ => String::new(),
     };
-    let why = reason.filter(|_| state == State::Stale).map(|what| format!(" {}", one_line(&what))).unwrap_or_default();
+    let why = match reason {
+        Some(what) if state == State::Stale => format!(" {}", one_line(&what)),
+        _ => String::new(),
+    };
     let outcome = if state == State::Unknown { "may or may not have been applied" } else { "was not applied" };
     let message = format!("{id} {outcome}: it is {state}.{why}{next}");
     Err(error.map_or_else(|| Error::conflict(&message), |error| Error::new(error.code, &message)))

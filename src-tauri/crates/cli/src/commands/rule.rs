@@ -213,7 +213,7 @@ impl Given {
         Ok(Terms {
             verdict: base.verdict,
             caller_id: client.or(self.agent.map(|id| Caller::agent(&id).id)).or(base.caller_id),
-            tool: self.tool.or(base.tool.filter(|_| self.server.is_none())),
+            tool: if self.server.is_none() { self.tool.or(base.tool) } else { self.tool },
             server: self.server.unwrap_or(base.server),
             amount: self.each.or(base.amount),
             daily_amount: self.per_day.or(base.daily_amount),

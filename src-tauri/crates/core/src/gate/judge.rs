@@ -190,10 +190,7 @@ impl Ruling {
     pub fn ensure_not_denied(&self) -> Result<()> {
         match &self.grounds.rule {
             Some(rule) if self.verdict == Policy::Deny => {
-                let message = format!(
-                    "A rule does not allow this, and nothing was done. The rule: {}",
-                    rule.words
-                );
+                let message = format!("A rule does not allow this, and nothing was done. The rule: {}", rule.words);
                 Err(Error::new(Code::DeniedByPolicy, message).advise(NO_OTHER_WAY))
             }
             _ => Ok(()),

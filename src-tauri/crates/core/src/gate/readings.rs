@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::Gate;
+use crate::Result;
 use crate::catalog::ListedTool;
 use crate::journal::gist;
 use crate::tool::{Call, Output};
-use crate::Result;
 use crate::trust::Reading;
 
 impl Gate {

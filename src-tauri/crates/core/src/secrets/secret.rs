@@ -63,7 +63,10 @@ impl SecretRef {
     pub(super) fn parse_prefixed(value: &Value) -> Option<(Self, Option<String>)> {
         let mut table = value.as_object()?.clone();
         let prefix = table.remove("prefix").map(String::deserialize).transpose().ok()?;
-        let (kind, target) = table.iter().next().filter(|_| table.len() == 1)?;
+        if table.len() != 1 {
+            return None;
+        }
+        let (kind, target) = table.iter().next()?;
         let target = target.as_str()?.to_owned();
         match kind.as_str() {
             "secret" => Some((Self::Stored(target), prefix)),

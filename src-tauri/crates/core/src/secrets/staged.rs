@@ -43,8 +43,10 @@ impl Secrets {
                 new.push((name.clone(), record.place.clone()));
                 // An owner who has switched to the file store may have no keychain, so the old entry is then left
                 // alone.
-                let replaced = records.insert(name.clone(), record).filter(|_| is_in_keychain);
-                old.extend(replaced.map(|record| (name, record.place)));
+                let replaced = records.insert(name.clone(), record);
+                if is_in_keychain {
+                    old.extend(replaced.map(|record| (name, record.place)));
+                }
             }
             let home = self.home.clone();
             let staged = files::blocking(move || Ok(staged_file(&home))).await?;

@@ -80,7 +80,7 @@ impl Edit {
 }
 
 fn position_in(list: &Item, name: &str) -> Option<usize> {
-    name.parse().ok().filter(|_| list.is_array_of_tables() || list.is_array())
+    if list.is_array_of_tables() || list.is_array() { name.parse().ok() } else { None }
 }
 
 /// Adds the table `name`, or a list of tables under that name, or one more table to a list.

@@ -73,7 +73,7 @@ fn successions(rewrite: &Rewrite, after_outside_text: bool) -> Vec<Succession> {
     let between = |before: &str, after: &str, is_outside: bool| {
         let (old, new) = (prints::of(Some(old_key), before), prints::of(Some(key), after));
         let added = &(&new - &old) - &prints::of(Some(key), &rewrite.boilerplate);
-        let spread = |print: Print| Print { place: print.place.filter(|_| !rewrite.is_template), ..print };
+        let spread = |print: Print| if rewrite.is_template { Print { place: None, ..print } } else { print };
         Succession { added: added.into_iter().map(spread).collect(), replaced: &old - &new, is_outside }
     };
     let [before, after] = rewrite.texts();

@@ -50,7 +50,7 @@ impl Kept {
 
     fn read(file: &[u8]) -> Option<State> {
         let Self { digest, state } = serde_json::from_slice(file).ok()?;
-        serde_json::from_str(state.get()).ok().filter(|_| digest == ids::digest(state.get()))
+        if digest == ids::digest(state.get()) { serde_json::from_str(state.get()).ok() } else { None }
     }
 }
 
@@ -86,7 +86,8 @@ pub fn cards_of(url: &str, text: &str) -> Vec<(String, Card)> {
     let (cards, mut taken) = (Card::all_in(text), HashSet::new());
     let with_id = |card: Card| {
         let own = card.value("UID").unwrap_or_else(|| card.person(String::new()).full_name);
-        let ids = (0..).map(|count| format!("ct_{:.14}", ids::digest(format!("{}\n{own}\n{count}", resource_key(url)))));
+        let ids =
+            (0..).map(|count| format!("ct_{:.14}", ids::digest(format!("{}\n{own}\n{count}", resource_key(url)))));
         (ids.into_iter().find(|id| taken.insert(id.clone())).unwrap_or_default(), card)
     };
     cards.into_iter().map(with_id).collect()

@@ -185,7 +185,10 @@ impl Dav {
                     Fault::of_sign_in(&server(&url), "401 Unauthorized", false)
                 });
             }
-            match header(LOCATION).filter(|_| response.status().is_redirection()).and_then(|next| url.join(next).ok()) {
+            if !response.status().is_redirection() {
+                return Ok(response);
+            }
+            match header(LOCATION).and_then(|next| url.join(next).ok()) {
                 Some(next) => url = next,
                 None => return Ok(response),
             }

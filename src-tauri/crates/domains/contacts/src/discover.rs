@@ -70,7 +70,9 @@ pub async fn books(dav: &Dav) -> Result<Vec<Book>, Fault> {
     for home in &homes {
         books.extend(address_books(&dav.list(home, "1", PROPERTIES).await?.unwrap_or_default()));
     }
-    books.extend(folder.filter(|_| homes.is_empty()));
+    if homes.is_empty() {
+        books.extend(folder);
+    }
     let problem = match (books.is_empty(), homes.is_empty()) {
         (false, _) => return Ok(books),
         (true, true) => "answers, but not as a CardDAV or WebDAV server. Give the address book's whole address",
@@ -80,7 +82,10 @@ pub async fn books(dav: &Dav) -> Result<Vec<Book>, Fault> {
 }
 
 async fn homes_from(dav: &Dav, entry: Entry) -> Result<Vec<Url>, Fault> {
-    let Some(principal) = entry.principal.filter(|_| entry.homes.is_empty()) else { return Ok(entry.homes) };
+    let principal = match entry.principal {
+        Some(principal) if entry.homes.is_empty() => principal,
+        _ => return Ok(entry.homes),
+    };
     Ok(dav.list(&principal, "0", PROPERTIES).await?.into_iter().flatten().flat_map(|entry| entry.homes).collect())
 }
 

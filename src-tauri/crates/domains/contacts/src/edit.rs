@@ -48,7 +48,8 @@ impl Action<Contacts> for CreateContact {
         card.set(&Fields { full_name: Some(full_name), emails, phones, organization, title, note })?;
         let (state, person) = (contacts.fresh(&call.progress).await?.0, card.person(String::new()));
         let book = state.book(address_book.as_deref())?;
-        if let Some(existing) = state.people().find(|found| found.book == book && is_same_person(found.person, &person)) {
+        if let Some(existing) = state.people().find(|found| found.book == book && is_same_person(found.person, &person))
+        {
             let Person { full_name, contact_id, .. } = existing.person;
             return Err(Error::conflict(format!("{full_name} is already there, as {contact_id}."))
                 .advise("Use Contacts_updateContact."));

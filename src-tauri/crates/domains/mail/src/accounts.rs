@@ -238,10 +238,8 @@ impl Form {
         let was_given_for = |endpoint: &Endpoint| {
             old.iter().flat_map(|old| old.imap.iter().chain(&old.smtp)).any(|it| it.host == endpoint.host)
         };
-        let kept = old
-            .as_ref()
-            .and_then(|old| old.password.clone())
-            .filter(|_| fields.imap.iter().chain(&fields.smtp).all(was_given_for));
+        let has_same_hosts = fields.imap.iter().chain(&fields.smtp).all(was_given_for);
+        let kept = if has_same_hosts { old.as_ref().and_then(|old| old.password.clone()) } else { None };
         let password = if oauth.is_some() { None } else { stored("password", password, &hosts).or(kept) };
         if oauth.is_none() && password.is_none() && fields.imap.is_some() {
             return Err(password_needed(old.is_some_and(|old| old.password.is_some())));

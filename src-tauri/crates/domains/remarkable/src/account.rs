@@ -76,7 +76,7 @@ impl Connection for Remarkable {
         let Section { folder, port, username, key_file, library, .. } = section(&self.services.settings.current());
         let host = if let Source::Tablet(tablet) = source { Some(tablet.host) } else { None };
         let [folder, key_file] = [folder, key_file].map(|path| path.map(|path| path.display().to_string()));
-        let new_key = self.standing().refusal.and_then(|refusal| refusal.new_key).filter(|_| host.is_some());
+        let new_key = if host.is_some() { self.standing().refusal.and_then(|refusal| refusal.new_key) } else { None };
         let summary = if host.is_some() { "Tablet" } else { "Folder" }.into();
         let name = host.clone().or_else(|| folder.clone()).unwrap_or_default();
         let form = Form { folder, host, port, username, password: None, key_file, library };
@@ -171,7 +171,7 @@ impl Remarkable {
                 host: form.host.as_ref().map(|host| host.trim().to_owned()),
                 port: form.port,
                 username: form.username.clone(),
-                password: typed.or(old.password.filter(|_| may_keep)),
+                password: if may_keep { typed.or(old.password) } else { typed },
                 key_file,
                 library: form.library.clone(),
                 ..old

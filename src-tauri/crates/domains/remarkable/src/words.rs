@@ -58,11 +58,13 @@ impl Marked {
 impl Document {
     /// In reading order.
     pub fn passages(&self, index: usize, leaf: &Leaf) -> Vec<Passage> {
-        let pdf_page = self.pages[index].pdf_page.filter(|_| leaf.highlights.iter().any(|marked| marked.lines > 1));
+        let pdf_page = self.pages[index].pdf_page;
+        let spans_lines = leaf.highlights.iter().any(|marked| marked.lines > 1);
         let restore = |number| {
             salver_documents::run(RestoreSpaces(self.pdf().ok()?, number, leaf.highlights.clone())).ok()?.ok()?
         };
-        let highlights = pdf_page.and_then(restore).unwrap_or_else(|| leaf.highlights.clone());
+        let restored = if spans_lines { pdf_page.and_then(restore) } else { None };
+        let highlights = restored.unwrap_or_else(|| leaf.highlights.clone());
         let passage = |Marked { text, color, .. }| Passage { text: text.trim().to_owned(), color };
         highlights.into_iter().map(passage).filter(|passage| !passage.text.is_empty()).collect()
     }

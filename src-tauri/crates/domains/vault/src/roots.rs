@@ -86,7 +86,8 @@ pub fn choose(services: &Services, wanted: Option<&str>) -> Result<PathBuf> {
             let by_path = |root: &&String| *root == wanted || place.is_some() && real(services, root).ok() == place;
             let named: Vec<_> =
                 roots.iter().filter(|root| Path::new(root).file_name() == Some(wanted.as_ref())).collect();
-            roots.iter().find(by_path).or(named.first().copied().filter(|_| named.len() == 1))
+            let by_name = if named.len() == 1 { Some(named[0]) } else { None };
+            roots.iter().find(by_path).or(by_name)
         }
     };
     let unknown = || {

@@ -38,7 +38,7 @@ async fn follow(first: Url, mut headers: HeaderMap, allow: &Allow, rules: &Redir
     for _ in 0..=MOST_REDIRECTS {
         let mut response =
             client(&url, allow).await?.get(url.clone()).headers(headers.clone()).send().await.map_err(failed)?;
-        let location = response.headers().get(LOCATION).filter(|_| response.status().is_redirection());
+        let location = if response.status().is_redirection() { response.headers().get(LOCATION) } else { None };
         let onward =
             location.map(|location| parse(&String::from_utf8_lossy(location.as_bytes()), Some(&url))).transpose()?;
         if let Some(next) = onward.clone()

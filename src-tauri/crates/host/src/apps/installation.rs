@@ -237,7 +237,7 @@ impl Installation {
             if action != ConfigAction::Keep {
                 config.ensure_writable()?;
             }
-            let replaced = config.entry.as_ref().filter(|_| action == ConfigAction::Replace);
+            let replaced = if action == ConfigAction::Replace { config.entry.as_ref() } else { None };
             let replaces = replaced.map(|old: &Value| format!("{old:#}"));
             let blank = document::parse("", self.app.syntax, self.app.section).map_err(Error::internal)?;
             let snippet = blank.with(ENTRY_NAME, &serde_json::to_value(&entry)?).trim_end().to_owned();

@@ -248,7 +248,7 @@ async fn inspect(gate: &Gate, app: &'static Description) -> Result<(AppStatus, V
     offered.retain(|id| client.as_ref().is_some_and(|it| !it.considered.contains(id) && !it.grant.covers(id)));
     files::blocking(move || {
         let installation = Installation::find(&home, app, Scope::Connected, None)?;
-        let client = client.filter(|_| installation.was_connected());
+        let client = if client.is_some() && installation.was_connected() { client } else { None };
         let entries = match client {
             Some(_) => Some(installation.sound_entries()),
             None => installation.has_entry().then(|| Err(format!("Access for {} was revoked.", app.name))),

@@ -182,7 +182,9 @@ async fn has_changed(host: &App, app: &Description, id: &str, entry: &Value) -> 
     }
     hosted.mark_keys();
     hosted.cwd.take_if(|folder| folder.starts_with(host.services().home.server_folders()));
-    moved.timeout_seconds.take_if(|_| hosted.timeout_seconds.is_none());
+    if hosted.timeout_seconds.is_none() {
+        moved.timeout_seconds = None;
+    }
     hosted != moved
 }
 

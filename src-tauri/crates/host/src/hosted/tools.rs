@@ -56,7 +56,11 @@ pub fn of(upstream: &Arc<Upstream>, record: &Record) -> Vec<Arc<dyn Tool>> {
         let (upstream, name, definition) = (upstream.clone(), own.clone(), definition.clone());
         tools.push(Arc::new(HostedTool { upstream, name, definition, spec, accepts: accepted, operation }));
     }
-    tools.extend(api.filter(|_| !tools.is_empty()).map(|api| Arc::new(ReadOn::new(api, read_on, &upstream.id)) as _));
+    if !tools.is_empty()
+        && let Some(api) = api
+    {
+        tools.push(Arc::new(ReadOn::new(api, read_on, &upstream.id)));
+    }
     tools
 }
 

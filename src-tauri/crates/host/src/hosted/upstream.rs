@@ -227,7 +227,9 @@ impl Upstream {
             }
         } else if spec.openapi.is_some() && surveyed_at.is_some() {
             return Ok(());
-        } else if let Some(problem) = problem.filter(|_| rests_until.is_some_and(|until| Instant::now() < until)) {
+        } else if let Some(problem) = problem
+            && rests_until.is_some_and(|until| Instant::now() < until)
+        {
             return Err(problem);
         }
         self.change(|health| (health.session, health.is_starting) = (None, true));

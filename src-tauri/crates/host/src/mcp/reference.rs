@@ -51,9 +51,9 @@ async fn generated_tool_reference_matches_the_servers() {
 async fn server(listed: &Listed) -> Vec<String> {
     let about = &listed.about;
     let mut blocks = vec![format!("## {} (`{}`)", about.title, about.id), about.description.clone()];
-    blocks.extend(
-        Some(format!("Instructions to the model: {}", about.instructions)).filter(|_| !about.instructions.is_empty()),
-    );
+    if !about.instructions.is_empty() {
+        blocks.push(format!("Instructions to the model: {}", about.instructions));
+    }
     blocks.extend(listed.tools.iter().flat_map(|listed| tool(listed.spec())));
     // A server that is not set up has only its templates to show.
     let resources = [listed.server.resource_templates(), listed.server.resources().await.unwrap_or_default()].concat();

@@ -25,8 +25,8 @@ pub(super) async fn serve(method: Method, uri: Uri) -> Result<Response, Failure>
         "/" => "index.html",
         path => path.trim_start_matches('/'),
     };
-    let file = Built::get(path)
-        .filter(|_| method == Method::GET || method == Method::HEAD)
+    let found = if method == Method::GET || method == Method::HEAD { Built::get(path) } else { None };
+    let file = found
         .ok_or_else(|| {
             Error::not_found(match Built::get("index.html") {
                 Some(_) => "There is nothing at this address. MCP is served at /mcp.",

@@ -36,7 +36,7 @@ impl Canvas {
             marks.move_to(points[0].0, points[0].1);
             points[1..].iter().for_each(|(x, y)| marks.line_to(*x, *y));
         };
-        if let Some(words) = line.rect(0..usize::MAX).filter(|_| is_ticked) {
+        if is_ticked && let Some(words) = line.rect(0..usize::MAX) {
             trace(&[(0.0, y + 2.0), (words.right - line.left, y + 2.0)]);
         }
         let mut width = 2.0;

@@ -57,7 +57,10 @@ pub fn split<'a>(body: &'a [u8], warnings: &mut Vec<String>) -> Vec<Block<'a>> {
 
 fn block_at(body: &[u8], at: usize) -> Option<Block<'_>> {
     let (&[a, b, c, d, zero, _, version, kind], rest) = body.get(at..)?.split_first_chunk()?;
-    let body = rest.get(..u32::from_le_bytes([a, b, c, d]) as usize).filter(|_| zero == 0)?;
+    if zero != 0 {
+        return None;
+    }
+    let body = rest.get(..u32::from_le_bytes([a, b, c, d]) as usize)?;
     Some(Block { kind, version, body, offset: super::HEADER_LENGTH + at })
 }
 

@@ -44,7 +44,8 @@ fn inline(Paragraph { spans, .. }: &Paragraph) -> String {
     let mut line = String::new();
     for (index, span) in spans.iter().enumerate() {
         let (text, words) = (span.text.as_str(), span.text.trim());
-        let Some((before, after)) = text.split_once(words).filter(|_| !words.is_empty()) else {
+        let padding = if words.is_empty() { None } else { text.split_once(words) };
+        let Some((before, after)) = padding else {
             line.push_str(text);
             continue;
         };

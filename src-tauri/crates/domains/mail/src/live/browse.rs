@@ -179,7 +179,9 @@ impl Search {
         let mut messages = salvage.fetch(&mut imap, &uids, Wanted::Start(START)).await?;
         drop(imap);
         let warning = salvage.shortfall();
-        if let Some(shortfall) = warning.as_ref().filter(|_| messages.is_empty()) {
+        if messages.is_empty()
+            && let Some(shortfall) = &warning
+        {
             return Err(Error::new(Code::Unavailable, shortfall));
         }
         messages.sort_by_key(|message| uids.iter().position(|uid| *uid == message.uid));

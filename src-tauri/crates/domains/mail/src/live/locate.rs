@@ -65,8 +65,11 @@ impl Mail {
         let id = handle.email_id.trim().to_owned();
         let unknown = Error::not_found(format!("There is no message {id}. Use an emailId from a list or a search."));
         let record = self.services.db.read(move |db| records::get(db, &id)).await?.ok_or(unknown)?;
-        match given(&handle.account).filter(|_| record.account != inbound::ACCOUNT) {
-            Some(named) if self.settings()?.account(Some(named))?.key() != record.account => {
+        match given(&handle.account) {
+            Some(named)
+                if record.account != inbound::ACCOUNT
+                    && self.settings()?.account(Some(named))?.key() != record.account =>
+            {
                 Err(Error::invalid(format!("That message is not in the account {named}. Leave account out.")))
             }
             _ => Ok(record),

@@ -48,7 +48,10 @@ impl Mailbox {
             part.split('.')
                 .all(|word| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || signs.contains(c)))
         };
-        let parts = text.split_once('@').filter(|_| text.len() <= 254);
+        if text.len() > 254 {
+            return false;
+        }
+        let parts = text.split_once('@');
         parts.is_some_and(|(local, domain)| is_plain(local, "!#$%&'*+-/=?^_`{|}~") && is_plain(domain, "-_"))
     }
 

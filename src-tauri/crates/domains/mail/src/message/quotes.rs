@@ -39,7 +39,7 @@ pub fn folded(head: &Head, text: &str) -> String {
         return text.to_owned();
     }
     let is_reply = !head.references.is_empty() || REPLY_MARKS.contains(&prefix.as_str());
-    let block = HEADER_BLOCK.find(text).filter(|_| is_reply);
+    let block = if is_reply { HEADER_BLOCK.find(text) } else { None };
     let lines: Vec<_> = text[..block.map_or(text.len(), |block| block.start())].lines().collect();
     // A signature, or the addresses of an HTML mail's links, may follow the quote.
     let footer =

@@ -113,7 +113,9 @@ impl Mirror<'_> {
         }
         let marks = imap.examine(folder).await?;
         let before = before.filter(|(validity, ..)| *validity == marks.validity);
-        if let Some((_, Some(next), Some(count))) = before.filter(|_| marks.count > 0) {
+        if marks.count > 0
+            && let Some((_, Some(next), Some(count))) = before
+        {
             // `n:*` always holds the last message, even one below n.
             let found = imap.search(Command::new(format!("UID {next}:*"))).await?;
             let uids: Vec<_> =
@@ -215,9 +217,9 @@ fn batches(mut outlines: Vec<Fetched>) -> Vec<Vec<u32>> {
     for Fetched { uid, size, .. } in outlines {
         let size = (size as usize).min(MOST_COPIED);
         bytes += size;
-        match all.last_mut().filter(|_| bytes <= BATCH_BYTES) {
-            Some(batch) => batch.push(uid),
-            None => {
+        match all.last_mut() {
+            Some(batch) if bytes <= BATCH_BYTES => batch.push(uid),
+            _ => {
                 all.push(vec![uid]);
                 bytes = size;
             }

@@ -202,7 +202,9 @@ impl Mail {
             Ok(outcome) => outcome.and_then(Result::err),
             Err(panic) => Some(salver_core::Error::from(panic).into()),
         };
-        if let Some(fault) = fault.as_ref().filter(|_| worker.standing.borrow().fault.is_none()) {
+        if let Some(fault) = &fault
+            && worker.standing.borrow().fault.is_none()
+        {
             tracing::warn!("the mail account {} is not synced: {fault}", worker.account.name);
         }
         worker.standing.send_modify(|now| {

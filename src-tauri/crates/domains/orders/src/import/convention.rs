@@ -68,9 +68,9 @@ pub(super) fn settle<C: Convention>(
     let mut value = |cell: &Readings<C>| {
         let value = open.iter().find_map(|convention| cell.under(*convention)).cloned();
         if value.is_none() {
-            let cause = match given.filter(|_| !cell.values.is_empty()) {
-                Some(given) => format!("cannot be read {}, as was chosen", given.name()),
-                None => format!("is not {}", C::EXPECTED),
+            let cause = match given {
+                Some(given) if !cell.values.is_empty() => format!("cannot be read {}, as was chosen", given.name()),
+                _ => format!("is not {}", C::EXPECTED),
             };
             report.problem(Problem::at(cell.row, format!("{} {cause}.", quote(&cell.text))));
         }

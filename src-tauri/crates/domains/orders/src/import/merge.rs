@@ -299,7 +299,7 @@ fn laid_over(listed: &Listed, stored: Option<&Order>, refunds: &ShopRefunds, now
     let currency = listed.currency.clone().or_else(kept);
     let amount = listed.amount.or_else(|| Some(stored?.amount)).unwrap_or_default();
     let stored_status = stored.map(|stored| refunds.stops.status_if_reopened.unwrap_or(stored.status));
-    let status = stored_status.filter(|_| listed.is_status_assumed).unwrap_or(listed.status);
+    let status = if listed.is_status_assumed { stored_status.unwrap_or(listed.status) } else { listed.status };
     Order {
         id: listed.order_no.clone(),
         customer: listed.customer.clone().or_else(|| Some(stored?.customer.clone())).unwrap_or_default(),

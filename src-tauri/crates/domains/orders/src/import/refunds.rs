@@ -34,7 +34,8 @@ pub(super) fn separate(
         others = netted(others);
     }
     let is_summing = options.repeats == Some(Repeats::Sum) && !others.is_empty();
-    let summed: HashSet<_> = sales.iter().filter(|_| is_summing).map(|s| (fold(&s.order_no), s.created_at)).collect();
+    let summed: HashSet<_> =
+        if is_summing { sales.iter().map(|s| (fold(&s.order_no), s.created_at)).collect() } else { HashSet::new() };
     let (mut rows, mut times_met) = (Vec::new(), HashMap::new());
     for line in others {
         let row = &layout.body[line.index];
@@ -80,7 +81,7 @@ fn movement(line: Line, kind: Kind, layout: &Layout) -> Movement {
         order_key: fold(&line.order_no),
         references: ids::references(row, layout),
         is_from_account: layout.source.is_account(),
-        name: line.customer.filter(|_| needs_name).as_deref().map(fold).unwrap_or_default(),
+        name: if needs_name { line.customer.as_deref().map(fold).unwrap_or_default() } else { String::new() },
         label,
         nth: 0,
     }

@@ -117,9 +117,9 @@ fn take_off_outstanding(line: &mut Line, layout: &Layout, options: &Options) -> 
     let Some(owed) = line.outstanding.filter(|owed| *owed > Decimal::ZERO) else {
         let row = &layout.body[line.index];
         let is_measured = line.outstanding.is_some() || layout.is_amount_what_was_paid(options);
-        return match payments::partly_paid(row, layout).filter(|_| !is_measured) {
-            Some(word) => Err(statuses::unknown_part("paid", word, row.number, &line.order_no).into()),
-            None => Ok(false),
+        return match payments::partly_paid(row, layout) {
+            Some(word) if !is_measured => Err(statuses::unknown_part("paid", word, row.number, &line.order_no).into()),
+            _ => Ok(false),
         };
     };
     if owed < amount {
@@ -154,7 +154,7 @@ fn complete(line: Line, first_row: usize, layout: &Layout, options: &Options) ->
     let is_net = options.columns.contains_key(&Field::Refunded) && !layout.has(Field::Refunded);
     let row = &layout.body[index];
     let said_partly_refunded =
-        statuses::partly_refunded(row, layout).filter(|_| !is_net).map(|word| (row.number, word));
+        if is_net { None } else { statuses::partly_refunded(row, layout).map(|word| (row.number, word)) };
     Ok(Listed {
         order_no,
         customer,
@@ -183,14 +183,16 @@ fn doubt(group: &[Line], layout: &Layout, summing: bool) -> Option<Problem> {
     // Equal amounts on rows that differ are the order's total repeated, or two items at one price.
     let may_be_items = !summing && !is_of_whole_order(Field::Amount, layout);
     let other_cells = |line: &Line| line.amount.map(|_| layout.unread(&layout.body[line.index]));
+    let refunded = |line: &Line| line.refunded.filter(|sum| !sum.is_zero());
+    let item_clash = if may_be_items { clash(group, other_cells) } else { None };
     let clashes = [
         (clash(group, |line| line.customer.as_deref().map(fold)), "with another customer"),
         (clash(group, |line| line.status), "with another status"),
         (clash(group, |line| line.created_at), "with another date"),
         (clash(group, |line| line.currency.clone()), "in another currency"),
-        (clash(group, |line| line.amount).filter(|_| !summing), "with another amount"),
-        (clash(group, |line| line.refunded.filter(|sum| !sum.is_zero())).filter(|_| !summing), "with another refund"),
-        (clash(group, other_cells).filter(|_| may_be_items), "and the amount may be each item's or the whole order's"),
+        (if summing { None } else { clash(group, |line| line.amount) }, "with another amount"),
+        (if summing { None } else { clash(group, refunded) }, "with another refund"),
+        (item_clash, "and the amount may be each item's or the whole order's"),
     ];
     let ((first, other), how) = clashes.into_iter().find_map(|(rows, how)| Some((rows?, how)))?;
     let message = format!("Order {} is also in row {}, {how}.", quote(&group[0].order_no), layout.body[first].number);

@@ -70,7 +70,7 @@ pub(super) fn read(lines: &mut [Line], layout: &Layout, options: &Options, repor
     for (index, (line, amount)) in lines.iter_mut().zip(amounts).enumerate() {
         line.refunded = refunded.get(index).copied().flatten().map(|sum| in_units(sum.abs(), are_refunds_in_cents));
         line.outstanding = outstanding.get(index).copied().flatten().map(|sum| in_units(sum, are_debts_in_cents));
-        let taken_off = line.refunded.filter(|_| is_net && line.is_sale()).unwrap_or_default();
+        let taken_off = if is_net && line.is_sale() { line.refunded.unwrap_or_default() } else { Decimal::ZERO };
         let row = &layout.body[line.index];
         let lacks_price = layout.cell(row, Field::Quantity).is_some() && layout.cell(row, Field::Amount).is_none();
         if lacks_price && line.is_sale() && line.status != Some(Status::Closed) {
@@ -81,9 +81,9 @@ pub(super) fn read(lines: &mut [Line], layout: &Layout, options: &Options, repor
         }
         let amount = amount.and_then(|price| times_quantity(price, row, layout, report));
         let has_charges = line.is_sale() || layout.source == Source::Amazon;
-        let sums = charges.iter().zip(&charged[index * charges.len()..]).filter(|_| has_charges);
+        let sums = charges.iter().zip(&charged[index * charges.len()..]);
         let shares = sums.filter_map(|(charge, sum)| Some(charge.share((*sum)?, line, options)));
-        let amount = amount.map(|price| shares.fold(price, Decimal::saturating_add));
+        let amount = if has_charges { amount.map(|price| shares.fold(price, Decimal::saturating_add)) } else { amount };
         line.amount = amount.map(|amount| in_units(amount, is_in_cents).saturating_add(taken_off));
         if is_cancelled_item(line, layout) {
             line.amount = Some(Decimal::ZERO);
@@ -197,7 +197,10 @@ fn readings(row: &Row, cell: &Cell, written: &Written, report: &mut Report) -> O
 }
 
 fn check_currency(what: &str, sign: &str, line: &Line, row: &Row, report: &mut Report) {
-    let Some(code) = line.currency.as_ref().filter(|_| !sign.is_empty()) else { return };
+    if sign.is_empty() {
+        return;
+    }
+    let Some(code) = &line.currency else { return };
     let other = currencies::known(sign).filter(|other| other != code);
     if let Some(other) = other.or_else(|| currencies::rules_out(sign, code).then(|| sign.to_owned())) {
         report.problem(Problem::at(row.number, format!("The {what} is in {other}, but the currency is {code}.")));

@@ -14,7 +14,9 @@ const ORDER_SHEET_FIELDS: usize = 3;
 pub(super) fn read(bytes: &[u8], options: &Options) -> Read<Vec<Row>> {
     let mut book = open(bytes, options.sheet.clone())?;
     let is_wanted = |name: &&String| options.sheet.as_ref().is_some_and(|wanted| fold(wanted) == fold(name));
-    if let Some(name) = book.names.iter().find(is_wanted).filter(|_| book.sheets.is_empty()).cloned() {
+    if book.sheets.is_empty()
+        && let Some(name) = book.names.iter().find(is_wanted).cloned()
+    {
         book = open(bytes, Some(name))?;
     }
     let mut sheets: Vec<_> = book.sheets.into_iter().map(|sheet| (sheet.name.clone(), rows_of(sheet))).collect();

@@ -61,7 +61,7 @@ impl Description {
         };
         let status = (self.fields.status.as_str(), at(raw, &self.fields.status));
         let others = raw.as_object().into_iter().flatten().map(|(place, value)| (place.as_str(), value));
-        [status].into_iter().chain(others).find(tells_of_refund).filter(|_| order.refunded_in_shop.is_zero())
+        if order.refunded_in_shop.is_zero() { [status].into_iter().chain(others).find(tells_of_refund) } else { None }
     }
 
     /// What is left to refund of `order`, in the unit and the type that the API gave its amount.
@@ -82,7 +82,7 @@ impl Description {
             let has = |words: &[String]| words.iter().any(|other| other.to_lowercase() == word.to_lowercase());
             self.statuses.iter().find(|(_, words)| has(&words.0)).and_then(|(name, _)| name.parse().ok())
         };
-        listing(word).or_else(|| listing(OTHERS).filter(|_| !word.is_empty()))
+        listing(word).or_else(|| if word.is_empty() { None } else { listing(OTHERS) })
     }
 
     fn amount_of(&self, text: &str) -> Option<Decimal> {

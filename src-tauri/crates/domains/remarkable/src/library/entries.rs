@@ -139,7 +139,9 @@ impl Content {
             page_tags.entry(text(&entry["pageId"]).unwrap_or_default()).or_default().extend(tag(entry));
         }
         for page in &mut pages {
-            page.pdf_page = page.pdf_page.filter(|_| kind != Kind::Notebook);
+            if kind == Kind::Notebook {
+                page.pdf_page = None;
+            }
             page.tags = page_tags.remove(&page.id).unwrap_or_default();
         }
         let tags = list(&json["tags"]).iter().filter_map(tag).collect();

@@ -128,11 +128,14 @@ impl Library {
         let roots = self.main.iter().map(|root| root.path().to_owned()).chain([self.imports.join(id)]);
         let mut latest = None::<(PathBuf, Summary, Option<Content>)>;
         let mut damage = None;
-        for root in roots.filter(|_| is_plain(id)) {
-            if let Ok(Some((summary, content))) = Shelf::at(&root).describe(id).map_err(|error| damage = Some(error))
-                && latest.as_ref().is_none_or(|(_, other, _)| summary.modified_at > other.modified_at)
-            {
-                latest = Some((root, summary, content));
+        if is_plain(id) {
+            for root in roots {
+                if let Ok(Some((summary, content))) =
+                    Shelf::at(&root).describe(id).map_err(|error| damage = Some(error))
+                    && latest.as_ref().is_none_or(|(_, other, _)| summary.modified_at > other.modified_at)
+                {
+                    latest = Some((root, summary, content));
+                }
             }
         }
         let Some((root, summary, content)) = latest else {

@@ -76,7 +76,8 @@ impl Mirror {
 
     /// When it last held all that the tablet did.
     pub fn synced_at(&self) -> Option<Millis> {
-        fs::read_to_string(self.0.join("synced-at")).ok().filter(|_| self.library().exists())?.parse().ok()
+        let text = fs::read_to_string(self.0.join("synced-at")).ok()?;
+        if self.library().exists() { text.parse().ok() } else { None }
     }
 
     pub fn sync(

@@ -137,7 +137,8 @@ impl Remarkable {
         let settings = self.services.settings.current();
         let Ok(Some(Source::Tablet(tablet))) = self.source() else { return None };
         let is_on = !settings.paused && !settings.disabled_servers.iter().any(|server| server == ID);
-        tablet.interval.filter(|_| is_on).map(|interval| (tablet, interval))
+        let interval = tablet.interval?;
+        is_on.then_some((tablet, interval))
     }
 
     /// Never returns.

@@ -36,7 +36,9 @@ impl Repo {
         taken: Taken,
         paths: impl Iterator<Item = &'a VaultPath>,
     ) -> Plan<C> {
-        let paths = paths.filter(|_| self.overlay != Overlay::default());
+        if self.overlay == Overlay::default() {
+            return plan;
+        }
         paths.fold(plan, |plan, path| plan.leaves(self.taken_key(taken, path), self.contents(path)))
     }
 

@@ -72,10 +72,12 @@ impl Feed for Obsidian {
         let (services, pattern) = (self.services.clone(), interest.pattern.clone());
         let (before, mut now) = blocking(move || survey(&services, &pattern, &before).map(|now| (before, now))).await?;
         let mut changed = Vec::new();
-        for (path, known) in now.notes.iter().filter(|_| before.root == now.root) {
-            let earlier = before.notes.get(path).map(|earlier| earlier.version.clone());
-            if earlier.as_ref() != Some(&known.version) && !self.is_own(&interest, &now, path, earlier).await? {
-                changed.push((path.clone(), known.clone()));
+        if before.root == now.root {
+            for (path, known) in &now.notes {
+                let earlier = before.notes.get(path).map(|earlier| earlier.version.clone());
+                if earlier.as_ref() != Some(&known.version) && !self.is_own(&interest, &now, path, earlier).await? {
+                    changed.push((path.clone(), known.clone()));
+                }
             }
         }
         changed.sort_by_key(|(_, known)| known.stamp.1);
@@ -143,7 +145,7 @@ fn survey(services: &Services, pattern: &str, before: &Cursor) -> Result<Cursor>
             continue;
         }
         let stamp = (size, modified.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as u64));
-        let earlier = before.notes.get(&path).filter(|_| before.root == root);
+        let earlier = if before.root == root { before.notes.get(&path) } else { None };
         let read = || Some(Known { stamp, version: version(&view.read(&path).ok()??) });
         let known = earlier.filter(|known| known.stamp == stamp).cloned().or_else(read).or(earlier.cloned());
         notes.extend(known.map(|known| (path, known)));

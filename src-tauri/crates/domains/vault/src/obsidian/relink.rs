@@ -95,7 +95,9 @@ impl<'a> Move<'a> {
         links.sort_by_key(|link| link.written.start);
         let (mut edited, mut copied, mut count) = (String::new(), 0, 0);
         for link in &links {
-            if let Some(path) = self.new_path(link, source).filter(|_| link.written.start >= copied) {
+            if link.written.start >= copied
+                && let Some(path) = self.new_path(link, source)
+            {
                 edited.extend([&text[copied..link.written.start], &link.spell(&path)]);
                 (copied, count) = (link.written.end, count + 1);
             }

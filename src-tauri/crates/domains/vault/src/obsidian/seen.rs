@@ -75,7 +75,10 @@ impl Memory {
     /// The chain's own edit does not put its reading out of date, nor bring it up to date. `old` is `None` for a new
     /// file.
     pub fn wrote(&self, file: &str, old: Option<&str>, new: &str, is_overwrite: bool) {
-        let Some(old) = old.filter(|_| !is_overwrite) else { return self.read(file, new, 0..new.len()) };
+        let old = match old {
+            Some(old) if !is_overwrite => old,
+            _ => return self.read(file, new, 0..new.len()),
+        };
         let Some(mut reading) = self.of(file) else { return };
         let unknown =
             Section::all(old).into_iter().filter(|section| !reading.knows_section(&old[section.body.clone()]));

@@ -35,7 +35,7 @@ impl<'a> Toml<'a> {
             self.source.line_start(span.start)..text[span.end..].find('\n').map_or(text.len(), |at| span.end + at + 1)
         };
         let of_table = |table: &toml_edit::Table| {
-            let header = table.span().filter(|_| !table.is_implicit() && !table.is_dotted());
+            let header = if table.is_implicit() || table.is_dotted() { None } else { table.span() };
             let header = header.map(|span| lines(span.start..span.start)).map(|line| {
                 let before = self.source.line_start(line.start.saturating_sub(1));
                 if text[before..line.start].trim().is_empty() { before..line.end } else { line }

@@ -56,11 +56,14 @@ impl TryFrom<Stored> for Patch {
     fn try_from(stored: Stored) -> Result<Self, Self::Error> {
         Ok(match stored {
             Stored::Excerpts { before, after, excerpts } => Self { before, after, excerpts },
-            Stored::Whole { existed, new, splice } => Self {
-                before: Some(version(&splice.unapply(&new.0).ok_or("the undo record is damaged")?)).filter(|_| existed),
-                after: version(&new.0),
-                excerpts: vec![Excerpt { head: 0, tail: 0, text: new, splice, landmarks: Vec::new() }],
-            },
+            Stored::Whole { existed, new, splice } => {
+                let before = version(&splice.unapply(&new.0).ok_or("the undo record is damaged")?);
+                Self {
+                    before: existed.then_some(before),
+                    after: version(&new.0),
+                    excerpts: vec![Excerpt { head: 0, tail: 0, text: new, splice, landmarks: Vec::new() }],
+                }
+            }
         })
     }
 }

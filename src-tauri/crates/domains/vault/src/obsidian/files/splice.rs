@@ -129,7 +129,11 @@ fn continues_character(byte: &u8) -> bool {
 fn replace<'a>(bytes: &[u8], hunks: impl Iterator<Item = (usize, &'a Bytes, &'a Bytes)>) -> Option<Vec<u8>> {
     let (mut result, mut copied) = (Vec::with_capacity(bytes.len()), 0);
     for (at, Bytes(old), Bytes(new)) in hunks {
-        result.extend_from_slice(bytes.get(copied..at).filter(|_| bytes[at..].starts_with(old))?);
+        let unchanged = bytes.get(copied..at)?;
+        if !bytes[at..].starts_with(old) {
+            return None;
+        }
+        result.extend_from_slice(unchanged);
         result.extend_from_slice(new);
         copied = at + old.len();
     }

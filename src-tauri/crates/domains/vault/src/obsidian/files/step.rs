@@ -113,7 +113,7 @@ impl Step {
             Self::Edit { before, splice, keep, .. } => {
                 let old = view.hold(path)?;
                 let is_expected = old.as_ref().map(|old| &old.text.version) == before.as_ref();
-                let new = splice.apply(bytes_of(old.as_ref())).filter(|_| is_expected);
+                let new = if is_expected { splice.apply(bytes_of(old.as_ref())) } else { None };
                 new.map_or(Ok(None), |new| edit(old, new, *keep))
             }
             Self::Append { text, seen, .. } => {

@@ -38,17 +38,21 @@ impl Catalogue {
             *self = Self::default();
         }
         let is_new = self.slots.is_empty();
-        for path in news.paths.iter().filter(|_| !is_new) {
-            // The spelling that an event gives may be one that the file no longer has.
-            let is_spelled = |entry: &Entry| view.locate(entry.path.as_str()).as_ref() == Ok(path);
-            let entry = view.entry(path).map(|entry| entry.filter(is_spelled));
-            let unlisted = || Walk { files: Vec::new(), unlisted: vec![path.clone()] };
-            self.forget(path);
-            match entry {
-                Ok(Some(entry)) if entry.kind == Kind::File => self.add(view, entry),
-                Ok(Some(_)) => self.reconcile(view, path, view.walk_noting_gaps(path).unwrap_or_else(|_| unlisted())),
-                Ok(None) => self.reconcile(view, path, Walk::default()),
-                Err(_) => self.reconcile(view, path, unlisted()),
+        if !is_new {
+            for path in &news.paths {
+                // The spelling that an event gives may be one that the file no longer has.
+                let is_spelled = |entry: &Entry| view.locate(entry.path.as_str()).as_ref() == Ok(path);
+                let entry = view.entry(path).map(|entry| entry.filter(is_spelled));
+                let unlisted = || Walk { files: Vec::new(), unlisted: vec![path.clone()] };
+                self.forget(path);
+                match entry {
+                    Ok(Some(entry)) if entry.kind == Kind::File => self.add(view, entry),
+                    Ok(Some(_)) => {
+                        self.reconcile(view, path, view.walk_noting_gaps(path).unwrap_or_else(|_| unlisted()))
+                    }
+                    Ok(None) => self.reconcile(view, path, Walk::default()),
+                    Err(_) => self.reconcile(view, path, unlisted()),
+                }
             }
         }
         if news.anything || is_new {

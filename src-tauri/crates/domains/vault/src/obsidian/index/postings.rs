@@ -87,7 +87,9 @@ impl Postings {
 
 impl List {
     fn count(&mut self, note: u32) {
-        if let Some(count) = self.bytes.last_mut().filter(|_| self.last == note) {
+        if self.last == note
+            && let Some(count) = self.bytes.last_mut()
+        {
             return *count = count.saturating_add(1);
         }
         let mut distance = note - std::mem::replace(&mut self.last, note);

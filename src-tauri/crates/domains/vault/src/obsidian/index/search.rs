@@ -111,7 +111,11 @@ fn look_up<'a>(
         if is_whole && is_exact && is_everywhere && weights.iter().all(|[_, in_name]| in_name[number] == 0) {
             hits.push((in_text().map(|weight| saturated(weight, catalogue.sizes[number])).sum(), file));
         } else if is_whole && is_exact {
-            hits.extend(query.score(file, in_text()).filter(|_| scope.holds(file)).map(|score| (score, file)));
+            if let Some(score) = query.score(file, in_text())
+                && scope.holds(file)
+            {
+                hits.push((score, file));
+            }
         } else if scope.holds(file) {
             unsure.push(file.clone());
         }

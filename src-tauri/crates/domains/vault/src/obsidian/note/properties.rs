@@ -178,7 +178,8 @@ impl Source<'_> {
             (None, Some(Range { start, end }), _) => {
                 let following =
                     self.0[end..].trim_start_matches(' ').strip_prefix(',').map(|rest| rest.trim_start_matches(' '));
-                let preceding = self.0[..start].trim_end_matches(' ').strip_suffix(',').filter(|_| following.is_none());
+                let preceding =
+                    if following.is_none() { self.0[..start].trim_end_matches(' ').strip_suffix(',') } else { None };
                 let end = following.map_or(end, |rest| self.0.len() - rest.len() - usize::from(rest.starts_with('#')));
                 (preceding.map_or(start, str::len)..end, String::new())
             }

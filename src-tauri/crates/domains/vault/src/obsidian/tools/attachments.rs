@@ -40,8 +40,8 @@ impl Action<Obsidian> for InVault<AttachExport> {
             let mut path = view.locate(&typed)?;
             if typed.trim_end().ends_with(['/', '\\']) || view.kind(&path)? == Some(Kind::Folder) {
                 path = view.locate(path.join(&export.name).as_str())?;
-            } else if let Some((_, extension)) =
-                export.name.rsplit_once('.').filter(|_| !names::has_extension(path.name()))
+            } else if !names::has_extension(path.name())
+                && let Some((_, extension)) = export.name.rsplit_once('.')
             {
                 path = view.locate(&format!("{path}.{extension}"))?;
             }

@@ -69,8 +69,10 @@ impl Writer for EditSection {
     fn draft(self, vault @ Visit { view, memory, .. }: &Visit, mut draft: Draft) -> Result<Plan<Change>> {
         let (path, old) = names::existing_text(view, &self.vault_sub_path)?;
         let section = Section::find(&old, &self.heading).inspect_err(|_| vault.quote(&path, &old))?;
-        let reading = memory.of(&view.key(&path)).filter(|_| self.mode == Mode::Replace);
-        if reading.is_some_and(|reading| !reading.knows_section(&old[section.body.clone()])) {
+        if self.mode == Mode::Replace
+            && let Some(reading) = memory.of(&view.key(&path))
+            && !reading.knows_section(&old[section.body.clone()])
+        {
             return Err(changed_since_read(&path));
         }
         draft.write(&path, Some(old.as_bytes()), section.edit(&old, self.mode, &self.content)?.as_bytes())?;

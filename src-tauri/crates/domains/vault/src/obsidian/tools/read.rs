@@ -84,7 +84,8 @@ impl Reader for ReadTextFile {
         if shown != part {
             answer["note"] = "This one line is too long to return whole. Obsidian_exportFile gives the file.".into();
         }
-        answer["content"] = content.strip_prefix(BOM).filter(|_| part.start == 0).unwrap_or(content).into();
+        let content = if part.start == 0 { content.strip_prefix(BOM).unwrap_or(content) } else { content };
+        answer["content"] = content.into();
         Output::json(&answer)
     }
 }

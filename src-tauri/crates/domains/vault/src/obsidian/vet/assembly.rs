@@ -98,5 +98,8 @@ pub(super) fn risks(queries: Vec<String>, pieces: Vec<Piece>, cut: &[String], va
 /// A bare address may be one that is allowed, or that the vault loads already.
 fn as_part(Piece { text, .. }: Piece) -> Live {
     let is_bare = !text.contains(|c: char| c.is_whitespace() || "!<>()[]\"'\\".contains(c));
-    Live::load(&text).filter(|_| is_bare).unwrap_or(Live::Piece(text))
+    match Live::load(&text) {
+        Some(load) if is_bare => load,
+        _ => Live::Piece(text),
+    }
 }
