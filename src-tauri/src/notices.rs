@@ -1,6 +1,6 @@
 //! The system's notifications. A click on one opens the window.
 
-use salver_core::text::{inert, one_line};
+use salver_core::text::{escape_invisible, one_line};
 use salver_core::{Error, Result, files};
 use tauri::Wry;
 use tauri_plugin_notification::{NotificationBuilder, NotificationExt};
@@ -60,10 +60,10 @@ pub fn explain_closing(shell: &Shell) -> Result<()> {
 fn notice(shell: &Shell, title: &str, body: &str) -> NotificationBuilder<Wry> {
     let notice = shell.app.notification().builder().title(one_line(title));
     if !cfg!(target_os = "linux") {
-        return notice.body(inert(body));
+        return notice.body(escape_invisible(body));
     }
     // There a body is markup, which can hold links and pictures.
-    let escaped = inert(body).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    let escaped = escape_invisible(body).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     notice.body(escaped).icon(launcher::icon_file(&shell.home).to_string_lossy())
 }
 

@@ -1,8 +1,8 @@
 //! The agents' tables, settings and model, declared like a domain's. The host starts the runner itself, since that
 //! needs the gate.
 
-use salver_core::settings::Leaning;
 use salver_core::settings::Stricter::{Gone, Lower, On};
+use salver_core::settings::StricterWhen;
 use salver_module::{Module, Parts};
 
 use crate::model::ModelConnection;
@@ -13,13 +13,13 @@ pub const MODULE: Module = Module {
     schema: Some(store::SCHEMA),
     carried: store::restored::CARRIED,
     sections: &["model"],
-    leanings,
+    stricter_edits,
     ..Module::new(|services, _| {
         Ok(Parts { connections: vec![ModelConnection(services.clone()).into()], ..Parts::default() })
     })
 };
 
-fn leanings() -> Vec<Leaning> {
+fn stricter_edits() -> Vec<StricterWhen> {
     let usual = AgentSettings::default();
     let dollars = |amount| Lower(f64::try_from(amount).unwrap_or_default());
     vec![

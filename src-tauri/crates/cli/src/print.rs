@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use salver_core::clock::Millis;
-use salver_core::text::inert;
+use salver_core::text::escape_invisible;
 pub use salver_core::text::one_line;
 use salver_core::{Error, Result};
 use unicode_width::UnicodeWidthStr;
@@ -19,12 +19,12 @@ pub fn raw(text: &str) -> Result<()> {
 }
 
 pub fn text(text: &str) -> Result<()> {
-    raw(&inert(text.trim_end()))
+    raw(&escape_invisible(text.trim_end()))
 }
 
 /// A remark on standard error, which leaves standard output to the result.
 pub fn note(text: &str) {
-    let _ = writeln!(std::io::stderr(), "{}", inert(text));
+    let _ = writeln!(std::io::stderr(), "{}", escape_invisible(text));
 }
 
 pub fn error(error: &Error) {
@@ -33,8 +33,9 @@ pub fn error(error: &Error) {
 
 /// Turns while long work goes on, and is not drawn unless standard error is a terminal.
 pub fn spinner(message: &str) -> ProgressBar {
-    let spinner =
-        ProgressBar::new_spinner().with_message(inert(message)).with_finish(indicatif::ProgressFinish::AndClear);
+    let spinner = ProgressBar::new_spinner()
+        .with_message(escape_invisible(message))
+        .with_finish(indicatif::ProgressFinish::AndClear);
     spinner.enable_steady_tick(Duration::from_millis(100));
     spinner
 }

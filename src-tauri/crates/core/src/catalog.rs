@@ -106,7 +106,7 @@ impl Catalog {
     }
 
     /// The ids of the servers that are set up, including those that are switched off.
-    pub fn set_up(&self, settings: &Values) -> Vec<String> {
+    pub fn configured_ids(&self, settings: &Values) -> Vec<String> {
         let servers = self.servers.read();
         let set_up = servers.iter().filter(|listed| listed.server.readiness(settings) == Readiness::Ready);
         set_up.map(|listed| listed.about.id.clone()).collect()

@@ -153,7 +153,7 @@ impl Clients {
     }
 
     /// Notes that a client was heard from.
-    pub fn saw(&self, id: &str) {
+    pub fn record_seen(&self, id: &str) {
         let now = self.services.clock.millis();
         let mut active = self.active.write();
         let Some(client) = active.iter_mut().find(|client| client.id == id) else { return };

@@ -23,7 +23,7 @@ pub(super) fn of(place: Option<&str>, text: &str) -> HashSet<Print> {
     for line in text.lines().map(without_tick) {
         prints.extend(print(line, place));
         let sentences = line.split(['[', ']', '(', ')', '|', ';', '!', '?', '。']).flat_map(|part| part.split(". "));
-        let parts = sentences.filter(|part| part.len() < line.len() && is_telling(part));
+        let parts = sentences.filter(|part| part.len() < line.len() && is_distinctive(part));
         prints.extend(parts.filter_map(|part| print(part, None)));
     }
     prints
@@ -34,10 +34,10 @@ fn print(phrase: &str, place: Option<i64>) -> Option<Print> {
     if letters.is_empty() {
         return None;
     }
-    Some(Print { line: hash(&letters), place: if is_telling(phrase) { None } else { place } })
+    Some(Print { line: hash(&letters), place: if is_distinctive(phrase) { None } else { place } })
 }
 
-fn is_telling(phrase: &str) -> bool {
+fn is_distinctive(phrase: &str) -> bool {
     // One ideograph says as much as three letters, which is also its length in UTF-8.
     let letters: usize = phrase.chars().filter(|c| c.is_alphanumeric()).map(char::len_utf8).sum();
     let is_address = |word: &str| word.contains("://") || word.split_once('@').is_some_and(|(_, at)| at.contains('.'));

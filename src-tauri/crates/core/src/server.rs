@@ -83,7 +83,7 @@ pub trait Server: Send + Sync {
 
     /// For a server that must discover its tools, waits until its first attempt has ended, or until `patience` has
     /// passed since that began.
-    async fn first_look(&self, _patience: Duration) {}
+    async fn await_tool_discovery(&self, _patience: Duration) {}
 
     /// Why a server that must discover its tools has none.
     fn problem(&self) -> Option<Error> {

@@ -3,7 +3,7 @@
 use crate::{Error, Result};
 
 /// Spells out control, invisible and direction-changing characters.
-pub fn inert(text: &str) -> String {
+pub fn escape_invisible(text: &str) -> String {
     let hides = |c: char| {
         c.is_control() && c != '\n' && c != '\t'
             || matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
@@ -27,7 +27,7 @@ pub fn part_from(text: &str, offset: usize, most: usize) -> Result<(&str, Option
 
 /// Escapes a value so that it cannot pass for further lines of the output.
 pub fn one_line(text: &str) -> String {
-    inert(text).replace('\n', "\\n")
+    escape_invisible(text).replace('\n', "\\n")
 }
 
 /// Normalizes case and Unicode composition, so that names compare as people expect.

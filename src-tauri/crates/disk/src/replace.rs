@@ -35,7 +35,7 @@ impl Folder {
         }
         let spare = spare::new(path, &old.text.version, NO_FILE)?;
         self.rename_new(path, &spare)?;
-        let is_removed = self.settle(&spare, path, old, NO_FILE)?;
+        let is_removed = self.check_displaced(&spare, path, old, NO_FILE)?;
         self.sync_folder_of(path);
         Ok(is_removed)
     }
@@ -69,7 +69,7 @@ impl Folder {
         // Writing the spare took milliseconds, so nearly every save that collides is noticed here.
         let swapped = if self.is_untouched(path, &old) { self.swap(spare, path) } else { Ok(None) };
         if let Ok(Some(out)) = swapped {
-            return self.settle(&out, path, old, &new.version);
+            return self.check_displaced(&out, path, old, &new.version);
         }
         self.discard(spare);
         match swapped {
@@ -80,7 +80,7 @@ impl Folder {
 
     /// Checks the displaced file, which is now at `out`. If somebody had saved to it, it is put back and this returns
     /// false. `own` is the version that Salver put at `path`.
-    fn settle(&self, out: &Path, path: &Path, old: Held, own: &str) -> io::Result<bool> {
+    fn check_displaced(&self, out: &Path, path: &Path, old: Held, own: &str) -> io::Result<bool> {
         if self.dir.exists(out) && !self.holds(out, &old.text) {
             // Windows cannot swap a file back in while it is open.
             drop(old);

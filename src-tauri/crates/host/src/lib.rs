@@ -65,7 +65,7 @@ impl App {
     async fn open(home: Home, list: Vec<Module>) -> Result<(Self, Unstarted, HomeLock)> {
         let (shell, listening) = (ShellLine::default(), Listening::default());
         let surroundings: Arc<dyn Surroundings> =
-            Arc::new(Around { shell: shell.clone(), listening: listening.clone() });
+            Arc::new(HostSurroundings { shell: shell.clone(), listening: listening.clone() });
         let topics = list.iter().flat_map(|module| module.topics).copied().collect();
         let (lock, services, (modules, mut unstarted)) = files::blocking(move || {
             let lock = HomeLock::acquire(&home)?;
@@ -102,12 +102,12 @@ impl App {
     }
 }
 
-struct Around {
+struct HostSurroundings {
     shell: ShellLine,
     listening: Listening,
 }
 
-impl Surroundings for Around {
+impl Surroundings for HostSurroundings {
     fn url(&self) -> String {
         self.listening.url()
     }
@@ -138,7 +138,7 @@ impl Host {
         tokio::spawn(app.closing.clone().run_until_cancelled_owned(trimming));
         tokio::spawn(app.closing.clone().run_until_cancelled_owned(binding));
         tokio::spawn(apps::refresh_program(app.services().home.clone()));
-        tokio::spawn(apps::moves::confine(app.clone()));
+        tokio::spawn(apps::moves::upgrade_hosted_servers(app.clone()));
         tracing::info!("serving {} at {}", app.services().home.root().display(), app.url());
         Ok(Self { app, lock })
     }

@@ -7,7 +7,7 @@ use salver_api::Routes;
 use salver_core::db::Schema;
 use salver_core::home::Home;
 use salver_core::server::Server;
-use salver_core::settings::Stricter::{Fewer, Gone, Picked};
+use salver_core::settings::Stricter::{Fewer, FewerOrAll, Gone};
 use salver_core::{Result, Services};
 use salver_documents::Kind;
 use salver_documents::html::ReadHtml;
@@ -33,7 +33,7 @@ const HOST: Module = Module {
     sections: &["remote", "servers"],
     // An imported API may answer with HTML.
     readers: &[Kind::of::<ReadHtml>()],
-    leanings: || vec![("remote.hosts", Fewer), ("servers.*", Gone), ("servers.*.operations", Picked)],
+    stricter_edits: || vec![("remote.hosts", Fewer), ("servers.*", Gone), ("servers.*.operations", FewerOrAll)],
     ..Module::new(|_, _| Ok(Parts::default()))
 };
 
@@ -74,7 +74,7 @@ pub(crate) struct Unstarted {
 pub(crate) fn open(list: &[Module], services: &Services, host: &Arc<dyn Surroundings>) -> Result<(Modules, Unstarted)> {
     let (mut modules, mut unstarted) = (Modules::default(), Unstarted::default());
     for module in list {
-        services.settings.learn((module.leanings)());
+        services.settings.register_stricter_edits((module.stricter_edits)());
         let parts = (module.open)(services, host)?;
         modules.sections.extend(module.sections);
         modules.connections.extend(parts.connections);

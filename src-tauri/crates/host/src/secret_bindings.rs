@@ -35,7 +35,7 @@ pub async fn start(app: &App) -> impl Future<Output = ()> + use<> {
 pub async fn store_by_name(app: &App, name: &str, secret: Secret, keychain_seen: bool) -> Result<StoredSecret> {
     // After a hand edit of an address, the secret is meant for the new one, so the edit must be in force first. A
     // broken file is no reason to refuse: the last good settings then say where the secret goes.
-    let _ = app.services().settings.settled().await;
+    let _ = app.services().settings.after_hand_edit().await;
     let stored = app.services().secrets.set(name, secret, keychain_seen).await?;
     bind(app).await;
     Ok(stored)

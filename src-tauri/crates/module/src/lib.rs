@@ -13,7 +13,7 @@ use salver_core::feed::Topic;
 use salver_core::home::OwnFile;
 use salver_core::restored::Carried;
 use salver_core::server::Server;
-use salver_core::settings::Leaning;
+use salver_core::settings::StricterWhen;
 use salver_core::{Result, Services};
 use tokio_util::sync::CancellationToken;
 
@@ -32,7 +32,7 @@ pub struct Module {
     pub sections: &'static [&'static str],
     /// The ways in which the module's settings get stricter. A hand edit that is stricter takes effect at once, and any
     /// other after five seconds.
-    pub leanings: fn() -> Vec<Leaning>,
+    pub stricter_edits: fn() -> Vec<StricterWhen>,
     /// What it keeps in the home's root. A backup holds these.
     pub files: &'static [OwnFile],
     /// The kinds of outside file that the module parses in a child process, within caps on time and memory.
@@ -51,7 +51,7 @@ impl Module {
             schema: None,
             carried: &[],
             sections: &[],
-            leanings: Vec::new,
+            stricter_edits: Vec::new,
             files: &[],
             readers: &[],
             topics: &[],

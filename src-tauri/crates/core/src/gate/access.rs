@@ -161,21 +161,22 @@ impl Gate {
 
     /// Issues a credential, and returns its token. Without a grant, the client gets every server that is set up now.
     pub async fn add_client(&self, name: &str, title: &str, grant: Option<Grant>) -> Result<(Client, String)> {
-        let set_up = self.catalog.set_up(&self.services.settings.current());
+        let set_up = self.catalog.configured_ids(&self.services.settings.current());
         let grant = grant.unwrap_or_else(|| Grant { servers: set_up.clone(), ..Grant::default() });
-        self.clients.add(name, title, self.checked(grant)?, set_up).await
+        self.clients.add(name, title, self.validate_grant(grant)?, set_up).await
     }
 
     /// Replaces a client's grant. If the old grant had a server or tool that no longer exists, that is dropped from the
     /// new grant instead of causing an error.
     pub async fn set_grant(&self, name: &str, mut grant: Grant) -> Result<Client> {
-        let (old, set_up) = (self.clients.by_name(name)?.grant, self.catalog.set_up(&self.services.settings.current()));
+        let (old, set_up) =
+            (self.clients.by_name(name)?.grant, self.catalog.configured_ids(&self.services.settings.current()));
         grant.servers.retain(|id| !old.covers(id) || self.catalog.server(id).is_ok());
         let had = |name: &String| old.tools.iter().flatten().any(|tool| tool == name);
         if let Some(tools) = &mut grant.tools {
             tools.retain(|name| !had(name) || self.catalog.tool(name).is_some());
         }
-        self.clients.set_grant(name, self.checked(grant)?, set_up).await
+        self.clients.set_grant(name, self.validate_grant(grant)?, set_up).await
     }
 
     /// The names of the clients and agents that are granted a server.
@@ -198,7 +199,7 @@ impl Gate {
     /// Waits briefly for the caller's newly added servers to learn their tools.
     pub async fn await_new_servers(&self, access: &Access) {
         const PATIENCE: Duration = Duration::from_secs(5);
-        join_all(self.servers(access).iter().map(|listed| listed.server.first_look(PATIENCE))).await;
+        join_all(self.servers(access).iter().map(|listed| listed.server.await_tool_discovery(PATIENCE))).await;
     }
 
     /// Waits for the server that a tool's name points to, if that was only just added.
@@ -206,7 +207,7 @@ impl Gate {
         const PATIENCE: Duration = Duration::from_secs(45);
         for listed in self.catalog.servers() {
             if tool.strip_prefix(&listed.about.id).is_some_and(|rest| rest.starts_with('_')) {
-                listed.server.first_look(PATIENCE).await;
+                listed.server.await_tool_discovery(PATIENCE).await;
             }
         }
     }
@@ -231,7 +232,7 @@ impl Gate {
 
     /// Refuses unknown servers and tools. Returns the grant in catalog order and without repeats, so that equal grants
     /// compare equal.
-    pub fn checked(&self, mut grant: Grant) -> Result<Grant> {
+    pub fn validate_grant(&self, mut grant: Grant) -> Result<Grant> {
         grant.servers.iter().try_for_each(|id| self.catalog.server(id).map(drop))?;
         let known = self.catalog.servers();
         if let Some(wanted) = &mut grant.tools {

@@ -79,7 +79,7 @@ impl Gate {
 
     /// Cleans up after a call that failed before it had a request. An identical call may have left already, and kept
     /// its request open only because this call was still waiting; that request is withdrawn now.
-    pub(super) async fn give_up(&self, call: &Call, fingerprint: &str, waiter: Waiter) -> Result<()> {
+    pub(super) async fn withdraw_if_abandoned(&self, call: &Call, fingerprint: &str, waiter: Waiter) -> Result<()> {
         if !waiter.leave_as_last() || self.stopping.is_cancelled() {
             return Ok(());
         }

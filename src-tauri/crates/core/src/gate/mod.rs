@@ -237,7 +237,7 @@ impl Gate {
         if let Err(error) = self.throttle.take(&caller, per_second, self.services.clock.millis()) {
             return Answer { call_id, chain_id, result: Err(error_for(&caller, error)) };
         }
-        self.clients.saw(&caller.id);
+        self.clients.record_seen(&caller.id);
         let redirects = self.redirects(&caller, &call_id, &subject.name);
         self.journal.begin(Entry {
             id: call_id.clone(),

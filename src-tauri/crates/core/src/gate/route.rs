@@ -84,7 +84,7 @@ impl Gate {
         match self.run_or_open(call, tool, arguments, repeat).await {
             Ok(Routed::Ran(request)) => request.outcome().unwrap_or(Ok(Output::default())),
             Ok(Routed::Held(request)) => self.hold(origin, call, request, waiter).await,
-            Err(error) => self.give_up(call, &fingerprint, waiter).await.and(Err(error)),
+            Err(error) => self.withdraw_if_abandoned(call, &fingerprint, waiter).await.and(Err(error)),
         }
     }
 

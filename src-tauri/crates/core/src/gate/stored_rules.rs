@@ -12,7 +12,7 @@ const MADE_ON_A_SAMPLE: &str = "It was made on sample data, so it covers only sa
 
 impl Gate {
     /// This runs at every start, before any call is accepted, because restoring a backup can bring old rules back.
-    pub(super) async fn settle_stored_rules(&self) -> Result<()> {
+    pub(super) async fn upgrade_stored_rules(&self) -> Result<()> {
         for rule in self.rules.unsettled().await? {
             let (terms, reason_to_switch_off) = self.settled_terms(&rule).await?;
             let words = if terms == rule.terms { rule.words.clone() } else { self.stored_words(&terms)? };

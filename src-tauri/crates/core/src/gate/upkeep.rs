@@ -26,7 +26,7 @@ impl Gate {
 
     /// Settles what a crash left behind, and starts the upkeep. Settling asks the tools, so every server must be ready.
     pub async fn start(&self) -> Result<()> {
-        self.settle_stored_rules().await?;
+        self.upgrade_stored_rules().await?;
         self.recover().await?;
         self.tasks.spawn(self.clone().run_upkeep());
         Ok(())

@@ -29,7 +29,7 @@ impl Typed {
     }
 
     /// Reserves these names, so that the save does not overwrite their secrets.
-    pub fn spare(&mut self, names: impl IntoIterator<Item = String>) {
+    pub fn reserve_names(&mut self, names: impl IntoIterator<Item = String>) {
         self.taken.extend(names.into_iter().map(|name| (String::new(), name)));
     }
 
@@ -41,7 +41,7 @@ impl Typed {
             number += 1;
             name = format!("{stem:.LONGEST_STEM$}.{number}");
         }
-        self.spare([name.clone()]);
+        self.reserve_names([name.clone()]);
         let servers = servers.iter().map(|server| (*server).to_owned()).collect();
         self.secrets.push(NewSecret { name: name.clone(), secret, servers });
         name
@@ -76,7 +76,7 @@ impl Secrets {
     /// Starts a save, once any other has ended. It fails while `salver.toml` is broken.
     pub async fn begin_save(&self) -> Result<Saving> {
         let lock = self.saving_lock.clone().lock_owned().await;
-        let settings = self.settings.settled().await?;
+        let settings = self.settings.after_hand_edit().await?;
         let typed = Typed { taken: self.stored_references().await, secrets: Vec::new() };
         Ok(Saving { settings, typed, replaced: Vec::new(), secrets: self.clone(), _lock: lock })
     }

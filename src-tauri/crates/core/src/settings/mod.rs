@@ -18,7 +18,7 @@ use parking_lot::{Mutex, MutexGuard, RwLock};
 
 pub use self::edit::{Edit, apply as edited};
 pub use self::stored::{Pause, last_good, read};
-pub use self::stricter::{Leaning, Stricter};
+pub use self::stricter::{Stricter, StricterWhen};
 pub use self::values::{Policy, Retention, Theme, Values};
 use crate::events::{Event, Events};
 use crate::home::Home;
@@ -54,7 +54,7 @@ struct State {
     file: FileState,
     /// Pauses that the owner has asked for, and that are not written into the file yet.
     pauses: Vec<Pause>,
-    leanings: Vec<Leaning>,
+    stricter_edits: Vec<StricterWhen>,
 }
 
 enum FileState {
@@ -77,9 +77,9 @@ impl Settings {
             accepted: read_at_start(home, last_good.as_ref()).or(last_good),
             file: FileState::InForce,
             pauses: Pause::ALL.into_iter().filter(|pause| pause.marker(home).exists()).collect(),
-            leanings: stricter::of_core(),
+            stricter_edits: stricter::of_core(),
         };
-        state.look(home);
+        state.read_file(home);
         let shared = Arc::new(Shared {
             home: home.clone(),
             events,
@@ -101,8 +101,8 @@ impl Settings {
     }
 
     /// Registers the ways in which modules' settings get stricter, so that such hand edits take effect at once.
-    pub fn learn(&self, leanings: Vec<Leaning>) {
-        self.0.state.lock().leanings.extend(leanings);
+    pub fn register_stricter_edits(&self, stricter_edits: Vec<StricterWhen>) {
+        self.0.state.lock().stricter_edits.extend(stricter_edits);
     }
 
     pub fn current(&self) -> Arc<Values> {
@@ -126,9 +126,9 @@ impl Settings {
     }
 
     /// The file's settings, once a hand edit that is under way has taken effect. A broken file is an error.
-    pub async fn settled(&self) -> Result<Arc<Values>> {
+    pub async fn after_hand_edit(&self) -> Result<Arc<Values>> {
         let shared = self.0.clone();
-        files::blocking(move || shared.settle().map(|_state| shared.published.read().values.clone())).await
+        files::blocking(move || shared.wait_for_hand_edit().map(|_state| shared.published.read().values.clone())).await
     }
 
     /// Edits the file, with effect at once. Edits that would break it are refused.
@@ -141,7 +141,7 @@ impl Settings {
     pub async fn try_edit(&self, edits: impl FnOnce(&Values) -> Result<Vec<Edit>> + Send + 'static) -> Result<()> {
         let shared = self.0.clone();
         files::blocking(move || {
-            let mut state = shared.settle()?;
+            let mut state = shared.wait_for_hand_edit()?;
             let before = state.accepted.clone().unwrap_or_default();
             state.accepted =
                 Some(stored::write(&shared.home, &before.text, edit::apply(&before.text, edits(&before)?)?)?);
@@ -162,7 +162,7 @@ impl Settings {
             }
             shared.publish(&mut state);
             let marked = files::write_private(&marker, b"");
-            state.look(&shared.home);
+            state.read_file(&shared.home);
             shared.publish(&mut state);
             marked.or_else(|cause| match state.pauses.contains(&pause) {
                 true => Err(Error::conflict(format!("The pause holds, but only until Salver stops. {cause}"))),
@@ -204,12 +204,12 @@ fn read_at_start(home: &Home, last_good: Option<&Values>) -> Option<Values> {
 impl Shared {
     fn reload(&self) -> MutexGuard<'_, State> {
         let mut state = self.state.lock();
-        state.look(&self.home);
+        state.read_file(&self.home);
         self.publish(&mut state);
         state
     }
 
-    fn settle(&self) -> Result<MutexGuard<'_, State>> {
+    fn wait_for_hand_edit(&self) -> Result<MutexGuard<'_, State>> {
         const TRIES: usize = 3;
         for _ in 0..TRIES {
             let state = self.reload();
@@ -245,7 +245,7 @@ impl Shared {
 
 impl State {
     /// Reads the file. While it is still changing, only its stricter parts are accepted; after that, all of it is.
-    fn look(&mut self, home: &Home) {
+    fn read_file(&mut self, home: &Home) {
         let (written, modified) = match read(home) {
             Ok(written) => (written, stored::modified(home)),
             Err(problem) => {
@@ -265,7 +265,7 @@ impl State {
             _ => Some(Instant::now()),
         };
         if let Some(since) = since {
-            self.accepted = self.accepted.as_ref().map(|old| stricter::tightened(old, &written, &self.leanings));
+            self.accepted = self.accepted.as_ref().map(|old| stricter::tightened(old, &written, &self.stricter_edits));
             self.file = FileState::Changing { text: written.text, modified, since };
         } else {
             self.accepted = Some(self.write_pauses(home, written));

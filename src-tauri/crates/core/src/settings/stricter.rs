@@ -1,5 +1,5 @@
 //! Decides which parts of a hand edit take effect while the file may still be changing. Only changes that are known to
-//! be stricter do, so a setting that is not listed as a [`Leaning`] waits.
+//! be stricter do, so a setting that is not listed as a [`StricterWhen`] waits.
 
 use serde_json::Value as Json;
 
@@ -20,7 +20,7 @@ pub enum Stricter {
     /// Removing from the list is stricter.
     Fewer,
     /// As `Fewer`, but an absent list allows everything, so any list is stricter than none.
-    Picked,
+    FewerOrAll,
     /// Removing the setting is stricter.
     Gone,
     /// "deny" is stricter than "ask", which is stricter than "allow".
@@ -30,9 +30,9 @@ pub enum Stricter {
 }
 
 /// A setting's dotted key, and the way in which it gets stricter. In the key, `*` matches every name.
-pub type Leaning = (&'static str, Stricter);
+pub type StricterWhen = (&'static str, Stricter);
 
-pub(super) fn of_core() -> Vec<Leaning> {
+pub(super) fn of_core() -> Vec<StricterWhen> {
     let (approvals, limits) = (Approvals::default(), Limits::default());
     vec![
         ("paused", Stricter::On),
@@ -48,10 +48,10 @@ pub(super) fn of_core() -> Vec<Leaning> {
 }
 
 /// Returns the settings in force, changed only where `written` is stricter.
-pub(super) fn tightened(in_force: &Values, written: &Values, leanings: &[Leaning]) -> Values {
+pub(super) fn tightened(in_force: &Values, written: &Values, stricter_edits: &[StricterWhen]) -> Values {
     let (old, new) = (Json::Object(in_force.tables().clone()), Json::Object(written.tables().clone()));
     let mut edits = Vec::new();
-    for (key, stricter) in leanings {
+    for (key, stricter) in stricter_edits {
         let mut places = vec![(Vec::new(), &old, &new)];
         for part in key.split('.') {
             places = places.into_iter().flat_map(|place| descend(place, part)).collect();
@@ -91,8 +91,8 @@ impl Stricter {
             Self::Harmless => !new.is_null(),
             // No tool's default is to deny, so "ask" is never looser than having no entry.
             Self::Policy => *old == "allow" || *new == "deny" || *new == "ask" && old.is_null(),
-            Self::Picked if old.is_null() || new.is_null() => old.is_null(),
-            Self::Fewer | Self::Picked => {
+            Self::FewerOrAll if old.is_null() || new.is_null() => old.is_null(),
+            Self::Fewer | Self::FewerOrAll => {
                 let (mut kept, written) = (old.as_array()?.clone(), items(new));
                 // Tables are matched by name, so one that was only edited is not taken as removed. It keeps its old
                 // form for now.

@@ -22,7 +22,7 @@ impl Quotes {
 
 /// The lines that an edit adds, and those that they replace. The added lines are outside text if `is_outside` is set,
 /// or if a replaced line was.
-struct Succession {
+struct LineReplacement {
     added: HashSet<Print>,
     replaced: HashSet<Print>,
     is_outside: bool,
@@ -34,11 +34,11 @@ pub(crate) async fn mark(services: &Services, rewrites: Vec<Rewrite>, after_outs
     if rewrites.is_empty() {
         return Ok(());
     }
-    let all = move || Ok(rewrites.iter().flat_map(|it| successions(it, after_outside_text)).collect::<Vec<_>>());
+    let all = move || Ok(rewrites.iter().flat_map(|it| line_replacements(it, after_outside_text)).collect::<Vec<_>>());
     let all = files::blocking(all).await?;
     let choose = move |db: &Connection| {
         let mut marks = HashSet::new();
-        for Succession { added, replaced, is_outside } in all {
+        for LineReplacement { added, replaced, is_outside } in all {
             if is_outside || !replaced.is_disjoint(&marks) || any_marked(db, &replaced)? {
                 marks.extend(added);
             }
@@ -68,13 +68,13 @@ fn any_marked(db: &Connection, prints: &HashSet<Print>) -> Result<bool> {
     Ok(false)
 }
 
-fn successions(rewrite: &Rewrite, after_outside_text: bool) -> Vec<Succession> {
+fn line_replacements(rewrite: &Rewrite, after_outside_text: bool) -> Vec<LineReplacement> {
     let (key, old_key) = (rewrite.key.as_str(), rewrite.moved_from.as_ref().unwrap_or(&rewrite.key).as_str());
     let between = |before: &str, after: &str, is_outside: bool| {
         let (old, new) = (prints::of(Some(old_key), before), prints::of(Some(key), after));
         let added = &(&new - &old) - &prints::of(Some(key), &rewrite.boilerplate);
         let spread = |print: Print| if rewrite.is_template { Print { place: None, ..print } } else { print };
-        Succession { added: added.into_iter().map(spread).collect(), replaced: &old - &new, is_outside }
+        LineReplacement { added: added.into_iter().map(spread).collect(), replaced: &old - &new, is_outside }
     };
     let [before, after] = rewrite.texts();
     if rewrite.author == Author::Nobody {

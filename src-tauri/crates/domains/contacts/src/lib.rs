@@ -26,7 +26,7 @@ const ID: &str = "contacts";
 
 pub const MODULE: Module = Module {
     sections: &[ID],
-    leanings: || vec![(ID, Stricter::Gone)],
+    stricter_edits: || vec![(ID, Stricter::Gone)],
     ..Module::new(|services, _| {
         let contacts = Contacts { services: services.clone(), state: Arc::default(), memory: Arc::default() };
         Ok(Parts { servers: vec![Arc::new(contacts.clone())], connections: vec![contacts.into()], ..Parts::default() })

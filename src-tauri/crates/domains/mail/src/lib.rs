@@ -34,7 +34,7 @@ use self::store::STORE;
 pub const MODULE: Module = Module {
     schema: Some(records::SCHEMA),
     sections: &["mail"],
-    leanings: || vec![("mail.accounts", Stricter::Fewer), ("mail.inbound", Stricter::Gone)],
+    stricter_edits: || vec![("mail.accounts", Stricter::Fewer), ("mail.inbound", Stricter::Gone)],
     readers: &[Kind::of::<ReadHtml>(), Kind::of::<ReadPdf>()],
     topics: &[store::TOPIC],
     ..Module::new(open)

@@ -48,7 +48,7 @@ const ID: &str = "remarkable";
 pub const MODULE: Module = Module {
     schema: Some(records::SCHEMA),
     sections: &[ID],
-    leanings: || vec![(ID, Stricter::Gone)],
+    stricter_edits: || vec![(ID, Stricter::Gone)],
     readers: &[
         Kind::of::<library::archive::Unpack>(),
         Kind::of::<library::leaf::ReadLeaf>(),

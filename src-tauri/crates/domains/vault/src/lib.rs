@@ -19,7 +19,7 @@ use salver_module::{Module, Parts};
 
 pub const MODULE: Module = Module {
     sections: &["vault"],
-    leanings: || vec![("vault.roots", Fewer)],
+    stricter_edits: || vec![("vault.roots", Fewer)],
     topics: &[obsidian::TOPIC],
     ..Module::new(|services, _| {
         Ok(Parts {

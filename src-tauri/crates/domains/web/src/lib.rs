@@ -17,7 +17,7 @@ use salver_module::{Module, Parts};
 
 pub const MODULE: Module = Module {
     sections: &["http"],
-    leanings: || vec![("http.allow", Fewer)],
+    stricter_edits: || vec![("http.allow", Fewer)],
     readers: &[Kind::of::<ReadHtml>()],
     ..Module::new(|services, _| {
         let http = Http { services: services.clone() };

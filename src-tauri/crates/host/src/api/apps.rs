@@ -29,12 +29,18 @@ pub(super) fn routes(app: App) -> Routes {
         })
         .add(async |app, GetApp { id }| apps::status(&app.gate, describe(&id)?).await)
         .add(preview)
-        .add(|app, ConnectApp { id, body }| whole(async move { apps::connect(&app.gate, describe(&id)?, body).await }))
+        .add(|app, ConnectApp { id, body }| {
+            run_to_the_end(async move { apps::connect(&app.gate, describe(&id)?, body).await })
+        })
         .add(async |app, TestApp { id }| apps::test(&app.gate, describe(&id)?).await)
-        .add(|app, DisconnectApp { id, body }| whole(async move { apps::disconnect(&app, describe(&id)?, body).await }))
+        .add(|app, DisconnectApp { id, body }| {
+            run_to_the_end(async move { apps::disconnect(&app, describe(&id)?, body).await })
+        })
         .add(async |app, ListAppServers { id }| moves::candidates(&app, describe(&id)?).await)
-        .add(|app, MoveServersIn { id, body }| whole(async move { moves::move_in(&app, describe(&id)?, &body).await }))
-        .add(|app, MoveServersBack { id }| whole(async move { moves::move_back(&app, describe(&id)?).await }))
+        .add(|app, MoveServersIn { id, body }| {
+            run_to_the_end(async move { moves::move_in(&app, describe(&id)?, &body).await })
+        })
+        .add(|app, MoveServersBack { id }| run_to_the_end(async move { moves::move_back(&app, describe(&id)?).await }))
         .add(async |app, MakeStdioEntry { name }| apps::entry_for(&app.gate, &name).await)
         .finish()
 }
@@ -46,6 +52,6 @@ async fn preview(app: App, PreviewApp { id, body }: PreviewApp) -> Result<AppPre
 }
 
 /// Does the work in a task of its own, which a caller that leaves cannot stop halfway.
-async fn whole<T: Send + 'static>(work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
+async fn run_to_the_end<T: Send + 'static>(work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
     tokio::spawn(work).await?
 }

@@ -55,7 +55,7 @@ pub(super) fn routes(app: App) -> Routes {
     Routes::with(app)
         .add(async |app, GetSettings {}| Ok(show(&app)))
         .add(change)
-        .add(async |app, AwaitSettings {}| app.services().settings.settled().await.map(drop))
+        .add(async |app, AwaitSettings {}| app.services().settings.after_hand_edit().await.map(drop))
         .finish()
 }
 

@@ -98,7 +98,7 @@ impl AppRequest {
             return Ok(None);
         }
         let everything =
-            || Grant { servers: gate.catalog.set_up(&gate.services.settings.current()), ..Grant::default() };
+            || Grant { servers: gate.catalog.configured_ids(&gate.services.settings.current()), ..Grant::default() };
         let old = gate.clients.by_name(app.id).map_or_else(|_| everything(), |client| client.grant);
         let mut grant = Grant { read_only: self.read_only.unwrap_or(old.read_only), ..old };
         grant.servers.retain(|id| gate.catalog.server(id).is_ok());
@@ -108,7 +108,7 @@ impl AppRequest {
             (grant.servers, grant.tools) =
                 (self.servers.clone().unwrap_or_else(|| named.collect()), self.tools.clone());
         }
-        gate.checked(grant).map(Some)
+        gate.validate_grant(grant).map(Some)
     }
 }
 
@@ -244,7 +244,7 @@ pub(crate) async fn refresh_program(home: Home) {
 /// The status, with the entries when it is connected.
 async fn inspect(gate: &Gate, app: &'static Description) -> Result<(AppStatus, Vec<Entry>)> {
     let (home, client) = (gate.services.home.clone(), gate.clients.by_name(app.id).ok());
-    let mut offered = gate.catalog.set_up(&gate.services.settings.current());
+    let mut offered = gate.catalog.configured_ids(&gate.services.settings.current());
     offered.retain(|id| client.as_ref().is_some_and(|it| !it.considered.contains(id) && !it.grant.covers(id)));
     files::blocking(move || {
         let installation = Installation::find(&home, app, Scope::Connected, None)?;

@@ -144,7 +144,7 @@ pub(super) async fn give_back(host: &App, app: &'static Description) -> Result<S
 /// Brings the servers of an earlier release up to date. A key in any server's address goes to the secrets. A server
 /// that was moved also gets what a move gives today: the keys in its arguments become secrets, and if it has a relative
 /// path it runs in a folder of its own, because in the user's home it might serve all of that.
-pub async fn confine(host: App) {
+pub async fn upgrade_hosted_servers(host: App) {
     let home = host.services().home.clone();
     let moved = files::blocking(move || {
         let apps = SUPPORTED.iter().filter_map(|app| Installation::find(&home, app, Scope::Connected, None).ok());

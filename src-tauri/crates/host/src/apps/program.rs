@@ -11,7 +11,7 @@ use salver_core::{Code, Error, Result, files};
 const BUILD_MARKERS: [&str; 3] = ["CACHEDIR.TAG", ".cargo-lock", ".rustc_info.json"];
 /// A program in one of these folders may soon be gone. They include those of a mounted AppImage or disk image, and of
 /// an app that macOS has translocated.
-const PASSING_FOLDERS: [&str; 6] = ["/tmp", "/var/tmp", "/run", "/private/tmp", "/private/var/folders", "/Volumes"];
+const TEMPORARY_FOLDERS: [&str; 6] = ["/tmp", "/var/tmp", "/run", "/private/tmp", "/private/var/folders", "/Volumes"];
 
 pub struct Program {
     /// The `salver` program beside the running executable, which may be the desktop app.
@@ -27,10 +27,10 @@ impl Program {
 
     /// The path to write into an app's entry. The file may not exist until [`Self::install`].
     pub fn lasting_path(&self) -> &Path {
-        let is_passing = PASSING_FOLDERS.iter().any(|folder| self.source.starts_with(folder))
+        let is_temporary = TEMPORARY_FOLDERS.iter().any(|folder| self.source.starts_with(folder))
             || self.source.starts_with(std::env::temp_dir())
             || self.source.ancestors().any(|folder| BUILD_MARKERS.iter().any(|marker| folder.join(marker).exists()));
-        if is_passing { &self.copy } else { &self.source }
+        if is_temporary { &self.copy } else { &self.source }
     }
 
     pub fn install(&self) -> Result<&Path> {

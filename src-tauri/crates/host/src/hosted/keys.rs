@@ -125,7 +125,7 @@ impl Spec {
 
     /// Hands what was typed over to a save.
     pub(super) fn store_keys(&mut self, id: &str, typed: &mut Typed) {
-        typed.spare(self.supplies().filter_map(|(_, value)| value.stored_name()));
+        typed.reserve_names(self.supplies().filter_map(|(_, value)| value.stored_name()));
         let address = self.endpoint().base().ok();
         let servers: Vec<_> = address.iter().map(Url::as_str).collect();
         for (name, supplied) in self.supplies() {

@@ -70,8 +70,8 @@ impl Server for Listing {
         self.upstream.spec().map_or_else(|error| Readiness::NotSetUp { hint: error.message }, |_| Readiness::Ready)
     }
 
-    async fn first_look(&self, patience: Duration) {
-        self.upstream.await_first_look(patience).await;
+    async fn await_tool_discovery(&self, patience: Duration) {
+        self.upstream.await_tool_discovery(patience).await;
     }
 
     fn problem(&self) -> Option<Error> {

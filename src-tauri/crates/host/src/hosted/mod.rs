@@ -149,7 +149,7 @@ impl Hosted {
         // something else.
         let stored = self.gate.services.secrets.list().await?.into_iter().map(|secret| secret.id);
         saving.typed.rewrites(&format!("{SECTION}.{id}"));
-        saving.typed.spare(stored.filter(|name| !saving.replaced.contains(name)));
+        saving.typed.reserve_names(stored.filter(|name| !saving.replaced.contains(name)));
         spec.mark_keys_in_arguments();
         spec.store_keys(id, &mut saving.typed);
         let keys = serde_json::to_value(spec)?;
@@ -217,12 +217,12 @@ impl Hosted {
                 _ => {
                     old.inspect(|old| old.stop());
                     let upstream = Upstream::new(id, spec, services, catalog, &self.tasks).await;
-                    upstream.introduce();
+                    upstream.discover_tools();
                     upstream.publish();
                     upstream
                 }
             };
-            upstream.introduce();
+            upstream.discover_tools();
             now.push(upstream);
         }
         (*self.upstreams.lock(), *self.refused.lock()) = (now, refused);

@@ -113,7 +113,7 @@ impl Upstream {
 
     /// Learns the server's tools in the background, if they are not known. Any wait after a failure is skipped, since
     /// the new settings may have fixed the cause.
-    pub fn introduce(self: &Arc<Self>) {
+    pub fn discover_tools(self: &Arc<Self>) {
         if self.is_off() {
             *self.health.lock() = Health::default();
         } else if self.spec.is_ok() && !self.is_known() && self.first_look.borrow().is_none() {
@@ -124,7 +124,7 @@ impl Upstream {
         }
     }
 
-    pub async fn await_first_look(self: &Arc<Self>, patience: Duration) {
+    pub async fn await_tool_discovery(self: &Arc<Self>, patience: Duration) {
         let mut look = self.first_look.subscribe();
         let began = *look.borrow();
         match began {

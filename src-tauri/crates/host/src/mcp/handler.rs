@@ -28,7 +28,7 @@ type Page = Option<PaginatedRequestParams>;
 
 /// What a transport knows about the caller of a request. A socket has one; over HTTP each request brings its own.
 #[derive(Clone, Default)]
-pub struct Line {
+pub struct CallerConnection {
     /// Groups the calls that name no conversation.
     pub name: String,
     /// This is cancelled when nobody is left to read the answer.
@@ -41,7 +41,7 @@ pub struct Line {
 pub struct Handler {
     gate: Gate,
     access: Access,
-    line: Line,
+    line: CallerConnection,
     /// The lists that the caller is assumed to have. It is notified when the real ones differ from these.
     known: Mutex<Offer>,
     /// Set when the caller's lists came from an earlier host.
@@ -51,7 +51,7 @@ pub struct Handler {
 }
 
 impl Handler {
-    pub fn new(gate: &Gate, access: Access, line: Line, ended: &CancellationToken) -> Self {
+    pub fn new(gate: &Gate, access: Access, line: CallerConnection, ended: &CancellationToken) -> Self {
         let known = Mutex::new(Offer::to(gate, &access));
         Self { gate: gate.clone(), access, line, known, resumed: false, ended: ended.child_token() }
     }
@@ -67,7 +67,7 @@ impl Handler {
         Call: Future<Output = Answer>,
     {
         let request = context.extensions.get::<axum::http::request::Parts>();
-        let line = request.and_then(|request| request.extensions.get::<Line>()).unwrap_or(&self.line);
+        let line = request.and_then(|request| request.extensions.get::<CallerConnection>()).unwrap_or(&self.line);
         let chain = shapes::conversation(&context.meta).unwrap_or_else(|| ChainHint::Connection(line.name.clone()));
         let cancel = line.gone.child_token();
         let origin =

@@ -20,7 +20,7 @@ use salver_core::Code;
 use salver_core::caller::Access;
 use tokio_util::sync::CancellationToken;
 
-use super::handler::{Handler, Line};
+use super::handler::{CallerConnection, Handler};
 use crate::App;
 
 const HOW_TO_GET_A_TOKEN: &str = "Send a client token as `Authorization: Bearer TOKEN`. `salver client add NAME` \
@@ -41,7 +41,7 @@ async fn serve(State(endpoints): State<Endpoints>, server: Option<Path<String>>,
     let Some(client) = bearer(request.headers()).and_then(|token| gate.clients.by_token(token)) else {
         return unauthorized(HOW_TO_GET_A_TOKEN);
     };
-    gate.clients.saw(&client.id);
+    gate.clients.record_seen(&client.id);
     match super::access(gate, client.caller(), server.into_iter().map(|Path(id)| id).collect()) {
         Ok(access) => endpoints.of(access).answer(request).await,
         Err(error) if error.code == Code::NotFound => (StatusCode::NOT_FOUND, Json(error)).into_response(),
@@ -104,13 +104,13 @@ impl Endpoint {
         // Host and Origin are checked for every route, before this one is reached.
         let config = StreamableHttpServerConfig::default().with_sse_retry(None).disable_allowed_hosts();
         let (gate, handlers_end) = (app.gate.clone(), ended.clone());
-        let handler = move || Ok(Handler::new(&gate, access.clone(), Line::default(), &handlers_end));
+        let handler = move || Ok(Handler::new(&gate, access.clone(), CallerConnection::default(), &handlers_end));
         Self { service: StreamableHttpService::new(handler, Arc::new(sessions), config), ended }
     }
 
     async fn answer(self, mut request: Request) -> Response {
         let session = request.headers().get(HEADER_SESSION_ID).and_then(|id| id.to_str().ok());
-        let line = Line { name: session.unwrap_or_default().to_owned(), ..Line::default() };
+        let line = CallerConnection { name: session.unwrap_or_default().to_owned(), ..CallerConnection::default() };
         // In a session, rmcp lets a call outlive its connection. The response is dropped with the connection, so it
         // carries this guard, which then cancels the call.
         let connected = line.gone.clone().drop_guard();

@@ -27,7 +27,7 @@ async fn trigger(State(app): State<App>, Path(id): Path<String>, headers: Header
     let Some(client) = bearer(&headers).and_then(|token| app.gate.clients.by_token(token)) else {
         return unauthorized(&format!("Send a client token as `Authorization: Bearer TOKEN`. {how}"));
     };
-    app.gate.clients.saw(&client.id);
+    app.gate.clients.record_seen(&client.id);
     if !client.grant.triggers.contains(&id) {
         let refusal = Error::new(Code::NotGranted, format!("This needs a token that may start {id}. {how}"));
         return (StatusCode::FORBIDDEN, Json(refusal)).into_response();

@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 
 pub use self::system::{Reader, Writer, connect};
-use super::handler::{Handler, Line};
+use super::handler::{CallerConnection, Handler};
 use crate::App;
 
 /// The relay's notification that its input has ended. It still reads answers, unlike a relay that has died.
@@ -64,7 +64,7 @@ async fn converse(app: App, stream: impl AsyncRead + AsyncWrite + Send + 'static
     let access = admit(&app.gate, &hello);
     writer.write_all(format!("{}\n", serde_json::json!(access.as_ref().err())).as_bytes()).await.ok()?;
 
-    let line = Line { name: ids::new_id("con"), ..Line::default() };
+    let line = CallerConnection { name: ids::new_id("con"), ..CallerConnection::default() };
     let mut handler = Handler::new(&app.gate, access.ok()?, line.clone(), &line.gone);
     if hello.resumed {
         handler.resume();
@@ -82,7 +82,7 @@ fn admit(gate: &Gate, hello: &Hello) -> Result<Access> {
         })?,
     };
     if !hello.proof {
-        gate.clients.saw(&caller.id);
+        gate.clients.record_seen(&caller.id);
     }
     Ok(Access { is_binding: true, ..super::access(gate, caller, hello.servers.clone())? })
 }
@@ -90,7 +90,7 @@ fn admit(gate: &Gate, hello: &Hello) -> Result<Access> {
 /// Tells calls at once that the relay is leaving or gone. rmcp would let them run on for five seconds.
 struct Watched<T> {
     transport: T,
-    line: Line,
+    line: CallerConnection,
 }
 
 impl<T: Transport<RoleServer>> Transport<RoleServer> for Watched<T> {
