@@ -1,4 +1,4 @@
-//! The owner's ending of a ticket, which goes into the journal with the change itself.
+//! Closes or cancels a ticket for the owner. The journal entry is written together with the change.
 
 use salver_core::Result;
 use salver_core::journal::OwnerChange;
@@ -11,7 +11,7 @@ use super::views::TicketView;
 use super::{ID, Orders};
 
 impl Orders {
-    /// `id` is the ticket's, or its order's number. `by` goes on the record.
+    /// `id` is the ticket's id or its order's number. `by` is recorded as the one who ended the ticket.
     pub async fn end_ticket(&self, id: String, ending: Ending, by: String) -> Result<Ticket> {
         let (now, source) = (self.services.clock.millis(), self.source().await?);
         let (ticket, event) = self

@@ -43,7 +43,7 @@ pub use self::store::Filter;
 pub use self::tickets::{Ending, Ticket, TicketStatus};
 
 const ID: &str = "order-admin";
-/// MCP allows a hundred. One more lets the transport say that the list goes on.
+/// MCP allows a hundred completions. One more lets the transport say that the list goes on.
 const MOST_COMPLETIONS: u32 = 101;
 
 pub const MODULE: Module = Module {
@@ -80,7 +80,7 @@ const SCHEMA: Schema = Schema {
     ],
 };
 
-/// Or a restore would let an order be refunded twice.
+/// These tables are carried over a restore, which would otherwise let an order be refunded twice.
 const CARRIED: &[Carried] =
     &[("refund_tickets", include_str!("carried.sql")), ("shop_refunds", include_str!("carried_refunds.sql"))];
 
@@ -92,7 +92,8 @@ pub struct OrderDetails {
 }
 
 impl OrderDetails {
-    /// By the shop and by tickets that are open or paid. A later import may count a ticket's refund too.
+    /// Adds up the shop's refunds and the tickets that are open or paid. The sum is capped at the order's amount,
+    /// because a later import may count a ticket's refund too.
     fn refunded(&self) -> Decimal {
         let standing = self.tickets.iter().filter(|ticket| ticket.status != TicketStatus::Cancelled);
         let all = standing.fold(self.order.refunded_in_shop, |sum, ticket| sum.saturating_add(ticket.amount));
@@ -152,7 +153,7 @@ impl Orders {
         Ok(Refunds { tickets: tickets.await?, without_ticket: without_ticket.unwrap_or_else(unknown) })
     }
 
-    /// One transaction, announced to the window.
+    /// Runs a change in one transaction, and announces it to the window.
     async fn change<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Connection) -> Result<T> + Send + 'static,

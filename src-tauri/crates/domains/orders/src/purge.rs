@@ -22,7 +22,7 @@ struct CustomerRecords {
     /// The name as it was given, and as it is stored.
     spellings: Vec<String>,
     order_numbers: Vec<String>,
-    /// Other customers, whose names hold this one's.
+    /// The other customers whose names contain this customer's name.
     namesakes: BTreeSet<String>,
     order_keys: Vec<String>,
     /// Their own tickets, and those whose reason names them.
@@ -41,7 +41,7 @@ impl People for Orders {
         })
     }
 
-    /// Looks for them again, since a ticket may have been opened after they were counted.
+    /// Finds the customer's records again, since a ticket may have been opened after they were counted.
     async fn forget(&self, customer: &str) -> Result<()> {
         let customer = customer.to_owned();
         self.change(move |db| {

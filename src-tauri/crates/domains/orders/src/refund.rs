@@ -13,7 +13,7 @@ use super::tickets::{self, Ticket, TicketStatus};
 use super::views::TicketView;
 use super::{Orders, shop_refunds, store};
 
-/// Starts the version of a refund that goes to a live backend.
+/// This prefix starts the version of a refund that goes to a live backend.
 const LIVE: &str = "live:";
 
 /// Opens a ticket to refund all that is left of an order (its amount, less what the shop has already refunded), and
@@ -38,7 +38,7 @@ pub(super) struct CreateRefundTicket {
 pub(super) struct Refund {
     order_no: String,
     reason: String,
-    /// Of the order as the card showed it.
+    /// The version of the order as the card showed it.
     version: String,
     /// A live order as the card showed it, for the ticket of a refund whose answer was lost.
     #[serde(default)]
@@ -120,7 +120,8 @@ impl Action<Orders> for CreateRefundTicket {
         })
     }
 
-    /// Without a ticket, a backend that is slow to show the refund would let a second one through.
+    /// Opens the ticket for a live refund that turns out to have been made. Without a ticket, a backend that is slow to
+    /// show the refund would let a second one through.
     async fn confirm(refund: Refund, orders: &Orders, call: &Call) -> Result<Option<Applied>> {
         let (Some(order), approved) = (refund.live_order, call.clone()) else { return Ok(None) };
         let open = move |db: &Connection| match tickets::made_by(db, &approved.idempotency_key)? {
@@ -150,7 +151,7 @@ async fn current(orders: &Orders, order_no: String, reason: &str, key: &str) -> 
     Ok((refundable(found.order.clone())?, Some(backend.refund(&found, reason, key)?)))
 }
 
-/// An imported order, if it can be refunded.
+/// Returns an imported order, or an error if it cannot be refunded.
 fn stored(db: &Connection, order_no: &str) -> Result<Order> {
     let order = store::get(db, order_no)?;
     match shop_refunds::why_held(db, order_no)? {
@@ -175,7 +176,7 @@ fn refundable(order: Order) -> Result<Order> {
     Err(Error::conflict(format!("Order {} {obstacle}", order.id)))
 }
 
-/// Covers all that the card shows.
+/// The version covers everything that the card shows.
 fn version(order: &Order, sending: Option<&Sending>) -> String {
     let Order { id, customer, status, amount, refunded_in_shop, currency, created_at, sample, source: _ } = order;
     let shown = serde_json::json!([id, customer, status, amount, currency, created_at, sample]);

@@ -14,7 +14,7 @@ use salver_core::{Error, Result, files};
 use super::Orders;
 use super::order::fold;
 
-/// In the home.
+/// This folder is in the home.
 pub const FOLDER: &str = "runbooks";
 pub(super) const URI_PREFIX: &str = "ops://runbook/";
 pub(super) const URI_TEMPLATE: &str = "ops://runbook/{service}";

@@ -25,7 +25,7 @@ impl Orders {
         self.services.db.read(move |db| Ok(any(db)?)).await
     }
 
-    /// Adds those whose numbers are free, and says how many.
+    /// Adds the sample orders whose numbers are free, and returns how many it added.
     pub async fn add_samples(&self) -> Result<usize> {
         let now = self.services.clock.now().as_second() * 1000;
         self.change(move |db| {
@@ -56,7 +56,7 @@ impl Orders {
         .await
     }
 
-    /// Removes them with their tickets, and says how many orders went.
+    /// Removes the sample orders with their tickets, and returns how many orders it removed.
     pub async fn remove_samples(&self) -> Result<usize> {
         self.change(|db| Ok(db.execute("DELETE FROM orders WHERE sample", [])?)).await
     }

@@ -21,7 +21,7 @@ macro_rules! refunded_in_shop {
 }
 pub(super) use refunded_in_shop;
 
-/// Of one order.
+/// What imports say about the refunds of one order.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct ShopRefunds {
     pub total: Decimal,
@@ -46,7 +46,8 @@ pub(super) enum Stop {
     Closed,
 }
 
-/// Files do not say when they were made, so these outlast one that is silent about them.
+/// What keeps an order from being refunded. Files do not say when they were made, so a file that is silent about a stop
+/// does not lift it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Stops {
     pub stop: Option<Stop>,
@@ -56,7 +57,7 @@ pub(super) struct Stops {
     pub status_if_reopened: Option<Status>,
 }
 
-/// By their orders' keys.
+/// Returns the refunds of all orders, by the orders' keys.
 pub(super) fn all(db: &Connection) -> Result<HashMap<String, ShopRefunds>> {
     let read = |row: &Row| {
         let refunds = ShopRefunds {
@@ -74,7 +75,8 @@ pub(super) fn why_held(db: &Connection, order_no: &str) -> Result<Option<String>
     Ok(db.query_row(sql, [fold(order_no)], |row| row.get::<_, Option<String>>(0)).optional()?.flatten())
 }
 
-/// For an order that loses its customer's name, which may be all that ties it to what holds it.
+/// Closes an order for good if it is held. This is for an order that loses its customer's name, which may be all that
+/// ties it to the movement that holds it.
 pub(super) fn close_if_held(db: &Connection, order_key: &str) -> Result<()> {
     let sql = "UPDATE shop_refunds SET stops_json = json_set(stops_json, '$.stop', 'Closed')
         WHERE order_key = ? AND stops_json ->> 'held' IS NOT NULL";

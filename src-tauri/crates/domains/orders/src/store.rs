@@ -43,7 +43,7 @@ pub(super) fn get(db: &Connection, order_no: &str) -> Result<Order> {
     })
 }
 
-/// Newest first.
+/// Returns a page of the matching orders, newest first.
 pub(super) fn search(db: &Connection, filter: &Filter, paging: Paging) -> Result<Page<Order>> {
     // `instr` rather than LIKE, so that % and _ are ordinary characters.
     const MATCHING: &str = "FROM orders o WHERE source IS NULL
@@ -60,7 +60,7 @@ pub(super) fn search(db: &Connection, filter: &Filter, paging: Paging) -> Result
     Ok(paging.of(rows(db, &sql, paged, read)?, total))
 }
 
-/// Those that start with `part` come first, then the newest.
+/// The numbers that start with `part` come first, then those of the newest orders.
 pub(super) fn numbers_containing(db: &Connection, part: &str, most: u32) -> Result<Vec<String>> {
     let sql = "SELECT order_no FROM orders WHERE source IS NULL AND instr(key, ?1)
         ORDER BY instr(key, ?1) > 1, created_at DESC LIMIT ?2";

@@ -153,7 +153,7 @@ pub(super) fn set_earlier_status(db: &Connection, id: &str, status: Status) -> R
     Ok(())
 }
 
-/// By its id, or the latest one of the order with this number.
+/// Finds a ticket by its id, or else the latest ticket of the order with that number.
 fn get(db: &Connection, source: Option<&str>, id: &str) -> Result<Ticket> {
     let sql = format!("{TICKETS} WHERE t.id = ?1 OR t.order_key = ?2 ORDER BY t.rowid DESC LIMIT 1");
     let missing = || format!("There is no refund ticket for \"{id}\". `salver orders tickets` lists them.");
@@ -164,7 +164,7 @@ pub(super) fn made_by(db: &Connection, idempotency_key: &str) -> Result<Option<T
     Ok(rows(db, &format!("{TICKETS} WHERE t.idempotency_key = ?"), [idempotency_key], read)?.pop())
 }
 
-/// Newest first. Only the first can be open or closed, since no ticket follows either.
+/// Returns the order's tickets, newest first. Only the first can be open or closed, since no ticket follows either.
 pub(super) fn of_order(db: &Connection, order: &Order) -> Result<Vec<Ticket>> {
     rows(db, &format!("{TICKETS} WHERE t.order_key = ? ORDER BY t.rowid DESC"), [order.key()], read)
 }
@@ -176,7 +176,7 @@ pub(super) fn standing(db: &Connection, source: &str) -> Result<HashMap<String, 
     Ok(rows(db, sql, [source], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
 }
 
-/// Open ones first, then the newest.
+/// Lists the open tickets first, then the newest.
 pub(super) fn list(
     db: &Connection,
     source: Option<&str>,

@@ -29,7 +29,7 @@ pub struct Details {
 }
 
 impl Form {
-    /// "Copy as path" puts quotes around it.
+    /// A file manager's "Copy as path" puts quotes around the path, so they are removed.
     fn root(&self) -> String {
         self.path.trim().trim_matches('"').to_owned()
     }
@@ -105,7 +105,8 @@ impl Connection for Vaults {
 }
 
 impl Vaults {
-    /// One folder has many spellings, and a call could not choose between two vaults of one name.
+    /// Refuses a folder that is already a vault, however its path is spelled. A call could not choose between two
+    /// vaults of one name.
     async fn refuse_second(&self, root: String, replaced: Option<String>) -> Result<()> {
         let services = self.0.clone();
         blocking(move || {

@@ -21,7 +21,7 @@ pub(super) struct Guard {
 }
 
 impl Guard {
-    /// What may not even be read: it holds credentials.
+    /// Guards the places that may not even be read, because they hold credentials.
     pub fn private(root: &Path, home: &Home) -> Self {
         // This runs for every call, so the way to the home is followed once.
         let real_home = real(home.root());
@@ -38,7 +38,7 @@ impl Guard {
         Self { root: root.to_owned(), root_names: names_of(root), names: &[(".git", GIT)], places }
     }
 
-    /// What may be read but not written.
+    /// Guards the places that may be read but not written.
     pub fn read_only(root: &Path, home: &Home, agents: &Path) -> Self {
         const SETTINGS: &str = "is inside Obsidian's settings folder";
         const AGENTS: &str = "is among Salver's agents";
@@ -135,7 +135,7 @@ fn names_of(path: &Path) -> Vec<String> {
     path.components().map(|name| plain(&name.as_os_str().to_string_lossy())).filter(|name| !name.is_empty()).collect()
 }
 
-/// Without what some file system ignores in a name: case, composition, invisible characters, trailing dots and a
+/// Strips what some file system ignores in a name: case, composition, invisible characters, trailing dots and a
 /// stream's name.
 fn plain(name: &str) -> String {
     let invisible = |c: &char| {
@@ -149,7 +149,7 @@ fn plain(name: &str) -> String {
     let name = name.split(':').next().unwrap_or(name);
     let mut folded = match name.is_ascii() {
         true => name.to_ascii_lowercase(),
-        // By way of capitals, `ſ`, `ı` and `ß` become the letters that file systems take them for.
+        // Going through upper case turns `ſ`, `ı` and `ß` into the letters that file systems take them for.
         false => {
             let small = name.nfkd().filter(|c| !invisible(c)).flat_map(char::to_lowercase);
             small.flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()

@@ -10,7 +10,7 @@ use super::obsidian::files::{Kind, View};
 use super::path::VaultPath;
 use super::roots;
 
-/// An error says why it cannot be a vault.
+/// An error says why the folder cannot be a vault.
 pub async fn inspect(services: &Services, root: String) -> Result<Finding> {
     let services = services.clone();
     blocking(move || {

@@ -8,7 +8,7 @@ use super::path::VaultPath;
 
 const KEY_PREFIX: &str = "file:";
 
-/// The same for one file whichever root reaches it, since roots may nest.
+/// A file has the same key whichever root reaches it, since roots may nest.
 pub fn key(root: &Path, path: &VaultPath) -> String {
     format!("{KEY_PREFIX}{}", root.join(path).display())
 }

@@ -22,7 +22,7 @@ static SAVING: Mutex<()> = Mutex::new(());
 /// Each vault's identity by its real path.
 type Known = BTreeMap<String, String>;
 
-/// `root` is a real path. Blocks.
+/// Fails if an empty folder stands where the vault was. `root` must be a real path. This function blocks.
 pub(super) fn ensure(home: &Home, root: &Path) -> Result<()> {
     let (name, found) = (root.display().to_string(), identity(root)?);
     match load(home).get(&name) {
@@ -54,7 +54,8 @@ pub(super) fn is_bare(folder: &Path) -> bool {
     })
 }
 
-/// Without the device's number, which can change at each boot. An inode's number alone is soon used again.
+/// Identifies a folder by its inode and its creation time, since an inode's number alone is soon used again. The
+/// device's number is left out, because it can change at each boot.
 fn identity(root: &Path) -> Result<String> {
     let metadata =
         root.metadata().map_err(|cause| Error::conflict(format!("The vault's folder cannot be opened: {cause}.")))?;
@@ -74,7 +75,7 @@ fn load(home: &Home) -> Known {
     std::fs::read(file_of(home)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
 }
 
-/// A home whose disk is full must not close the vault, so a failure is left to the next call.
+/// A full disk under the home must not make the vault unusable, so a failed write is left for the next call to retry.
 fn edit(home: &Home, change: impl FnOnce(&mut Known)) {
     let _saving = SAVING.lock();
     let before = load(home);

@@ -43,7 +43,7 @@ struct Section {
     roots: Vec<String>,
 }
 
-/// As the owner wrote them. The first is the default.
+/// Returns the vaults' paths as the owner wrote them. The first is the default.
 pub fn written(settings: &Values) -> Result<Vec<String>> {
     Ok(settings.section::<Section>("vault")?.unwrap_or_default().roots)
 }
@@ -60,7 +60,8 @@ pub async fn edit(services: &Services, change: impl FnOnce(&mut Vec<String>) + S
     files::blocking(move || forget_removed(&services)).await
 }
 
-/// A folder that is not among the vaults is a new one when it is added. Blocks.
+/// Forgets the identity of each folder that is no longer a vault, so that it counts as new if it is added again. This
+/// function blocks.
 pub(super) fn forget_removed(services: &Services) -> Result<()> {
     let roots = written(&services.settings.current())?;
     let places: Vec<_> = roots.iter().map(|root| real(services, root).unwrap_or(absolute(services, root))).collect();

@@ -10,7 +10,7 @@ use salver_module::{Samples, SamplesChange};
 
 use super::roots;
 
-/// As it stands in the settings, where a relative root starts at the home.
+/// The sample vault's path as it stands in the settings, where a relative root starts at the home.
 pub const ROOT: &str = "sample-vault";
 /// Its folder, while that exists.
 const FOLDER_FACT: &str = "vaultFolder";
@@ -55,7 +55,7 @@ fn is_present(services: &Services) -> bool {
     roots::written(&services.settings.current()).is_ok_and(|roots| roots.iter().any(|root| root == ROOT))
 }
 
-/// Says whether its folder was kept, which it is when anything in it has changed.
+/// Returns whether the folder was kept, which it is if anything in it has changed.
 pub async fn remove(services: &Services) -> Result<bool> {
     if is_present(services) {
         roots::edit(services, |roots| roots.retain(|root| root != ROOT)).await?;
@@ -70,7 +70,7 @@ pub async fn remove(services: &Services) -> Result<bool> {
     .await
 }
 
-/// Beside its place and then renamed, so that a crash leaves no half of it.
+/// Builds the vault in a temporary folder and then renames it into place, so that a crash leaves no partial vault.
 fn create(folder: &Path) -> Result<()> {
     let scratch = tempfile::Builder::new().prefix(".sample-").tempdir_in(folder.parent().unwrap_or(folder))?;
     let work = scratch.path().join("vault");

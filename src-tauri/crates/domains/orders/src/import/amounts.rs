@@ -9,11 +9,11 @@ use super::report::Choice;
 use super::table::Cell;
 use crate::order::fold;
 
-/// Leaves room in a `Decimal` for cents and for sums.
+/// This limit leaves room in a `Decimal` for cents and for sums.
 const MOST_DIGITS: usize = 20;
 /// A workbook's number with more places than this is a formula's unrounded result.
 const MOST_PLACES: u32 = 4;
-/// As in 19.989999999999998, which a program wrote for 19.99.
+/// So many decimal places are floating-point noise, as in 19.989999999999998, which a program wrote for 19.99.
 const FLOAT_NOISE_PLACES: u32 = 10;
 
 /// The decimal mark.
@@ -64,7 +64,7 @@ pub(super) fn is_negative(cell: &Cell) -> bool {
 pub(super) struct Written {
     /// Digits and what separates them. Empty when the cell is no amount.
     figure: String,
-    /// Of ten, as in `7.10E+00`.
+    /// The power of ten, as in `7.10E+00`.
     exponent: Option<i8>,
     negative: bool,
     numeric: bool,

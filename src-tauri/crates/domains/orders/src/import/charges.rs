@@ -12,7 +12,7 @@ use super::source::Source;
 use crate::order::fold;
 
 const LABEL: &str = "Shipping and tax";
-/// Prices in these never include tax. In others they may, with the tax listed all the same.
+/// Prices in these currencies never include tax. In other currencies they may, even when the tax is also listed.
 const TAX_ON_TOP: [&str; 2] = ["USD", "CAD"];
 
 /// In the date range report, these are the buyer's money beside `product sales`. Each has its own sign.
@@ -73,7 +73,7 @@ impl Charge {
     }
 }
 
-/// The lines have their currencies.
+/// Finds the columns that count towards the amount. The currencies of `lines` must already be set.
 pub(super) fn find(lines: &[Line], layout: &Layout, options: &Options, report: &mut Report) -> Vec<Charge> {
     let header = |field| layout.text(layout.header, field);
     if layout.source == Source::Amazon && key(header(Field::Amount)) == "productsales" {

@@ -17,11 +17,11 @@ pub(super) const HEADER_WITHIN: usize = 50;
 const NONE: &str = "none";
 /// Headers of an amount, as [`key`] spells them, that say it is one item's.
 const UNIT_PRICES: &str = "unitprice priceeach priceperunit lineitemprice itemcost 单价 單價 einzelpreis stückpreis prixunitaire preciounitario";
-/// Amazon and Shopify list what came off these in a column of its own.
+/// The headers of list prices. Amazon and Shopify give the discount on such a price in a column of its own.
 const LIST_PRICES: &str = "itemprice lineitemprice";
-/// These leave out what is still owed.
+/// The headers of amounts that leave out what is still owed.
 const PAID: &str = "amountpaid paidamount totalpaid paid amountreceived 实付 实付款 实付金额 支付金额 买家实际支付金额";
-/// These may be one item's or the whole row's.
+/// The headers of prices that may be for one item or for the whole row.
 const PRICES: &str = "price 价格 preis prix precio";
 
 /// The index of the row that looks most like the header, and how many of its cells are known headers.
@@ -30,7 +30,7 @@ pub(super) fn header(rows: &[Row], options: &Options) -> Option<(usize, usize)> 
     let is_known = |text: &&str| MEANINGS.contains_key(key(text).as_str()) || named.contains(&fold(text));
     let rows = rows.iter().take(HEADER_WITHIN).enumerate();
     let scored = rows.map(|(at, row)| (at, row.filled().filter(is_known).count(), row.filled().count()));
-    // One known word proves nothing: a title or a totals row has as much.
+    // One known word does not prove that a row is the header, since a title or a totals row may have one too.
     let best = scored.min_by_key(|&(_, known, filled)| Reverse(if known > 1 { (known, 0) } else { (0, filled) }));
     best.map(|(at, known, _)| (at, known))
 }
@@ -47,7 +47,7 @@ pub(super) struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
-    /// `None` when there are problems to settle first.
+    /// Returns `None` if there are problems that must be resolved first.
     pub fn find(rows: &'a [Row], options: &Options, report: &mut Report) -> Option<Self> {
         let (at, known) = header(rows, options)?;
         let (header, body) = (&rows[at], &rows[at + 1..]);
@@ -93,7 +93,7 @@ impl<'a> Layout<'a> {
         row.cells.get(self.column(field)?).filter(|cell| !cell.text.is_empty())
     }
 
-    /// Empty when there is no such cell.
+    /// Returns the row's text for `field`, which is empty if there is no such cell.
     pub fn text<'r>(&self, row: &'r Row, field: Field) -> &'r str {
         self.cell(row, field).map_or("", |cell| &cell.text)
     }
@@ -155,7 +155,7 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// To say that no column holds what is owed is to say that the amounts are what was paid.
+    /// An owner who says that no column holds what is owed thereby says that the amounts are what was paid.
     pub fn is_amount_what_was_paid(&self, options: &Options) -> bool {
         !self.has(Field::Outstanding)
             && (self.is_amount_among(PAID) || options.columns.contains_key(&Field::Outstanding))

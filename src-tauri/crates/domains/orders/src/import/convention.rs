@@ -6,9 +6,9 @@ use super::report::{Choice, Problem, Report, quote};
 pub(super) trait Convention: Copy + PartialEq + 'static {
     type Value: Clone + PartialEq;
     const ALL: &[Self];
-    /// The picker's label.
+    /// The label of the picker that asks the owner to choose.
     const QUESTION: &str;
-    /// "a date such as …".
+    /// What a cell should hold, for an error message: "a date such as …".
     const EXPECTED: &str;
     /// Whether cells that are each plain by themselves may follow different conventions.
     const MAY_MIX: bool;
@@ -43,7 +43,8 @@ impl<C: Convention> Readings<C> {
     }
 }
 
-/// A value for each cell that there is, unless a problem is reported. `usual` wins when the column does not tell.
+/// Chooses a convention and reads the column by it. Every cell gets a value unless a problem is reported. `usual` is
+/// chosen if nothing is `given` and no cell rules it out.
 pub(super) fn settle<C: Convention>(
     column: &[Option<Readings<C>>],
     given: Option<C>,

@@ -4,7 +4,7 @@ use rust_decimal::Decimal;
 
 use crate::order::fold;
 
-/// Those that are recognised beside an amount or in a header. A currency column may hold any code.
+/// The codes that are recognised beside an amount or in a header. A currency column may hold any code.
 const CODES: &str = "aed ars aud bdt bgn bhd brl cad chf clp cny cop czk dkk egp eur gbp hkd huf idr ils inr isk jod \
                      jpy kes krw kwd mad mxn myr ngn nok nzd omr pen php pkr pln qar rmb ron rsd rub sar sek sgd thb \
                      tnd try twd uah usd vnd zar";
@@ -32,7 +32,7 @@ const SIGNS: [(&str, &str); 22] = [
     ("VND", "₫"),
     ("ILS", "₪"),
 ];
-/// Each stands for several currencies.
+/// Each of these signs stands for several currencies.
 const SHARED_SIGNS: [(&str, &str); 6] = [
     ("$", "USD CAD AUD NZD HKD SGD MXN TWD BRL ARS CLP COP"),
     ("¥", "CNY JPY"),
@@ -65,18 +65,18 @@ pub(super) fn known(text: &str) -> Option<String> {
     of_sign.map(|(code, _)| (*code).to_owned()).or_else(|| is_code(letters).then(|| letters.to_uppercase()))
 }
 
-/// For text that is meant as a currency, so any three letters will do.
+/// Reads text that is known to name a currency, so any three letters are accepted as a code.
 pub(super) fn code(text: &str) -> Option<String> {
     known(text)
         .or_else(|| (text.len() == 3 && text.bytes().all(|b| b.is_ascii_alphabetic())).then(|| text.to_uppercase()))
 }
 
-/// From a header such as `Amount (EUR)`.
+/// Finds the currency in a header such as `Amount (EUR)`.
 pub(super) fn in_header(header: &str) -> Option<String> {
     fold(header).split([' ', '_', '/', ',', '(', ')', '[', ']']).skip(1).find_map(known)
 }
 
-/// A spreadsheet saves 399.00 as 399.
+/// Gives an amount its currency's usual decimal places, because a spreadsheet saves 399.00 as 399.
 pub(crate) fn with_usual_scale(mut amount: Decimal, currency: Option<&str>) -> Decimal {
     let usual = if currency.is_some_and(|code| WITHOUT_CENTS.contains(&code)) { 0 } else { 2 };
     amount.rescale(amount.scale().max(usual));

@@ -13,7 +13,8 @@ use super::report::Choice;
 use super::zones;
 use crate::order::fold;
 
-/// English, German, French and Spanish. Any start of three letters or more will do, if only one month has it.
+/// The months in English, German, French and Spanish. A prefix of three letters or more matches, if only one month has
+/// it.
 const MONTHS: [&str; 12] = [
     "january januar janvier enero",
     "february februar février febrero",
@@ -50,7 +51,7 @@ pub(super) enum DateOrder {
 }
 
 impl DateOrder {
-    /// From `dmy`, `DD/MM/YYYY` or `%d/%m/%Y`: only the order matters.
+    /// Reads a pattern such as `dmy`, `DD/MM/YYYY` or `%d/%m/%Y`. Only the order of its parts matters.
     pub fn of_pattern(pattern: &str) -> Option<Self> {
         let pattern = pattern.to_lowercase();
         match (pattern.find('d')?, pattern.find(['m', 'b'])?, pattern.find('y')?) {
@@ -83,14 +84,14 @@ impl Convention for DateOrder {
     }
 }
 
-/// From a folded header such as `created (utc+8)`.
+/// Finds the time zone in a folded header such as `created (utc+8)`.
 pub(super) fn zone_in_header(header: &str) -> Option<TimeZone> {
     let rest = ["utc", "gmt"].iter().find_map(|name| Some(header.split_once(name)?.1))?;
     let written: String = rest.trim_start().chars().take_while(|c| c.is_ascii_digit() || "+-:".contains(*c)).collect();
     Some(offset(&written).map_or(TimeZone::UTC, TimeZone::fixed))
 }
 
-/// From `+0200` or `gmt-7`.
+/// Parses an offset such as `+0200` or `gmt-7`.
 pub(super) fn offset(folded: &str) -> Option<Offset> {
     time_and_offset(&CLOCK.captures(&format!("00:00{folded}"))?)?.1
 }
@@ -103,7 +104,7 @@ pub(super) fn is_date(text: &str) -> bool {
 /// A date, taken apart. The default is no date.
 #[derive(Default)]
 pub(super) struct Written {
-    /// Year, month and day, unless `open`.
+    /// The year, month and day, in that order unless `open` is set.
     numbers: [i16; 3],
     /// The order of the numbers is not known.
     open: bool,
@@ -112,7 +113,7 @@ pub(super) struct Written {
 }
 
 impl Written {
-    /// `zone` is for text that names none.
+    /// `zone` applies if the text names no time zone.
     pub fn new(text: &str, zone: &TimeZone) -> Self {
         let text = fold(text);
         let text = text.trim_start_matches(['\'', '`']);
@@ -146,7 +147,7 @@ impl Written {
         date.to_datetime(self.time).to_zoned_datetime(self.zone.clone()?).ok()
     }
 
-    /// `20261027`, `20261027143000`, epoch seconds or milliseconds, or a spreadsheet's day number.
+    /// Reads `20261027`, `20261027143000`, epoch seconds or milliseconds, or a spreadsheet's day number.
     fn of_number(text: &str, zone: &TimeZone) -> Option<Self> {
         let number: f64 = text.replace(',', ".").parse().ok()?;
         let at = match text.find(['.', ',']).unwrap_or(text.len()) {

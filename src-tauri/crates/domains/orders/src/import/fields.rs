@@ -14,11 +14,11 @@ pub(super) enum Field {
     Amount,
     CreatedAt,
     Currency,
-    /// Follows the customer.
+    /// The last name, which is added after the customer's name.
     LastName,
-    /// Follows a date that has no time.
+    /// The time of day, which is added to a date that has none.
     Time,
-    /// Turns PAID into SHIPPED.
+    /// The shipping status, which can turn PAID into SHIPPED.
     Fulfillment,
     /// A status of the payment, beside that of the order. Only what it says of refunds counts.
     Payment,
@@ -39,7 +39,7 @@ pub(super) enum Field {
     Quantity,
     /// Comes off an amount that is a price before discounts.
     Discount,
-    /// Of a date that names none.
+    /// The time zone of a date that names none.
     Zone,
     /// Tells a refund's row from a sale's or a fee's.
     Kind,
@@ -53,7 +53,8 @@ pub(super) struct Known {
     pub field: Field,
     pub name: &'static str,
     pub label: &'static str,
-    /// As [`key`] spells them, surest first. Two of one rank are a question.
+    /// The field's headers as [`key`] spells them, most reliable first. If two columns rank equally, the owner is
+    /// asked.
     headers: &'static [&'static str],
 }
 
@@ -261,7 +262,7 @@ impl Field {
         FIELDS.map(|known| known.name).join(", ")
     }
 
-    /// Whether a file without it raises a question.
+    /// Whether the owner is asked about this field when a file has no column for it.
     pub fn is_asked_for(self) -> bool {
         matches!(self, Self::OrderNo | Self::Customer | Self::Status | Self::Amount | Self::CreatedAt)
     }

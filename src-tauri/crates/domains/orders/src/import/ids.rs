@@ -7,7 +7,8 @@ use super::sums::NO;
 use super::table::Row;
 use crate::order::fold;
 
-/// Empty when the row has none. The id that Stripe gives a refund or a dispute is no order's number.
+/// Returns the row's order number, which is empty if it has none. The id that Stripe gives a refund or a dispute is not
+/// an order number.
 pub(super) fn order_no<'r>(row: &'r Row, layout: &Layout) -> &'r str {
     let number = layout.text(row, Field::OrderNo).trim_start_matches(['\'', '`']);
     if layout.source == Source::Stripe && number == stripe_row(row, layout) { "" } else { number }
@@ -45,13 +46,13 @@ pub(super) fn references(row: &Row, layout: &Layout) -> Vec<String> {
     all
 }
 
-/// `CN-0012` is `CN` and `0012`.
+/// Splits a number into its prefix and the rest: `CN-0012` gives `CN` and `0012`.
 pub(super) fn split_prefix(number: &str) -> (&str, &str) {
     let (prefix, serial) = number.split_at(number.find(|c: char| c.is_ascii_digit()).unwrap_or(number.len()));
     (prefix.trim_end_matches(['-', '/', ' ']), serial)
 }
 
-/// Exports write `0` or `N/A` where there is no id.
+/// Rejects the placeholders, such as `0` or `N/A`, that exports write where there is no id.
 fn usable(text: &str) -> Option<String> {
     Some(fold(text)).filter(|id| !id.is_empty() && id != "0" && !NO.contains(&id.as_str()))
 }

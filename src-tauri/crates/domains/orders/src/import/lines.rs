@@ -41,7 +41,7 @@ pub(super) struct Line {
     pub refunded: Option<Decimal>,
     pub role: Role,
     pub currency: Option<String>,
-    /// Beside the amount, folded.
+    /// The currency sign that stands beside the amount, folded.
     pub sign: String,
     pub created_at: Option<Millis>,
 }
@@ -52,7 +52,7 @@ impl Line {
     }
 }
 
-/// `None` when there are problems to settle first.
+/// Returns `None` if there are problems that must be resolved first.
 pub(super) fn read(layout: &Layout, options: &Options, now: &ZonedDateTime, report: &mut Report) -> Option<Vec<Line>> {
     let mut lines = order_rows(layout, report);
     read_statuses(&mut lines, layout, options, report);
@@ -125,7 +125,7 @@ fn order_rows(layout: &Layout, report: &mut Report) -> Vec<Line> {
     lines
 }
 
-/// A repeated header, a total, a remark, or a line item that says nothing of its order.
+/// Whether the row is a repeated header, a total, a remark, or a line item that says nothing about its order.
 fn is_no_order(index: usize, layout: &Layout) -> bool {
     let row = &layout.body[index];
     if row.filled().eq(layout.header.filled()) {
@@ -169,7 +169,7 @@ fn is_sum_of_rows_above(index: usize, layout: &Layout) -> bool {
     is_last && Mark::ALL.iter().any(adds_up)
 }
 
-/// `2.02610E+17`.
+/// Whether a spreadsheet has rounded the order number, as in `2.02610E+17`.
 fn has_lost_digits(order_no: &str, numeric: bool) -> bool {
     let is_exponent = order_no.contains(['E', 'e']) && order_no.replace(',', ".").parse::<f64>().is_ok();
     is_exponent && (numeric || order_no.contains(['.', ',', '+']))

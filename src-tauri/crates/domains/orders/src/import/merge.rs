@@ -21,7 +21,7 @@ const CAUSES_SHOWN: usize = 5;
 
 pub(super) enum Write {
     Order(Order),
-    /// What an open ticket's order goes back to if it is cancelled.
+    /// Sets the status that an open ticket's order goes back to if the ticket is cancelled.
     EarlierStatus {
         ticket_id: String,
         status: Status,
@@ -30,7 +30,7 @@ pub(super) enum Write {
         order_key: String,
         refunds: ShopRefunds,
     },
-    /// With its tickets.
+    /// Removes a sample order and its tickets.
     RemoveSample(String),
     Ledger(ledger::store::Change),
 }
@@ -52,7 +52,7 @@ pub(super) fn store(db: &Connection, file: Contents, now: Millis, report: Report
     Ok(Report { imported: true, ..report })
 }
 
-/// Changes nothing.
+/// Works out how the file would change the stored orders. Nothing is stored.
 pub(super) fn compare(
     db: &Connection,
     file: Contents,
@@ -98,7 +98,8 @@ pub(super) fn compare(
 }
 
 impl Listed {
-    /// Salver's own export repeats what the ledger did to an order. Taken for the shop's word, that could not be undone.
+    /// Ignores a refund total or a CLOSED status that only repeats what is already `known`, as in Salver's own export.
+    /// If it were taken as the shop's statement, a later file could not undo it.
     fn forget_what_repeats(&mut self, known: &ShopRefunds) {
         self.refunded.take_if(|sum| *sum == known.total);
         self.is_status_assumed |= self.status == Status::Closed && known.stops.status_if_reopened.is_some();
@@ -121,7 +122,7 @@ struct Remarks {
     partly_refunded: Vec<String>,
     kept_refunds: Vec<String>,
     kept_stopped: Vec<String>,
-    /// By the cause.
+    /// The orders that are held, grouped by the cause.
     held: BTreeMap<String, Vec<String>>,
     refunding: Vec<String>,
     tickets_too_high: Vec<String>,
@@ -188,7 +189,8 @@ impl Merge {
         refunds
     }
 
-    /// Adds the file's status to the order's stops, and gives the order the status that they call for.
+    /// Records in `refunds` whether the file's status bars a refund, and gives the order the status that all such bars
+    /// call for.
     fn yield_to_stops(
         &mut self,
         db: &Connection,
@@ -292,7 +294,7 @@ impl Merge {
     }
 }
 
-/// What the file does not say stays as it is stored.
+/// Returns the stored order updated from the file. Whatever the file does not say keeps its stored value.
 fn laid_over(listed: &Listed, stored: Option<&Order>, refunds: &ShopRefunds, now: Millis) -> Order {
     let refunded = refunds.total;
     let kept = || stored?.currency.clone().filter(|code| !currencies::rules_out(&listed.sign, code));

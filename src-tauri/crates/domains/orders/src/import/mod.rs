@@ -78,7 +78,7 @@ impl Orders {
 struct Contents {
     orders: Vec<Listed>,
     movements: Vec<MovementRow>,
-    /// Each with its order's key.
+    /// The payments' ids, each with its order's key.
     payment_ids: Vec<(String, String)>,
     /// The time of its latest row. The file was made no earlier.
     as_of: Option<Millis>,

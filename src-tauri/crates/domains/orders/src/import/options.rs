@@ -39,15 +39,15 @@ pub enum Setting {
 pub(super) struct Options {
     pub encoding: Option<&'static Encoding>,
     pub sheet: Option<String>,
-    /// A header, `#3` for the third column, or `none`.
+    /// The column chosen for each field: a header, `#3` for the third column, or `none`.
     pub columns: HashMap<Field, String>,
     pub date_order: Option<DateOrder>,
     pub decimal: Option<Mark>,
     pub currency: Option<String>,
-    /// By [`statuses::key`]. `None` leaves those orders out.
+    /// The status chosen for each word, as [`statuses::key`] spells it. `None` leaves those orders out.
     pub statuses: HashMap<String, Option<Status>>,
     pub repeats: Option<Repeats>,
-    /// By their folded names in the file.
+    /// The time zones that were chosen, by their folded names in the file.
     pub zones: HashMap<String, TimeZone>,
     pub replaces_refunds: bool,
     pub charges: Option<Charges>,

@@ -9,17 +9,17 @@ use super::{roles, statuses};
 use crate::Status;
 use crate::order::fold;
 
-/// In a refund's status, as [`statuses::key`] spells them.
+/// The words in a refund's status that mean that nothing was refunded, as [`statuses::key`] spells them.
 const NO_REFUND: [&str; 7] =
     ["notrefunded", "norefund", "unrefunded", "nichterstattet", "未退款", "无退款", "没有申请退款"];
 const REFUSED: [&str; 2] = ["rejected", "退款关闭"];
-/// In an order's status.
+/// The words in an order's status that mean that only part of it was paid.
 const PARTLY_PAID: [&str; 6] =
     ["partiallypaid", "partlypaid", "partpaid", "部分付款", "teilweisebezahlt", "partiellementpayé"];
 const UNPAID: &str = "pending pendingpayment paymentpending awaitingpayment unpaid onhold authorized authorised uncaptured \
                       failed draft 待付款 待支付 未付款 等待买家付款 unbezahlt ausstehend";
 
-/// What tells whether a row's status lasts, or ends what an earlier file said.
+/// What became of a payment. This decides whether a row's status lasts, or overrides what an earlier file said.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Fate {
     /// A later file may well say that it is paid.

@@ -17,12 +17,12 @@ use super::source::Source;
 use crate::order::fold;
 
 pub(super) struct MovementRow {
-    /// As a spreadsheet shows it.
+    /// The row's number, as a spreadsheet shows it.
     pub row: usize,
     pub movement: Movement,
 }
 
-/// The lines that are orders or their items, and the others.
+/// Splits the lines into the orders with their items, and the movements.
 pub(super) fn separate(
     lines: Vec<Line>,
     layout: &Layout,

@@ -17,7 +17,7 @@ use crate::{Order, Status};
 
 /// In the amount's header, these say that it is the whole order's.
 const WHOLE_ORDER: [&str; 7] = ["total", "order", "gesamt", "订单", "訂單", "总", "实际支付"];
-/// Unless one of these is there too, as in "Item total".
+/// These words say that the amount is one item's even beside a word of [`WHOLE_ORDER`], as in "Item total".
 const ONE_ITEM: [&str; 6] = ["item", "line", "unit", "product", "artikel", "商品"];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -74,7 +74,7 @@ fn is_of_whole_order(field: Field, layout: &Layout) -> bool {
     has(&WHOLE_ORDER) && !has(&ONE_ITEM)
 }
 
-/// In the file's order.
+/// Joins the lines that share an order number. The orders keep the sequence that they have in the file.
 pub(super) fn join(lines: Vec<Line>, layout: &Layout, options: &Options, report: &mut Report) -> Vec<Listed> {
     let (mut places, mut groups) = (HashMap::new(), Vec::<Vec<Line>>::new());
     for line in lines {
@@ -150,7 +150,7 @@ fn complete(line: Line, first_row: usize, layout: &Layout, options: &Options) ->
     let is_stopped_by_file =
         matches!(status, Status::Closed | Status::Refunding) && options.statuses.get("") != Some(&Some(status));
     let is_status_assumed = layout.cell(&layout.body[first_row], Field::Status).is_none() && !is_stopped_by_file;
-    // To say that no column holds the refunds is to say that the amounts are what is left.
+    // An owner who says that no column holds the refunds thereby says that the amounts are net of refunds.
     let is_net = options.columns.contains_key(&Field::Refunded) && !layout.has(Field::Refunded);
     let row = &layout.body[index];
     let said_partly_refunded =
@@ -170,7 +170,7 @@ fn complete(line: Line, first_row: usize, layout: &Layout, options: &Options) ->
     })
 }
 
-/// Why the rows of one order cannot just be read as one.
+/// Returns a problem if the rows of one order disagree, so that they cannot simply be joined.
 fn doubt(group: &[Line], layout: &Layout, summing: bool) -> Option<Problem> {
     fn clash<T: PartialEq>(group: &[Line], value: impl Fn(&Line) -> Option<T>) -> Option<(usize, usize)> {
         let mut given = group.iter().filter_map(|line| Some((line.index, value(line)?)));

@@ -8,7 +8,7 @@ use ts_rs::TS;
 use super::options::Setting;
 use crate::Order;
 
-/// Of those that no option settles, and again of those that one does.
+/// This limit applies separately to the problems that an option resolves and to those that none does.
 const MOST_PROBLEMS: usize = 20;
 const MOST_NAMED: usize = 5;
 const LONGEST_QUOTE: usize = 60;
@@ -43,7 +43,7 @@ impl Report {
         }
     }
 
-    /// Unless its question is already asked.
+    /// Adds the problem, unless an earlier one asks the same question.
     pub(super) fn problem_once(&mut self, problem: Problem) {
         let label = |problem: &Problem| problem.picker.as_ref().map(|picker| picker.label.clone());
         if self.problems.iter().all(|other| label(other) != label(&problem)) {
@@ -51,7 +51,7 @@ impl Report {
         }
     }
 
-    /// "`what`: a, b and 3 more.", unless there are no `items`.
+    /// Adds the note "`what`: a, b and 3 more.", unless there are no `items`.
     pub(super) fn note(&mut self, what: &str, items: &[impl Display]) {
         let named = items.iter().take(MOST_NAMED).map(ToString::to_string).collect::<Vec<_>>().join(", ");
         match items.len() {

@@ -14,7 +14,7 @@ use crate::order::fold;
 const REFUND: &str = "*refund *erstatt *rückzahl *rembours *reembols *退款 *返金 *退还";
 const CHARGEBACK: &str = "chargeback dispute *rückbuchung *rétrofactur contracargo *退单";
 const CREDIT_NOTE: &str = "creditnote creditmemo *stornorechnung *rechnungskorrektur avoir *红字";
-/// A credit note in a list of invoices, and money coming in on a bank statement.
+/// These words mean a credit note in a list of invoices, but incoming money on a bank statement.
 const CREDIT: &str = "gutschrift abono";
 const HOLD: &str = "hold paymentreview *einbehalt suspension suspendu retención retenido *冻结";
 const DISPUTE: &str = "dispute temporary chargeback paymentreview *konflikt *vorübergehend litige temporaire disputa \
@@ -28,13 +28,13 @@ const RELEASE: &str = "release *freigabe déblocage liberación *解除";
 const FEE: &str = "fee fees commission *gebühr frais comisión *手续费";
 /// Money that moves, but neither to nor from a customer.
 const BOOKKEEPING: &str = "label postage withdrawal payout conversion abbuchung *umrechnung retirada conversión *提现";
-/// To the shop's bank, or to a customer.
+/// A transfer may go to the shop's bank or to a customer.
 const TRANSFER: &str = "transfer virement transferencia *überweisung";
 const DEPOSIT: &str = "deposit *gutschrift depósito";
 const PAYMENT: &str =
     "*payment purchase authorization debitcard *zahlung *autorisierung paiement autorisation pago *付款";
 const SALE: &str = "sale order checkout charge return credit discount";
-/// In a row's status, as [`statuses::key`] spells them.
+/// The words in a row's status that mean that the money did not move, as [`statuses::key`] spells them.
 pub(super) const NOT_MADE: [&str; 9] =
     ["failed", "denied", "declined", "cancelled", "canceled", "voided", "abgelehnt", "refusé", "denegado"];
 /// What shops put before the number of a credit note.
@@ -174,7 +174,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// `None` for a row that is neither a hold nor its release.
+    /// Returns `None` for a row that is neither a hold nor its release.
     fn about_hold(&self, row: &Row, kind: &Type, is_negative: bool) -> Option<Role> {
         if !kind.has(HOLD) {
             return (kind.has(RELEASE) && kind.has(PAYMENT)).then_some(Role::Nothing);
@@ -220,7 +220,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Or a row of a file that writes refunds without a sign.
+    /// Finds the role of a row whose amount is not negative. It may still be a refund, since some files write those
+    /// without a sign.
     fn coming_in(&self, row: &Row, kind: &Type) -> Role {
         let layout = self.layout;
         let is_account = layout.source.is_account();

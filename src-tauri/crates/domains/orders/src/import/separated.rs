@@ -11,7 +11,7 @@ use super::report::Problem;
 use super::table::{Cell, Read, Row};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
-/// Follows the text as a row of its own. A quote that is never closed swallows it.
+/// This marker is added after the text as a row of its own. If it does not come back as one, a quote was never closed.
 const END: &str = "\0";
 
 pub(super) fn read(text: &str, options: &Options) -> Read<Vec<Row>> {
@@ -56,10 +56,10 @@ fn has_only_plain_quotes(text: &str, separator: u8, width: usize) -> bool {
 }
 
 struct Record<'a> {
-    /// As a spreadsheet shows it.
+    /// The row's number, as a spreadsheet shows it.
     number: usize,
     cells: StringRecord,
-    /// As the file has it.
+    /// The row's text, exactly as the file has it.
     source: &'a str,
 }
 

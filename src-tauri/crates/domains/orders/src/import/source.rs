@@ -16,11 +16,11 @@ pub(super) const STRIPE_DISPUTES: [&str; 2] = ["du_", "dp_"];
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Source {
     Shop,
-    /// Its activity download or statement, which has sales, the shop's own purchases and all that follows either.
+    /// PayPal's activity download or statement, which has sales, the shop's own purchases and all that follows either.
     PayPal,
-    /// Its balance history, or its list of refunds or of disputes. Its list of payments is read as a shop's.
+    /// Stripe's balance history, or its list of refunds or of disputes. Its list of payments is read as a shop's file.
     Stripe,
-    /// Its date range or settlement report. Its order reports are read as a shop's.
+    /// Amazon's date range or settlement report. Its order reports are read as a shop's files.
     Amazon,
 }
 
@@ -49,7 +49,8 @@ impl Source {
         }
     }
 
-    /// The others list a sale in parts, net of fees or in another currency, so only what follows a sale is read.
+    /// Whether the file's sales are imported as orders. The other sources list a sale in parts, net of fees or in
+    /// another currency, so only the movements that follow a sale are read from them.
     pub fn lists_orders(self) -> bool {
         matches!(self, Self::Shop | Self::PayPal)
     }

@@ -27,7 +27,8 @@ const PARTLY_REFUNDED: [&str; 10] = [
     "parcialmentereembolsado",
 ];
 
-/// As [`key`] spells them. "Completed" is not here: some shops mean shipped by it, and others closed.
+/// Returns the words for `status`, as [`key`] spells them. "Completed" is not among them: some shops mean shipped by
+/// it, and others closed.
 fn words(status: Status) -> &'static str {
     match status {
         Status::Paid => {
@@ -47,7 +48,7 @@ fn words(status: Status) -> &'static str {
     }
 }
 
-/// WooCommerce puts `wc-` before its statuses.
+/// Normalises a status word for comparing. WooCommerce puts `wc-` before its statuses.
 pub(super) fn key(word: &str) -> String {
     let folded = fold(word);
     let plain: String = folded.trim_start_matches("wc-").chars().filter(|c| c.is_alphanumeric()).collect();
@@ -69,7 +70,8 @@ pub(crate) fn says_partly_refunded(word: &str) -> bool {
     PARTLY_REFUNDED.contains(&key(word).as_str())
 }
 
-/// For an order that is `word`, partly `what` (paid or refunded), with nothing to say by how much.
+/// Builds the problem for an order whose status `word` says that it was partly `what` (paid or refunded), when nothing
+/// says by how much.
 pub(super) fn unknown_part(what: &str, word: &str, row: usize, order_no: &str) -> Problem {
     let message = format!(
         "Order {} is {}, but the file does not say how much was {what}. Export it with that column, or keep such \
@@ -86,7 +88,7 @@ pub(super) fn unknown_part(what: &str, word: &str, row: usize, order_no: &str) -
 pub(super) enum Meaning {
     Is(Status),
     Skip,
-    /// A question is reported, or another row of the order says it.
+    /// The status is not known yet: either the owner is asked, or another row of the order gives it.
     Open,
 }
 

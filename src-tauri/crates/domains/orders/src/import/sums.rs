@@ -18,7 +18,7 @@ use super::{currencies, roles, statuses};
 use crate::Status;
 use crate::order::fold;
 
-/// In place of an amount that was refunded.
+/// A file may have one of these words in place of the amount that was refunded.
 pub(super) const YES: [&str; 7] = ["true", "yes", "y", "ja", "oui", "sí", "是"];
 pub(super) const NO: [&str; 13] = ["false", "no", "n", "nein", "non", "否", "无", "none", "null", "n/a", "-", "–", "—"];
 const CENT: Decimal = Decimal::from_parts(1, 0, 0, false, 2);
@@ -101,7 +101,7 @@ pub(super) fn read(lines: &mut [Line], layout: &Layout, options: &Options, repor
     report.note("Kept with four or more decimal places, as the file has them", &unrounded);
 }
 
-/// Amazon may leave its price in the report, beside the items that were sent.
+/// Amazon may leave a cancelled item's price in the report, beside the items that were sent.
 fn is_cancelled_item(line: &Line, layout: &Layout) -> bool {
     let status = statuses::key(layout.text(&layout.body[line.index], Field::ItemStatus));
     ["cancelled", "canceled"].contains(&status.as_str())

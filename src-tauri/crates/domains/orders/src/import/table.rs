@@ -25,12 +25,12 @@ pub(super) type Read<T> = Result<T, Box<Problem>>;
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Cell {
     pub text: String,
-    /// A workbook's number, so its point is a decimal point.
+    /// Whether the cell is a workbook's number, in which a point is always a decimal point.
     pub numeric: bool,
 }
 
 impl Cell {
-    /// Without the padding and the guards that exports put around a value to keep it text.
+    /// Makes a text cell, without the padding and the guards that exports put around a value to keep it text.
     pub fn text(raw: &str) -> Self {
         let text = raw.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}'));
         let guarded = text.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"'));
@@ -40,7 +40,7 @@ impl Cell {
 
 #[derive(Debug)]
 pub(super) struct Row {
-    /// As a spreadsheet shows it.
+    /// The row's number, as a spreadsheet shows it.
     pub number: usize,
     pub cells: Vec<Cell>,
 }
@@ -50,7 +50,7 @@ impl Row {
         self.cells.iter().map(|cell| cell.text.as_str()).filter(|text| !text.is_empty())
     }
 
-    /// The cells after such a one belong to a later order.
+    /// Whether a cell has swallowed further tab-separated rows. The cells after that one then belong to a later order.
     fn holds_other_rows(&self) -> bool {
         let fewest_tabs = (self.cells.len() * 3 / 4).max(4);
         self.filled().any(|text| text.contains('\n') && text.matches('\t').count() >= fewest_tabs)

@@ -8,7 +8,7 @@ use super::report::{Choice, Problem, quote};
 use super::table::{Cell, Read, Row};
 use crate::order::fold;
 
-/// So many known headers make a sheet one of orders.
+/// A sheet with this many known headers is taken to hold orders.
 const ORDER_SHEET_FIELDS: usize = 3;
 
 pub(super) fn read(bytes: &[u8], options: &Options) -> Read<Vec<Row>> {

@@ -10,7 +10,7 @@ use super::options::{Options, Setting};
 use super::report::{Choice, Problem, Report, quote};
 use crate::order::fold;
 
-/// Minutes from UTC.
+/// Each abbreviation has its offset from UTC in minutes.
 const ABBREVIATIONS: [(&str, i32); 18] = [
     ("hst", -600),
     ("akst", -540),
@@ -50,7 +50,7 @@ pub(super) fn abbreviated(folded: &str) -> Option<Offset> {
     Offset::from_seconds(minutes * 60).ok()
 }
 
-/// From `PDT`, `GMT+01:00`, `Europe/Berlin` or `local`.
+/// Parses a zone such as `PDT`, `GMT+01:00`, `Europe/Berlin` or `local`.
 pub(super) fn named(name: &str) -> Option<TimeZone> {
     match fold(name).as_str() {
         LOCAL => Some(TimeZone::system()),
@@ -71,7 +71,8 @@ impl<'a> Reader<'a> {
         Self { options, now, met: HashMap::new() }
     }
 
-    /// This machine's for a blank cell, and while a question is open.
+    /// Returns the zone that `word` names. This machine's zone stands in for a blank cell, and for a word that the
+    /// owner has yet to explain.
     pub fn read(&mut self, word: &'a str, row: usize, report: &mut Report) -> &TimeZone {
         let (options, now) = (self.options, self.now);
         self.met.entry(word).or_insert_with(|| {

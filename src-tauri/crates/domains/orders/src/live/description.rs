@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::Status;
 use salver_remote::endpoint::{Endpoint, fill};
 
-/// In `[statuses]`, every word that is not listed.
+/// In `[statuses]`, this stands for every word that is not listed.
 pub(super) const OTHERS: &str = "*";
 
 #[derive(Deserialize)]
@@ -81,7 +81,7 @@ pub(super) struct Refund {
     pub id: Option<String>,
 }
 
-/// Where each is in an order.
+/// Where each field is in the API's JSON for an order.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Fields {
@@ -92,7 +92,7 @@ pub(super) struct Fields {
     pub amount: String,
     /// What has been refunded of the amount so far, in the same unit.
     pub refunded: Option<String>,
-    /// 2 for an amount in cents.
+    /// How many of a whole amount's digits are decimal places: 2 for an amount in cents.
     pub amount_decimals: Option<u32>,
     pub currency: Option<String>,
     #[serde(alias = "createdAt")]
@@ -103,7 +103,7 @@ pub(super) struct Fields {
 #[serde(from = "Value")]
 pub(super) struct Words(pub Vec<String>);
 
-/// One or a list, of texts or of numbers.
+/// Accepts one value or a list, of texts or of numbers.
 impl From<Value> for Words {
     fn from(value: Value) -> Self {
         Self(value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice).iter().map(text_of).collect())
@@ -133,7 +133,7 @@ impl Description {
         }
     }
 
-    /// Which backend an order is from.
+    /// Returns the address that marks an order as this backend's.
     pub fn source(&self) -> String {
         self.base_url.trim().trim_end_matches('/').to_owned()
     }
@@ -143,7 +143,7 @@ impl Description {
         names.into_iter().collect()
     }
 
-    /// For trying a key that is not stored yet.
+    /// Uses `key` for the secret `name`, so that a key can be tried before it is stored.
     pub fn use_typed(&mut self, name: &str, key: &Secret) {
         for supplied in self.headers.values_mut().chain(self.query.values_mut()) {
             if let Supplied::Secret { reference, prefix } = supplied
@@ -202,7 +202,7 @@ fn ensure(holds: bool, otherwise: &str) -> Result<()> {
     holds.then_some(()).ok_or_else(|| Error::invalid(otherwise))
 }
 
-/// `place` is dotted, as `buyer.name` or `orders.0`. The empty one is the whole.
+/// Returns the value at a dotted `place`, such as `buyer.name` or `orders.0`. The empty place is the whole value.
 pub(super) fn at<'a>(value: &'a Value, place: &str) -> &'a Value {
     let step = |value: &'a Value, name: &str| match (value, name.parse::<usize>()) {
         (Value::Array(_), Ok(index)) => &value[index],
@@ -211,7 +211,7 @@ pub(super) fn at<'a>(value: &'a Value, place: &str) -> &'a Value {
     place.split('.').filter(|name| !name.is_empty()).fold(value, step)
 }
 
-/// Empty for what is no text, number or boolean.
+/// Returns an empty string for anything but a text, a number or a boolean.
 pub(super) fn text_of(value: &Value) -> String {
     match value {
         Value::String(text) => text.trim().to_owned(),

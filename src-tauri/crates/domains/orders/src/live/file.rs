@@ -11,7 +11,7 @@ use salver_core::{Code, Error, Result, files};
 use super::description::Description;
 use crate::Orders;
 
-/// In the home. While it exists, orders come from the API that it describes.
+/// This file is in the home. While it exists, orders come from the API that it describes.
 pub const FILE: &str = "order-backend.toml";
 const TRIES: usize = 3;
 
@@ -30,7 +30,7 @@ impl Orders {
         file_in(home).exists() || last_good_in(home).exists()
     }
 
-    /// Waits for a hand edit to end. A broken file is an error, not a return to the table.
+    /// Waits for a hand edit to end. A broken file is an error, and does not switch back to the imported orders.
     pub(super) async fn description(&self) -> Result<Option<Description>> {
         let file = file_in(&self.services.home);
         for _ in 0..TRIES {
@@ -58,7 +58,7 @@ impl Orders {
     }
 }
 
-/// Its text, and whether that is in force already.
+/// Returns the file's text, and whether that text is already in force.
 fn read(home: &Home) -> Result<Option<(String, bool)>> {
     let text = files::read_optional(&file_in(home)).map_err(|error| {
         Error::new(Code::NotSetUp, "The order API's description cannot be read as UTF-8 text.").with_detail(error)
@@ -82,7 +82,7 @@ pub(super) fn write(home: &Home, text: &str) -> Result<()> {
     files::write_atomic(&file_in(home), text.as_bytes()).map(|()| remember(home, text))
 }
 
-/// The file stays beside its old name.
+/// Takes the description out of force. The file is not deleted, but renamed to end in `.removed`.
 pub(super) fn remove(home: &Home) -> Result<()> {
     let (file, copy) = (file_in(home), last_good_in(home));
     if file.exists() {

@@ -24,7 +24,7 @@ use salver_remote::endpoint::{Line, Request, escaped, fill, segment};
 pub(super) struct Backend {
     description: Description,
     line: Line,
-    /// From [`tickets::standing`].
+    /// Whether each refunded order still has its ticket open, as [`tickets::standing`] returns it.
     refunded: HashMap<String, bool>,
 }
 
@@ -74,7 +74,7 @@ impl Backend {
         Err(Error::not_found(message).advise(store::CHECK_THE_NUMBER))
     }
 
-    /// As it was typed, and failing that in the form that most shops use.
+    /// Looks for the number as it was typed, and then in upper case without a `#`, as most shops write it.
     async fn find_any_spelling(&self, order_no: &str) -> Result<Option<Found>> {
         let typed = order_no.trim();
         let mut spellings = vec![typed.to_owned(), fold(typed.trim_start_matches('#')).to_uppercase()];
@@ -114,7 +114,8 @@ impl Backend {
         Ok(Order { status, ..order })
     }
 
-    /// A list always exists, and Salver wrote the request, so neither refusal is the caller's doing.
+    /// Reads a list of orders. A list always exists and Salver wrote the request, so "not found" and "invalid" are
+    /// reported as the backend's fault and not the caller's.
     async fn read_list(&self, url: &Url) -> Result<Value> {
         self.read(url).await.map_err(|error| match error.code {
             Code::NotFound | Code::InvalidArguments => Error::new(

@@ -12,7 +12,7 @@ use salver_remote::{Fault, FaultKind};
 pub(crate) struct Sending {
     pub backend: Backend,
     pub request: Request,
-    /// Of the request, apart from its idempotency key.
+    /// The version of the request, which does not cover its idempotency key.
     pub version: String,
 }
 

@@ -11,7 +11,7 @@ use crate::order::fold;
 use crate::{Filter, Order, Page, Paging, Status};
 
 const PER_PAGE: usize = 100;
-/// For a list that someone waits for, and for an export.
+/// The first limit is for a list that someone waits for, and the second is for an export.
 const MOST_PAGES: usize = 30;
 const MOST_PAGES_OF_ALL: usize = 1000;
 

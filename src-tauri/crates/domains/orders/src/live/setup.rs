@@ -27,7 +27,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// Contacts nothing.
+    /// Summarises a description without contacting the API.
     pub fn of(text: &str) -> Result<Self> {
         Self::describing(&Description::parse(text)?)
     }
@@ -136,7 +136,7 @@ impl Connection for Orders {
         Ok(vec![Finding::success(findings)])
     }
 
-    /// Its tickets are kept, and are seen again with it.
+    /// The backend's tickets are kept, and show again if the backend is added again.
     async fn remove(&self, _: &str) -> Result<()> {
         let (mut saving, home) = (self.services.secrets.begin_save().await?, self.services.home.clone());
         saving.replaced = self.stored_secret_names().await;
@@ -147,7 +147,7 @@ impl Connection for Orders {
 }
 
 impl Backend {
-    /// It sends no refund.
+    /// The test sends no refund.
     async fn test(&self) -> Result<String> {
         let page = self.search(&Filter::default(), Paging::new(None, 1)).await?;
         let Some(first) = page.items.first() else { return Ok(format!("{} answers, and has no orders.", self.name())) };

@@ -60,7 +60,7 @@ impl Action<Git> for InVault<Commit> {
                 (Ok(()), None) => {
                     Err(Error::new(Code::OutcomeUnknown, "Git committed, but a hook has moved the branch."))
                 }
-                // Stopped in its post-commit hook.
+                // The commit was made, but git was stopped during the post-commit hook.
                 (Err(error), Some(id)) if error.code != Code::Stale => planned.finish(repo, id),
                 (Err(error), _) => Err(error).inspect_err(|_| planned.selection.restore(repo)),
             }
@@ -138,7 +138,7 @@ impl Planned {
         repo.move_branch(&moved, &format!("commit: {}", message.lines().next().unwrap_or_default()))
     }
 
-    /// The commit, if the branch ends in it. A hook may have added to its message.
+    /// Returns the planned commit if it is the branch's tip. A hook may have added to its message.
     fn found(&self, repo: &Repo) -> Result<Option<Oid>> {
         let Some(tip) = repo.tip(&self.branch).map(|tip| repo.revision(&tip)).transpose()? else { return Ok(None) };
         let follows = tip.parent_ids().next().map(|id| id.to_string()) == self.parent;
@@ -163,7 +163,7 @@ impl Planned {
                 Some(BranchMove { name: self.branch.clone(), from: self.parent.clone(), to: Some(id.to_string()) });
             return Applied::undoable(output, &Transition { branch, ..self.selection.transition(repo)? });
         }
-        // A hook may have changed what was committed, and the repository's own index has not heard of it.
+        // A hook may have changed what was committed, and the repository's own index does not have that change.
         let held: Vec<_> = parts.iter().map(|part| (&part.path, repo.committed(Some(&tree), &part.path))).collect();
         if let Err(error) = repo.set_entries(held.iter().map(|(path, held)| (*path, held))) {
             tracing::warn!("the index was not brought up to the commit: {error}");

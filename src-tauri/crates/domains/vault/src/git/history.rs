@@ -139,7 +139,7 @@ fn changes_of<'r>(repo: &'r Repo, commit: &Commit) -> Result<git2::Diff<'r>> {
     repo.between(parent.as_ref(), &commit.tree().or_explain()?)
 }
 
-/// A name that differs only by case or composition will do, inside the vault.
+/// Inside the vault, a name also matches one that differs only by case or composition.
 fn object_at(repo: &Repo, tree: Tree, path: &VaultPath) -> Option<Oid> {
     let (full, mut id) = (repo.full(path), tree.id());
     let outer = full.names().count() - path.names().count();

@@ -14,7 +14,7 @@ use super::repo::{Repo, covers};
 use crate::path::VaultPath;
 
 const FILES_PER_PAGE: usize = 10;
-/// Shared among the page's files.
+/// The files of one page share this limit.
 pub(super) const MOST_CHARACTERS: usize = 40_000;
 
 /// One file of a diff.
@@ -49,7 +49,7 @@ impl Repo {
         diff.deltas().enumerate().filter_map(part).collect()
     }
 
-    /// `from_files` when the diff's new side is the files on disk.
+    /// Set `from_files` when the diff's new side is the files on disk.
     pub(super) fn patches(&self, diff: &git2::Diff, parts: Listing<Part>, from_files: bool) -> Result<Listing<Value>> {
         let share = MOST_CHARACTERS / parts.items.len().max(1);
         parts.try_map(|part| {

@@ -1,4 +1,4 @@
-//! What libgit2 would skip in silence: hooks, signing and filters. Where they apply, the `git` program does the work.
+//! Runs the `git` program wherever hooks, signing or filters apply, because libgit2 would skip them silently.
 
 use std::path::Path;
 
@@ -19,7 +19,8 @@ impl Repo {
         self.filtered.borrow().get(path) != Some(&false)
     }
 
-    /// Ahead of many questions, since each would start the program.
+    /// Finds out in one go which of `paths` have a filter, since asking about each one would start the program each
+    /// time.
     pub(super) fn learn_filters<'a>(&self, paths: impl IntoIterator<Item = &'a VaultPath>) {
         let mut known = self.filtered.borrow_mut();
         let new: Vec<_> = paths.into_iter().filter(|path| !known.contains_key(path)).collect();

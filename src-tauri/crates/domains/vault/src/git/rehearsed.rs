@@ -1,4 +1,4 @@
-//! The repository as a rehearsal sees it: with the notes that it has written, staged and committed only in thought.
+//! The repository as a rehearsal sees it, including the writes, staging and commits that it has only simulated.
 
 use salver_core::Result;
 use salver_core::tool::{Contents, Overlay, Plan};
@@ -8,7 +8,7 @@ use super::status::{Changed, Kind};
 use crate::path::VaultPath;
 use crate::planned;
 
-/// How far a planned call has taken a file.
+/// Whether a simulated call has staged a file or committed it.
 #[derive(Clone, Copy)]
 pub(super) enum Taken {
     Staged,
@@ -20,7 +20,7 @@ impl Repo {
         format!("git-{}:{}", taken as u8, planned::key(&self.root, path))
     }
 
-    /// `None` when no plan has touched the file.
+    /// Returns the contents that earlier plans would leave in the file, or `None` if no plan has touched it.
     pub(super) fn planned(&self, path: &VaultPath) -> Option<&Contents> {
         self.overlay.get(&planned::key(&self.root, path))
     }
@@ -29,7 +29,8 @@ impl Repo {
         self.overlay.get(&self.taken_key(taken, path))
     }
 
-    /// Only in a rehearsal that has changed something, since it reads every file.
+    /// Records in the plan that these files would be staged or committed. That reads every file, so it is done only in
+    /// a rehearsal that has changed something.
     pub(super) fn note_taken<'a, C>(
         &self,
         plan: Plan<C>,

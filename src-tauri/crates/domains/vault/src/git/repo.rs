@@ -26,7 +26,7 @@ pub struct Repo {
     config: OnceCell<Config>,
     /// Whether each path that was asked about has a filter.
     pub(super) filtered: RefCell<HashMap<VaultPath, bool>>,
-    /// Empty in an ordinary call.
+    /// What a rehearsal's earlier plans would have changed. It is empty in an ordinary call.
     pub(super) overlay: Overlay,
     /// What the call shows of the vault, in its answer or its error.
     pub(super) quotes: Quotes,
@@ -70,13 +70,13 @@ impl Repo {
         self.config.get_or_init(|| Config::of(&self.git))
     }
 
-    /// `None` when HEAD is detached.
+    /// Returns `None` when HEAD is detached.
     pub fn branch(&self) -> Result<Option<String>> {
         let head = self.git.find_reference("HEAD").or_explain()?;
         Ok(head.symbolic_target_bytes().map(|name| String::from_utf8_lossy(name).into_owned()))
     }
 
-    /// `None` before the first commit.
+    /// Returns `None` before the first commit.
     pub(super) fn head(&self) -> Result<Option<Commit<'_>>> {
         match self.git.head() {
             Err(cause) if cause.code() == ErrorCode::UnbornBranch => Ok(None),
@@ -88,7 +88,7 @@ impl Repo {
         self.head()?.map(|commit| commit.tree()).transpose().or_explain()
     }
 
-    /// Only a commit: `HEAD:other/file` would reach outside the vault.
+    /// Accepts only the name of a commit, because `HEAD:other/file` would reach outside the vault.
     pub(super) fn revision(&self, name: &str) -> Result<Commit<'_>> {
         let found = self.git.revparse_single(name.trim()).and_then(|object| object.peel_to_commit());
         found.map_err(|_| match self.head() {
@@ -106,12 +106,13 @@ impl Repo {
         self.private.check(&path, "open").map(|()| path)
     }
 
-    /// Git's name for it.
+    /// Converts a path in the vault to a path from the repository's root.
     pub(super) fn full(&self, path: &VaultPath) -> VaultPath {
         if path.is_root() { self.prefix.clone() } else { self.prefix.join(path.as_str()) }
     }
 
-    /// `None` for what is outside the vault, or is Salver's own.
+    /// Converts a path in the repository to one in the vault. Returns `None` if it is outside the vault, or is Salver's
+    /// own.
     pub(super) fn inside(&self, full: &Path) -> Option<VaultPath> {
         VaultPath::under(&self.root, &self.workdir.join(full)).filter(|path| self.private.reason(path).is_none())
     }
@@ -135,7 +136,7 @@ impl Repo {
         self.unfinished()?.map(refuse).map_or(Ok(()), Err)
     }
 
-    /// One lock for the whole repository, whichever vault reaches it.
+    /// The key of the lock on the whole repository, which is the same whichever vault reaches it.
     pub(super) fn key(&self) -> String {
         format!("git:{}", self.git.path().display())
     }

@@ -22,13 +22,13 @@ use crate::roots::{InVault, facts_of};
 pub(super) const MOST_NAMED: usize = 20;
 const LARGEST_SHOWN: u64 = 1 << 20;
 
-/// The files that a call takes.
+/// The files that a call stages or commits.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Selection {
     pub root: PathBuf,
-    /// Each one's index entry beforehand.
+    /// Each file's index entry before the call.
     pub entries: BTreeMap<VaultPath, Held>,
-    /// Those that are taken as they are on disk. The others are taken as they are staged.
+    /// The files that are taken as they are on disk. The others are taken as they are staged.
     pub from_disk: Vec<VaultPath>,
 }
 
@@ -123,7 +123,7 @@ impl Selection {
         })
     }
 
-    /// All of them, or none.
+    /// Stages all of the files, or none.
     pub fn stage(&self, repo: &Repo) -> Result<()> {
         repo.learn_filters(&self.from_disk);
         if repo.hooks(STAGING_HOOKS).is_empty() && !self.from_disk.iter().any(|path| repo.is_filtered(path)) {
@@ -152,7 +152,7 @@ impl Selection {
         }
     }
 
-    /// From the index as it was planned to the index as it is.
+    /// Describes how the index has changed since the call was planned.
     pub fn transition(&self, repo: &Repo) -> Result<Transition> {
         let index = repo.fresh_index()?;
         let entries =

@@ -42,7 +42,7 @@ impl Repo {
         index.get_path(self.full(path).as_ref(), 0).is_some_and(|entry| entry.flags_extended & mark.bits() != 0)
     }
 
-    /// Inside the vault, by path. Ignored files and nested repositories are not among them.
+    /// Lists the changed files inside the vault, sorted by path. Ignored files and nested repositories are left out.
     pub(super) fn changes(&self) -> Result<Vec<Changed>> {
         let (mut options, vault) = (StatusOptions::new(), self.full(&VaultPath::default()));
         let within = format!(":(literal){}", if vault.is_root() { "." } else { vault.as_str() });

@@ -48,13 +48,14 @@ impl Repo {
         Some((entry.id().to_string(), entry.filemode() as u32))
     }
 
-    /// As it is on disk now: the git program may have written it.
+    /// Reads the index from disk again, since the git program may have written it.
     pub(super) fn fresh_index(&self) -> Result<Index> {
         let mut index = self.git.index().or_explain()?;
         index.read(true).or_explain().map(|()| index)
     }
 
-    /// An entry that is already right keeps its file's times, which spare git from reading it.
+    /// Sets the index entry of `path` to `held`. An entry that is already right is left alone, because its recorded
+    /// times save git from reading the file.
     pub(super) fn hold(&self, index: &mut Index, path: &VaultPath, held: &Held) -> Result<()> {
         let (full, never) = (self.full(path), IndexTime::new(0, 0));
         match held {
@@ -93,7 +94,7 @@ impl Repo {
         self.git.refname_to_id(branch).ok().map(|id| id.to_string())
     }
 
-    /// Only from where it was expected to be, so that a commit made meanwhile is never dropped.
+    /// Moves the branch only if it is still at `from`, so that a commit made meanwhile is never dropped.
     pub(super) fn move_branch(&self, BranchMove { name, from, to }: &BranchMove, why: &str) -> Result<()> {
         let id = |id: &Option<String>| id.as_deref().map(str::parse::<Oid>).transpose().or_explain();
         if self.tip(name) != *from {
@@ -180,7 +181,7 @@ impl Transition {
     }
 }
 
-/// What the undo of a later step would leave.
+/// Reads from the overlay what the planned undo of a later step would leave under `key`.
 fn planned<T: serde::de::DeserializeOwned>(overlay: &Overlay, key: &str) -> Option<T> {
     serde_json::from_slice(overlay.get(key)?.as_deref()?).ok()
 }

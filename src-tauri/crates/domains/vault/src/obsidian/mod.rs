@@ -56,7 +56,7 @@ pub struct Visit {
 }
 
 impl Visit {
-    /// For whatever an answer shows of a note, which may have come from outside: its name, and these whole lines.
+    /// Records that an answer shows a note's name and these whole lines of it, since they may be outside text.
     fn quote(&self, path: &VaultPath, lines: &str) {
         self.view.quote_name(path);
         self.view.quotes.stored(Some(&self.view.key(path)), lines);

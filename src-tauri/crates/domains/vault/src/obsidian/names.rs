@@ -9,7 +9,7 @@ const UNLINKABLE: [&str; 7] = ["#", "|", "^", ":", "%%", "[[", "]]"];
 const DOMAIN_ENDINGS: [&str; 10] = ["com", "net", "io", "co", "dev", "app", "de", "uk", "cn", "eu"];
 const LONGEST_EXTENSION: usize = 10;
 
-/// Whether or not something is there. `.md` may be left off.
+/// Resolves a typed path, whether or not something is there. `.md` may be left off.
 pub fn locate(view: &View, typed: &str) -> Result<VaultPath> {
     let path = view.locate(typed)?;
     if view.kind(&path)?.is_some() {
@@ -30,7 +30,7 @@ pub fn existing_text(view: &View, typed: &str) -> Result<(VaultPath, String)> {
     Ok((path, text))
 }
 
-/// For a file that is about to be moved or deleted.
+/// Resolves the path of a file that is about to be moved or deleted.
 pub fn movable(view: &View, typed: &str) -> Result<VaultPath> {
     view.locate_unlinked(typed)?;
     let path = existing(view, typed)?;
@@ -41,7 +41,7 @@ pub fn movable(view: &View, typed: &str) -> Result<VaultPath> {
     }
 }
 
-/// For a file that may be created.
+/// Resolves the path of a file that is to be written, and may not exist yet.
 pub fn writable(view: &View, typed: &str) -> Result<VaultPath> {
     let path = locate(view, typed)?;
     view.ensure_writable(&view.locate(typed)?)?;
@@ -51,7 +51,7 @@ pub fn writable(view: &View, typed: &str) -> Result<VaultPath> {
     ensure_linkable(view, &path).map(|()| path)
 }
 
-/// The whole vault when none is given.
+/// Resolves a folder's path. No path means the whole vault.
 pub fn folder(view: &View, typed: Option<&str>) -> Result<VaultPath> {
     let path = view.locate(typed.unwrap_or_default())?;
     match view.kind(&path)? {
@@ -69,7 +69,7 @@ pub fn folder(view: &View, typed: Option<&str>) -> Result<VaultPath> {
     }
 }
 
-/// Only the names that would be new are held to it.
+/// Refuses a name that Obsidian cannot link to. Only the parts of the path that do not exist yet are checked.
 pub fn ensure_linkable(view: &View, path: &VaultPath) -> Result<()> {
     let mut new = path.clone();
     while !new.is_root() && view.kind(&new)?.is_none() {
@@ -87,7 +87,7 @@ pub fn ensure_linkable(view: &View, path: &VaultPath) -> Result<()> {
     Ok(())
 }
 
-/// The end of `Dr. Who`, `v1.2`, `Call w.Ann` or `Amazon.com` is none.
+/// The ending of `Dr. Who`, `v1.2`, `Call w.Ann` or `Amazon.com` does not count as an extension.
 pub fn has_extension(name: &str) -> bool {
     name.starts_with('.')
         || name.rsplit_once('.').is_some_and(|(_, end)| {

@@ -44,21 +44,21 @@ fn glob(typed: &str) -> Result<String> {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Cursor {
-    /// In another vault, nothing is known to be new.
+    /// The vault that the cursor is for. If the default vault has changed, no note is reported as new.
     root: std::path::PathBuf,
     notes: BTreeMap<VaultPath, Known>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Known {
-    /// Its size and time. While they hold, it is not read again.
+    /// The note's size and modification time. While they stay the same, it is not read again.
     stamp: (u64, u64),
     version: String,
 }
 
 #[async_trait]
 impl Feed for Obsidian {
-    /// A run is told only of names, but a chain may have chosen one after outside text.
+    /// A run is given only the notes' names, but a chain may have chosen a name after reading outside text.
     async fn holds_outside_text(&self, news: &News) -> bool {
         let quotes = Quotes::default();
         for path in news.items.iter().filter_map(|item| VaultPath::deserialize(&item["vaultSubPath"]).ok()) {

@@ -1,4 +1,5 @@
-//! Keeping every link leading where it led, when a file moves. That can change links to its namesakes too.
+//! Rewrites links when a file moves, so that each still leads to the same file. That can change links to other files of
+//! the same name too.
 
 use std::sync::{Arc, LazyLock};
 
@@ -109,7 +110,7 @@ impl<'a> Move<'a> {
         Ok((edited, count))
     }
 
-    /// In the style that the link was written in. `None` when it still leads where it led.
+    /// Returns the link's new path, in the style that it was written in, or `None` if it still leads to the same file.
     fn new_path(&self, link: &Link, source: &'a VaultPath) -> Option<String> {
         let led_to = self.before.resolve(&link.path, source)?;
         let (target, place) = (self.moved(led_to), self.moved(source));

@@ -18,7 +18,7 @@ const MOST_KEPT: usize = 20_000;
 #[derive(Clone)]
 pub struct Reading {
     pub version: String,
-    /// Bytes of that version.
+    /// The byte ranges of that version that the chain has not read.
     unread: Vec<Range<usize>>,
     sections: Vec<u64>,
     at: Instant,
@@ -35,11 +35,11 @@ impl Reading {
     }
 }
 
-/// By chain and file.
+/// The readings of all chains, by chain and file.
 #[derive(Clone, Default)]
 pub struct Seen(Arc<Mutex<HashMap<(String, String), Reading>>>);
 
-/// One chain's part of it. Files are named by their keys.
+/// One chain's part of [`Seen`]. Files are named by their keys.
 #[derive(Clone)]
 pub struct Memory {
     seen: Seen,

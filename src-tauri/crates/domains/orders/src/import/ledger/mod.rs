@@ -54,7 +54,7 @@ pub(super) struct Movement {
     pub order_key: String,
     /// The payment, movement or order that it follows from.
     pub references: Vec<String>,
-    /// It is from PayPal or Stripe, whose ids are surer than an invoice number.
+    /// Whether the row is from PayPal or Stripe, whose ids are more reliable than an invoice number.
     pub is_from_account: bool,
     /// The other party.
     pub name: String,
@@ -72,16 +72,16 @@ impl Movement {
 
 /// The ledger with one more file in it.
 pub(super) struct Entered {
-    /// Of each order that has any movement, by its key.
+    /// The tally of each order that has any movement, by the order's key.
     pub tallies: BTreeMap<String, Tally>,
     /// The keys of the orders that the file has a movement of.
     pub moved: HashSet<String>,
-    /// Those, and the keys of the orders that it lists.
+    /// The keys in `moved`, and those of the orders that the file lists.
     pub concerned: HashSet<String>,
     pub change: store::Change,
 }
 
-/// Changes nothing.
+/// Works out what the ledger would be with `file` added. Nothing is stored.
 pub(super) fn enter(db: &Connection, file: &Contents, now: Millis, report: &mut Report) -> Result<Entered> {
     let mut movements = store::movements(db)?;
     let mut concerned: HashSet<_> = file.orders.iter().map(|order| fold(&order.order_no)).collect();

@@ -11,7 +11,7 @@ use super::{Kind, Movement, store};
 use crate::import::{Contents, ids};
 use crate::order::fold;
 
-/// A release names a hold, which may name a review, which names the payment.
+/// The longest chain of references is a release that names a hold, which names a review, which names the payment.
 const LONGEST_CHAIN: usize = 4;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -42,7 +42,7 @@ impl Place {
 
 struct Entry {
     order_no: String,
-    /// Folded.
+    /// The customer's name, folded.
     customer: String,
     currency: Option<String>,
     created_at: Millis,
@@ -154,7 +154,8 @@ impl Directory {
         places.find(|place| *place != Place::Unknown).unwrap_or(Place::Unknown)
     }
 
-    /// For money paid out under the number of the order `key`.
+    /// Places money that was paid out under the number of the order `key`. If the payee is not that order's customer,
+    /// it is one of the shop's own purchases.
     fn paid_to(&self, key: &str, payee: &str) -> Place {
         let customer = self.orders.get(key).map_or("", |entry| &entry.customer);
         if customer.is_empty() || payee.is_empty() {

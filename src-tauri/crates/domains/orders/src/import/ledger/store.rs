@@ -13,7 +13,7 @@ pub(in crate::import) struct Change {
     pub added: Vec<Movement>,
     /// Whether the stored movements are dropped first.
     pub starts_afresh: bool,
-    /// Each with its order's key.
+    /// The payments' ids, each with its order's key.
     pub payment_ids: Vec<(String, String)>,
 }
 

@@ -92,7 +92,7 @@ struct Standing<'m> {
 }
 
 impl<'m> Standing<'m> {
-    /// `rows` are sorted.
+    /// `rows` must be sorted.
     fn of(rows: &[&'m Movement]) -> Self {
         let is_void = |row: &Movement| {
             let voids = |other: &&Movement| other.is_void && other.kind == row.kind && other.id == row.id;
@@ -101,7 +101,7 @@ impl<'m> Standing<'m> {
         let standing = |kinds: &[Kind], undoing: Kind| {
             let mut left = distinct(rows, kinds);
             let mut undoings = distinct(rows, &[undoing]);
-            // Those that name what they undo go first, so that no other takes it.
+            // A reversal that names its row is matched first, so that no other reversal takes that row.
             undoings.retain(|undo| remove_first(&mut left, |row| names(undo, row)).is_none());
             for undo in undoings {
                 remove_first(&mut left, |row| may_undo(undo, row));

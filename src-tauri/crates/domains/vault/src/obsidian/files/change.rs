@@ -31,7 +31,8 @@ impl Change {
         obsidian.visit_at(self.root.clone(), call, move |vault| self.run(&vault, Vec::new())).await
     }
 
-    /// The chain learns what it would have learnt from making the change, so that its next write builds on this one.
+    /// Simulates the change for a rehearsal. The chain is credited with knowing the resulting text, as after a real
+    /// change, so that its next write builds on this one.
     pub async fn foresee(self, after: &Overlay, obsidian: &Obsidian, call: &Call) -> Result<Output> {
         let (root, after) = (self.root.clone(), after.clone());
         let foresee = move |Visit { view, memory, .. }| {
@@ -75,7 +76,8 @@ impl Change {
             if done.is_empty() {
                 return Ok(Settled::NotApplied);
             }
-            // A note that moved without its links would be worse than either end, so the rest is done now.
+            // A half-done change, such as a note that moved without its links, is worse than all or none of it, so the
+            // remaining steps are run now.
             match self.run(&vault, done) {
                 Err(error) if error.code == Code::OutcomeUnknown => Ok(Settled::Unknown),
                 ending => Ok(ending.map_or(Settled::NotApplied, Settled::Applied)),
@@ -106,7 +108,7 @@ impl Change {
     }
 }
 
-/// Tells the chain that made a step what it now knows.
+/// Records what the chain that made a step now knows of the file.
 fn remember(Visit { view, memory, .. }: &Visit, step: &Ran, is_overwrite: bool) {
     match (&step.done, &step.texts) {
         (Done::Edited { path, .. }, Some((old, new))) => {

@@ -24,7 +24,7 @@ impl Disk {
         self.0.root.clone()
     }
 
-    /// Of a symlink itself, not of its target.
+    /// Returns the metadata of a symlink itself, not of its target.
     pub fn metadata(&self, path: &VaultPath) -> Result<Option<Metadata>> {
         self.0.metadata(path.as_ref()).map_err(failed("look at", path))
     }
@@ -44,12 +44,13 @@ impl Disk {
         }
     }
 
-    /// Puts `new` in place of `old`, or where no file is. False, with nothing changed, if somebody has saved since.
+    /// Puts `new` in place of `old`, or where no file is. Returns false, and changes nothing, if somebody has saved the
+    /// file since.
     pub fn replace(&self, path: &VaultPath, old: Option<Held>, new: &Text) -> Result<bool> {
         self.0.replace(path.as_ref(), old, new).map_err(failed("write", path))
     }
 
-    /// False, with nothing changed, if somebody has saved since.
+    /// Returns false, and changes nothing, if somebody has saved the file since.
     pub fn remove(&self, path: &VaultPath, old: Held) -> Result<bool> {
         self.0.remove(path.as_ref(), old).map_err(failed("remove", path))
     }
@@ -59,7 +60,7 @@ impl Disk {
         self.0.recover(paths.map(AsRef::<Path>::as_ref)).map_err(failed("restore", subject))
     }
 
-    /// Those whose names are Unicode: no caller could name the others.
+    /// Lists the entries whose names are Unicode. No caller could name the others.
     pub fn entries(&self, folder: &VaultPath) -> Result<Vec<(String, DirEntry)>> {
         let entries = optional(self.0.dir.read_dir(folder)).map_err(failed("list", folder))?.into_iter().flatten();
         Ok(entries.flatten().filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry))).collect())
@@ -71,7 +72,8 @@ impl Disk {
         folders.take_while(|folder| !folder.is_root() && !self.0.dir.exists(folder)).collect()
     }
 
-    /// False, with nothing changed, if a file is at `to`. A program that is saving the file goes on under the new name.
+    /// Returns false, and changes nothing, if a file is at `to`. A program that is saving the file goes on under the
+    /// new name.
     pub fn rename(&self, from: &VaultPath, to: &VaultPath) -> Result<bool> {
         self.0.dir.create_dir_all(to.parent()).map_err(failed("move", from))?;
         match self.0.rename(from.as_ref(), to.as_ref()) {
@@ -88,12 +90,12 @@ impl Disk {
         Ok(true)
     }
 
-    /// Under exactly this spelling.
+    /// Whether the file's folder lists it under exactly this spelling.
     pub fn is_listed(&self, path: &VaultPath) -> Result<bool> {
         Ok(self.entries(&path.parent())?.iter().any(|(name, _)| name == path.name()))
     }
 
-    /// Those that hold something by now stay.
+    /// Removes the folders, except those that hold something by now.
     pub fn remove_empty(&self, folders: &[VaultPath]) {
         folders.iter().for_each(|folder| drop(self.0.dir.remove_dir(folder)));
     }

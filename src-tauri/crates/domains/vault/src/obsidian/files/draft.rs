@@ -15,11 +15,11 @@ use crate::roots::facts_of;
 
 /// Undoing an edit needs the text that it takes out and puts in, and more than this is not kept.
 const LARGEST_KEPT: usize = 8 << 20;
-/// A card stays readable; the rest are counted.
+/// A card shows at most this many blocks, so that it stays readable. The rest are only counted.
 const MOST_BLOCKS: usize = 60;
 const TRASH: &str = ".trash";
 
-/// Its [`view`](Draft::view) shows the steps so far.
+/// A change that is being planned. Its [`view`](Draft::view) shows the vault with the steps so far.
 pub struct Draft {
     view: View,
     steps: Vec<Step>,
@@ -100,7 +100,7 @@ impl Draft {
         self.blocks.push(Block::Warning { text });
     }
 
-    /// Never overwrites, and rewrites no link.
+    /// Moves a file. It never overwrites another, and rewrites no link.
     pub fn move_file(&mut self, from: &VaultPath, to: &VaultPath) -> Result<()> {
         self.move_tidying(from, to, Vec::new())
     }
@@ -146,7 +146,7 @@ impl Draft {
         Ok(())
     }
 
-    /// For good: only an undo does this, to a file that Salver created.
+    /// Deletes a file permanently. Only an undo does this, and only to a file that Salver created.
     pub(super) fn remove(&mut self, path: &VaultPath, read: &[u8], tidy: Vec<VaultPath>) -> Result<()> {
         self.view.ensure_writable(path)?;
         self.target(path, Some(version(read)));
@@ -195,7 +195,7 @@ impl Draft {
         let on_disk = self.moves.iter().find(|(to, _)| to == path).map_or(path, |(_, from)| from);
         match self.view.disk.metadata(on_disk)? {
             Some(found) if found.is_dir() => Err(Error::invalid(format!("{path}/ is a folder. Name a file in it."))),
-            // Renaming over it would succeed, and so defeat the mark.
+            // Renaming another file over it would succeed, and so get around the read-only flag.
             Some(found) if found.permissions().readonly() => Err(Error::conflict(format!("{path} is read-only."))),
             _ => Ok(()),
         }
@@ -213,7 +213,7 @@ impl Draft {
         Ok(())
     }
 
-    /// A file's first mention counts: that is how it was before the change.
+    /// Only the first version given for a file is kept, since that is its version before the change.
     fn target(&mut self, path: &VaultPath, version: Option<String>) {
         let key = self.view.key(path);
         if self.targets.iter().all(|target| target.key != key) {
@@ -232,7 +232,7 @@ impl Draft {
         Some(new)
     }
 
-    /// A new folder's name is stored text too.
+    /// Adds the names of the folders that would be created to the rewrites, since a name is stored text too.
     fn name_folders(&mut self, path: &VaultPath) {
         let folders = self.view.disk.missing_folders(path);
         self.rewrites.extend(folders.iter().map(|folder| Rewrite::remark(folder.name())));

@@ -15,7 +15,7 @@ use super::splice::{Bytes, Splice, character_start};
 use super::version;
 use crate::obsidian::note::frontmatter::is_sound_merge;
 
-/// On each side of a difference, and then on to the end of that line if it is as near.
+/// This much text is kept on each side of a difference, and then the rest of that line if it is no longer than this.
 const CONTEXT_BYTES: usize = 1024;
 /// A longer line is recognised by its sentences, since an edit anywhere in it would hide the whole.
 const LONGEST_LANDMARK: usize = 256;
@@ -23,7 +23,7 @@ const LONGEST_LANDMARK: usize = 256;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Stored")]
 pub(super) struct Patch {
-    /// Versions. `None` when the edit created the file.
+    /// `before` and `after` are the file's versions. `before` is `None` if the edit created the file.
     pub before: Option<String>,
     pub after: String,
     excerpts: Vec<Excerpt>,
@@ -139,7 +139,8 @@ impl Excerpt {
         Place { excerpt: self, part: 0..self.text.0.len(), found: at..at + self.text.0.len() }
     }
 
-    /// From its first landmark that is still there to its last. The file's start and end count as landmarks.
+    /// Locates the excerpt in `current`, from its first landmark that is still there to its last. The file's start and
+    /// end count as landmarks.
     fn place_in(&self, current: &[u8], places: &HashMap<&str, usize>) -> Option<Place<'_>> {
         let (length, changed) = (self.text.0.len(), self.splice.changed());
         // Each is where a byte stood in the excerpt, and where it stands now.
@@ -148,7 +149,7 @@ impl Excerpt {
         };
         let mut marks: Vec<_> = self.landmarks().filter_map(ends).flatten().collect();
         if marks.is_empty() && self.head + self.tail > 0 {
-            // In text that only repeats itself, nothing but an untouched stretch can be told from its like.
+            // In repetitive text there are no landmarks, so the excerpt can be recognised only if it is untouched.
             let starts = [Some(self.head), current.len().checked_sub(self.tail + length)].into_iter().flatten();
             let mut untouched = starts.filter(|at| current.get(*at..at + length) == Some(&self.text.0));
             return untouched.next().map(|at| self.whole_at(at));

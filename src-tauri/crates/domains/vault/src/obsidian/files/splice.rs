@@ -17,7 +17,7 @@ pub(super) struct Splice(Vec<Hunk>);
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 struct Hunk {
-    /// In the bytes before the edit.
+    /// The hunk's offset in the bytes before the edit.
     at: usize,
     removed: Bytes,
     inserted: Bytes,
@@ -53,7 +53,7 @@ impl Splice {
         Self(vec![whole])
     }
 
-    /// `None` when these are not the bytes that it was made for.
+    /// Returns `None` if `before` is not the text that the splice was made for.
     pub fn apply(&self, before: &[u8]) -> Option<Vec<u8>> {
         replace(before, self.0.iter().map(|hunk| (hunk.at, &hunk.removed, &hunk.inserted)))
     }
@@ -68,12 +68,13 @@ impl Splice {
         total(|hunk| hunk.removed.0.len()).max(total(|hunk| hunk.inserted.0.len()))
     }
 
-    /// From its first hunk to its last, in the bytes after the edit.
+    /// The range from the first hunk to the last, in the bytes after the edit.
     pub fn changed(&self) -> Range<usize> {
         self.placed().map(|(range, _)| range).reduce(|first, last| first.start..last.end).unwrap_or_default()
     }
 
-    /// Split wherever more than `gap` bytes stay, each part with its place in the bytes after the edit.
+    /// Splits the splice wherever more than `gap` bytes are unchanged. Each part comes with its range in the bytes
+    /// after the edit.
     pub fn clusters(&self, gap: usize) -> Vec<(Range<usize>, Self)> {
         let mut clusters = Vec::<(Range<usize>, Self)>::new();
         for (range, hunk) in self.placed() {
@@ -106,7 +107,8 @@ impl Splice {
 }
 
 impl Hunk {
-    /// Without what the two begin and end with. `before` stands at `start`.
+    /// Makes the hunk that turns `before` into `after`, without their common start and end. `before` stands at the
+    /// offset `start`.
     fn between(start: usize, before: &[u8], after: &[u8]) -> Self {
         let same = || before.iter().zip(after).take_while(|(a, b)| a == b).count();
         let at = character_start(before, if after.starts_with(before) { before.len() } else { same() });

@@ -13,7 +13,7 @@ use super::undo::Done;
 use super::view::as_text;
 use super::{VaultPath, View, fold, version};
 
-/// How often work that holds for any text is tried again when a save gets in its way.
+/// How many times work that is valid for any text, such as an append, is tried when a save gets in its way.
 pub(super) const MOST_ATTEMPTS: usize = 8;
 /// Some editors save by moving a note away and writing it anew. This is how long it may be missing for that.
 const BRIEF_ABSENCE: Duration = Duration::from_millis(200);
@@ -30,7 +30,8 @@ pub(super) enum Step {
         splice: Splice,
         keep: bool,
     },
-    /// Goes on the end as it is then. `seen` only helps to settle it.
+    /// Adds `text` to the end of the file as it is when the step runs. `seen` only helps to tell after a crash whether
+    /// the step ran.
     Append {
         path: VaultPath,
         text: String,
@@ -77,7 +78,7 @@ impl From<Done> for Ran {
 }
 
 impl Step {
-    /// Where it leaves its file.
+    /// The path that the step's file has afterwards.
     pub fn path(&self) -> &VaultPath {
         let (Self::Edit { path, .. }
         | Self::Append { path, .. }
@@ -102,7 +103,7 @@ impl Step {
         ran.unwrap_or_else(|| Err(changed(self.path()))).inspect_err(|_| view.disk.remove_empty(&folders))
     }
 
-    /// `None` when its file is not as it must be, and nothing was done.
+    /// Returns `None`, and does nothing, if the file is not as the step expects.
     fn attempt(&self, view: &View, folders: Vec<VaultPath>) -> Result<Option<Ran>> {
         let (path, disk) = (self.path(), &view.disk);
         let edit = |old: Option<Held>, new: Vec<u8>, keep: bool| {
@@ -199,7 +200,8 @@ fn without_appended<'a>(new: &'a str, text: &str, seen: Option<&str>) -> Option<
     olds.iter().find(|old| Some(version(old.as_bytes()).as_str()) == seen).or(olds.first()).copied()
 }
 
-/// A file system that ignores case finds the file itself under a name that differs only so.
+/// Whether another file is already at `to`. If the names differ only in case, the folder's listing decides, because a
+/// file system that ignores case would find `from` itself.
 pub(super) fn is_taken(view: &View, from: &VaultPath, to: &VaultPath) -> Result<bool> {
     match view.planned(to) {
         Some(contents) => Ok(contents.is_some()),

@@ -46,7 +46,7 @@ pub(super) enum Done {
         path: VaultPath,
         old: Bytes,
     },
-    /// Nothing was kept to take it back with.
+    /// The step cannot be undone, because the text that an undo needs was not kept.
     Unkept,
 }
 
@@ -88,7 +88,7 @@ impl Done {
         }
     }
 
-    /// Adds what takes it back. What a person has already put back needs nothing.
+    /// Adds the steps that undo this one to `draft`. None are needed if a person has already put the file back.
     pub fn reverse(&self, draft: &mut Draft, subject: &VaultPath) -> Result<(), Obstacle> {
         let obstacle = |message: String| Err(Obstacle { message, edit: None });
         match self {

@@ -1,4 +1,4 @@
-//! A vault as one call sees it: the disk, under whatever earlier plans would leave there.
+//! A vault as one call sees it: the files on disk, overlaid with whatever earlier plans would leave there.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -70,12 +70,13 @@ impl View {
         Self { quotes, ..self }
     }
 
-    /// For a name that the caller is shown and has not typed. A chain may have chosen it after outside text.
+    /// Records a name that the caller is shown and has not typed. It may be outside text, since a chain may have chosen
+    /// it after reading some.
     pub fn quote_name(&self, path: &VaultPath) {
         self.quotes.path(path.as_str());
     }
 
-    /// The disk as it is.
+    /// Returns a view of the disk as it is, without the overlay.
     pub fn without_plans(&self) -> Result<Self> {
         Self::open(self.root.to_path_buf(), self.home.clone(), self.agents.clone(), Overlay::default())
     }
@@ -146,7 +147,7 @@ impl View {
         Ok(self.entry(path)?.map(|entry| entry.kind))
     }
 
-    /// `None` for what is missing, and for what is neither a file nor a folder.
+    /// Returns `None` for what is missing, and for what is neither a file nor a folder.
     pub fn entry(&self, path: &VaultPath) -> Result<Option<Entry>> {
         Ok(match self.planned(path) {
             Some(contents) => contents.as_ref().map(|bytes| Entry::planned(path.clone(), Kind::File, bytes.len())),
@@ -169,7 +170,7 @@ impl View {
         if self.is_file_to_read(path)? { self.disk.hold(path) } else { Ok(None) }
     }
 
-    /// False when nothing is there, and an error when something else is.
+    /// Returns false if nothing is at the path, and an error if something other than a readable file is.
     fn is_file_to_read(&self, path: &VaultPath) -> Result<bool> {
         match self.disk.metadata(path)? {
             None => Ok(false),
@@ -182,7 +183,8 @@ impl View {
         }
     }
 
-    /// Exactly as stored, byte order mark and line endings included. `None` when it does not exist.
+    /// Returns the text exactly as stored, byte order mark and line endings included, or `None` if the file does not
+    /// exist.
     pub fn text(&self, path: &VaultPath) -> Result<Option<String>> {
         self.read(path)?.map(|bytes| as_text(path, &bytes).map(str::to_owned)).transpose()
     }
@@ -259,7 +261,7 @@ pub(super) fn as_text<'a>(path: &VaultPath, bytes: &'a [u8]) -> Result<&'a str> 
 }
 
 impl Entry {
-    /// What cannot be looked at is there all the same, and reading it will say what is wrong.
+    /// An entry whose metadata cannot be read is still listed. Reading it will then report what is wrong.
     fn listed(path: VaultPath, entry: &DirEntry) -> Option<Self> {
         match entry.metadata() {
             Ok(metadata) => Self::found(path, &metadata),

@@ -11,16 +11,16 @@ use super::watch::News;
 use super::words::fold_text;
 use crate::obsidian::files::{Entry, Kind, VaultPath, View, Walk};
 
-/// An edit leaves its old postings behind. With this many more dead files than live ones, all is built afresh.
+/// An edit leaves its old postings behind. Once dead files outnumber live ones by this many, the index is rebuilt.
 const SPARE_DEAD: usize = 1000;
 
 #[derive(Default)]
 pub(super) struct Catalogue {
-    /// By number. A changed file gets a new one.
+    /// The files by their numbers. A changed file gets a new number.
     pub slots: Vec<Option<Arc<File>>>,
     pub sizes: Vec<u64>,
     pub texts: Postings,
-    /// Of the notes' paths and titles.
+    /// The postings of the notes' paths and titles.
     pub names: Postings,
     /// The notes that could not be read, and the folders that could not be listed.
     pub unread: BTreeSet<VaultPath>,

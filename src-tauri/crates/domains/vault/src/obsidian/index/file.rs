@@ -22,7 +22,7 @@ pub struct File {
 }
 
 impl File {
-    /// With its text, which is empty unless it is a note that can be read.
+    /// Returns the file with its text, which is empty unless it is a note that can be read.
     pub(super) fn read(view: &View, entry: Entry) -> (Self, String) {
         let read = text_of(view, &entry);
         let (is_unread, text) = (read.is_err(), read.unwrap_or_default());

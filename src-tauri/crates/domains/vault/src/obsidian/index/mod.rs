@@ -28,7 +28,7 @@ use super::files::{VaultPath, View};
 #[derive(Clone, Default)]
 pub struct Indexes {
     by_root: Arc<Mutex<HashMap<PathBuf, Arc<Index>>>>,
-    /// Told when the system reports a change in any of them.
+    /// This is notified when the system reports a change in any indexed vault.
     pub stirred: Arc<tokio::sync::Notify>,
 }
 
@@ -45,14 +45,14 @@ impl Indexes {
         Ok(index)
     }
 
-    /// For Salver's own writes, which must show before the system reports them. Roots may nest.
+    /// Marks a path that Salver itself wrote, so that the change shows before the system reports it. Roots may nest.
     pub fn touched(&self, place: &std::path::Path) {
         for (root, index) in self.by_root.lock().iter() {
             index.watch.mark(VaultPath::under(root, place));
         }
     }
 
-    /// Frees those of vaults that are no longer set up.
+    /// Frees the indexes of vaults that are no longer set up.
     pub fn keep_only(&self, roots: &[PathBuf]) {
         self.by_root.lock().retain(|root, _| roots.contains(root));
     }
@@ -104,7 +104,8 @@ impl Index {
         Ok(catalogue)
     }
 
-    /// Watchers lose events, and network drives send none. The walk holds no lock, so that it delays no search.
+    /// Compares the index with the disk, because watchers lose events and network drives send none. The walk holds no
+    /// lock, so that it delays no search.
     fn audit(self: &Arc<Self>, view: &View) -> Result<()> {
         let on_disk = view.walk_noting_gaps(&VaultPath::default())?;
         let catalogue = self.catalogue.lock();

@@ -13,7 +13,7 @@ const LONGEST_TERM: usize = 128;
 
 #[derive(Default)]
 pub(super) struct Postings {
-    /// Each term, and a newline.
+    /// All the terms, each followed by a newline.
     text: String,
     starts: Vec<u32>,
     by_hash: HashTable<u32>,
@@ -47,7 +47,8 @@ impl Postings {
         self.incomplete.binary_search(&note).is_err()
     }
 
-    /// For each of so many notes, the weight of all occurrences of `part`, which lies within one term.
+    /// Returns, for each of the first `notes` numbers, the weight of all occurrences of `part`. `part` must lie within
+    /// one term.
     pub fn tally(&self, part: &str, notes: usize) -> Vec<u32> {
         let mut weights = vec![0; notes];
         let is_pair_half = part.chars().count() == 1 && part.starts_with(words::is_unspaced);

@@ -77,7 +77,7 @@ impl Query {
         }
     }
 
-    /// `None` when the note does not match. A word in its name or an alias outweighs any number in its text.
+    /// Returns `None` if the note does not match. A word in its name or an alias outweighs any number in its text.
     pub(super) fn score(&self, file: &File, weights: impl Iterator<Item = u32>) -> Option<f32> {
         let of_text = |weight| saturated(weight, file.entry.size);
         let Self::Words(words) = self else { return weights.filter(|weight| *weight > 0).map(of_text).next() };
@@ -108,7 +108,7 @@ impl Query {
     }
 }
 
-/// From 0 to 1: each further occurrence adds less, and less again in a long note.
+/// Scales a weight to between 0 and 1. Each further occurrence adds less, and less again in a long note.
 pub(super) fn saturated(weight: u32, note_bytes: u64) -> f32 {
     let damping = SATURATION * (1.0 - LENGTH_SHARE + LENGTH_SHARE * note_bytes as f32 / USUAL_BYTES);
     weight as f32 / (weight as f32 + damping * WHOLE_WORD as f32)

@@ -16,7 +16,7 @@ use crate::obsidian::note::{Structure, frontmatter};
 
 pub struct Scope {
     pub folder: VaultPath,
-    /// Folded, without its `#`.
+    /// The tag, folded and without its `#`.
     pub tag: Option<String>,
 }
 
@@ -28,7 +28,7 @@ impl Scope {
 }
 
 pub struct Found {
-    /// In order.
+    /// The best matches, best first.
     pub best: Vec<Arc<File>>,
     pub total: usize,
     /// The notes and folders that could not be read, and so may match too.
@@ -65,7 +65,7 @@ impl Index {
     }
 }
 
-/// Among equals, the newest comes first.
+/// Among notes with equal scores, the newest comes first.
 fn best<Note: Borrow<Arc<File>>>(mut hits: Vec<Hit<Note>>, most: usize) -> Vec<Hit<Note>> {
     let order = |(a_score, a): &Hit<Note>, (b_score, b): &Hit<Note>| {
         b_score.total_cmp(a_score).then_with(|| {
@@ -81,7 +81,7 @@ fn best<Note: Borrow<Arc<File>>>(mut hits: Vec<Hit<Note>>, most: usize) -> Vec<H
     hits
 }
 
-/// The sure hits, and the notes that must be read to tell: the index knows no phrases.
+/// Returns the certain hits, and the notes that must be read to decide, since the index holds no phrases.
 fn look_up<'a>(
     catalogue: &'a Catalogue,
     query: &Query,

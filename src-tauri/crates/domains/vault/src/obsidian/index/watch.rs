@@ -18,7 +18,7 @@ const MOST_MARKED: usize = 20_000;
 #[derive(Default)]
 pub(super) struct Watch {
     news: Arc<Mutex<News>>,
-    /// `Some(None)` when the system would not watch, as past its limit of folders.
+    /// This is `Some(None)` if the system refused to watch, as it does past its limit of folders.
     watcher: Mutex<Option<Option<RecommendedWatcher>>>,
     audited_at: Mutex<Option<Instant>>,
     stirred: Arc<Notify>,
@@ -26,7 +26,7 @@ pub(super) struct Watch {
 
 #[derive(Default)]
 pub(super) struct News {
-    /// To be read again even if they look the same: an edit can keep both the size and the time.
+    /// These paths are read again even if they look the same, since an edit can keep both the size and the time.
     pub paths: BTreeSet<VaultPath>,
     pub anything: bool,
 }

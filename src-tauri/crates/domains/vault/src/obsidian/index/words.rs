@@ -6,7 +6,8 @@ pub(super) fn is_letter(c: char) -> bool {
     if c.is_ascii() { c.is_ascii_alphanumeric() } else { c.is_alphanumeric() && !is_unspaced(c) }
 }
 
-/// Each word. Where there are no spaces, each character with the next, and the last one alone.
+/// Calls `found` with each word. In a script without spaces, a term is each pair of neighbouring characters, and the
+/// last character alone.
 pub(super) fn terms<'a>(folded: &'a str, mut found: impl FnMut(&'a str)) {
     let (mut word_start, mut unspaced) = (None, None);
     for (at, c) in folded.char_indices().chain([(folded.len(), ' ')]) {

@@ -11,9 +11,9 @@ use super::yaml::Node;
 pub type Properties = Map<String, Value>;
 
 pub struct Frontmatter {
-    /// Whole lines.
+    /// The whole lines between the two `---` lines.
     pub yaml: Range<usize>,
-    /// After the closing line.
+    /// The offset after the closing line.
     pub end: usize,
 }
 
@@ -31,7 +31,7 @@ pub fn body_start(text: &str) -> usize {
     find(text).map_or(text.len() - text.strip_prefix(BOM).unwrap_or(text).len(), |found| found.end)
 }
 
-/// Empty for a note that has none.
+/// Returns the note's properties, which are empty if it has no frontmatter.
 pub fn read(text: &str) -> Result<Properties> {
     find(text).map_or(Ok(Properties::new()), |found| parse(&text[found.yaml]))
 }
@@ -57,7 +57,7 @@ pub(super) fn parse(yaml: &str) -> Result<Properties> {
     }
 }
 
-/// A parcel's number has more digits than a JSON number keeps.
+/// Quotes long numbers, such as a parcel's, which have more digits than a JSON number keeps.
 fn with_long_numbers_quoted(yaml: &str) -> String {
     const MOST_DIGITS: usize = 18;
     let is_long = |text: &str| text.len() > MOST_DIGITS && text.bytes().all(|byte| byte.is_ascii_digit());

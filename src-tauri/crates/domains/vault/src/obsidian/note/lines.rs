@@ -8,17 +8,17 @@ pub fn start(text: &str, at: usize) -> usize {
     text[..at].rfind('\n').map_or(0, |newline| newline + 1)
 }
 
-/// Before the line's ending.
+/// The offset where the line at `at` ends, before its line ending.
 pub fn end(text: &str, at: usize) -> usize {
     text[at..].find('\n').map_or(text.len(), |newline| at + text[at..at + newline].trim_end_matches('\r').len())
 }
 
-/// After the line's ending.
+/// The offset after the ending of the line at `at`.
 pub fn next(text: &str, at: usize) -> usize {
     text[at..].find('\n').map_or(text.len(), |newline| at + newline + 1)
 }
 
-/// From 1.
+/// The number of the line at `at`, counting from 1.
 pub fn number(text: &str, at: usize) -> usize {
     memchr::memchr_iter(b'\n', &text.as_bytes()[..at]).count() + 1
 }

@@ -23,7 +23,7 @@ pub struct Link {
     pub is_embed: bool,
     pub is_property: bool,
     form: Form,
-    /// Of the YAML text that it stands in.
+    /// The quotation mark around the YAML text that the link stands in, if there is one.
     quote: Option<char>,
 }
 
@@ -108,7 +108,8 @@ pub(super) fn markdown(text: &str, whole: Range<usize>, destination: &str, opene
     Some(Link::new(text, whole, written, &target, form))
 }
 
-/// Quoted or not, and even when the YAML is broken. Comments hold none.
+/// Finds the links in the frontmatter, quoted or not, and even when the YAML is broken. Links in YAML comments do not
+/// count.
 pub(super) fn in_properties(text: &str) -> Vec<Link> {
     let Some(range) = frontmatter::find(text).map(|found| found.yaml) else { return Vec::new() };
     let yaml = &text[range.clone()];
@@ -139,7 +140,8 @@ pub(super) fn in_properties(text: &str) -> Vec<Link> {
     links
 }
 
-/// Each text with its quotation mark. YAML takes an unquoted `[[Lee, Ann]]` for a list in a list, but it is meant as a link.
+/// Returns each text with its quotation mark. YAML takes an unquoted `[[Lee, Ann]]` for a list in a list, but it is
+/// meant as a link.
 fn texts(yaml: &str, node: &Node) -> Vec<(Range<usize>, Option<char>)> {
     let inner = yaml[node.range.clone()].strip_prefix("[[").and_then(|rest| rest.strip_suffix("]]"));
     if node.text().is_some() || node.is_flow() && inner.is_some_and(|inner| !inner.contains(['[', ']'])) {

@@ -8,15 +8,15 @@ use super::frontmatter::{self, Properties};
 use super::lines;
 use super::links::{self, Link};
 
-/// Not maths: "$5 for [[Ann]] or US$7" would pass for it.
+/// Maths is not enabled, because "$5 for [[Ann]] or US$7" would be taken for a formula.
 const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_FOOTNOTES);
-/// A comment's and a formula's.
+/// The marks around a comment and around a formula.
 const BLOCK_MARKS: [&str; 2] = ["%%", "$$"];
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Heading {
     pub level: usize,
-    /// As written, without its `#` marks.
+    /// The heading as written, without its `#` marks.
     pub text: String,
     /// Its whole lines.
     pub lines: Range<usize>,
@@ -24,11 +24,11 @@ pub struct Heading {
 
 #[derive(Default)]
 pub struct Structure {
-    /// Those of the properties first.
+    /// The links in the properties come first.
     pub links: Vec<Link>,
-    /// Likewise. They have no `#`, and may repeat.
+    /// The tags in the properties come first. Tags have no `#`, and may repeat.
     pub tags: Vec<String>,
-    /// Empty when they are broken.
+    /// These are empty if the frontmatter is broken.
     pub properties: Properties,
 }
 
@@ -90,7 +90,8 @@ impl Body {
         body
     }
 
-    /// From a `mark` that starts a line and is not closed on it, to the next. Its links and tags still count.
+    /// Finds the blocks that run from a `mark` which starts a line and is not closed on it, to the next such mark.
+    /// Links and tags in them still count.
     fn blocks(&self, text: &str, mark: &str) -> Vec<Range<usize>> {
         let mut blocks: Vec<Range<usize>> = Vec::new();
         for at in self.find_all(text, mark) {
@@ -145,7 +146,7 @@ impl Body {
         starts.filter_map(|at| tag_at(&text[at + 1..])).map(str::to_owned).collect()
     }
 
-    /// Where `mark` stands in the open.
+    /// Finds each occurrence of `mark` outside code and HTML.
     fn find_all<'a>(&'a self, text: &'a str, mark: &'a str) -> impl Iterator<Item = usize> + 'a {
         let found = memchr::memmem::find_iter(text[self.range.clone()].as_bytes(), mark);
         found.map(|at| self.range.start + at).filter(|at| !covers(&self.opaque, *at))
@@ -170,7 +171,7 @@ fn heading(text: &str, level: usize, range: Range<usize>, body_start: usize) -> 
     Heading { level, text: lines::unix(words.trim()), lines: start..lines::next(text, range.start + written.len()) }
 }
 
-/// The tag that `text` starts with. A number is none.
+/// Returns the tag that `text` starts with. A number is not a tag.
 fn tag_at(text: &str) -> Option<&str> {
     let ends = |c: char| {
         c.is_whitespace()

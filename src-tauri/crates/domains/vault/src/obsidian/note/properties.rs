@@ -168,7 +168,7 @@ impl Source<'_> {
         Some((place..place, format!("{}{}\n", &self.0[line.start..neighbour.range.start], yaml::inline(item, None))))
     }
 
-    /// Likewise between brackets.
+    /// As [`Self::change_item`], for a list that is written between brackets.
     fn change_flow_item(&self, list: &Node, items: &[Node], old: &[Value], new: &[Value]) -> Edit {
         let at = old.iter().zip(new).take_while(|(old, new)| old == new).count();
         let added = new.get(at).filter(|item| !old[at..].contains(item)).map(yaml::in_flow);

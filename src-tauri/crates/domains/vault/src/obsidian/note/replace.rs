@@ -39,7 +39,7 @@ pub fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<(String, u
     Ok((edited + &text[copied..], places.len()))
 }
 
-/// Overlapping ones too, in order.
+/// Finds all occurrences of `old` in order, including those that overlap.
 fn occurrences(text: &str, old: &str) -> Vec<Range<usize>> {
     let (unix, old) = (lines::unix(text), lines::unix(old));
     // Where in `unix` each newline stands that has lost its carriage return.

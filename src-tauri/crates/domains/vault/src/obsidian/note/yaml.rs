@@ -6,7 +6,7 @@ use serde_json::Value;
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, StructureStyle};
 
 pub(super) struct Node {
-    /// Without an anchor or a tag before it, or a comment after it.
+    /// The node's bytes, without an anchor or a tag before it, or a comment after it.
     pub range: Range<usize>,
     pub shape: Shape,
 }
@@ -29,7 +29,7 @@ pub(super) enum Shape {
 }
 
 impl Node {
-    /// `None` when it is broken, or has nothing in it.
+    /// Returns `None` if the YAML is broken or empty.
     pub fn parse(yaml: &str) -> Option<Self> {
         let mut open: Vec<Self> = Vec::new();
         for event in Parser::new_from_str(yaml) {
@@ -104,7 +104,7 @@ impl Node {
     }
 }
 
-/// On one line. Text is quoted only when it must be, or when `quote` is how it was written before.
+/// Writes a value on one line. Text is quoted only when it must be, or when `quote` is how it was written before.
 pub(super) fn inline(value: &Value, quote: Option<char>) -> String {
     match value {
         Value::String(text) if quote == Some('\'') && !text.contains(needs_escape) => {
@@ -118,7 +118,7 @@ pub(super) fn inline(value: &Value, quote: Option<char>) -> String {
     }
 }
 
-/// Between brackets, where a comma or a bracket would end plain text.
+/// Writes a value that stands between brackets, where a comma or a bracket would end plain text.
 pub(super) fn in_flow(value: &Value) -> String {
     let ends_early = value.as_str().is_some_and(|text| text.contains([',', '[', ']', '{', '}']));
     inline(value, ends_early.then_some('"'))

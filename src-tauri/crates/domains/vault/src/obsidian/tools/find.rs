@@ -184,7 +184,7 @@ fn holds(value: &Value, wanted: &str) -> bool {
     }
 }
 
-/// Folded. A link goes by its path, its note's name and its shown text.
+/// Returns the folded forms by which a value matches. A link matches by its path, its note's name and its shown text.
 fn forms(text: &str) -> Vec<String> {
     let text = fold_text(text.trim());
     let Some(link) = text.strip_prefix("[[").and_then(|rest| rest.strip_suffix("]]")) else { return vec![text] };

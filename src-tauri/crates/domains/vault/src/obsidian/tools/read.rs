@@ -91,7 +91,7 @@ impl Reader for ReadTextFile {
 }
 
 impl ReadTextFile {
-    /// Whole lines, and at least one.
+    /// Chooses the range to return, which consists of whole lines and has at least one.
     fn part(&self, text: &str, within: &Range<usize>) -> Range<usize> {
         let skipped = text.split_inclusive('\n').take(self.start_line.unwrap_or(1) - 1).map(str::len).sum::<usize>();
         let start = skipped.clamp(within.start, within.end);

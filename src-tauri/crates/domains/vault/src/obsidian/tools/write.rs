@@ -56,7 +56,8 @@ pub(super) fn changed_since_read(path: &VaultPath) -> Error {
         .advise("Read it again, and make your change to what is there now.")
 }
 
-/// A model sees no byte order mark, and writes plain newlines whatever it has read.
+/// Gives `content` the byte order mark and line endings of `old`. A model sees no byte order mark, and writes plain
+/// newlines whatever it has read.
 fn in_form_of(old: &str, content: &str) -> String {
     let start = if old.starts_with(BOM) && !content.starts_with(BOM) { BOM.len() } else { 0 };
     if content.contains('\r') {

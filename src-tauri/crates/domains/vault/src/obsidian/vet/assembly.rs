@@ -17,7 +17,7 @@ use super::query::{Column, columns};
 use crate::obsidian::Visit;
 use crate::obsidian::note::frontmatter::{self, Properties};
 
-/// Longer than it takes from a plan to its change showing in the index.
+/// This is longer than it takes for a planned change to show in the index.
 const UNDER_WAY_FOR: Duration = Duration::from_secs(60);
 
 static MAY_QUERY: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)dataview|(?:[`\n\t]|  )[\s>\x{feff}]*=[^=]"));
@@ -35,7 +35,7 @@ pub struct Ingredients {
 pub struct UnderWay(Arc<Mutex<Vec<(Instant, Ingredients)>>>);
 
 impl Ingredients {
-    /// `None` for most notes.
+    /// Returns `None` for a note that has no such query or field, as most do not.
     pub fn of(path: &str, note: &str, properties: &Properties) -> Option<Box<Self>> {
         // YAML's escapes can spell a query.
         let may_query = MAY_QUERY.is_match(note) || note[..frontmatter::body_start(note)].contains('\\');

@@ -11,7 +11,8 @@ use super::live::Live;
 use super::{fields, stray};
 use crate::obsidian::note::frontmatter;
 
-/// Any other language may be a plugin's, which shows the block as Markdown.
+/// Code in these languages is only displayed. Any other language may belong to a plugin that renders the block as
+/// Markdown.
 const ONLY_SHOWN: &str = "bash c cpp cs csharp css diff go html ini java javascript js json jsx kotlin markdown md php \
                           powershell py python rb ruby rust scss sh shell sql svelte svg swift text toml ts tsx txt \
                           typescript vue xml yaml yml zsh";
@@ -22,9 +23,9 @@ const BREAKS_OUT_OF_SPAN: [&str; 7] = ["%%", "$", "[[", "]]", "|", "\n", "-->"];
 
 static TEMPLATER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)<%.*?(?:%>|\z)"));
 static RUN_LANGUAGE: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^(?:{RUN})")));
-/// Of the Tasks plugin. A line that ends in a backslash goes on in the next.
+/// Matches one instruction of the Tasks plugin. A line that ends in a backslash goes on in the next.
 static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:.*\\\r?\n)*.+"));
-/// It evaluates these as JavaScript.
+/// The Tasks plugin evaluates these instructions as JavaScript.
 static TASKS_SCRIPT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?is)\bby[\s\\>]+function\b|\{\{.*[(=`].*\}\}"));
 /// A Base is plain until it can put a picture or a tag together.
 static BUILDS_MARKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(?:embed|image|html)\s*\("));
@@ -36,7 +37,7 @@ pub(super) fn pattern(written: &str) -> Regex {
 }
 
 struct Code {
-    /// `None` for a span.
+    /// The block's language, or `None` for an inline span.
     language: Option<String>,
     text: String,
     range: Range<usize>,
@@ -104,7 +105,7 @@ impl Code {
         self.language.as_deref() == Some("dataview") || self.trimmed().starts_with('=')
     }
 
-    /// As JavaScript trims it.
+    /// Returns the code trimmed as JavaScript would trim it.
     fn trimmed(&self) -> &str {
         self.text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
     }

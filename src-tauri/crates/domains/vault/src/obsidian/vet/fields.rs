@@ -32,7 +32,8 @@ pub(super) fn in_prose(text: &str) -> Vec<Live> {
     if text.contains("::") { pictures(&INLINE, text) } else { Vec::new() }
 }
 
-/// For a plugin's block, such as a link's card or a Mermaid diagram, and for properties that do not parse.
+/// Finds pictures in `name: value` text. This is for a plugin's block, such as a link's card or a Mermaid diagram, and
+/// for properties that do not parse.
 pub(super) fn in_settings(text: &str) -> Vec<Live> {
     pictures(&AS_IN_YAML, text)
 }

@@ -1,5 +1,5 @@
-//! What a file makes its viewer load or run. Viewers differ on broken Markdown and HTML, so this reads more loosely
-//! than any of them: a doubtful case costs a card, and a missed one leaks.
+//! Finds what a file makes its viewer load or run. Viewers differ on broken Markdown and HTML, so this reads more
+//! loosely than any of them: a false alarm only asks the owner, while a missed case can leak data.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -59,18 +59,18 @@ pub enum Live {
 }
 
 impl Live {
-    /// The same in a quote or a list, and with any line ending.
+    /// Normalises a script, so that it compares equal inside a quote or a list, and with any line ending.
     pub(super) fn script(code: &str) -> Self {
         Self::Script(unindented(code))
     }
 
-    /// One that lacks its end does not run, so the lines after its first are no part of it.
+    /// A script that lacks its closing `end` does not run, so only its first line is taken.
     pub(super) fn ending_in(end: &str, code: &str) -> Self {
         let is_whole = code.to_ascii_lowercase().ends_with(end);
         Self::script(if is_whole { code } else { code.lines().next().unwrap_or_default() })
     }
 
-    /// `None` for a plain query. It is the same in a callout.
+    /// Returns `None` for a query that computes no text. A query compares equal inside and outside a callout.
     pub(super) fn query(written: &str) -> Option<Self> {
         let lines = written.lines().map(|line| line.trim_start_matches(['>', ' ', '\t', '\u{feff}']));
         let query = unindented(&lines.collect::<Vec<_>>().join("\n"));
@@ -105,7 +105,7 @@ pub(super) fn extension(name: &str) -> String {
     name.rsplit('.').next().unwrap_or_default().to_lowercase()
 }
 
-/// `name` ends as the file's does.
+/// Finds all that a file loads or runs. The extension of `name` decides how it is read.
 pub(super) fn parts(name: &str, bytes: &[u8]) -> HashSet<Live> {
     let (text, mut found) = (|| String::from_utf8_lossy(bytes), HashSet::new());
     match extension(name).as_str() {
@@ -208,7 +208,7 @@ fn in_markdown(text: &str, found: &mut HashSet<Live>) {
     found.extend(addresses.iter().filter(|it| !it.starts_with("data:image/")).filter_map(|it| Live::load(it)));
 }
 
-/// From after its opening bracket, with any title.
+/// Returns a link's destination, with any title. `rest` starts after the opening bracket.
 fn destination(rest: &str) -> &str {
     let rest = rest.trim_start_matches(|c: char| c.is_whitespace() || c == '>');
     if let Some(bracketed) = rest.strip_prefix('<') {
@@ -260,7 +260,7 @@ fn in_style(style: &str) -> Option<Live> {
     STYLE_LOADS.is_match(&style.replace("&quot;", "\"")).then(|| Live::Load(style.trim().to_owned()))
 }
 
-/// It is another after every edit.
+/// Stands for markup that cannot be checked. It includes the text's version, so every edit makes it count as new.
 fn tangled(text: &str) -> Live {
     Live::Load(format!("whatever is in markup that is too tangled to check ({})", version(text.as_bytes())))
 }

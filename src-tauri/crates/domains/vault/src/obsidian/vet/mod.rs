@@ -1,4 +1,4 @@
-//! Looking at what a planned change says, since a misled model can leak or wreck by writing alone.
+//! Checks the text that a planned change writes, since a misled model can leak or destroy data by writing alone.
 
 mod assembly;
 mod code;
@@ -120,8 +120,8 @@ fn unless_indexed(rewrite: &Rewrite, parts: Vec<Live>, fields: &[pieces::Piece])
     parts.chain(markup.map(|piece| Live::Piece(piece.text.clone()))).collect()
 }
 
-/// What another note or a template already loads or runs carries nothing new. From the first that is not found there,
-/// the owner is asked anyway, so the rest are not looked for.
+/// Drops the parts that another note or a template already loads or runs, since they add no risk. The search stops at
+/// the first part that is not found, because the owner is then asked anyway.
 fn without_known(mut parts: Vec<Live>, Visit { view, indexes, cut, .. }: &Visit) -> Result<Vec<Live>> {
     if parts.is_empty() {
         return Ok(parts);

@@ -8,7 +8,8 @@ use serde_json::Value;
 use super::code::pattern;
 use crate::obsidian::note::frontmatter::Properties;
 
-/// A link, a picture from the vault, a tag without attributes and an address in angle brackets stay harmless beside any text.
+/// A link, a picture from the vault, a tag without attributes and an address in angle brackets stay harmless beside any
+/// text.
 static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"!?\[\[[^\[\]<]*\]\]|!\[[^\[\]<]*\]\([\w.][\w %./-]*\)|<(?:[a-zA-Z]{1,4} ?/?|[\w.+-]+@[\w.-]+|https?://[^\s<>]*)>",

@@ -8,15 +8,15 @@ use regex::Regex;
 use super::code::pattern;
 use super::pieces::{self, Piece, letters};
 
-/// Their results are numbers, dates or truths, so nothing of their arguments is shown.
+/// These functions return numbers, dates or booleans, so nothing of their arguments is shown.
 const GIVE_NO_TEXT: &str = "all any average ceil contains containsword date dur econtains endswith floor hash icontains \
                             length localtime none number regexmatch regextest round startswith striptime trunc typeof";
-/// Only their second argument is text.
+/// These functions show only their second argument as text.
 const FORMAT: &str = "currencyformat dateformat durationformat";
-/// Their results are among their arguments, unchanged.
+/// These functions return some of their arguments unchanged.
 const CHOOSE: &str = "array choice default extract filter firstvalue flat ldefault list map max maxby min minby nonnull \
                       object slice sort unique";
-/// Their results hold each argument whole. Any function that is in no list may cut a text up.
+/// The results of these functions hold each argument whole. Any function that is in no list may cut a text up.
 const JOIN: &str = "elink join link lower product reduce string sum upper";
 const BUILD: &str = "embed html image";
 const KINDS: &str = "calendar list table task";
@@ -49,7 +49,7 @@ pub(super) struct Column {
     pub joins_texts: bool,
 }
 
-/// Those of its columns that compute a text. A plain query has none.
+/// Returns the query's columns that compute a text. A plain query has none.
 pub(super) fn columns(query: &str) -> Vec<Column> {
     let tokens = TOKEN.find_iter(query).map(|token| token.as_str()).filter(|token| !token.starts_with("//"));
     let tokens: Vec<_> = tokens.map(str::to_lowercase).collect();
@@ -184,7 +184,8 @@ impl Column {
         0
     }
 
-    /// Whether no look at the named fields can show that it makes no picture.
+    /// Whether the column must be treated as a script, because checking the fields that it names cannot show that it
+    /// makes no picture.
     pub fn is_script(&self) -> bool {
         // A function that is turned into text holds a `<`.
         self.builds || self.reads_anything || self.cuts && self.has_lambda

@@ -15,7 +15,7 @@ const SETTINGS: [(&str, &str); 4] = [
 ];
 const MOST_TEMPLATES: usize = 200;
 
-/// The folders that hold them, and the single notes, which may lack their `.md`.
+/// Returns the template folders and the single template notes, whose paths may lack their `.md`.
 pub(super) fn places(view: &View) -> Vec<VaultPath> {
     let named = |(file, field): (&str, &str)| {
         let settings: Value = serde_json::from_str(&view.text(&VaultPath::default().join(file)).ok()??).ok()?;
@@ -31,7 +31,7 @@ pub(super) fn is_among(places: &[VaultPath], path: &str) -> bool {
     rests.into_iter().any(|rest| rest.is_empty() || rest == ".md" || rest.starts_with('/'))
 }
 
-/// All of them as one text. One that cannot be read is left out, which only makes Salver more wary.
+/// Returns all templates as one text. One that cannot be read is left out, which only makes Salver more wary.
 pub(super) fn text(view: &View, places: &[VaultPath]) -> String {
     let folders = places.iter().filter_map(|folder| view.locate(folder.as_str()).ok());
     let files = folders.flat_map(|folder| view.walk(&folder).unwrap_or_default()).filter(|file| file.path.is_note());

@@ -1,5 +1,5 @@
-//! Which words an edit removes from a note. Upkeep is no removal: a link that leads elsewhere, a renamed tag, a newer
-//! date, a ticked task, a word that becomes a link, or lines in another order.
+//! Finds which words an edit removes from a note. Routine upkeep does not count as removal: a link that leads
+//! elsewhere, a renamed tag, a newer date, a ticked task, a word that becomes a link, or lines in another order.
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
