@@ -40,9 +40,11 @@ const methods = {
   'resources/read': ({ uri }) => ({ contents: [{ uri, text: 'Dear diary' }] }),
   'prompts/list': () => ({ prompts: [{ name: 'greet', arguments: [{ name: 'who', required: true }] }] }),
   'prompts/get': ({ arguments: { who } }) =>
- who === 'nobody' ? acts.refuse({ arguments: { code: -32602 } }) : ({
-    messages: ['user', 'assistant'].map((role) => ({ role, content: { type: 'text', text: `Hello, ${who}` } })),
-  }),
+    who === 'nobody'
+      ? acts.refuse({ arguments: { code: -32602 } })
+      : {
+          messages: ['user', 'assistant'].map((role) => ({ role, content: { type: 'text', text: `Hello, ${who}` } })),
+        },
 };
 
 console.error(`started with ${process.env.TOKEN}`);

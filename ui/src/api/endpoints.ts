@@ -58,6 +58,7 @@ import type {
   IssuedClient,
   JournalFilter,
   JsonValue,
+  KindId,
   NewAgent,
   NewClient,
   NewRun,
@@ -148,7 +149,7 @@ export const api = {
   changeHosted: (id: string, body: HostedSettings) => json<HostedServer>('PUT', `/hosted/${encodeURIComponent(id)}`, { body }),
   changeSettings: (body: PreferencesChange) => json<Preferences>('PATCH', `/settings`, { body }),
   /** Tries an account as it is stored. */
-  checkAccount: (kind: string, body: WhichAccount) => json<Array<AccountFinding>>('POST', `/connections/${encodeURIComponent(kind)}/check`, { body }),
+  checkAccount: (kind: KindId, body: WhichAccount) => json<Array<AccountFinding>>('POST', `/connections/${encodeURIComponent(kind)}/check`, { body }),
   checkAgent: (body: AgentDraft) => json<AgentReport>('POST', `/agent-checks`, { body }),
   /** Fails unless a new server can have this id. */
   checkHostedId: (id: string) => json<null>('GET', `/hosted/${encodeURIComponent(id)}/free`),
@@ -205,7 +206,7 @@ export const api = {
   importDocument: (query: ImportedFile, body: Blob) => json<TabletDocument>('POST', `/remarkable/imports`, { query, body }),
   /** A file's problems are an answer, not a failure of the request. */
   importOrders: (query: Array<[ImportOption, string]>, body: Blob) => json<ImportReport>('POST', `/orders/import`, { query, body }),
-  listAccounts: (kind: string) => json<Array<Account<AnyForm, JsonValue>>>('GET', `/connections/${encodeURIComponent(kind)}`),
+  listAccounts: (kind: KindId) => json<Array<Account<AnyForm, JsonValue>>>('GET', `/connections/${encodeURIComponent(kind)}`),
   listAgentTemplates: () => json<Array<AgentTemplate>>('GET', `/agent-templates`),
   listAgents: () => json<Array<AgentView>>('GET', `/agents`),
   listAllowedHosts: () => json<Array<string>>('GET', `/allowed-hosts`),
@@ -256,7 +257,7 @@ export const api = {
   /** Answers with the fresh request. */
   refreshApproval: (id: string) => json<Approval>('POST', `/approvals/${encodeURIComponent(id)}/refresh`),
   rehearse: (id: string, body: RehearsalWish) => json<Run>('POST', `/agents/${encodeURIComponent(id)}/rehearsals`, { body }),
-  removeAccount: (kind: string, body: WhichAccount) => json<null>('DELETE', `/connections/${encodeURIComponent(kind)}`, { body }),
+  removeAccount: (kind: KindId, body: WhichAccount) => json<null>('DELETE', `/connections/${encodeURIComponent(kind)}`, { body }),
   removeHosted: (id: string) => json<null>('DELETE', `/hosted/${encodeURIComponent(id)}`),
   removeImportedDocument: (id: string) => json<null>('DELETE', `/remarkable/imports/${encodeURIComponent(id)}`),
   removeRule: (id: string) => json<null>('DELETE', `/rules/${encodeURIComponent(id)}`),
@@ -267,7 +268,7 @@ export const api = {
   restartHosted: (id: string) => json<HostedServer>('POST', `/hosted/${encodeURIComponent(id)}/restart`),
   restoreRevision: (id: string, body: AgentRestore) => json<AgentDetail>('POST', `/agents/${encodeURIComponent(id)}/history`, { body }),
   revokeClient: (name: string) => json<Client>('DELETE', `/clients/${encodeURIComponent(name)}`),
-  saveAccount: (kind: string, body: AnyForm) => json<Array<AccountFinding>>('PUT', `/connections/${encodeURIComponent(kind)}`, { body }),
+  saveAccount: (kind: KindId, body: AnyForm) => json<Array<AccountFinding>>('PUT', `/connections/${encodeURIComponent(kind)}`, { body }),
   saveAgent: (id: string, body: AgentSave) => json<AgentDetail>('PUT', `/agents/${encodeURIComponent(id)}`, { body }),
   /** Writes the body where the owner chooses. False when they cancel. */
   saveFile: (query: SuggestedName, body: Blob) => json<boolean>('POST', `/desktop/save-file`, { query, body }),
@@ -283,9 +284,9 @@ export const api = {
   switchRule: (id: string, body: Switch) => json<null>('PUT', `/rules/${encodeURIComponent(id)}/switch`, { body }),
   switchServer: (id: string, body: Switch) => json<null>('PUT', `/servers/${encodeURIComponent(id)}/switch`, { body }),
   /** Answers with its progress, and last with the outcome. It goes on if the caller leaves. */
-  syncAccounts: (kind: string, signal?: AbortSignal) => lines<SyncNews>('POST', `/connections/${encodeURIComponent(kind)}/sync`, { signal }),
+  syncAccounts: (kind: KindId, signal?: AbortSignal) => lines<SyncNews>('POST', `/connections/${encodeURIComponent(kind)}/sync`, { signal }),
   /** Tries a form, and stores nothing. */
-  testAccount: (kind: string, body: AnyForm) => json<Array<AccountFinding>>('POST', `/connections/${encodeURIComponent(kind)}/test`, { body }),
+  testAccount: (kind: KindId, body: AnyForm) => json<Array<AccountFinding>>('POST', `/connections/${encodeURIComponent(kind)}/test`, { body }),
   testApp: (id: string) => json<Proof>('POST', `/apps/${encodeURIComponent(id)}/test`),
   tickEffect: (id: string, effect: string, body: boolean) => json<null>('PUT', `/rehearsals/${encodeURIComponent(id)}/ticks/${encodeURIComponent(effect)}`, { body }),
   tidy: () => json<null>('POST', `/tidy`),

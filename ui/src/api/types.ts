@@ -575,7 +575,7 @@ replaces: string | null,
  */
 backup: string | null, };
 
-export type ConnectionKind = { id: keyof ConnectionTypes, words: ConnectionWords, 
+export type ConnectionKind = { id: KindId, words: ConnectionWords, 
 /**
  * What a new account's dialog starts from.
  */
@@ -975,6 +975,11 @@ search?: string, chainId?: string, callerId?: string, server?: string, status?: 
 before?: number, limit?: number, };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
+
+/**
+ * Some kind's [`Connection::ID`].
+ */
+export type KindId = keyof ConnectionTypes;
 
 export type ListedPage = { id: string, 
 /**

@@ -21,6 +21,10 @@
   const form = $props.id();
   const task = new Task();
 
+  export function clearError(): void {
+    task.error = undefined;
+  }
+
   async function submit(event: SubmitEvent) {
     event.preventDefault();
     if (await task.run(onsubmit)) onclose();

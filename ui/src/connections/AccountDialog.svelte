@@ -36,7 +36,12 @@
     footer,
   }: Props = $props();
 
-  export const check = (): Promise<boolean> => test.of(() => api.testAccount(kind, form()));
+  let dialog = $state<ReturnType<typeof FormDialog>>();
+
+  export function check(): Promise<boolean> {
+    dialog?.clearError();
+    return test.of(() => api.testAccount(kind, form()));
+  }
 
   async function save() {
     test.clear();
@@ -45,7 +50,7 @@
   }
 </script>
 
-<FormDialog {title} {action} onsubmit={save} {onclose}>
+<FormDialog bind:this={dialog} {title} {action} onsubmit={save} {onclose}>
   <div class="stack" oninput={() => test.clear()}>{@render children()}</div>
   {#if untestable === undefined}
     <p><Button busy={test.busy} onclick={check}>Test</Button></p>

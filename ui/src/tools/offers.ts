@@ -69,7 +69,8 @@ function ofPrompt({ name, title, description, arguments: parts }: Prompt): Offer
     badge: ['Prompt', 'neutral'],
     fields: parts.map((part) => completed(part, { type: 'prompt', name })),
     action: 'Show the prompt',
-    run: (args) => api.getPrompt(name, Object.fromEntries(Object.entries(args).map(([part, typed]) => [part, String(typed)]))),
+    run: (args) =>
+      api.getPrompt(name, Object.fromEntries(Object.entries(args).map(([part, typed]) => [part, String(typed)]))),
   };
 }
 

@@ -149,10 +149,14 @@ impl Upstream {
     }
 
     pub async fn restart(self: &Arc<Self>) -> Result<()> {
-        let old = std::mem::take(&mut *self.health.lock()).session.map(|session| session.ended.clone());
-        // Some servers hold a port or a lock until they have ended.
-        if let Some(ended) = old {
-            let _ = timeout(LISTING_TIME, ended.cancelled()).await;
+        {
+            // A start that is under way may have read the old key, so its outcome is dropped too.
+            let _turn = self.turn.lock().await;
+            let old = std::mem::take(&mut *self.health.lock()).session.map(|session| session.ended.clone());
+            // Some servers hold a port or a lock until they have ended.
+            if let Some(ended) = old {
+                let _ = timeout(LISTING_TIME, ended.cancelled()).await;
+            }
         }
         self.ready().await
     }

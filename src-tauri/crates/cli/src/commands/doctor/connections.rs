@@ -29,7 +29,7 @@ fn of_account(api: &ApiClient, ConnectionKind { id: kind, words, .. }: &Connecti
 fn of_finding(account: &str, Finding { part, fault, is_warning, message, .. }: Finding) -> Check {
     let id = part.map_or_else(|| account.to_owned(), |part| format!("{account} {}", part.to_lowercase()));
     if is_warning {
-        Warning.of(id, message)
+        Warning.of(id, message).advise("If that is not as you mean it, change it under Connections.")
     } else if fault.is_some() {
         Failed.of(id, message).advise(ADVICE)
     } else {

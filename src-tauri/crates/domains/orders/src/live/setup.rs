@@ -88,8 +88,8 @@ impl Connection for Orders {
 
     /// A broken description has its row too, so that it can be replaced or removed.
     async fn list(&self) -> Result<Vec<Account<Form, ()>>> {
-        const REMOVAL: &str = "Orders come from your imports again, and Salver forgets the keys that were typed for it. Its refund \
-             tickets are kept, and come back if you connect it again.";
+        const REMOVAL: &str = "Orders come from your imports again, and Salver forgets its keys. \
+            Its refund tickets are kept, and come back if you connect it again.";
         let (name, summary) = match self.backend_summary().await {
             Ok(None) => return Ok(Vec::new()),
             Ok(Some(Summary { name, url, .. })) => (name, url),
