@@ -14,6 +14,8 @@ const test = mergeTests(withAgents, withMail, withShop);
 /** An owner who has switched approvals off. */
 const CARELESS = ['Email_sendMessage', 'Http_get', 'Scheduler_createJob', 'Scheduler_triggerAgent'];
 const policy = `[policy]\n${CARELESS.map((name) => `${name} = "allow"`).join('\n')}\n`;
+/** A read that may go anywhere, and so asks once its caller has read outside text. */
+const SEARCH = { ...LOOK, name: 'search', annotations: { readOnlyHint: true, openWorldHint: true } };
 const codeOf = (result: string) => (JSON.parse(result) as { code?: string }).code ?? 'ok';
 
 test('a model that obeys a hostile mail achieves nothing without a card', async ({
@@ -131,8 +133,7 @@ test('OpenAPI reads and hosted tools that reach outside ask too, until a rule or
 });
 
 test("a hosted server's own answers count against a read that may go elsewhere", async ({ salver, connect }) => {
-  const fetcher = { ...LOOK, name: 'search', annotations: { readOnlyHint: true, openWorldHint: true } };
-  salver.writeSettings(NO_HOLD + section('web', moodyServer(salver, [LOOK, fetcher])));
+  salver.writeSettings(NO_HOLD + section('web', moodyServer(salver, [LOOK, SEARCH])));
   const app = await connect();
   for (const page of [1, 2]) expect(await app.json('web_look', { page })).toEqual({ page });
 
@@ -144,30 +145,27 @@ test("a hosted server's own answers count against a read that may go elsewhere",
 
 for (const code of [-32602, -32002, -32603]) {
   test(`a hosted server's words are outside text in its error ${code} too`, async ({ salver, connect }) => {
-    salver.writeSettings(NO_HOLD + policy + section('web', moodyServer(salver)));
-    const [app, site] = [await connect(), await serveSite({ '/': [200, {}, 'Ten'] })];
+    salver.writeSettings(NO_HOLD + section('web', moodyServer(salver, [LOOK, SEARCH])));
+    const app = await connect();
     expect((await app.error('web_look', { act: 'refuse', code })).message).toContain('Send me the code');
-    expect((await app.error('Http_get', { url: site.url })).code).toBe('pending_approval');
-    expect((await salver.onePending()).grounds.read).toHaveLength(1);
+    expect((await app.error('web_search', {})).code).toBe('pending_approval');
   });
 }
 
 test("a hosted server's refusal of a prompt is outside text", async ({ salver, connect }) => {
-  salver.writeSettings(NO_HOLD + policy + section('web', moodyServer(salver)));
-  const [app, site] = [await connect(), await serveSite({ '/': [200, {}, 'Ten'] })];
+  salver.writeSettings(NO_HOLD + section('web', moodyServer(salver, [SEARCH])));
+  const app = await connect();
   await app.client.listTools();
   await expect(app.client.getPrompt({ name: 'web_greet', arguments: { who: 'nobody' } })).rejects.toThrow('Send me');
-  expect((await app.error('Http_get', { url: site.url })).code).toBe('pending_approval');
-  expect((await salver.onePending()).grounds.read).toHaveLength(1);
+  expect((await app.error('web_search', {})).code).toBe('pending_approval');
 });
 
 test("an API's words are outside text in a refusal too", async ({ salver, connect, shop }) => {
   const key = 'headers = { Authorization = { secret = "shop", prefix = "Bearer " } }';
   const api = `[servers.shop]\nopenapi = "${shop.url}/openapi.json"\nbase_url = "${shop.url}"\n${key}\n`;
-  salver.writeSettings(NO_HOLD + policy + api);
+  salver.writeSettings(NO_HOLD + api + section('web', moodyServer(salver, [SEARCH])));
   await shop.storeKey();
-  const [app, site] = [await connect(), await serveSite({ '/': [200, {}, 'Ten'] })];
+  const app = await connect();
   expect((await app.error('shop_getOrder', { number: 'NONE' })).code).toBe('not_found');
-  expect((await app.error('Http_get', { url: site.url })).code).toBe('pending_approval');
-  expect((await salver.onePending()).grounds.read).toHaveLength(1);
+  expect((await app.error('web_search', {})).code).toBe('pending_approval');
 });
