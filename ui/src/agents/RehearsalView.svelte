@@ -6,7 +6,7 @@
   import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
   import { Task } from '../api/task.svelte.ts';
-  import type { Applying, Rehearsal, RehearsedEffect } from '../api/types.ts';
+  import type { Applying, RehearsedEffect } from '../api/types.ts';
   import LongText from '../calls/LongText.svelte';
   import Button from '../components/Button.svelte';
   import Loaded from '../components/Loaded.svelte';

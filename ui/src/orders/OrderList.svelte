@@ -6,7 +6,6 @@
   import { saveFile } from '../api/save-file.ts';
   import { live } from '../api/live.svelte.ts';
   import { Task } from '../api/task.svelte.ts';
-  import type { Export } from '../api/types.ts';
   import { callAndReview } from '../calls/owner.ts';
   import Button from '../components/Button.svelte';
   import Empty from '../components/Empty.svelte';

@@ -2,7 +2,6 @@
   import ReceiptText from '@lucide/svelte/icons/receipt-text';
   import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { Refunds } from '../api/types.ts';
   import Badge from '../components/Badge.svelte';
   import Empty from '../components/Empty.svelte';
   import Loaded from '../components/Loaded.svelte';

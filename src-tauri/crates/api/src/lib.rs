@@ -9,7 +9,7 @@
 //! }
 //!
 //! fn routes() -> Routes {
-//!     Routes::with(()).add(async |(), AddLabels { body, .. }| Ok(body.len())).finish()
+//!     Routes::with(()).serve(async |(), AddLabels { body, .. }| Ok(body.len())).finish()
 //! }
 //!
 //! fn call(api: &ApiClient) -> salver_core::Result<usize> {

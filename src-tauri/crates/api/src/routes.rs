@@ -42,7 +42,7 @@ impl<State: Clone + Send + Sync + 'static> Routes<State> {
     }
 
     /// The handler's second argument says which endpoint it answers.
-    pub fn add<E, Work>(self, handler: impl Fn(State, E) -> Work + Send + Sync + 'static) -> Self
+    pub fn serve<E, Work>(self, handler: impl Fn(State, E) -> Work + Send + Sync + 'static) -> Self
     where
         E: Served,
         Work: Future<Output = Result<E::Reply>> + Send + 'static,
@@ -50,8 +50,8 @@ impl<State: Clone + Send + Sync + 'static> Routes<State> {
         self.insert(move |state, _, call| Ok(handler(state, call)))
     }
 
-    /// As [`Self::add`], but the handler is also given the [`Owner`], so that it can record who decided.
-    pub fn add_signed<E, Work>(self, handler: impl Fn(State, Owner, E) -> Work + Send + Sync + 'static) -> Self
+    /// As [`Self::serve`], but the handler is also given the [`Owner`], so that it can record who decided.
+    pub fn serve_signed<E, Work>(self, handler: impl Fn(State, Owner, E) -> Work + Send + Sync + 'static) -> Self
     where
         E: Served,
         Work: Future<Output = Result<E::Reply>> + Send + 'static,

@@ -23,10 +23,10 @@ endpoints! {
 
 pub(crate) fn routes(mail: Mail, host: Arc<dyn Surroundings>) -> Routes {
     Routes::with((mail, host))
-        .add(async |(mail, host), BeginSignIn { name }| {
+        .serve(async |(mail, host), BeginSignIn { name }| {
             Ok(mail.sign_ins.begin(mail.settings()?.account(Some(&name))?, &host.url())?.into())
         })
-        .add(async |(mail, _), GetSignInTime { name }| {
+        .serve(async |(mail, _), GetSignInTime { name }| {
             mail.sign_ins.signed_in_at(mail.settings()?.account(Some(&name))?).await
         })
         .finish()

@@ -49,22 +49,22 @@ endpoints! {
 
 pub(crate) fn routes(orders: Orders) -> Routes {
     Routes::with(orders)
-        .add(list)
-        .add(async |orders, GetOrder { query }| orders.details(query.order_no).await)
-        .add(async |orders, ImportOrders { query, body: Upload(file) }| orders.import(file, &query, false).await)
-        .add(async |orders, PreviewOrderImport { query, body: Upload(file) }| orders.import(file, &query, true).await)
-        .add(refunds)
-        .add_signed(async |orders, owner, CloseTicket { id }| {
+        .serve(list)
+        .serve(async |orders, GetOrder { query }| orders.details(query.order_no).await)
+        .serve(async |orders, ImportOrders { query, body: Upload(file) }| orders.import(file, &query, false).await)
+        .serve(async |orders, PreviewOrderImport { query, body: Upload(file) }| orders.import(file, &query, true).await)
+        .serve(refunds)
+        .serve_signed(async |orders, owner, CloseTicket { id }| {
             orders.end_ticket(id, Ending::Close, owner.signature()).await
         })
-        .add_signed(async |orders, owner, CancelTicket { id }| {
+        .serve_signed(async |orders, owner, CancelTicket { id }| {
             orders.end_ticket(id, Ending::Cancel, owner.signature()).await
         })
-        .add(async |orders, GetOrderSystem {}| orders.backend_summary().await)
-        .add(async |_, PreviewOrderSystem { body }| Summary::of(&body))
-        .add(async |orders, HasSampleOrders {}| orders.has_samples().await)
-        .add(async |orders, AddSampleOrders {}| orders.add_samples().await)
-        .add(async |orders, RemoveSampleOrders {}| orders.remove_samples().await)
+        .serve(async |orders, GetOrderSystem {}| orders.backend_summary().await)
+        .serve(async |_, PreviewOrderSystem { body }| Summary::of(&body))
+        .serve(async |orders, HasSampleOrders {}| orders.has_samples().await)
+        .serve(async |orders, AddSampleOrders {}| orders.add_samples().await)
+        .serve(async |orders, RemoveSampleOrders {}| orders.remove_samples().await)
         .finish()
 }
 

@@ -44,23 +44,23 @@ endpoints! {
 
 pub(crate) fn routes(server: Remarkable) -> Routes {
     Routes::with(server)
-        .add(async |server, ListBooks {}| server.books().await)
-        .add(async |server, ListExportedPages { id }| server.exported_pages(id).await)
-        .add(async |server, DeleteExportedPages { id, body }| server.delete_exports(id, body).await)
-        .add(async |server, GetExportedPicture { id, query }| {
+        .serve(async |server, ListBooks {}| server.books().await)
+        .serve(async |server, ListExportedPages { id }| server.exported_pages(id).await)
+        .serve(async |server, DeleteExportedPages { id, body }| server.delete_exports(id, body).await)
+        .serve(async |server, GetExportedPicture { id, query }| {
             server.exported_picture(&id, query.thumbnail == Some(true)).await.map(png)
         })
-        .add(async |server, GetExportedWords { id }| server.exported_words(id).await)
-        .add(async |server, ListDocuments {}| server.catalogue().await)
-        .add(async |server, GetDocument { id }| server.contents(&id).await)
-        .add(async |server, GetPagePicture { id, page, query }| {
+        .serve(async |server, GetExportedWords { id }| server.exported_words(id).await)
+        .serve(async |server, ListDocuments {}| server.catalogue().await)
+        .serve(async |server, GetDocument { id }| server.contents(&id).await)
+        .serve(async |server, GetPagePicture { id, page, query }| {
             server.picture(&id, page, query.thumbnail == Some(true)).await.map(png)
         })
-        .add(async |server, GetPageWords { id, page }| server.words(&id, page).await)
-        .add(async |server, ImportDocument { query, body: Upload(file) }| server.import(query.name, file).await)
-        .add(async |server, RemoveImportedDocument { id }| server.remove_import(id).await)
-        .add(async |server, TrustTablet { body }| server.trust(&body.fingerprint).await)
-        .add(async |server, AddSampleNotebook {}| server.add().await.map(drop))
+        .serve(async |server, GetPageWords { id, page }| server.words(&id, page).await)
+        .serve(async |server, ImportDocument { query, body: Upload(file) }| server.import(query.name, file).await)
+        .serve(async |server, RemoveImportedDocument { id }| server.remove_import(id).await)
+        .serve(async |server, TrustTablet { body }| server.trust(&body.fingerprint).await)
+        .serve(async |server, AddSampleNotebook {}| server.add().await.map(drop))
         .finish()
 }
 

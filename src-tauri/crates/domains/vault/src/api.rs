@@ -12,7 +12,7 @@ endpoints! {
 
 pub fn routes(services: Services) -> Routes {
     Routes::with(services)
-        .add(async |services, MakeDefaultVault { body: id }| {
+        .serve(async |services, MakeDefaultVault { body: id }| {
             roots::edit(&services, move |roots| roots.sort_by_key(|root| *root != id)).await
         })
         .finish()

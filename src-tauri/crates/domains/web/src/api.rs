@@ -12,8 +12,8 @@ endpoints! {
 
 pub(crate) fn routes(services: Services) -> Routes {
     Routes::with(services)
-        .add(async |services, ListAllowedHosts {}| allowed_hosts(&services.settings.current()))
-        .add(async |services, AllowHost { host }| set_allowed(&services, host, true).await)
-        .add(async |services, DisallowHost { host }| set_allowed(&services, host, false).await)
+        .serve(async |services, ListAllowedHosts {}| allowed_hosts(&services.settings.current()))
+        .serve(async |services, AllowHost { host }| set_allowed(&services, host, true).await)
+        .serve(async |services, DisallowHost { host }| set_allowed(&services, host, false).await)
         .finish()
 }

@@ -37,11 +37,11 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app)
-        .add(async |app, ListChains { query }| app.gate.journal.chains(query).await)
-        .add(async |app, GetChain { id }| app.gate.journal.chain(&id).await)
-        .add(async |app, ListCalls { query }| app.gate.journal.calls(query).await)
-        .add(csv)
-        .add(async |app, GetCall { id }| app.gate.journal.call(&id).await)
+        .serve(async |app, ListChains { query }| app.gate.journal.chains(query).await)
+        .serve(async |app, GetChain { id }| app.gate.journal.chain(&id).await)
+        .serve(async |app, ListCalls { query }| app.gate.journal.calls(query).await)
+        .serve(csv)
+        .serve(async |app, GetCall { id }| app.gate.journal.call(&id).await)
         .finish()
 }
 

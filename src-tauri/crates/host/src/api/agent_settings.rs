@@ -44,7 +44,7 @@ endpoints! {
 }
 
 pub(super) fn routes(app: App) -> Routes {
-    Routes::with(app).add(show).add(change).finish()
+    Routes::with(app).serve(show).serve(change).finish()
 }
 
 async fn show(app: App, _: GetAgentSettings) -> Result<AgentPreferences> {

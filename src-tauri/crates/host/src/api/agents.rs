@@ -50,19 +50,21 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app.agents)
-        .add(async |agents, ListAgents {}| agents.list().await)
-        .add(async |agents, CreateAgent { body }| agents.detail(&agents.create(&body.id, &body.template).await?).await)
-        .add(async |agents, GetAgent { id }| agents.detail(&id).await)
-        .add(async |agents, SaveAgent { id, body }| {
+        .serve(async |agents, ListAgents {}| agents.list().await)
+        .serve(async |agents, CreateAgent { body }| {
+            agents.detail(&agents.create(&body.id, &body.template).await?).await
+        })
+        .serve(async |agents, GetAgent { id }| agents.detail(&id).await)
+        .serve(async |agents, SaveAgent { id, body }| {
             agents.detail(&agents.save(&id, &body.text, &body.based_on).await?).await
         })
-        .add(async |agents, DeleteAgent { id }| agents.delete(&id).await)
-        .add(async |agents, SwitchAgent { id, body }| agents.switch(&id, body.on).await)
-        .add(async |agents, ListRevisions { id }| agents.history(&id).await)
-        .add(async |agents, RestoreRevision { id, body }| {
+        .serve(async |agents, DeleteAgent { id }| agents.delete(&id).await)
+        .serve(async |agents, SwitchAgent { id, body }| agents.switch(&id, body.on).await)
+        .serve(async |agents, ListRevisions { id }| agents.history(&id).await)
+        .serve(async |agents, RestoreRevision { id, body }| {
             agents.detail(&agents.restore(&id, &body.revision, &body.based_on).await?).await
         })
-        .add(async |agents, CheckAgent { body }| Ok(agents.check(&body.text)))
-        .add(async |agents, ListAgentTemplates {}| Ok(agents.templates()))
+        .serve(async |agents, CheckAgent { body }| Ok(agents.check(&body.text)))
+        .serve(async |agents, ListAgentTemplates {}| Ok(agents.templates()))
         .finish()
 }

@@ -50,18 +50,18 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app.gate)
-        .add(async |gate, ListApprovals { query }| {
+        .serve(async |gate, ListApprovals { query }| {
             gate.inbox.list(query.shelf.unwrap_or_default(), query.page.unwrap_or(1)).await
         })
-        .add(async |gate, GetApproval { id }| gate.inbox.get(&id).await)
-        .add_signed(async |gate, owner, Approve { id }| gate.approve(&id, &owner.signature()).await)
-        .add_signed(async |gate, owner, ApproveBatch { body }| {
+        .serve(async |gate, GetApproval { id }| gate.inbox.get(&id).await)
+        .serve_signed(async |gate, owner, Approve { id }| gate.approve(&id, &owner.signature()).await)
+        .serve_signed(async |gate, owner, ApproveBatch { body }| {
             Ok(gate.approve_batch(&body.ids, &owner.signature()).await)
         })
-        .add_signed(async |gate, owner, Deny { id, body }| gate.deny(&id, &owner.signature(), body.reason).await)
-        .add(async |gate, EditApproval { id, body }| gate.amend(&id, body).await)
-        .add(async |gate, RefreshApproval { id }| gate.refresh(&id).await)
-        .add_signed(async |gate, owner, ResolveApproval { id, body }| {
+        .serve_signed(async |gate, owner, Deny { id, body }| gate.deny(&id, &owner.signature(), body.reason).await)
+        .serve(async |gate, EditApproval { id, body }| gate.amend(&id, body).await)
+        .serve(async |gate, RefreshApproval { id }| gate.refresh(&id).await)
+        .serve_signed(async |gate, owner, ResolveApproval { id, body }| {
             gate.resolve(&id, &owner.signature(), body.happened).await
         })
         .finish()

@@ -24,24 +24,26 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app)
-        .add(async |app, ListApps {}| {
+        .serve(async |app, ListApps {}| {
             try_join_all(apps::SUPPORTED.iter().map(|known| apps::status(&app.gate, known))).await
         })
-        .add(async |app, GetApp { id }| apps::status(&app.gate, describe(&id)?).await)
-        .add(preview)
-        .add(|app, ConnectApp { id, body }| {
+        .serve(async |app, GetApp { id }| apps::status(&app.gate, describe(&id)?).await)
+        .serve(preview)
+        .serve(|app, ConnectApp { id, body }| {
             run_to_the_end(async move { apps::connect(&app.gate, describe(&id)?, body).await })
         })
-        .add(async |app, TestApp { id }| apps::test(&app.gate, describe(&id)?).await)
-        .add(|app, DisconnectApp { id, body }| {
+        .serve(async |app, TestApp { id }| apps::test(&app.gate, describe(&id)?).await)
+        .serve(|app, DisconnectApp { id, body }| {
             run_to_the_end(async move { apps::disconnect(&app, describe(&id)?, body).await })
         })
-        .add(async |app, ListAppServers { id }| moves::candidates(&app, describe(&id)?).await)
-        .add(|app, MoveServersIn { id, body }| {
+        .serve(async |app, ListAppServers { id }| moves::candidates(&app, describe(&id)?).await)
+        .serve(|app, MoveServersIn { id, body }| {
             run_to_the_end(async move { moves::move_in(&app, describe(&id)?, &body).await })
         })
-        .add(|app, MoveServersBack { id }| run_to_the_end(async move { moves::move_back(&app, describe(&id)?).await }))
-        .add(async |app, MakeStdioEntry { name }| apps::entry_for(&app.gate, &name).await)
+        .serve(|app, MoveServersBack { id }| {
+            run_to_the_end(async move { moves::move_back(&app, describe(&id)?).await })
+        })
+        .serve(async |app, MakeStdioEntry { name }| apps::entry_for(&app.gate, &name).await)
         .finish()
 }
 

@@ -64,12 +64,12 @@ endpoints! {
 }
 
 pub(super) fn routes(app: App) -> Routes {
-    Routes::with(app).add(new_link).finish()
+    Routes::with(app).serve(new_link).finish()
 }
 
 /// These need no owner's token.
 pub(super) fn open_routes(app: App) -> Routes {
-    Routes::with(app.keys).add(open_session).finish()
+    Routes::with(app.keys).serve(open_session).finish()
 }
 
 async fn new_link(app: App, _: MakeSignInLink) -> Result<SignInLink> {

@@ -36,10 +36,10 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app)
-        .add(async |app, ListClients {}| Ok(app.gate.clients.list()))
-        .add(add)
-        .add(async |app, RevokeClient { name }| app.gate.revoke_client(&name).await)
-        .add(async |app, SetGrant { name, body }| app.gate.set_grant(&name, body).await)
+        .serve(async |app, ListClients {}| Ok(app.gate.clients.list()))
+        .serve(add)
+        .serve(async |app, RevokeClient { name }| app.gate.revoke_client(&name).await)
+        .serve(async |app, SetGrant { name, body }| app.gate.set_grant(&name, body).await)
         .finish()
 }
 

@@ -48,13 +48,13 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app)
-        .add(async |app, ListConnectionKinds {}| app.modules.connections.iter().map(describe).collect())
-        .add(async |app, ListAccounts { kind }| find(&app, &kind)?.list().await)
-        .add(async |app, SaveAccount { kind, body }| find(&app, &kind)?.save(body).await)
-        .add(async |app, RemoveAccount { kind, body }| find(&app, &kind)?.remove(&body.id).await)
-        .add(async |app, TestAccount { kind, body }| find(&app, &kind)?.test(body).await)
-        .add(async |app, CheckAccount { kind, body }| find(&app, &kind)?.check(&body.id).await)
-        .add(sync)
+        .serve(async |app, ListConnectionKinds {}| app.modules.connections.iter().map(describe).collect())
+        .serve(async |app, ListAccounts { kind }| find(&app, &kind)?.list().await)
+        .serve(async |app, SaveAccount { kind, body }| find(&app, &kind)?.save(body).await)
+        .serve(async |app, RemoveAccount { kind, body }| find(&app, &kind)?.remove(&body.id).await)
+        .serve(async |app, TestAccount { kind, body }| find(&app, &kind)?.test(body).await)
+        .serve(async |app, CheckAccount { kind, body }| find(&app, &kind)?.check(&body.id).await)
+        .serve(sync)
         .finish()
 }
 

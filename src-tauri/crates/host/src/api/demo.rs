@@ -13,8 +13,8 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app)
-        .add(|app, AddSamples {}| change(app, true))
-        .add(|app, RemoveSamples {}| change(app, false))
+        .serve(|app, AddSamples {}| change(app, true))
+        .serve(|app, RemoveSamples {}| change(app, false))
         .finish()
 }
 

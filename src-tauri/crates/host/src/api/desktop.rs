@@ -109,13 +109,13 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app)
-        .add(info)
-        .add(async |app, OpenWindow {}| app.shell.ask(Request::OpenWindow).await)
-        .add(async |app, SetStartAtLogin { body }| app.shell.ask(Request::SetStartAtLogin { on: body.on }).await)
-        .add(save_file)
-        .add(async |app, PickFolder {}| app.shell.ask(Request::PickFolder).await)
-        .add(messages)
-        .add(answer)
+        .serve(info)
+        .serve(async |app, OpenWindow {}| app.shell.ask(Request::OpenWindow).await)
+        .serve(async |app, SetStartAtLogin { body }| app.shell.ask(Request::SetStartAtLogin { on: body.on }).await)
+        .serve(save_file)
+        .serve(async |app, PickFolder {}| app.shell.ask(Request::PickFolder).await)
+        .serve(messages)
+        .serve(answer)
         .finish()
 }
 

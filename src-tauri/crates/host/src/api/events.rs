@@ -21,7 +21,7 @@ endpoints! {
 }
 
 pub(super) fn routes(app: App) -> Routes {
-    Routes::with(app).add(events).finish()
+    Routes::with(app).serve(events).finish()
 }
 
 async fn events(app: App, FollowEvents { query }: FollowEvents) -> Result<Lines<Numbered>> {

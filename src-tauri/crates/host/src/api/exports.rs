@@ -16,10 +16,10 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app)
-        .add(async |app, ListExportsOfCall { id }| app.services().exports.made_by(&id).await)
-        .add(async |app, GetExport { id }| app.services().exports.get(&id).await)
-        .add(content)
-        .add(show_in_folder)
+        .serve(async |app, ListExportsOfCall { id }| app.services().exports.made_by(&id).await)
+        .serve(async |app, GetExport { id }| app.services().exports.get(&id).await)
+        .serve(content)
+        .serve(show_in_folder)
         .finish()
 }
 

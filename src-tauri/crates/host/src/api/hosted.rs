@@ -30,14 +30,14 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app.hosted)
-        .add(async |hosted, ListHosted {}| Ok(hosted.list()))
-        .add(async |hosted, AddHosted { id, body }| hosted.save(&id, body, true).await)
-        .add(async |hosted, ChangeHosted { id, body }| hosted.save(&id, body, false).await)
-        .add(async |hosted, RemoveHosted { id }| hosted.remove(&id).await)
-        .add(async |hosted, CheckHostedId { id }| hosted.ensure_free(&id))
-        .add(async |hosted, GetHostedLog { id }| hosted.log(&id))
-        .add(async |hosted, RestartHosted { id }| hosted.restart(&id).await)
-        .add(async |hosted, AcceptHeldTool { id, body }| hosted.accept(&id, &body.id, &body.version).await)
-        .add(async |hosted, OutlineApi { body }| hosted.outline(&body).await)
+        .serve(async |hosted, ListHosted {}| Ok(hosted.list()))
+        .serve(async |hosted, AddHosted { id, body }| hosted.save(&id, body, true).await)
+        .serve(async |hosted, ChangeHosted { id, body }| hosted.save(&id, body, false).await)
+        .serve(async |hosted, RemoveHosted { id }| hosted.remove(&id).await)
+        .serve(async |hosted, CheckHostedId { id }| hosted.ensure_free(&id))
+        .serve(async |hosted, GetHostedLog { id }| hosted.log(&id))
+        .serve(async |hosted, RestartHosted { id }| hosted.restart(&id).await)
+        .serve(async |hosted, AcceptHeldTool { id, body }| hosted.accept(&id, &body.id, &body.version).await)
+        .serve(async |hosted, OutlineApi { body }| hosted.outline(&body).await)
         .finish()
 }

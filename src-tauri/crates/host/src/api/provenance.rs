@@ -40,8 +40,8 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app)
-        .add(provenance)
-        .add(async |app, GetOverview { query }| app.agents.overview(query.days.unwrap_or(30)).await)
+        .serve(provenance)
+        .serve(async |app, GetOverview { query }| app.agents.overview(query.days.unwrap_or(30)).await)
         .finish()
 }
 

@@ -16,12 +16,12 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app.agents)
-        .add(async |agents, Rehearse { id, body }| agents.rehearse(&id, body).await)
-        .add(async |agents, GetRehearsal { id }| agents.rehearsal(&id).await)
-        .add(async |agents, TickEffect { id, effect, body }| agents.tick_effect(&id, &effect, body).await)
-        .add_signed(async |agents, owner, ApplyRehearsal { id, body }| {
+        .serve(async |agents, Rehearse { id, body }| agents.rehearse(&id, body).await)
+        .serve(async |agents, GetRehearsal { id }| agents.rehearsal(&id).await)
+        .serve(async |agents, TickEffect { id, effect, body }| agents.tick_effect(&id, &effect, body).await)
+        .serve_signed(async |agents, owner, ApplyRehearsal { id, body }| {
             agents.apply_rehearsal(&id, body, &owner.signature()).await
         })
-        .add(async |agents, DropRehearsal { id }| agents.drop_rehearsal(&id).await)
+        .serve(async |agents, DropRehearsal { id }| agents.drop_rehearsal(&id).await)
         .finish()
 }

@@ -23,17 +23,19 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app.gate)
-        .add(async |gate, ListRules {}| gate.rules.list().await)
-        .add_signed(async |gate, owner, AddRule { query, body }| gate.save_rule(body, &query, &owner.signature()).await)
-        .add(async |gate, TryRule { query, body }| gate.try_rule(body, &query).await)
-        .add_signed(async |gate, owner, EditRule { id, body }| {
+        .serve(async |gate, ListRules {}| gate.rules.list().await)
+        .serve_signed(async |gate, owner, AddRule { query, body }| {
+            gate.save_rule(body, &query, &owner.signature()).await
+        })
+        .serve(async |gate, TryRule { query, body }| gate.try_rule(body, &query).await)
+        .serve_signed(async |gate, owner, EditRule { id, body }| {
             gate.save_rule(body, &Saving::edit_of(id), &owner.signature()).await
         })
-        .add(async |gate, TryRuleEdit { id, body }| gate.try_rule(body, &Saving::edit_of(id)).await)
-        .add(async |gate, RemoveRule { id }| gate.rules.remove(&id).await)
-        .add(async |gate, SwitchRule { id, body }| gate.switch_rule(&id, body.on).await)
-        .add(async |gate, ProposeRule { id }| gate.propose_rule(&id).await)
-        .add(async |gate, ListCurrencies { id }| gate.catalog.server(&id)?.server.currencies().await)
-        .add(async |gate, ListCallers {}| Ok(gate.callers()))
+        .serve(async |gate, TryRuleEdit { id, body }| gate.try_rule(body, &Saving::edit_of(id)).await)
+        .serve(async |gate, RemoveRule { id }| gate.rules.remove(&id).await)
+        .serve(async |gate, SwitchRule { id, body }| gate.switch_rule(&id, body.on).await)
+        .serve(async |gate, ProposeRule { id }| gate.propose_rule(&id).await)
+        .serve(async |gate, ListCurrencies { id }| gate.catalog.server(&id)?.server.currencies().await)
+        .serve(async |gate, ListCallers {}| Ok(gate.callers()))
         .finish()
 }

@@ -45,11 +45,11 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app)
-        .add(async |app, StartRun { id, body }| app.agents.run_now(&id, body.input).await)
-        .add(list)
-        .add(async |app, GetRun { id }| app.agents.run_detail(&id).await)
-        .add(wait)
-        .add(async |app, StopRun { id }| app.agents.stop(&id).await)
+        .serve(async |app, StartRun { id, body }| app.agents.run_now(&id, body.input).await)
+        .serve(list)
+        .serve(async |app, GetRun { id }| app.agents.run_detail(&id).await)
+        .serve(wait)
+        .serve(async |app, StopRun { id }| app.agents.stop(&id).await)
         .finish()
 }
 

@@ -47,13 +47,13 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app)
-        .add(async |app, ListSecrets {}| app.services().secrets.list().await)
-        .add(set)
-        .add(async |app, RemoveSecret { name }| {
+        .serve(async |app, ListSecrets {}| app.services().secrets.list().await)
+        .serve(set)
+        .serve(async |app, RemoveSecret { name }| {
             Ok(announce(app.services(), app.services().secrets.remove(&name).await?))
         })
-        .add(storage)
-        .add(uses)
+        .serve(storage)
+        .serve(uses)
         .finish()
 }
 

@@ -53,9 +53,9 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app)
-        .add(async |app, GetSettings {}| Ok(show(&app)))
-        .add(change)
-        .add(async |app, AwaitSettings {}| app.services().settings.after_hand_edit().await.map(drop))
+        .serve(async |app, GetSettings {}| Ok(show(&app)))
+        .serve(change)
+        .serve(async |app, AwaitSettings {}| app.services().settings.after_hand_edit().await.map(drop))
         .finish()
 }
 

@@ -32,7 +32,7 @@ endpoints! {
 }
 
 pub(super) fn routes(app: App) -> Routes {
-    Routes::with(app).add(status).add(stop).finish()
+    Routes::with(app).serve(status).serve(stop).finish()
 }
 
 async fn status(app: App, _: GetStatus) -> Result<Status> {

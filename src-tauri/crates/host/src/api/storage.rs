@@ -50,7 +50,7 @@ endpoints! {
 }
 
 pub(super) fn routes(app: App) -> Routes {
-    Routes::with(app).add(back_up).add(tidy).add(purge).finish()
+    Routes::with(app).serve(back_up).serve(tidy).serve(purge).finish()
 }
 
 async fn back_up(app: App, BackUp { body: Destination { path } }: BackUp) -> Result<Option<Backup>> {

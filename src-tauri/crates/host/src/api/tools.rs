@@ -101,18 +101,18 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app)
-        .add(servers)
-        .add(switch)
-        .add(tools)
-        .add(set_policy)
-        .add_signed(call)
-        .add_signed(async |app, owner, ReadResource { body }| {
+        .serve(servers)
+        .serve(switch)
+        .serve(tools)
+        .serve(set_policy)
+        .serve_signed(call)
+        .serve_signed(async |app, owner, ReadResource { body }| {
             Ok(app.gate.read_resource(origin(owner), &body.uri).await.into())
         })
-        .add_signed(async |app, owner, GetPrompt { name, body }| {
+        .serve_signed(async |app, owner, GetPrompt { name, body }| {
             Ok(app.gate.get_prompt(origin(owner), &name, body).await.into())
         })
-        .add(async |app, Complete { body }| {
+        .serve(async |app, Complete { body }| {
             app.gate.complete(&Caller::owner().into(), &body.of, &body.argument, &body.typed).await
         })
         .finish()

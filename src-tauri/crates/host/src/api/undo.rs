@@ -31,7 +31,7 @@ endpoints! {
 }
 
 pub(super) fn routes(app: App) -> Routes {
-    Routes::with(app).add_signed(check).add_signed(undo).finish()
+    Routes::with(app).serve_signed(check).serve_signed(undo).finish()
 }
 
 async fn check(app: App, owner: Owner, CheckUndo { id }: CheckUndo) -> Result<UndoReport> {
