@@ -1,7 +1,7 @@
 //! A change's preview as lines of text.
 
 use salver_core::approvals::Grounds;
-use salver_core::tool::{Block, Diff, MailPreview, Preview};
+use salver_core::tool::{Block, Diff, MailPreview, Preview, PreviewLine};
 
 use crate::print::{local_time, one_line};
 
@@ -13,6 +13,15 @@ pub fn lines(preview: &Preview) -> impl Iterator<Item = String> {
         }
         Block::Change { label, from, to } => field(label, &format!("{from} → {to}")),
         Block::Time { label, at } => field(label, &local_time(*at)),
+        Block::Lines { label, lines, currency } => {
+            let row = |line: &PreviewLine| {
+                let price = line.amount.map(|sum| format!(", {sum} {}", currency.as_deref().unwrap_or_default()));
+                let words =
+                    format!("{} of {} × {}{}", line.quantity, line.out_of, line.name, price.unwrap_or_default());
+                field(label, words.trim_end())
+            };
+            lines.iter().map(row).collect::<Vec<_>>().join("\n")
+        }
         Block::Diff(diff) => unified(diff),
         Block::Mail(mail) => letter(mail),
         Block::Warning { text } => warning(text),

@@ -91,6 +91,7 @@ impl Inbox {
         let pending = state == State::Pending;
         let overlaps = if pending { overlaps(db, &request, self.services.clock.millis())? } else { Vec::new() };
         let caller_unaware = pending && request.notice == Notice::Lost;
+        let may_repeat = request.stored.plan.may_repeat;
         let plan = request.stored.plan;
         let tool_undoes = self.catalog.tool(&request.tool).is_some_and(|tool| tool.spec().traits.undoable);
         Ok(Approval {
@@ -114,7 +115,7 @@ impl Inbox {
             },
             grounds: request.stored.grounds,
             editable: plan.editable,
-            batchable: pending && overlaps.is_empty() && !caller_unaware,
+            batchable: pending && overlaps.is_empty() && !caller_unaware && !may_repeat,
             overlaps,
             caller_unaware,
             created_at: request.created_at,

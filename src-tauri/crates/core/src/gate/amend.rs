@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::Value;
+
 use super::Gate;
 use crate::approvals::{Approval, State, store};
+use crate::tool::Editable;
 use crate::{Error, Result};
 
 impl Gate {
@@ -14,6 +17,8 @@ impl Gate {
         ensure_pending(id, request.state())?;
         let tool = self.admit(&request.caller.clone().into(), &request.tool)?;
         let stored = &mut request.stored;
+        let is_changed = |field: &&Editable| edits.get(&field.name).is_some_and(|value| *value != field.value);
+        let changed: Vec<_> = stored.plan.editable.iter().filter(is_changed).map(|field| field.name.clone()).collect();
         for (name, value) in edits {
             let Some(field) = stored.plan.editable.iter().find(|field| field.name == name) else {
                 let names: Vec<_> = stored.plan.editable.iter().map(|field| field.name.as_str()).collect();
@@ -27,8 +32,8 @@ impl Gate {
             if field.value != value
                 && let Some(arguments) = stored.arguments.as_object_mut()
             {
-                arguments.retain(|other, _| Some(other) != field.replaces.as_ref());
-                arguments.insert(name.clone(), value.as_str().into());
+                arguments.retain(|other, _| Some(other) != field.replaces.as_ref() || changed.contains(other));
+                arguments.insert(name.clone(), argument_of(field, &value)?);
                 stored.grounds.edits.insert(name, value);
             }
         }
@@ -41,6 +46,14 @@ impl Gate {
         self.announce(&self.services.db.write(save).await?, State::Pending);
         self.inbox.get(id).await
     }
+}
+
+fn argument_of(field: &Editable, value: &str) -> Result<Value> {
+    if field.lines.is_empty() {
+        return Ok(value.into());
+    }
+    let example = r#"[{"lineId": "1", "quantity": 2}]"#;
+    serde_json::from_str(value).map_err(|_| Error::invalid(format!("{} is a list, such as {example}.", field.name)))
 }
 
 fn ensure_pending(id: &str, state: State) -> Result<()> {

@@ -7,7 +7,7 @@ use super::upkeep::expired;
 use super::{Gate, STATUS_TOOL};
 use crate::approvals::{Approval, Authority, Notice, Request, State, StoredPlan};
 use crate::catalog::ListedTool;
-use crate::tool::{Output, Plan, Progress};
+use crate::tool::{Evidence, Output, Plan, Progress};
 use crate::{Code, Error, Result};
 
 /// What came of one request in a batch.
@@ -148,6 +148,14 @@ impl Gate {
         })
         .await?;
         self.inbox.get(&fresh_id).await
+    }
+
+    /// Asks the tool to look for the effect of a request whose outcome is unknown.
+    pub async fn look_into(&self, id: &str) -> Result<Option<Evidence>> {
+        let request = self.request(id).await?;
+        let (State::Unknown, Some(listed)) = (request.state(), self.find_tool(&request.tool)) else { return Ok(None) };
+        let call = self.call_for(&request, Progress::default());
+        self.run_tool_code(listed.tool.look_into(&request.stored.plan.change, &call)).await?
     }
 
     /// Records what the owner found out about an unknown outcome, which frees its targets.

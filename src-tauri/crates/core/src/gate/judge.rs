@@ -161,7 +161,7 @@ impl Case {
         let replaces_owner = self.without_rules().verdict == Policy::Ask && self.traits.effect != Effect::Read;
         let is_final = replaces_owner && (plan.irreversible || !self.traits.undoable) && !plan.targets.is_empty();
         let lately = if is_final { now - store::RECENT..now + store::RECENT } else { now..now };
-        if replaces_owner && store::possible_duplicate(db, &plan.targets, lately)?.is_some() {
+        if plan.may_repeat || replaces_owner && store::possible_duplicate(db, &plan.targets, lately)?.is_some() {
             return Ok(self.decided_by(rule, Policy::Ask, Some("No rule decides what may be a duplicate.")));
         }
         let grounds = Grounds { rule: Some(rule.name()), ..Grounds::default() };

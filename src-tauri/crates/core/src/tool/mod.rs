@@ -30,8 +30,8 @@ pub use self::moment::Moment;
 pub use self::output::{Content, Output};
 pub use self::overlay::{Contents, Overlay};
 pub use self::page::Listing;
-pub use self::plan::{Applied, Consent, Editable, Fact, Plan, Reach, Settled, Target};
-pub use self::preview::{Block, Enclosure, MailPreview, Preview};
+pub use self::plan::{Applied, Consent, Editable, EditableLine, Evidence, Fact, Plan, Reach, Settled, Target};
+pub use self::preview::{Block, Enclosure, MailPreview, Preview, PreviewLine};
 pub use self::quotes::Quotes;
 pub use self::rewrite::{Author, Rewrite, WordChanges};
 pub use self::scalar::Scalar;
@@ -169,6 +169,11 @@ pub trait Tool: Send + Sync {
     /// Says in a sentence how the effect of an applied change has since been cancelled, closed or undone, if it has. A
     /// repeat of the call is then a new request.
     async fn ended(&self, _change: &Value, _call: &Call) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    /// Looks for an effect whose outcome is unknown, where the tool has a place to look. It changes nothing.
+    async fn look_into(&self, _change: &Value, _call: &Call) -> Result<Option<Evidence>> {
         Ok(None)
     }
 

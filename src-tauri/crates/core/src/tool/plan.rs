@@ -100,13 +100,31 @@ pub struct Editable {
     /// The value that the change will use, which may be a default that the arguments did not give.
     pub value: String,
     pub is_long: bool,
-    /// Another argument that says the same in another form. It is removed when this one is corrected.
+    /// Another argument that says the same in another form. It is removed when only this one is corrected.
     pub replaces: Option<String>,
+    /// If there are any, the owner chooses how many of each, and the value is the JSON of a list of `{lineId, quantity}`.
+    #[serde(default)]
+    pub lines: Vec<EditableLine>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct EditableLine {
+    pub id: String,
+    pub name: String,
+    pub quantity: u32,
+    pub most: u32,
 }
 
 impl Editable {
     pub fn new(name: &str, label: &str, value: &str) -> Self {
-        Self { name: name.into(), label: label.into(), value: value.into(), is_long: false, replaces: None }
+        Self {
+            name: name.into(),
+            label: label.into(),
+            value: value.into(),
+            is_long: false,
+            replaces: None,
+            lines: Vec::new(),
+        }
     }
 }
 
@@ -123,6 +141,9 @@ pub struct Plan<Change = Value> {
     pub reach: Reach,
     #[serde(default)]
     pub editable: Vec<Editable>,
+    /// The tool's own records show an earlier change that this one may repeat, so no rule and no batch decides it.
+    #[serde(default)]
+    pub may_repeat: bool,
     /// What targets will hold afterwards, for the [`Overlay`](super::Overlay) of the plans that follow.
     #[serde(skip)]
     pub leaves: Vec<(String, Contents)>,
@@ -145,6 +166,7 @@ impl<Change> Plan<Change> {
             irreversible: false,
             reach: Reach::ByTraits,
             editable: Vec::new(),
+            may_repeat: false,
             leaves: Vec::new(),
             rewrites: Vec::new(),
             harm: None,
@@ -190,6 +212,11 @@ impl<Change> Plan<Change> {
         Self { irreversible: true, ..self.ask(reason) }
     }
 
+    /// Asks, because this call may be a duplicate.
+    pub fn may_repeat(self, reason: impl Into<String>) -> Self {
+        Self { may_repeat: true, ..self.ask(reason) }
+    }
+
     pub fn already_allowed(self) -> Self {
         Self { consent: Consent::Given, reach: Reach::Allowed, ..self }
     }
@@ -198,10 +225,35 @@ impl<Change> Plan<Change> {
     where
         Change: Serialize,
     {
-        let Self { change, preview, targets, facts, consent, irreversible, reach, editable, leaves, rewrites, harm } =
-            self;
+        let Self {
+            change,
+            preview,
+            targets,
+            facts,
+            consent,
+            irreversible,
+            reach,
+            editable,
+            may_repeat,
+            leaves,
+            rewrites,
+            harm,
+        } = self;
         let change = serde_json::to_value(change)?;
-        Ok(Plan { change, preview, targets, facts, consent, irreversible, reach, editable, leaves, rewrites, harm })
+        Ok(Plan {
+            change,
+            preview,
+            targets,
+            facts,
+            consent,
+            irreversible,
+            reach,
+            editable,
+            may_repeat,
+            leaves,
+            rewrites,
+            harm,
+        })
     }
 }
 
@@ -255,4 +307,12 @@ pub enum Settled {
     Applied(Applied),
     NotApplied,
     Unknown,
+}
+
+/// What a tool finds when it looks for an effect whose outcome is unknown. The owner still decides.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct Evidence {
+    pub happened: bool,
+    /// What was found and where, in a sentence.
+    pub words: String,
 }

@@ -31,12 +31,32 @@ pub enum Block {
         label: String,
         at: Millis,
     },
+    /// Things that are counted and priced, such as the items of a refund.
+    Lines {
+        label: String,
+        lines: Vec<PreviewLine>,
+        currency: Option<String>,
+    },
     Diff(Diff),
     Mail(Box<MailPreview>),
     /// Something to check before approving.
     Warning {
         text: String,
     },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct PreviewLine {
+    pub name: String,
+    /// A short code beside the name, such as a SKU.
+    pub code: Option<String>,
+    pub quantity: u32,
+    /// How many there are in all.
+    pub out_of: u32,
+    /// For all of `quantity`.
+    #[ts(type = "string | null")]
+    pub amount: Option<Decimal>,
 }
 
 /// A message as its recipients will get it.

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Applied, Call, Output, Overlay, Plan, Settled, Tool, ToolSpec, Traits, schema};
+use super::{Applied, Call, Evidence, Output, Overlay, Plan, Settled, Tool, ToolSpec, Traits, schema};
 use crate::{Error, Result};
 
 /// A tool that changes no user data. `State` is what its server lends it.
@@ -42,6 +42,10 @@ pub trait Action<State>: DeserializeOwned + JsonSchema + Send + 'static {
     }
 
     fn ended(_change: Self::Change, _: &State, _: &Call) -> impl Future<Output = Result<Option<String>>> + Send {
+        async { Ok(None) }
+    }
+
+    fn look_into(_change: Self::Change, _: &State, _: &Call) -> impl Future<Output = Result<Option<Evidence>>> + Send {
         async { Ok(None) }
     }
 
@@ -159,6 +163,10 @@ impl<State: Send + Sync, A: Action<State>> Tool for ActionTool<State, A> {
 
     async fn ended(&self, change: &Value, call: &Call) -> Result<Option<String>> {
         A::ended(serde_json::from_value(change.clone())?, &self.state, call).await
+    }
+
+    async fn look_into(&self, change: &Value, call: &Call) -> Result<Option<Evidence>> {
+        A::look_into(serde_json::from_value(change.clone())?, &self.state, call).await
     }
 
     async fn confirm(&self, change: &Value, call: &Call) -> Result<Option<Applied>> {

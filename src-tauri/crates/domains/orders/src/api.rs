@@ -7,7 +7,7 @@ use ts_rs::TS;
 
 use crate::import::{LARGEST_FILE_BYTES, Report, Setting};
 use crate::live::setup::Summary;
-use crate::{Ending, Filter, Order, OrderDetails, Orders, Page, Paging, Refunds, Ticket, optional};
+use crate::{Ending, Filter, Order, OrderDetails, Orders, Page, Paging, Refunds, Ticket, TicketFilter, optional};
 
 const PAGE_SIZE: u32 = 50;
 
@@ -74,5 +74,6 @@ async fn list(orders: Orders, ListOrders { query }: ListOrders) -> Result<Page<O
 }
 
 async fn refunds(orders: Orders, ListRefunds { query }: ListRefunds) -> Result<Refunds> {
-    orders.refunds(optional(query.status.as_deref())?, None, Paging::new(query.page, PAGE_SIZE)).await
+    let filter = TicketFilter { status: optional(query.status.as_deref())?, ..TicketFilter::default() };
+    orders.refunds(filter, Paging::new(query.page, PAGE_SIZE)).await
 }

@@ -4,5 +4,5 @@ DELETE FROM later_tickets WHERE order_key IN (SELECT key FROM present.orders WHE
     AND order_key NOT IN (SELECT key FROM main.orders WHERE sample);
 
 INSERT INTO main.orders SELECT * FROM present.orders WHERE key IN (SELECT order_key FROM later_tickets)
-    ON CONFLICT DO UPDATE SET status = excluded.status;
+    ON CONFLICT DO UPDATE SET status = excluded.status, amount = excluded.amount, currency = excluded.currency;
 REPLACE INTO main.refund_tickets SELECT * FROM later_tickets;

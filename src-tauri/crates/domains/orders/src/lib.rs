@@ -1,19 +1,27 @@
 //! The `order-admin` server: a shop's orders, refund tickets for them, and runbooks.
 
 pub mod api;
+mod balance;
+mod details;
 mod ending;
 mod export;
+mod filter;
 pub mod import;
 mod in_use;
 pub mod live;
 mod lookup;
 mod order;
 mod purge;
+mod reason;
 mod refund;
 mod review;
 mod runbooks;
 mod samples;
+mod search;
+mod shares;
 mod shop_refunds;
+mod shop_total;
+pub mod shops;
 mod store;
 mod tickets;
 mod views;
@@ -22,8 +30,6 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use rusqlite::Connection;
-use rust_decimal::Decimal;
-use salver_core::clock::Millis;
 use salver_core::db::Schema;
 use salver_core::events::Event;
 use salver_core::home::OwnFile;
@@ -38,9 +44,12 @@ use salver_module::{Module, Parts, Surroundings};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+pub use self::balance::Balance;
+pub use self::filter::Filter;
 pub use self::order::{Order, Page, Paging, Status, money, optional};
-pub use self::store::Filter;
-pub use self::tickets::{Ending, Ticket, TicketStatus};
+use self::shops::Follower;
+use self::shops::account::ShopConnection;
+pub use self::tickets::{Ending, Ticket, TicketFilter, TicketStatus};
 
 const ID: &str = "order-admin";
 /// MCP allows a hundred completions. One more lets the transport say that the list goes on.
@@ -49,19 +58,22 @@ const MOST_COMPLETIONS: u32 = 101;
 pub const MODULE: Module = Module {
     schema: Some(SCHEMA),
     carried: CARRIED,
+    sections: &[shops::account::SECTION],
     files: &[OwnFile { name: live::FILE, is_settings: true }, OwnFile { name: runbooks::FOLDER, is_settings: false }],
     readers: &[Kind::of::<ReadWorkbook>()],
     ..Module::new(open)
 };
 
 fn open(services: &Services, _: &Arc<dyn Surroundings>) -> Result<Parts> {
-    let orders = Orders { services: services.clone() };
+    let orders = Orders { services: services.clone(), follower: Follower::default() };
     if let Err(error) = tokio::runtime::Handle::current().block_on(orders.write_starter_runbooks()) {
         tracing::warn!("the starter runbooks were not written: {error}");
     }
+    let following = orders.clone().follow_refunds();
     Ok(Parts {
+        start: Some(Box::new(|closing| drop(tokio::spawn(closing.run_until_cancelled_owned(following))))),
         servers: vec![Arc::new(orders.clone())],
-        connections: vec![orders.clone().into()],
+        connections: vec![ShopConnection(orders.clone()).into(), orders.clone().into()],
         routes: api::routes(orders.clone()),
         samples: Some(Arc::new(orders.clone())),
         people: Some(Arc::new(orders)),
@@ -77,27 +89,33 @@ const SCHEMA: Schema = Schema {
         include_str!("003.sql"),
         include_str!("004.sql"),
         include_str!("005.sql"),
+        include_str!("006.sql"),
     ],
 };
 
 /// These tables are carried over a restore, which would otherwise let an order be refunded twice.
-const CARRIED: &[Carried] =
-    &[("refund_tickets", include_str!("carried.sql")), ("shop_refunds", include_str!("carried_refunds.sql"))];
+const CARRIED: &[Carried] = &[
+    ("refund_tickets", include_str!("carried.sql")),
+    ("shop_refunds", include_str!("carried_refunds.sql")),
+    ("ticket_details", include_str!("carried_details.sql")),
+];
 
 #[derive(Debug, Serialize, Deserialize, TS)]
 pub struct OrderDetails {
     pub order: Order,
     /// Newest first.
     pub tickets: Vec<Ticket>,
+    pub balance: Balance,
 }
 
 impl OrderDetails {
-    /// Adds up the shop's refunds and the tickets that are open or paid. The sum is capped at the order's amount,
-    /// because a later import may count a ticket's refund too.
-    fn refunded(&self) -> Decimal {
-        let standing = self.tickets.iter().filter(|ticket| ticket.status != TicketStatus::Cancelled);
-        let all = standing.fold(self.order.refunded_in_shop, |sum, ticket| sum.saturating_add(ticket.amount));
-        all.min(self.order.amount.max(Decimal::ZERO))
+    fn new(order: Order, tickets: Vec<Ticket>) -> Self {
+        Self { balance: Balance::of(&order, &tickets), order, tickets }
+    }
+
+    fn read(db: &Connection, order: Order) -> Result<Self> {
+        let tickets = tickets::of_order(db, &order)?;
+        Ok(Self::new(order, tickets))
     }
 }
 
@@ -112,43 +130,51 @@ pub struct Refunds {
 #[derive(Clone)]
 pub struct Orders {
     services: Services,
+    follower: Follower,
 }
 
 impl Orders {
     pub async fn search(&self, filter: Filter, paging: Paging) -> Result<Page<Order>> {
-        match self.backend().await? {
-            Some(backend) => backend.search(&filter, paging).await,
-            None => self.services.db.read(move |db| store::search(db, &filter, paging)).await,
+        match self.shop().await? {
+            Some(shop) => shop.search(&filter, paging, &self.known_tickets(shop.source()).await?).await,
+            None => self.services.db.read(move |db| search::search(db, &filter, paging)).await,
         }
     }
 
     pub async fn details(&self, order_no: String) -> Result<OrderDetails> {
-        let live = match self.backend().await? {
-            Some(backend) => Some(backend.get(&order_no).await?.order),
-            None => None,
-        };
-        let read = move |db: &Connection| {
-            let order = live.map_or_else(|| store::get(db, &order_no), Ok)?;
-            Ok(OrderDetails { tickets: tickets::of_order(db, &order)?, order })
-        };
-        self.services.db.read(read).await
+        match self.shop().await? {
+            Some(shop) => {
+                let (order, tickets) = self.live_order(&*shop, &order_no).await?;
+                Ok(OrderDetails::new(order, tickets))
+            }
+            None => self.services.db.read(move |db| OrderDetails::read(db, store::get(db, &order_no)?)).await,
+        }
     }
 
-    pub async fn refunds(
-        &self,
-        status: Option<TicketStatus>,
-        created_by: Option<Millis>,
-        paging: Paging,
-    ) -> Result<Refunds> {
-        let untracked =
-            Filter { status: Some(Status::Refunding), created_by, without_open_ticket: true, ..Filter::default() };
+    /// Adds each order's tickets and balance.
+    async fn with_details(&self, page: Page<Order>) -> Result<Page<OrderDetails>> {
+        let Page { items, page, size, total, note } = page;
+        let read = move |db: &Connection| items.into_iter().map(|order| OrderDetails::read(db, order)).collect();
+        Ok(Page { items: self.services.db.read(read).await?, page, size, total, note })
+    }
+
+    pub async fn refunds(&self, filter: TicketFilter, paging: Paging) -> Result<Refunds> {
+        let TicketFilter { status, since, before, order_no } = filter.clone();
         let source = self.source().await?;
-        let tickets = self.services.db.read(move |db| tickets::list(db, source.as_deref(), status, created_by, paging));
-        let without_ticket = match status {
-            None | Some(TicketStatus::Open) => self.search(untracked, paging).await,
-            Some(TicketStatus::Closed | TicketStatus::Cancelled) => Ok(paging.of(Vec::new(), 0)),
+        let tickets = self.services.db.read(move |db| tickets::list(db, source.as_deref(), &filter, paging));
+        let without_ticket = match (status, order_no) {
+            (Some(TicketStatus::Closed | TicketStatus::Cancelled), _) => Ok(paging.of(Vec::new(), 0)),
+            (_, Some(order_no)) => self.details(order_no).await.map(|OrderDetails { order, tickets, .. }| {
+                let is_untracked = order.status == Status::Refunding && !tickets.iter().any(Ticket::is_open);
+                paging.of(Vec::from_iter(is_untracked.then_some(order)), is_untracked.into())
+            }),
+            (_, None) => {
+                let status = Some(Status::Refunding);
+                self.search(Filter { status, since, before, without_open_ticket: true, ..Filter::default() }, paging)
+                    .await
+            }
         };
-        // The tickets are Salver's own, and worth seeing while a backend is down.
+        // The tickets are Salver's own, and worth seeing while a shop is down.
         let unknown = |error: Error| Page { note: Some(error.message), ..paging.of(Vec::new(), 0) };
         Ok(Refunds { tickets: tickets.await?, without_ticket: without_ticket.unwrap_or_else(unknown) })
     }

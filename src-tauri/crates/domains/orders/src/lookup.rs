@@ -7,34 +7,23 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::order::{Page, Paging, optional};
-use super::views::{OrderView, Sum, TicketView};
-use super::{Filter, Orders, TicketStatus};
+use super::views::{OrderView, TicketView, WholeOrderView};
+use super::{Filter, Orders, TicketFilter, TicketStatus};
 
 const PAGE_SIZE: u32 = 10;
 const READS_ORDERS: Traits = Traits::READ.quoting_outsiders();
 
-/// Gets one order by its number: customer, status (PAID, SHIPPED, REFUNDING or CLOSED), amount, when it was created,
-/// and its refund tickets if it has any. A partly refunded order has `refundable`, what can still be refunded.
-/// `refunded` counts the shop's earlier refunds, a CLOSED ticket, and an OPEN ticket although that is not paid yet. A
-/// CANCELLED ticket pays nothing. It has no products or tracking, and a CLOSED order is finished, cancelled, refunded
-/// or disputed. Changes nothing. Use it before you say anything about an order or how its refund stands, and before
-/// create_refund_ticket. If you know the customer and not the number, use search_orders.
+/// Gets one whole order by its number: its customer and mail address, status (PAID, SHIPPED, REFUNDING or CLOSED),
+/// `amount` paid, items with the lineId that create_refund_ticket takes, and its refund tickets. Address, shipping, tax,
+/// discount and tracking are given where the shop has them. `refunded` counts the shop's earlier refunds, CLOSED (paid)
+/// tickets, and OPEN tickets although those are not paid yet. `refundable` is what can still be refunded. A CLOSED order
+/// is finished, cancelled, wholly refunded or disputed. Changes nothing. Use it before you say anything about an order,
+/// and before create_refund_ticket. Without the number, use search_orders.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct GetOrder {
-    /// The whole order number, in any case, such as SO20261027001.
+    /// The whole order number, in any case and with or without its #, such as SO20261027001.
     order_no: String,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct OrderAnswer {
-    #[serde(flatten)]
-    order: OrderView,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    refunded: Option<Sum>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    refund_tickets: Vec<TicketView>,
 }
 
 impl Query<Orders> for GetOrder {
@@ -43,10 +32,7 @@ impl Query<Orders> for GetOrder {
     const TRAITS: Traits = READS_ORDERS;
 
     async fn run(self, orders: &Orders, call: &Call) -> Result<Output> {
-        let (details, now) = (orders.details(self.order_no).await?, call.clock.millis());
-        let refunded = Some(details.refunded()).filter(|sum| !sum.is_zero()).map(Sum);
-        let refund_tickets = details.tickets.into_iter().map(|ticket| TicketView::new(ticket, now)).collect();
-        Output::json(&OrderAnswer { order: details.order.into(), refunded, refund_tickets })
+        Output::json(&WholeOrderView::new(orders.details(self.order_no).await?, call.clock.millis()))
     }
 }
 
@@ -71,7 +57,8 @@ impl Query<Orders> for SearchOrders {
 
     async fn run(self, orders: &Orders, _: &Call) -> Result<Output> {
         let filter = Filter { customer: self.customer, status: optional(self.status.as_deref())?, ..Filter::default() };
-        let found = orders.search(filter, Paging::new(self.page, PAGE_SIZE)).await?.map(OrderView::from);
+        let found = orders.search(filter, Paging::new(self.page, PAGE_SIZE)).await?;
+        let found = orders.with_details(found).await?.map(OrderView::from);
         Ok(Output::json(&found)?.empty_if(found.items.is_empty()))
     }
 }
@@ -111,9 +98,10 @@ impl Query<Orders> for ListRefundTickets {
     async fn run(self, orders: &Orders, call: &Call) -> Result<Output> {
         let (now, paging) = (call.clock.millis(), Paging::new(self.page, PAGE_SIZE));
         let status = optional::<TicketStatus>(self.status.as_deref())?;
-        let created_by = self.older_than_hours.map(|hours| now.saturating_sub((hours * HOUR as f64) as Millis));
-        let refunds = orders.refunds(status, created_by, paging).await?;
-        let untracked = Some(refunds.without_ticket).filter(|orders| orders.total > 0 || orders.note.is_some());
+        let before = self.older_than_hours.map(|hours| now.saturating_sub((hours * HOUR as f64) as Millis) + 1);
+        let refunds = orders.refunds(TicketFilter { status, before, ..TicketFilter::default() }, paging).await?;
+        let untracked = Some(orders.with_details(refunds.without_ticket).await?)
+            .filter(|orders| orders.total > 0 || orders.note.is_some());
         let is_empty =
             refunds.tickets.items.is_empty() && untracked.as_ref().is_none_or(|orders| orders.items.is_empty());
         let answer = TicketsAnswer {

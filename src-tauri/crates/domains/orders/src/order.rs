@@ -12,6 +12,8 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use unicode_normalization::UnicodeNormalization;
 
+use super::details::Details;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "UPPERCASE")]
 #[ts(rename = "OrderStatus")]
@@ -68,6 +70,8 @@ pub struct Order {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     pub source: Option<String>,
+    #[serde(default)]
+    pub details: Box<Details>,
 }
 
 impl Order {
@@ -75,16 +79,17 @@ impl Order {
         key(self.source.as_deref(), &self.id)
     }
 
-    /// The amount, less what the shop has refunded.
-    pub fn unrefunded(&self) -> Decimal {
-        unrefunded(self.amount, self.refunded_in_shop)
+    /// A live order as Salver's records keep it. The shop stays the only place that has the customer's details.
+    pub(super) fn for_records(&self) -> Self {
+        Self { details: Box::new(self.details.as_ref().clone().without_person()), ..self.clone() }
     }
+}
 
-    /// What a new ticket would be for.
-    pub(super) fn refundable(&self) -> Decimal {
-        let is_open = matches!(self.status, Status::Paid | Status::Shipped);
-        if is_open { self.unrefunded() } else { Decimal::new(0, self.amount.scale()) }
-    }
+/// The number as it was typed, and the same with or without its `#`.
+pub(super) fn spellings(order_no: &str) -> [String; 2] {
+    let typed = fold(order_no);
+    let other = typed.strip_prefix('#').map_or_else(|| format!("#{typed}"), |bare| bare.trim_start().to_owned());
+    [typed, other]
 }
 
 pub(super) fn unrefunded(amount: Decimal, refunded: Decimal) -> Decimal {

@@ -7,17 +7,88 @@ use salver_core::Result;
 use salver_core::clock::{DAY, Millis};
 use salver_module::{Samples, SamplesChange};
 
+use super::details::{Details, Item};
 use super::order::{Order, Status};
 use super::{Orders, store};
 
-/// Number, customer, status, cents and age in days.
-const SAMPLES: [(&str, &str, Status, i64, Millis); 5] = [
-    ("SO20261027001", "张伟", Status::Paid, 39900, 2),
-    ("SO20261027002", "张伟", Status::Shipped, 129900, 5),
-    ("SO20261027003", "李娜", Status::Refunding, 8990, 1),
-    ("SO20261027004", "王强", Status::Paid, 248000, 9),
-    ("SO20261027005", "李娜", Status::Closed, 5900, 20),
+struct Sample {
+    number: &'static str,
+    customer: &'static str,
+    email: &'static str,
+    status: Status,
+    age_in_days: Millis,
+    /// Each line's name, SKU, quantity and price in cents. They add up to the order's amount.
+    lines: &'static [(&'static str, &'static str, u32, i64)],
+}
+
+const SAMPLES: [Sample; 5] = [
+    Sample {
+        number: "SO20261027001",
+        customer: "张伟",
+        email: "zhang.wei@example.com",
+        status: Status::Paid,
+        age_in_days: 2,
+        lines: &[("Electric kettle", "KET-17", 1, 24900), ("Stoneware mug", "MUG-04", 3, 5000)],
+    },
+    Sample {
+        number: "SO20261027002",
+        customer: "张伟",
+        email: "zhang.wei@example.com",
+        status: Status::Shipped,
+        age_in_days: 5,
+        lines: &[("Espresso machine", "ESP-02", 1, 119900), ("Coffee beans, 500 g", "BEA-50", 2, 5000)],
+    },
+    Sample {
+        number: "SO20261027003",
+        customer: "李娜",
+        email: "li.na@example.com",
+        status: Status::Refunding,
+        age_in_days: 1,
+        lines: &[("Glass teapot", "TEA-08", 1, 8990)],
+    },
+    Sample {
+        number: "SO20261027004",
+        customer: "王强",
+        email: "wang.qiang@example.com",
+        status: Status::Paid,
+        age_in_days: 9,
+        lines: &[("Oak dining chair", "CHA-11", 4, 56000), ("Linen cushion", "CUS-03", 4, 6000)],
+    },
+    Sample {
+        number: "SO20261027005",
+        customer: "李娜",
+        email: "li.na@example.com",
+        status: Status::Closed,
+        age_in_days: 20,
+        lines: &[("Tea towel", "TOW-01", 2, 2950)],
+    },
 ];
+
+impl Sample {
+    fn order(&self, now: Millis) -> Order {
+        let item = |(&(name, sku, quantity, cents), line): (&(&str, &str, u32, i64), u32)| Item {
+            line_id: line.to_string(),
+            name: name.into(),
+            sku: Some(sku.into()),
+            quantity,
+            unit_price: Some(Decimal::new(cents, 2)),
+            ..Item::default()
+        };
+        let items = self.lines.iter().zip(1..).map(item).collect();
+        Order {
+            id: self.number.into(),
+            customer: self.customer.into(),
+            status: self.status,
+            amount: Decimal::new(self.lines.iter().map(|(.., quantity, cents)| i64::from(*quantity) * cents).sum(), 2),
+            refunded_in_shop: Decimal::ZERO,
+            currency: None,
+            created_at: now - self.age_in_days * DAY,
+            sample: true,
+            source: None,
+            details: Box::new(Details { email: Some(self.email.into()), items, ..Details::default() }),
+        }
+    }
+}
 
 impl Orders {
     pub async fn has_samples(&self) -> Result<bool> {
@@ -30,24 +101,9 @@ impl Orders {
         let now = self.services.clock.now().as_second() * 1000;
         self.change(move |db| {
             let mut added = 0;
-            for (number, customer, status, cents, age) in SAMPLES {
-                if store::find(db, number)?.is_none() {
-                    let (id, customer, amount) = (number.to_owned(), customer.to_owned(), Decimal::new(cents, 2));
-                    let created_at = now - age * DAY;
-                    store::save(
-                        db,
-                        &Order {
-                            id,
-                            customer,
-                            status,
-                            amount,
-                            refunded_in_shop: Decimal::ZERO,
-                            currency: None,
-                            created_at,
-                            sample: true,
-                            source: None,
-                        },
-                    )?;
+            for sample in SAMPLES {
+                if store::find(db, sample.number)?.is_none() {
+                    store::save(db, &sample.order(now))?;
                     added += 1;
                 }
             }

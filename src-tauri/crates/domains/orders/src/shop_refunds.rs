@@ -57,7 +57,7 @@ pub(super) struct Stops {
     pub status_if_reopened: Option<Status>,
 }
 
-/// Returns the refunds of all orders, by the orders' keys.
+/// Returns the refunds of all imported orders, by the orders' keys. Only a live order's key has a line break.
 pub(super) fn all(db: &Connection) -> Result<HashMap<String, ShopRefunds>> {
     let read = |row: &Row| {
         let refunds = ShopRefunds {
@@ -67,7 +67,7 @@ pub(super) fn all(db: &Connection) -> Result<HashMap<String, ShopRefunds>> {
         };
         Ok((row.get::<_, String>("order_key")?, refunds))
     };
-    Ok(rows(db, "SELECT * FROM shop_refunds", [], read)?.into_iter().collect())
+    Ok(rows(db, "SELECT * FROM shop_refunds WHERE NOT instr(order_key, char(10))", [], read)?.into_iter().collect())
 }
 
 pub(super) fn why_held(db: &Connection, order_no: &str) -> Result<Option<String>> {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use salver_api::{Routes, endpoints};
 use salver_core::approvals::{Approval, Shelf};
 use salver_core::gate::BatchItem;
+use salver_core::tool::Evidence;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -45,6 +46,8 @@ endpoints! {
     EditApproval = POST "/approvals/{id}/edit" (id: String) body(BTreeMap<String, String>) -> Approval;
     /// Answers with the fresh request.
     RefreshApproval = POST "/approvals/{id}/refresh" (id: String) -> Approval;
+    /// What the tool finds when it looks for an unknown outcome. Null if it has nowhere to look.
+    LookIntoApproval = GET "/approvals/{id}/evidence" (id: String) -> Option<Evidence>;
     ResolveApproval = POST "/approvals/{id}/resolve" (id: String) body(Resolution) -> Approval;
 }
 
@@ -60,6 +63,7 @@ pub(super) fn routes(app: App) -> Routes {
         })
         .serve_signed(async |gate, owner, Deny { id, body }| gate.deny(&id, &owner.signature(), body.reason).await)
         .serve(async |gate, EditApproval { id, body }| gate.amend(&id, body).await)
+        .serve(async |gate, LookIntoApproval { id }| gate.look_into(&id).await)
         .serve(async |gate, RefreshApproval { id }| gate.refresh(&id).await)
         .serve_signed(async |gate, owner, ResolveApproval { id, body }| {
             gate.resolve(&id, &owner.signature(), body.happened).await

@@ -41,7 +41,9 @@ const SHARED_SIGNS: [(&str, &str); 6] = [
     ("rs", "INR PKR LKR NPR"),
     ("r", "ZAR BRL"),
 ];
-const WITHOUT_CENTS: [&str; 5] = ["JPY", "KRW", "VND", "CLP", "ISK"];
+/// The currencies of ISO 4217 that have other than two decimal places.
+const WITHOUT_DECIMALS: &str = "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX VND VUV XAF XOF XPF";
+const WITH_THREE_DECIMALS: &str = "BHD IQD JOD KWD LYD OMR TND";
 
 pub(super) fn is_code(folded: &str) -> bool {
     folded.len() == 3 && CODES.split_whitespace().any(|code| code == folded)
@@ -78,7 +80,15 @@ pub(super) fn in_header(header: &str) -> Option<String> {
 
 /// Gives an amount its currency's usual decimal places, because a spreadsheet saves 399.00 as 399.
 pub(crate) fn with_usual_scale(mut amount: Decimal, currency: Option<&str>) -> Decimal {
-    let usual = if currency.is_some_and(|code| WITHOUT_CENTS.contains(&code)) { 0 } else { 2 };
-    amount.rescale(amount.scale().max(usual));
+    amount.rescale(amount.scale().max(decimals(currency)));
     amount
+}
+
+pub(crate) fn decimals(currency: Option<&str>) -> u32 {
+    let is_in = |codes: &str| codes.split(' ').any(|code| Some(code) == currency);
+    match (is_in(WITHOUT_DECIMALS), is_in(WITH_THREE_DECIMALS)) {
+        (true, _) => 0,
+        (_, true) => 3,
+        _ => 2,
+    }
 }

@@ -12,18 +12,22 @@ use super::payments::Fate;
 use super::repeats::Listed;
 use super::report::{Choice, Picker, Report};
 use super::{Contents, currencies, statuses};
+use crate::balance::Balance;
 use crate::order::fold;
 use crate::shop_refunds::{self, ShopRefunds, Stated, Stop};
-use crate::{Order, Status, TicketStatus, money, store as orders, tickets};
+use crate::shop_total::{self, Change};
+use crate::{Order, Status, Ticket, TicketStatus, money, store as orders, tickets};
 
 const ORDERS_SHOWN: usize = 5;
 const CAUSES_SHOWN: usize = 5;
 
 pub(super) enum Write {
     Order(Order),
-    /// Sets the status that an open ticket's order goes back to if the ticket is cancelled.
+    /// Records which of an order's tickets its shop's total includes.
+    Tickets(Vec<Ticket>),
+    /// Sets the status that an order goes back to when its open tickets have ended.
     EarlierStatus {
-        ticket_id: String,
+        order_key: String,
         status: Status,
     },
     Refunds {
@@ -43,7 +47,8 @@ pub(super) fn store(db: &Connection, file: Contents, now: Millis, report: Report
     for write in writes {
         match write {
             Write::Order(order) => orders::save(db, &order)?,
-            Write::EarlierStatus { ticket_id, status } => tickets::set_earlier_status(db, &ticket_id, status)?,
+            Write::Tickets(tickets) => shop_total::save(db, &tickets)?,
+            Write::EarlierStatus { order_key, status } => tickets::set_earlier_status(db, &order_key, status)?,
             Write::Refunds { order_key, refunds } => shop_refunds::save(db, &order_key, &refunds)?,
             Write::RemoveSample(key) => drop(db.execute("DELETE FROM orders WHERE key = ? AND sample", [key])?),
             Write::Ledger(change) => change.save(db)?,
@@ -127,6 +132,7 @@ struct Remarks {
     refunding: Vec<String>,
     tickets_too_high: Vec<String>,
     paid: Vec<String>,
+    counted_apart: Vec<String>,
     samples: Vec<String>,
 }
 
@@ -149,7 +155,10 @@ impl Merge {
                 self.report.problem_once(statuses::unknown_part("refunded", word, *row, &order.id));
             }
         }
-        let has_ticket_changed = stored.is_some() && self.yield_to_ticket(db, &mut order)?;
+        let has_ticket_changed = match &stored {
+            Some(stored) => self.yield_to_tickets(db, stored, &mut order)?,
+            None => false,
+        };
         match stored {
             Some(stored) if stored == order && !has_ticket_changed => self.report.unchanged += 1,
             stored => {
@@ -237,29 +246,39 @@ impl Merge {
         Ok(())
     }
 
-    /// Gives the order the status that its ticket calls for, and says whether the ticket changes.
-    fn yield_to_ticket(&mut self, db: &Connection, order: &mut Order) -> Result<bool> {
-        let Some(ticket) = tickets::of_order(db, order)?.into_iter().next() else { return Ok(false) };
-        if ticket.status == TicketStatus::Closed && order.status != Status::Closed {
-            self.remarks.paid.push(order.id.clone());
-            order.status = Status::Closed;
+    /// Gives the order the status that its tickets call for, and says whether a ticket changes.
+    fn yield_to_tickets(&mut self, db: &Connection, stored: &Order, order: &mut Order) -> Result<bool> {
+        let mut tickets = tickets::of_order(db, stored)?;
+        let change = if self.replaces_refunds { Change::Replaced } else { Change::From(stored.refunded_in_shop) };
+        let mut has_changed = shop_total::recognise(order, &mut tickets, change);
+        if has_changed {
+            self.writes.push(Write::Tickets(tickets.clone()));
         }
-        if ticket.status != TicketStatus::Open {
-            return Ok(false);
+        let paid = || tickets.iter().filter(|ticket| ticket.status == TicketStatus::Closed);
+        if order.refunded_in_shop > stored.refunded_in_shop && paid().any(|ticket| !ticket.is_in_shop_total) {
+            self.remarks.counted_apart.push(order.id.clone());
         }
-        let left = if order.status == Status::Closed { order.refundable() } else { order.unrefunded() };
-        if ticket.exceeds(left, order.currency.as_deref()) {
-            let asked = money(ticket.amount, ticket.currency.as_deref());
-            let left = money(left, order.currency.as_deref());
-            self.remarks.tickets_too_high.push(format!("{} ({asked}, with {left} left)", order.id));
-        }
+        let Some(open) = tickets.iter().find(|ticket| ticket.is_open()) else {
+            if paid().next().is_some() && order.status != Status::Closed && Balance::of(order, &tickets).is_spent(order)
+            {
+                self.remarks.paid.push(order.id.clone());
+                order.status = Status::Closed;
+            }
+            return Ok(has_changed);
+        };
         let status = std::mem::replace(&mut order.status, Status::Refunding);
-        if status == Status::Refunding {
-            return Ok(false);
+        for ticket in tickets.iter().filter(|ticket| ticket.is_open()) {
+            if let Some(left) = ticket.shortfall(order, &tickets, status) {
+                let asked = money(ticket.amount, ticket.currency.as_deref());
+                let left = money(left, order.currency.as_deref());
+                self.remarks.tickets_too_high.push(format!("{} ({asked}, with {left} left)", order.id));
+            }
         }
-        self.remarks.refunding.push(order.id.clone());
-        let has_changed = status != ticket.earlier_status;
-        self.writes.push(Write::EarlierStatus { ticket_id: ticket.id, status });
+        if status != Status::Refunding {
+            self.remarks.refunding.push(order.id.clone());
+            has_changed |= status != open.earlier_status;
+            self.writes.push(Write::EarlierStatus { order_key: order.key(), status });
+        }
         Ok(has_changed)
     }
 
@@ -277,11 +296,17 @@ impl Merge {
         report.note("Kept as REFUNDING, because their refund tickets are open", &remarks.refunding);
         report.note("Check these open tickets before paying: their orders have less left", &remarks.tickets_too_high);
         report.note("Kept as CLOSED, because their refunds were paid", &remarks.paid);
+        report.note(
+            "Their paid tickets count on top of this file's refunds, since the sums differ. If the file includes them, \
+             take only this file's refunds",
+            &remarks.counted_apart,
+        );
         report.note("Yours in place of samples with the same numbers", &remarks.samples);
         if replaces_refunds
             || !remarks.kept_refunds.is_empty()
             || !remarks.kept_stopped.is_empty()
             || !remarks.held.is_empty()
+            || !remarks.counted_apart.is_empty()
         {
             let choices = [("keep", "Keep them"), ("replace", "They were wrong: take only this file's")];
             report.columns.push(Picker {
@@ -312,5 +337,6 @@ fn laid_over(listed: &Listed, stored: Option<&Order>, refunds: &ShopRefunds, now
         created_at: listed.created_at.or_else(|| Some(stored?.created_at)).unwrap_or(now),
         sample: stored.is_some_and(|stored| stored.sample),
         source: None,
+        details: stored.map(|stored| stored.details.clone()).unwrap_or_default(),
     }
 }

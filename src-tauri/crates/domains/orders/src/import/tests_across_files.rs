@@ -4,6 +4,7 @@ use rusqlite::Connection;
 use rust_decimal::Decimal;
 
 use super::*;
+use crate::balance::Balance;
 use crate::{Filter, Paging, SCHEMA, shop_refunds, store};
 
 const PAYPAL: &str = "Date,Name,Type,Status,Currency,Gross,Transaction ID,Reference Txn ID,Invoice Number";
@@ -45,16 +46,16 @@ impl Shop {
     }
 
     fn refundable(&self, order_no: &str) -> Decimal {
-        store::find(&self.0, order_no).unwrap().map(|order| order.refundable()).unwrap_or_default()
+        store::find(&self.0, order_no).unwrap().map(|order| Balance::of(&order, &[]).refundable).unwrap_or_default()
     }
 
     /// Each order with what can be refunded of it, and with the cause if it is held.
     fn summary(&self) -> String {
-        let mut orders = store::search(&self.0, &Filter::default(), Paging::EVERYTHING).unwrap().items;
+        let mut orders = crate::search::search(&self.0, &Filter::default(), Paging::EVERYTHING).unwrap().items;
         orders.sort_by(|a, b| a.id.cmp(&b.id));
         let line = |order: &crate::Order| match shop_refunds::why_held(&self.0, &order.id).unwrap() {
-            Some(cause) => format!("{} {:.2} ({cause})", order.id, order.refundable()),
-            None => format!("{} {:.2}", order.id, order.refundable()),
+            Some(cause) => format!("{} {:.2} ({cause})", order.id, Balance::of(order, &[]).refundable),
+            None => format!("{} {:.2}", order.id, Balance::of(order, &[]).refundable),
         };
         orders.iter().map(line).collect::<Vec<_>>().join(", ")
     }

@@ -25,7 +25,7 @@ fn last_good_in(home: &Home) -> PathBuf {
 }
 
 impl Orders {
-    pub fn has_backend(&self) -> bool {
+    pub(crate) fn has_description(&self) -> bool {
         let home = &self.services.home;
         file_in(home).exists() || last_good_in(home).exists()
     }

@@ -40,7 +40,18 @@ impl Description {
         let created_at = moment.millis().map_err(|_| unfit(&fields.created_at, "ISO 8601 or an epoch time"))?;
         let names: Vec<_> = fields.customer.0.iter().map(|place| text(place)).filter(|it| !it.is_empty()).collect();
         let (customer, source) = (names.join(" "), Some(self.source()));
-        Ok(Order { id, customer, status, amount, refunded_in_shop, currency, created_at, sample: false, source })
+        Ok(Order {
+            id,
+            customer,
+            status,
+            amount,
+            refunded_in_shop,
+            currency,
+            created_at,
+            sample: false,
+            source,
+            details: Box::default(),
+        })
     }
 
     /// The place and the value by which the API says that `order` has had a refund whose amount is not known.
@@ -64,15 +75,15 @@ impl Description {
         if order.refunded_in_shop.is_zero() { [status].into_iter().chain(others).find(tells_of_refund) } else { None }
     }
 
-    /// What is left to refund of `order`, in the unit and the type that the API gave its amount.
-    pub(super) fn amount_left(&self, order: &Order, raw: &Value) -> Result<Value> {
-        let whole = at(raw, &self.fields.amount);
-        if order.refunded_in_shop.is_zero() {
+    /// An amount of `order`, in the unit and the type that the API gave the order's own amount.
+    pub(super) fn in_own_unit(&self, amount: Decimal, order: &Order) -> Result<Value> {
+        let whole = at(&order.details.for_refund, &self.fields.amount);
+        if amount == order.amount {
             return Ok(whole.clone());
         }
         let left = match self.fields.amount_decimals {
-            Some(decimals) => order.unrefunded().saturating_mul(10_u64.pow(decimals).into()).normalize(),
-            None => order.unrefunded(),
+            Some(decimals) => amount.saturating_mul(10_u64.pow(decimals).into()).normalize(),
+            None => amount,
         };
         Ok(if whole.is_string() { left.to_string().into() } else { serde_json::from_str(&left.to_string())? })
     }

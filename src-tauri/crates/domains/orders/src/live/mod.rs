@@ -7,8 +7,7 @@ mod refund;
 mod search;
 pub mod setup;
 
-use std::collections::HashMap;
-
+use async_trait::async_trait;
 use reqwest::{StatusCode, Url};
 use salver_core::text::clip;
 use salver_core::{Code, Error, Result, Services};
@@ -16,25 +15,19 @@ use serde_json::Value;
 
 use self::description::{Description, at};
 pub use self::file::FILE;
-pub(super) use self::refund::Sending;
+use super::details::ShopRefund;
 use super::order::fold;
-use super::{Order, Orders, Status, store, tickets};
+use super::shops::{KnownTickets, Quote, RefundRequest, Shop};
+use super::{Filter, Order, Orders, Page, Paging, store};
 use salver_remote::endpoint::{Line, Request, escaped, fill, segment};
 
 pub(super) struct Backend {
     description: Description,
     line: Line,
-    /// Whether each refunded order still has its ticket open, as [`tickets::standing`] returns it.
-    refunded: HashMap<String, bool>,
-}
-
-pub(super) struct Found {
-    pub order: Order,
-    raw: Value,
 }
 
 impl Orders {
-    pub(super) async fn source(&self) -> Result<Option<String>> {
+    pub(super) async fn described_source(&self) -> Result<Option<String>> {
         Ok(self.description().await?.map(|description| description.source()))
     }
 
@@ -48,22 +41,51 @@ impl Orders {
     }
 }
 
-impl Backend {
-    async fn open(services: &Services, description: Description) -> Result<Self> {
-        let source = description.source();
-        let refunded = services.db.read(move |db| tickets::standing(db, &source)).await?;
-        Ok(Self { line: description.endpoint().open(services).await?, description, refunded })
-    }
-
-    pub fn name(&self) -> &str {
+#[async_trait]
+impl Shop for Backend {
+    fn name(&self) -> &str {
         self.description.name.as_deref().unwrap_or(self.host())
     }
 
-    pub fn host(&self) -> &str {
+    fn source(&self) -> String {
+        self.description.source()
+    }
+
+    fn lists_refunds(&self) -> bool {
+        false
+    }
+
+    async fn get(&self, order_no: &str) -> Result<Order> {
+        self.get_order(order_no).await
+    }
+
+    async fn search(&self, filter: &Filter, paging: Paging, tickets: &KnownTickets) -> Result<Page<Order>> {
+        self.list(filter, paging, tickets).await
+    }
+
+    async fn quote(&self, request: RefundRequest<'_>) -> Result<Quote> {
+        self.quote_refund(request)
+    }
+
+    async fn refund(&self, request: RefundRequest<'_>, _: &Quote) -> Result<ShopRefund> {
+        self.send_refund(request).await
+    }
+
+    async fn test(&self) -> Result<String> {
+        self.try_reading().await
+    }
+}
+
+impl Backend {
+    async fn open(services: &Services, description: Description) -> Result<Self> {
+        Ok(Self { line: description.endpoint().open(services).await?, description })
+    }
+
+    fn host(&self) -> &str {
         self.line.host()
     }
 
-    pub async fn get(&self, order_no: &str) -> Result<Found> {
+    async fn get_order(&self, order_no: &str) -> Result<Order> {
         if let Some(found) = self.find_any_spelling(order_no).await? {
             return Ok(found);
         }
@@ -75,7 +97,7 @@ impl Backend {
     }
 
     /// Looks for the number as it was typed, and then in upper case without a `#`, as most shops write it.
-    async fn find_any_spelling(&self, order_no: &str) -> Result<Option<Found>> {
+    async fn find_any_spelling(&self, order_no: &str) -> Result<Option<Order>> {
         let typed = order_no.trim();
         let mut spellings = vec![typed.to_owned(), fold(typed.trim_start_matches('#')).to_uppercase()];
         spellings.dedup();
@@ -87,7 +109,7 @@ impl Backend {
         Ok(None)
     }
 
-    async fn find(&self, order_no: &str) -> Result<Option<Found>> {
+    async fn find(&self, order_no: &str) -> Result<Option<Order>> {
         let Ok(path) = fill_path(&self.description.order.path, |_| Ok(order_no.to_owned())) else { return Ok(None) };
         let answer = match self.read(&self.description.endpoint().at(&path)?).await {
             // An API whose numbers are integers calls any other text invalid.
@@ -99,19 +121,9 @@ impl Backend {
             return Ok(None);
         }
         // A lookup that is really a search may answer with a similar order.
-        let (order, bare) = (self.order_in(&raw)?, |number: &str| fold(number.trim_start_matches('#')));
-        Ok((bare(&order.id) == bare(order_no)).then_some(Found { order, raw }))
-    }
-
-    /// A backend may be slow to show a refund, which must not let a second one through.
-    fn order_in(&self, raw: &Value) -> Result<Order> {
-        let order = self.description.order_in(raw)?;
-        let status = match self.refunded.get(&order.key()) {
-            Some(true) if order.status != Status::Closed => Status::Refunding,
-            Some(_) => Status::Closed,
-            None => order.status,
-        };
-        Ok(Order { status, ..order })
+        let (mut order, bare) = (self.description.order_in(&raw)?, |number: &str| fold(number.trim_start_matches('#')));
+        order.details.for_refund = raw;
+        Ok((bare(&order.id) == bare(order_no)).then_some(order))
     }
 
     /// Reads a list of orders. A list always exists and Salver wrote the request, so "not found" and "invalid" are

@@ -1,36 +1,39 @@
 //! The request that asks a backend for a refund.
 
 use salver_core::text::clip;
-use salver_core::{Code, Error, Result, ids};
+use salver_core::{Code, Error, Result};
 use serde_json::{Value, json};
 
 use super::description::{at, text_of};
-use super::{Backend, Found, fill_path};
+use super::{Backend, fill_path};
+use crate::details::{RefundState, ShopRefund};
+use crate::shops::{Payout, Quote, RefundRequest, Shop};
 use salver_remote::endpoint::{Request, fill};
 use salver_remote::{Fault, FaultKind};
 
-pub(crate) struct Sending {
-    pub backend: Backend,
-    pub request: Request,
-    /// The version of the request, which does not cover its idempotency key.
-    pub version: String,
-}
-
 impl Backend {
-    pub(crate) fn refund(self, found: &Found, reason: &str, key: &str) -> Result<Sending> {
-        if let Some((place, value)) = self.description.unmeasured_refund(&found.order, &found.raw) {
+    pub(super) fn quote_refund(&self, refund: RefundRequest) -> Result<Quote> {
+        let order = refund.order;
+        if let Some((place, value)) = self.description.unmeasured_refund(order, &order.details.for_refund) {
             let shown = if value.is_array() { "a list".to_owned() } else { clip(&value.to_string(), 80).to_string() };
             return Err(Error::conflict(format!(
                 "Order {} cannot be refunded here: the API has {shown} at \"{place}\", and how much was refunded is not \
                  known. `refunded`, under [fields] in the API's description, must give the place of that amount.",
-                found.order.id
+                order.id
             )));
         }
-        let version = ids::digest(serde_json::to_string(&self.refund_request(found, reason, "")?)?);
-        Ok(Sending { request: self.refund_request(found, reason, key)?, version, backend: self })
+        let request = self.refund_request(refund)?;
+        Ok(Quote {
+            portion: refund.portion.clone(),
+            destination: format!("{}: {} {}", self.name(), request.method, request.url),
+            payout: Payout::Unknown,
+            cautions: Vec::new(),
+            request: json!(request),
+        })
     }
 
-    pub(super) fn refund_request(&self, found: &Found, reason: &str, key: &str) -> Result<Request> {
+    pub(super) fn refund_request(&self, wanted: RefundRequest) -> Result<Request> {
+        let RefundRequest { order, portion, reason, key, .. } = wanted;
         let not_set_up = |message: String| Error::new(Code::NotSetUp, message);
         let Some(refund) = &self.description.refund else {
             return Err(not_set_up(format!("{} is connected for reading only: it has no [refund].", self.name())));
@@ -40,12 +43,14 @@ impl Backend {
             |name: &str| name == "amount" || name.strip_prefix("order.") == Some(&self.description.fields.amount);
         let value_of = |name: &str| {
             let value = match name {
-                "orderNo" => json!(found.order.id),
+                "orderNo" => json!(order.id),
                 "reason" => json!(reason),
-                _ if is_amount(name) => self.description.amount_left(&found.order, &found.raw)?,
-                "currency" => json!(found.order.currency),
+                _ if is_amount(name) => self.description.in_own_unit(portion.amount, order)?,
+                "currency" => json!(order.currency),
                 "idempotencyKey" => json!(key),
-                other => other.strip_prefix("order.").map_or(Value::Null, |place| at(&found.raw, place).clone()),
+                other => other
+                    .strip_prefix("order.")
+                    .map_or(Value::Null, |place| at(&order.details.for_refund, place).clone()),
             };
             let unknown = || not_set_up(format!("The order API's description: [refund] has no value for {{{name}}}."));
             Some(value).filter(|value| !value.is_null()).ok_or_else(unknown)
@@ -60,15 +65,12 @@ impl Backend {
             body: Some(("application/json".into(), body.to_string())),
         })
     }
-}
 
-impl Sending {
-    /// Returns the backend's id for the refund, if it gives one.
-    pub async fn send(self) -> Result<Option<String>> {
-        let (line, refund) = (&self.backend.line, &self.backend.description.refund);
-        let reply = line.send(&self.request).await?;
+    pub(super) async fn send_refund(&self, wanted: RefundRequest<'_>) -> Result<ShopRefund> {
+        let (line, refund, request) = (&self.line, &self.description.refund, self.refund_request(wanted)?);
+        let reply = line.send(&request).await?;
         if !reply.status.is_success() {
-            return Err(line.refusal(&self.request, &reply));
+            return Err(line.refusal(&request, &reply));
         }
         let answer = serde_json::from_slice(&reply.body).unwrap_or_default();
         let place = refund.as_ref().and_then(|refund| refund.id.as_ref());
@@ -77,7 +79,10 @@ impl Sending {
         let doubt = match place {
             Some(place) if id.as_deref() == Some("") => format!("with no refund id at \"{place}\""),
             None if reply.body.trim_ascii_start().starts_with(b"<") => "with a web page".to_owned(),
-            _ => return Ok(id),
+            _ => {
+                let (amount, state) = (wanted.portion.amount, RefundState::Recorded);
+                return Ok(ShopRefund { id, amount, state, at: None, reason: None, key: None, failure: None });
+            }
         };
         let message = format!("{} answered {}, but {doubt}.", line.host(), reply.status);
         Err(Fault::new(FaultKind::Unreachable, message).after_sending())

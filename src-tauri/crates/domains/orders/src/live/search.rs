@@ -7,7 +7,7 @@ use salver_core::{Code, Error, Result};
 
 use super::Backend;
 use super::description::{OTHERS, at, text_of};
-use crate::order::fold;
+use crate::shops::KnownTickets;
 use crate::{Filter, Order, Page, Paging, Status};
 
 const PER_PAGE: usize = 100;
@@ -16,7 +16,7 @@ const MOST_PAGES: usize = 30;
 const MOST_PAGES_OF_ALL: usize = 1000;
 
 impl Backend {
-    pub async fn search(&self, filter: &Filter, paging: Paging) -> Result<Page<Order>> {
+    pub(super) async fn list(&self, filter: &Filter, paging: Paging, tickets: &KnownTickets) -> Result<Page<Order>> {
         let (search, mut url) =
             (&self.description.search, self.description.endpoint().at(&self.description.search.path)?);
         let name = [&filter.customer, &filter.text].into_iter().map(|it| it.trim()).find(|it| !it.is_empty());
@@ -34,17 +34,21 @@ impl Backend {
         let mut rest = filter.clone();
         let mut found = Vec::new();
         if by_name.is_some() && std::mem::take(&mut rest.customer).trim().is_empty() {
-            let numbered =
-                self.find_any_spelling(&std::mem::take(&mut rest.text)).await.ok().flatten().map(|it| it.order);
-            found.extend(numbered.filter(|order| self.matches(order, &rest)));
+            let numbered = self
+                .find_any_spelling(&std::mem::take(&mut rest.text))
+                .await
+                .ok()
+                .flatten()
+                .map(|it| tickets.lay_over(it));
+            found.extend(numbered.filter(|order| tickets.matches(order, &rest)));
         }
         let is_delegated = found.is_empty()
             && [&rest.customer, &rest.text].iter().all(|text| text.trim().is_empty())
             && (rest.status.is_none() || by_status.is_some())
             && !rest.without_open_ticket;
-        let mut page = self.read_pages(url, &rest, paging, found, is_delegated).await?;
+        let mut page = self.read_pages(url, &rest, paging, found, is_delegated, tickets).await?;
         let may_lag = by_status.is_some() && filter.status == Some(Status::Refunding) && !filter.without_open_ticket;
-        if may_lag && self.refunded.values().any(|is_open| *is_open) {
+        if may_lag && tickets.has_open_one() {
             let lag = "The API may not show the newest refunds yet. The open refund tickets have them all.";
             page.note = Some(format!("{} {lag}", page.note.unwrap_or_default()).trim().to_owned());
         }
@@ -59,6 +63,7 @@ impl Backend {
         paging: Paging,
         mut found: Vec<Order>,
         is_delegated: bool,
+        tickets: &KnownTickets,
     ) -> Result<Page<Order>> {
         let (search, skipped) = (&self.description.search, usize::try_from(paging.offset()).unwrap_or(usize::MAX));
         let most = if paging.limit() == u32::MAX { MOST_PAGES_OF_ALL } else { MOST_PAGES };
@@ -80,9 +85,9 @@ impl Backend {
                 break;
             }
             read += items.len();
-            for order in items.iter().map(|item| self.order_in(item)) {
+            for order in items.iter().map(|item| self.description.order_in(item).map(|order| tickets.lay_over(order))) {
                 match order {
-                    Ok(order) if seen.insert(order.id.clone()) && self.matches(&order, filter) => found.push(order),
+                    Ok(order) if seen.insert(order.id.clone()) && tickets.matches(&order, filter) => found.push(order),
                     Ok(_) => {}
                     Err(error) => unfit.push(error),
                 }
@@ -132,14 +137,5 @@ impl Backend {
             }
         }
         url
-    }
-
-    fn matches(&self, order: &Order, filter: &Filter) -> bool {
-        let (customer, text) = (fold(&order.customer), fold(&filter.text));
-        customer.contains(&fold(&filter.customer))
-            && (customer.contains(&text) || fold(&order.id).contains(&text))
-            && filter.status.is_none_or(|status| status == order.status)
-            && filter.created_by.is_none_or(|latest| order.created_at <= latest)
-            && !(filter.without_open_ticket && self.refunded.get(&order.key()) == Some(&true))
     }
 }

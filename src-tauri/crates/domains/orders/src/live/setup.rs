@@ -13,6 +13,8 @@ use ts_rs::TS;
 
 use super::description::Description;
 use super::{Backend, file};
+use crate::refund::portion::{Basis, Portion};
+use crate::shops::{KnownTickets, RefundRequest, Shop};
 use crate::{Filter, ID, Orders, Paging, money};
 
 #[derive(Debug, Serialize, Deserialize, TS)]
@@ -40,7 +42,15 @@ impl Summary {
 }
 
 impl Orders {
+    /// Describes the live shop that orders come from, of whichever kind.
     pub async fn backend_summary(&self) -> Result<Option<Summary>> {
+        match self.shop_names()? {
+            Some((name, url)) => Ok(Some(Summary { name: name.into(), url, secrets: Vec::new(), refunds: true })),
+            None => self.description_summary().await,
+        }
+    }
+
+    async fn description_summary(&self) -> Result<Option<Summary>> {
         self.description().await?.as_ref().map(Summary::describing).transpose()
     }
 
@@ -78,7 +88,7 @@ impl Connection for Orders {
             title: "Order system".into(),
             list: "Order system".into(),
             noun: "order system".into(),
-            when_empty: "Orders come from your imports. If your shop has an API, ask an engineer for its file.".into(),
+            when_empty: "None. Any other shop with an HTTP API can be described in a file, and added here.".into(),
             check: "order API".into(),
             has_many: false,
             server: Some(ID.into()),
@@ -90,7 +100,7 @@ impl Connection for Orders {
     async fn list(&self) -> Result<Vec<Account<Form, ()>>> {
         const REMOVAL: &str = "Orders come from your imports again, and Salver forgets its keys. \
             Its refund tickets are kept, and come back if you connect it again.";
-        let (name, summary) = match self.backend_summary().await {
+        let (name, summary) = match self.description_summary().await {
             Ok(None) => return Ok(Vec::new()),
             Ok(Some(Summary { name, url, .. })) => (name, url),
             Err(error) => (file::FILE.into(), format!("It needs mending: {error}")),
@@ -116,6 +126,9 @@ impl Connection for Orders {
 
     /// Only a description that passes its test is put in force.
     async fn save(&self, Form { text, keys }: Form) -> Result<Vec<Finding>> {
+        if self.services.settings.current().has_section(crate::shops::account::SECTION) {
+            return Err(Error::conflict("Orders come from a shop that is connected. Remove that first."));
+        }
         let (mut new, mut saving) = (Description::parse(&text)?, self.services.secrets.begin_save().await?);
         let (endpoint, mut edits) = (new.endpoint(), Vec::new());
         saving.replaced = self.stored_secret_names().await;
@@ -148,17 +161,19 @@ impl Connection for Orders {
 
 impl Backend {
     /// The test sends no refund.
-    async fn test(&self) -> Result<String> {
-        let page = self.search(&Filter::default(), Paging::new(None, 1)).await?;
+    pub(super) async fn try_reading(&self) -> Result<String> {
+        let page = self.list(&Filter::default(), Paging::new(None, 1), &KnownTickets::default()).await?;
         let Some(first) = page.items.first() else { return Ok(format!("{} answers, and has no orders.", self.name())) };
         let found = self.get(&first.id).await.map_err(|error| Error {
             message: format!("The list works, but [order] does not. {}", error.message),
             ..error
         })?;
         if self.description.refund.is_some() {
-            self.refund_request(&found, "reason", "key")?;
+            let portion = &Portion { amount: found.amount, lines: Vec::new(), basis: Basis::Rest };
+            let (order, most) = (&found, found.amount);
+            self.refund_request(RefundRequest { order, portion, most, reason: "reason", code: None, key: "key" })?;
         }
-        let (order, note) = (&found.order, page.note.unwrap_or_default());
+        let (order, note) = (&found, page.note.unwrap_or_default());
         let amount = money(order.amount, order.currency.as_deref());
         let example = format!("{} for {}, {amount}, {}", order.id, order.customer, order.status);
         Ok(format!("{} answers. Orders: {}, such as {example}. {note}", self.name(), page.total).trim_end().to_owned())
