@@ -23,11 +23,17 @@ pub enum Command {
     Import(Box<Import>),
     /// List orders, newest first
     List {
-        /// Part of a customer's name or of an order number
+        /// Words from the number, name, mail address, phone, postcode, product or SKU, such as "smith kettle"
         search: Option<String>,
         /// PAID, SHIPPED, REFUNDING or CLOSED
         #[arg(long)]
         status: Option<String>,
+        /// Only those placed on this date or later, such as 2026-05-01
+        #[arg(long, value_name = "DATE")]
+        since: Option<String>,
+        /// Only those placed before this date, such as 2026-06-01
+        #[arg(long, value_name = "DATE")]
+        before: Option<String>,
         #[arg(long, value_name = "N")]
         page: Option<i64>,
     },
@@ -36,6 +42,15 @@ pub enum Command {
         /// OPEN, CLOSED or CANCELLED
         #[arg(long)]
         status: Option<String>,
+        /// Only those opened on this date or later, such as 2026-05-01
+        #[arg(long, value_name = "DATE")]
+        since: Option<String>,
+        /// Only those opened before this date, such as 2026-06-01
+        #[arg(long, value_name = "DATE")]
+        before: Option<String>,
+        /// Only those of this order
+        #[arg(long, value_name = "NUMBER")]
+        order: Option<String>,
         #[arg(long, value_name = "N")]
         page: Option<i64>,
     },
@@ -103,12 +118,12 @@ impl Command {
     pub fn run(self, context: &Context) -> Result<()> {
         match self {
             Self::Import(import) => import.run(context),
-            Self::List { search, status, page } => {
-                let query = Listing { search, status, page };
+            Self::List { search, status, since, before, page } => {
+                let query = Listing { search, status, since, before, page, ..Listing::default() };
                 show_page(context, &context.api()?.call(ListOrders { query })?, order_table)
             }
-            Self::Tickets { status, page } => {
-                let query = Listing { search: None, status, page };
+            Self::Tickets { status, since, before, order, page } => {
+                let query = Listing { status, since, before, order_no: order, page, ..Listing::default() };
                 let refunds = context.api()?.call(ListRefunds { query })?;
                 show_page(context, &refunds.tickets, ticket_table)?;
                 for Ticket { order_no, warning, .. } in &refunds.tickets.items {

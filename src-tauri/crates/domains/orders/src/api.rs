@@ -7,17 +7,37 @@ use ts_rs::TS;
 
 use crate::import::{LARGEST_FILE_BYTES, Report, Setting};
 use crate::live::setup::Summary;
+use crate::summary::OrderSummary;
 use crate::{Ending, Filter, Order, OrderDetails, Orders, Page, Paging, Refunds, Ticket, TicketFilter, optional};
 
 const PAGE_SIZE: u32 = 50;
 
-#[derive(Serialize, Deserialize, TS)]
+#[derive(Default, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
 #[ts(rename = "OrdersWanted", optional_fields)]
 pub struct Listing {
-    /// Part of a customer's name or of an order number. Tickets are not searched.
+    /// Words from an order's number, customer, mail address, phone, address or items. Tickets are not searched.
     pub search: Option<String>,
     pub status: Option<String>,
+    /// A date or a time, such as 2026-05-01.
+    pub since: Option<String>,
+    /// Exclusive.
+    pub before: Option<String>,
+    /// For tickets: only those of this order.
+    pub order_no: Option<String>,
     pub page: Option<i64>,
+}
+
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(rename = "OrderSummaryWanted", optional_fields)]
+pub struct Summarizing {
+    /// A date or a time, such as 2026-05-01.
+    since: Option<String>,
+    /// Exclusive.
+    before: Option<String>,
+    /// One of day, month, status, product, customer and reason (the default).
+    group_by: Option<String>,
 }
 
 /// Not in the path, since an order number may be any text.
@@ -32,6 +52,7 @@ type Options = Vec<(Setting, String)>;
 endpoints! {
     ListOrders = GET "/orders" query(Listing) -> Page<Order>;
     GetOrder = GET "/orders/details" query(WhichOrder) -> OrderDetails;
+    SummarizeOrders = GET "/orders/summary" query(Summarizing) -> OrderSummary;
     /// A file's problems are an answer, not a failure of the request.
     ImportOrders = POST "/orders/import" query(Options) body(Upload<LARGEST_FILE_BYTES>) -> Report;
     PreviewOrderImport = POST "/orders/import/dry-run" query(Options) body(Upload<LARGEST_FILE_BYTES>) -> Report;

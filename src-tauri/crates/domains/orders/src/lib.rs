@@ -23,6 +23,7 @@ mod shop_refunds;
 mod shop_total;
 pub mod shops;
 mod store;
+mod summary;
 mod tickets;
 mod views;
 
