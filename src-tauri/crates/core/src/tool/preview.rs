@@ -83,17 +83,22 @@ pub struct Enclosure {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct Preview {
     /// What will be done: "Refund 399.00".
     pub title: String,
     /// What it will be done to, in one line: "张伟 · SO20261027001".
     pub subject: String,
     pub blocks: Vec<Block>,
+    /// Making the change pays someone, which the card says again beside its Approve button.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[ts(as = "Option<bool>", optional)]
+    pub moves_money: bool,
 }
 
 impl Preview {
     pub fn new(title: impl Into<String>, subject: impl Into<String>) -> Self {
-        Self { title: title.into(), subject: subject.into(), blocks: Vec::new() }
+        Self { title: title.into(), subject: subject.into(), blocks: Vec::new(), moves_money: false }
     }
 
     pub fn text(self, label: &str, value: impl Display) -> Self {

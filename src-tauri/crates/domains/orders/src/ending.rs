@@ -9,7 +9,7 @@ use salver_core::{Error, Result};
 use serde_json::json;
 
 use super::balance::Balance;
-use super::order::{Order, Status, money};
+use super::order::{Order, Status, grouped_money};
 use super::shop_total::{self, Change};
 use super::tickets::{self, Ending, Ticket, TicketStatus};
 use super::views::TicketView;
@@ -91,7 +91,7 @@ fn end_in_journal(db: &Connection, open: &Ticket, ending: Ending, by: String, no
 }
 
 fn preview((was, order_was): (&Ticket, Status), (ticket, order): (&Ticket, &Order), ending: Ending) -> Preview {
-    let amount = money(ticket.amount, ticket.currency.as_deref());
+    let amount = grouped_money(ticket.amount, ticket.currency.as_deref());
     let title = match ending {
         Ending::Close => format!("Close the refund of {amount} as paid"),
         Ending::Cancel => format!("Cancel the refund of {amount}"),

@@ -106,6 +106,17 @@ pub fn money(amount: Decimal, currency: Option<&str>) -> String {
     currency.map_or_else(|| amount.to_string(), |currency| format!("{amount} {currency}"))
 }
 
+/// "1,299.00 EUR", as the window writes amounts. It is for a card's own words, which stand beside those.
+pub(super) fn grouped_money(amount: Decimal, currency: Option<&str>) -> String {
+    let mut text = money(amount, currency);
+    let start = usize::from(text.starts_with('-'));
+    let digits = text[start..].bytes().take_while(u8::is_ascii_digit).count();
+    for from_end in (3..digits).step_by(3) {
+        text.insert(start + digits - from_end, ',');
+    }
+    text
+}
+
 /// Text as it is compared: trimmed, and the same in any case, width or composition. Keys are stored in this form.
 pub(super) fn fold(text: &str) -> String {
     // Through upper case, so that ß meets SS and ς meets σ. The dot is what İ leaves behind.
@@ -157,6 +168,14 @@ impl Paging {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_whole_digits_are_grouped() {
+        let grouped = |amount: &str| grouped_money(amount.parse().unwrap(), Some("KWD"));
+        assert_eq!(grouped("999.1234"), "999.1234 KWD");
+        assert_eq!(grouped("1040.450"), "1,040.450 KWD");
+        assert_eq!(grouped("-123456789"), "-123,456,789 KWD");
+    }
 
     #[test]
     fn text_matches_in_any_case_and_form() {

@@ -66,6 +66,8 @@ pub struct Ticket {
     pub requested_by: String,
     /// `null` when the owner's policy let the refund run without asking.
     pub approved_by: Option<String>,
+    /// The request that opened it, which has the words of a rule that approved it.
+    pub request_id: String,
     pub created_at: Millis,
     pub ended_by: Option<String>,
     pub ended_at: Option<Millis>,
@@ -179,6 +181,7 @@ impl NewTicket<'_> {
             earlier_status: open.map_or(self.order.status, |open| open.earlier_status),
             requested_by: self.requested_by.to_owned(),
             approved_by: self.approved_by.map(str::to_owned),
+            request_id: self.idempotency_key.to_owned(),
             created_at: self.now,
             ended_by: None,
             ended_at: None,
@@ -330,6 +333,7 @@ fn read(row: &Row) -> rusqlite::Result<Ticket> {
         earlier_status: name_column(row, "earlier_status")?,
         requested_by: row.get("requested_by")?,
         approved_by: row.get("approved_by")?,
+        request_id: row.get("idempotency_key")?,
         created_at: row.get("created_at")?,
         ended_by: row.get("ended_by")?,
         ended_at: row.get("ended_at")?,

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::portion::{Basis, Portion};
 use super::{Prepared, Refund};
-use crate::order::{Status, money};
+use crate::order::{Status, grouped_money};
 use crate::shares::sum;
 use crate::shops::Payout;
 use crate::tickets::{RefundLine, Ticket, TicketStatus};
@@ -14,7 +14,7 @@ use crate::tickets::{RefundLine, Ticket, TicketStatus};
 pub(super) fn preview(refund: &Refund, prepared: &Prepared) -> Preview {
     let Prepared { order, balance, portion, sending, .. } = prepared;
     let currency = || order.currency.clone();
-    let title = format!("Refund {}", money(portion.amount, order.currency.as_deref()));
+    let title = format!("Refund {}", grouped_money(portion.amount, order.currency.as_deref()));
     let customer = if order.customer.is_empty() { "No name" } else { &order.customer };
     let mut preview = Preview::new(title, format!("{customer} · {}", order.id)).text("Customer", customer);
     if let Some(email) = &order.details.email {
@@ -46,6 +46,7 @@ pub(super) fn preview(refund: &Refund, prepared: &Prepared) -> Preview {
     }
     if let Some(sending) = sending {
         preview = preview.text("Sent to", &sending.quote.destination);
+        preview.moves_money = matches!(sending.quote.payout, Payout::Shop);
     }
     cautions(prepared).into_iter().fold(preview, Preview::warning)
 }
@@ -63,7 +64,7 @@ fn shown_line(line: &RefundLine, prepared: &Prepared) -> PreviewLine {
 
 fn cautions(prepared: &Prepared) -> Vec<String> {
     let Prepared { order, portion, sending, tickets, .. } = prepared;
-    let shown = |sum| money(sum, order.currency.as_deref());
+    let shown = |sum| grouped_money(sum, order.currency.as_deref());
     let mut cautions = Vec::new();
     if let Some(sending) = sending {
         let (shop, amount) = (sending.shop.name(), shown(portion.amount));
