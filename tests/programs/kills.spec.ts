@@ -9,6 +9,7 @@ import { query } from '../support/database.ts';
 import { temporaryFiles } from '../support/disk.ts';
 import type { Dovecot } from '../support/dovecot.ts';
 import { account, expect, test, type Smtp } from '../support/mail.ts';
+import { seeded } from '../support/random.ts';
 import type { Salver } from '../support/salver.ts';
 import { Vault } from '../support/vault.ts';
 import { Endpoint, stateless, toolJson } from '../support/wire.ts';
@@ -74,12 +75,6 @@ interface Request {
   state: ApprovalState;
   notice: string;
   asked: number;
-}
-
-/** Park and Miller's generator. */
-function seeded(seed: number): (below: number) => number {
-  let state = seed;
-  return (below) => (state = (state * 48271) % 0x7fffffff) % below;
 }
 
 class Harness {

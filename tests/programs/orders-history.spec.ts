@@ -85,3 +85,22 @@ test('a purge spares and names the customers whose names hold the purged one', a
   expect(names.filter(Boolean).sort()).toEqual(spared);
   expect(await salver.json('log')).toHaveLength(spared.length + 1);
 });
+
+test("a purge by mail address takes that customer's details, and spares a namesake", async ({ salver, connect }) => {
+  await importLines(salver, [
+    'Order No,Customer,Email,Phone,Shipping Address,Status,Amount,Date,Gift message',
+    'A1,Ann Lee,ann@one.test,+44 7700 900123,12 Quux Lane,PAID,5,2026-10-04,For Zebedee',
+    'A2,Ann Lee,lee@two.test,+44 7700 900456,3 High Street,PAID,6,2026-10-03,',
+  ]);
+  const app = await connect();
+  for (const orderNo of ['A1', 'A2']) await app.json('get_order', { orderNo });
+  await app.json('search_orders', { query: '+44 7700 900123' });
+  await approveRefund(salver, app, 'A1');
+
+  expect(await salver.json('purge', 'Ann@One.test')).toMatchObject({ orders: 1, tickets: 1 });
+  expect(await app.json('search_orders', { query: 'quux' })).toMatchObject({ total: 0 });
+  expect(await app.json('get_order', { orderNo: 'A2' })).toMatchObject({ customer: 'Ann Lee', email: 'lee@two.test' });
+  expect(await salver.json('orders', 'tickets')).toMatchObject([{ customer: '', amount: '5.00' }]);
+  for (const detail of ['ann@one.test', '900123', 'Quux Lane', 'Zebedee'])
+    expect(await filesHolding(salver, detail)).toEqual([]);
+});

@@ -9,9 +9,10 @@ use salver_core::db::rows;
 use salver_core::journal::Mentions;
 use salver_module::{People, Traces};
 
+use super::details::Details;
 use super::import::ledger;
 use super::order::fold;
-use super::{Orders, shop_refunds};
+use super::{Order, Orders, shop_refunds, store};
 
 const PURGED_REASON: &str = "Purged";
 const TITLES: &str = "mr mrs ms miss mx dr prof herr frau m mme mlle sr sra";
@@ -19,14 +20,14 @@ const TITLES: &str = "mr mrs ms miss mx dr prof herr frau m mme mlle sr sra";
 /// Where a customer is found among the orders and tickets.
 #[derive(Default)]
 struct CustomerRecords {
-    /// The name as it was given, and as it is stored.
+    /// The name as it was given and as it is stored, and the customer's mail addresses, phones and addresses.
     spellings: Vec<String>,
     order_numbers: Vec<String>,
     /// The other customers whose names contain this customer's name.
     namesakes: BTreeSet<String>,
-    order_keys: Vec<String>,
-    /// Their own tickets, and those whose reason names them.
-    ticket_ids: Vec<String>,
+    orders: Vec<Order>,
+    /// Their own tickets, and those whose reason names them, each with whether it is their own.
+    tickets: Vec<(String, bool)>,
 }
 
 #[async_trait]
@@ -35,7 +36,7 @@ impl People for Orders {
         let customer = customer.to_owned();
         let records = self.services.db.read(move |db| find(db, &customer)).await?;
         Ok(Traces {
-            counts: vec![("orders", records.order_keys.len()), ("tickets", records.ticket_ids.len())],
+            counts: vec![("orders", records.orders.len()), ("tickets", records.tickets.len())],
             mentions: records.order_numbers.into_iter().flat_map(mentions_of_order).chain(records.spellings).collect(),
             namesakes: Vec::from_iter(records.namesakes),
         })
@@ -46,25 +47,31 @@ impl People for Orders {
         let customer = customer.to_owned();
         self.change(move |db| {
             let (records, name) = (find(db, &customer)?, Name::new(&customer));
-            for key in &records.order_keys {
+            let mut names = BTreeSet::new();
+            for order in records.orders {
+                let key = order.key();
                 db.prepare_cached("UPDATE orders SET customer = '', customer_key = '' WHERE key = ?")?
-                    .execute([key])?;
-                shop_refunds::close_if_held(db, key)?;
+                    .execute([&key])?;
+                store::save_details(db, &key, &order.details.without_person())?;
+                shop_refunds::close_if_held(db, &key)?;
+                names.insert(fold(&order.customer));
             }
-            ledger::store::purge(db, |other| name.is(other))?;
-            for id in &records.ticket_ids {
-                let sql = "SELECT customer FROM refund_tickets WHERE id = ?";
-                let holder: String = db.query_row(sql, [id], |row| row.get(0))?;
-                let holder = if name.is(&fold(&holder)) { "" } else { &holder };
-                db.execute(
-                    "UPDATE refund_tickets SET customer = ?, reason = ? WHERE id = ?",
-                    (holder, PURGED_REASON, id),
-                )?;
+            // A namesake's rows keep the name, since it may be all that ties them to their orders.
+            names.retain(|other| records.spellings.iter().any(|spelling| fold(spelling) == *other));
+            ledger::store::purge(db, |other| name.is(other) || names.contains(other))?;
+            for (id, is_own) in &records.tickets {
+                let sql = "UPDATE refund_tickets SET customer = iif(?, '', customer), reason = ? WHERE id = ?";
+                db.execute(sql, (is_own, PURGED_REASON, id))?;
             }
             Ok(())
         })
         .await
     }
+}
+
+/// Whether a contact detail is one person's own: a mail address, or a phone number or a street address in full.
+fn gives_away(text: &str) -> bool {
+    text.contains('@') || text.chars().count() >= 8 && text.contains(|c: char| c.is_ascii_digit())
 }
 
 /// Bare digits are also someone else's amount, or a year, so they count only as an order number.
@@ -103,14 +110,32 @@ fn find(db: &Connection, customer: &str) -> Result<CustomerRecords> {
     type Texts = (String, String, String, String);
     let name = Name::new(customer);
     let mut records = CustomerRecords { spellings: vec![customer.to_owned()], ..CustomerRecords::default() };
-    let sql = "SELECT key, order_no, customer, customer_key FROM orders WHERE instr(customer_key, ?)";
-    for (key, order_no, stored, folded) in rows(db, sql, [&name.folded], |row| Texts::try_from(row))? {
-        if name.is(&folded) {
-            records.order_keys.push(key);
-            records.order_numbers.push(order_no);
-            records.spellings.push(stored);
+    let sql = format!(
+        "{} WHERE instr(customer_key, ?1)
+         OR ?2 AND key IN (SELECT order_key FROM order_details WHERE lower(details_json ->> 'email') = ?1)",
+        store::ORDERS
+    );
+    for order in rows(db, &sql, (&name.folded, name.folded.contains('@')), store::read)? {
+        let folded = fold(&order.customer);
+        if name.is(&folded) || order.details.email.as_deref().is_some_and(|email| fold(email) == name.folded) {
+            let Details { email, phone, address, .. } = &*order.details;
+            let contacts = [email, phone, address].into_iter().flatten().filter(|text| gives_away(text));
+            records.spellings.extend(contacts.cloned());
+            records.order_numbers.push(order.id.clone());
+            records.orders.push(order);
         } else if name.mentions.are_in(&folded) {
-            records.namesakes.insert(stored);
+            records.namesakes.insert(order.customer);
+        }
+    }
+    for order in records.orders.iter().filter(|order| !order.customer.is_empty()) {
+        // Someone who is found by their mail address may share their name with another customer.
+        let folded = fold(&order.customer);
+        let own = records.orders.iter().filter(|other| fold(&other.customer) == folded).count();
+        let count = "SELECT count(*) FROM orders WHERE customer_key = ?";
+        if !records.spellings.contains(&order.customer)
+            && (name.is(&folded) || db.query_row(count, [&folded], |row| row.get::<_, u32>(0))? as usize == own)
+        {
+            records.spellings.push(order.customer.clone());
         }
     }
     let mentions = name.mentions.clone().apart_from(records.namesakes.iter().map(|other| fold(other)));
@@ -119,11 +144,12 @@ fn find(db: &Connection, customer: &str) -> Result<CustomerRecords> {
     for (id, order_no, holder, reason) in rows(db, sql, [], |row| Texts::try_from(row))? {
         // A later import may have given the order another name.
         if name.is(&fold(&holder)) {
-            records.ticket_ids.push(id);
+            records.tickets.push((id, true));
             records.order_numbers.push(order_no);
             records.spellings.push(holder);
         } else if records.order_numbers.contains(&order_no) || mentions.are_in(&fold(&reason)) {
-            records.ticket_ids.push(id);
+            let is_own = records.orders.iter().any(|order| order.id == order_no && order.customer == holder);
+            records.tickets.push((id, is_own));
         }
     }
     Ok(records)
