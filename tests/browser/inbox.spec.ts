@@ -50,7 +50,7 @@ test('a batch shows its total, and leaves out what may be a duplicate', async ({
   await open();
   await page.getByRole('button', { name: 'Approve all' }).click();
   await expect(page.getByTestId('total')).toHaveText('Total 1,698.00');
-  await expect(page.getByRole('dialog')).toContainText(/Left out.*2480\.00/s);
+  await expect(page.getByRole('dialog')).toContainText(/Left out.*2,480\.00/s);
   await expectAccessible(page, 'inbox-batch');
 
   await page.getByRole('button', { name: 'Approve 2', exact: true }).click();

@@ -109,7 +109,7 @@ test('a teammate connects the order system from its file, and refunds a live ord
 
   await page.getByRole('link', { name: 'Orders', exact: true }).click();
   await page.getByRole('button', { name: 'SO1010' }).click();
-  await expect(dialog).toContainText('Your order system calls it re_1');
+  await expect(dialog).toContainText('Kettle Shop calls it re_1');
   await expectAccessible(page, 'orders-live-ticket');
 });
 

@@ -51,3 +51,31 @@ test("Amazon's and Stripe's exports are refunded with the right amounts", async 
   await window.expectText('main', /Close refund ticket.*What it changed.*Ended by\s+tester \(window\)/s);
   desktop.screenshot('ticket-activity');
 });
+
+test('chosen items of an order are refunded', async ({ desktop, salver }) => {
+  const window = await desktop.openApp();
+  await window.click('a[href="#/orders"]');
+  await window.click(button('Add sample data'));
+  await window.expectText('main', 'SO20261027001');
+  desktop.screenshot('orders');
+  await window.click(button('SO20261027001'));
+  await window.click('input[value=items]');
+  await window.click('[aria-label="One more: Stoneware mug"]');
+  await window.click('[aria-label="One more: Stoneware mug"]');
+  await window.type('//input[@id = //label[. = "Reason for a refund"]/@for]', 'Two mugs arrived chipped');
+  await window.click('//option[@value = "DAMAGED"]');
+  desktop.screenshot('refund-items');
+  await window.click(button('Review refund'));
+  await window.expectText(CARD, /Refund 100\.00.*2 of 3\s+Stoneware mug.*Left afterwards\s+299\.00/s);
+  desktop.screenshot('refund-items-card');
+  await window.click('[data-testid=approve]');
+  await window.expectText(CARD, 'Decided by tester');
+  expect(await salver.json('orders', 'tickets')).toMatchObject([
+    { amount: '100.00', reasonCode: 'DAMAGED', lines: [{ name: 'Stoneware mug', quantity: 2 }] },
+  ]);
+
+  await window.click('a[href="#/orders"]');
+  await window.click('a[href="#/orders/figures"]');
+  await window.expectText('[aria-label="Refunds by reason"]', /Damaged.*100\.00/s);
+  desktop.screenshot('figures');
+});

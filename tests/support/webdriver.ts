@@ -50,6 +50,10 @@ export class RealWindow {
     }).toPass({ timeout: 20_000 });
   }
 
+  async type(selector: string, text: string): Promise<void> {
+    await command('POST', `${await this.#find(selector)}/value`, { text });
+  }
+
   /** WebKit shows no file chooser while it is driven. */
   async chooseFile(path: string): Promise<void> {
     await command('POST', `${await this.#find('input[type=file]')}/value`, { text: path });

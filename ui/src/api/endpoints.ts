@@ -45,6 +45,7 @@ import type {
   DesktopInfo,
   DesktopMessage,
   DocumentContents,
+  Evidence,
   Export,
   ExportedPage,
   GalleryBook,
@@ -67,6 +68,8 @@ import type {
   Order,
   OrderBackend,
   OrderDetails,
+  OrderSummary,
+  OrderSummaryWanted,
   OrdersPage,
   OrdersWanted,
   Overview,
@@ -224,6 +227,8 @@ export const api = {
   listExportedPages: (id: string) => json<Array<ExportedPage>>('GET', `/gallery/books/${encodeURIComponent(id)}`),
   listExportsOfCall: (id: string) => json<Array<Export>>('GET', `/calls/${encodeURIComponent(id)}/exports`),
   listHosted: () => json<Array<HostedServer>>('GET', `/hosted`),
+  /** The same orders, each with its tickets and its balance. */
+  listOrderDetails: (query: OrdersWanted) => json<OrdersPage<OrderDetails>>('GET', `/orders/with-details`, { query }),
   listOrders: (query: OrdersWanted) => json<OrdersPage<Order>>('GET', `/orders`, { query }),
   listRefunds: (query: OrdersWanted) => json<Refunds>('GET', `/refund-tickets`, { query }),
   listRevisions: (id: string) => json<Array<AgentRevision>>('GET', `/agents/${encodeURIComponent(id)}/history`),
@@ -234,6 +239,8 @@ export const api = {
   listServers: () => json<Array<ServerView>>('GET', `/servers`),
   /** The tools that can be called now. */
   listTools: () => json<Array<ToolView>>('GET', `/tools`),
+  /** What the tool finds when it looks for an unknown outcome. Null if it has nowhere to look. */
+  lookIntoApproval: (id: string) => json<Evidence | null>('GET', `/approvals/${encodeURIComponent(id)}/evidence`),
   /** The body is the vault's id. */
   makeDefaultVault: (body: string) => json<null>('POST', `/vaults/default`, { body }),
   makeSignInLink: () => json<SignInLink>('POST', `/sign-in-links`),
@@ -280,6 +287,7 @@ export const api = {
   startRun: (id: string, body: NewRun) => json<Run>('POST', `/agents/${encodeURIComponent(id)}/runs`, { body }),
   stop: () => json<null>('POST', `/stop`),
   stopRun: (id: string) => json<Run>('POST', `/runs/${encodeURIComponent(id)}/stop`),
+  summarizeOrders: (query: OrderSummaryWanted) => json<OrderSummary>('GET', `/orders/summary`, { query }),
   switchAgent: (id: string, body: Switch) => json<null>('PUT', `/agents/${encodeURIComponent(id)}/switch`, { body }),
   switchRule: (id: string, body: Switch) => json<null>('PUT', `/rules/${encodeURIComponent(id)}/switch`, { body }),
   switchServer: (id: string, body: Switch) => json<null>('PUT', `/servers/${encodeURIComponent(id)}/switch`, { body }),

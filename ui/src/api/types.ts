@@ -414,7 +414,7 @@ export type BatchItem = { id: string, applied: boolean,
  */
 message: string | null, };
 
-export type Block = { "type": "text", label: string, value: string, } | { "type": "money", label: string, amount: string, currency: string | null, } | { "type": "change", label: string, from: string, to: string, } | { "type": "time", label: string, at: number, } | { "type": "diff" } & Diff | { "type": "mail" } & MailPreview | { "type": "warning", text: string, };
+export type Block = { "type": "text", label: string, value: string, } | { "type": "money", label: string, amount: string, currency: string | null, } | { "type": "change", label: string, from: string, to: string, } | { "type": "time", label: string, at: number, } | { "type": "lines", label: string, lines: Array<PreviewLine>, currency: string | null, } | { "type": "diff" } & Diff | { "type": "mail" } & MailPreview | { "type": "warning", text: string, };
 
 /**
  * A tool's own error is an answer, not a failure of the request.
@@ -582,6 +582,7 @@ export type ConnectionKind = { id: KindId, words: ConnectionWords,
 usualForm: AnyForm | null, };
 
 export type ConnectionTypes = {
+  "shop": { form: ShopForm, details: null },
   "order-system": { form: OrderSystemForm, details: null },
   "vault": { form: VaultForm, details: VaultDetails },
   "mail": { form: MailForm, details: MailDetails },
@@ -732,9 +733,15 @@ export type Editable = { name: string, label: string,
  */
 value: string, isLong: boolean, 
 /**
- * Another argument that says the same in another form. It is removed when this one is corrected.
+ * Another argument that says the same in another form. It is removed when only this one is corrected.
  */
-replaces: string | null, };
+replaces: string | null, 
+/**
+ * If there are any, the owner chooses how many of each, and the value is the JSON of a list of `{lineId, quantity}`.
+ */
+lines: Array<EditableLine>, };
+
+export type EditableLine = { id: string, name: string, quantity: number, most: number, };
 
 /**
  * What a tool does to the user's data, which sets its default policy.
@@ -749,6 +756,15 @@ export type EffectState = "planned" | "stale" | "applying" | "applied" | "failed
 export type Enclosure = { id: string, name: string, mediaType: string, size: number, };
 
 export type Event = { "type": "reset" } | { "type": "call", id: string, chainId: string, } | { "type": "chain", chainId: string, } | { "type": "approval", id: string, state: ApprovalState, } | { "type": "busy", busy: boolean, } | { "type": "catalog" } | { "type": "clients" } | { "type": "rules" } | { "type": "settings" } | { "type": "data", server: string, } | { "type": "notification", title: string, body: string, };
+
+/**
+ * What a tool finds when it looks for an effect whose outcome is unknown. The owner still decides.
+ */
+export type Evidence = { happened: boolean, 
+/**
+ * What was found and where, in a sentence.
+ */
+words: string, };
 
 export type Export = { id: string, name: string, mediaType: string, size: number, path: string, server: string, callId: string, chainId: string, createdAt: number, };
 
@@ -1083,7 +1099,7 @@ currency: string | null, createdAt: number, sample: boolean,
 /**
  * The address of the live backend that it is from.
  */
-source?: string, };
+source?: string, details: OrderParticulars, };
 
 export type OrderBackend = { name: string, url: string, 
 /**
@@ -1091,13 +1107,153 @@ export type OrderBackend = { name: string, url: string,
  */
 secrets: Array<string>, refunds: boolean, };
 
+export type OrderBalance = { 
+/**
+ * The shop's own refunds, and the tickets that are open or paid. It is never more than the order's amount.
+ */
+refunded: string, 
+/**
+ * The most that a new ticket can be for. It is zero when the order's status bars refunds.
+ */
+refundable: string, 
+/**
+ * One for each of the order's items, in their order.
+ */
+lines: Array<OrderLineBalance>, };
+
+export type OrderCurrencySummary = { 
+/**
+ * It is `null` for the orders that name none.
+ */
+currency: string | null, 
+/**
+ * Orders at their whole amounts, before refunds. CLOSED orders that have no refund are left out.
+ */
+sales: OrderTotal, refunds: OrderRefundTotals, 
+/**
+ * Their amounts add up to `sales` and `refunds`. Days and months are oldest first, and other groups are largest first.
+ */
+groups: Array<OrderGroup>, };
+
 export type OrderDetails = { order: Order, 
 /**
  * Newest first.
  */
-tickets: Array<Ticket>, };
+tickets: Array<Ticket>, balance: OrderBalance, };
+
+export type OrderGroup = { 
+/**
+ * A day (2026-05-31), a month (2026-05), a status, a reason code, or a product's or a customer's name. A group that
+ * is none of these has a name in brackets, such as "(no reason code)".
+ */
+name: string, 
+/**
+ * A product's SKU, or a customer's mail address.
+ */
+id?: string, 
+/**
+ * It is absent in groups by reason, since a sale has none.
+ */
+sales?: OrderTotal, refunds: OrderRefundTotals, 
+/**
+ * In groups by product.
+ */
+unitsSold?: number, unitsRefunded?: number, 
+/**
+ * In groups by reason: the words that were given for the largest refunds.
+ */
+examples?: Array<string>, };
+
+export type OrderGrouping = "day" | "month" | "status" | "product" | "customer" | "reason";
+
+/**
+ * One line of an order.
+ */
+export type OrderItem = { 
+/**
+ * Tickets refer to a line by this, so it stays the same for as long as the order has the line.
+ */
+lineId: string, name: string, sku?: string, quantity: number, 
+/**
+ * The price of one, before discounts.
+ */
+unitPrice?: string, 
+/**
+ * The discount on the whole line, as a positive sum.
+ */
+discount?: string, 
+/**
+ * What the buyer paid for the whole line, after all discounts and with tax, where the shop says so.
+ */
+paid?: string, 
+/**
+ * How many the shop says that it has refunded. Salver's own tickets are counted apart.
+ */
+refundedInShop?: number, };
+
+export type OrderLineBalance = { refundedQuantity: number, quantityLeft: number, 
+/**
+ * What the buyer paid for the units that are left. It is `null` if the order does not say.
+ */
+paidForRest: string | null, };
+
+export type OrderParticulars = { email?: string, phone?: string, 
+/**
+ * Where it goes, on one line and with its postcode.
+ */
+address?: string, items?: Array<OrderItem>, 
+/**
+ * The part of the order's amount that paid for delivery.
+ */
+shipping?: string, 
+/**
+ * All of the tax, whether or not the prices include it.
+ */
+tax?: string, 
+/**
+ * All discounts as a positive sum, those on single lines included.
+ */
+discount?: string, tracking?: string, 
+/**
+ * An imported file's other columns, by their headers.
+ */
+other?: Record<string, string>, 
+/**
+ * The refunds that a live shop lists. It is absent where only their total is known.
+ */
+refunds?: Array<ShopRefund>, };
+
+export type OrderRefundTotals = { 
+/**
+ * Agreed, and not paid yet.
+ */
+open: OrderTotal, paid: OrderTotal, together: OrderTotal, };
 
 export type OrderStatus = "PAID" | "SHIPPED" | "REFUNDING" | "CLOSED";
+
+export type OrderSummary = { since?: string, before?: string, groupBy: OrderGrouping, 
+/**
+ * The one with the most orders comes first. The list is empty if the period has no order and no refund.
+ */
+currencies: Array<OrderCurrencySummary>, 
+/**
+ * What was left out or assumed, in sentences.
+ */
+notes: Array<string>, };
+
+export type OrderSummaryWanted = { 
+/**
+ * A date or a time, such as 2026-05-01.
+ */
+since?: string, 
+/**
+ * Exclusive.
+ */
+before?: string, 
+/**
+ * One of day, month, status, product, customer and reason (the default).
+ */
+groupBy?: string, };
 
 export type OrderSystemForm = { 
 /**
@@ -1109,6 +1265,8 @@ text: string,
  */
 keys?: Record<string, string>, };
 
+export type OrderTotal = { count: number, amount: string, };
+
 export type OrdersPage<Item> = { items: Array<Item>, page: number, size: number, total: number, 
 /**
  * What the list leaves out.
@@ -1117,9 +1275,21 @@ note?: string, };
 
 export type OrdersWanted = { 
 /**
- * Part of a customer's name or of an order number. Tickets are not searched.
+ * Words from an order's number, customer, mail address, phone, address or items. Tickets are not searched.
  */
-search?: string, status?: string, page?: number, };
+search?: string, status?: string, 
+/**
+ * A date or a time, such as 2026-05-01.
+ */
+since?: string, 
+/**
+ * Exclusive.
+ */
+before?: string, 
+/**
+ * For tickets: only those of this order.
+ */
+orderNo?: string, page?: number, };
 
 export type Output = { content: Array<Content>, 
 /**
@@ -1202,7 +1372,25 @@ title: string,
 /**
  * What it will be done to, in one line: "张伟 · SO20261027001".
  */
-subject: string, blocks: Array<Block>, };
+subject: string, blocks: Array<Block>, 
+/**
+ * Making the change pays someone, which the card says again beside its Approve button.
+ */
+movesMoney?: boolean, };
+
+export type PreviewLine = { name: string, 
+/**
+ * A short code beside the name, such as a SKU.
+ */
+code: string | null, quantity: number, 
+/**
+ * How many there are in all.
+ */
+outOf: number, 
+/**
+ * For all of `quantity`.
+ */
+amount: string | null, };
 
 export type Prompt = { name: string, title: string, description: string, arguments: Array<PromptArgument>, };
 
@@ -1255,6 +1443,19 @@ kept: number,
 namesakes: Array<string>, };
 
 export type Readiness = { "state": "ready" } | { "state": "off" } | { "state": "notSetUp", hint: string, };
+
+export type ReasonCode = "DAMAGED" | "DEFECTIVE" | "WRONG_ITEM" | "NOT_AS_DESCRIBED" | "NOT_RECEIVED" | "LATE" | "CHANGED_MIND" | "DUPLICATE" | "FRAUD" | "GOODWILL" | "OTHER";
+
+/**
+ * Some units of one line of an order, as they were when the refund was approved.
+ */
+export type RefundLine = { lineId: string, name: string, sku: string | null, quantity: number, 
+/**
+ * What the buyer paid for them. The ticket's own amount may be another.
+ */
+amount: string | null, };
+
+export type RefundState = "recorded" | "pending" | "paid" | "failed";
 
 export type Refunds = { tickets: OrdersPage<Ticket>, 
 /**
@@ -1577,6 +1778,39 @@ export type Severity = "error" | "warning" | "hint";
  */
 export type Shelf = "pending" | "open" | "decided";
 
+export type ShopForm = { kind: ShopKind, 
+/**
+ * Stripe needs none.
+ */
+url: string, 
+/**
+ * Shopify's client id, or WooCommerce's consumer key.
+ */
+id?: string, 
+/**
+ * Without it, the stored one stays, unless the shop changes.
+ */
+key?: string, };
+
+export type ShopKind = "shopify" | "stripe" | "woocommerce";
+
+/**
+ * A refund as a live shop has it.
+ */
+export type ShopRefund = { id: string | null, 
+/**
+ * A positive sum, in the order's currency.
+ */
+amount: string, state: RefundState, at: number | null, reason: string | null, 
+/**
+ * The key that Salver sent with it, by which it is found when the shop's answer was lost.
+ */
+key: string | null, 
+/**
+ * The shop's words for why it failed.
+ */
+failure: string | null, };
+
 export type SignIn = { code: string, };
 
 export type SignInLink = { 
@@ -1680,21 +1914,29 @@ isSource?: boolean, };
 
 export type Theme = "system" | "light" | "dark";
 
-export type Ticket = { id: string, orderNo: string, customer: string, amount: string, currency: string | null, reason: string, status: TicketStatus, 
+export type Ticket = { id: string, orderNo: string, customer: string, amount: string, currency: string | null, 
 /**
- * What the order goes back to if the ticket is cancelled.
+ * The items that it is for. A refund of an amount alone has none.
+ */
+lines: Array<RefundLine>, reason: string, reasonCode: ReasonCode | null, status: TicketStatus, 
+/**
+ * The order's status apart from its open tickets, to which it goes back if something is left.
  */
 earlierStatus: OrderStatus, requestedBy: string, 
 /**
  * `null` when the owner's policy let the refund run without asking.
  */
-approvedBy: string | null, createdAt: number, endedBy: string | null, endedAt: number | null, sample: boolean, 
+approvedBy: string | null, 
 /**
- * What a live backend calls the refund.
+ * The request that opened it, which has the words of a rule that approved it.
+ */
+requestId: string, createdAt: number, endedBy: string | null, endedAt: number | null, sample: boolean, 
+/**
+ * What a live shop calls the refund.
  */
 backendId?: string, 
 /**
- * Why an open ticket must not be paid as it stands.
+ * Why an open ticket must not be paid or closed without a look.
  */
 warning?: string, };
 

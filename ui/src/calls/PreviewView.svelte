@@ -8,12 +8,16 @@
   import Text from '../components/Text.svelte';
   import { fullTime } from '../format/time.ts';
   import DiffView from './DiffView.svelte';
+  import LinesView from './LinesView.svelte';
   import MailView from './MailView.svelte';
 
   let { blocks }: { blocks: Block[] } = $props();
   const fields = $derived(
     blocks.filter((block) => block.type !== 'warning' && block.type !== 'diff' && block.type !== 'mail'),
   );
+  /** Of several sums, the one that the change is for stands out. */
+  const sums = $derived(blocks.filter((block) => block.type === 'money'));
+  const mainSum = $derived(sums.find(({ label }) => label === 'Amount') ?? sums[0]);
 </script>
 
 {#each blocks.filter((block) => block.type === 'warning') as { text }, index (index)}
@@ -31,7 +35,9 @@
           {#if field.type === 'text'}
             <Text text={field.value} multiline />
           {:else if field.type === 'money'}
-            <strong class="amount"><Money amount={field.amount} currency={field.currency} /></strong>
+            <span class={{ amount: field === mainSum }}><Money amount={field.amount} currency={field.currency} /></span>
+          {:else if field.type === 'lines'}
+            <LinesView lines={field.lines} currency={field.currency} />
           {:else if field.type === 'time'}
             {fullTime(field.at)}
           {:else}
@@ -52,11 +58,13 @@
 
 <style>
   .panel {
+    --label-width: 112px;
     padding: var(--space-3) var(--space-4);
     background: var(--sunken);
   }
   .amount {
     font-size: var(--size-heading);
+    font-weight: 600;
   }
   .change {
     flex-wrap: wrap;

@@ -12,12 +12,13 @@
     action: string;
     dismiss?: string;
     destructive?: boolean;
+    width?: number;
     onsubmit: () => Promise<unknown>;
     onclose: () => void;
     children: Snippet;
   }
 
-  let { title, action, dismiss = 'Cancel', destructive = false, onsubmit, onclose, children }: Props = $props();
+  let { title, action, dismiss = 'Cancel', destructive = false, width, onsubmit, onclose, children }: Props = $props();
   const form = $props.id();
   const task = new Task();
 
@@ -31,7 +32,7 @@
   }
 </script>
 
-<Dialog {title} {onclose}>
+<Dialog {title} {width} {onclose}>
   <form id={form} class="stack" onsubmit={submit}>
     {@render children()}
     {#if task.error}<Notice tone="danger"><Text text={task.error} /></Notice>{/if}

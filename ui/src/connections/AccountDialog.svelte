@@ -12,6 +12,7 @@
     kind: K;
     title: string;
     action?: string;
+    width?: number;
     /** It throws, in words for the owner, when what was typed cannot be sent as it is. */
     form: () => FormOf<K>;
     /** Given by a dialog that uses the findings itself. */
@@ -27,6 +28,7 @@
     kind,
     title,
     action = 'Save',
+    width,
     form,
     test = new AccountTest(),
     untestable,
@@ -50,7 +52,7 @@
   }
 </script>
 
-<FormDialog bind:this={dialog} {title} {action} onsubmit={save} {onclose}>
+<FormDialog bind:this={dialog} {title} {action} {width} onsubmit={save} {onclose}>
   <div class="stack" oninput={() => test.clear()}>{@render children()}</div>
   {#if untestable === undefined}
     <p><Button busy={test.busy} onclick={check}>Test</Button></p>

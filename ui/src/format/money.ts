@@ -26,6 +26,12 @@ export function totals(amounts: Amount[]): Amount[] {
   return [...sums].map(([currency, amount]) => ({ amount, currency }));
 }
 
+export const isZero = (amount: string): boolean => !/[1-9]/.test(amount);
+
+export function isAtLeast(amount: string, other: string): boolean {
+  return !add(amount, other.startsWith('-') ? other.slice(1) : `-${other}`).startsWith('-');
+}
+
 function add(...terms: string[]): string {
   const parts = terms.map((term) => term.split('.'));
   const scale = Math.max(...parts.map(([, fraction = '']) => fraction.length));

@@ -6,6 +6,7 @@ const DAY = 24 * HOUR;
 const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 const dateOnly = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
 const timeOnly = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });
+const hourAndMinute = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
 const WITH_WEEKDAY = { weekday: 'short', month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' } as const;
 
 /** With the year, when that is too far ahead to go without saying. */
@@ -15,6 +16,8 @@ export const weekdayTime = (at: number): string =>
     year: at - Date.now() > 180 * DAY ? 'numeric' : undefined,
   });
 export const fullTime = (at: number): string => dateAndTime.format(at);
+export const fullDate = (at: number): string => dateOnly.format(at);
+export const shortTime = (at: number): string => hourAndMinute.format(at);
 export const clockTime = (at: number): string => timeOnly.format(at);
 
 /** "5 min ago" or "in 3 days", and the date when it is over a month away. */

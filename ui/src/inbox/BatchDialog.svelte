@@ -19,6 +19,7 @@
   const included = $derived(requests.filter(({ batchable }) => batchable));
   const leftOut = $derived(requests.filter(({ batchable }) => !batchable));
   const sums = $derived(totals(included.flatMap(({ facts }) => facts.filter((fact) => fact.type === 'amount'))));
+  const paying = $derived(included.filter(({ preview }) => preview.movesMoney).length);
   const lasting = $derived(included.filter(({ undoable }) => !undoable).length);
 
   async function approve() {
@@ -49,6 +50,9 @@
       {/each}
     </Notice>
   {:else if included.length}
+    {#if paying}
+      <Notice tone="danger"><strong>Approving moves money.</strong> It pays out {count(paying, 'request')}.</Notice>
+    {/if}
     <div class="panel">
       <!-- svelte-ignore a11y_no_noninteractive_tabindex (the keyboard must be able to scroll it) -->
       <ul class="scrolls" aria-label="To approve" tabindex="0">
@@ -80,7 +84,9 @@
   {#snippet actions()}
     <Button onclick={onclose}>{refused ? 'Close' : 'Cancel'}</Button>
     {#if included.length && !refused}
-      <Button variant="primary" busy={task.busy} onclick={() => task.run(approve)}>Approve {included.length}</Button>
+      <Button variant="primary" busy={task.busy} onclick={() => task.run(approve)}>
+        Approve {included.length}{paying ? ' and pay' : ''}
+      </Button>
     {/if}
   {/snippet}
 </Dialog>

@@ -16,6 +16,7 @@
   import Decision from './Decision.svelte';
   import LeadUp from './LeadUp.svelte';
   import Outcome from './Outcome.svelte';
+  import UnknownOutcome from './UnknownOutcome.svelte';
 
   let { id, next }: { id: string; next?: string } = $props();
   // Any request's news can add or remove an overlap here.
@@ -29,7 +30,13 @@
       <Pane title={preview.title}>
         {#snippet subtitle()}<Text text={preview.subject} />{/snippet}
         {#snippet aside()}<Badge tone={LOOKS[state].tone}>{LOOKS[state].label}</Badge>{/snippet}
-        {#if state === 'pending'}<Cautions {request} />{:else}<Outcome {request} onchange={query.refresh} />{/if}
+        {#if state === 'pending'}
+          <Cautions {request} />
+        {:else if state === 'unknown'}
+          {#key request.id}<UnknownOutcome {request} onchange={query.refresh} />{/key}
+        {:else}
+          <Outcome {request} {state} />
+        {/if}
         <PreviewView blocks={preview.blocks} />
         <div class="about">
           <Facts>
@@ -76,6 +83,7 @@
     min-height: 0;
   }
   .about {
+    --label-width: 112px;
     padding: 0 calc(var(--space-4) + 1px);
   }
   .raw {

@@ -1,6 +1,7 @@
 <!-- @component The card's foot. No other button ever takes Approve's place, so a second click does nothing. -->
 <script lang="ts">
   import ArrowRight from '@lucide/svelte/icons/arrow-right';
+  import Banknote from '@lucide/svelte/icons/banknote';
   import Check from '@lucide/svelte/icons/check';
   import { tick } from 'svelte';
   import { api } from '../api/endpoints.ts';
@@ -9,6 +10,7 @@
   import type { Approval, Denial, RuleProposal } from '../api/types.ts';
   import Button from '../components/Button.svelte';
   import { isShortcut, MODIFIER } from '../components/keys.ts';
+  import Money from '../components/Money.svelte';
   import Notice from '../components/Notice.svelte';
   import Text from '../components/Text.svelte';
   import RuleDialog from '../rules/RuleDialog.svelte';
@@ -25,6 +27,8 @@
   let foot = $state<HTMLElement>();
   const pending = $derived(request.state === 'pending');
   const host = $derived(request.facts.find((fact) => fact.type === 'host')?.host);
+  const movesMoney = $derived(!!request.preview.movesMoney);
+  const sum = $derived(request.facts.find((fact) => fact.type === 'amount'));
   const proposal = () => api.proposeRule(request.id);
   const offer = live(async () => (pending ? proposal() : undefined), ['rules']);
 
@@ -83,6 +87,12 @@
         <Button type="submit" variant="danger" busy={task.busy}>Deny request</Button>
       </form>
     {:else}
+      {#if movesMoney}
+        <Notice tone="danger" icon={Banknote}>
+          <strong>Approving moves money.</strong>
+          {#if sum}<Money amount={sum.amount} currency={sum.currency} /> is paid out.{/if}
+        </Notice>
+      {/if}
       {#if host}
         <label class="row">
           <input type="checkbox" bind:checked={always} />
@@ -97,7 +107,7 @@
         {#if request.editable.length}<Button disabled={task.busy} onclick={() => (editing = true)}>Edit…</Button>{/if}
         <Button disabled={task.busy} onclick={() => setDenying(true)}>Deny…</Button>
         <Button variant="primary" icon={Check} busy={task.busy} data-testid="approve" onclick={() => decide('approve')}>
-          Approve
+          {movesMoney ? 'Approve and pay' : 'Approve'}
         </Button>
       </div>
     {/if}
@@ -105,7 +115,7 @@
 {/if}
 {#if editing && pending}<EditDialog {request} {onchange} onclose={() => (editing = false)} />{/if}
 {#if proposed}<RuleDialog
-    card={{ ...proposed, id: request.id }}
+    card={{ ...proposed, id: request.id, movesMoney }}
     onsaved={() => decide('approve')}
     onclose={() => (proposed = undefined)}
   />{/if}

@@ -11,51 +11,45 @@
   import { router } from '../shell/router.svelte.ts';
 
   const TITLES = {
-    pending: 'Waiting',
     applying: 'Being applied…',
     applied: 'Done',
     failed: 'It failed',
-    unknown: 'Did this happen?',
     denied: 'Denied. Nothing was changed',
     expired: 'Nobody decided in time. Nothing was changed',
     withdrawn: 'Withdrawn. Nothing was changed',
     stale: 'This preview was out of date. Nothing was changed',
   };
 
-  let { request, onchange }: { request: Approval; onchange: () => Promise<void> } = $props();
-  const { id, state, reason, error, decidedBy, decidedAt, supersededBy } = $derived(request);
+  let { request, state }: { request: Approval; state: keyof typeof TITLES } = $props();
+  const { id, reason, error, decidedAt, supersededBy, asked, grounds } = $derived(request);
+  const decidedBy = $derived(
+    grounds.rule && request.decidedBy === `the rule ${grounds.rule.id}`
+      ? `your rule: ${grounds.rule.words}`
+      : request.decidedBy,
+  );
   const task = new Task();
 
   const refresh = () => task.run(async () => router.go(`/inbox/${(await api.refreshApproval(id)).id}`));
-  const resolve = (happened: boolean) => task.run(() => api.resolveApproval(id, { happened }).then(onchange));
 </script>
 
 <Notice tone={state === 'stale' ? 'waiting' : LOOKS[state].tone} icon={LOOKS[state].icon} title={TITLES[state]}>
-  {#if state === 'unknown'}
-    <p>
-      Salver could not tell whether this took effect, and will not try it again. Check for yourself, then say what you
-      found. Other changes to <Text text={request.targets.map(({ label }) => label).join(', ') || 'its target'} /> are refused
-      until then.
-    </p>
-    <div class="row buttons">
-      <Button disabled={task.busy} onclick={() => resolve(true)}>It happened</Button>
-      <Button disabled={task.busy} onclick={() => resolve(false)}>It did not happen</Button>
-    </div>
-  {:else}
-    {#if reason}
-      <p><Text text={reason} multiline /></p>
-    {:else if error && (state === 'failed' || state === 'withdrawn')}
-      <p><Text text={error.message} multiline /></p>
-    {/if}
-    {#if decidedBy && decidedAt}<p class="muted">Decided by <Text text={decidedBy} /> · <Time at={decidedAt} /></p>{/if}
-    {#if supersededBy}
-      <div class="row buttons"><Button href="#/inbox/{supersededBy}">Open the fresh request</Button></div>
-    {:else if request.asked && (state === 'stale' || state === 'expired' || state === 'failed')}
-      <div class="row buttons"><Button busy={task.busy} onclick={refresh}>Get a fresh preview</Button></div>
-    {/if}
+  {#if reason}
+    <p><Text text={reason} multiline /></p>
+  {:else if error && (state === 'failed' || state === 'withdrawn')}
+    <p><Text text={error.message} multiline /></p>
+  {/if}
+  {#if decidedBy && decidedAt}<p class="muted">Decided by <Text text={decidedBy} /> · <Time at={decidedAt} /></p>{/if}
+  {#if supersededBy}
+    <div class="row buttons"><Button href="#/inbox/{supersededBy}">Open the fresh request</Button></div>
+  {:else if asked && (state === 'stale' || state === 'expired' || state === 'failed')}
+    <div class="row buttons"><Button busy={task.busy} onclick={refresh}>Get a fresh preview</Button></div>
   {/if}
 </Notice>
-{#if task.error}<Notice tone="danger"><Text text={task.error} /></Notice>{/if}
+{#if task.error}
+  <Notice tone="danger" title="There is no fresh preview">
+    <Text text={task.error === reason ? 'Salver has checked again, and this still cannot be done.' : task.error} />
+  </Notice>
+{/if}
 
 <style>
   .buttons {

@@ -1,66 +1,93 @@
-<!-- @component One order with its tickets. A refund that is asked for here gets the same card as an AI app's. -->
+<!-- @component One order with its customer, its lines and its history, and a way to refund it. -->
 <script lang="ts">
   import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
   import { Task } from '../api/task.svelte.ts';
-  import { callAndReview } from '../calls/owner.ts';
-  import Badge from '../components/Badge.svelte';
+  import type { OrderBackend, OrderDetails } from '../api/types.ts';
   import Button from '../components/Button.svelte';
   import Dialog from '../components/Dialog.svelte';
-  import Facts from '../components/Facts.svelte';
   import Loaded from '../components/Loaded.svelte';
-  import Money from '../components/Money.svelte';
   import Notice from '../components/Notice.svelte';
-  import Text from '../components/Text.svelte';
-  import TextField from '../components/TextField.svelte';
+  import Section from '../components/Section.svelte';
   import { revealed } from '../format/hidden.ts';
-  import { fullTime } from '../format/time.ts';
+  import { isZero } from '../format/money.ts';
   import { traceLink } from '../overview/links.ts';
-  import { ORDER_TONES, ordersChanged } from './orders.ts';
-  import TicketPanel from './TicketPanel.svelte';
+  import OrderFacts from './OrderFacts.svelte';
+  import OrderHistory from './OrderHistory.svelte';
+  import OrderLines from './OrderLines.svelte';
+  import { isSpent, ordersChanged } from './orders.ts';
+  import RefundForm from './RefundForm.svelte';
 
-  let { orderNo, onclose }: { orderNo: string; onclose: () => void } = $props();
+  interface Props {
+    orderNo: string;
+    shop?: OrderBackend | null;
+    onsearch: (text: string) => void;
+    onclose: () => void;
+  }
+
+  let { orderNo, shop, onsearch, onclose }: Props = $props();
   const query = live(() => api.getOrder({ orderNo }), ordersChanged);
   const form = $props.id();
   const asking = new Task();
-  let reason = $state('');
-  const refundable = $derived(query.value?.order.status === 'PAID' || query.value?.order.status === 'SHIPPED');
+  let wasUnasked = $state(false);
 
-  function refund(event: SubmitEvent) {
-    event.preventDefault();
-    void asking.run(() => callAndReview('create_refund_ticket', { orderNo, reason }));
+  function obstacleOf(details: OrderDetails): string | undefined {
+    const { order, balance, tickets } = details;
+    if (shop && !shop.refunds) return `${revealed(shop.name)} is connected for looking up only.`;
+    if (!isZero(balance.refundable)) return undefined;
+    if (isSpent(details)) return 'Nothing is left to refund.';
+    const status = tickets.find((ticket) => ticket.status === 'OPEN')?.earlierStatus ?? order.status;
+    return `The shop has this order as ${status}, so it cannot be refunded here.`;
   }
 </script>
 
-<Dialog title="Order {revealed(orderNo)}" width={560} {onclose}>
+<Dialog title="Order {revealed(orderNo)}" width={880} {onclose}>
   <Loaded {query}>
-    {#snippet children({ order, tickets })}
-      <Facts>
-        <dt>Customer</dt>
-        <dd><Text text={order.customer} /></dd>
-        <dt>Amount</dt>
-        <dd><Money amount={order.amount} currency={order.currency} /></dd>
-        {#if Number(order.refundedInShop)}
-          <dt>Refunded in the shop</dt>
-          <dd><Money amount={order.refundedInShop} currency={order.currency} /></dd>
-        {/if}
-        <dt>Status</dt>
-        <dd><Badge tone={ORDER_TONES[order.status]}>{order.status}</Badge></dd>
-        <dt>Ordered</dt>
-        <dd>{fullTime(order.createdAt)}</dd>
-      </Facts>
-      {#if tickets.length}<a href={traceLink(orderNo)}>Who changed this order, and why</a>{/if}
-      {#each tickets as ticket (ticket.id)}<TicketPanel {ticket} isLive={!!order.source} />{/each}
+    {#snippet children(details)}
+      {const obstacle = $derived(obstacleOf(details))}
+      <div class="columns">
+        <OrderFacts {details} {onsearch} />
+        <div class="stack work">
+          {#if details.order.details.items?.length}<OrderLines {details} />{/if}
+          <Section title="History" level={3}>
+            {#snippet actions()}
+              {#if details.tickets.length}
+                <a class="small" href={traceLink(details.order.id)}>Who changed this order, and why</a>
+              {/if}
+            {/snippet}
+            <OrderHistory {details} shop={shop?.name} />
+          </Section>
+          {#if wasUnasked}
+            <Notice tone="waiting">The refund was made with no card, since your own rule or policy allows it.</Notice>
+          {/if}
+          <Section title="New refund" level={3}>
+            {#if obstacle}<p class="muted">{obstacle}</p>{:else}<RefundForm
+                id={form}
+                {details}
+                {asking}
+                onunasked={() => (wasUnasked = true)}
+              />{/if}
+          </Section>
+        </div>
+      </div>
     {/snippet}
   </Loaded>
-  {#if refundable}
-    <form id={form} onsubmit={refund}>
-      <TextField label="Reason for a refund" hint="You will see its effect first." required bind:value={reason} />
-    </form>
-  {/if}
-  {#if asking.error}<Notice tone="danger"><Text text={asking.error} /></Notice>{/if}
   {#snippet actions()}
     <Button onclick={onclose}>Done</Button>
-    {#if refundable}<Button type="submit" {form} variant="primary" busy={asking.busy}>Review refund</Button>{/if}
+    {#if query.value && !query.error && !obstacleOf(query.value)}
+      <Button type="submit" {form} variant="primary" busy={asking.busy}>Review refund</Button>
+    {/if}
   {/snippet}
 </Dialog>
+
+<style>
+  .columns {
+    display: grid;
+    grid-template-columns: 280px minmax(0, 1fr);
+    gap: var(--space-5);
+    align-items: start;
+  }
+  .work {
+    gap: var(--space-4);
+  }
+</style>

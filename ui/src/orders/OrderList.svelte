@@ -2,6 +2,7 @@
   import Download from '@lucide/svelte/icons/download';
   import Package from '@lucide/svelte/icons/package';
   import SearchX from '@lucide/svelte/icons/search-x';
+  import { untrack, type Snippet } from 'svelte';
   import { api } from '../api/endpoints.ts';
   import { saveFile } from '../api/save-file.ts';
   import { live } from '../api/live.svelte.ts';
@@ -23,18 +24,27 @@
   /** So that a shop's API is not asked for every letter. */
   const TYPING_PAUSE_MS = 300;
 
-  let { isLive, onchoose }: { isLive: boolean; onchoose: (orderNo: string) => void } = $props();
-  let typed = $state('');
-  let search = $state('');
+  interface Props {
+    /** The name of the live shop that orders come from. */
+    shop?: string;
+    filter: { text: string; status: string };
+    onchoose: (orderNo: string) => void;
+    /** The buttons by which orders get here, for when there are none. */
+    sources: Snippet;
+  }
+
+  let { shop, filter = $bindable(), onchoose, sources }: Props = $props();
+  const isLive = $derived(shop !== undefined);
+  let search = $state(untrack(() => filter.text));
   $effect(() => {
-    const text = typed;
+    const text = filter.text;
     const timer = setTimeout(() => (search = text), isLive ? TYPING_PAUSE_MS : 0);
     return () => clearTimeout(timer);
   });
-  let status = $state('');
+  const status = $derived(filter.status);
   // Any other filter starts on its first page.
   let page = $derived.by(() => (void [search, status], 1));
-  const found = live(() => api.listOrders({ search, status, page }), ordersChanged);
+  const found = live(() => api.listOrderDetails({ search, status, page }), ordersChanged);
   const samples = live(api.hasSampleOrders, ordersChanged);
   const exporting = new Task();
 
@@ -47,9 +57,8 @@
 
 <div class="stack list">
   <div class="row">
-    <SearchField label="Search by customer or order number" bind:value={typed} />
-    <Select aria-label="Status" options={STATUSES} bind:value={status} />
-    <span class="grow"></span>
+    <SearchField label="Search by customer, number, mail, phone, postcode or product" bind:value={filter.text} />
+    <Select aria-label="Status" options={STATUSES} bind:value={filter.status} />
     {#if found.value?.total}
       <Button icon={Download} busy={exporting.busy} onclick={() => exporting.run(() => save().catch(toastFailure))}>
         Export CSV
@@ -68,16 +77,25 @@
     {#snippet children({ items, size, total, note })}
       {#if note}<Notice tone="waiting"><Text text={note} /></Notice>{/if}
       {#if total}
-        <OrderTable label="Orders" orders={items} {onchoose} />
+        <OrderTable
+          label="Orders"
+          orders={items.map(({ order }) => order)}
+          balances={items.map(({ balance }) => balance)}
+          {onchoose}
+        />
         <Pager bind:page {size} {total} />
       {:else if search || status}
-        <Empty icon={SearchX} title="No order matches">Try part of the name or of the number.</Empty>
-      {:else if isLive}
-        <Empty icon={Package} title="No orders yet">Your order system lists none.</Empty>
+        <Empty icon={SearchX} title="No order matches">
+          Try part of a name, an order number, a mail address, a phone number, a postcode, a product or a SKU.
+        </Empty>
+      {:else if shop !== undefined}
+        <Empty icon={Package} title="No orders yet"><Text text={shop} /> lists none.</Empty>
       {:else}
         <Empty icon={Package} title="No orders yet">
-          Import your shop's export, as CSV, TSV or Excel. Or look around with five sample orders.
+          Connect Shopify, Stripe or WooCommerce, or import any shop's export as CSV, TSV or Excel. Or look around with
+          five sample orders.
           {#snippet actions()}
+            {@render sources()}
             <Button onclick={() => api.addSampleOrders().catch(toastFailure)}>Add sample data</Button>
           {/snippet}
         </Empty>

@@ -1,11 +1,21 @@
 <script lang="ts">
-  import type { Order } from '../api/types.ts';
+  import type { Order, OrderBalance } from '../api/types.ts';
   import Badge from '../components/Badge.svelte';
   import Money from '../components/Money.svelte';
   import Table from '../components/Table.svelte';
   import Text from '../components/Text.svelte';
-  import { fullTime } from '../format/time.ts';
+  import { isZero } from '../format/money.ts';
+  import { fullDate, shortTime } from '../format/time.ts';
+  import OrderLink from './OrderLink.svelte';
   import { ORDER_TONES } from './orders.ts';
+
+  interface Props {
+    label: string;
+    orders: Order[];
+    /** One for each order. Without them, only the shop's own refunds are shown. */
+    balances?: OrderBalance[];
+    onchoose?: (orderNo: string) => void;
+  }
 
   const COLUMNS = [
     { label: 'Order' },
@@ -15,31 +25,42 @@
     { label: 'Ordered' },
   ];
 
-  let { label, orders, onchoose }: { label: string; orders: Order[]; onchoose?: (orderNo: string) => void } = $props();
+  let { label, orders, balances, onchoose }: Props = $props();
 </script>
 
 <Table {label} columns={COLUMNS}>
-  {#each orders as { id, customer, status, amount, refundedInShop, currency, createdAt, sample } (id)}
+  {#each orders as { id, customer, status, amount, refundedInShop, currency, createdAt, sample, details }, index (id)}
+    {const refunded = $derived(balances?.[index]?.refunded ?? refundedInShop)}
     <tr>
-      <td class="whole">
-        {#if onchoose}
-          <button class="link" onclick={() => onchoose(id)}><Text text={id} /></button>
-        {:else}<Text text={id} />{/if}
-        {#if sample}<Badge>Sample</Badge>{/if}
+      <td><OrderLink orderNo={id} {sample} lines={details.items} {onchoose} /></td>
+      <td class="customer">
+        <Text text={customer} />
+        {#if details.email}<p class="muted small truncate"><Text text={details.email} /></p>{/if}
       </td>
-      <td><Text text={customer} /></td>
       <td><Badge tone={ORDER_TONES[status]}>{status}</Badge></td>
       <td class="numeric">
         <Money {amount} {currency} />
-        {#if Number(refundedInShop)}<p class="whole muted small"><Money amount={refundedInShop} /> refunded</p>{/if}
+        {#if !isZero(refunded)}<p class="muted small"><Money amount={refunded} /> refunded</p>{/if}
       </td>
-      <td class="whole muted">{fullTime(createdAt)}</td>
+      <td class="when">
+        {fullDate(createdAt)}
+        <p class="muted small">{shortTime(createdAt)}</p>
+      </td>
     </tr>
   {/each}
 </Table>
 
 <style>
-  .whole {
+  td {
+    vertical-align: baseline;
+  }
+  /* It takes the width that the other columns leave. */
+  .customer {
+    width: 100%;
+    min-width: 104px;
+    max-width: 0;
+  }
+  .when {
     white-space: nowrap;
   }
 </style>

@@ -13,7 +13,8 @@
   import Text from '../components/Text.svelte';
   import Time from '../components/Time.svelte';
   import LongText from '../calls/LongText.svelte';
-  import { ordersChanged, TICKET_TONES } from './orders.ts';
+  import OrderLink from './OrderLink.svelte';
+  import { ordersChanged, REASONS, TICKET_TONES } from './orders.ts';
   import OrderTable from './OrderTable.svelte';
 
   const COLUMNS = [
@@ -22,7 +23,6 @@
     { label: 'Ticket' },
     { label: 'Amount', numeric: true },
     { label: 'Reason' },
-    { label: 'Opened' },
   ];
 
   let { onchoose }: { onchoose: (orderNo: string) => void } = $props();
@@ -34,23 +34,27 @@
   {#snippet children({ tickets, withoutTicket })}
     {#if tickets.items.length}
       <Table label="Refund tickets" columns={COLUMNS}>
-        {#each tickets.items as { id, orderNo, customer, status, amount, currency, reason, createdAt, warning } (id)}
+        {#each tickets.items as ticket (ticket.id)}
+          {const { orderNo, sample, lines, status, amount, currency, reasonCode } = $derived(ticket)}
           <tr>
-            <td><button class="link" onclick={() => onchoose(orderNo)}><Text text={orderNo} /></button></td>
-            <td><Text text={customer} /></td>
+            <td><OrderLink {orderNo} {sample} {lines} {onchoose} /></td>
+            <td class="words"><Text text={ticket.customer} /></td>
             <td>
               <Badge tone={TICKET_TONES[status]}>{status}</Badge>
-              {#if warning}<Badge tone="danger">Check before paying</Badge>{/if}
+              {#if ticket.warning}<Badge tone="danger">Check before paying</Badge>{/if}
+              <p class="muted small"><Time at={ticket.createdAt} /></p>
             </td>
             <td class="numeric"><Money {amount} {currency} /></td>
-            <td><LongText text={reason} limit={120} /></td>
-            <td class="muted"><Time at={createdAt} /></td>
+            <td class="words">
+              <LongText text={ticket.reason} limit={120} />
+              {#if reasonCode}<p class="muted small">{REASONS[reasonCode]}</p>{/if}
+            </td>
           </tr>
         {/each}
       </Table>
     {:else if !tickets.total}
       <Empty icon={ReceiptText} title="No refund tickets">
-        Each refund that you approve opens a ticket here. Close it once you have paid the customer.
+        Each refund that you approve opens a ticket here. It stays open until the customer has been paid.
       </Empty>
     {/if}
     {#if withoutTicket.note}<Notice tone="waiting"><Text text={withoutTicket.note} /></Notice>{/if}
@@ -62,3 +66,12 @@
     <Pager bind:page size={tickets.size} total={Math.max(tickets.total, withoutTicket.total)} />
   {/snippet}
 </Loaded>
+
+<style>
+  td {
+    vertical-align: baseline;
+  }
+  .words {
+    min-width: 104px;
+  }
+</style>

@@ -1,48 +1,57 @@
-<!-- @component One bar for each day. Pointing at a bar names its day and value. -->
+<!-- @component One bar for each day or month. Pointing at a bar names it and its value. -->
+<script lang="ts" module>
+  export interface Bar {
+    name: string;
+    /** The value as it is written. */
+    text: string;
+    /** The value as it is drawn, which may be rough. */
+    size: number;
+  }
+</script>
+
 <script lang="ts">
   interface Props {
     label: string;
-    days: number[];
-    values: number[];
-    format: (value: number) => string;
-    tone: 'accent' | 'danger';
+    bars: Bar[];
+    tone: 'accent' | 'danger' | 'waiting';
     height: number;
   }
 
-  const dayName = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric' });
-
-  let { label, days, values, format, tone, height }: Props = $props();
-  const most = $derived(Math.max(...values));
-  const told = $derived(values.map((value, day) => `${dayName.format(days[day])}: ${format(value)}`));
+  let { label, bars, tone, height }: Props = $props();
+  const most = $derived(Math.max(...bars.map(({ size }) => size)));
+  const told = ({ name, text }: Bar) => `${name}: ${text}`;
+  const description = $derived(bars.filter(({ size }) => size).map(told));
 </script>
 
 <div
   role="img"
-  aria-label="{label} by day. {told.filter((_, day) => values[day]).join(', ') || 'None'}"
+  aria-label="{label}. {description.join(', ') || 'None'}"
   style:height="{height}px"
   style:--ink="var(--{tone})"
 >
-  {#each values as value, day (day)}
-    <span title={told[day]}><i style:height={value ? `max(2px, ${(value / most) * 100}%)` : '0'}></i></span>
+  {#each bars as bar, index (index)}
+    <span title={told(bar)}><i style:height={bar.size > 0 ? `max(2px, ${(bar.size / most) * 100}%)` : '0'}></i></span>
   {/each}
 </div>
 
 <style>
   div {
     display: flex;
-    gap: 1px;
+    gap: var(--bar-gap, 1px);
     border-bottom: 1px solid var(--line-strong);
   }
   span {
     display: flex;
     flex: 1;
     align-items: end;
+    justify-content: center;
   }
   span:hover {
     background: var(--hover);
   }
   i {
     flex: 1;
+    max-width: 48px;
     border-radius: 1px 1px 0 0;
     background: var(--ink);
   }

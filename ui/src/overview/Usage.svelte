@@ -26,6 +26,9 @@
   const COLUMNS = [{ label: 'Who' }, ...MEASURES.map(({ label }) => ({ label }))];
 
   const query = live(() => api.getOverview({}), ['call', 'chain']);
+  const dayName = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric' });
+  const barsOf = (days: number[], values: number[], format: (value: number) => string) =>
+    values.map((size, day) => ({ name: dayName.format(days[day]), text: format(size), size }));
   const sum = (values: number[]) => values.reduce((all, value) => all + value, 0);
 </script>
 
@@ -39,7 +42,12 @@
               <h2 class="muted small">{measure.label}</h2>
               <strong>{measure.format(sum(all.map(of)))}</strong>
             </div>
-            <Bars {...measure} {days} values={all.map(of)} height={72} />
+            <Bars
+              label="{measure.label} by day"
+              tone={measure.tone}
+              bars={barsOf(days, all.map(of), measure.format)}
+              height={72}
+            />
             <p class="row muted small"><span class="grow">{days.length} days ago</span>Today</p>
           </section>
         {/each}
@@ -53,7 +61,12 @@
                 <td>
                   <div class="share">
                     <span>{measure.format(sum(own.map(of)))}</span>
-                    <Bars {...measure} {days} values={own.map(of)} height={20} />
+                    <Bars
+                      label="{measure.label} by day"
+                      tone={measure.tone}
+                      bars={barsOf(days, own.map(of), measure.format)}
+                      height={20}
+                    />
                   </div>
                 </td>
               {/each}

@@ -20,7 +20,7 @@
 
   interface Props {
     /** What a card proposes. `onsaved` then approves it. */
-    card?: RuleProposal & { id: string };
+    card?: RuleProposal & { id: string; movesMoney: boolean };
     edited?: Rule;
     onsaved?: () => Promise<unknown>;
     onclose: () => void;
@@ -62,6 +62,11 @@
       <Notice tone="accent"><strong><Text text={trial.value?.words ?? '…'} /></strong></Notice>
     {/if}
   </div>
+  {#if card?.movesMoney}
+    <Notice tone="danger" title="Approving moves money">
+      So does each later request that this rule allows, and you will not be asked about those.
+    </Notice>
+  {/if}
   <RuleFields bind:draft {start} isFromCard={!!card} settled={trial.error ? null : trial.value?.terms.currency} />
   {#if edited?.used.calls}<p class="muted">Still counted: {useOf(edited)}.</p>{/if}
   {#each trial.value?.replaces ?? [] as rule (rule.id)}

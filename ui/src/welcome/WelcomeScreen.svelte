@@ -12,6 +12,7 @@
   import { toastFailure } from '../components/toasts.svelte.ts';
   import { listAccounts } from '../connections/accounts.ts';
   import ConnectApp from '../connections/ConnectApp.svelte';
+  import ShopDialog from '../connections/kinds/shop/Dialog.svelte';
   import VaultDialog from '../connections/kinds/vault/Dialog.svelte';
   import { count } from '../format/words.ts';
   import ImportOrders from '../orders/ImportOrders.svelte';
@@ -30,6 +31,7 @@
     return callerId ? api.listCalls({ callerId, limit: 3 }) : [];
   }, ['call']);
   const vaults = live(() => listAccounts('vault'), ['settings']);
+  let addingShop = $state(false);
   let addingVault = $state(false);
   const trying = new Task();
   const example = $derived(orders.value?.items[0]);
@@ -39,8 +41,7 @@
     await api.addSampleOrders();
     const { items } = await api.listOrders({ search: 'SO20261027' });
     const order = items.find(({ sample, status }) => sample && (status === 'PAID' || status === 'SHIPPED'));
-    if (example?.source)
-      throw new Error('Your orders come from your own order system, so there is no sample to refund.');
+    if (example?.source) throw new Error('Your orders come from your own shop, so there is no sample to refund.');
     if (!order) throw new Error('No sample order is left to refund. Remove the sample data in Orders to start afresh.');
     await callAndReview('create_refund_ticket', { orderNo: order.id, reason: 'Trying out Salver' });
   }
@@ -63,18 +64,19 @@
     <Step number={1} title="Choose what to try" done={!!example || !!vaults.value?.length}>
       <p class="muted">
         {#if example?.source}
-          Salver reads <a href="#/orders">orders</a> from your order system.
+          Salver reads <a href="#/orders">orders</a> from your shop.
         {:else if orders.value?.total}
           Salver holds <a href="#/orders">{count(orders.value.total, 'order')}</a>. Import again to bring them up to
           date.
         {:else}
-          Import your shop's order export (CSV, TSV or Excel), add your Obsidian vault, or start with samples that you
-          can remove later.
+          Connect your shop or import its orders (CSV, TSV or Excel), add your Obsidian vault, or start with samples
+          that you can remove later.
         {/if}
         {#if vaults.value?.length}It has <a href="#/connections">{count(vaults.value.length, 'vault')}</a>.{/if}
       </p>
-      <div class="row">
+      <div class="row sources">
         <ImportOrders />
+        {#if !example?.source}<Button onclick={() => (addingShop = true)}>Connect a shop…</Button>{/if}
         <Button onclick={() => (addingVault = true)}>Add your vault…</Button>
         {#if !example}<Button onclick={() => api.addSamples().catch(toastFailure)}>Use sample data</Button>{/if}
       </div>
@@ -95,10 +97,14 @@
     </Step>
   </ol>
 </Screen>
+{#if addingShop}<ShopDialog onclose={() => (addingShop = false)} />{/if}
 {#if addingVault}<VaultDialog onclose={() => (addingVault = false)} />{/if}
 
 <style>
   ol {
     gap: var(--space-6);
+  }
+  .sources {
+    flex-wrap: wrap;
   }
 </style>

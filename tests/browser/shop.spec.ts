@@ -1,0 +1,139 @@
+import { mergeTests, type Page } from '@playwright/test';
+import type { Salver } from '../support/salver.ts';
+import { CLIENT_ID, CLIENT_SECRET, type Shopify, test as withShopify } from '../support/shopify.ts';
+import { expect, expectAccessible, test as withWindow } from '../support/window.ts';
+
+const test = mergeTests(withWindow, withShopify);
+
+const ORDER = {
+  name: '#1001',
+  email: 'ann@example.com',
+  shipping: 495,
+  tracking: '1Z999AA1',
+  lines: [
+    { name: 'Electric kettle', sku: 'KET-17', quantity: 1, price: 4900, tax: 490 },
+    { name: 'Stoneware mug', sku: 'MUG-04', quantity: 3, price: 1200, discount: 600, tax: 300 },
+  ],
+};
+
+async function connectShop(salver: Salver, { url }: Shopify) {
+  salver.writeSettings(`[shop]\nkind = "shopify"\nurl = "${url}"\nid = "${CLIENT_ID}"\nkey = { secret = "shop-key" }`);
+  expect((await salver.run(['secret', 'set', 'shop-key'], CLIENT_SECRET)).code).toBe(0);
+}
+
+async function askForOneMug(page: Page) {
+  await page.getByRole('button', { name: '#1001' }).click();
+  await page.getByLabel('Some items').check();
+  await page.getByLabel('How many: Stoneware mug').fill('1');
+  await page.getByLabel('Reason for a refund').fill('One mug arrived chipped');
+  await page.getByRole('button', { name: 'Review refund' }).click();
+}
+
+test('each shop has its own fields and steps, and what was typed for one is not kept for another', async ({
+  page,
+  open,
+}) => {
+  await page.setViewportSize({ width: 900, height: 600 });
+  await open('/connections');
+  await page.getByRole('button', { name: 'Add shop' }).click();
+  const dialog = page.getByRole('dialog');
+  const fields = {
+    Shopify: ['Store address', 'Client ID', 'Client secret'],
+    Stripe: ['Restricted key'],
+    WooCommerce: ['Site address', 'Consumer key', 'Consumer secret'],
+  };
+  for (const [shop, labels] of Object.entries(fields)) {
+    await dialog.getByRole('combobox').selectOption({ label: shop });
+    await expect(dialog.getByRole('region', { name: `Steps in ${shop}` }).getByRole('listitem')).not.toHaveCount(0);
+    await expect(dialog.locator('input')).toHaveCount(labels.length);
+    await expectAccessible(page, `shop-${shop}`);
+    for (const label of labels) {
+      await expect(dialog.getByLabel(label)).toHaveValue('');
+      await dialog.getByLabel(label).fill(`typed for ${shop}`);
+    }
+  }
+});
+
+test('a shop is connected from Orders, and its card says that approving pays', async ({ page, open, shopify }) => {
+  const { refunds } = shopify.add(ORDER);
+  shopify.refunding.outcome = { status: 'PENDING' };
+  await open('/orders');
+  const [dialog, card] = [page.getByRole('dialog'), page.getByTestId('approval-card')];
+  await page.getByRole('button', { name: 'Connect a shop…' }).last().click();
+  await dialog.getByLabel('Store address').fill(shopify.url);
+  await dialog.getByLabel('Client ID').fill(CLIENT_ID);
+  await dialog.getByLabel('Client secret').fill('mistyped');
+  await dialog.getByRole('button', { name: 'Test' }).click();
+  await expect(dialog.getByRole('alert')).toContainText(/secret/i);
+  await dialog.getByLabel('Client secret').fill(CLIENT_SECRET);
+  await dialog.getByRole('button', { name: 'Test' }).click();
+  await expect(dialog.getByRole('status')).toContainText('Kettle Shop');
+  await expectAccessible(page, 'shop-tested');
+  await dialog.getByRole('button', { name: 'Save' }).click();
+  await expect(page.getByRole('link', { name: 'Live from Shopify' })).toBeVisible();
+
+  await askForOneMug(page);
+  await expect(card).toContainText(/1 of 3\s*Stoneware mug/);
+  await expectAccessible(page, 'shop-card');
+  // The warning stays in view, however far the card has been scrolled.
+  await page.setViewportSize({ width: 900, height: 600 });
+  await card.getByText('Raw arguments').scrollIntoViewIfNeeded();
+  await expect(card.getByRole('alert')).toHaveText(/Approving moves money\.\s+11\.00\sUSD\s+is paid out/);
+  await expect(card.getByRole('alert')).toBeInViewport({ ratio: 1 });
+  await expectAccessible(page, 'shop-card-small');
+  expect(refunds).toEqual([]);
+  await page.getByRole('button', { name: 'Approve and pay' }).click();
+  await expect(card).toContainText('Decided by tester');
+  expect(refunds.flatMap(({ transactions }) => transactions)).toMatchObject([{ amount: 1100 }]);
+
+  await page.setViewportSize({ width: 1200, height: 760 });
+  await page.getByRole('link', { name: 'Orders', exact: true }).click();
+  await page.getByRole('button', { name: '#1001' }).click();
+  await expect(dialog.getByRole('region', { name: 'Sums' })).toContainText(
+    /Shipping\s*4\.95.*Tax\s*7\.90.*Discount\s*6\.00.*Paid\s*91\.85.*Refunded\s*11\.00.*Left to refund\s*80\.85/s,
+  );
+  await expect(dialog).toContainText('Shopify has yet to pay it');
+  await expectAccessible(page, 'shop-order');
+  for (const transaction of refunds.flatMap(({ transactions }) => transactions)) transaction.status = 'SUCCESS';
+  await expect(dialog).toContainText(/Closed as paid\s+just now\s+by Shopify/, { timeout: 60_000 });
+
+  await open('/connections');
+  await page.getByRole('button', { name: 'Edit Shopify' }).click();
+  await expect(dialog.getByLabel('Store address')).toHaveValue(shopify.url);
+  await expect(dialog.getByLabel('Client secret')).toHaveValue('');
+  await dialog.getByRole('button', { name: 'Test' }).click();
+  await expect(dialog.getByRole('status')).toContainText('Kettle Shop');
+});
+
+for (const [wasTaken, finding, answer, other, outcome] of [
+  [true, 'Shopify has this refund of 11.00 USD', 'It happened', 'It did not happen', 'Done'],
+  [false, 'Shopify has no such refund', 'It did not happen', 'It happened', 'It failed'],
+] as const) {
+  test(`a lost answer is looked for in the shop, which offers "${answer}"`, async ({ page, open, salver, shopify }) => {
+    const { refunds } = shopify.add(ORDER);
+    await connectShop(salver, shopify);
+    let isDown = false;
+    const goDown = (operation?: string) => ((isDown ||= operation === 'Refund') ? ('cut' as const) : undefined);
+    shopify.before = wasTaken ? () => (isDown ? 'cut' : undefined) : goDown;
+    shopify.after = goDown;
+    await page.setViewportSize({ width: 900, height: 600 });
+    await open('/orders');
+    await askForOneMug(page);
+    await page.getByTestId('approve').click();
+    const [evidence, button] = [page.getByTestId('evidence'), (name: string) => page.getByRole('button', { name })];
+    await expect(evidence).toContainText('Salver could not look', { timeout: 60_000 });
+    for (const name of [answer, other]) await expect(button(name)).not.toContainClass('primary');
+    await expectAccessible(page, 'unknown-unseen');
+
+    isDown = false;
+    await button('Look again').click();
+    await expect(evidence).toContainText(finding);
+    await expect(button(answer)).toContainClass('primary');
+    await expect(button(other)).not.toContainClass('primary');
+    await expectAccessible(page, `unknown-${wasTaken}`);
+    await button(answer).click();
+    await expect(page.getByTestId('approval-card')).toContainText(outcome);
+    expect(refunds).toHaveLength(+wasTaken);
+    expect(await salver.json('orders', 'tickets')).toHaveLength(+wasTaken);
+  });
+}
