@@ -5,6 +5,7 @@ use salver_core::Result;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::filter::Period;
 use crate::import::{LARGEST_FILE_BYTES, Report, Setting};
 use crate::live::setup::Summary;
 use crate::summary::OrderSummary;
@@ -51,6 +52,8 @@ type Options = Vec<(Setting, String)>;
 
 endpoints! {
     ListOrders = GET "/orders" query(Listing) -> Page<Order>;
+    /// The same orders, each with its tickets and its balance.
+    ListOrderDetails = GET "/orders/with-details" query(Listing) -> Page<OrderDetails>;
     GetOrder = GET "/orders/details" query(WhichOrder) -> OrderDetails;
     SummarizeOrders = GET "/orders/summary" query(Summarizing) -> OrderSummary;
     /// A file's problems are an answer, not a failure of the request.
@@ -71,10 +74,12 @@ endpoints! {
 pub(crate) fn routes(orders: Orders) -> Routes {
     Routes::with(orders)
         .serve(list)
+        .serve(list_details)
         .serve(async |orders, GetOrder { query }| orders.details(query.order_no).await)
         .serve(async |orders, ImportOrders { query, body: Upload(file) }| orders.import(file, &query, false).await)
         .serve(async |orders, PreviewOrderImport { query, body: Upload(file) }| orders.import(file, &query, true).await)
         .serve(refunds)
+        .serve(summarize)
         .serve_signed(async |orders, owner, CloseTicket { id }| {
             orders.end_ticket(id, Ending::Close, owner.signature()).await
         })
@@ -91,10 +96,22 @@ pub(crate) fn routes(orders: Orders) -> Routes {
 
 async fn list(orders: Orders, ListOrders { query }: ListOrders) -> Result<Page<Order>> {
     let (text, status) = (query.search.unwrap_or_default(), optional(query.status.as_deref())?);
-    orders.search(Filter { text, status, ..Filter::default() }, Paging::new(query.page, PAGE_SIZE)).await
+    let Period { since, before } = Period::parse(query.since.as_deref(), query.before.as_deref())?;
+    orders.search(Filter { text, status, since, before, ..Filter::default() }, Paging::new(query.page, PAGE_SIZE)).await
+}
+
+async fn list_details(orders: Orders, ListOrderDetails { query }: ListOrderDetails) -> Result<Page<OrderDetails>> {
+    orders.with_details(list(orders.clone(), ListOrders { query }).await?).await
 }
 
 async fn refunds(orders: Orders, ListRefunds { query }: ListRefunds) -> Result<Refunds> {
-    let filter = TicketFilter { status: optional(query.status.as_deref())?, ..TicketFilter::default() };
+    let Period { since, before } = Period::parse(query.since.as_deref(), query.before.as_deref())?;
+    let order_no = query.order_no.filter(|number| !number.trim().is_empty());
+    let filter = TicketFilter { status: optional(query.status.as_deref())?, since, before, order_no };
     orders.refunds(filter, Paging::new(query.page, PAGE_SIZE)).await
+}
+
+async fn summarize(orders: Orders, SummarizeOrders { query }: SummarizeOrders) -> Result<OrderSummary> {
+    let period = Period::parse(query.since.as_deref(), query.before.as_deref())?;
+    orders.summarize(period, query.group_by.as_deref()).await
 }

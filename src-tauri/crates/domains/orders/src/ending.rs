@@ -28,7 +28,7 @@ impl Orders {
             }
             end_in_journal(db, &ticket, ending, by, now)
         };
-        let (ticket, event) = self.change(end).await?;
+        let (ticket, event) = self.change_tickets(end).await?;
         self.services.events.emit(event);
         Ok(ticket)
     }
@@ -41,7 +41,7 @@ impl Orders {
             let may_end = ticket.is_open() || ticket.status == TicketStatus::Closed && ending == Ending::Cancel;
             may_end.then(|| end_in_journal(db, &ticket, ending, by, now)).transpose()
         };
-        if let Some((_, event)) = self.change(end).await? {
+        if let Some((_, event)) = self.change_tickets(end).await? {
             self.services.events.emit(event);
         }
         Ok(())

@@ -38,7 +38,7 @@ use salver_core::restored::Carried;
 use salver_core::rules::Currencies;
 use salver_core::server::{About, Completing, Prompt, PromptArguments, Resource, Server};
 use salver_core::tool::{Content, Tool, Toolbox};
-use salver_core::{Error, Result, Services};
+use salver_core::{Code, Error, Result, Services};
 use salver_documents::Kind;
 use salver_documents::workbook::ReadWorkbook;
 use salver_module::{Module, Parts, Surroundings};
@@ -47,7 +47,9 @@ use ts_rs::TS;
 
 pub use self::balance::Balance;
 pub use self::filter::Filter;
+use self::filter::Period;
 pub use self::order::{Order, Page, Paging, Status, money, optional};
+use self::search::Searcher;
 use self::shops::Follower;
 use self::shops::account::ShopConnection;
 pub use self::tickets::{Ending, Ticket, TicketFilter, TicketStatus};
@@ -66,7 +68,7 @@ pub const MODULE: Module = Module {
 };
 
 fn open(services: &Services, _: &Arc<dyn Surroundings>) -> Result<Parts> {
-    let orders = Orders { services: services.clone(), follower: Follower::default() };
+    let orders = Orders { services: services.clone(), follower: Follower::default(), searcher: Searcher::default() };
     if let Err(error) = tokio::runtime::Handle::current().block_on(orders.write_starter_runbooks()) {
         tracing::warn!("the starter runbooks were not written: {error}");
     }
@@ -91,6 +93,8 @@ const SCHEMA: Schema = Schema {
         include_str!("004.sql"),
         include_str!("005.sql"),
         include_str!("006.sql"),
+        include_str!("007.sql"),
+        include_str!("008.sql"),
     ],
 };
 
@@ -98,6 +102,7 @@ const SCHEMA: Schema = Schema {
 const CARRIED: &[Carried] = &[
     ("refund_tickets", include_str!("carried.sql")),
     ("shop_refunds", include_str!("carried_refunds.sql")),
+    ("payment_twins", include_str!("import/carried_twins.sql")),
     ("ticket_details", include_str!("carried_details.sql")),
 ];
 
@@ -132,13 +137,14 @@ pub struct Refunds {
 pub struct Orders {
     services: Services,
     follower: Follower,
+    searcher: Searcher,
 }
 
 impl Orders {
     pub async fn search(&self, filter: Filter, paging: Paging) -> Result<Page<Order>> {
         match self.shop().await? {
             Some(shop) => shop.search(&filter, paging, &self.known_tickets(shop.source()).await?).await,
-            None => self.services.db.read(move |db| search::search(db, &filter, paging)).await,
+            None => self.searcher.search(&self.services.db, filter, paging).await,
         }
     }
 
@@ -163,13 +169,20 @@ impl Orders {
         let TicketFilter { status, since, before, order_no } = filter.clone();
         let source = self.source().await?;
         let tickets = self.services.db.read(move |db| tickets::list(db, source.as_deref(), &filter, paging));
-        let without_ticket = match (status, order_no) {
-            (Some(TicketStatus::Closed | TicketStatus::Cancelled), _) => Ok(paging.of(Vec::new(), 0)),
-            (_, Some(order_no)) => self.details(order_no).await.map(|OrderDetails { order, tickets, .. }| {
-                let is_untracked = order.status == Status::Refunding && !tickets.iter().any(Ticket::is_open);
-                paging.of(Vec::from_iter(is_untracked.then_some(order)), is_untracked.into())
-            }),
-            (_, None) => {
+        let tickets = tickets.await?;
+        let is_for_ended = matches!(status, Some(TicketStatus::Closed | TicketStatus::Cancelled));
+        let without_ticket = match order_no {
+            Some(order_no) => match self.details(order_no).await {
+                Err(error) if error.code == Code::NotFound && tickets.total == 0 => return Err(error),
+                found => found.map(|OrderDetails { order, tickets, .. }| {
+                    let is_untracked = order.status == Status::Refunding && !tickets.iter().any(Ticket::is_open);
+                    let is_listed =
+                        is_untracked && !is_for_ended && Period { since, before }.contains(order.created_at);
+                    paging.of(Vec::from_iter(is_listed.then_some(order)), is_listed.into())
+                }),
+            },
+            None if is_for_ended => Ok(paging.of(Vec::new(), 0)),
+            None => {
                 let status = Some(Status::Refunding);
                 self.search(Filter { status, since, before, without_open_ticket: true, ..Filter::default() }, paging)
                     .await
@@ -177,11 +190,21 @@ impl Orders {
         };
         // The tickets are Salver's own, and worth seeing while a shop is down.
         let unknown = |error: Error| Page { note: Some(error.message), ..paging.of(Vec::new(), 0) };
-        Ok(Refunds { tickets: tickets.await?, without_ticket: without_ticket.unwrap_or_else(unknown) })
+        Ok(Refunds { tickets, without_ticket: without_ticket.unwrap_or_else(unknown) })
     }
 
     /// Runs a change in one transaction, and announces it to the window.
     async fn change<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        // The guard goes with the work, so that it outlasts the commit even if the caller gives up.
+        let no_searches = self.searcher.forget().await;
+        Ok(self.change_tickets(move |db| Ok((work(db)?, no_searches))).await?.0)
+    }
+
+    /// As [`Self::change`], for work that changes nothing of an imported order but its tickets and its status.
+    async fn change_tickets<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
     ) -> Result<T> {
@@ -198,10 +221,12 @@ impl Server for Orders {
             id: ID.into(),
             title: "Orders".into(),
             description: "Looks up your shop's orders, and opens refund tickets that you approve.".into(),
-            instructions: "Never guess an order's details: fetch it with get_order, or find it by customer with \
-                           search_orders. Confirm the order and the reason with the user before create_refund_ticket, \
-                           and check delivery first for a SHIPPED order. For a stuck refund or a payment fault, read \
-                           ops://runbook/order or ops://runbook/payment. Orders marked sample are not real."
+            instructions: "Never guess an order's details: find it with search_orders, and fetch it with get_order. \
+                           Confirm the order, the items and the reason with the user before create_refund_ticket, and \
+                           check delivery first for a SHIPPED order. To refund part of an order, pass items or amount: \
+                           without them, all that is left is refunded. For totals, use summarize_orders. For a stuck \
+                           refund or a payment fault, read ops://runbook/order or ops://runbook/payment. Orders marked \
+                           sample are not real."
                 .into(),
         }
     }
@@ -211,6 +236,7 @@ impl Server for Orders {
             .query::<lookup::GetOrder>()
             .query::<lookup::SearchOrders>()
             .query::<lookup::ListRefundTickets>()
+            .query::<summary::SummarizeOrders>()
             .action::<export::ExportOrders>()
             .action::<refund::CreateRefundTicket>()
             .finish()

@@ -2,10 +2,11 @@
 
 use salver_core::Result;
 use salver_core::clock::{HOUR, Millis};
-use salver_core::tool::{Call, Output, Query, Traits};
+use salver_core::tool::{Call, Moment, Output, Query, Traits};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::filter::Period;
 use super::order::{Page, Paging, optional};
 use super::views::{OrderView, TicketView, WholeOrderView};
 use super::{Filter, Orders, TicketFilter, TicketStatus};
@@ -36,14 +37,23 @@ impl Query<Orders> for GetOrder {
     }
 }
 
-/// Finds a customer's orders by part of their name, newest first, ten to a page, as {items, page, size, total}.
-/// Changes nothing. Use it when you have no order number; with one, use get_order. To hand over many orders as a file,
-/// use export_orders.
+/// Finds orders by number, name, mail address, phone, postcode, product or SKU, and by date or status. They come newest
+/// first, ten to a page, as {items, page, size, total}, each with its mail address and contents. Changes nothing. Use
+/// it when you lack the whole order number, then read the order with get_order. People share names: if the mail
+/// addresses differ, ask which is meant. For sums and counts use summarize_orders, and for a file use export_orders.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct SearchOrders {
-    /// Part of the customer's name, in any case, such as 张 or smith. Names match as they are stored, so Zhang does not
-    /// find 张. There are no wildcards; an empty string matches every customer.
-    customer: String,
+    /// Words that must all be in the order, whole or in part and in any case, such as ann@example.com, #1001,
+    /// 07700 900123, SW1A 1AA, 张 or smith kettle. Give only such words, not a sentence. There are no wildcards, and
+    /// Zhang does not find 张.
+    #[schemars(length(max = 500))]
+    query: Option<String>,
+    /// Part of the customer's name, such as smith. Unlike query, it matches nothing else.
+    customer: Option<String>,
+    /// Only orders placed on this day or moment or later, such as 2026-05-01.
+    since: Option<Moment>,
+    /// Only orders placed before this day or moment, such as 2026-06-01 for up to the end of May.
+    before: Option<Moment>,
     /// Only orders with this status: PAID, SHIPPED, REFUNDING or CLOSED, in any case.
     status: Option<String>,
     /// The page to read, from 1 (the default). More follow while page × size is below total.
@@ -56,16 +66,20 @@ impl Query<Orders> for SearchOrders {
     const TRAITS: Traits = READS_ORDERS;
 
     async fn run(self, orders: &Orders, _: &Call) -> Result<Output> {
-        let filter = Filter { customer: self.customer, status: optional(self.status.as_deref())?, ..Filter::default() };
+        let (text, customer) = (self.query.unwrap_or_default(), self.customer.unwrap_or_default());
+        let Period { since, before } = Period::new(self.since, self.before)?;
+        let status = optional(self.status.as_deref())?;
+        let filter = Filter { customer, text, status, since, before, ..Filter::default() };
         let found = orders.search(filter, Paging::new(self.page, PAGE_SIZE)).await?;
         let found = orders.with_details(found).await?.map(OrderView::from);
         Ok(Output::json(&found)?.empty_if(found.items.is_empty()))
     }
 }
 
-/// Lists refund tickets, open ones first and then the newest, ten to a page, each with its reason and who approved
-/// it. Changes nothing. To find stuck refunds, pass status OPEN and olderThanHours 24, and read
-/// refundingWithoutTicket too: it lists orders that the shop has as REFUNDING and that have no ticket here. To open a
+/// Lists refund tickets, open ones first and then the newest, ten to a page, each with its items, its reason and who
+/// approved it. Changes nothing. To find stuck refunds, pass status OPEN and olderThanHours 24, and read
+/// refundingWithoutTicket too: it lists orders that the shop has as REFUNDING and that have no ticket here. Refunds
+/// made in the shop itself have no ticket, so for how much was refunded and why, use summarize_orders. To open a
 /// ticket, use create_refund_ticket.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -77,6 +91,12 @@ pub(super) struct ListRefundTickets {
     /// they were created, since the start of their refund is not known.
     #[schemars(range(min = 0))]
     older_than_hours: Option<f64>,
+    /// Only tickets opened on this day or moment or later, such as 2026-05-01.
+    since: Option<Moment>,
+    /// Only tickets opened before this day or moment, such as 2026-06-01 for up to the end of May.
+    before: Option<Moment>,
+    /// Only the tickets of the order with this whole number, such as SO20261027001.
+    order_no: Option<String>,
     /// The page to read, from 1 (the default).
     page: Option<i64>,
 }
@@ -98,8 +118,11 @@ impl Query<Orders> for ListRefundTickets {
     async fn run(self, orders: &Orders, call: &Call) -> Result<Output> {
         let (now, paging) = (call.clock.millis(), Paging::new(self.page, PAGE_SIZE));
         let status = optional::<TicketStatus>(self.status.as_deref())?;
-        let before = self.older_than_hours.map(|hours| now.saturating_sub((hours * HOUR as f64) as Millis) + 1);
-        let refunds = orders.refunds(TicketFilter { status, before, ..TicketFilter::default() }, paging).await?;
+        let Period { since, before } = Period::new(self.since, self.before)?;
+        let by_age = self.older_than_hours.map(|hours| now.saturating_sub((hours * HOUR as f64) as Millis) + 1);
+        let before = before.into_iter().chain(by_age).min();
+        let order_no = self.order_no.filter(|number| !number.trim().is_empty());
+        let refunds = orders.refunds(TicketFilter { status, since, before, order_no }, paging).await?;
         let untracked = Some(orders.with_details(refunds.without_ticket).await?)
             .filter(|orders| orders.total > 0 || orders.note.is_some());
         let is_empty =

@@ -36,14 +36,17 @@ pub(super) fn text(arguments: &PromptArguments) -> String {
         "Review a refund request for order {order_no}.\n{reason}\n\n\
          1. First call get_order to fetch the real order. Do not assume or invent its customer, amount or status. If \
          it is not found, say so and stop.\n\
-         2. Go by its status.\n   \
+         2. Go by its status, and by `refundable`, which is what earlier refunds have left.\n   \
          - PAID: it has not been sent, so it can be refunded.\n   \
          - SHIPPED: delivery must be checked first. Ask me whether the parcel has arrived and whether it is coming \
          back, and recommend no refund until you know.\n   \
-         - REFUNDING: a refund is under way. Open no other; report on it with list_refund_tickets.\n   \
+         - REFUNDING: a refund is under way. Report on it from refundTickets, and never ask for the same one again. \
+         Other items can be refunded only if `refundable` is above zero.\n   \
          - CLOSED: it cannot be refunded. Say so, and do not call create_refund_ticket.\n\
-         3. Give me the customer, amount and status, and your recommendation with its grounds.\n\
-         4. Call create_refund_ticket only after I agree, and only once. The owner must then approve it: do not say \
+         3. Give me the customer, amount and status, what was refunded before, and your recommendation with its \
+         grounds: which items or what amount, or all that is left.\n\
+         4. Call create_refund_ticket only after I agree, and only once, with a reasonCode. For part of the order, \
+         pass items or amount: the reason's words do not limit a refund. The owner must then approve it: do not say \
          that the refund is made while it is pending."
     )
 }

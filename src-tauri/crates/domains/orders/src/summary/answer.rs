@@ -38,10 +38,10 @@ pub struct OrderSummary {
 pub struct CurrencySummary {
     /// It is `null` for the orders that name none.
     pub currency: Option<String>,
-    /// Orders at their whole amounts, before refunds.
+    /// Orders at their whole amounts, before refunds. CLOSED orders that have no refund are left out.
     pub sales: Total,
     pub refunds: RefundTotals,
-    /// They add up to `sales` and `refunds`. Days and months are oldest first, and other groups are largest first.
+    /// Their amounts add up to `sales` and `refunds`. Days and months are oldest first, and other groups are largest first.
     pub groups: Vec<Group>,
 }
 
