@@ -62,7 +62,11 @@ test('importing again updates, but never reopens a refunded order', async ({ sal
   await answer;
 
   const again = await importing('A1,Ann,SHIPPED,1.00,2026-10-02\nA2,Bo,SHIPPED,2.50,2026-10-01');
-  expect(again).toMatchObject({ added: 0, updated: 2, notes: [expect.stringContaining('Kept as REFUNDING')] });
+  expect(again).toMatchObject({
+    added: 0,
+    updated: 2,
+    notes: [expect.stringContaining('A2 (from 2.00 to 2.50)'), expect.stringContaining('Kept as REFUNDING')],
+  });
   expect(await stored(salver)).toEqual(['A1 Ann REFUNDING 1.00', 'A2 Bo SHIPPED 2.50']);
 
   expect(await salver.json<Ticket>('orders', 'cancel', 'A1')).toMatchObject({ reason: refund.reason });

@@ -1,12 +1,10 @@
 //! The `shop_refunds` table: what imports say was refunded or stopped in the shop, apart from Salver's tickets.
 
-use std::collections::HashMap;
-
 use rusqlite::{Connection, OptionalExtension, Row};
 use rust_decimal::Decimal;
 use salver_core::Result;
 use salver_core::clock::Millis;
-use salver_core::db::{json_column, rows};
+use salver_core::db::json_column;
 use serde::{Deserialize, Serialize};
 
 use super::Status;
@@ -57,17 +55,30 @@ pub(super) struct Stops {
     pub status_if_reopened: Option<Status>,
 }
 
-/// Returns the refunds of all imported orders, by the orders' keys. Only a live order's key has a line break.
-pub(super) fn all(db: &Connection) -> Result<HashMap<String, ShopRefunds>> {
-    let read = |row: &Row| {
-        let refunds = ShopRefunds {
-            total: amount_column(row, "amount")?,
-            stated: json_column(row, "stated_json")?,
-            stops: json_column(row, "stops_json")?,
-        };
-        Ok((row.get::<_, String>("order_key")?, refunds))
-    };
-    Ok(rows(db, "SELECT * FROM shop_refunds WHERE NOT instr(order_key, char(10))", [], read)?.into_iter().collect())
+pub(super) fn of_order(db: &Connection, order_key: &str) -> Result<ShopRefunds> {
+    let mut statement = db.prepare_cached("SELECT * FROM shop_refunds WHERE order_key = ?")?;
+    Ok(statement.query_row([order_key], read).optional()?.unwrap_or_default())
+}
+
+/// Returns the keys of the imported orders whose refunds are `wanted`. Only a live order's key has a line break.
+pub(super) fn keys_where(db: &Connection, wanted: impl Fn(&str, &ShopRefunds) -> bool) -> Result<Vec<String>> {
+    let mut statement = db.prepare("SELECT * FROM shop_refunds WHERE NOT instr(order_key, char(10))")?;
+    let (mut rows, mut keys) = (statement.query([])?, Vec::new());
+    while let Some(row) = rows.next()? {
+        let key: String = row.get("order_key")?;
+        if wanted(&key, &read(row)?) {
+            keys.push(key);
+        }
+    }
+    Ok(keys)
+}
+
+fn read(row: &Row) -> rusqlite::Result<ShopRefunds> {
+    Ok(ShopRefunds {
+        total: amount_column(row, "amount")?,
+        stated: json_column(row, "stated_json")?,
+        stops: json_column(row, "stops_json")?,
+    })
 }
 
 pub(super) fn why_held(db: &Connection, order_no: &str) -> Result<Option<String>> {

@@ -15,10 +15,11 @@ const LABEL: &str = "Shipping and tax";
 /// Prices in these currencies never include tax. In other currencies they may, even when the tax is also listed.
 const TAX_ON_TOP: [&str; 2] = ["USD", "CAD"];
 
-/// In the date range report, these are the buyer's money beside `product sales`. Each has its own sign.
+/// In the date range report, these are the buyer's money beside `product sales`. Each has its own sign. A
+/// goodwill refund is under `other`.
 const BESIDE_PRODUCT_SALES: &str = "productsalestax salestaxcollected shippingcredits shippingcreditstax postagecredits \
                                     giftwrapcredits giftwrapcreditstax regulatoryfee taxonregulatoryfee \
-                                    promotionalrebates promotionalrebatestax";
+                                    promotionalrebates promotionalrebatestax other";
 
 /// The owner's answer.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -111,7 +112,7 @@ pub(super) fn find(lines: &[Line], layout: &Layout, options: &Options, report: &
     let counts =
         |charge: &&Charge| charge.kind != Kind::Tax || answer == Charges::TaxAdded || lines.iter().any(has_tax_on_top);
     let titles = charges.iter().filter(counts).map(|charge| quote(&layout.header.cells[charge.column].text));
-    report.note("Counted towards the amounts", &titles.collect::<Vec<_>>());
+    report.note("Counted towards the amounts", &titles.collect());
     charges
 }
 

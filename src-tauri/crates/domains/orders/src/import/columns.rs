@@ -7,7 +7,7 @@ use super::convention::Convention;
 use super::fields::{FIELDS, Field, Known, MEANINGS, key};
 use super::options::{Options, Setting};
 use super::report::{Choice, Picker, Problem, Report, quote};
-use super::source::{Source, find_column};
+use super::source::{STRIPE_PAYMENTS, Source, find_column, is_stripe_id};
 use super::table::{Cell, Row};
 use super::{amounts, dates, roles, statuses};
 use crate::order::fold;
@@ -74,6 +74,12 @@ impl<'a> Layout<'a> {
             }
         }
         report.problems.is_empty().then_some(layout)
+    }
+
+    /// Whether the file is a payment provider's list of sales, which a shop's file may have under other numbers.
+    pub fn is_providers(&self) -> bool {
+        let is_stripes = |column| self.example(column).is_some_and(|id| is_stripe_id(id, &STRIPE_PAYMENTS));
+        self.source == Source::PayPal || self.stripe_id.is_some_and(is_stripes)
     }
 
     pub fn has(&self, field: Field) -> bool {

@@ -72,7 +72,7 @@ pub(super) const FIELDS: [Known; 23] = [
              númerodepedido",
             "orderid amazonorderid 订单id 商户订单号 单号",
             "order bestellung commande pedido 订单",
-            "number no id reference ref invoiceno invoicenumber 编号",
+            "number no num id reference ref invoiceno invoicenumber 编号",
             "invoice invoiceid rechnungsnummer numérodefacture identifiantdefacture númerodefactura iddefactura 账单号",
         ],
     },
@@ -83,7 +83,7 @@ pub(super) const FIELDS: [Known; 23] = [
         headers: &[
             "customer customername client clientname buyer buyername 客户 客户名 客户名称 客户姓名 顾客 买家 买家姓名 \
              买家会员名 买家昵称 客戶 客戶名稱 顧客 顧客名 kunde kundenname cliente nomduclient",
-            "billingname billtoname fullname 姓名",
+            "billingname billtoname fullname contactname 姓名",
             "firstname billingfirstname customerfirstname vorname prénom",
             "name shippingname shiptoname recipient recipientname 收货人 收货人姓名 收件人",
             "email customeremail buyeremail",
@@ -121,7 +121,7 @@ pub(super) const FIELDS: [Known; 23] = [
              下单日期 订单日期 订单时间 订单创建时间 创建日期 建立時間 下單時間 訂單日期 注文日 bestelldatum datedecommande \
              fechadepedido",
             "date datetime timestamp 日期 datum fecha",
-            "invoicedate",
+            "invoicedate transactiondate",
             "paidat paiddate 付款时间 支付时间 交易时间",
             "time 时间",
         ],
@@ -187,7 +187,8 @@ pub(super) const FIELDS: [Known; 23] = [
         field: Field::Outstanding,
         name: "outstanding",
         label: "Outstanding balance",
-        headers: &["outstandingbalance outstandingamount amountoutstanding totaloutstanding balancedue"],
+        headers: &["outstandingbalance outstandingamount amountoutstanding totaloutstanding balancedue \
+             amountdue invoiceamountdue openbalance"],
     },
     Known {
         field: Field::Quantity,
@@ -214,7 +215,7 @@ pub(super) const FIELDS: [Known; 23] = [
         field: Field::Kind,
         name: "type",
         label: "Type",
-        headers: &["transactiontype eventtype 交易类型", "type typ tipo 类型"],
+        headers: &["transactiontype eventtype 交易类型", "type kind typ tipo 类型"],
     },
     Known {
         field: Field::PaymentId,

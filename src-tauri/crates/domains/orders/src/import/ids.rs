@@ -35,6 +35,24 @@ pub(super) fn of_payment(row: &Row, layout: &Layout) -> Vec<String> {
     stripes.chain([layout.text(row, Field::PaymentId)]).filter_map(usable).collect()
 }
 
+/// The id of a row of Stripe's balance, which is the same in each of its reports. It is empty for any other row.
+pub(super) fn balance_entry(row: &Row, layout: &Layout) -> String {
+    let id = stripe_row(row, layout);
+    if layout.source == Source::Stripe && is_stripe_id(id, &["txn_"]) { fold(id) } else { String::new() }
+}
+
+/// The shop's number in a provider's row: 1003 in the invoice `WC-1003`, or in the description "Shop - Order 1003".
+pub(super) fn shop_number(row: &Row, layout: &Layout) -> Option<String> {
+    let number = order_no(row, layout);
+    let found = if is_stripe_id(number, &STRIPE_PAYMENTS) {
+        let description = fold(&row.cells.get(layout.headed("description")?)?.text);
+        description.rsplit_once("order ")?.1.trim_start_matches('#').split(' ').next()?.to_owned()
+    } else {
+        fold(split_prefix(number).1)
+    };
+    Some(found).filter(|number| !number.is_empty())
+}
+
 /// The folded ids or numbers of what the row follows from. Stripe may give one only in words, as in "Chargeback
 /// withdrawal for ch_1".
 pub(super) fn references(row: &Row, layout: &Layout) -> Vec<String> {

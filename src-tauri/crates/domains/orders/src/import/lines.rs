@@ -1,6 +1,6 @@
 //! The rows under the header as orders, or as parts of orders.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use jiff::ZonedDateTime;
 use rust_decimal::Decimal;
@@ -13,7 +13,7 @@ use super::dates::{self, DateOrder};
 use super::fields::Field;
 use super::options::Options;
 use super::payments::Fate;
-use super::report::{Problem, Report, quote};
+use super::report::{Named, Problem, Report, quote};
 use super::roles::{self, Role};
 use super::source::Source;
 use super::statuses::{self, Meaning};
@@ -65,7 +65,7 @@ fn order_rows(layout: &Layout, report: &mut Report) -> Vec<Line> {
     let width = layout.header.cells.len();
     // Some programs end every row but the header with a separator.
     let usual_width = layout.body.iter().map(|row| row.cells.len()).filter(|cells| *cells >= width).min();
-    let (mut lines, mut left_out, mut outgoings) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut lines, mut left_out, mut outgoings) = (Vec::new(), Named::default(), Named::default());
     let roles = roles::Reader::new(layout);
     for (index, row) in layout.body.iter().enumerate() {
         let order_no = ids::order_no(row, layout);
@@ -117,7 +117,7 @@ fn order_rows(layout: &Layout, report: &mut Report) -> Vec<Line> {
     }
     report.note("Left out as totals, notes or headers", &left_out);
     let why = if layout.source.lists_orders() {
-        "Left out as fees, payouts, suppliers' refunds or refunds that were not made"
+        "Left out as neither a sale nor a refund that was made, such as fees, authorizations or suppliers' bills"
     } else {
         "Left out, since only refunds and disputes are read from this statement"
     };
@@ -178,8 +178,8 @@ fn has_lost_digits(order_no: &str, numeric: bool) -> bool {
 /// Drops the orders whose status is to be skipped. Only an order's first row must have a status, and a refund's status
 /// is not its order's.
 fn read_statuses(lines: &mut Vec<Line>, layout: &Layout, options: &Options, report: &mut Report) {
-    let (mut reader, mut seen, mut skipped) = (statuses::Reader::new(options), HashSet::new(), HashSet::new());
-    let (mut names, mut withheld) = (Vec::new(), Vec::new());
+    let (mut reader, mut seen, mut skipped) = (statuses::Reader::new(options), HashSet::new(), HashMap::new());
+    let (mut names, mut withheld) = (Named::default(), Named::default());
     lines.retain_mut(|line| {
         let row = &layout.body[line.index];
         let has = |field| layout.cell(row, field).is_some();
@@ -206,15 +206,30 @@ fn read_statuses(lines: &mut Vec<Line>, layout: &Layout, options: &Options, repo
                 Meaning::Is(said) => {
                     let (status, fate) = payments::outcome(said, row, layout);
                     (line.status, line.fate) = (Some(status), fate);
-                    withheld.extend((status != said).then(|| line.order_no.clone()));
+                    if status != said {
+                        withheld.push(&line.order_no);
+                    }
                 }
-                Meaning::Skip if skipped.insert(fold(&line.order_no)) => names.push(line.order_no.clone()),
-                Meaning::Skip | Meaning::Open => {}
+                Meaning::Skip => {
+                    let attempts: &mut Vec<_> = skipped.entry(fold(&line.order_no)).or_default();
+                    if attempts.is_empty() {
+                        names.push(&line.order_no);
+                    }
+                    attempts.push(ids::of_payment(row, layout));
+                    return false;
+                }
+                Meaning::Open => {}
             }
         }
         true
     });
-    lines.retain(|line| skipped.is_empty() || !line.is_sale() || !skipped.contains(&fold(&line.order_no)));
+    // A failed attempt to pay must not take along the payment that went through, and what was refunded of that.
+    let is_skipped = |line: &Line| {
+        let Some(attempts) = skipped.get(&fold(&line.order_no)) else { return false };
+        let own = ids::of_payment(&layout.body[line.index], layout);
+        own.is_empty() || attempts.contains(&own)
+    };
+    lines.retain(|line| skipped.is_empty() || !line.is_sale() || !is_skipped(line));
     report.note("Left out for their status", &names);
     report.note("CLOSED, because their payments are disputed or were not captured", &withheld);
 }

@@ -15,6 +15,7 @@ mod merge;
 mod options;
 mod payments;
 mod refunds;
+mod remarks;
 mod repeats;
 mod report;
 mod roles;
@@ -27,6 +28,9 @@ mod table;
 mod tests;
 #[cfg(test)]
 mod tests_across_files;
+#[cfg(test)]
+mod tests_of_payments;
+mod twins;
 mod workbook;
 mod zones;
 
@@ -41,7 +45,6 @@ pub use self::options::Setting;
 use self::refunds::MovementRow;
 use self::repeats::Listed;
 pub use self::report::{Choice, Picker, Problem, Report};
-use super::order::fold;
 use super::{Orders, export};
 
 pub const LARGEST_FILE_BYTES: usize = 64 << 20;
@@ -54,6 +57,8 @@ impl Orders {
                 "Orders come from a live API, so imported ones would not be seen. Remove it first, under Connections.";
             return Err(salver_core::Error::conflict(message));
         }
+        // Reading a large file needs the memory that searches hold.
+        drop(self.searcher.forget().await);
         let mut options = Options::parse(settings)?;
         let is_own_export = export::is_own(&bytes)?;
         if is_own_export {
@@ -67,7 +72,7 @@ impl Orders {
         }
         let file = Contents { is_own_export, ..file };
         if dry_run {
-            self.services.db.read(move |db| Ok(merge::compare(db, file, imported_at, report)?.1)).await
+            self.services.db.read(move |db| merge::compare(db, file, imported_at, report)).await
         } else {
             self.change(move |db| merge::store(db, file, imported_at, report)).await
         }
@@ -78,13 +83,19 @@ impl Orders {
 struct Contents {
     orders: Vec<Listed>,
     movements: Vec<MovementRow>,
-    /// The payments' ids, each with its order's key.
-    payment_ids: Vec<(String, String)>,
+    /// Whether the orders are a payment provider's sales.
+    is_providers: bool,
     /// The time of its latest row. The file was made no earlier.
     as_of: Option<Millis>,
     is_own_export: bool,
     /// Whether what earlier imports said was refunded of these orders is dropped.
     replaces_refunds: bool,
+}
+
+impl Contents {
+    fn orders(&self) -> impl Iterator<Item = Listed> {
+        self.orders.iter().cloned()
+    }
 }
 
 /// Times without a zone are in that of `now`.
@@ -96,10 +107,7 @@ fn read(bytes: &[u8], options: &Options, now: &ZonedDateTime) -> (Contents, Repo
         let lines = lines::read(&layout, options, now, &mut report)?;
         let as_of = lines.iter().filter_map(|line| line.created_at).max();
         let (sales, movements) = refunds::separate(lines, &layout, options, &mut report);
-        let payment_ids = sales.iter().flat_map(|sale| {
-            ids::of_payment(&layout.body[sale.index], &layout).into_iter().map(|id| (id, fold(&sale.order_no)))
-        });
-        let payment_ids = payment_ids.collect();
+        let is_providers = layout.is_providers();
         let orders = repeats::join(sales, &layout, options, &mut report);
         if orders.is_empty() && movements.is_empty() && report.problems.is_empty() {
             report.problem(Problem::new(if layout.source.lists_orders() {
@@ -110,7 +118,7 @@ fn read(bytes: &[u8], options: &Options, now: &ZonedDateTime) -> (Contents, Repo
             }));
         }
         let replaces_refunds = options.replaces_refunds;
-        Some(Contents { orders, movements, payment_ids, as_of, is_own_export: false, replaces_refunds })
+        Some(Contents { orders, movements, is_providers, as_of, is_own_export: false, replaces_refunds })
     };
     let file = contents().unwrap_or_default();
     (file, report)

@@ -7,7 +7,7 @@ use rust_decimal::Decimal;
 use super::columns::Layout;
 use super::fields::Field;
 use super::ids;
-use super::ledger::{Kind, Movement};
+use super::ledger::{Kind, LOST, Movement};
 use super::lines::Line;
 use super::options::Options;
 use super::repeats::Repeats;
@@ -69,6 +69,7 @@ fn movement(line: Line, kind: Kind, layout: &Layout) -> Movement {
         (Kind::CreditNote, _) => quote(&line.order_no),
         (Kind::Unclear, "") => quote(layout.text(row, Field::Status)),
         (Kind::Unclear, words) => quote(words),
+        (Kind::Hold, _) if fold(layout.text(row, Field::Status)) == LOST => LOST.to_owned(),
         _ => String::new(),
     };
     Movement {
@@ -78,6 +79,7 @@ fn movement(line: Line, kind: Kind, layout: &Layout) -> Movement {
         amount: line.amount.unwrap_or_default().abs().normalize(),
         currency: line.currency,
         id: ids::own(row, layout),
+        entry: ids::balance_entry(row, layout),
         order_key: fold(&line.order_no),
         references: ids::references(row, layout),
         is_from_account: layout.source.is_account(),

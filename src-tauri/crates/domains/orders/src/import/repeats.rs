@@ -10,8 +10,8 @@ use super::fields::Field;
 use super::lines::Line;
 use super::options::{Options, Setting};
 use super::payments::{self, Fate};
-use super::report::{Choice, Problem, Report, quote};
-use super::statuses;
+use super::report::{Choice, Named, Problem, Report, quote};
+use super::{ids, statuses};
 use crate::order::fold;
 use crate::{Order, Status};
 
@@ -34,6 +34,7 @@ impl Repeats {
 }
 
 /// An order as the file lists it. `None` is what the file does not say.
+#[derive(Clone)]
 pub(super) struct Listed {
     pub order_no: String,
     pub customer: Option<String>,
@@ -48,6 +49,10 @@ pub(super) struct Listed {
     pub currency: Option<String>,
     pub sign: String,
     pub created_at: Option<Millis>,
+    /// The folded ids of its payments.
+    pub payment_ids: Vec<String>,
+    /// What a shop may call this sale, if the file is a provider's.
+    pub shop_number: Option<String>,
 }
 
 impl Listed {
@@ -64,6 +69,8 @@ impl Listed {
             currency: stored.currency,
             sign: String::new(),
             created_at: None,
+            payment_ids: Vec::new(),
+            shop_number: None,
         }
     }
 }
@@ -84,7 +91,7 @@ pub(super) fn join(lines: Vec<Line>, layout: &Layout, options: &Options, report:
             None => groups.push(vec![line]),
         }
     }
-    let repeated: Vec<_> = groups.iter().filter(|group| group.len() > 1).map(|group| &group[0].order_no).collect();
+    let repeated = groups.iter().filter(|group| group.len() > 1).map(|group| &group[0].order_no).collect();
     report.note("On several rows, and read as one order each", &repeated);
 
     let mut doubts = groups.iter().filter_map(|group| doubt(group, layout, options.repeats == Some(Repeats::Sum)));
@@ -93,18 +100,21 @@ pub(super) fn join(lines: Vec<Line>, layout: &Layout, options: &Options, report:
         Some(Repeats::Sum) => doubts.for_each(|problem| report.problem(problem)),
         Some(Repeats::First | Repeats::Last) => {}
     }
-    let mut owing = Vec::new();
-    let whole = |(mut line, first_row): (Line, usize)| {
+    let mut owing = Named::default();
+    let whole = |(mut line, first_row, payment_ids): (Line, usize, Vec<String>)| {
         match take_off_outstanding(&mut line, layout, options) {
-            Ok(is_owing) => owing.extend(is_owing.then(|| line.order_no.clone())),
+            Ok(true) => owing.push(&line.order_no),
+            Ok(false) => {}
             Err(question) => report.problem_once(*question),
         }
-        complete(line, first_row, layout, options).map_err(|problem| report.problem(*problem)).ok()
+        let listed = complete(line, first_row, layout, options).map_err(|problem| report.problem(*problem)).ok()?;
+        Some(Listed { payment_ids, ..listed })
     };
     let sums_refunds = options.repeats == Some(Repeats::Sum) && !is_of_whole_order(Field::Refunded, layout);
     let join = |group: Vec<Line>| {
         let first_row = group.first()?.index;
-        Some((joined(group, options.repeats, sums_refunds)?, first_row))
+        let payment_ids = group.iter().flat_map(|line| ids::of_payment(&layout.body[line.index], layout)).collect();
+        Some((joined(group, options.repeats, sums_refunds)?, first_row, payment_ids))
     };
     let orders = groups.into_iter().filter_map(join).filter_map(whole).collect();
     report.note("Not paid in full, so only what was paid can be refunded", &owing);
@@ -167,6 +177,8 @@ fn complete(line: Line, first_row: usize, layout: &Layout, options: &Options) ->
         currency,
         sign,
         created_at,
+        payment_ids: Vec::new(),
+        shop_number: ids::shop_number(row, layout),
     })
 }
 

@@ -51,14 +51,42 @@ impl Report {
         }
     }
 
-    /// Adds the note "`what`: a, b and 3 more.", unless there are no `items`.
-    pub(super) fn note(&mut self, what: &str, items: &[impl Display]) {
-        let named = items.iter().take(MOST_NAMED).map(ToString::to_string).collect::<Vec<_>>().join(", ");
-        match items.len() {
+    /// Adds the note "`what`: a, b and 3 more.", unless nothing is `named`.
+    pub(super) fn note(&mut self, what: &str, named: &Named) {
+        let first = named.first.join(", ");
+        match named.count {
             0 => {}
-            1..=MOST_NAMED => self.notes.push(format!("{what}: {named}.")),
-            all => self.notes.push(format!("{what}: {named} and {} more.", all - MOST_NAMED)),
+            1..=MOST_NAMED => self.notes.push(format!("{what}: {first}.")),
+            all => self.notes.push(format!("{what}: {first} and {} more.", all - MOST_NAMED)),
         }
+    }
+}
+
+/// The rows or orders that a note is about. Only the first few are kept, and the rest are counted.
+#[derive(Default)]
+pub(super) struct Named {
+    first: Vec<String>,
+    count: usize,
+}
+
+impl Named {
+    pub fn push(&mut self, item: impl Display) {
+        self.count += 1;
+        if self.first.len() < MOST_NAMED {
+            self.first.push(item.to_string());
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+}
+
+impl<Item: Display> FromIterator<Item> for Named {
+    fn from_iter<Items: IntoIterator<Item = Item>>(items: Items) -> Self {
+        let mut named = Self::default();
+        items.into_iter().for_each(|item| named.push(item));
+        named
     }
 }
 

@@ -34,6 +34,14 @@ const DEPOSIT: &str = "deposit *gutschrift depósito";
 const PAYMENT: &str =
     "*payment purchase authorization debitcard *zahlung *autorisierung paiement autorisation pago *付款";
 const SALE: &str = "sale order checkout charge return credit discount";
+/// Whole types, as [`key`] spells them, that show a file to be from an accounting program.
+const OF_ACCOUNTS: &str = "invoice salesinvoice salesreceipt creditmemo refundreceipt";
+/// Whole types that are about the shop's suppliers or its books. Their numbers may be the same as an order's.
+const NOT_WITH_CUSTOMERS: &str = "bill billpayment billcreditnote vendorcredit suppliercredit purchaseorder \
+                                  purchaseinvoice expense creditcardexpense creditcardcredit journal journalentry \
+                                  estimate quote";
+/// In an accounting program, these move money for a sale or a purchase that has a row of its own.
+const SETTLEMENTS: &str = "payment deposit check cheque transfer";
 /// The words in a row's status that mean that the money did not move, as [`statuses::key`] spells them.
 pub(super) const NOT_MADE: [&str; 9] =
     ["failed", "denied", "declined", "cancelled", "canceled", "voided", "abgelehnt", "refusé", "denegado"];
@@ -79,6 +87,13 @@ impl Type {
             })
     }
 
+    fn is(&self, list: &str) -> bool {
+        !self.text.is_empty() && {
+            let whole = key(&self.text);
+            list.split_whitespace().any(|entry| entry == whole)
+        }
+    }
+
     fn has_any(&self, lists: &[&str]) -> bool {
         lists.iter().any(|list| self.has(list))
     }
@@ -97,14 +112,25 @@ pub(super) struct Reader<'a> {
     /// The lengths of the order numbers that are digits alone.
     serial_lengths: HashSet<usize>,
     has_invoices: bool,
+    /// PayPal's column that says `Memo` where no money moved.
+    balance_impact: Option<usize>,
+    /// Whether the file is an accounting program's, in which every row has a number of its own.
+    is_accounts: bool,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(layout: &'a Layout<'a>) -> Self {
         let numbers = || layout.body.iter().map(|row| layout.text(row, Field::OrderNo));
         let serials = numbers().filter(|number| number.bytes().all(|byte| byte.is_ascii_digit()));
+        let types: HashSet<_> = layout.body.iter().map(|row| layout.text(row, Field::Kind)).collect();
+        let has_own_numbers = ["no", "num"].contains(&key(layout.text(layout.header, Field::OrderNo)).as_str())
+            && layout.headed("transactiontype").is_some();
         Self {
             layout,
+            balance_impact: layout
+                .headed("balanceimpact auswirkungaufguthaben impactsurlesolde repercusionesenelsaldo"),
+            is_accounts: layout.source == Source::Shop
+                && (has_own_numbers || types.iter().any(|kind| Type::new(kind).is(OF_ACCOUNTS))),
             quantity: layout.column(Field::Quantity).or_else(|| layout.headed("quantity qty menge 数量")),
             description: layout.headed("description"),
             amount_type: layout.headed("amounttype"),
@@ -121,6 +147,8 @@ impl<'a> Reader<'a> {
         let is_negative = factors.into_iter().filter_map(|column| row.cells.get(column?)).any(amounts::is_negative);
         let role = match layout.source {
             Source::Amazon => return self.on_amazon(row, &kind, is_negative),
+            Source::Shop if kind.is(NOT_WITH_CUSTOMERS) || self.is_accounts && kind.is(SETTLEMENTS) => Role::Nothing,
+            Source::Shop if self.is_accounts && kind.is("refund refundreceipt") => Role::Moves(Kind::CreditNote),
             Source::Stripe if is_stripe_id(ids::stripe_row(row, layout), &STRIPE_DISPUTES) => {
                 return match status.as_str() {
                     "won" => Role::Voids(Kind::Hold),
@@ -232,7 +260,7 @@ impl<'a> Reader<'a> {
             self.sale_or_not(row, kind)
         } else if kind.has(FEE) || is_account && (kind.has(TRANSFER) || !self.names_order(row)) {
             Role::Nothing
-        } else if kind.has(REVERSAL) || is_account && kind.has(CANCELLATION) {
+        } else if kind.has(REVERSAL) || is_chargeback && kind.has("won") || is_account && kind.has(CANCELLATION) {
             Role::Moves(if is_chargeback { Kind::ChargebackUndone } else { Kind::RefundUndone })
         } else if is_account {
             // What comes into the account as a refund is a supplier's, whatever invoice number it has.
@@ -255,6 +283,11 @@ impl<'a> Reader<'a> {
             Source::Shop => Role::Sale,
             Source::Stripe | Source::Amazon => Role::Nothing,
             Source::PayPal if kind.has_any(&[REVERSAL, CANCELLATION, FEE, "void"]) => Role::Nothing,
+            // An authorization brings no money. If it is captured, that payment has a row of its own.
+            Source::PayPal if kind.has("authorization *autoris autorización cartitem warenkorbartikel") => {
+                Role::Nothing
+            }
+            Source::PayPal if cell_text(row, self.balance_impact).eq_ignore_ascii_case("memo") => Role::Nothing,
             Source::PayPal if is_payment => Role::Sale,
             Source::PayPal if kind.has_any(&[BOOKKEEPING, TRANSFER, DEPOSIT]) => Role::Nothing,
             // It follows from another transaction, so it must not replace the order that has its invoice number.

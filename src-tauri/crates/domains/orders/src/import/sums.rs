@@ -97,7 +97,7 @@ pub(super) fn read(lines: &mut [Line], layout: &Layout, options: &Options, repor
         .notes
         .extend(is_in_cents.then(|| "The amounts are in cents, as their header says, and were divided by 100.".into()));
     let is_unrounded = |line: &&Line| line.amount.is_some_and(|amount| amount.normalize().scale() > 3);
-    let unrounded: Vec<_> = lines.iter().filter(is_unrounded).map(|line| &line.order_no).collect();
+    let unrounded = lines.iter().filter(is_unrounded).map(|line| &line.order_no).collect();
     report.note("Kept with four or more decimal places, as the file has them", &unrounded);
 }
 
@@ -155,7 +155,7 @@ fn amounts_and_currencies(
             unclear_signs.extend([named.to_owned(), written.sign].into_iter().filter(|sign| !sign.is_empty()));
         }
     }
-    report.note("No currency is taken from a sign that several share", &Vec::from_iter(unclear_signs));
+    report.note("No currency is taken from a sign that several share", &unclear_signs.iter().collect());
     column
 }
 

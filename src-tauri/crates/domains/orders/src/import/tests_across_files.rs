@@ -18,10 +18,10 @@ const SALE: &str = "2026-10-02,Al,Website Payment,Completed,USD,80.00,S1,,A1";
 const HOLD: &str = "Hold on Balance for Dispute Investigation";
 const RELEASE: &str = "Cancellation of Hold for Dispute Resolution";
 
-struct Shop(Connection);
+pub(super) struct Shop(pub Connection);
 
 impl Shop {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let db = Connection::open_in_memory().unwrap();
         // One step rewrites the gate's requests.
         db.execute_batch("CREATE TABLE requests (tool, plan_json)").unwrap();
@@ -29,7 +29,7 @@ impl Shop {
         Self(db)
     }
 
-    fn try_import(&self, text: &str, more: &[(Setting, &str)]) -> Report {
+    pub fn try_import(&self, text: &str, more: &[(Setting, &str)]) -> Report {
         let mut settings = vec![(Setting::Status, "Completed=PAID"), (Setting::Status, "PAID")];
         if text.starts_with(RETAIL) {
             settings.extend([(Setting::Column, "amount=UnitPrice"), (Setting::Repeats, "sum")]);
@@ -40,7 +40,7 @@ impl Shop {
         if report.problems.is_empty() { merge::store(&self.0, file, 0, report).unwrap() } else { report }
     }
 
-    fn import(&self, text: &str) {
+    pub fn import(&self, text: &str) {
         let report = self.try_import(text, &[]);
         assert!(report.imported, "{:?} in\n{text}", report.problems);
     }
@@ -50,8 +50,8 @@ impl Shop {
     }
 
     /// Each order with what can be refunded of it, and with the cause if it is held.
-    fn summary(&self) -> String {
-        let mut orders = crate::search::search(&self.0, &Filter::default(), Paging::EVERYTHING).unwrap().items;
+    pub fn summary(&self) -> String {
+        let mut orders = crate::search::list(&self.0, &Filter::default(), Paging::EVERYTHING).unwrap().items;
         orders.sort_by(|a, b| a.id.cmp(&b.id));
         let line = |order: &crate::Order| match shop_refunds::why_held(&self.0, &order.id).unwrap() {
             Some(cause) => format!("{} {:.2} ({cause})", order.id, Balance::of(order, &[]).refundable),
@@ -61,17 +61,17 @@ impl Shop {
     }
 }
 
-fn file(header: &str, rows: &str) -> String {
+pub(super) fn file(header: &str, rows: &str) -> String {
     format!("{header}\n{rows}")
 }
 
-fn paypal(rows: &str) -> String {
+pub(super) fn paypal(rows: &str) -> String {
     file(PAYPAL, rows)
 }
 
 /// Imports the files in every order, and then all of them again.
 #[track_caller]
-fn check(files: &[&str], expected: &str) {
+pub(super) fn check(files: &[&str], expected: &str) {
     let count = files.len();
     for mut number in 0..(1..=count).product() {
         let (mut left, mut sequence, shop) = (files.to_vec(), Vec::new(), Shop::new());

@@ -3,6 +3,7 @@
 //! Rows are stored as they were read, and never as a change to an order. Each import works out afresh which order a row
 //! belongs to and what it leaves of that order, so the result does not depend on the order in which files came.
 
+mod directory;
 mod place;
 pub(crate) mod store;
 mod tally;
@@ -15,12 +16,16 @@ use salver_core::Result;
 use salver_core::clock::Millis;
 use serde::{Deserialize, Serialize};
 
-use self::place::{Directory, Place};
+use self::directory::Directory;
+use self::place::Place;
 pub(super) use self::tally::Tally;
 use super::Contents;
 use super::refunds::MovementRow;
-use super::report::{Problem, Report, quote};
-use crate::order::fold;
+use super::report::{Named, Problem, Report, quote};
+use super::twins::Twins;
+
+/// The label of a hold whose dispute was lost.
+pub(super) const LOST: &str = "lost";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(super) enum Kind {
@@ -51,6 +56,9 @@ pub(super) struct Movement {
     pub amount: Decimal,
     pub currency: Option<String>,
     pub id: String,
+    /// The id of Stripe's balance transaction, which some of its reports give in place of the refund's.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub entry: String,
     pub order_key: String,
     /// The payment, movement or order that it follows from.
     pub references: Vec<String>,
@@ -76,56 +84,57 @@ pub(super) struct Entered {
     pub tallies: BTreeMap<String, Tally>,
     /// The keys of the orders that the file has a movement of.
     pub moved: HashSet<String>,
-    /// The keys in `moved`, and those of the orders that the file lists.
-    pub concerned: HashSet<String>,
     pub change: store::Change,
 }
 
 /// Works out what the ledger would be with `file` added. Nothing is stored.
-pub(super) fn enter(db: &Connection, file: &Contents, now: Millis, report: &mut Report) -> Result<Entered> {
+pub(super) fn enter(
+    db: &Connection,
+    file: &Contents,
+    twins: &Twins,
+    now: Millis,
+    report: &mut Report,
+) -> Result<Entered> {
     let mut movements = store::movements(db)?;
-    let mut concerned: HashSet<_> = file.orders.iter().map(|order| fold(&order.order_no)).collect();
     let of_file: BTreeSet<_> = file.movements.iter().map(|row| row.movement.clone()).collect();
-    let mut change = store::Change {
-        added: of_file.difference(&movements).cloned().collect(),
-        payment_ids: file.payment_ids.clone(),
-        starts_afresh: false,
-    };
+    let mut change = store::Change { added: of_file.difference(&movements).cloned().collect(), starts_afresh: false };
     movements.extend(change.added.iter().cloned());
     if movements.is_empty() {
-        return Ok(Entered { tallies: BTreeMap::new(), moved: HashSet::new(), concerned, change });
+        return Ok(Entered { tallies: BTreeMap::new(), moved: HashSet::new(), change });
     }
-    let directory = Directory::load(db, file, now)?;
+    let directory = Directory::load(db, file, twins, &movements, now)?;
     let mut places = directory.places(&movements);
-    remark(&file.movements, &places, &directory, &concerned, report);
+    remark(&file.movements, &places, &directory, report);
     let moved: HashSet<_> = of_file.iter().flat_map(|movement| places[movement].keys()).cloned().collect();
-    concerned.extend(moved.iter().cloned());
     let kept: BTreeSet<_>;
     if file.replaces_refunds {
         // A movement that may be another order's must go on holding that one.
-        let is_replaced =
-            |place: &Place| place.keys().next().is_some() && place.keys().all(|key| concerned.contains(key));
+        let is_replaced = |place: &Place| {
+            place.keys().next().is_some() && place.keys().all(|key| moved.contains(key) || directory.is_listed(key))
+        };
         kept = movements.iter().filter(|it| of_file.contains(*it) || !is_replaced(&places[*it])).cloned().collect();
         places = directory.places(&kept);
         (change.added, change.starts_afresh) = (kept.iter().cloned().collect(), true);
     }
-    Ok(Entered { tallies: tally::by_order(&places, &directory), moved, concerned, change })
+    Ok(Entered { tallies: tally::by_order(&places, &directory), moved, change })
 }
 
-/// Reports the file's rows that count for no order, and those that contradict an order that it `listed`.
-fn remark(
-    rows: &[MovementRow],
-    places: &HashMap<&Movement, Place>,
-    directory: &Directory,
-    listed: &HashSet<String>,
-    report: &mut Report,
-) {
-    let (mut without_order, mut purchases) = (Vec::new(), Vec::new());
+/// Returns the time and amount of each stored refund that has a time, oldest first and by its order's key.
+pub(crate) fn dated_refunds(db: &Connection) -> Result<HashMap<String, Vec<(Millis, Decimal)>>> {
+    let no_file = Contents::default();
+    let entered = enter(db, &no_file, &Twins::find(db, &no_file)?, 0, &mut Report::default())?;
+    let dated = |tally: Tally| tally.refunds.into_iter().filter_map(|(at, amount)| Some((at?, amount))).collect();
+    Ok(entered.tallies.into_iter().map(|(key, tally)| (key, dated(tally))).collect())
+}
+
+/// Reports the file's rows that count for no order, and those that contradict an order that it lists.
+fn remark(rows: &[MovementRow], places: &HashMap<&Movement, Place>, directory: &Directory, report: &mut Report) {
+    let (mut without_order, mut purchases) = (Named::default(), Named::default());
     for MovementRow { row, movement } in rows.iter().filter(|row| !row.movement.is_void) {
         match &places[movement] {
             Place::Unknown => without_order.push(format!("row {row}")),
             Place::Purchase => purchases.push(format!("row {row}")),
-            Place::Among { named: Some(key), .. } if listed.contains(key) => {
+            Place::Among { named: Some(key), .. } if directory.is_listed(key) => {
                 if let Some((paid, refunded)) = directory.other_currency(key, movement) {
                     let order = quote(directory.order_no(key));
                     let fault = format!("The refund is in {refunded}, but order {order} is in {paid}.");

@@ -1,15 +1,12 @@
 //! Finding the order that a movement belongs to: by a payment's id, through other movements, or by its number.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
-use rusqlite::{Connection, Row};
-use salver_core::Result;
-use salver_core::clock::{DAY, Millis};
-use salver_core::db::rows;
+use salver_core::clock::DAY;
 
-use super::{Kind, Movement, store};
-use crate::import::{Contents, ids};
-use crate::order::fold;
+use super::directory::Directory;
+use super::{Kind, Movement};
+use crate::import::ids;
 
 /// The longest chain of references is a release that names a hold, which names a review, which names the payment.
 const LONGEST_CHAIN: usize = 4;
@@ -40,67 +37,9 @@ impl Place {
     }
 }
 
-struct Entry {
-    order_no: String,
-    /// The customer's name, folded.
-    customer: String,
-    currency: Option<String>,
-    created_at: Millis,
-}
-
-/// The stored orders with a file's laid over them. Every map leads to an order's key.
-pub(super) struct Directory {
-    orders: HashMap<String, Entry>,
-    by_payment: HashMap<String, BTreeSet<String>>,
-    by_customer: HashMap<String, BTreeSet<String>>,
-    with_payment_id: HashSet<String>,
-}
-
 type ById<'m> = HashMap<&'m str, Vec<&'m Movement>>;
 
 impl Directory {
-    pub fn load(db: &Connection, file: &Contents, now: Millis) -> Result<Self> {
-        let sql =
-            "SELECT key, order_no, customer_key, currency, created_at FROM orders WHERE source IS NULL AND NOT sample";
-        let read = |row: &Row| {
-            let (key, order_no, customer, currency, created_at): (String, _, _, _, _) = row.try_into()?;
-            Ok((key, Entry { order_no, customer, currency, created_at }))
-        };
-        let mut orders: HashMap<_, _> = rows(db, sql, [], read)?.into_iter().collect();
-        for listed in &file.orders {
-            let new =
-                Entry { order_no: listed.order_no.clone(), customer: String::new(), currency: None, created_at: now };
-            let entry = orders.entry(fold(&listed.order_no)).or_insert(new);
-            if let Some(customer) = &listed.customer {
-                entry.customer = fold(customer);
-            }
-            entry.currency = listed.currency.clone().or(entry.currency.take());
-            entry.created_at = listed.created_at.unwrap_or(entry.created_at);
-        }
-        let (mut by_payment, mut by_customer) = (HashMap::<_, BTreeSet<_>>::new(), HashMap::<_, BTreeSet<_>>::new());
-        let mut with_payment_id = HashSet::new();
-        let payment_ids = store::payment_ids(db)?.into_iter().chain(file.payment_ids.iter().cloned());
-        for (id, key) in payment_ids.filter(|(_, key)| orders.contains_key(key)) {
-            with_payment_id.insert(key.clone());
-            by_payment.entry(id).or_default().insert(key);
-        }
-        for (key, entry) in orders.iter().filter(|(_, entry)| !entry.customer.is_empty()) {
-            by_customer.entry(entry.customer.clone()).or_default().insert(key.clone());
-        }
-        Ok(Self { orders, by_payment, by_customer, with_payment_id })
-    }
-
-    pub fn order_no(&self, key: &str) -> &str {
-        self.orders.get(key).map_or("", |entry| &entry.order_no)
-    }
-
-    /// The order's currency and the movement's, if they differ and the movement's amount counts.
-    pub fn other_currency<'a>(&'a self, key: &str, movement: &'a Movement) -> Option<(&'a str, &'a str)> {
-        let (paid, moved) = (self.orders.get(key)?.currency.as_deref()?, movement.currency.as_deref()?);
-        let lowers = matches!(movement.kind, Kind::Refund | Kind::CreditNote | Kind::Payment | Kind::Chargeback);
-        (lowers && paid != moved).then_some((paid, moved))
-    }
-
     pub fn places<'m>(&self, movements: &'m BTreeSet<Movement>) -> HashMap<&'m Movement, Place> {
         let mut by_id = ById::new();
         for movement in movements.iter().filter(|movement| !movement.id.is_empty()) {
@@ -117,7 +56,10 @@ impl Directory {
 
     fn place(&self, movement: &Movement, by_id: &ById, links_left: usize) -> Place {
         let mut numbers = [&movement.order_key].into_iter().chain(&movement.references);
-        let numbered = numbers.find(|key| self.orders.contains_key(*key));
+        let numbered = numbers.find_map(|number| self.by_number.get(number));
+        if let Some(place) = self.of_credit_note(movement) {
+            return place;
+        }
         let by_id = self.by_id(movement, by_id, links_left);
         match (numbered, by_id) {
             (_, Place::Purchase) => Place::Purchase,
@@ -134,6 +76,23 @@ impl Directory {
             // A shop's own ids may be small numbers, which another file can have too.
             (Some(key), _) if !movement.is_from_account => Place::at(key),
             (_, found) => found,
+        }
+    }
+
+    /// A credit note has a number of its own, which may be that of another customer's invoice by chance.
+    fn of_credit_note(&self, note: &Movement) -> Option<Place> {
+        if note.kind != Kind::CreditNote {
+            return None;
+        }
+        let numbered = self.by_number.get(&note.order_key)?;
+        if let Some(original) = note.references.iter().find_map(|number| self.by_number.get(number)) {
+            return Some(Place::at(original));
+        }
+        match self.paid_to(numbered, &note.name) {
+            Place::Purchase if self.by_customer.contains_key(&note.name) => Some(Place::Unknown),
+            // A name that no order has may be another spelling of this customer's.
+            Place::Purchase => Some(Place::Among { named: None, possible: vec![numbered.clone()] }),
+            _ => None,
         }
     }
 
@@ -179,7 +138,7 @@ impl Directory {
                 placed_by(0) && (prefix.is_empty() || ids::split_prefix(key).0 != prefix)
             } else {
                 // The shop's file and the provider's may be in different zones.
-                placed_by(DAY) && !self.with_payment_id.contains(*key)
+                placed_by(DAY) && !self.orders[*key].has_payment_id
             }
         };
         match keys.iter().filter(could_be).cloned().collect::<Vec<_>>() {

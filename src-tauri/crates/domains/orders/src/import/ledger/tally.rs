@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use rust_decimal::Decimal;
 use salver_core::clock::Millis;
 
-use super::place::{Directory, Place};
-use super::{Kind, Movement};
+use super::directory::Directory;
+use super::place::Place;
+use super::{Kind, LOST, Movement};
 use crate::shop_refunds::Stated;
 
 /// Stripe's lists give a time with or without its seconds.
@@ -15,7 +16,7 @@ const MINUTE: Millis = 60_000;
 #[derive(Debug, Default)]
 pub(in crate::import) struct Tally {
     /// The time and amount of each refund that stands, oldest first.
-    refunds: Vec<(Option<Millis>, Decimal)>,
+    pub(super) refunds: Vec<(Option<Millis>, Decimal)>,
     charged_back: Decimal,
     held: Option<String>,
 }
@@ -58,12 +59,15 @@ pub(super) fn by_order(places: &HashMap<&Movement, Place>, directory: &Directory
 fn tally(key: &str, mut own: Vec<&Movement>, mut possible: Vec<&Movement>, directory: &Directory) -> Tally {
     own.sort();
     possible.sort();
+    let is_lost = own.iter().any(|row| row.label == LOST);
     let (own, possible) = (Standing::of(&own), Standing::of(&possible));
     let taken = || own.refunds.iter().chain(&own.chargebacks).copied();
     let is_foreign = |movement: &&Movement| directory.other_currency(key, movement).is_some();
     let foreign = taken().find_map(|movement| directory.other_currency(key, movement));
     let unplaced = [possible.refunds, possible.chargebacks, possible.holds, possible.unclear].concat();
-    let held = if !own.holds.is_empty() {
+    let held = if is_lost && !own.holds.is_empty() {
+        Some("a dispute was lost, and the customer's bank took its payment back".to_owned())
+    } else if !own.holds.is_empty() {
         Some("its payment is held for a dispute".to_owned())
     } else if let Some(row) = own.unclear.first() {
         Some(format!("Salver cannot tell how much a row marked {} took from its payment", row.label))
@@ -71,6 +75,9 @@ fn tally(key: &str, mut own: Vec<&Movement>, mut possible: Vec<&Movement>, direc
         Some(format!("it was paid in {paid} and has a refund in {refunded}"))
     } else {
         unplaced.first().map(|row| match row.kind {
+            Kind::CreditNote if row.order_key == key => {
+                format!("the credit note {} has its number, but another customer's name", row.label)
+            }
             Kind::CreditNote => format!("its customer has the credit note {}, which names no order", row.label),
             Kind::Payment => "money was paid out under its number, and may have gone to its customer".to_owned(),
             _ => "a refund or dispute may be its own, and names no payment that is this order's alone".to_owned(),
@@ -122,10 +129,10 @@ impl<'m> Standing<'m> {
 /// their zones, and one may give a refund an id where another does not.
 fn distinct<'m>(rows: &[&'m Movement], kinds: &[Kind]) -> Vec<&'m Movement> {
     let (mut seen, mut alike) = (HashSet::new(), BTreeMap::<_, [Vec<&Movement>; 2]>::new());
-    for &row in rows.iter().filter(|row| kinds.contains(&row.kind)) {
+    for &row in rows.iter().filter(|row| kinds.contains(&row.kind) && !rows.iter().any(|it| says_more(it, row))) {
         let subject = Some(&row.order_key).filter(|key| !key.is_empty()).or(row.references.first());
-        let details = (!row.has_unique_id()).then_some((subject, row.amount, row.at, row.nth));
-        if seen.insert((&row.id, details)) {
+        let details = (!row.has_unique_id() && row.entry.is_empty()).then_some((subject, row.amount, row.at, row.nth));
+        if seen.insert((if row.id.is_empty() { &row.entry } else { &row.id }, details)) {
             let minute = row.at.map(|at| at.div_euclid(MINUTE));
             alike.entry((minute, row.amount)).or_default()[usize::from(row.id.is_empty())].push(row);
         }
@@ -134,6 +141,15 @@ fn distinct<'m>(rows: &[&'m Movement], kinds: &[Kind]) -> Vec<&'m Movement> {
         .into_values()
         .flat_map(|[with_id, without]| if without.len() > with_id.len() { without } else { with_id })
         .collect()
+}
+
+/// Whether `fuller` is the same row of Stripe's balance as `row`, with an id that `row` lacks.
+fn says_more(fuller: &Movement, row: &Movement) -> bool {
+    let is_same = match row.entry.as_str() {
+        "" => row.is_from_account && fuller.id.is_empty() && (fuller.at, fuller.amount) == (row.at, row.amount),
+        entry => fuller.entry == entry && !fuller.id.is_empty(),
+    };
+    row.id.is_empty() && !fuller.entry.is_empty() && fuller.kind == row.kind && is_same
 }
 
 fn names(undo: &Movement, row: &Movement) -> bool {
