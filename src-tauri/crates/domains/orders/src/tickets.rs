@@ -221,9 +221,13 @@ pub(super) fn open(db: &Connection, new: NewTicket) -> Result<Ticket> {
     Ok(ticket)
 }
 
-pub(super) fn set_doubt(db: &Connection, id: &str, doubt: &str) -> Result<Ticket> {
-    db.execute("UPDATE ticket_details SET doubt = ? WHERE ticket_id = ?", (doubt, id))?;
-    get(db, None, id)
+/// Gives a ticket the amount that its shop has refunded, with a doubt that keeps it open for the owner to look at.
+pub(super) fn correct_amount(db: &Connection, ticket: &Ticket, shop: &str, amount: Decimal) -> Result<Ticket> {
+    let [made, approved] = [amount, ticket.amount].map(|sum| money(sum, ticket.currency.as_deref()));
+    let doubt = format!("{shop} refunded {made}, though {approved} was approved. Check the order there.");
+    db.execute("UPDATE refund_tickets SET amount = ? WHERE id = ?", (amount.to_string(), &ticket.id))?;
+    db.execute("UPDATE ticket_details SET doubt = ? WHERE ticket_id = ?", (doubt, &ticket.id))?;
+    get(db, None, &ticket.id)
 }
 
 /// Sets the status that the order goes back to when its open tickets have ended.

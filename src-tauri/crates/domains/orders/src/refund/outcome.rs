@@ -60,32 +60,28 @@ async fn record(
         }
         let new = refund.ticket(&prepared, &call);
         let Some((shop, made)) = made else { return tickets::open(db, new) };
-        let (approved, now) = (new.amount, new.now);
-        let amount = if made.amount == approved { approved } else { made.amount };
-        let ticket = tickets::open(db, NewTicket { amount, backend_id: made.id, ..new })?;
-        if amount != approved {
-            let shown = |sum| money(sum, ticket.currency.as_deref());
-            let doubt = format!(
-                "{shop} refunded {}, though {} was approved. Check the order there.",
-                shown(amount),
-                shown(approved)
-            );
-            return tickets::set_doubt(db, &ticket.id, &doubt);
+        let now = new.now;
+        let ticket = tickets::open(db, NewTicket { backend_id: made.id, ..new })?;
+        if made.amount != ticket.amount {
+            return tickets::correct_amount(db, &ticket, &shop, made.amount);
         }
         match made.state {
             RefundState::Paid => ending::end(db, &ticket, Ending::Close, &shop, now),
             _ => Ok(ticket),
         }
     };
-    let ticket = orders.change(open).await?;
+    let ticket = orders.change_tickets(open).await?;
     orders.follower.wake();
     Ok(ticket)
 }
 
 /// Finds the refund that this call sent, among those that the shop lists for the order.
 async fn find_in_shop(shop: &dyn Shop, order_no: &str, call: &Call) -> Result<Option<ShopRefund>> {
-    let refunds = shop.get(order_no).await?.details.refunds.into_iter().flatten();
-    Ok(refunds.into_iter().find(|refund| refund.key.as_ref() == Some(&call.idempotency_key)))
+    Ok(made_by(&shop.get(order_no).await?, call))
+}
+
+fn made_by(order: &Order, call: &Call) -> Option<ShopRefund> {
+    order.details.refunds.iter().flatten().find(|refund| refund.key.as_ref() == Some(&call.idempotency_key)).cloned()
 }
 
 /// Returns the shop that the refund was sent to, if that is still connected and lists its refunds.
@@ -97,7 +93,8 @@ async fn shop_to_ask(refund: &Refund, orders: &Orders) -> Result<Option<Box<dyn 
 pub(super) async fn look_in_shop(refund: &Refund, orders: &Orders, call: &Call) -> Result<Option<Evidence>> {
     let Some(shop) = shop_to_ask(refund, orders).await? else { return Ok(None) };
     let (name, currency) = (shop.name(), refund.live_order.as_ref().and_then(|order| order.currency.as_deref()));
-    Ok(Some(match find_in_shop(&*shop, &refund.order_no, call).await? {
+    let order = shop.get(&refund.order_no).await?;
+    Ok(Some(match made_by(&order, call) {
         Some(made) if made.state == RefundState::Failed => {
             Evidence { happened: false, words: refusal(&*shop, &made).message }
         }
@@ -107,6 +104,13 @@ pub(super) async fn look_in_shop(refund: &Refund, orders: &Orders, call: &Call) 
                 happened: true,
                 words: format!("{name} has this refund of {}{id}.", money(made.amount, currency)),
             }
+        }
+        // WooCommerce stores the key last, so a refund that was broken off may be there without it.
+        None if refund.live_order.as_ref().is_some_and(|earlier| order.refunded_in_shop > earlier.refunded_in_shop) => {
+            return Err(Error::conflict(format!(
+                "{name} has a newer refund on order {}, without Salver's key. It may be this one, so check there.",
+                order.id
+            )));
         }
         None => {
             Evidence { happened: false, words: format!("{name} has no such refund on order {} now.", refund.order_no) }

@@ -9,7 +9,7 @@ use salver_core::text::clip;
 use tokio::sync::Notify;
 
 use super::Shop;
-use crate::details::RefundState;
+use crate::details::{RefundState, ShopRefund};
 use crate::tickets::{self, Ending, Ticket};
 use crate::{Order, Orders};
 
@@ -70,7 +70,18 @@ impl Orders {
             let order = order.for_records();
             self.services.db.read(move |db| tickets::of_order(db, &order))
         };
-        let known = read().await?;
+        let mut known = read().await?;
+        for ticket in &mut known {
+            // One of several payments can fail late, and the ticket must not then be closed as paid in full.
+            if ticket.is_open()
+                && let Some(made) = refund_of(order, ticket)
+                && made.state != RefundState::Failed
+                && made.amount != ticket.amount
+            {
+                let (stale, shop, amount) = (ticket.clone(), shop.name().to_owned(), made.amount);
+                *ticket = self.change_tickets(move |db| tickets::correct_amount(db, &stale, &shop, amount)).await?;
+            }
+        }
         let endings: Vec<_> =
             known.iter().filter_map(|ticket| Some((ticket, ending_in(shop, order, ticket)?))).collect();
         if endings.is_empty() {
@@ -83,10 +94,13 @@ impl Orders {
     }
 }
 
+fn refund_of<'a>(order: &'a Order, ticket: &Ticket) -> Option<&'a ShopRefund> {
+    order.details.refunds.as_ref()?.iter().find(|refund| refund.id.is_some() && refund.id == ticket.backend_id)
+}
+
 /// How the shop has ended a ticket, and the words that the ticket keeps for who did.
 fn ending_in(shop: &dyn Shop, order: &Order, ticket: &Ticket) -> Option<(Ending, String)> {
-    let refunds = order.details.refunds.as_ref()?;
-    let refund = refunds.iter().find(|refund| refund.id.is_some() && refund.id == ticket.backend_id)?;
+    let refund = refund_of(order, ticket)?;
     match refund.state {
         // A ticket with a doubt waits for the owner to look at it.
         RefundState::Paid if ticket.is_open() && ticket.warning.is_none() => Some((Ending::Close, shop.name().into())),
