@@ -29,7 +29,7 @@ test('the refund story: the live order is on the card, and the refund is posted 
   await shop.steer({ lags: true });
   const app = await connect();
   expect((await app.call('get_order', { orderNo: '#so1000' })).text).toContain(
-    '"status":"PAID","amount":399.00,"currency":"EUR"',
+    '"status":"PAID","amount":399.00,"refunded":0.00,"refundable":399.00,"currency":"EUR"',
   );
 
   const refunding = app.json('create_refund_ticket', refund);

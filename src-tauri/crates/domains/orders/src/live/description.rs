@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use salver_core::secrets::{Secret, SecretRef, Supplied, Supplies};
+use jiff::tz::TimeZone;
+use salver_core::secrets::{Secret, Supplied, Supplies};
 use salver_core::{Code, Error, Result};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::fields::Fields;
+use super::place::Words;
 use crate::Status;
-use salver_remote::endpoint::{Endpoint, fill};
+use salver_remote::endpoint::Endpoint;
 
 /// In `[statuses]`, this stands for every word that is not listed.
 pub(super) const OTHERS: &str = "*";
@@ -22,9 +25,11 @@ pub(super) struct Description {
     #[serde(default)]
     headers: Supplies,
     #[serde(default)]
-    query: Supplies,
+    pub query: Supplies,
     ca_file: Option<PathBuf>,
     timeout_seconds: Option<f64>,
+    /// The zone of the times that have no offset.
+    time_zone: Option<String>,
     pub order: Lookup,
     pub search: Search,
     pub refund: Option<Refund>,
@@ -48,15 +53,40 @@ pub(super) struct Search {
     /// Where the list and its length are in the answer.
     #[serde(default)]
     pub items: String,
-    pub total: Option<String>,
+    pub total: Option<Spot>,
     /// The query parameters that filter, where the API has them.
     pub customer: Option<String>,
+    pub text: Option<String>,
     pub status: Option<String>,
+    pub since: Option<String>,
+    pub before: Option<String>,
+    #[serde(default)]
+    pub time_format: TimeFormat,
     #[serde(default)]
     pub paging: Pages,
 }
 
-/// Each but `first`, `per_page` and `next` is the name of a query parameter.
+/// Where a list's answer has a value.
+#[derive(Deserialize)]
+#[serde(untagged, deny_unknown_fields, expecting = "this is a place such as \"meta.total\", or { header = \"NAME\" }")]
+pub(super) enum Spot {
+    Body(String),
+    Header { header: String },
+}
+
+/// How the API takes `since` and `before`.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum TimeFormat {
+    #[default]
+    Iso,
+    Local,
+    Date,
+    Seconds,
+    Milliseconds,
+}
+
+/// Each of `page`, `offset`, `cursor` and `size` is the name of a query parameter.
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Pages {
@@ -65,7 +95,13 @@ pub(super) struct Pages {
     pub offset: Option<String>,
     pub cursor: Option<String>,
     /// Where the next cursor is in the answer.
-    pub next: Option<String>,
+    pub next: Option<Spot>,
+    /// The `Link` header gives the next page's address.
+    #[serde(default)]
+    pub link: bool,
+    /// The API gives all its orders in one answer.
+    #[serde(default)]
+    pub none: bool,
     pub size: Option<String>,
     pub per_page: Option<usize>,
 }
@@ -76,38 +112,40 @@ pub(super) struct Refund {
     pub path: String,
     pub method: Option<String>,
     pub body: Option<Value>,
+    #[serde(default)]
+    pub format: BodyFormat,
+    /// The template for each entry of `{items}`.
+    pub item: Option<Value>,
+    /// The API's words for Salver's reason codes.
+    #[serde(default)]
+    pub reason_codes: BTreeMap<String, String>,
     pub idempotency_header: Option<String>,
-    /// Where the refund's id is in the answer.
+    /// Where the answer has the refund's id, its status, its amount and the cause of a failure.
     pub id: Option<String>,
+    pub status: Option<String>,
+    pub amount: Option<String>,
+    pub failure: Option<String>,
+    #[serde(default)]
+    pub statuses: RefundStatuses,
+    /// An answer that has all the values of one of these is a sure refusal.
+    #[serde(default)]
+    pub refusals: Vec<BTreeMap<String, Words>>,
 }
 
-/// Where each field is in the API's JSON for an order.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Fields {
-    #[serde(alias = "orderNo")]
-    pub order_no: String,
-    pub customer: Words,
-    pub status: String,
-    pub amount: String,
-    /// What has been refunded of the amount so far, in the same unit.
-    pub refunded: Option<String>,
-    /// How many of a whole amount's digits are decimal places: 2 for an amount in cents.
-    pub amount_decimals: Option<u32>,
-    pub currency: Option<String>,
-    #[serde(alias = "createdAt")]
-    pub created_at: String,
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum BodyFormat {
+    #[default]
+    Json,
+    Form,
 }
 
-#[derive(Deserialize)]
-#[serde(from = "Value")]
-pub(super) struct Words(pub Vec<String>);
-
-/// Accepts one value or a list, of texts or of numbers.
-impl From<Value> for Words {
-    fn from(value: Value) -> Self {
-        Self(value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice).iter().map(text_of).collect())
-    }
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct RefundStatuses {
+    pub paid: Words,
+    pub pending: Words,
+    pub failed: Words,
 }
 
 impl Description {
@@ -158,64 +196,13 @@ impl Description {
         self.statuses.iter().filter(|(name, _)| name.parse() == Ok(status)).flat_map(|(_, words)| &words.0).collect()
     }
 
-    fn supplies(&self) -> impl Iterator<Item = &Supplied> {
+    pub fn zone(&self) -> Result<TimeZone> {
+        let Some(name) = &self.time_zone else { return Ok(TimeZone::system()) };
+        TimeZone::get(name)
+            .map_err(|_| Error::invalid(format!("\"{name}\" is not a time zone, as UTC and Europe/Berlin are.")))
+    }
+
+    pub fn supplies(&self) -> impl Iterator<Item = &Supplied> {
         self.headers.values().chain(self.query.values())
-    }
-
-    fn check(&self) -> Result<()> {
-        self.endpoint().base()?;
-        let mut seen = Vec::new();
-        for (name, words) in &self.statuses {
-            let status: Status = name.parse()?;
-            for word in words.0.iter().map(|word| word.to_lowercase()) {
-                ensure(word != OTHERS || status == Status::Closed, "only CLOSED can take \"*\".")?;
-                ensure(!seen.contains(&word), &format!("the status \"{word}\" is listed twice."))?;
-                seen.push(word);
-            }
-        }
-        // A file from someone else must not send this computer's files or variables away.
-        let is_local = |it: &Supplied| matches!(it, Supplied::Secret { reference, .. } if !matches!(reference, SecretRef::Stored(_)));
-        ensure(
-            !self.supplies().any(is_local),
-            "a key is written { secret = \"NAME\" } here, not as a file or variable.",
-        )?;
-        ensure(self.order.path.contains("{orderNo}"), "the path under [order] must hold {orderNo}.")?;
-        fill(&self.order.path, |name| {
-            ensure(name == "orderNo", &format!("[order] knows no {{{name}}}.")).map(|()| String::new())
-        })?;
-        let Pages { page, offset, cursor, next, .. } = &self.search.paging;
-        ensure(
-            [page, offset, cursor].into_iter().flatten().count() <= 1,
-            "paging takes one of page, offset and cursor.",
-        )?;
-        ensure(cursor.is_some() == next.is_some(), "paging needs cursor and next together.")?;
-        let method = self.refund.as_ref().and_then(|refund| refund.method.as_deref()).unwrap_or("POST");
-        ensure(
-            ["POST", "PUT", "PATCH"].contains(&method.to_uppercase().as_str()),
-            "a refund is a POST, PUT or PATCH.",
-        )?;
-        ensure(self.fields.amount_decimals.unwrap_or(0) <= 8, "amount_decimals is at most 8.")
-    }
-}
-
-fn ensure(holds: bool, otherwise: &str) -> Result<()> {
-    holds.then_some(()).ok_or_else(|| Error::invalid(otherwise))
-}
-
-/// Returns the value at a dotted `place`, such as `buyer.name` or `orders.0`. The empty place is the whole value.
-pub(super) fn at<'a>(value: &'a Value, place: &str) -> &'a Value {
-    let step = |value: &'a Value, name: &str| match (value, name.parse::<usize>()) {
-        (Value::Array(_), Ok(index)) => &value[index],
-        _ => &value[name],
-    };
-    place.split('.').filter(|name| !name.is_empty()).fold(value, step)
-}
-
-/// Returns an empty string for anything but a text, a number or a boolean.
-pub(super) fn text_of(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.trim().to_owned(),
-        Value::Number(_) | Value::Bool(_) => value.to_string(),
-        _ => String::new(),
     }
 }

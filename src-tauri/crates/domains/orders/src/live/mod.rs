@@ -1,20 +1,28 @@
 //! Orders from a shop's own HTTP API, in place of Salver's table. Tickets stay Salver's.
 
+mod check;
 mod description;
+mod earlier;
+mod fields;
 mod file;
 mod mapping;
+mod paging;
+mod place;
 mod refund;
+mod request;
 mod search;
 pub mod setup;
 
 use async_trait::async_trait;
+use reqwest::header::HeaderMap;
 use reqwest::{StatusCode, Url};
 use salver_core::text::clip;
 use salver_core::{Code, Error, Result, Services};
 use serde_json::Value;
 
-use self::description::{Description, at};
+use self::description::Description;
 pub use self::file::FILE;
+use self::place::at;
 use super::details::ShopRefund;
 use super::order::fold;
 use super::shops::{KnownTickets, Quote, RefundRequest, Shop};
@@ -24,6 +32,13 @@ use salver_remote::endpoint::{Line, Request, escaped, fill, segment};
 pub(super) struct Backend {
     description: Description,
     line: Line,
+    services: Services,
+}
+
+/// A successful answer to a read.
+struct Answer {
+    json: Value,
+    headers: HeaderMap,
 }
 
 impl Orders {
@@ -64,7 +79,7 @@ impl Shop for Backend {
     }
 
     async fn quote(&self, request: RefundRequest<'_>) -> Result<Quote> {
-        self.quote_refund(request)
+        self.quote_refund(request).await
     }
 
     async fn refund(&self, request: RefundRequest<'_>, _: &Quote) -> Result<ShopRefund> {
@@ -78,7 +93,7 @@ impl Shop for Backend {
 
 impl Backend {
     async fn open(services: &Services, description: Description) -> Result<Self> {
-        Ok(Self { line: description.endpoint().open(services).await?, description })
+        Ok(Self { line: description.endpoint().open(services).await?, description, services: services.clone() })
     }
 
     fn host(&self) -> &str {
@@ -91,7 +106,7 @@ impl Backend {
         }
         // A proxy with nothing behind it answers 404 too, but not only for this order.
         let list = self.description.endpoint().at(&self.description.search.path)?;
-        self.read_list(&self.page_url(list, 0, 0, "")).await?;
+        self.read_list(&self.description.search.paging.url(list, 0, 0, "")).await?;
         let message = format!("{} has no order \"{}\".", self.name(), clip(order_no.trim(), 80));
         Err(Error::not_found(message).advise(store::CHECK_THE_NUMBER))
     }
@@ -116,7 +131,7 @@ impl Backend {
             Err(error) if matches!(error.code, Code::NotFound | Code::InvalidArguments) => return Ok(None),
             answer => answer?,
         };
-        let raw = at(&answer, &self.description.order.at).clone();
+        let raw = at(&answer.json, &self.description.order.at).clone();
         if raw.is_null() {
             return Ok(None);
         }
@@ -128,7 +143,7 @@ impl Backend {
 
     /// Reads a list of orders. A list always exists and Salver wrote the request, so "not found" and "invalid" are
     /// reported as the backend's fault and not the caller's.
-    async fn read_list(&self, url: &Url) -> Result<Value> {
+    async fn read_list(&self, url: &Url) -> Result<Answer> {
         self.read(url).await.map_err(|error| match error.code {
             Code::NotFound | Code::InvalidArguments => Error::new(
                 Code::Unavailable,
@@ -138,7 +153,7 @@ impl Backend {
         })
     }
 
-    async fn read(&self, url: &Url) -> Result<Value> {
+    async fn read(&self, url: &Url) -> Result<Answer> {
         let request = Request::get(url);
         let down = |error: Error| match error.code {
             Code::Unavailable => {
@@ -158,7 +173,7 @@ impl Backend {
             down(Error::new(Code::Unavailable, message))
         })?;
         self.line.redactor.json(&mut json);
-        Ok(json)
+        Ok(Answer { json, headers: reply.headers })
     }
 }
 

@@ -13,9 +13,9 @@ use ts_rs::TS;
 
 use super::description::Description;
 use super::{Backend, file};
-use crate::refund::portion::{Basis, Portion};
+use crate::refund::portion::Wanted;
 use crate::shops::{KnownTickets, RefundRequest, Shop};
-use crate::{Filter, ID, Orders, Paging, money};
+use crate::{Balance, Filter, ID, Orders, Paging, money};
 
 #[derive(Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -168,12 +168,19 @@ impl Backend {
             message: format!("The list works, but [order] does not. {}", error.message),
             ..error
         })?;
-        if self.description.refund.is_some() {
-            let portion = &Portion { amount: found.amount, lines: Vec::new(), basis: Basis::Rest };
-            let (order, most) = (&found, found.amount);
+        let (order, mut notes) = (&found, Vec::from_iter(page.note));
+        if let Some(refund) = &self.description.refund {
+            let (portion, most) = (&Wanted::default().of(order, &Balance::of(order, &[]))?, order.amount);
             self.refund_request(RefundRequest { order, portion, most, reason: "reason", code: None, key: "key" })?;
+            if !refund.carries_amount(&self.description.fields) {
+                notes.push("[refund] sends no {amount}, so only whole orders can be refunded.".into());
+            }
         }
-        let (order, note) = (&found, page.note.unwrap_or_default());
+        let absent = self.description.fields.absent_from(&order.details.for_refund);
+        if !absent.is_empty() {
+            notes.push(format!("That order has nothing at \"{}\". Check the spelling.", absent.join("\", \"")));
+        }
+        let note = notes.join(" ");
         let amount = money(order.amount, order.currency.as_deref());
         let example = format!("{} for {}, {amount}, {}", order.id, order.customer, order.status);
         Ok(format!("{} answers. Orders: {}, such as {example}. {note}", self.name(), page.total).trim_end().to_owned())

@@ -35,6 +35,16 @@ pub(crate) struct Batch {
 pub(crate) trait Pages: Sync {
     /// `cursor` is the `next` of the page before.
     async fn batch(&self, filter: &Filter, cursor: Option<&str>) -> Result<Batch>;
+
+    /// How many pages are read in the hope of an exact count, when the shop gives no total.
+    fn pages_worth_counting(&self) -> usize {
+        1
+    }
+
+    /// If the shop's order is not known, it is kept: sorting a part of the list would make Salver's pages overlap.
+    fn is_newest_first(&self) -> bool {
+        true
+    }
 }
 
 pub(crate) async fn search(
@@ -61,7 +71,8 @@ pub(crate) async fn search(
             break;
         }
         // One order past the page shows that there is a next page.
-        if found.len() > wanted || found.len() == wanted && batch.total.is_some() {
+        let has_next_page = found.len() > wanted && number >= shop.pages_worth_counting();
+        if has_next_page || found.len() >= wanted && batch.total.is_some() {
             total = batch.total;
             if total.is_none() {
                 notes.push(format!("There are at least {} such orders: the shop does not say how many.", found.len()));
@@ -69,9 +80,14 @@ pub(crate) async fn search(
             break;
         }
         if number == most || began.elapsed() > patience {
-            notes.push(format!("Only the shop's newest {} orders were searched. Narrow the search.", seen.len()));
+            let which = if shop.is_newest_first() { "newest" } else { "first" };
+            notes.push(format!("Only the shop's {which} {} orders were searched. Narrow the search.", seen.len()));
             break;
         }
+    }
+    // A shop may list what it has looked up before it lists the rest.
+    if shop.is_newest_first() {
+        found.sort_by_key(|order| std::cmp::Reverse(order.created_at));
     }
     let total = total.unwrap_or_default().max(u32::try_from(found.len()).unwrap_or(u32::MAX));
     let items = found.into_iter().skip(skipped).take(paging.limit() as usize).collect();
