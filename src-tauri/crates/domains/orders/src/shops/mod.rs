@@ -3,7 +3,8 @@
 pub mod account;
 mod follow;
 mod known;
-mod pages;
+pub(crate) mod pages;
+mod rest;
 mod shopify;
 mod stripe;
 mod woocommerce;
