@@ -67,6 +67,21 @@ test('two of three items are returned with only a mail address, in three calls a
   expect(byProduct.notes).toContain('These are sample orders, not real ones.');
 });
 
+test('imported namesakes are told apart by mail address, phone, postcode or item', async ({ salver, connect }) => {
+  await importLines(salver, [
+    `${HEADER},Email,Phone,Address,Postcode,Product,SKU,Quantity`,
+    '#1,Ann Smith,PAID,9.00,GBP,2026-05-01,,ann@a.test,+44 7700 900123,1 The Mall,SW1A 1AA,Kettle,K-17,1',
+    '#2,Ann Smith,PAID,5.00,GBP,2026-05-02,,ann@b.test,07700900456,2 Canal St,M11AE,Mug,M-04,1',
+  ]);
+  const app = await connect();
+  for (const query of ['ANN@A.test', '07700 900 123', 'sw1a1aa', 'smith kettle', 'k-17', '#1']) {
+    expect(await numbers(app, { query }), query).toBe('#1');
+  }
+  for (const query of ['+44 7700 900456', 'M1 1AE']) expect(await numbers(app, { query }), query).toBe('#2');
+  const { currencies } = await summarize(app, { groupBy: 'customer' });
+  expect(currencies[0]?.groups).toMatchObject([{ id: 'ann@a.test' }, { id: 'ann@b.test' }]);
+});
+
 test('a search follows tickets, imports and purges at once', async ({ salver, connect }) => {
   await salver.json('demo');
   const app = await connect();
