@@ -124,7 +124,7 @@ impl Action<Orders> for CreateRefundTicket {
             refund.ensure_current(&prepared)?;
             tickets::open(db, refund.ticket(&prepared, &approved))
         };
-        outcome::answer(orders.change(open).await?, orders, call).await
+        outcome::answer(orders.change_tickets(open).await?, orders, call).await
     }
 
     async fn settle(refund: Refund, orders: &Orders, call: &Call) -> Result<Settled> {
