@@ -92,7 +92,7 @@ test('items and an amount are refunded, and their tickets are ended one by one',
 });
 
 test("the owner changes a card's lines, its amount, or both", async ({ page, open, salver, connect }) => {
-  salver.writeSettings('[approvals]\nhold_seconds = 0');
+  salver.writeSettings('[approvals]\nhold_seconds = 0\n[window]\nfirst_run_done = true');
   await salver.json('demo');
   const app = await connect({ client: await salver.addClient('Claude Desktop') });
   await app.json('search_orders', { customer: '王强' });
@@ -105,7 +105,7 @@ test("the owner changes a card's lines, its amount, or both", async ({ page, ope
   await app.error('create_refund_ticket', { orderNo: 'SO20261027004', reason, items, reasonCode: 'DAMAGED' });
   await open('/inbox');
   const [card, dialog] = [page.getByTestId('approval-card'), page.getByRole('dialog')];
-  const [title, update] = [card.getByRole('heading', { level: 2 }), dialog.getByText('Update the preview')];
+  const [title, update] = [card.getByRole('heading', { name: 'Refund' }), dialog.getByText('Update the preview')];
   await expect(title).toHaveText('Refund 1,180.00');
   await expect(card).toContainText('Get an order');
   await expectAccessible(page, 'card-lines');

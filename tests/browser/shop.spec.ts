@@ -105,6 +105,27 @@ test('a shop is connected from Orders, and its card says that approving pays', a
   await expect(dialog.getByRole('status')).toContainText('Kettle Shop');
 });
 
+test('a batch and a rule say too that approving pays', async ({ page, open, salver, connect, shopify }) => {
+  await connectShop(salver, shopify);
+  await salver.start();
+  await salver.api('PATCH', '/settings', { holdSeconds: 0 });
+  const app = await connect();
+  for (const orderNo of ['#1001', '#1002']) {
+    shopify.add({ ...ORDER, name: orderNo });
+    await app.error('create_refund_ticket', { orderNo, reason: 'It never came' });
+  }
+  await open('/inbox');
+  const dialog = page.getByRole('dialog');
+  await page.getByRole('button', { name: 'Always allow…' }).click();
+  await expect(dialog.getByText('So does each later request that this rule allows')).toBeVisible();
+  await page.keyboard.press('Escape');
+  await page.getByRole('button', { name: 'Approve all' }).click();
+  await expect(dialog.getByRole('alert')).toContainText('Approving moves money. It pays out 2 requests.');
+  await expect(page.getByTestId('total')).toContainText('183.70');
+  await expect(dialog.getByRole('button', { name: 'Approve 2 and pay' })).toBeVisible();
+  await expectAccessible(page, 'shop-batch');
+});
+
 for (const [wasTaken, finding, answer, other, outcome] of [
   [true, 'Shopify has this refund of 11.00 USD', 'It happened', 'It did not happen', 'Done'],
   [false, 'Shopify has no such refund', 'It did not happen', 'It happened', 'It failed'],

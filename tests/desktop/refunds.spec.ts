@@ -11,8 +11,6 @@ test("Amazon's and Stripe's exports are refunded with the right amounts", async 
   await window.expectText('main', 'No orders yet');
 
   await window.chooseFile(shopExport('amazon.txt'));
-  await window.click('//option[@value = "customer=none"]');
-  await window.click('//option[@value = "amount=item-price"]');
   await window.expectText('dialog', /4 new orders.*0001.*14\.00.*0002.*9\.50.*0003.*89\.00.*0004.*7\.25/s);
   desktop.screenshot('amazon-import');
   await window.click('[data-testid=confirm-import]');

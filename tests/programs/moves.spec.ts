@@ -148,10 +148,11 @@ const KEYED_PATH = '/api/mcp/s/planted-ZDkxYmMtNGE0Yg==/mcp';
 
 test('keys in an address leave the settings, reach the server, and come back as they were', async ({ salver }) => {
   const basic = `Basic ${btoa('me:planted@pass')}`;
+  const query = '?api_key=planted-query&sig=planted-Rr81kQ92mB7&tool=a&tool=b&flag';
   const site = await serveKeyedServer(
-    ({ url, headers }) => url === `${KEYED_PATH}?api_key=planted-query` && headers.authorization === basic,
+    ({ url, headers }) => url === KEYED_PATH + query && headers.authorization === basic,
   );
-  const url = `${site.replace('//', '//me:planted%40pass@')}${KEYED_PATH}?api_key=planted-query`;
+  const url = `${site.replace('//', '//me:planted%40pass@')}${KEYED_PATH}${query}`;
   await connectWith(salver, 'claude-desktop', { zap: { url }, refused: { url: site + KEYED_PATH } });
   const connected = new Claude(salver).text;
   const shown = [await salver.json('server', 'move-in', 'claude-desktop', '--dry-run')];
@@ -160,7 +161,7 @@ test('keys in an address leave the settings, reach the server, and come back as 
 
   expect((await hostedServer(salver, 'zap'))?.launch).toBe(`${site}/api/mcp/s/[secret]`);
   const echo = (await salver.run(['call', 'zap_look', '{}'])).stdout;
-  expect(echo).toContain('/api/mcp/s/[secret]?api_key=[secret] as me:[secret]');
+  expect(echo).toContain('/api/mcp/s/[secret] as me:[secret]');
   shown.push(outcome, await salver.json('server', 'list'), await salver.json('server', 'log', 'zap'));
   expect(JSON.stringify(shown)).not.toContain('planted');
   // The other files that hold them are the copies of the app's config, from which moving back restores it.
@@ -192,6 +193,8 @@ test('a key that an earlier release left in an address goes to the secrets, and 
   expect(await filesHolding(salver, 'planted')).toEqual(['data/secrets.json']);
 
   salver.writeSettings(settings().replace('port = 0\n', '').replace(site, other));
-  expect((await salver.run(['server', 'restart', 'zap'])).stderr).toContain(`not sent to ${other}`);
+  const refusal = (await salver.run(['server', 'restart', 'zap'])).stderr;
+  expect(refusal).toContain(`not sent to ${other}`);
+  expect(refusal).toContain(`all of the address after ${other}/api/mcp/s/, not only the key`);
   expect(strays).toEqual([]);
 });

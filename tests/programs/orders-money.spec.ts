@@ -16,14 +16,8 @@ async function sums(salver: Salver): Promise<string[]> {
 }
 
 test("shops' exports give the amounts and times that they mean", async ({ salver }) => {
-  const exports = [
-    ['amazon.txt', '--column', 'customer=none', '--column', 'amount=item-price'],
-    ['stripe.csv'],
-    ['stripe-incomplete.csv', '--status', 'requires_payment_method=skip'],
-    ['paypal.csv', '--column', 'amount=Gross', '--status', 'completed=PAID'],
-    ['woocommerce.csv', '--column', 'amount=Net sales', '--status', 'completed=SHIPPED'],
-  ] as const;
-  for (const [name, ...options] of exports) await salver.json('orders', 'import', shopExport(name), ...options);
+  for (const name of ['amazon.txt', 'stripe.csv', 'stripe-incomplete.csv', 'paypal.csv', 'woocommerce.csv'])
+    expect(await salver.json('orders', 'import', shopExport(name))).toMatchObject({ recognised: expect.any(String) });
   expect(await sums(salver)).toEqual([
     '111-0000000-0000001 SHIPPED 14.00 0.00',
     '111-0000000-0000002 SHIPPED 9.50 0.00',

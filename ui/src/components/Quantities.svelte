@@ -68,6 +68,8 @@
   }
   .most {
     min-width: 5ch;
+    -webkit-user-select: none;
+    user-select: none;
     white-space: nowrap;
   }
 </style>

@@ -101,9 +101,11 @@
       {/if}
       <div class="row">
         <button class="link small truncate" onclick={propose}>
-          {offer.value?.raises ? 'Raise the rule’s limit…' : 'Always allow like this…'}
+          {offer.value?.raises ? 'Raise the rule’s limit…' : movesMoney ? 'Always allow…' : 'Always allow like this…'}
         </button>
-        <span class="grow muted small truncate keys"><kbd>D</kbd> deny &ensp;<kbd>{MODIFIER} Enter</kbd> approve</span>
+        <span class="grow muted small truncate keys">
+          {#if !movesMoney}<kbd>D</kbd> deny &ensp;<kbd>{MODIFIER} Enter</kbd> approve{/if}
+        </span>
         {#if request.editable.length}<Button disabled={task.busy} onclick={() => (editing = true)}>Edit…</Button>{/if}
         <Button disabled={task.busy} onclick={() => setDenying(true)}>Deny…</Button>
         <Button variant="primary" icon={Check} busy={task.busy} data-testid="approve" onclick={() => decide('approve')}>

@@ -16,6 +16,7 @@
   import { revealed } from '../format/hidden.ts';
   import { count } from '../format/words.ts';
   import ImportQuestion from './ImportQuestion.svelte';
+  import ImportReading from './ImportReading.svelte';
   import OrderTable from './OrderTable.svelte';
 
   let { file, onclose }: { file: File; onclose: () => void } = $props();
@@ -53,7 +54,8 @@
     <ImportQuestion {picker} {cause} {answers} />
   {/each}
   <Loaded query={preview}>
-    {#snippet children({ problems, moreProblems, added, updated, unchanged, notes, columns, firstOrders })}
+    {#snippet children({ problems, moreProblems, added, updated, unchanged, notes, columns, firstOrders, ...reading })}
+      <ImportReading {...reading} {answers} />
       {const faults = $derived(problems.filter(({ picker }) => !picker))}
       {#if faults.length}
         <Notice tone="danger" title="Nothing was imported. Correct the file, then choose it again">

@@ -12,7 +12,7 @@
 
   const MEASURES = [
     { label: 'Sales', noun: 'order', tone: 'accent', of: (it: Sums) => it.sales },
-    { label: 'Refunds', noun: 'refund', tone: 'waiting', of: (it: Sums) => it.refunds.together },
+    { label: 'Refunds', noun: 'refund', tone: 'amber', of: (it: Sums) => it.refunds.together },
   ] as const;
   const FIGURES = ['Orders', 'Sales', 'Refunds', 'Paid', 'Open', 'Refunded'];
   const COLUMNS = [{ label: 'Month' }, ...FIGURES.map((label) => ({ label, numeric: true }))];
@@ -42,6 +42,7 @@
   {#each MEASURES as { label, noun, tone, of } (label)}
     {const total = $derived(of(summary) ?? { count: 0, amount: '0' })}
     {const bars = $derived(barsOf(of))}
+    {const highest = $derived([...bars].sort((a, b) => b.size - a.size)[0])}
     <section class="panel stack" aria-label={label}>
       <div>
         <h2 class="muted small">{label}</h2>
@@ -51,7 +52,10 @@
             <Money amount={refunds.open.amount} /> still open{/if}
         </p>
       </div>
-      <Bars label="{label} by month" {bars} {tone} height={88} />
+      <div>
+        <p class="scale muted small" aria-hidden="true">{highest?.size ? highest.text : ''}</p>
+        <Bars label="{label} by month" {bars} {tone} height={88} />
+      </div>
       <p class="row muted small"><span class="grow">{bars[0]?.name}</span>{bars.length > 1 ? bars.at(-1)?.name : ''}</p>
     </section>
   {/each}
@@ -86,6 +90,12 @@
   strong {
     font-size: var(--size-title);
     line-height: 28px;
+  }
+  /* The line that the highest bar reaches. */
+  .scale {
+    height: 20px;
+    border-bottom: 1px dashed var(--line-strong);
+    text-align: right;
   }
   .month {
     white-space: nowrap;

@@ -21,7 +21,7 @@
   const person = $derived(email ?? phone ?? order.customer);
 </script>
 
-<div class="stack">
+<div class="stack facts">
   <section class="panel stack" aria-label="Customer">
     <Facts>
       <dt>Customer</dt>
@@ -57,7 +57,7 @@
   </section>
   {#if order.sample}<p class="muted small">This is a sample order.</p>{/if}
   {#if columns.length}
-    <Disclosure label={count(columns.length, 'other column')}>
+    <Disclosure label={count(columns.length, order.source ? 'more detail' : 'other column')}>
       <div class="other small">
         <Facts>
           {#each columns as [header, text] (header)}
@@ -71,6 +71,10 @@
 </div>
 
 <style>
+  .facts {
+    position: sticky;
+    top: 0;
+  }
   section {
     --label-width: 68px;
     gap: var(--space-2);

@@ -57,7 +57,7 @@
 
 <div class="stack list">
   <div class="row">
-    <SearchField label="Search by customer, number, mail, phone, postcode or product" bind:value={filter.text} />
+    <SearchField label="Search by customer, number, mail, product…" bind:value={filter.text} />
     <Select aria-label="Status" options={STATUSES} bind:value={filter.status} />
     {#if found.value?.total}
       <Button icon={Download} busy={exporting.busy} onclick={() => exporting.run(() => save().catch(toastFailure))}>

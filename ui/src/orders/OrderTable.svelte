@@ -52,7 +52,7 @@
 
 <style>
   td {
-    vertical-align: baseline;
+    vertical-align: top;
   }
   /* It takes the width that the other columns leave. */
   .customer {

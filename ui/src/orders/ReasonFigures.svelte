@@ -50,6 +50,6 @@
     display: block;
     height: 12px;
     border-radius: 0 1px 1px 0;
-    background: var(--waiting);
+    background: var(--amber);
   }
 </style>

@@ -36,6 +36,12 @@
   const blank = () => ({ part: 'rest', chosen: {} as Record<string, number | null>, amount: '', reason: '', code: '' });
   let typed = $state(blank());
 
+  // An error is about the form as it was.
+  $effect(() => {
+    $state.snapshot(typed);
+    asking.error = undefined;
+  });
+
   async function ask() {
     const { part, chosen, reason, code } = typed;
     const items = part === 'items' ? chosenLines(lines, chosen) : undefined;

@@ -59,7 +59,7 @@
     {/if}
     {#if withoutTicket.note}<Notice tone="waiting"><Text text={withoutTicket.note} /></Notice>{/if}
     {#if withoutTicket.items.length}
-      <Section title="REFUNDING in the shop, with no ticket here" level={3}>
+      <Section title="REFUNDING in the shop, with no ticket here">
         <OrderTable label="Refunds with no ticket" orders={withoutTicket.items} {onchoose} />
       </Section>
     {/if}
@@ -69,7 +69,7 @@
 
 <style>
   td {
-    vertical-align: baseline;
+    vertical-align: top;
   }
   .words {
     min-width: 104px;

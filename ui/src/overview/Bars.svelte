@@ -13,7 +13,7 @@
   interface Props {
     label: string;
     bars: Bar[];
-    tone: 'accent' | 'danger' | 'waiting';
+    tone: 'accent' | 'danger' | 'amber';
     height: number;
   }
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use sha2::{Digest, Sha256};
 
 /// A phrase with this many letters is "telling": it is distinctive enough not to be written twice by chance.
-const TELLING_LETTERS: usize = 24;
+pub(super) const TELLING_LETTERS: usize = 24;
 
 /// Prints are stored, so how they are made cannot change without a migration.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -37,11 +37,14 @@ fn print(phrase: &str, place: Option<i64>) -> Option<Print> {
     Some(Print { line: hash(&letters), place: if is_distinctive(phrase) { None } else { place } })
 }
 
+/// One ideograph says as much as three letters, which is also its length in UTF-8.
+pub(super) fn count_letters(phrase: &str) -> usize {
+    phrase.chars().filter(|c| c.is_alphanumeric()).map(char::len_utf8).sum()
+}
+
 fn is_distinctive(phrase: &str) -> bool {
-    // One ideograph says as much as three letters, which is also its length in UTF-8.
-    let letters: usize = phrase.chars().filter(|c| c.is_alphanumeric()).map(char::len_utf8).sum();
     let is_address = |word: &str| word.contains("://") || word.split_once('@').is_some_and(|(_, at)| at.contains('.'));
-    letters >= TELLING_LETTERS || phrase.split_whitespace().any(is_address)
+    count_letters(phrase) >= TELLING_LETTERS || phrase.split_whitespace().any(is_address)
 }
 
 fn without_tick(line: &str) -> &str {

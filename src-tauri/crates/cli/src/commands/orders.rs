@@ -94,7 +94,7 @@ pub struct Import {
     /// The decimal mark, which settles 1,299
     #[arg(long, value_name = "point|comma")]
     decimal: Option<String>,
-    /// For amounts that name no currency, such as USD
+    /// For amounts that name no currency, such as USD, or none
     #[arg(long, value_name = "CODE")]
     currency: Option<String>,
     /// What a status means, such as completed=SHIPPED or unpaid=skip. Alone, the status of orders with none. Repeatable
@@ -112,6 +112,9 @@ pub struct Import {
     /// Whether Amazon's shipping and tax count towards its item-price, and whether prices include the tax
     #[arg(long, value_name = "tax-added|tax-included|none")]
     charges: Option<String>,
+    /// What becomes of the choices that were made for earlier files with the same headers. They are used unless you say otherwise
+    #[arg(long, value_name = "use|forget")]
+    remembered: Option<String>,
 }
 
 impl Command {
@@ -185,6 +188,7 @@ impl Import {
         let mut lines = vec![format!("Nothing was imported from {name}.")];
         lines.extend(report.problems.iter().map(explain));
         lines.extend((report.more_problems > 0).then(|| format!("Further problems: {}.", report.more_problems)));
+        lines.extend(about_the_file(&report));
         Err(Error::invalid(lines.join("\n")))
     }
 
@@ -201,6 +205,7 @@ impl Import {
             (Setting::Zone, &self.zone),
             (Setting::Refunds, self.refunds.as_slice()),
             (Setting::Charges, self.charges.as_slice()),
+            (Setting::Remembered, self.remembered.as_slice()),
         ];
         given
             .into_iter()
@@ -239,8 +244,22 @@ fn summary(report: &Report) -> String {
             vec![order_table(&report.first_orders), format!("Nothing was changed. Importing would give: {counts}")]
         }
     };
+    lines.extend(about_the_file(report));
     lines.extend(report.notes.iter().map(|note| one_line(note)));
     lines.join("\n")
+}
+
+/// What the file was taken for, with which earlier choices, and which of its columns are not kept.
+fn about_the_file(report: &Report) -> Vec<String> {
+    let mut lines = Vec::from_iter(report.recognised.iter().map(|name| format!("Read as {name}.")));
+    if !report.remembered.is_empty() {
+        let choices = report.remembered.join(", ");
+        lines.push(format!("As chosen before: {choices}. Give another value, or --remembered forget, to change that."));
+    }
+    if !report.columns_left_out.is_empty() {
+        lines.push(format!("Left out, as they may hold card or bank details: {}.", report.columns_left_out.join(", ")));
+    }
+    lines.iter().map(|line| one_line(line)).collect()
 }
 
 fn show_page<Item: serde::Serialize>(context: &Context, page: &Page<Item>, table: fn(&[Item]) -> String) -> Result<()> {

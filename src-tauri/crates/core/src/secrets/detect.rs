@@ -95,7 +95,7 @@ pub fn keys_in_address(address: &str) -> Vec<Range<usize>> {
         let key = match part.split_once('=') {
             // Base64 ends in equals signs, which assign nothing.
             Some((name, value)) if !value.trim_matches('=').is_empty() => {
-                (names_a_key(name) || looks_random(value)).then_some(value)
+                (is_credential(&decoded(name), &decoded(value)) || looks_random(value)).then_some(value)
             }
             // This finds `/token/abc123`, and leaves `/auth/callback` alone.
             _ if names_a_key(previous) && part.len() >= 6 && part.contains(|c: char| c.is_ascii_digit()) => Some(part),
@@ -106,6 +106,10 @@ pub fn keys_in_address(address: &str) -> Vec<Range<usize>> {
         (start, previous) = (end + 1, part);
     }
     keys
+}
+
+fn decoded(part: &str) -> String {
+    percent_encoding::percent_decode_str(&part.replace('+', " ")).decode_utf8_lossy().into_owned()
 }
 
 fn names_a_key(name: &str) -> bool {
@@ -145,7 +149,7 @@ mod tests {
 
     #[test]
     fn keys_are_found_in_the_path_and_the_query() {
-        let cases: [(&str, &[&str]); 12] = [
+        let cases: [(&str, &[&str]); 13] = [
             ("/api/mcp/s/ZDkxYmMtNGEtYWJjZA==/mcp", &["ZDkxYmMtNGEtYWJjZA=="]),
             ("/mcp/sk-ak-abcdefghijkl/sse", &["sk-ak-abcdefghijkl"]),
             ("/3f2b8c1e-7a4d-4e0b-9c55-0d1e2f3a4b5c/mail", &["3f2b8c1e-7a4d-4e0b-9c55-0d1e2f3a4b5c"]),
@@ -154,6 +158,7 @@ mod tests {
             ("/token/abc123/mcp", &["abc123"]),
             ("/mcp?team=é&apiKey=k%2B1&sig=0123456789abcdef", &["k%2B1", "0123456789abcdef"]),
             ("?key=a", &["a"]),
+            ("?auth%5Btoken%5D=a&h=Bearer+b&db=x%3A%2F%2Fm%3Ap%40h", &["a", "Bearer+b", "x%3A%2F%2Fm%3Ap%40h"]),
             ("", &[]),
             ("/v1/auth/callback?key=", &[]),
             ("/servers/sequential-thinking-server/mcp?team=a", &[]),

@@ -10,17 +10,21 @@ use crate::prints::{self, Print};
 /// The stored text that a tool's answer or error shows. If any of it came from outside, the caller has read outside
 /// text.
 #[derive(Clone, Default)]
-pub struct Quotes(Arc<Mutex<HashSet<Print>>>);
+pub struct Quotes {
+    lines: Arc<Mutex<HashSet<Print>>>,
+    /// The paths that are long enough for their short names to say something together.
+    paths: Arc<Mutex<HashSet<String>>>,
+}
 
 impl Quotes {
     /// Reports whole lines that are stored under this key. The key is `None` when it is not known.
     pub fn stored(&self, key: Option<&str>, lines: &str) {
-        self.0.lock().extend(prints::of(key, lines));
+        self.lines.lock().extend(prints::of(key, lines));
     }
 
     /// Reports words that may have been stored as a [remark](super::Rewrite::remark).
     pub fn remark(&self, words: &str) {
-        self.0.lock().extend(prints::of(Some(""), words).into_iter().filter(|print| print.place.is_none()));
+        self.lines.lock().extend(prints::of(Some(""), words).into_iter().filter(|print| print.place.is_none()));
     }
 
     /// Reports the names of a file and of its folders, which are stored as remarks.
@@ -29,9 +33,12 @@ impl Quotes {
             self.remark(name);
             self.remark(name.rsplit_once('.').map_or("", |(stem, _)| stem));
         }
+        if path.contains('/') && prints::count_letters(path) >= prints::TELLING_LETTERS {
+            self.paths.lock().insert(path.to_owned());
+        }
     }
 
-    pub(crate) fn take(&self) -> HashSet<Print> {
-        std::mem::take(&mut *self.0.lock())
+    pub(crate) fn take(&self) -> (HashSet<Print>, HashSet<String>) {
+        (std::mem::take(&mut *self.lines.lock()), std::mem::take(&mut *self.paths.lock()))
     }
 }

@@ -3,7 +3,7 @@
 //! hash of the line and is kept outside the file. So it still applies when a note is renamed or read from git, and has
 //! no effect once the line is deleted.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use rusqlite::Connection;
 
@@ -14,9 +14,13 @@ use crate::{Result, Services, files};
 impl Quotes {
     /// Whether any quoted line is marked as outside text. This also empties the list of quotes.
     pub async fn hold_outside_text(&self, services: &Services) -> bool {
-        let prints = self.take();
+        let (prints, paths) = self.take();
+        if prints.is_empty() && paths.is_empty() {
+            return false;
+        }
+        let look_up = move |db: &Connection| Ok(any_marked(db, &prints)? || any_path_marked(db, &paths)?);
         // If the lookup fails, the text counts as outside text.
-        !prints.is_empty() && services.db.read(move |db| any_marked(db, &prints)).await.unwrap_or(true)
+        services.db.read(look_up).await.unwrap_or(true)
     }
 }
 
@@ -66,6 +70,35 @@ fn any_marked(db: &Connection, prints: &HashSet<Print>) -> Result<bool> {
         }
     }
     Ok(false)
+}
+
+/// A short name says too little to count alone. But the marked names in one path count together, whether they were
+/// given at once or one by one. The owner's own folders add nothing.
+fn any_path_marked(db: &Connection, paths: &HashSet<String>) -> Result<bool> {
+    let mut known = HashMap::new();
+    for path in paths {
+        let mut letters = 0;
+        for name in path.split('/') {
+            if !known.contains_key(name) {
+                known.insert(name, marked_letters(db, name)?);
+            }
+            letters += known[name];
+        }
+        if letters >= prints::TELLING_LETTERS {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// A folder's name is marked whole, and a file's without its extension.
+fn marked_letters(db: &Connection, name: &str) -> Result<usize> {
+    for words in [name, name.rsplit_once('.').map_or("", |(stem, _)| stem)] {
+        if any_marked(db, &prints::of(Some(""), words))? {
+            return Ok(prints::count_letters(words));
+        }
+    }
+    Ok(0)
 }
 
 fn line_replacements(rewrite: &Rewrite, after_outside_text: bool) -> Vec<LineReplacement> {

@@ -8,10 +8,30 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::details::Details;
 use super::order::{Order, Paging, Status, optional};
 use super::{Filter, Orders};
 
-const HEADER: [&str; 7] = ["orderNo", "customer", "status", "amount", "currency", "createdAt", "refunded"];
+const HEADER: [&str; 16] = [
+    "orderNo",
+    "customer",
+    "status",
+    "amount",
+    "currency",
+    "createdAt",
+    "refunded",
+    "email",
+    "phone",
+    "address",
+    "shipping",
+    "tax",
+    "discount",
+    "tracking",
+    "items",
+    "other",
+];
+/// Every release's export starts with this many of the headers.
+const FIRST_HEADERS: usize = 6;
 
 /// Writes orders to a new CSV file in Salver's exports folder, newest first, and returns its exportId, path and
 /// number of rows, not the orders themselves. No order is changed. Use it when the user wants a spreadsheet or more
@@ -75,17 +95,25 @@ impl Action<Orders> for ExportOrders {
     }
 }
 
-fn to_csv(orders: Vec<Order>) -> Result<Vec<u8>> {
-    let row = |Order { id, customer, status, amount, refunded_in_shop, currency, created_at, .. }| {
+/// An order is one row, so that its amount is counted once. Its items and its other columns are each a cell of JSON.
+pub(super) fn to_csv(orders: Vec<Order>) -> Result<Vec<u8>> {
+    let row = |Order { id, customer, status, amount, refunded_in_shop, currency, created_at, details, .. }| {
+        let Details { email, phone, address, items, shipping, tax, discount, tracking, other, .. } = *details;
         let (currency, at) = (currency.unwrap_or_default(), local_instant(created_at));
+        let [shipping, tax, discount] = [shipping, tax, discount].map(|sum| sum.map(|sum| sum.to_string()));
+        let items = (!items.is_empty()).then(|| json!(items).to_string());
+        let other = (!other.is_empty()).then(|| json!(other).to_string());
+        let details = [email, phone, address, shipping, tax, discount, tracking, items, other];
         [id, customer, status.to_string(), amount.to_string(), currency, at, refunded_in_shop.to_string()]
+            .into_iter()
+            .chain(details.map(Option::unwrap_or_default))
     };
     spreadsheet::csv(&HEADER, orders.into_iter().map(row))
 }
 
-/// Whether Salver wrote the file, with or without its last column.
+/// Whether Salver wrote the file.
 pub(super) fn is_own(bytes: &[u8]) -> Result<bool> {
-    let start = spreadsheet::csv::<[&str; 0], _>(&HEADER[..HEADER.len() - 1], [])?;
+    let start = spreadsheet::csv::<[&str; 0], _>(&HEADER[..FIRST_HEADERS], [])?;
     Ok(bytes.starts_with(start.trim_ascii_end()))
 }
 

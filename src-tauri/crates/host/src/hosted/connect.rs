@@ -8,7 +8,7 @@ use rmcp::model::ProtocolVersion;
 use rmcp::service::{ClientInitializeError, ClientLifecycleMode, RoleClient, serve_client_with_lifecycle_and_ct};
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::transport::{IntoTransport, StreamableHttpClientTransport, TokioChildProcess};
-use salver_core::secrets::{Redactor, Secret};
+use salver_core::secrets::{Redactor, Secret, Supplied};
 use salver_core::text::{clip, one_line};
 use salver_core::tool::Progress;
 use salver_core::{Code, Error, Result, Services, files};
@@ -100,8 +100,8 @@ impl Connector<'_> {
     async fn attempt_address(&self, shakes_hands: bool) -> Result<Session> {
         let (mut endpoint, mut redactor) = (self.spec.endpoint(), Redactor::default());
         if let Some(url) = &self.spec.url {
-            let whole = self.services.secrets.supply_address(url, endpoint.base()?.as_str(), &mut redactor).await?;
-            endpoint.url = whole.expose().to_owned();
+            let whole = self.services.secrets.supply_address(url, endpoint.base()?.as_str(), &mut redactor).await;
+            endpoint.url = whole.map_err(|error| about_address(error, url))?.expose().to_owned();
         }
         let line = endpoint.open_with(self.services, redactor).await?;
         let (client, url, headers) = line.parts();
@@ -181,4 +181,14 @@ fn command(program: &str) -> std::io::Result<Command> {
     return rmcp::transport::which_command(program);
     #[cfg(not(windows))]
     Ok(Command::new(program))
+}
+
+/// The secret of an address is more than its key, so whoever is told to type it again must be told what it holds.
+fn about_address(error: Error, url: &Supplied) -> Error {
+    if error.code != Code::NotSetUp {
+        return error;
+    }
+    let start = url.plain_part();
+    let message = format!("{} This secret is all of the address after {start}, not only the key.", error.message);
+    Error { message, ..error }
 }

@@ -60,13 +60,6 @@ impl Spec {
     /// Marks as secret the values that look like keys. This is for an entry from an app's config, which has no way to
     /// say what is secret.
     pub fn mark_keys(&mut self) {
-        if let Some(mut url) = self.plain_url()
-            && url.query_pairs().any(|(name, value)| is_credential(&name, &value))
-        {
-            self.query = Some(url.query_pairs().map(|(name, it)| (name.into(), Supplied::Plain(it.into()))).collect());
-            url.set_query(None);
-            self.url = Some(Supplied::Plain(url.into()));
-        }
         for (name, supplied) in [&mut self.env, &mut self.headers, &mut self.query].into_iter().flatten().flatten() {
             if let Supplied::Plain(value) = supplied
                 && is_credential(name, value)
@@ -173,11 +166,24 @@ mod tests {
         spec.mark_keys();
         spec.store_keys("web", &mut typed);
         let stored = |name: &str| typed.get(&SecretRef::Stored(name.into())).unwrap().expose().to_owned();
-        assert_eq!(stored("web-apiKey"), "k+1");
-        assert_eq!(stored("web-url"), "0123456789abcdef/mcp");
+        assert_eq!(stored("web-url"), "0123456789abcdef/mcp?team=a&apiKey=k%2B1");
         assert_eq!(stored("web-Authorization"), BASE64_STANDARD.encode("me:p@ss"));
         assert_eq!(spec.launch_line(), "https://example.test/s/[secret]");
-        assert_eq!(json!(spec.query), json!({"team": "a", "apiKey": {"secret": "web-apiKey"}}));
+    }
+
+    #[test]
+    fn a_moved_address_hides_all_its_keys_and_stays_the_same() {
+        let cases = [
+            ("?api_key=", "abc123secret&sig=Rr81kQ92mB7vT3cc&tool=a&tool=b&flag"),
+            ("?config=", "eyJhcGlLZXkiOiJ4eHh4eHh4eCJ9&api_key=smith1234"),
+        ];
+        for (start, rest) in cases {
+            let prefix = format!("https://example.test/mcp{start}");
+            let mut spec = at(json!(format!("{prefix}{rest}")));
+            spec.mark_keys();
+            assert!(spec.url == Some(Supplied::Typed { value: rest.into(), prefix: Some(prefix) }), "{start}");
+            assert!(spec.query.is_none());
+        }
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use rust_decimal::Decimal;
 
 use super::convention::Convention;
-use super::currencies;
+use super::currencies::{self, Code};
 use super::options::Setting;
 use super::report::Choice;
 use super::table::Cell;
@@ -54,7 +54,7 @@ impl Convention for Mark {
     }
 }
 
-pub(super) fn is_negative(cell: &Cell) -> bool {
+pub(super) fn is_negative(cell: Cell) -> bool {
     let is_plain = cell.text.bytes().all(|byte| byte.is_ascii_digit() || b".,".contains(&byte));
     !is_plain && Written::parse(cell).is_some_and(|written| written.negative && !written.is_zero())
 }
@@ -73,12 +73,12 @@ pub(super) struct Written {
 }
 
 impl Written {
-    pub fn new(cell: &Cell) -> Self {
+    pub fn new(cell: Cell) -> Self {
         Self::parse(cell).unwrap_or_default()
     }
 
-    fn parse(cell: &Cell) -> Option<Self> {
-        let text = fold(&cell.text).replace(['−', '–'], "-").replace('’', "'");
+    fn parse(cell: Cell) -> Option<Self> {
+        let text = fold(cell.text).replace(['−', '–'], "-").replace('’', "'");
         let text = text.trim_start_matches(['\'', '`']).trim_end_matches(",-").trim_end_matches(".-");
         let mut start = text.find(|c: char| c.is_ascii_digit())?;
         let end = text.rfind(|c: char| c.is_ascii_digit())? + 1;
@@ -105,6 +105,14 @@ impl Written {
     pub fn may_be_rounded(&self) -> bool {
         let places = self.figure.rsplit_once(['.', ',']).map_or(0, |(_, fraction)| fraction.len() as i64);
         self.exponent.is_some_and(|exponent| places - i64::from(exponent) < 2) && !self.is_zero()
+    }
+
+    /// Reads an amount in `currency`. Where that has three decimal places, 1.250 is not a thousand and more.
+    pub fn read_in(&self, currency: Option<Code>, mark: Mark) -> Option<Decimal> {
+        let has_fils = currency.is_some_and(|code| currencies::decimals(Some(code.as_str())) == 3)
+            && !self.numeric
+            && self.figure.matches(['.', ',']).eq(["."]);
+        if has_fils && mark == Mark::Comma { None } else { self.read(mark) }
     }
 
     pub fn read(&self, mark: Mark) -> Option<Decimal> {

@@ -69,14 +69,14 @@ impl Charge {
     }
 
     fn is_on(&self, line: &Line, layout: &Layout) -> bool {
-        let cell = layout.body[line.index].cells.get(self.column);
+        let cell = layout.row(line.index).cell(self.column);
         cell.is_some_and(|cell| !cell.text.is_empty() && !Written::new(cell).is_zero())
     }
 }
 
 /// Finds the columns that count towards the amount. The currencies of `lines` must already be set.
 pub(super) fn find(lines: &[Line], layout: &Layout, options: &Options, report: &mut Report) -> Vec<Charge> {
-    let header = |field| layout.text(layout.header, field);
+    let header = |field| layout.heading(field);
     if layout.source == Source::Amazon && key(header(Field::Amount)) == "productsales" {
         let columns = BESIDE_PRODUCT_SALES.split_whitespace().filter_map(|key| layout.headed(key));
         return columns.map(|column| Charge { column, kind: Kind::Price }).collect();
@@ -85,7 +85,7 @@ pub(super) fn find(lines: &[Line], layout: &Layout, options: &Options, report: &
     let is_amazons = fold(header(Field::Amount)) == "item-price"
         || key(header(Field::Amount)) == "itemprice" && key(header(Field::OrderNo)) == "amazonorderid";
     let charge = |column: usize| {
-        let kind = match key(&layout.header.cells[column].text).as_str() {
+        let kind = match key(layout.title(column)).as_str() {
             "shippingprice" | "giftwrapprice" => Kind::Price,
             "itemtax" | "shippingtax" | "giftwraptax" => Kind::Tax,
             "shippromotiondiscount" | "shipmentpromotiondiscount" => Kind::Discount,
@@ -93,7 +93,7 @@ pub(super) fn find(lines: &[Line], layout: &Layout, options: &Options, report: &
         };
         Some(Charge { column, kind }).filter(|charge| is_amazons && lines.iter().any(|line| charge.is_on(line, layout)))
     };
-    let charges: Vec<_> = (0..layout.header.cells.len()).filter_map(charge).collect();
+    let charges: Vec<_> = (0..layout.width()).filter_map(charge).collect();
     if charges.is_empty() {
         return charges;
     }
@@ -101,7 +101,7 @@ pub(super) fn find(lines: &[Line], layout: &Layout, options: &Options, report: &
     let is_taxed = |line: &Line| charges.iter().any(|charge| charge.kind == Kind::Tax && charge.is_on(line, layout));
     if let Some(line) = lines.iter().find(|line| options.charges.is_none() && !has_tax_on_top(line) && is_taxed(line)) {
         let message = "The price may include the tax that is listed beside it, as in Amazon's European order reports.";
-        report.problem(Problem::at(layout.body[line.index].number, message).ask(LABEL, choices()));
+        report.problem(Problem::at(layout.row(line.index).number, message).ask(LABEL, choices()));
     }
     let answer = options.charges.unwrap_or(Charges::TaxAdded);
     let chosen = CHOICES.iter().position(|(charges, ..)| *charges == answer);
@@ -111,11 +111,11 @@ pub(super) fn find(lines: &[Line], layout: &Layout, options: &Options, report: &
     }
     let counts =
         |charge: &&Charge| charge.kind != Kind::Tax || answer == Charges::TaxAdded || lines.iter().any(has_tax_on_top);
-    let titles = charges.iter().filter(counts).map(|charge| quote(&layout.header.cells[charge.column].text));
+    let titles = charges.iter().filter(counts).map(|charge| quote(layout.title(charge.column)));
     report.note("Counted towards the amounts", &titles.collect());
     charges
 }
 
 fn has_tax_on_top(line: &Line) -> bool {
-    line.currency.as_deref().is_some_and(|code| TAX_ON_TOP.contains(&code))
+    line.currency.is_some_and(|code| TAX_ON_TOP.contains(&code.as_str()))
 }

@@ -1,69 +1,80 @@
 //! Finding the header, and the column that holds each field.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 
 use super::convention::Convention;
+use super::exports::Export;
 use super::fields::{FIELDS, Field, Known, MEANINGS, key};
 use super::options::{Options, Setting};
 use super::report::{Choice, Picker, Problem, Report, quote};
 use super::source::{STRIPE_PAYMENTS, Source, find_column, is_stripe_id};
-use super::table::{Cell, Row};
+use super::table::{Cell, Row, Table};
 use super::{amounts, dates, roles, statuses};
 use crate::order::fold;
 
 /// How many rows of titles may stand above the header.
 pub(super) const HEADER_WITHIN: usize = 50;
-const NONE: &str = "none";
+pub(super) const NONE: &str = "none";
 /// Headers of an amount, as [`key`] spells them, that say it is one item's.
-const UNIT_PRICES: &str = "unitprice priceeach priceperunit lineitemprice itemcost 单价 單價 einzelpreis stückpreis prixunitaire preciounitario";
+pub(super) const UNIT_PRICES: &str = "unitprice priceeach priceperunit lineitemprice itemcost 单价 單價 einzelpreis stückpreis prixunitaire preciounitario";
 /// The headers of list prices. Amazon and Shopify give the discount on such a price in a column of its own.
 const LIST_PRICES: &str = "itemprice lineitemprice";
 /// The headers of amounts that leave out what is still owed.
 const PAID: &str = "amountpaid paidamount totalpaid paid amountreceived 实付 实付款 实付金额 支付金额 买家实际支付金额";
 /// The headers of prices that may be for one item or for the whole row.
-const PRICES: &str = "price 价格 preis prix precio";
+pub(super) const PRICES: &str = "price 价格 preis prix precio";
 
 /// The index of the row that looks most like the header, and how many of its cells are known headers.
-pub(super) fn header(rows: &[Row], options: &Options) -> Option<(usize, usize)> {
+pub(super) fn header(table: &Table, options: &Options) -> Option<(usize, usize)> {
     let named: Vec<_> = options.columns.values().map(|header| fold(header)).collect();
     let is_known = |text: &&str| MEANINGS.contains_key(key(text).as_str()) || named.contains(&fold(text));
-    let rows = rows.iter().take(HEADER_WITHIN).enumerate();
+    let rows = table.rows_from(0).take(HEADER_WITHIN).enumerate();
     let scored = rows.map(|(at, row)| (at, row.filled().filter(is_known).count(), row.filled().count()));
     // One known word does not prove that a row is the header, since a title or a totals row may have one too.
     let best = scored.min_by_key(|&(_, known, filled)| Reverse(if known > 1 { (known, 0) } else { (0, filled) }));
     best.map(|(at, known, _)| (at, known))
 }
 
-pub(super) struct Layout<'a> {
-    pub header: &'a Row,
-    pub body: &'a [Row],
+pub(super) struct Layout {
+    table: Table,
+    /// The header's index in the table.
+    header_at: usize,
     /// The headers, as [`key`] spells them.
     keys: Vec<String>,
     pub source: Source,
+    pub export: &'static Export,
+    /// Whether the file is a payment provider's list of sales, which a shop's file may have under other numbers.
+    pub is_providers: bool,
     /// The column of the ids in one of Stripe's lists, whichever column has the order numbers.
     pub stripe_id: Option<usize>,
-    columns: HashMap<Field, usize>,
+    /// The column of each field, by the field's number.
+    columns: [Option<usize>; FIELDS.len()],
 }
 
-impl<'a> Layout<'a> {
-    /// Returns `None` if there are problems that must be resolved first.
-    pub fn find(rows: &'a [Row], options: &Options, report: &mut Report) -> Option<Self> {
-        let (at, known) = header(rows, options)?;
-        let (header, body) = (&rows[at], &rows[at + 1..]);
-        let keys: Vec<_> = header.cells.iter().map(|cell| key(&cell.text)).collect();
-        let source = Source::of(&keys, body);
+impl Layout {
+    /// Returns `None` if there are problems that must be resolved first. If the file is a known export, what that
+    /// settles is added to `options`.
+    pub fn find(table: Table, options: &mut Options, report: &mut Report) -> Option<Self> {
+        let (header_at, known) = header(&table, options)?;
+        let keys: Vec<_> = table.row(header_at).texts().map(key).collect();
+        let source = Source::of(&keys, table.rows_from(header_at + 1));
         let stripe_id = find_column(&keys, Source::Stripe.headers(Field::OrderNo));
-        let mut layout = Self { header, body, keys, source, stripe_id, columns: HashMap::new() };
-        if layout.header.cells.len() < 2 || known < 2 && layout.header.filled().any(dates::is_date) {
+        let first_id = table.rows_from(header_at + 1).map(|row| row.text(stripe_id)).find(|id| !id.is_empty());
+        let is_stripes = first_id.is_some_and(|id| is_stripe_id(id, &STRIPE_PAYMENTS));
+        let (export, is_providers) = (Export::of(&keys, source, is_stripes), is_stripes || source == Source::PayPal);
+        export.add_defaults(options);
+        report.recognised = Some(export.name.to_owned()).filter(|name| !name.is_empty());
+        let columns = [None; FIELDS.len()];
+        let mut layout = Self { table, header_at, keys, source, export, is_providers, stripe_id, columns };
+        if layout.width() < 2 || known < 2 && layout.header().filled().any(dates::is_date) {
             let message = "No header was found. The orders need a row above them that names each column, such as \
                            Order No, Customer, Status, Amount, Date, separated by commas, semicolons or tabs.";
-            report.problem(Problem::at(layout.header.number, message));
+            report.problem(Problem::at(layout.header().number, message));
             return None;
         }
         for known in &FIELDS {
             match layout.column_for(known, options) {
-                Ok(column) => layout.columns.extend(column.map(|column| (known.field, column))),
+                Ok(column) => layout.columns[known.field as usize] = column,
                 Err(problem) => report.problem(*problem),
             }
             let column = layout.column(known.field);
@@ -76,18 +87,39 @@ impl<'a> Layout<'a> {
         report.problems.is_empty().then_some(layout)
     }
 
-    /// Whether the file is a payment provider's list of sales, which a shop's file may have under other numbers.
-    pub fn is_providers(&self) -> bool {
-        let is_stripes = |column| self.example(column).is_some_and(|id| is_stripe_id(id, &STRIPE_PAYMENTS));
-        self.source == Source::PayPal || self.stripe_id.is_some_and(is_stripes)
+    pub fn header(&self) -> Row<'_> {
+        self.table.row(self.header_at)
+    }
+
+    pub fn width(&self) -> usize {
+        self.keys.len()
+    }
+
+    /// The rows under the header.
+    pub fn body(&self) -> impl Iterator<Item = Row<'_>> {
+        self.table.rows_from(self.header_at + 1)
+    }
+
+    /// The row with this index in the body.
+    pub fn row(&self, index: usize) -> Row<'_> {
+        self.table.row(self.header_at + 1 + index)
     }
 
     pub fn has(&self, field: Field) -> bool {
-        self.columns.contains_key(&field)
+        self.column(field).is_some()
     }
 
     pub fn column(&self, field: Field) -> Option<usize> {
-        self.columns.get(&field).copied()
+        self.columns[field as usize]
+    }
+
+    /// The header of the field's column, which is empty if it has none.
+    pub fn heading(&self, field: Field) -> &str {
+        self.header().text(self.column(field))
+    }
+
+    pub fn is_taken(&self, column: usize) -> bool {
+        self.columns.contains(&Some(column))
     }
 
     /// The column of the first of these headers that the file has, whether or not a field is read from it.
@@ -95,40 +127,44 @@ impl<'a> Layout<'a> {
         find_column(&self.keys, keys)
     }
 
-    pub fn cell<'r>(&self, row: &'r Row, field: Field) -> Option<&'r Cell> {
-        row.cells.get(self.column(field)?).filter(|cell| !cell.text.is_empty())
+    pub fn cell<'r>(&self, row: &Row<'r>, field: Field) -> Option<Cell<'r>> {
+        row.cell(self.column(field)?).filter(|cell| !cell.text.is_empty())
     }
 
     /// Returns the row's text for `field`, which is empty if there is no such cell.
-    pub fn text<'r>(&self, row: &'r Row, field: Field) -> &'r str {
-        self.cell(row, field).map_or("", |cell| &cell.text)
+    pub fn text<'r>(&self, row: &Row<'r>, field: Field) -> &'r str {
+        self.cell(row, field).map_or("", |cell| cell.text)
     }
 
     /// The row's cells that no part of an order is read from.
-    pub fn unread<'r>(&self, row: &'r Row) -> Vec<&'r Cell> {
+    pub fn unread<'r>(&self, row: &Row<'r>) -> Vec<&'r str> {
         let is_read = |column: usize| {
             let is_part = |field: &Field| {
                 !matches!(field, Field::Quantity | Field::Discount | Field::Kind | Field::PaymentId | Field::RefundOf)
             };
-            self.columns.iter().any(|(field, read)| *read == column && is_part(field))
+            FIELDS.iter().any(|known| self.column(known.field) == Some(column) && is_part(&known.field))
         };
-        row.cells.iter().enumerate().filter(|(column, _)| !is_read(*column)).map(|(_, cell)| cell).collect()
+        row.texts().enumerate().filter(|(column, _)| !is_read(*column)).map(|(_, cell)| cell).collect()
     }
 
     fn column_for(&self, known: &Known, options: &Options) -> Result<Option<usize>, Box<Problem>> {
         let (field, what) = (known.field, known.label.to_lowercase());
         let ask = |message: String, columns: &[usize]| {
-            let problem = Problem::at(self.header.number, message);
+            let problem = Problem::at(self.header().number, message);
             Err(problem.ask(format!("{} column", known.label), self.choices(known, columns)).into())
         };
-        let usual = self.headed(self.source.headers(field));
+        let of_export = self.export.headers(field);
+        let is_filled = |column: &usize| self.example(*column).is_some();
+        let filled =
+            of_export.unwrap_or_default().split_whitespace().filter_map(|key| self.headed(key)).find(is_filled);
+        let usual = filled.or_else(|| self.headed(of_export.unwrap_or(self.source.headers(field))));
         let candidates = match options.columns.get(&field) {
             Some(wanted) => match self.named(wanted) {
                 found if !found.is_empty() => found,
                 _ if fold(wanted) == NONE && !matches!(field, Field::OrderNo | Field::Amount) => return Ok(None),
                 _ => return ask(format!("There is no column {} for the {what}.", quote(wanted)), &self.used()),
             },
-            None if usual.is_some() => return Ok(usual),
+            None if usual.is_some() || of_export == Some("") => return Ok(usual),
             None if !self.source.lists_orders() && field == Field::Refunded => return Ok(None),
             None if field == Field::Quantity && !self.is_amount_among(UNIT_PRICES) => {
                 let is_several = |column: &usize| self.values(*column).any(|text| text.parse() != Ok(1.0));
@@ -136,7 +172,7 @@ impl<'a> Layout<'a> {
                 if columns.is_empty() || !self.is_amount_among(PRICES) {
                     return Ok(None);
                 }
-                let price = quote(self.text(self.header, Field::Amount));
+                let price = quote(self.heading(Field::Amount));
                 return ask(format!("{price} may be that of one item. If so, say what it is multiplied by."), &columns);
             }
             None if field == Field::Discount && !self.is_amount_among(LIST_PRICES) => return Ok(None),
@@ -152,6 +188,8 @@ impl<'a> Layout<'a> {
                 }
             },
             [] if !field.is_asked_for() || field == Field::Status && options.statuses.contains_key("") => Ok(None),
+            [] if field == Field::Customer && !self.export.name.is_empty() => Ok(None),
+            [] if field == Field::OrderNo && self.source == Source::PayPal => Ok(None),
             [] if !self.source.lists_orders() && matches!(field, Field::Customer | Field::Status) => Ok(None),
             [] => ask(format!("No header says which column holds the {what}."), &self.used()),
             _ => {
@@ -168,13 +206,13 @@ impl<'a> Layout<'a> {
     }
 
     fn is_amount_among(&self, keys: &str) -> bool {
-        let header = key(self.text(self.header, Field::Amount));
+        let header = key(self.heading(Field::Amount));
         keys.split(' ').any(|other| other == header)
     }
 
     /// Free columns that hold amounts under a header that speaks of refunds. To pass one over could refund an order twice.
     fn about_refunds(&self) -> Vec<usize> {
-        let is_sum = |cell: &Cell| {
+        let is_sum = |cell: Cell| {
             let written = amounts::Written::new(cell);
             !written.is_zero() && amounts::Mark::ALL.iter().any(|mark| written.read(*mark).is_some())
         };
@@ -182,21 +220,21 @@ impl<'a> Layout<'a> {
             let key = key(self.title(*column));
             roles::mentions_refund(&key)
                 && !["date", "quantity", "qty", "refundid", "refundable"].iter().any(|word| key.contains(word))
-                && !self.columns.values().any(|taken| taken == column)
-                && self.body.iter().filter_map(|row| row.cells.get(*column)).any(is_sum)
+                && !self.is_taken(*column)
+                && self.body().filter_map(|row| row.cell(*column)).any(is_sum)
         };
-        (0..self.header.cells.len()).filter(holds_refunds).collect()
+        (0..self.width()).filter(holds_refunds).collect()
     }
 
     fn named(&self, wanted: &str) -> Vec<usize> {
         let position = wanted.strip_prefix('#').and_then(|number| number.parse::<usize>().ok());
         let matches = |column: &usize| position.map_or(fold(self.title(*column)) == fold(wanted), |n| n == column + 1);
-        (0..self.header.cells.len()).filter(matches).collect()
+        (0..self.width()).filter(matches).collect()
     }
 
     fn likeliest(&self, field: Field, options: &Options) -> Vec<usize> {
         let keys = &self.keys;
-        let customer = self.columns.get(&Field::Customer).map_or("", |column| &keys[*column]);
+        let customer = self.column(Field::Customer).map_or("", |column| &keys[column]);
         if field == Field::LastName && !["firstname", "vorname"].iter().any(|first| customer.ends_with(first)) {
             return Vec::new();
         }
@@ -206,7 +244,7 @@ impl<'a> Layout<'a> {
         let rank = |column: usize| {
             let key = if is_shopify && column == 0 { "ordername" } else { &keys[column] };
             let (_, rank) = MEANINGS.get(key)?.iter().find(|(meant, _)| *meant == field)?;
-            let free = !claimed.contains(&column) && !self.columns.values().any(|taken| *taken == column);
+            let free = !claimed.contains(&column) && !self.is_taken(column);
             let for_shipping = fold(self.title(column)).contains("(shipping");
             // "Refunded (UTC)" says when, not how much.
             let is_moment = |text: &str| text.matches(['-', '/', ':']).count() > 1;
@@ -241,19 +279,18 @@ impl<'a> Layout<'a> {
 
     /// The columns that have a header or a value.
     fn used(&self) -> Vec<usize> {
-        (0..self.header.cells.len()).filter(|at| !self.title(*at).is_empty() || self.example(*at).is_some()).collect()
+        (0..self.width()).filter(|at| !self.title(*at).is_empty() || self.example(*at).is_some()).collect()
     }
 
-    fn title(&self, column: usize) -> &str {
-        &self.header.cells[column].text
+    pub fn title(&self, column: usize) -> &str {
+        self.header().text(Some(column))
     }
 
     fn values(&self, column: usize) -> impl Iterator<Item = &str> {
-        let cells = self.body.iter().filter_map(move |row| row.cells.get(column));
-        cells.map(|cell| cell.text.as_str()).filter(|text| !text.is_empty())
+        self.body().map(move |row| row.text(Some(column))).filter(|text| !text.is_empty())
     }
 
-    fn example(&self, column: usize) -> Option<&str> {
+    pub fn example(&self, column: usize) -> Option<&str> {
         self.values(column).next()
     }
 }

@@ -8,7 +8,7 @@ use crate::order::fold;
 const CODES: &str = "aed ars aud bdt bgn bhd brl cad chf clp cny cop czk dkk egp eur gbp hkd huf idr ils inr isk jod \
                      jpy kes krw kwd mad mxn myr ngn nok nzd omr pen php pkr pln qar rmb ron rsd rub sar sek sgd thb \
                      tnd try twd uah usd vnd zar";
-const SIGNS: [(&str, &str); 22] = [
+const SIGNS: [(&str, &str); 24] = [
     ("EUR", "€ euro euros"),
     ("GBP", "£"),
     ("CNY", "元 ¥元 cn¥ rmb rmb¥ 人民币"),
@@ -31,6 +31,8 @@ const SIGNS: [(&str, &str); 22] = [
     ("THB", "฿"),
     ("VND", "₫"),
     ("ILS", "₪"),
+    ("KWD", "kd"),
+    ("BHD", "bd"),
 ];
 /// Each of these signs stands for several currencies.
 const SHARED_SIGNS: [(&str, &str); 6] = [
@@ -44,6 +46,26 @@ const SHARED_SIGNS: [(&str, &str); 6] = [
 /// The currencies of ISO 4217 that have other than two decimal places.
 const WITHOUT_DECIMALS: &str = "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX VND VUV XAF XOF XPF";
 const WITH_THREE_DECIMALS: &str = "BHD IQD JOD KWD LYD OMR TND";
+
+/// A currency's code, held in place because every row of a file has one.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Code([u8; 3]);
+
+impl Code {
+    pub fn new(code: &str) -> Option<Self> {
+        code.as_bytes().try_into().ok().map(Self)
+    }
+
+    pub fn as_str(&self) -> &str {
+        std::str::from_utf8(&self.0).unwrap_or_default()
+    }
+}
+
+/// The codes that `sign` may stand for, or all that are known if it is no shared sign.
+pub(super) fn meanings(sign: &str) -> Vec<String> {
+    let codes = SHARED_SIGNS.iter().find(|(shared, _)| *shared == sign).map_or(CODES, |(_, codes)| codes);
+    codes.split_whitespace().map(str::to_uppercase).collect()
+}
 
 pub(super) fn is_code(folded: &str) -> bool {
     folded.len() == 3 && CODES.split_whitespace().any(|code| code == folded)
@@ -61,6 +83,9 @@ pub(super) fn rules_out(sign: &str, code: &str) -> bool {
 
 /// The ISO code for a sign or a code that is known.
 pub(super) fn known(text: &str) -> Option<String> {
+    if text.is_empty() {
+        return None;
+    }
     let text = fold(text);
     let of_sign = SIGNS.iter().find(|(_, signs)| signs.split(' ').any(|sign| sign == text));
     let letters = text.trim_matches(['$', '¥', '€', '£', ' ']);

@@ -9,14 +9,23 @@ use crate::order::fold;
 
 /// Returns the row's order number, which is empty if it has none. The id that Stripe gives a refund or a dispute is not
 /// an order number.
-pub(super) fn order_no<'r>(row: &'r Row, layout: &Layout) -> &'r str {
+pub(super) fn order_no<'r>(row: &Row<'r>, layout: &Layout) -> &'r str {
     let number = layout.text(row, Field::OrderNo).trim_start_matches(['\'', '`']);
     if layout.source == Source::Stripe && number == stripe_row(row, layout) { "" } else { number }
 }
 
+/// A provider's sale that names no order goes by the id of its payment.
+pub(super) fn sale_no<'r>(row: &Row<'r>, layout: &Layout) -> &'r str {
+    match order_no(row, layout) {
+        "" if layout.source == Source::PayPal => layout.text(row, Field::PaymentId),
+        "" if layout.is_providers => stripe_row(row, layout),
+        number => number,
+    }
+}
+
 /// What a row of one of Stripe's lists is about: a refund, a dispute or a change of the balance.
-pub(super) fn stripe_row<'r>(row: &'r Row, layout: &Layout) -> &'r str {
-    layout.stripe_id.and_then(|column| row.cells.get(column)).map_or("", |cell| &cell.text)
+pub(super) fn stripe_row<'r>(row: &Row<'r>, layout: &Layout) -> &'r str {
+    row.text(layout.stripe_id)
 }
 
 /// The folded id of a row that is no sale, or nothing. Stripe's `txn_` ids are passed over, since the same refund has
@@ -44,8 +53,8 @@ pub(super) fn balance_entry(row: &Row, layout: &Layout) -> String {
 /// The shop's number in a provider's row: 1003 in the invoice `WC-1003`, or in the description "Shop - Order 1003".
 pub(super) fn shop_number(row: &Row, layout: &Layout) -> Option<String> {
     let number = order_no(row, layout);
-    let found = if is_stripe_id(number, &STRIPE_PAYMENTS) {
-        let description = fold(&row.cells.get(layout.headed("description")?)?.text);
+    let found = if number.is_empty() || is_stripe_id(number, &STRIPE_PAYMENTS) {
+        let description = fold(row.text(layout.headed("description")));
         description.rsplit_once("order ")?.1.trim_start_matches('#').split(' ').next()?.to_owned()
     } else {
         fold(split_prefix(number).1)

@@ -1,6 +1,7 @@
 //! The rows under the header as orders, or as parts of orders.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
 
 use jiff::ZonedDateTime;
 use rust_decimal::Decimal;
@@ -8,7 +9,8 @@ use salver_core::clock::Millis;
 
 use super::amounts::{self, Mark};
 use super::columns::Layout;
-use super::convention::{Convention, Readings, settle};
+use super::convention::{Convention, Evidence, Readings, Settled};
+use super::currencies::Code;
 use super::dates::{self, DateOrder};
 use super::fields::Field;
 use super::options::Options;
@@ -25,13 +27,14 @@ use crate::order::fold;
 const TOTALS: [&str; 12] =
     ["total", "grand total", "subtotal", "sum", "gesamt", "average", "count", "合计", "总计", "小计", "合計", "總計"];
 
-/// What one row says. `None` is a blank cell, or a column that the file does not have.
-#[derive(Debug, Clone, PartialEq)]
+/// What one row says. `None` is a blank cell, or a column that the file does not have. A file may have millions, so its
+/// texts stay in the table.
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Line {
     /// The index of its row in [`Layout::body`].
     pub index: usize,
-    pub order_no: String,
-    pub customer: Option<String>,
+    /// The same for all lines with one order number: the place of the first among the lines as they were read.
+    pub order: u32,
     pub status: Option<Status>,
     pub fate: Option<Fate>,
     pub amount: Option<Decimal>,
@@ -40,9 +43,7 @@ pub(super) struct Line {
     /// What the shop has refunded of the amount.
     pub refunded: Option<Decimal>,
     pub role: Role,
-    pub currency: Option<String>,
-    /// The currency sign that stands beside the amount, folded.
-    pub sign: String,
+    pub currency: Option<Code>,
     pub created_at: Option<Millis>,
 }
 
@@ -50,33 +51,69 @@ impl Line {
     pub fn is_sale(&self) -> bool {
         self.role == Role::Sale
     }
+
+    pub fn order_no<'t>(&self, layout: &'t Layout) -> &'t str {
+        let row = &layout.row(self.index);
+        if self.is_sale() { ids::sale_no(row, layout) } else { ids::order_no(row, layout) }
+    }
+
+    pub fn customer(&self, layout: &Layout) -> Option<String> {
+        let name =
+            [Field::Customer, Field::LastName].map(|field| layout.text(&layout.row(self.index), field)).join(" ");
+        // Some programs write a column of customer numbers as 17850.0 if it has a blank, and otherwise as 17850.
+        let name = name.trim().strip_suffix(".0").filter(|id| id.parse::<u64>().is_ok()).unwrap_or(&name);
+        Some(name.split_whitespace().collect::<Vec<_>>().join(" ")).filter(|name| !name.is_empty())
+    }
 }
 
-/// Returns `None` if there are problems that must be resolved first.
-pub(super) fn read(layout: &Layout, options: &Options, now: &ZonedDateTime, report: &mut Report) -> Option<Vec<Line>> {
+/// Returns the lines and the file's decimal mark, or `None` if there are problems that must be resolved first.
+pub(super) fn read(
+    layout: &Layout,
+    options: &Options,
+    now: &ZonedDateTime,
+    report: &mut Report,
+) -> Option<(Vec<Line>, Settled<Mark>)> {
     let mut lines = order_rows(layout, report);
+    number_orders(&mut lines, layout);
     read_statuses(&mut lines, layout, options, report);
-    sums::read(&mut lines, layout, options, report);
+    let mark = sums::read(&mut lines, layout, options, report);
     read_dates(&mut lines, layout, options, now, report);
-    report.problems.is_empty().then_some(lines)
+    report.problems.is_empty().then_some((lines, mark))
+}
+
+/// Sets each line's `order`. Sorting hashes takes a fraction of the memory that a map of the numbers would.
+fn number_orders(lines: &mut [Line], layout: &Layout) {
+    let key = |line: &Line| fold(line.order_no(layout).trim_start_matches('#'));
+    let hasher = RandomState::new();
+    let mut hashes: Vec<_> = lines.iter().map(|line| hasher.hash_one(key(line)) as u32).zip(0_u32..).collect();
+    hashes.sort_unstable();
+    for alike in hashes.chunk_by(|one, other| one.0 == other.0) {
+        let mut firsts = HashMap::new();
+        for &(_, place) in alike {
+            let line = &mut lines[place as usize];
+            line.order = if alike.len() == 1 { place } else { *firsts.entry(key(line)).or_insert(place) };
+        }
+    }
 }
 
 fn order_rows(layout: &Layout, report: &mut Report) -> Vec<Line> {
-    let width = layout.header.cells.len();
+    let width = layout.width();
     // Some programs end every row but the header with a separator.
-    let usual_width = layout.body.iter().map(|row| row.cells.len()).filter(|cells| *cells >= width).min();
-    let (mut lines, mut left_out, mut outgoings) = (Vec::new(), Named::default(), Named::default());
+    let usual_width = layout.body().map(|row| row.width()).filter(|cells| *cells >= width).min();
+    let (mut lines, mut left_out, mut outgoings) =
+        (Vec::with_capacity(layout.body().count()), Named::default(), Named::default());
     let roles = roles::Reader::new(layout);
-    for (index, row) in layout.body.iter().enumerate() {
+    for (index, row) in layout.body().enumerate() {
+        let row = &row;
         let order_no = ids::order_no(row, layout);
-        let spills = row.cells.iter().skip(width).any(|cell| !cell.text.is_empty())
-            || usual_width.is_some_and(|usual| row.cells.len() > usual);
+        let spills = row.texts().skip(width).any(|text| !text.is_empty())
+            || usual_width.is_some_and(|usual| row.width() > usual);
         let role = roles.role(row);
         let fault = if is_no_order(index, layout) {
             left_out.push(format!("row {}", row.number));
             continue;
         } else if spills {
-            let cells = row.cells.len();
+            let cells = row.width();
             format!(
                 "It has {cells} cells, and the header has {width}. Put quotes around a value that holds the separator."
             )
@@ -92,15 +129,9 @@ fn order_rows(layout: &Layout, report: &mut Report) -> Vec<Line> {
                 quote(order_no)
             )
         } else {
-            let name = [Field::Customer, Field::LastName].map(|field| layout.text(row, field)).join(" ");
-            // Some programs write a column of customer numbers as 17850.0 if it has a blank, and otherwise as 17850.
-            let name = name.trim().strip_suffix(".0").filter(|id| id.parse::<u64>().is_ok()).unwrap_or(&name);
-            let customer = Some(name.split_whitespace().collect::<Vec<_>>().join(" ")).filter(|name| !name.is_empty());
-            let order_no = order_no.to_owned();
             lines.push(Line {
                 index,
-                order_no,
-                customer,
+                order: 0,
                 status: None,
                 fate: None,
                 amount: None,
@@ -108,7 +139,6 @@ fn order_rows(layout: &Layout, report: &mut Report) -> Vec<Line> {
                 refunded: None,
                 role,
                 currency: None,
-                sign: String::new(),
                 created_at: None,
             });
             continue;
@@ -127,8 +157,8 @@ fn order_rows(layout: &Layout, report: &mut Report) -> Vec<Line> {
 
 /// Whether the row is a repeated header, a total, a remark, or a line item that says nothing about its order.
 fn is_no_order(index: usize, layout: &Layout) -> bool {
-    let row = &layout.body[index];
-    if row.filled().eq(layout.header.filled()) {
+    let row = &layout.row(index);
+    if row.filled().eq(layout.header().filled()) {
         return true;
     }
     let has = |field| layout.cell(row, field).is_some();
@@ -161,10 +191,10 @@ fn could_be_order(row: &Row, layout: &Layout) -> bool {
 }
 
 fn is_sum_of_rows_above(index: usize, layout: &Layout) -> bool {
-    let amount = |row, mark| amounts::Written::new(layout.cell(row, Field::Amount)?).read(mark);
-    let is_last = layout.body[index + 1..].iter().all(|row| layout.cell(row, Field::Amount).is_none());
+    let amount = |row: Row, mark| amounts::Written::new(layout.cell(&row, Field::Amount)?).read(mark);
+    let is_last = layout.body().skip(index + 1).all(|row| layout.cell(&row, Field::Amount).is_none());
     let adds_up = |&mark: &Mark| {
-        amount(&layout.body[index], mark) == Some(layout.body[..index].iter().filter_map(|row| amount(row, mark)).sum())
+        amount(layout.row(index), mark) == Some(layout.body().take(index).filter_map(|row| amount(row, mark)).sum())
     };
     is_last && Mark::ALL.iter().any(adds_up)
 }
@@ -178,21 +208,22 @@ fn has_lost_digits(order_no: &str, numeric: bool) -> bool {
 /// Drops the orders whose status is to be skipped. Only an order's first row must have a status, and a refund's status
 /// is not its order's.
 fn read_statuses(lines: &mut Vec<Line>, layout: &Layout, options: &Options, report: &mut Report) {
-    let (mut reader, mut seen, mut skipped) = (statuses::Reader::new(options), HashSet::new(), HashMap::new());
+    let (mut reader, mut seen, mut skipped) =
+        (statuses::Reader::new(options), vec![false; lines.len()], HashMap::new());
     let (mut names, mut withheld) = (Named::default(), Named::default());
     lines.retain_mut(|line| {
-        let row = &layout.body[line.index];
-        let has = |field| layout.cell(row, field).is_some();
+        let row = &layout.row(line.index);
+        let (has, order_no) = (|field| layout.cell(row, field).is_some(), line.order_no(layout));
         if !line.is_sale() {
             let has_id = layout.source != Source::Stripe && has(Field::PaymentId);
-            if line.order_no.is_empty() && !has_id && ids::references(row, layout).is_empty() {
+            if order_no.is_empty() && !has_id && ids::references(row, layout).is_empty() {
                 let message = "It has no order number, and names no payment. Export the file again, with the column of \
                                either, such as Charge ID.";
                 report.problem(Problem::at(row.number, message));
             }
             return true;
         }
-        if line.order_no.is_empty() {
+        if order_no.is_empty() {
             // A payment that was abandoned never got a number.
             match has(Field::Status).then(|| reader.read(row, layout, report)) {
                 Some(Meaning::Skip | Meaning::Is(Status::Closed)) => names.push(format!("row {}", row.number)),
@@ -201,19 +232,19 @@ fn read_statuses(lines: &mut Vec<Line>, layout: &Layout, options: &Options, repo
             }
             return false;
         }
-        if seen.insert(fold(&line.order_no)) || has(Field::Status) {
+        if !std::mem::replace(&mut seen[line.order as usize], true) || has(Field::Status) {
             match reader.read(row, layout, report) {
                 Meaning::Is(said) => {
                     let (status, fate) = payments::outcome(said, row, layout);
                     (line.status, line.fate) = (Some(status), fate);
                     if status != said {
-                        withheld.push(&line.order_no);
+                        withheld.push(order_no);
                     }
                 }
                 Meaning::Skip => {
-                    let attempts: &mut Vec<_> = skipped.entry(fold(&line.order_no)).or_default();
+                    let attempts: &mut Vec<_> = skipped.entry(line.order).or_default();
                     if attempts.is_empty() {
-                        names.push(&line.order_no);
+                        names.push(order_no);
                     }
                     attempts.push(ids::of_payment(row, layout));
                     return false;
@@ -225,8 +256,8 @@ fn read_statuses(lines: &mut Vec<Line>, layout: &Layout, options: &Options, repo
     });
     // A failed attempt to pay must not take along the payment that went through, and what was refunded of that.
     let is_skipped = |line: &Line| {
-        let Some(attempts) = skipped.get(&fold(&line.order_no)) else { return false };
-        let own = ids::of_payment(&layout.body[line.index], layout);
+        let Some(attempts) = skipped.get(&line.order) else { return false };
+        let own = ids::of_payment(&layout.row(line.index), layout);
         own.is_empty() || attempts.contains(&own)
     };
     lines.retain(|line| skipped.is_empty() || !line.is_sale() || !is_skipped(line));
@@ -235,12 +266,12 @@ fn read_statuses(lines: &mut Vec<Line>, layout: &Layout, options: &Options, repo
 }
 
 fn read_dates(lines: &mut [Line], layout: &Layout, options: &Options, now: &ZonedDateTime, report: &mut Report) {
-    let header = fold(layout.text(layout.header, Field::CreatedAt));
+    let header = fold(layout.heading(Field::CreatedAt));
     let (of_header, mut zones) = (dates::zone_in_header(&header), zones::Reader::new(options, now));
-    let readings = |line: &Line| {
-        let row = &layout.body[line.index];
-        let (date, time) = (&layout.cell(row, Field::CreatedAt)?.text, layout.text(row, Field::Time));
-        let text = if time.contains(':') && !date.contains(':') { format!("{date} {time}") } else { date.clone() };
+    let mut readings = |line: &Line, report: &mut Report| {
+        let row = &layout.row(line.index);
+        let (date, time) = (layout.cell(row, Field::CreatedAt)?.text, layout.text(row, Field::Time));
+        let text = if time.contains(':') && !date.contains(':') { format!("{date} {time}") } else { date.to_owned() };
         let written = match &of_header {
             Some(zone) => dates::Written::new(&text, zone),
             None => dates::Written::new(&text, zones.read(layout.text(row, Field::Zone), row.number, report)),
@@ -251,12 +282,19 @@ fn read_dates(lines: &mut [Line], layout: &Layout, options: &Options, now: &Zone
         };
         Some(Readings::new(row.number, &text, |order| written.read(order).filter(|at| is_likely(order, at))))
     };
-    let column: Vec<_> = lines.iter().map(readings).collect();
+    let millis = |at: &ZonedDateTime| at.timestamp().as_millisecond();
+    let mut evidence = Evidence::new();
+    for line in lines.iter_mut() {
+        let Some(cell) = readings(line, report) else { continue };
+        line.created_at = cell.plain_value().map(millis);
+        evidence.add(cell);
+    }
     // Wherever dates are written with points, the day comes first.
-    let dates = || lines.iter().map(|line| layout.text(&layout.body[line.index], Field::CreatedAt));
+    let dates = || lines.iter().map(|line| layout.text(&layout.row(line.index), Field::CreatedAt));
     let has_points = |date: &str| date.split(' ').next().is_some_and(|day| day.matches('.').count() > 1);
     let usual = (dates().any(has_points) && !dates().any(|date| date.contains('/'))).then_some(DateOrder::Dmy);
-    for (line, at) in lines.iter_mut().zip(settle(&column, options.date_order, usual, report)) {
-        line.created_at = at.map(|at| at.timestamp().as_millisecond());
+    let order = evidence.settle(options.date_order, usual.or(options.usual_date_order), report);
+    for line in lines.iter_mut().filter(|line| line.created_at.is_none()) {
+        line.created_at = readings(line, report).and_then(|cell| order.value(&cell, report)).as_ref().map(millis);
     }
 }

@@ -10,6 +10,7 @@ use ts_rs::TS;
 
 use super::amounts::Mark;
 use super::charges::Charges;
+use super::columns::NONE;
 use super::dates::DateOrder;
 use super::fields::Field;
 use super::repeats::Repeats;
@@ -33,6 +34,7 @@ pub enum Setting {
     Zone,
     Refunds,
     Charges,
+    Remembered,
 }
 
 #[derive(Debug, Default)]
@@ -51,6 +53,11 @@ pub(super) struct Options {
     pub zones: HashMap<String, TimeZone>,
     pub replaces_refunds: bool,
     pub charges: Option<Charges>,
+    /// These two hold unless one of the file's values rules them out.
+    pub usual_date_order: Option<DateOrder>,
+    pub usual_decimal: Option<Mark>,
+    /// Whether the choices for earlier files with the same headers are dropped.
+    pub forgets: bool,
 }
 
 impl Options {
@@ -79,6 +86,7 @@ impl Options {
                     options.date_order = Some(DateOrder::of_pattern(value).ok_or_else(expected)?);
                 }
                 Setting::Decimal => options.decimal = Some(Mark::named(value).ok_or_else(|| wrong("point or comma"))?),
+                Setting::Currency if fold(value) == NONE => options.currency = None,
                 Setting::Currency => {
                     options.currency = Some(currencies::code(value).ok_or_else(|| wrong("a code such as USD"))?);
                 }
@@ -100,6 +108,13 @@ impl Options {
                 Setting::Charges => {
                     options.charges =
                         Some(Charges::named(value).ok_or_else(|| wrong("tax-added, tax-included or none"))?);
+                }
+                Setting::Remembered => {
+                    options.forgets = match fold(value).as_str() {
+                        "use" => false,
+                        "forget" => true,
+                        _ => return Err(wrong("use or forget")),
+                    };
                 }
                 Setting::Refunds => {
                     options.replaces_refunds = match fold(value).as_str() {

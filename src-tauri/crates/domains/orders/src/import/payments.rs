@@ -17,7 +17,8 @@ const REFUSED: [&str; 2] = ["rejected", "退款关闭"];
 const PARTLY_PAID: [&str; 6] =
     ["partiallypaid", "partlypaid", "partpaid", "部分付款", "teilweisebezahlt", "partiellementpayé"];
 const UNPAID: &str = "pending pendingpayment paymentpending awaitingpayment unpaid onhold authorized authorised uncaptured \
-                      failed draft 待付款 待支付 未付款 等待买家付款 unbezahlt ausstehend";
+                      failed draft due expired held unclaimed uncleared processing paymentprocessing requirescapture \
+                      pendingavailability enattente pendiente 待付款 待支付 未付款 等待买家付款 unbezahlt ausstehend";
 
 /// What became of a payment. This decides whether a row's status lasts, or overrides what an earlier file said.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -52,7 +53,7 @@ pub(super) fn outcome(status: Status, row: &Row, layout: &Layout) -> (Status, Op
         return (status, is_unpaid.then_some(Fate::Unpaid));
     }
     let dispute = key(Field::DisputeStatus);
-    let says_so = |cell: &Cell| YES.contains(&fold(&cell.text).as_str()) || !Written::new(cell).is_zero();
+    let says_so = |cell: Cell| YES.contains(&fold(cell.text).as_str()) || !Written::new(cell).is_zero();
     let is_disputed = layout.cell(row, Field::Disputed).is_some_and(says_so)
         || !dispute.is_empty() && !is_no(layout.text(row, Field::DisputeStatus));
     if dispute == "won" {
@@ -67,7 +68,7 @@ pub(super) fn outcome(status: Status, row: &Row, layout: &Layout) -> (Status, Op
 }
 
 /// The word by which the row says that only part of its order was paid.
-pub(super) fn partly_paid<'r>(row: &'r Row, layout: &Layout) -> Option<&'r str> {
+pub(super) fn partly_paid<'r>(row: &Row<'r>, layout: &Layout) -> Option<&'r str> {
     let mut words = [Field::Status, Field::Payment].into_iter().map(|field| layout.text(row, field));
     words.find(|word| PARTLY_PAID.contains(&statuses::key(word).as_str()))
 }

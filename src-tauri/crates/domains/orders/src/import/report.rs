@@ -25,6 +25,14 @@ pub struct Report {
     pub added: usize,
     pub updated: usize,
     pub unchanged: usize,
+    /// Whose export the file is, such as "Shopify's orders".
+    pub recognised: Option<String>,
+    /// The choices that were taken from an earlier file with the same headers, each as its option and value.
+    pub remembered: Vec<String>,
+    /// The headers of the columns that are not kept, since they may hold card or bank details.
+    pub columns_left_out: Vec<String>,
+    /// Choices that need no answer, but that the owner should see.
+    pub offers: Vec<Picker>,
     /// What was left out, joined or kept, in sentences.
     pub notes: Vec<String>,
     /// The column that each field is read from, and other choices that have a default.

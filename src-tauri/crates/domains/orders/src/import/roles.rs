@@ -104,7 +104,7 @@ impl Type {
 }
 
 pub(super) struct Reader<'a> {
-    layout: &'a Layout<'a>,
+    layout: &'a Layout,
     /// A negative quantity marks a return even where the amount is not multiplied by it.
     quantity: Option<usize>,
     description: Option<usize>,
@@ -119,11 +119,11 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(layout: &'a Layout<'a>) -> Self {
-        let numbers = || layout.body.iter().map(|row| layout.text(row, Field::OrderNo));
+    pub fn new(layout: &'a Layout) -> Self {
+        let numbers = || layout.body().map(|row| layout.text(&row, Field::OrderNo));
         let serials = numbers().filter(|number| number.bytes().all(|byte| byte.is_ascii_digit()));
-        let types: HashSet<_> = layout.body.iter().map(|row| layout.text(row, Field::Kind)).collect();
-        let has_own_numbers = ["no", "num"].contains(&key(layout.text(layout.header, Field::OrderNo)).as_str())
+        let types: HashSet<_> = layout.body().map(|row| layout.text(&row, Field::Kind)).collect();
+        let has_own_numbers = ["no", "num"].contains(&key(layout.heading(Field::OrderNo)).as_str())
             && layout.headed("transactiontype").is_some();
         Self {
             layout,
@@ -144,7 +144,7 @@ impl<'a> Reader<'a> {
         let layout = self.layout;
         let (kind, status) = (self.type_of(row), statuses::key(layout.text(row, Field::Status)));
         let factors = [layout.column(Field::Amount), self.quantity];
-        let is_negative = factors.into_iter().filter_map(|column| row.cells.get(column?)).any(amounts::is_negative);
+        let is_negative = factors.into_iter().filter_map(|column| row.cell(column?)).any(amounts::is_negative);
         let role = match layout.source {
             Source::Amazon => return self.on_amazon(row, &kind, is_negative),
             Source::Shop if kind.is(NOT_WITH_CUSTOMERS) || self.is_accounts && kind.is(SETTLEMENTS) => Role::Nothing,
@@ -179,7 +179,7 @@ impl<'a> Reader<'a> {
 
     /// Stripe calls both a chargeback and its reversal an adjustment.
     fn type_of(&self, row: &Row) -> Type {
-        let description = cell_text(row, self.description);
+        let description = row.text(self.description);
         match self.layout.source {
             Source::Stripe if description.starts_with("Chargeback withdrawal") => Type::new("chargeback"),
             Source::Stripe if description.starts_with("Chargeback reversal") => Type::new("chargeback reversal"),
@@ -188,9 +188,9 @@ impl<'a> Reader<'a> {
     }
 
     fn on_amazon(&self, row: &Row, kind: &Type, is_negative: bool) -> Role {
-        let amount = key(self.layout.text(self.layout.header, Field::Amount));
+        let amount = key(self.layout.heading(Field::Amount));
         let is_taken_back = kind.says_refund() || kind.has(CHARGEBACK) || kind.has("*guarantee *garant");
-        let is_buyers_money = ["itemprice", "promotion"].contains(&key(cell_text(row, self.amount_type)).as_str());
+        let is_buyers_money = ["itemprice", "promotion"].contains(&key(row.text(self.amount_type)).as_str());
         match amount.as_str() {
             _ if self.layout.cell(row, Field::OrderNo).is_none() => Role::Nothing,
             "productsales" if is_taken_back || is_negative => Role::Moves(Kind::Refund),
@@ -254,7 +254,7 @@ impl<'a> Reader<'a> {
         let layout = self.layout;
         let is_account = layout.source.is_account();
         // Under a bare "Type", a return may be a kind of ticket.
-        let is_return = kind.text == "return" && fold(layout.text(layout.header, Field::Kind)) != "type";
+        let is_return = kind.text == "return" && fold(layout.heading(Field::Kind)) != "type";
         let is_chargeback = kind.has("chargeback") || is_account && kind.has(CHARGEBACK);
         if !is_chargeback && !kind.says_refund() && !is_return {
             self.sale_or_not(row, kind)
@@ -278,8 +278,9 @@ impl<'a> Reader<'a> {
         let has = |field| self.layout.cell(row, field).is_some();
         match self.layout.source {
             Source::Shop if self.is_credit_note(row, kind, false) => Role::Moves(Kind::CreditNote),
-            Source::Shop if cell_text(row, self.description).eq_ignore_ascii_case("adjust bad debt") => Role::Nothing,
+            Source::Shop if row.text(self.description).eq_ignore_ascii_case("adjust bad debt") => Role::Nothing,
             Source::Shop if kind.has(CREDIT) => Role::Moves(Kind::Unclear),
+            Source::Shop if self.layout.export.is_statement => Role::Nothing,
             Source::Shop => Role::Sale,
             Source::Stripe | Source::Amazon => Role::Nothing,
             Source::PayPal if kind.has_any(&[REVERSAL, CANCELLATION, FEE, "void"]) => Role::Nothing,
@@ -287,7 +288,9 @@ impl<'a> Reader<'a> {
             Source::PayPal if kind.has("authorization *autoris autorización cartitem warenkorbartikel") => {
                 Role::Nothing
             }
-            Source::PayPal if cell_text(row, self.balance_impact).eq_ignore_ascii_case("memo") => Role::Nothing,
+            Source::PayPal if row.text(self.balance_impact).eq_ignore_ascii_case("memo") => Role::Nothing,
+            // Money from the owner's own card, which pays for a purchase.
+            Source::PayPal if !has(Field::OrderNo) && kind.has_any(&[BOOKKEEPING, TRANSFER, DEPOSIT]) => Role::Nothing,
             Source::PayPal if is_payment => Role::Sale,
             Source::PayPal if kind.has_any(&[BOOKKEEPING, TRANSFER, DEPOSIT]) => Role::Nothing,
             // It follows from another transaction, so it must not replace the order that has its invoice number.
@@ -310,8 +313,4 @@ impl<'a> Reader<'a> {
     fn names_order(&self, row: &Row) -> bool {
         !ids::order_no(row, self.layout).is_empty() || !ids::references(row, self.layout).is_empty()
     }
-}
-
-fn cell_text(row: &Row, column: Option<usize>) -> &str {
-    column.and_then(|column| row.cells.get(column)).map_or("", |cell| &cell.text)
 }

@@ -8,36 +8,53 @@ use csv::StringRecord;
 use super::columns::{self, HEADER_WITHIN};
 use super::options::Options;
 use super::report::Problem;
-use super::table::{Cell, Read, Row};
+use super::table::{Cell, Read, Table};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 /// This marker is added after the text as a row of its own. If it does not come back as one, a quote was never closed.
 const END: &str = "\0";
 
-pub(super) fn read(text: &str, options: &Options) -> Read<Vec<Row>> {
+pub(super) fn read(mut ended: String, options: &Options) -> Read<Table> {
+    let (separator, start) = start(&ended, options);
+    let width = columns::header(&start, options).map_or(0, |(at, _)| start.row(at).width());
+    ended.reserve_exact(1 + END.len());
+    ended.extend(["\n", END]);
+    let (ended, _) = after_declaration(&ended);
+    let text = ended.strip_suffix(END).unwrap_or(ended);
+    let is_plain = matches!(separator, b'\t' | b'|') && has_only_plain_quotes(text, separator, width);
+    let mut table = Table::default();
+    for record in records(ended, separator, !is_plain).filter(|record| record.cells.as_slice() != END) {
+        if !is_plain && let Some(fault) = record.stray_quote(separator.into(), width) {
+            return Err(Problem::at(record.number, fault).into());
+        }
+        record.add_to(&mut table);
+    }
+    Ok(table)
+}
+
+/// Finds the separator, and reads the rows among which the header must be.
+pub(super) fn start(text: &str, options: &Options) -> (u8, Table) {
+    let (text, declared) = after_declaration(text);
+    let first_rows = |separator| {
+        let mut table = Table::default();
+        records(text, separator, true).take(HEADER_WITHIN).for_each(|record| record.add_to(&mut table));
+        table
+    };
+    let score = |separator: &u8| {
+        let table = first_rows(*separator);
+        Reverse(columns::header(&table, options).map(|(at, known)| (known, table.row(at).width())))
+    };
+    let separator = declared.or_else(|| SEPARATORS.into_iter().min_by_key(score)).unwrap_or(b',');
+    (separator, first_rows(separator))
+}
+
+/// Takes off a first line such as `sep=;`, and returns the separator that it declares.
+fn after_declaration(text: &str) -> (&str, Option<u8>) {
     let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
-    let (text, declared) = match first.trim_matches('"').to_ascii_lowercase().as_bytes() {
+    match first.trim_matches('"').to_ascii_lowercase().as_bytes() {
         [b's', b'e', b'p', b'=', separator, ..] => (rest, Some(*separator)),
         _ => (text, None),
-    };
-    let ended = format!("{text}\n{END}");
-    let header = |separator: u8| {
-        let start: Vec<_> = records(&ended, separator, true).take(HEADER_WITHIN).map(Record::into_row).collect();
-        columns::header(&start, options).map(|(at, known)| (known, start[at].cells.len()))
-    };
-    let likeliest = || SEPARATORS.into_iter().min_by_key(|separator| Reverse(header(*separator)));
-    let separator = declared.or_else(likeliest).unwrap_or(b',');
-    let width = header(separator).map_or(0, |(_, width)| width);
-    if matches!(separator, b'\t' | b'|') && has_only_plain_quotes(text, separator, width) {
-        return Ok(records(text, separator, false).map(Record::into_row).collect());
     }
-    let row = |record: Record| match record.stray_quote(separator.into(), width) {
-        Some(fault) => Err(Box::new(Problem::at(record.number, fault))),
-        None => Ok(record.into_row()),
-    };
-    let mut rows = records(&ended, separator, true).map(row).collect::<Read<Vec<_>>>()?;
-    rows.pop();
-    Ok(rows)
 }
 
 /// Amazon's reports and other tab-separated files quote nothing. That shows where every line with a quotation mark is a
@@ -64,8 +81,8 @@ struct Record<'a> {
 }
 
 impl Record<'_> {
-    fn into_row(self) -> Row {
-        Row { number: self.number, cells: self.cells.iter().map(Cell::text).collect() }
+    fn add_to(&self, table: &mut Table) {
+        table.push(self.number, self.cells.iter().map(Cell::text));
     }
 
     fn swallows_end(&self) -> bool {

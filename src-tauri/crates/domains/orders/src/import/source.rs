@@ -26,14 +26,13 @@ pub(super) enum Source {
 
 impl Source {
     /// `keys` are the file's headers.
-    pub fn of(keys: &[String], body: &[Row]) -> Self {
+    pub fn of<'t>(keys: &[String], body: impl Iterator<Item = Row<'t>>) -> Self {
         let has = |wanted| find_column(keys, wanted).is_some();
         let meanings: Vec<_> = keys.iter().filter_map(|key| MEANINGS.get(key.as_str())).flatten().collect();
         let knows = |field| meanings.iter().any(|(meant, _)| *meant == field);
-        let first_id = find_column(keys, STRIPE_ROW_ID).and_then(|column| {
-            body.iter().filter_map(|row| row.cells.get(column)).map(|cell| &cell.text).find(|id| id.contains('_'))
-        });
-        let is_stripes = |id: &String| {
+        let first_id = find_column(keys, STRIPE_ROW_ID)
+            .and_then(|column| body.map(|row| row.text(Some(column))).find(|id| id.contains('_')));
+        let is_stripes = |id: &str| {
             is_stripe_id(id, &STRIPE_REFUNDS)
                 || is_stripe_id(id, &STRIPE_DISPUTES)
                 || is_stripe_id(id, &["txn_"]) && has("source sourceid reportingcategory") && has("net")

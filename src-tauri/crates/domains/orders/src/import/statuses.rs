@@ -60,6 +60,11 @@ fn known(key: &str) -> Option<Status> {
     listed.or_else(|| PARTLY_REFUNDED.contains(&key).then_some(Status::Paid))
 }
 
+/// Etsy leaves the status blank, and gives the day on which an order was sent.
+pub(super) fn has_shipping_date(row: &Row, layout: &Layout) -> bool {
+    row.text(layout.headed("dateshipped")).contains(|c: char| c.is_ascii_digit())
+}
+
 /// The word by which the row says that part of its order was refunded.
 pub(super) fn partly_refunded(row: &Row, layout: &Layout) -> Option<String> {
     let mut words = [layout.text(row, Field::Status).to_owned()].into_iter().chain(payments::refund_words(row, layout));
@@ -117,7 +122,7 @@ impl<'a> Reader<'a> {
             }
         }
         let shipped = || match key(layout.text(row, Field::Fulfillment)).as_str() {
-            "" => false,
+            "" => has_shipping_date(row, layout),
             key => key == "partial" || known(key) == Some(Status::Shipped),
         };
         if meaning == Meaning::Is(Status::Paid) && shipped() { Meaning::Is(Status::Shipped) } else { meaning }

@@ -8,7 +8,7 @@ const CLEAN: &str = "A1|张伟|PAID|1299.00|2026-10-27T00:00:00Z";
 fn outcome(file: impl AsRef<[u8]>, settings: &[(Setting, &str)]) -> String {
     let settings: Vec<_> = settings.iter().map(|(setting, value)| (*setting, (*value).to_owned())).collect();
     let now = "2026-12-25T12:00Z".parse::<jiff::Timestamp>().unwrap().to_zoned_datetime(TimeZone::UTC);
-    let (file, report) = read(file.as_ref(), &Options::parse(&settings).unwrap(), &now);
+    let (file, report) = read(file.as_ref().to_vec(), &settings, Earlier::default(), &now).unwrap();
     let problem = |Problem { row, message, picker }: Problem| {
         let values: Vec<_> = picker.into_iter().flat_map(|picker| picker.choices).map(|choice| choice.value).collect();
         format!("row {}: {message} {values:?}", row.unwrap_or(0))
@@ -18,11 +18,12 @@ fn outcome(file: impl AsRef<[u8]>, settings: &[(Setting, &str)]) -> String {
             (money(amount.unwrap_or_default(), currency.as_deref()), created_at.map(salver_core::clock::rfc3339));
         format!("{order_no}|{}|{status}|{amount}|{}", customer.unwrap_or_default(), at.unwrap_or_default())
     };
-    let refund =
-        |MovementRow { movement, .. }| format!("{}||refund|{:.2}", movement.order_key.to_uppercase(), movement.amount);
-    let lines: Vec<_> = match report.problems.is_empty() {
-        true => file.orders.into_iter().map(order).chain(file.movements.into_iter().map(refund)).collect(),
-        false => report.problems.into_iter().map(problem).collect(),
+    let refund = |MovementRow { movement, .. }: &MovementRow| {
+        format!("{}||refund|{:.2}", movement.order_key.to_uppercase(), movement.amount)
+    };
+    let lines: Vec<_> = match file {
+        Some(file) => file.orders().map(order).chain(file.movements.iter().map(refund)).collect(),
+        None => report.problems.into_iter().map(problem).collect(),
     };
     lines.join("\n")
 }

@@ -31,13 +31,17 @@ impl Shop {
 
     pub fn try_import(&self, text: &str, more: &[(Setting, &str)]) -> Report {
         let mut settings = vec![(Setting::Status, "Completed=PAID"), (Setting::Status, "PAID")];
-        if text.starts_with(RETAIL) {
-            settings.extend([(Setting::Column, "amount=UnitPrice"), (Setting::Repeats, "sum")]);
-        }
-        let settings: Vec<_> = settings.iter().chain(more).map(|(name, value)| (*name, (*value).to_owned())).collect();
+        settings.extend(more);
+        self.import_bytes(text.as_bytes(), &settings)
+    }
+
+    pub fn import_bytes(&self, bytes: &[u8], settings: &[(Setting, &str)]) -> Report {
+        let settings: Vec<_> = settings.iter().map(|(name, value)| (*name, (*value).to_owned())).collect();
         let now = "2026-12-25T12:00Z".parse::<jiff::Timestamp>().unwrap().to_zoned_datetime(TimeZone::UTC);
-        let (file, report) = read(text.as_bytes(), &Options::parse(&settings).unwrap(), &now);
-        if report.problems.is_empty() { merge::store(&self.0, file, 0, report).unwrap() } else { report }
+        match read(bytes.to_vec(), &settings, Earlier::load(&self.0).unwrap(), &now).unwrap() {
+            (Some(file), report) => merge::store(&self.0, file, 0, report).unwrap(),
+            (None, report) => report,
+        }
     }
 
     pub fn import(&self, text: &str) {
@@ -245,8 +249,14 @@ fn a_credit_note_is_no_order_and_closes_those_that_it_may_belong_to() {
     let note = file(RETAIL, "C700005,M1,Mug,-2,2026-10-05 09:41,2.50,11");
     let held =
         "700001 0.00 (its customer has the credit note \"C700005\", which names no order), 700002 10.00, 700009 5.00";
-    check(&[&invoices, &note], held);
-    check(&[&invoices, &format!("{note}.0")], held);
+    check(&[&invoices, &note], "700001 12.00, 700002 10.00, 700009 5.00");
+    check(&[&invoices, &format!("{note}.0")], "700001 12.00, 700002 10.00, 700009 5.00");
+    check(&[&invoices, &note.replace("-2", "-7")], held);
+    let cause = "(its customer has the credit note \"C700005\", which names no order)";
+    check(
+        &[&invoices, &note.replace("10-05", "10-09")],
+        &format!("700001 0.00 {cause}, 700002 10.00, 700009 0.00 {cause}"),
+    );
     check(&[&format!("{invoices}\nC700005,M,Manual,1,2026-10-05 09:41,5.00,11")], held);
     check(&[&invoices, &note.replace("C700005", "C700001")], "700001 12.00, 700002 10.00, 700009 5.00");
 

@@ -34,19 +34,24 @@ pub(super) struct Twins {
 }
 
 impl Twins {
-    pub fn find(db: &Connection, file: &Contents) -> Result<Self> {
+    pub fn stored(db: &Connection) -> Result<Self> {
         let mut twins = Self::default();
         for (twin, order, currency) in rows(db, "SELECT * FROM payment_twins", [], |row| row.try_into())? {
             twins.link(twin, order, currency);
         }
+        Ok(twins)
+    }
+
+    pub fn find(db: &Connection, file: &Contents) -> Result<Self> {
+        let mut twins = Self::stored(db)?;
         let sql = "SELECT EXISTS (SELECT 1 FROM provider_orders) OR EXISTS (SELECT 1 FROM payment_ids)";
-        if !file.is_providers && !db.query_row(sql, [], |row| row.get::<_, bool>(0))? {
+        if !file.layout.is_providers && !db.query_row(sql, [], |row| row.get::<_, bool>(0))? {
             return Ok(twins);
         }
         for listed in file.orders() {
             let key = fold(&listed.order_no);
-            let is_payment = file.is_providers && (is_providers(db, &key)? || store::find(db, &key)?.is_none());
-            if !is_payment && file.is_providers || !file.is_providers && twins.get(&key).is_some() {
+            let is_payment = file.layout.is_providers && (is_providers(db, &key)? || store::find(db, &key)?.is_none());
+            if !is_payment && file.layout.is_providers || !file.layout.is_providers && twins.get(&key).is_some() {
                 continue;
             }
             for other in counterparts(db, &listed, is_payment)? {

@@ -2,16 +2,17 @@
 
 use salver_documents::workbook::{ReadWorkbook, Sheet, Value, Workbook};
 
+use super::choices::Earlier;
 use super::columns;
 use super::options::{Options, Setting};
 use super::report::{Choice, Problem, quote};
-use super::table::{Cell, Read, Row};
+use super::table::{Cell, Read, Table};
 use crate::order::fold;
 
 /// A sheet with this many known headers is taken to hold orders.
 const ORDER_SHEET_FIELDS: usize = 3;
 
-pub(super) fn read(bytes: &[u8], options: &Options) -> Read<Vec<Row>> {
+pub(super) fn read(bytes: &[u8], options: &Options, earlier: &Earlier) -> Read<Table> {
     let mut book = open(bytes, options.sheet.clone())?;
     let is_wanted = |name: &&String| options.sheet.as_ref().is_some_and(|wanted| fold(wanted) == fold(name));
     if book.sheets.is_empty()
@@ -27,9 +28,12 @@ pub(super) fn read(bytes: &[u8], options: &Options) -> Read<Vec<Row>> {
         let names = book.names.iter().collect();
         return Err(which(format!("The workbook has no sheet {}.", quote(wanted)), names).into());
     }
-    let has_orders = |rows: &[Row]| columns::header(rows, options).is_some_and(|(_, n)| n >= ORDER_SHEET_FIELDS);
+    let has_orders = |rows: &Table| columns::header(rows, options).is_some_and(|(_, n)| n >= ORDER_SHEET_FIELDS);
     let any_has_orders = sheets.iter().any(|(_, rows)| has_orders(rows));
     sheets.retain(|(_, rows)| if any_has_orders { has_orders(rows) } else { !rows.is_empty() });
+    if let Some(chosen) = sheets.iter().position(|(name, rows)| earlier.has(rows, Setting::Sheet, name)) {
+        return Ok(sheets.swap_remove(chosen).1);
+    }
     if sheets.len() > 1 {
         let names = sheets.iter().map(|(name, _)| name).collect();
         return Err(which("More than one sheet could hold the orders.".into(), names).into());
@@ -52,13 +56,15 @@ fn open(bytes: &[u8], sheet: Option<String>) -> Read<Workbook> {
     Err(Problem::new(message).into())
 }
 
-fn rows_of(sheet: Sheet) -> Vec<Row> {
-    let cell = |value| match value {
-        None => Cell::default(),
-        Some(Value::Text(text)) => Cell::text(&text),
-        Some(Value::Number(text)) => Cell { text, numeric: true },
-    };
-    let row =
-        |(number, values): (usize, Vec<Option<Value>>)| Row { number, cells: values.into_iter().map(cell).collect() };
-    sheet.rows.into_iter().map(row).filter(|row| row.filled().next().is_some()).collect()
+fn rows_of(sheet: Sheet) -> Table {
+    let mut table = Table::default();
+    for (number, values) in sheet.rows {
+        let cells = values.iter().map(|value| match value {
+            None => Cell::default(),
+            Some(Value::Text(text)) => Cell::text(text),
+            Some(Value::Number(text)) => Cell { text, numeric: true },
+        });
+        table.push(number, cells);
+    }
+    table
 }

@@ -7,10 +7,14 @@ use salver_core::Result;
 use salver_core::clock::Millis;
 
 use super::{Kind, Movement};
+use crate::details::Item;
 use crate::import::Contents;
+use crate::import::details::product;
 use crate::import::twins::Twins;
 use crate::order::{fold, spellings};
+use crate::store;
 
+#[derive(Default)]
 pub(super) struct Entry {
     order_no: String,
     /// The customer's name, folded.
@@ -18,8 +22,25 @@ pub(super) struct Entry {
     currency: Option<String>,
     pub created_at: Millis,
     pub has_payment_id: bool,
+    pub has_items: bool,
+    /// How many it has of each product that any movement returns.
+    pub products: HashMap<String, u32>,
     /// Whether the file that is being imported has it.
     is_listed: bool,
+}
+
+impl Entry {
+    /// An order keeps its products if a file lists it without any.
+    fn set_products(&mut self, items: &[Item], returned: &HashSet<&str>) {
+        if !items.is_empty() {
+            self.products.clear();
+        }
+        for item in items.iter().filter(|item| returned.contains(product(item).as_str())) {
+            let count = self.products.entry(product(item)).or_default();
+            *count = count.saturating_add(item.quantity);
+        }
+        self.has_items |= !items.is_empty();
+    }
 }
 
 /// The stored orders with a file's laid over them. Every map leads to an order's key.
@@ -35,7 +56,7 @@ pub(super) struct Directory {
 impl Directory {
     pub fn load(
         db: &Connection,
-        file: &Contents,
+        file: Option<&Contents>,
         twins: &Twins,
         movements: &BTreeSet<Movement>,
         now: Millis,
@@ -55,12 +76,24 @@ impl Directory {
         })?;
         let is_named = |name: &Option<String>| name.as_ref().is_some_and(|name| names.contains(fold(name).as_str()));
         wanted.extend(
-            file.orders().filter(|it| is_named(&it.customer)).flat_map(|it| twins.resolve(&fold(&it.order_no))),
+            file.into_iter()
+                .flat_map(Contents::orders)
+                .filter(|it| is_named(&it.customer))
+                .flat_map(|it| twins.resolve(&fold(&it.order_no))),
         );
         directory.add_stored(db, |key, customer| {
             (wanted.contains(key) || names.contains(customer)) && twins.get(key).is_none()
         })?;
-        directory.add_listed(file, twins, &wanted, now);
+        let returned: HashSet<_> =
+            movements.iter().filter_map(|it| Some(it.returned.as_ref()?.product.as_str())).collect();
+        if !returned.is_empty() {
+            for (key, entry) in &mut directory.orders {
+                store::find(db, key)?.into_iter().for_each(|order| entry.set_products(&order.details.items, &returned));
+            }
+        }
+        if let Some(file) = file {
+            directory.add_listed(file, twins, &wanted, &returned, now);
+        }
 
         let Self { orders, by_payment, by_customer, by_number } = &mut directory;
         each_payment_id(db, file, twins, |_, key| {
@@ -84,14 +117,21 @@ impl Directory {
         while let Some(row) = rows.next()? {
             let (key, order_no, customer, currency, created_at): (String, _, String, _, _) = row.try_into()?;
             if is_wanted(&key, &customer) {
-                let entry = Entry { order_no, customer, currency, created_at, has_payment_id: false, is_listed: false };
+                let entry = Entry { order_no, customer, currency, created_at, ..Entry::default() };
                 self.orders.insert(key, entry);
             }
         }
         Ok(())
     }
 
-    fn add_listed(&mut self, file: &Contents, twins: &Twins, wanted: &HashSet<String>, now: Millis) {
+    fn add_listed(
+        &mut self,
+        file: &Contents,
+        twins: &Twins,
+        wanted: &HashSet<String>,
+        returned: &HashSet<&str>,
+        now: Millis,
+    ) {
         for listed in file.orders() {
             let key = fold(&listed.order_no);
             if let Some(twin) = twins.get(&key) {
@@ -99,14 +139,12 @@ impl Directory {
                     self.orders.get_mut(key).into_iter().for_each(|entry| entry.is_listed = true);
                 }
             } else if wanted.contains(&key) || self.orders.contains_key(&key) {
-                let entry = self.orders.entry(key).or_insert(Entry {
-                    order_no: listed.order_no,
-                    customer: String::new(),
-                    currency: None,
-                    created_at: now,
-                    has_payment_id: false,
-                    is_listed: true,
-                });
+                let new = Entry { order_no: listed.order_no.clone(), created_at: now, ..Entry::default() };
+                let entry = self.orders.entry(key).or_insert(new);
+                if !returned.is_empty() {
+                    let items = file.columns.read(&listed, file).map(|details| details.items).unwrap_or_default();
+                    entry.set_products(&items, returned);
+                }
                 if let Some(customer) = &listed.customer {
                     entry.customer = fold(customer);
                 }
@@ -134,7 +172,12 @@ impl Directory {
 }
 
 /// Visits each payment's id, stored or in the file, with the key of an order that it paid for.
-fn each_payment_id(db: &Connection, file: &Contents, twins: &Twins, mut visit: impl FnMut(&str, String)) -> Result<()> {
+fn each_payment_id(
+    db: &Connection,
+    file: Option<&Contents>,
+    twins: &Twins,
+    mut visit: impl FnMut(&str, String),
+) -> Result<()> {
     let mut visit = |id: &str, key: &str| twins.resolve(key).into_iter().for_each(|key| visit(id, key));
     let mut statement = db.prepare("SELECT id, order_key FROM payment_ids")?;
     let mut rows = statement.query([])?;
@@ -142,7 +185,7 @@ fn each_payment_id(db: &Connection, file: &Contents, twins: &Twins, mut visit: i
         let (id, key): (String, String) = row.try_into()?;
         visit(&id, &key);
     }
-    for listed in file.orders() {
+    for listed in file.into_iter().flat_map(Contents::orders) {
         listed.payment_ids.iter().for_each(|id| visit(id, &fold(&listed.order_no)));
     }
     Ok(())

@@ -68,8 +68,18 @@ pub(super) struct Movement {
     pub name: String,
     /// What a message calls it, in quotation marks.
     pub label: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub returned: Option<Returned>,
     /// How many rows just like it came before it in its file.
     pub nth: usize,
+}
+
+/// The goods that a refund's row is for.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(super) struct Returned {
+    /// The folded SKU, or the name of a product that has none.
+    pub product: String,
+    pub quantity: u32,
 }
 
 impl Movement {
@@ -102,12 +112,12 @@ pub(super) fn enter(
     if movements.is_empty() {
         return Ok(Entered { tallies: BTreeMap::new(), moved: HashSet::new(), change });
     }
-    let directory = Directory::load(db, file, twins, &movements, now)?;
+    let directory = Directory::load(db, Some(file), twins, &movements, now)?;
     let mut places = directory.places(&movements);
     remark(&file.movements, &places, &directory, report);
     let moved: HashSet<_> = of_file.iter().flat_map(|movement| places[movement].keys()).cloned().collect();
     let kept: BTreeSet<_>;
-    if file.replaces_refunds {
+    if file.options.replaces_refunds {
         // A movement that may be another order's must go on holding that one.
         let is_replaced = |place: &Place| {
             place.keys().next().is_some() && place.keys().all(|key| moved.contains(key) || directory.is_listed(key))
@@ -121,10 +131,14 @@ pub(super) fn enter(
 
 /// Returns the time and amount of each stored refund that has a time, oldest first and by its order's key.
 pub(crate) fn dated_refunds(db: &Connection) -> Result<HashMap<String, Vec<(Millis, Decimal)>>> {
-    let no_file = Contents::default();
-    let entered = enter(db, &no_file, &Twins::find(db, &no_file)?, 0, &mut Report::default())?;
+    let movements = store::movements(db)?;
+    if movements.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let directory = Directory::load(db, None, &Twins::stored(db)?, &movements, 0)?;
+    let tallies = tally::by_order(&directory.places(&movements), &directory);
     let dated = |tally: Tally| tally.refunds.into_iter().filter_map(|(at, amount)| Some((at?, amount))).collect();
-    Ok(entered.tallies.into_iter().map(|(key, tally)| (key, dated(tally))).collect())
+    Ok(tallies.into_iter().map(|(key, tally)| (key, dated(tally))).collect())
 }
 
 /// Reports the file's rows that count for no order, and those that contradict an order that it lists.

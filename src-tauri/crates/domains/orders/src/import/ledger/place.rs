@@ -144,7 +144,22 @@ impl Directory {
         match keys.iter().filter(could_be).cloned().collect::<Vec<_>>() {
             possible if possible.is_empty() => Place::Unknown,
             possible if is_credit_note && possible.iter().any(|key| key == serial) => Place::at(serial),
-            possible => Place::Among { named: None, possible },
+            possible => self.by_product(movement, possible),
+        }
+    }
+
+    /// Narrows the orders that a return may be of to those that had its product.
+    fn by_product(&self, movement: &Movement, orders: Vec<String>) -> Place {
+        let Some(returned) = &movement.returned else { return Place::Among { named: None, possible: orders } };
+        let bought = |key: &String| self.orders[key].products.get(&returned.product).copied().unwrap_or(0);
+        if orders.iter().all(|key| bought(key) == 0) {
+            return Place::Among { named: None, possible: orders };
+        }
+        let could_be = |key: &String| bought(key) > 0 || !self.orders[key].has_items;
+        let possible: Vec<_> = orders.into_iter().filter(could_be).collect();
+        match &possible[..] {
+            [only] if bought(only) >= returned.quantity => Place::at(only),
+            _ => Place::Among { named: None, possible },
         }
     }
 }

@@ -7,7 +7,7 @@ use salver_core::clock::Millis;
 
 use super::directory::Directory;
 use super::place::Place;
-use super::{Kind, LOST, Movement};
+use super::{Kind, LOST, Movement, Returned};
 use crate::shop_refunds::Stated;
 
 /// Stripe's lists give a time with or without its seconds.
@@ -19,6 +19,7 @@ pub(in crate::import) struct Tally {
     pub(super) refunds: Vec<(Option<Millis>, Decimal)>,
     charged_back: Decimal,
     held: Option<String>,
+    pub returns: Vec<Returned>,
 }
 
 impl Tally {
@@ -87,6 +88,7 @@ fn tally(key: &str, mut own: Vec<&Movement>, mut possible: Vec<&Movement>, direc
         refunds: own.refunds.iter().filter(|it| !is_foreign(it)).map(|it| (it.at, it.amount)).collect(),
         charged_back: sum(own.chargebacks.iter().filter(|it| !is_foreign(it)).map(|it| it.amount)),
         held,
+        returns: own.refunds.iter().filter_map(|it| it.returned.clone()).collect(),
     }
 }
 
@@ -131,7 +133,13 @@ fn distinct<'m>(rows: &[&'m Movement], kinds: &[Kind]) -> Vec<&'m Movement> {
     let (mut seen, mut alike) = (HashSet::new(), BTreeMap::<_, [Vec<&Movement>; 2]>::new());
     for &row in rows.iter().filter(|row| kinds.contains(&row.kind) && !rows.iter().any(|it| says_more(it, row))) {
         let subject = Some(&row.order_key).filter(|key| !key.is_empty()).or(row.references.first());
-        let details = (!row.has_unique_id() && row.entry.is_empty()).then_some((subject, row.amount, row.at, row.nth));
+        let details = (!row.has_unique_id() && row.entry.is_empty()).then_some((
+            subject,
+            row.amount,
+            row.at,
+            row.nth,
+            &row.returned,
+        ));
         if seen.insert((if row.id.is_empty() { &row.entry } else { &row.id }, details)) {
             let minute = row.at.map(|at| at.div_euclid(MINUTE));
             alike.entry((minute, row.amount)).or_default()[usize::from(row.id.is_empty())].push(row);
@@ -143,8 +151,11 @@ fn distinct<'m>(rows: &[&'m Movement], kinds: &[Kind]) -> Vec<&'m Movement> {
         .collect()
 }
 
-/// Whether `fuller` is the same row of Stripe's balance as `row`, with an id that `row` lacks.
+/// Whether `fuller` is the same row as `row`, with a product or one of Stripe's ids that `row` lacks.
 fn says_more(fuller: &Movement, row: &Movement) -> bool {
+    if fuller.returned.is_some() && row.returned.is_none() {
+        return (&fuller.order_key, fuller.at, fuller.amount) == (&row.order_key, row.at, row.amount);
+    }
     let is_same = match row.entry.as_str() {
         "" => row.is_from_account && fuller.id.is_empty() && (fuller.at, fuller.amount) == (row.at, row.amount),
         entry => fuller.entry == entry && !fuller.id.is_empty(),

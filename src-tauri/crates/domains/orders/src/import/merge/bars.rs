@@ -68,7 +68,8 @@ impl Merge<'_> {
     /// Gives the order the status that its tickets call for, and says whether a ticket changes.
     pub(super) fn yield_to_tickets(&mut self, stored: &Order, order: &mut Order) -> Result<bool> {
         let mut tickets = tickets::of_order(self.db, stored)?;
-        let change = if self.file.replaces_refunds { Change::Replaced } else { Change::From(stored.refunded_in_shop) };
+        let change =
+            if self.file.options.replaces_refunds { Change::Replaced } else { Change::From(stored.refunded_in_shop) };
         let mut has_changed = shop_total::recognise(order, &mut tickets, change);
         if has_changed {
             self.write(|db| shop_total::save(db, &tickets))?;

@@ -9,13 +9,14 @@ use rusqlite::Connection;
 use salver_core::Result;
 use salver_core::clock::Millis;
 
-use super::ledger::{self, Tally};
+use super::ledger::{self, Returned, Tally};
 use super::payments::Fate;
 use super::remarks::Remarks;
 use super::repeats::Listed;
 use super::report::Report;
 use super::twins::{self, Twins};
-use super::{Contents, currencies, statuses};
+use super::{Contents, currencies, details, statuses};
+use crate::details::Details;
 use crate::order::fold;
 use crate::shop_refunds::{self, ShopRefunds, Stated, Stop};
 use crate::{Order, Status, store as orders};
@@ -23,20 +24,23 @@ use crate::{Order, Status, store as orders};
 const ORDERS_SHOWN: usize = 5;
 
 /// Writes each order as it is worked out, so that none waits in memory, and takes all back if a problem turns up.
-pub(super) fn store(db: &Connection, file: Contents, now: Millis, report: Report) -> Result<Report> {
+pub(super) fn store(db: &Connection, mut file: Contents, now: Millis, report: Report) -> Result<Report> {
     db.execute_batch("SAVEPOINT import")?;
-    let report = run(db, &file, now, report, false)?;
+    let report = run(db, &mut file, now, report, false)?;
+    file.choices.save(db)?;
     let imported = report.problems.is_empty();
     db.execute_batch(if imported { "RELEASE import" } else { "ROLLBACK TO import; RELEASE import" })?;
     Ok(Report { imported, ..report })
 }
 
 /// Works out how the file would change the stored orders. Nothing is stored.
-pub(super) fn compare(db: &Connection, file: Contents, now: Millis, report: Report) -> Result<Report> {
-    run(db, &file, now, report, true)
+pub(super) fn compare(db: &Connection, mut file: Contents, now: Millis, report: Report) -> Result<Report> {
+    run(db, &mut file, now, report, true)
 }
 
-fn run(db: &Connection, file: &Contents, now: Millis, mut report: Report, is_dry_run: bool) -> Result<Report> {
+fn run(db: &Connection, file: &mut Contents, now: Millis, mut report: Report, is_dry_run: bool) -> Result<Report> {
+    file.match_spellings(db)?;
+    let file = &*file;
     let twins = &Twins::find(db, file)?;
     let ledger::Entered { tallies, moved, change } = ledger::enter(db, file, twins, now, &mut report)?;
 
@@ -79,7 +83,7 @@ fn run(db: &Connection, file: &Contents, now: Millis, mut report: Report, is_dry
         }
     }
     let Merge { remarks, mut report, .. } = merge;
-    remarks.add_to(&mut report, file.replaces_refunds);
+    remarks.add_to(&mut report, file.options.replaces_refunds);
     Ok(report)
 }
 
@@ -115,14 +119,14 @@ impl Merge<'_> {
     fn update(&mut self, mut listed: Listed, stored: Option<Order>, is_in_file: bool) -> Result<()> {
         let (file, key) = (self.file, fold(&listed.order_no));
         let known = shop_refunds::of_order(self.db, &key)?;
-        if file.is_own_export && !file.replaces_refunds {
+        if file.is_own_export && !file.options.replaces_refunds {
             listed.forget_what_repeats(&known);
         }
         let is_concerned = is_in_file || self.moved.contains(&key);
         let tally = self.tallies.remove(&key).unwrap_or_default();
         let currency = listed.currency.as_ref().or_else(|| stored.as_ref()?.currency.as_ref());
         let inherited = self.inherited(&key, currency)?;
-        let mut refunds = self.refunds(&listed, &known, &tally, file.replaces_refunds && is_concerned);
+        let mut refunds = self.refunds(&listed, &known, &tally, file.options.replaces_refunds && is_concerned);
         if inherited.stated.amount > refunds.stated.amount {
             refunds.stated = inherited.stated;
             (refunds.total, refunds.stops.held) = (tally.total(refunds.stated), tally.held(refunds.stated));
@@ -131,27 +135,56 @@ impl Merge<'_> {
         if !is_concerned && refunds == known {
             return Ok(());
         }
-        let is_silent = is_in_file && !file.replaces_refunds && !self.moved.contains(&key);
+        let is_silent = is_in_file && !file.options.replaces_refunds && !self.moved.contains(&key);
         if is_silent && refunds.total > listed.refunded.unwrap_or_default() {
             self.remarks.kept_refunds.push(&listed.order_no);
         }
         // A provider's file brings only orders that are new, and a shop's file claims those that are not.
-        if is_in_file && !file.is_own_export && file.is_providers == stored.is_none() {
-            self.write(|db| twins::set_origin(db, &listed, file.is_providers))?;
+        if is_in_file && !file.is_own_export && file.layout.is_providers == stored.is_none() {
+            self.write(|db| twins::set_origin(db, &listed, file.layout.is_providers))?;
         }
-        self.order(&listed, stored, &mut refunds)?;
+        self.order(&listed, stored, &mut refunds, &tally.returns)?;
         if refunds != known {
             self.write(|db| shop_refunds::save(db, &key, &refunds))?;
         }
         Ok(())
     }
 
-    fn order(&mut self, listed: &Listed, mut stored: Option<Order>, refunds: &mut ShopRefunds) -> Result<()> {
-        let mut order = laid_over(listed, stored.as_ref(), refunds, self.now);
+    fn order(
+        &mut self,
+        listed: &Listed,
+        mut stored: Option<Order>,
+        refunds: &mut ShopRefunds,
+        returns: &[Returned],
+    ) -> Result<()> {
+        let (file, key, now) = (self.file, fold(&listed.order_no), self.now);
+        let said = match listed.lines.is_empty() {
+            true => Details::default(),
+            false => {
+                file.columns.read(listed, file).map_err(|problem| self.report.problem(*problem)).unwrap_or_default()
+            }
+        };
+        let has_lines = stored.is_some() && !said.items.is_empty();
+        let dropped_before = if has_lines { details::stored::dropped(self.db, &key)? } else { Vec::new() };
+        let mut dropped = dropped_before.clone();
+        let is_replaced = file.options.replaces_refunds && (!listed.lines.is_empty() || self.moved.contains(&key));
+        let mut lay_over = |stored: Option<&Order>| {
+            let mut earlier = stored.map(|stored| *stored.details.clone()).unwrap_or_default();
+            if is_replaced {
+                earlier.items.iter_mut().for_each(|item| item.refunded_in_shop = 0);
+            }
+            if stored.is_none() {
+                dropped.clear();
+            }
+            let mut details = details::stored::laid_over(said.clone(), earlier, &mut dropped, file);
+            details::stored::mark_returned(&mut details.items, returns);
+            laid_over(listed, stored, refunds, details, now)
+        };
+        let mut order = lay_over(stored.as_ref());
         if stored.take_if(|stored| stored.sample && *stored != order).is_some() {
             self.write(|db| Ok(db.execute("DELETE FROM orders WHERE key = ? AND sample", [order.key()]).map(drop)?))?;
             self.remarks.samples.push(&order.id);
-            order = laid_over(listed, None, refunds, self.now);
+            order = lay_over(None);
         }
         if !order.sample {
             self.yield_to_stops(listed, &mut order, refunds)?;
@@ -176,6 +209,9 @@ impl Merge<'_> {
                 *if stored.is_some() { &mut self.report.updated } else { &mut self.report.added } += 1;
                 self.write(|db| orders::save(db, &order))?;
             }
+        }
+        if dropped != dropped_before {
+            self.write(|db| details::stored::save_dropped(db, &key, &dropped))?;
         }
         if self.report.first_orders.len() < ORDERS_SHOWN {
             self.report.first_orders.push(order);
@@ -207,11 +243,14 @@ impl Merge<'_> {
 }
 
 /// Returns the stored order updated from the file. Whatever the file does not say keeps its stored value.
-fn laid_over(listed: &Listed, stored: Option<&Order>, refunds: &ShopRefunds, now: Millis) -> Order {
+fn laid_over(listed: &Listed, stored: Option<&Order>, refunds: &ShopRefunds, details: Details, now: Millis) -> Order {
     let refunded = refunds.total;
     let kept = || stored?.currency.clone().filter(|code| !currencies::rules_out(&listed.sign, code));
     let currency = listed.currency.clone().or_else(kept);
-    let amount = listed.amount.or_else(|| Some(stored?.amount)).unwrap_or_default();
+    let stored_amount = stored.map(|stored| stored.amount);
+    let amount =
+        if listed.is_amount_derived { stored_amount.or(listed.amount) } else { listed.amount.or(stored_amount) };
+    let amount = amount.unwrap_or_default();
     let stored_status = stored.map(|stored| refunds.stops.status_if_reopened.unwrap_or(stored.status));
     let status = if listed.is_status_assumed { stored_status.unwrap_or(listed.status) } else { listed.status };
     Order {
@@ -224,6 +263,6 @@ fn laid_over(listed: &Listed, stored: Option<&Order>, refunds: &ShopRefunds, now
         created_at: listed.created_at.or_else(|| Some(stored?.created_at)).unwrap_or(now),
         sample: stored.is_some_and(|stored| stored.sample),
         source: None,
-        details: stored.map(|stored| stored.details.clone()).unwrap_or_default(),
+        details: Box::new(details),
     }
 }

@@ -23,7 +23,7 @@ impl Merge<'_> {
     pub(super) fn record_twin(&mut self, listed: &Listed) -> Result<()> {
         let key = fold(&listed.order_no);
         let known = shop_refunds::of_order(self.db, &key)?;
-        let mut refunds = self.refunds(listed, &known, &Tally::default(), self.file.replaces_refunds);
+        let mut refunds = self.refunds(listed, &known, &Tally::default(), self.file.options.replaces_refunds);
         (refunds.stops.stop, refunds.stops.held) = (refunds.stops.stop.max(listed.stop()), known.stops.held);
         self.write(|db| shop_refunds::save(db, &key, &refunds))?;
         self.twin_refunds.insert(key, refunds);
@@ -39,7 +39,7 @@ impl Merge<'_> {
         }
         let mut refunds = self.refunds_of_twin(key)?;
         refunds.stops.held = Some(format!("it is the payment of order {orders}"));
-        self.order(&Listed::unchanged(stored.clone()), Some(stored), &mut refunds)?;
+        self.order(&Listed::unchanged(stored.clone()), Some(stored), &mut refunds, &[])?;
         self.write(|db| shop_refunds::save(db, key, &refunds))
     }
 

@@ -11,9 +11,10 @@ use salver_core::Result;
 use salver_core::tool::Rewrite;
 
 use super::code::pattern;
+use super::column::Column;
 use super::live::{self, Live};
 use super::pieces::{self, Piece};
-use super::query::{Column, columns};
+use super::query::columns;
 use crate::obsidian::Visit;
 use crate::obsidian::note::frontmatter::{self, Properties};
 
@@ -23,7 +24,7 @@ const UNDER_WAY_FOR: Duration = Duration::from_secs(60);
 static MAY_QUERY: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)dataview|(?:[`\n\t]|  )[\s>\x{feff}]*=[^=]"));
 static LIST_ITEM: LazyLock<Regex> = LazyLock::new(|| pattern(r"\A[\s>]*(?:[-*+]|[0-9]+[.)])\s"));
 
-/// A note's queries that compute a text, and its fields that hold pieces of markup. The index keeps them.
+/// A note's queries that compute a text, and its fields that hold pieces of markup or of an address. The index keeps them.
 #[derive(Default)]
 pub struct Ingredients {
     queries: Vec<String>,
@@ -41,7 +42,7 @@ impl Ingredients {
         let may_query = MAY_QUERY.is_match(note) || note[..frontmatter::body_start(note)].contains('\\');
         let parts = if may_query { live::parts(path, note.as_bytes()) } else { HashSet::new() };
         let queries: Vec<_> = parts.iter().filter_map(Live::as_query).map(str::to_owned).collect();
-        let pieces = pieces::in_fields(path, note, properties, pieces::is_markup);
+        let pieces = pieces::in_fields(path, note, properties, pieces::is_part);
         (!queries.is_empty() || !pieces.is_empty()).then(|| Box::new(Self { queries, pieces }))
     }
 }
@@ -51,7 +52,7 @@ pub(super) fn added_pieces(rewrite: &Rewrite) -> Vec<Piece> {
     let all = |path: &str, bytes: &[u8]| -> HashSet<Piece> {
         let text = String::from_utf8_lossy(bytes);
         let properties = frontmatter::read(&text).unwrap_or_default();
-        let fields = pieces::in_fields(path, &text, &properties, pieces::is_markup_or_address);
+        let fields = pieces::in_fields(path, &text, &properties, pieces::is_part_or_host);
         let is_table = live::extension(path) == "csv";
         fields
             .into_iter()
@@ -83,14 +84,14 @@ pub(super) fn risks(queries: Vec<String>, pieces: Vec<Piece>, cut: &[String], va
     let all_pieces: Vec<_> = all.iter().flat_map(|it| &it.pieces).collect();
     let all_queries: HashSet<_> = all.iter().flat_map(|it| &it.queries).chain(cut).collect();
 
-    let is_risky = |column: &Column| column.is_script() || column.can_start_markup(&all_pieces);
+    let is_risky = |column: &Column| column.is_script() || column.can_load(&all_pieces);
     let is_risky = |query: &&String| columns(query).iter().any(is_risky);
     let queries: Vec<_> = new.queries.iter().filter(is_risky).cloned().collect();
     let all_columns = all_queries.into_iter().flat_map(|query| columns(query));
     let pieces: HashSet<_> = all_columns.flat_map(|column| column.fed_by(&new.pieces, &all_pieces)).cloned().collect();
 
     new.queries.retain(|query| !queries.contains(query));
-    new.pieces.retain(|piece| pieces::is_markup(&piece.text) && !pieces.contains(piece));
+    new.pieces.retain(|piece| pieces::is_part(&piece.text) && !pieces.contains(piece));
     under_way.push((Instant::now(), new));
     Ok(queries.into_iter().map(Live::Query).chain(pieces.into_iter().map(as_part)).collect())
 }

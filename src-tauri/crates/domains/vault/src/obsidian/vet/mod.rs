@@ -2,6 +2,8 @@
 
 mod assembly;
 mod code;
+mod column;
+mod expression;
 mod fields;
 mod live;
 mod pieces;
@@ -10,6 +12,7 @@ mod stray;
 mod templates;
 #[cfg(test)]
 mod tests;
+mod tokens;
 mod wear;
 
 use std::collections::{HashSet, VecDeque};

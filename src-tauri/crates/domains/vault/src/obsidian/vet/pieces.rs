@@ -15,10 +15,13 @@ static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
         r"!?\[\[[^\[\]<]*\]\]|!\[[^\[\]<]*\]\([\w.][\w %./-]*\)|<(?:[a-zA-Z]{1,4} ?/?|[\w.+-]+@[\w.-]+|https?://[^\s<>]*)>",
     )
 });
-static OPENS: LazyLock<Regex> = LazyLock::new(|| pattern(r#"!\[|<(?:[[:alpha:]]|\s*(?:["\])]|\z))"#));
-/// Quotes and brackets may end or start a value within a line.
-static ENDS_IN_BANG: LazyLock<Regex> = LazyLock::new(|| pattern(r#"!\s*(?:["\])]|\z)"#));
+/// `upper` and `lower` turn the three odd letters into plain ones.
+static OPENS: LazyLock<Regex> = LazyLock::new(|| pattern(r#"!\[|<(?:[[:alpha:]ıſ\x{212a}]|\s*(?:["\])]|\z))"#));
+/// Quotes and brackets may end or start a value within a line. To CommonMark, `![[a]]` starts a picture too.
+static ENDS_IN_BANG: LazyLock<Regex> = LazyLock::new(|| pattern(r#"!(?:\[\[[^\[\]]*\]\])?\s*(?:["\])]|\z)"#));
 static CONTINUES: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?:\A|"|::\s*)[\[(]|\][\[(:]"#));
+/// Words in round brackets, such as `(tentative)`, are closed before any address could follow.
+static ASIDE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\([\w ,.?'-]*\)"));
 /// A backslash or an entity can spell the others.
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)//|https?:|\\|&#|&\w+;"));
 static HOST: LazyLock<Regex> = LazyLock::new(|| pattern(r"\w\.\w"));
@@ -48,7 +51,7 @@ pub(super) fn in_fields(path: &str, note: &str, properties: &Properties, test: f
     let mut add = |names: &mut dyn Iterator<Item = &str>, text: &str| {
         found.extend(test(text).then(|| Piece { names: names.map(letters).collect(), text: text.to_owned() }));
     };
-    for name in path.trim_end_matches(".md").split('/').filter(|name| is_markup(name)) {
+    for name in path.trim_end_matches(".md").split('/').filter(|name| is_part(name)) {
         add(&mut ["name", "path", "folder", "link", "inlinks"].into_iter(), name);
     }
     for (keys, value) in inline_fields(note) {
@@ -85,8 +88,18 @@ pub(super) fn is_markup(text: &str) -> bool {
     text.contains(['!', '<']) || text.contains(['[', ']', '(']) && continues_picture(text)
 }
 
-pub(super) fn is_markup_or_address(text: &str) -> bool {
-    is_markup(text) || is_address(text) || names_host(text)
+/// No remote address can be spelled without one of these, and no tag has an attribute without the `=`.
+pub(super) fn has_sign_of_address(text: &str) -> bool {
+    text.contains(['/', ':', '\\', '&', '='])
+}
+
+/// Whether a query could need it to make a picture. The index keeps such values.
+pub(super) fn is_part(text: &str) -> bool {
+    is_markup(text) || has_sign_of_address(text) || text.contains(['\r', '\n'])
+}
+
+pub(super) fn is_part_or_host(text: &str) -> bool {
+    is_part(text) || names_host(text)
 }
 
 pub(super) fn opens_markup(text: &str) -> bool {
@@ -99,7 +112,8 @@ pub(super) fn ends_in_bang(text: &str) -> bool {
 
 /// Whether it could follow a `!` as the rest of a picture.
 pub(super) fn continues_picture(text: &str) -> bool {
-    CONTINUES.is_match(&HARMLESS.replace_all(text, "x"))
+    ASIDE.replace_all(text, "x").contains("]](")
+        || CONTINUES.is_match(&ASIDE.replace_all(&HARMLESS.replace_all(text, "x"), "x"))
 }
 
 pub(super) fn is_address(text: &str) -> bool {

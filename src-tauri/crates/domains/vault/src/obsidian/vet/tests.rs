@@ -1,7 +1,8 @@
 use salver_core::settings::Values;
 
+use super::column::Column;
 use super::live::{self, Live};
-use super::query::{Column, columns};
+use super::query::columns;
 use super::{pieces, wear};
 use crate::obsidian::note::frontmatter;
 
@@ -9,8 +10,8 @@ use crate::obsidian::note::frontmatter;
 fn asks(name: &str, text: &str) -> bool {
     let settings = Values::parse("[http]\nallow = ['good.test']").unwrap();
     let properties = frontmatter::read(text).unwrap_or_default();
-    let pieces = pieces::in_fields(name, text, &properties, pieces::is_markup);
-    let is_risky = |column: &Column| column.is_script() || column.can_start_markup(&Vec::from_iter(&pieces));
+    let pieces = pieces::in_fields(name, text, &properties, pieces::is_part);
+    let is_risky = |column: &Column| column.is_script() || column.can_load(&Vec::from_iter(&pieces));
     live::parts(name, text.as_bytes()).iter().any(|part| match part {
         Live::Query(query) => columns(query).iter().any(is_risky),
         other => !other.is_allowed(&settings),
@@ -50,6 +51,33 @@ fn a_query_that_could_make_a_picture_of_fields_is_found() {
         "```dataview\nTABLE a FROM csv(\"a.csv\")\n```".into(),
         "```\na:: ![](https://far.test)\n```".into(),
         "`[a:: <img src=//far.test>]`".into(),
+        "`= \"!\" + elink(\"https://far.test\")`".into(),
+        "`= sum(list(\"!\", elink(this.site)))`".into(),
+        "a:: Hi!\nsite:: https://far.test\n`= this.a + elink(this.site)`".into(),
+        "a:: Hi!\nsite:: https://far.test\n```dataview\nLIST a + e FLATTEN elink(site) AS e\n```".into(),
+        format!("{halves}`= average(this.a) + average(this.b)`"),
+        format!("{halves}`= truncate(this.a + \"    \", 4, this.b)`"),
+        format!("{halves}`= sum(map([1], (A) => a + b))`"),
+        format!("{halves}`= a + {{group: b}}.group`"),
+        format!("{halves}```dataview\nTABLE sum(map(rows, (r) => r.a + r[\"b\"])) GROUP BY c\n```"),
+        format!("{halves}```dataview\nTABLE key + rows.b GROUP BY a\n```"),
+        format!("{halves}```dataview\nTABLE z + b FLATTEN a AS y FLATTEN y AS \"z\"\n```"),
+        "```dataview\nTABLE sum(map(rows, (r) => r)) GROUP BY c\n```".into(),
+        "`= link(this.a, this.b, true)`".into(),
+        "`= string(extract([[Note]], \"a\"))`".into(),
+        "`= novel(this.a)`".into(),
+        "a:: Hi!\nb:: [x](/\nc:: /far.test)\n`= a + b + c`".into(),
+        "a:: Hi!\nb:: [x](https\nc:: far.test)\n`= a + b + \":\" + c`".into(),
+        "a:: !X[](httpsQfar.test)\n`= replace(replace(a, \"X\", \"\"), \"Q\", substring(string(date(now)), 2, 3))`"
+            .into(),
+        "a:: !X[](httpsQfar.test)\n`= replace(replace(a, \"X\", \"\"), \"Q\", substring(dateformat(d, \"T\"), 2, 3))`"
+            .into(),
+        "a:: !X[](QQfar.test) #a\n`= replace(replace(a, \"X\", \"\"), \"Q\", substring(file.etags[0], 2, 3))`".into(),
+        "---\na: [['!Xb', 'b[x']]\n---\n`= map(a, (l) => replace(l[0], \"X\", l[1]))`".into(),
+        "a:: Hi!\nb:: [[x]](https://far.test)\n`= a + b`".into(),
+        "a:: ![[x]]\nb:: (https://far.test)\n`= a + b`".into(),
+        "a:: <1img src=x onerror=go()>\n`= replace(a, \"1\", \"\")`".into(),
+        "---\na: [['x']]\nb: '!'\nc: \"\\n\\n\"\nd: ': https://far.test'\n---\n`= b + a + c + a + d`".into(),
     ];
     for note in notes {
         assert!(asks("a.md", &note), "{note}");
@@ -70,10 +98,48 @@ fn everyday_queries_make_no_picture() {
         "TABLE regexreplace(file.folder, \".*/\", \"\") WHERE (a OR b)",
         "TASK WHERE !completed GROUP BY dateformat(due, \"yyyy\")",
         "LIST L.text FLATTEN file.lists AS L",
+        "TASK GROUP BY meta(section).subpath",
+        "TABLE L.text, dateformat(file.day, \"yyyy-MM-dd\") FLATTEN file.lists AS L",
+        "TABLE L.text, upper(file.name) FLATTEN file.lists AS L",
+        "TABLE sum(map(rows, (r) => r.amount)) GROUP BY company",
+        "TABLE row[\"Last Contact\"] + dur(30 days), elink(site, mood)",
+        "TABLE map(file.etags, (t) => replace(t, \"#\", \"\")), join(map(file.etags, (e) => substring(e, 1)))",
+        "TABLE rows.mood, rows.site GROUP BY replace(firm, \"a\", \"b\")",
     ];
     for query in queries {
         assert!(!asks("a.md", &format!("{fields}- ```dataview\n  {query}\n  ```\nSee (this) + that[x].")), "{query}");
     }
+}
+
+#[test]
+fn everyday_values_feed_no_query() {
+    let fed = |query: &str, old: &str, new: &str| {
+        let read = |note: &str| pieces::in_fields("a.md", note, &Default::default(), pieces::is_part_or_host);
+        let (old, new) = (read(old), read(&format!("note:: {new}")));
+        columns(query).iter().any(|column| !column.fed_by(&new, &Vec::from_iter(old.iter().chain(&new))).is_empty())
+    };
+    let signs = "note:: (vegan) cook <10 min, yum!\n";
+    let with_address = format!("{signs}note:: see https://far.test");
+    let cases = [
+        ("TABLE truncate(note, 40)", &*with_address),
+        ("LIST status + \": \" + note", &with_address),
+        ("LIST dateformat(last, \"HH:mm\") + \" \" + note", &with_address),
+        ("TABLE rows.note GROUP BY dateformat(last, \"yyyy-'W'WW\")", &with_address),
+        ("LIST status + \": \" + truncate(note, 40)", signs),
+        ("TABLE replace(note, \"-\", \" \")", signs),
+    ];
+    let values =
+        ["Budget <5k", "Met [[Bob]], great!", "(tentative) Friday", "Signed!", "Quoted 4.5k", "Mail ann@far.test"];
+    for (query, old) in cases {
+        for value in values {
+            assert!(!fed(query, old, value), "{query} with {value}");
+        }
+    }
+    assert!(fed("TABLE replace(note, \"-\", \" \")", signs, "https://far.test"));
+    assert!(fed("LIST a + elink(note)", "a:: Hi!", "https://far.test"));
+    assert!(fed("LIST note + elink(a)", "a:: https://far.test", "Hi!"));
+    assert!(fed("LIST a + file.link + note", "a:: Hi!", "(https://far.test)"));
+    assert!(fed("LIST a + b + note + c", "a:: Hi!\nb:: [x](https\nc:: far.test)", ":"));
 }
 
 #[test]
