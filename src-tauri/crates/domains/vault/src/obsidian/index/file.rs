@@ -36,7 +36,7 @@ impl File {
         Self {
             folded_path: fold_text(entry.path.as_str()).into(),
             titles: joined(titles.map(fold_text)),
-            tags: joined(tags.iter().map(|tag| fold(tag))),
+            tags: joined(tags.into_iter()),
             link_paths: joined(links.into_iter().map(|link| link.path)),
             properties_json: serde_json::Value::Object(properties).to_string().into(),
             is_unread: false,
@@ -47,7 +47,12 @@ impl File {
 
     /// `tag` is folded. `a` matches `a/b` too.
     pub fn has_tag(&self, tag: &str) -> bool {
-        self.tags.lines().filter_map(|own| own.strip_prefix(tag)).any(|rest| rest.is_empty() || rest.starts_with('/'))
+        self.tags().any(|own| fold(own).strip_prefix(tag).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')))
+    }
+
+    /// Its tags as written, without their `#`. Each spelling comes once.
+    pub fn tags(&self) -> impl Iterator<Item = &str> {
+        self.tags.lines()
     }
 
     /// The files that its links name, as written.

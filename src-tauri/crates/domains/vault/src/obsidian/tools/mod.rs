@@ -6,6 +6,7 @@ mod find;
 mod inspect;
 mod read;
 mod relocate;
+mod search;
 mod write;
 
 use std::sync::Arc;
@@ -26,7 +27,7 @@ pub(super) fn all(obsidian: &Obsidian) -> Vec<Arc<dyn Tool>> {
     Toolbox::new(Arc::new(obsidian.clone()))
         .query::<InVault<read::ReadTextFile>>()
         .query::<InVault<find::ListFiles>>()
-        .query::<InVault<find::SearchNotes>>()
+        .query::<InVault<search::SearchNotes>>()
         .query::<InVault<find::FindNotesByProperty>>()
         .query::<InVault<inspect::GetOutline>>()
         .query::<InVault<inspect::ReadFrontmatterProperties>>()
