@@ -91,6 +91,10 @@ impl VaultPath {
     pub fn is_note(&self) -> bool {
         self.name().rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("md"))
     }
+
+    pub fn is_canvas(&self) -> bool {
+        self.name().rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("canvas"))
+    }
 }
 
 /// Whether the first folder of an absolute path exists on this machine and not in the vault.
