@@ -1,4 +1,5 @@
-// Small files that ask for minutes or gigabytes. Each costs only itself, and the host goes on answering.
+// One reader serves the vault, mail and the web. A small file that asks for minutes or gigabytes costs only itself, and
+// the host goes on answering.
 import { mergeTests } from '@playwright/test';
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
@@ -7,10 +8,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { test as withAgents } from '../support/agents.ts';
 import { PYTHON } from '../support/daemon.ts';
 import { account, expect, idOf, letter, test as withMail, type Item, type Items } from '../support/mail.ts';
+import type { Connection } from '../support/mcp.ts';
 import { capMemory } from '../support/memory.ts';
+import { Pixels } from '../support/pictures.ts';
 import { repository } from '../support/programs.ts';
 import type { Salver } from '../support/salver.ts';
 import { serveSite } from '../support/site.ts';
+import { Vault } from '../support/vault.ts';
 
 const test = mergeTests(withAgents, withMail).extend<{ watched: <T>(work: () => Promise<T>) => Promise<T> }>({
   /** Does the work with the host under a cap, while another client keeps calling. */
@@ -60,6 +64,96 @@ function about(pid: string, topic: string): string {
 const isReader = (pid: string) => about(pid, 'cmdline').includes('document_reader_process');
 const readersOf = (host: number) =>
   readdirSync('/proc').filter((pid) => about(pid, 'status').includes(`\nPPid:\t${host}\n`) && isReader(pid));
+
+const fixture = (name: string) => readFileSync(join(repository, 'tests', 'fixtures', 'documents', name));
+const fixtures = (...names: string[]) => Object.fromEntries(names.map((name) => [name, fixture(name)]));
+
+async function picture(app: Connection, name: string, args: Record<string, unknown>): Promise<Pixels> {
+  const { content } = await app.client.callTool({ name, arguments: args });
+  const image = (content as { type: string; data?: string }[]).find(({ type }) => type === 'image');
+  return new Pixels(Buffer.from(image?.data ?? '', 'base64'));
+}
+
+test('the vault, mail and the web give the same text, picture or cause', async ({ salver, connect, dovecot }) => {
+  const texts = {
+    'offer.docx': 'The retainer is 750[^1]',
+    'plan.pptx': 'Notes: Mention the lease.',
+    'prices.xlsx': '| Tea | 2026-01-02 | 15.5% |',
+    'invoice.pdf': '[Page 2 of 3]\n[It has no text.',
+  };
+  const files = fixtures(...Object.keys(texts), 'sideways.jpg', 'locked.xlsx');
+  const type = 'application/octet-stream';
+  const entries = Object.entries(files);
+  const site = await serveSite(
+    Object.fromEntries(entries.map(([name, bytes]) => [`/${name}`, [200, { 'content-type': type }, bytes]])),
+  );
+  const { root } = new Vault(salver).write(files);
+  salver.writeSettings(
+    `[vault]\nroots = [${JSON.stringify(root)}]\n[http]\nallow = ["${site.host}"]\n${account(dovecot)}`,
+  );
+  const attach = ([name, bytes]: [string, Buffer]) =>
+    `${type}; name=${name}\r\nContent-Transfer-Encoding: base64\r\n\r\n${bytes.toString('base64')}`;
+  dovecot.deliver(multipart('Files', 'mixed', 'text/plain\r\n\r\nAttached.', ...entries.map(attach)));
+  const app = await connect();
+  const emailId = await idOf(app, 'Files');
+  const ways = (name: string) =>
+    [
+      ['Obsidian_readTextFile', { vaultSubPath: name }],
+      ['Email_readAttachment', { emailId, attachmentId: name }],
+      ['Http_get', { url: `${site.url}/${name}` }],
+    ] as const;
+
+  for (const [name, words] of Object.entries(texts)) {
+    const [vault, mail, web] = await Promise.all(ways(name).map(([tool, args]) => app.json(tool, args)));
+    expect(vault?.content).toContain(words);
+    expect([mail?.text, web?.body]).toEqual([vault?.content, vault?.content]);
+    expect(web?.exportId).toMatch(/^exp_/);
+  }
+  for (const [tool, args] of ways('sideways.jpg')) {
+    const pixels = await picture(app, tool, args);
+    expect(pixels.extent(([red]) => red > 128)).toEqual({ left: 0, top: 0, right: 20, bottom: 20 });
+    expect(pixels.height).toBe(40);
+  }
+  for (const [tool, args] of ways('locked.xlsx')) {
+    expect((await app.call(tool, args)).text).toContain('it is protected by a password');
+  }
+});
+
+test('a document in the vault is read by page, sheet, heading or line', async ({ salver, connect }) => {
+  const vault = new Vault(salver).write(fixtures('offer.docx', 'prices.xlsx', 'invoice.pdf'));
+  const app = await connect();
+  const read = (vaultSubPath: string, more: object) => app.json('Obsidian_readTextFile', { vaultSubPath, ...more });
+  expect((await read('invoice.pdf', { heading: 'page 3' })).content).toBe('[Page 3 of 3]\nDue: 399.00');
+  expect((await read('offer.docx', { heading: 'Prices' })).content).toMatch(/^\| Item .*\| Total \| {2}\| 40 \|\s*$/s);
+  expect(await read('prices.xlsx', { heading: 'Prices' })).toMatchObject({
+    content: expect.stringContaining('| Tea |'),
+    note: 'Hidden sheets are left out: Costs.',
+  });
+  const missing = await app.error('Obsidian_readTextFile', { vaultSubPath: 'invoice.pdf', heading: 'Page 4' });
+  expect(missing.message).toContain('"Page 3 of 3"');
+
+  const first = await read('invoice.pdf', { maxLines: 4 });
+  const rest = await read('invoice.pdf', { startLine: first.nextStartLine });
+  expect([rest.startsIn, rest.nextStartLine]).toEqual(['Page 2 of 3', undefined]);
+  expect(`${String(first.content)}${String(rest.content)}`).toBe((await read('invoice.pdf', {})).content);
+  await read('invoice.pdf', { maxLines: 1 });
+  vault.write({ 'invoice.pdf': fixture('plan.pptx') });
+  expect((await read('invoice.pdf', { startLine: 2, maxLines: 1 })).content).toBe('# Plan\n');
+});
+
+test('a document or a picture in the vault is outside text, and a note is not', async ({ salver, connect }) => {
+  const vault = new Vault(salver).write({ ...fixtures('offer.docx', 'upright.gif'), 'Mine.md': 'Mine.' });
+  const policy = '[approvals]\nhold_seconds = 0\n[policy]\nObsidian_deleteFile = "allow"\n';
+  salver.writeSettings(`${policy}[vault]\nroots = [${JSON.stringify(vault.root)}]`);
+  const asks = async (vaultSubPath: string) => {
+    const app = await connect({ client: await salver.addClient(`reader-${++clients}`) });
+    await app.json('Obsidian_readTextFile', { vaultSubPath });
+    const old = `Old ${clients}.md`;
+    vault.write({ [old]: 'Old.' });
+    return (await app.call('Obsidian_deleteFile', { vaultSubPath: old })).text.includes('pending_approval');
+  };
+  expect([await asks('Mine.md'), await asks('offer.docx'), await asks('upright.gif')]).toEqual([false, true, true]);
+});
 
 test('a mail of nested quotes is stored without its HTML, and holds up no other', async ({
   salver,

@@ -5,6 +5,7 @@
 //!
 //! To add a kind of file, implement [`Job`] and add [`Kind::of`] it to its module's readers.
 
+pub mod document;
 pub mod html;
 mod memory;
 pub mod pdf;

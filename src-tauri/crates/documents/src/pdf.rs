@@ -13,10 +13,10 @@ use hayro_interpret::{
     BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps, InterpreterCache,
     InterpreterSettings, SoftMask, interpret_page,
 };
-use serde::{Deserialize, Serialize};
 
-use crate::{Job, Limits};
+use crate::document::{Document, LOCKED, Part};
 
+pub(crate) const NO_PDF: &str = "it is damaged, or is not a PDF";
 /// No page is begun after this, so that a long file gives its first pages and not a refusal.
 const LAST_PAGE_BEGUN: Duration = Duration::from_secs(20);
 /// Glyphs are measured in thousandths of the font's size.
@@ -28,37 +28,42 @@ const LINE_GAP: f64 = 0.6 * EM;
 /// Of drawing, on one page. A few forms that each repeat the next can ask for billions.
 const MOST_STEPS: u32 = 1_000_000;
 
-#[derive(Serialize, Deserialize)]
-pub struct ReadPdf(#[serde(with = "serde_bytes")] pub Vec<u8>);
-
-#[derive(Serialize, Deserialize)]
-pub struct Pages {
-    /// Of each page that was reached in time, and before one that cannot be read.
-    pub texts: Vec<String>,
-    pub total: usize,
+/// A page that cannot be read costs only itself.
+pub(crate) fn read(file: Vec<u8>) -> Result<Document, &'static str> {
+    let deadline = Instant::now() + LAST_PAGE_BEGUN;
+    let (pdf, cache) = (open(file)?, InterpreterCache::new());
+    let (total, mut parts, mut broken, mut notes) = (pdf.pages().len(), Vec::new(), Vec::new(), Vec::new());
+    for (page, number) in pdf.pages().iter().zip(1..) {
+        if Instant::now() > deadline {
+            notes.push(format!("The pages from {number} on took too long to read."));
+            break;
+        }
+        match text_of(page, &cache) {
+            Some(text) => parts.push(Part::new(format!("Page {number} of {total}"), &without_ligatures(text))),
+            None => broken.push(number.to_string()),
+        }
+    }
+    if parts.is_empty() {
+        return Err("its pages are damaged, or too intricate");
+    }
+    if !broken.is_empty() {
+        notes.push(format!("These pages are damaged, or too intricate: {}.", broken.join(", ")));
+    }
+    Ok(Document { note: (!notes.is_empty()).then(|| notes.join(" ")), ..Document::of(parts) })
 }
 
-impl Job for ReadPdf {
-    type Answer = Pages;
-
-    fn limits(&self) -> Limits {
-        Limits { memory_mib: 512, ..Limits::seconds(30) }
-    }
-
-    fn work(self) -> Result<Pages, String> {
-        let deadline = Instant::now() + LAST_PAGE_BEGUN;
-        let (pdf, cache) = (open(self.0)?, InterpreterCache::new());
-        let in_time = pdf.pages().iter().take_while(|_| Instant::now() < deadline);
-        Ok(Pages { texts: in_time.map_while(|page| text_of(page, &cache)).collect(), total: pdf.pages().len() })
-    }
+/// Nobody types them into a search.
+fn without_ligatures(text: String) -> String {
+    let ligatures = [('ﬀ', "ff"), ('ﬁ', "fi"), ('ﬂ', "fl"), ('ﬃ', "ffi"), ('ﬄ', "ffl")];
+    ligatures.into_iter().fold(text, |text, (ligature, letters)| text.replace(ligature, letters))
 }
 
-/// Only for the work of a [`Job`].
+/// Only for the work of a [`Job`](crate::Job).
 pub fn open(file: Vec<u8>) -> Result<Pdf, &'static str> {
     match catch_unwind(|| Pdf::new(file)) {
         Ok(Ok(pdf)) => Ok(pdf),
-        Ok(Err(LoadPdfError::Decryption(_))) => Err("it is protected by a password"),
-        _ => Err("it is damaged, or is not a PDF"),
+        Ok(Err(LoadPdfError::Decryption(_))) => Err(LOCKED),
+        _ => Err(NO_PDF),
     }
 }
 

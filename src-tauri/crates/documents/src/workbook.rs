@@ -1,12 +1,14 @@
 //! The cells of a workbook. They are read one by one, so that a far cell does not cost the grid up to it.
 
 mod ods;
+pub(crate) mod shown;
 mod xls;
+mod xls_formats;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::Cursor;
 
-use calamine::{Cell, Data, DataRef, Reader, SheetType, SheetVisible, Sheets};
+use calamine::{Data, DataRef, DataType, Reader, SheetType, SheetVisible, Sheets};
 use serde::{Deserialize, Serialize};
 
 use self::xls::Packing;
@@ -14,7 +16,9 @@ use crate::{Job, Limits};
 
 /// A column that is filled in one of so many rows belongs to the table.
 const SPARSEST: usize = 10;
-const XLS_START: &[u8] = b"\xd0\xcf\x11\xe0";
+pub(crate) const XLS_START: &[u8] = b"\xd0\xcf\x11\xe0";
+/// The largest grid that XLS allows takes 512 MiB, and the library hands out a copy of it.
+pub(crate) const XLS_MEMORY_MIB: usize = 1280;
 
 #[derive(Serialize, Deserialize)]
 pub struct ReadWorkbook {
@@ -47,6 +51,14 @@ pub enum Value {
     Number(String),
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Numbers {
+    /// For computing with.
+    Stored,
+    /// For reading: 15% rather than 0.15.
+    Shown,
+}
+
 /// By row and column, from 0.
 type Cells = BTreeMap<u32, Vec<(u32, Value)>>;
 
@@ -55,20 +67,25 @@ impl Job for ReadWorkbook {
 
     fn limits(&self) -> Limits {
         let usual = Limits { answer_mib: 512, ..Limits::seconds(60) };
-        // The largest grid that XLS allows takes 512 MiB, and the library hands out a copy of it.
-        if self.file.starts_with(XLS_START) { Limits { memory_mib: 1280, ..usual } } else { usual }
+        if self.file.starts_with(XLS_START) { Limits { memory_mib: XLS_MEMORY_MIB, ..usual } } else { usual }
     }
 
     fn work(mut self) -> Result<Workbook, String> {
+        self.read(Numbers::Stored)
+    }
+}
+
+impl ReadWorkbook {
+    fn read(&mut self, numbers: Numbers) -> Result<Workbook, String> {
         if ods::is_one(&self.file) {
-            let tables = ods::tables(&self.file).map_err(|cause| cause.to_string())?;
+            let tables = ods::tables(&self.file, numbers).map_err(|cause| cause.to_string())?;
             let names = tables.iter().map(|table| table.name.clone()).collect();
             let wanted = tables.into_iter().filter(|table| self.wants(&table.name, table.is_visible));
             let sheets = wanted.map(|table| Sheet { name: table.name, rows: rows_of(table.cells) }).collect();
             return Ok(Workbook { names, sheets });
         }
         let packing = if self.file.starts_with(XLS_START) {
-            Packing::of(&mut self.file).map_err(|cause| cause.to_string())?
+            Packing::of(&mut self.file, numbers).map_err(|cause| cause.to_string())?
         } else {
             Packing::default()
         };
@@ -79,40 +96,69 @@ impl Job for ReadWorkbook {
             let mut sheets = Vec::new();
             for calamine::Sheet { name, visible, .. } in &listed {
                 if self.wants(name, *visible == SheetVisible::Visible) {
-                    sheets.push(Sheet { name: name.clone(), rows: rows_of(cells_of(&mut book, name, &packing)?) });
+                    let rows = rows_of(cells_of(&mut book, name, &packing, numbers)?);
+                    sheets.push(Sheet { name: name.clone(), rows });
                 }
             }
             Ok(Workbook { names: listed.into_iter().map(|sheet| sheet.name).collect(), sheets })
         };
         read().map_err(|cause: calamine::Error| cause.to_string())
     }
-}
 
-impl ReadWorkbook {
     fn wants(&self, name: &str, is_visible: bool) -> bool {
         self.sheet.as_ref().map_or(is_visible, |wanted| wanted == name)
     }
 }
 
-fn cells_of(book: &mut Sheets<Cursor<&[u8]>>, name: &str, packing: &Packing) -> Result<Cells, calamine::Error> {
+fn cells_of(
+    book: &mut Sheets<Cursor<&[u8]>>,
+    name: &str,
+    packing: &Packing,
+    numbers: Numbers,
+) -> Result<Cells, calamine::Error> {
     let mut cells = Cells::new();
     let mut add = |(row, column): (u32, u32), data: Data| {
+        let data = match data {
+            Data::DateTime(span) if numbers == Numbers::Shown && span.is_duration() => {
+                Data::String(shown::duration(span.as_f64()))
+            }
+            other => other,
+        };
         if let Some(value) = value_of(data) {
             cells.entry(row).or_default().push((column, value));
         }
     };
-    let mut add_cell = |cell: Cell<DataRef>| add(cell.get_position(), cell.get_value().clone().into());
     match book {
         Sheets::Xlsx(book) => {
-            let mut reader = book.worksheet_cells_reader(name)?;
-            while let Some(cell) = reader.next_cell()? {
-                add_cell(cell);
+            let (mut reader, mut blanks) = (book.worksheet_cells_reader(name)?, HashSet::new());
+            while let Some((cell, style)) = reader.next_cell_with_style_id()? {
+                let format = reader.styles().get(style).and_then(|style| style.number_format.as_ref());
+                let shown = match cell.get_value() {
+                    _ if numbers == Numbers::Stored => None,
+                    DataRef::Float(number) => format.and_then(|it| shown::formatted(*number, &it.format_code)),
+                    DataRef::Empty => {
+                        blanks.insert(cell.get_position());
+                        None
+                    }
+                    _ => None,
+                };
+                add(cell.get_position(), shown.map_or_else(|| cell.get_value().clone().into(), Data::String));
+            }
+            drop(reader);
+            // A script that writes a workbook stores formulas without their results, and a total must not seem blank.
+            if !blanks.is_empty() {
+                let mut reader = book.worksheet_cells_reader(name)?;
+                while let Some(cell) = reader.next_formula()? {
+                    if !cell.get_value().is_empty() && blanks.contains(&cell.get_position()) {
+                        add(cell.get_position(), Data::String(format!("={}", cell.get_value())));
+                    }
+                }
             }
         }
         Sheets::Xlsb(book) => {
             let mut reader = book.worksheet_cells_reader(name)?;
             while let Some(cell) = reader.next_cell()? {
-                add_cell(cell);
+                add(cell.get_position(), cell.get_value().clone().into());
             }
         }
         // The library has only a grid for these.
@@ -120,7 +166,10 @@ fn cells_of(book: &mut Sheets<Cursor<&[u8]>>, name: &str, packing: &Packing) -> 
             let range = book.worksheet_range(name)?;
             let (top, left) = range.start().unwrap_or_default();
             for (row, column, data) in range.used_cells() {
-                add(packing.unpack((top + row as u32, left + column as u32)), data.clone());
+                let place = packing.unpack((top + row as u32, left + column as u32));
+                let code = packing.formats.code(name, place).filter(|_| data.is_float() || data.is_int());
+                let shown = code.and_then(|code| shown::formatted(data.as_f64()?, code));
+                add(place, shown.map_or_else(|| data.clone(), Data::String));
             }
         }
     }

@@ -10,6 +10,7 @@ use salver_core::server::Server;
 use salver_core::settings::Stricter::{Fewer, FewerOrAll, Gone};
 use salver_core::{Result, Services};
 use salver_documents::Kind;
+use salver_documents::document::ReadDocument;
 use salver_documents::html::ReadHtml;
 use salver_module::connection::AnyConnection;
 use salver_module::{Module, Parts, People, Samples, Surroundings};
@@ -31,8 +32,8 @@ pub const BUILT_IN: &[Module] = &[
 /// The host's own settings: the names of tunnels, and other people's servers.
 const HOST: Module = Module {
     sections: &["remote", "servers"],
-    // An imported API may answer with HTML.
-    readers: &[Kind::of::<ReadHtml>()],
+    // An imported API may answer with HTML or a document.
+    readers: &[Kind::of::<ReadHtml>(), Kind::of::<ReadDocument>()],
     stricter_edits: || vec![("remote.hosts", Fewer), ("servers.*", Gone), ("servers.*.operations", FewerOrAll)],
     ..Module::new(|_, _| Ok(Parts::default()))
 };
@@ -93,6 +94,7 @@ pub(crate) fn open(list: &[Module], services: &Services, host: &Arc<dyn Surround
 #[test]
 fn document_reader_process() {
     serve_reader_if_asked(BUILT_IN);
-    let refusal = salver_documents::run(salver_documents::pdf::ReadPdf(b"No PDF".to_vec())).unwrap().err().unwrap();
+    let job = ReadDocument { name: "a.pdf".into(), bytes: b"No PDF".to_vec() };
+    let refusal = salver_documents::run(job).unwrap().err().unwrap();
     assert_eq!(refusal.to_string(), "it is damaged, or is not a PDF");
 }

@@ -125,7 +125,8 @@ impl Api {
         }
         let url = Url::parse(&request.url).map_err(Error::internal)?;
         let shown = Shown::of(&self.services, call, (&url, &reply.headers, reply.body), &line.redactor).await?;
-        Output::json(&Answer { status, location, link, shown })
+        let answer = Answer { status, location, link, shown };
+        answer.shown.output(&answer)
     }
 
     pub async fn read_on(&self, capture_id: &str, offset: usize, call: &Call) -> Result<Output> {

@@ -7,8 +7,9 @@ use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use reqwest::{Response, Url};
 use salver_core::files::blocking;
 use salver_core::secrets::Redactor;
-use salver_core::tool::Call;
+use salver_core::tool::{Call, Content, Output};
 use salver_core::{Code, Error, Result, Services};
+use salver_documents::document::{Document, Picture, ReadDocument, is_readable};
 use salver_documents::html::{ReadHtml, Tables, Text};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -37,7 +38,7 @@ pub async fn json_or_default<T: DeserializeOwned + Default>(mut response: Respon
     serde_json::from_slice(&body).unwrap_or_default()
 }
 
-/// Text is cut, and can be read on. Anything else becomes an export.
+/// Text is cut, and can be read on. Anything else becomes an export, and a document or a picture is read too.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Shown {
@@ -50,6 +51,8 @@ pub struct Shown {
     /// Raw, so that 399.00 and long ids stay as they were sent.
     #[serde(skip_serializing_if = "Option::is_none")]
     body: Option<Box<RawValue>>,
+    #[serde(skip)]
+    picture: Option<Content>,
 }
 
 impl Shown {
@@ -68,7 +71,7 @@ impl Shown {
             let is_whole_json = media_type.ends_with("json") && place.next_offset.is_none();
             let json = is_whole_json.then(|| RawValue::from_string(part.clone()).ok()).flatten();
             let body = Some(json.map_or_else(|| serde_json::value::to_raw_value(&part), Ok)?);
-            return Ok(Self { note, export_id: None, place: Some(place), body });
+            return Ok(Self { note, export_id: None, place: Some(place), body, picture: None });
         }
         let last = url.path_segments().and_then(|mut names| names.next_back()).unwrap_or_default();
         let mut name = percent_encoding::percent_decode_str(last).decode_utf8_lossy().into_owned();
@@ -77,17 +80,44 @@ impl Shown {
         {
             name = format!("{}.{extension}", if name.is_empty() { "download" } else { &name });
         }
-        let note = Some(format!("The body is not text. Its {} bytes are saved as the export {name}.", body.len()));
+        let saved = format!("Its {} bytes are saved as the export {name}.", body.len());
+        let mut shown = Self { note: Some(format!("The body is not text. {saved}")), ..Self::default() };
+        if is_readable(&name, media_type, &body) {
+            let job = ReadDocument { name: name.clone(), bytes: body.clone() };
+            // An API's change has been made by now, so a reader that fails must not fail the call.
+            let read = blocking(move || Ok(salver_documents::run(job)?)).await;
+            shown.note = Some(match read {
+                Ok(Ok(Document { picture: Some(Picture { media_type, bytes, .. }), .. })) => {
+                    shown.picture = Some(Content::image(&bytes, &media_type));
+                    format!("The body is a picture. {saved}")
+                }
+                Ok(Ok(document)) => {
+                    let (part, place) = Captures::of(services, call).keep(redactor.text(&document.text())).await?;
+                    (shown.body, shown.place) = (Some(serde_json::value::to_raw_value(&part)?), Some(place));
+                    format!("This is the text of a document. {saved}")
+                }
+                Ok(Err(refusal)) => format!("The body cannot be read: {refusal}. {saved}"),
+                Err(error) => format!("The body was not read: {} {saved}", error.message),
+            });
+        }
         let media_type = if media_type.is_empty() { "application/octet-stream" } else { media_type };
-        let export_id = Some(services.exports.create(call, &name, media_type, body).await?.id);
-        Ok(Self { note, export_id, ..Self::default() })
+        shown.export_id = Some(services.exports.create(call, &name, media_type, body).await?.id);
+        Ok(shown)
+    }
+
+    /// `answer` as JSON, and then the picture if the body is one.
+    pub fn output(&self, answer: &impl Serialize) -> Result<Output> {
+        let mut output = Output::json(answer)?;
+        output.content.extend(self.picture.clone());
+        Ok(output)
     }
 }
 
 fn is_text(media_type: &str, body: &[u8]) -> bool {
     let endings = ["json", "xml", "javascript", "yaml", "toml", "x-www-form-urlencoded"];
     let is_named = media_type.starts_with("text/") || endings.iter().any(|ending| media_type.ends_with(ending));
-    body.is_empty() || is_named || media_type.is_empty() && str::from_utf8(body).is_ok()
+    !body.starts_with(b"%PDF-")
+        && (body.is_empty() || is_named || media_type.is_empty() && str::from_utf8(body).is_ok())
 }
 
 /// With a note when it is not all that was asked for. `content_type` is in lower case.

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 
@@ -14,6 +15,7 @@ pub struct Quotes {
     lines: Arc<Mutex<HashSet<Print>>>,
     /// The paths that are long enough for their short names to say something together.
     paths: Arc<Mutex<HashSet<String>>>,
+    is_outside: Arc<AtomicBool>,
 }
 
 impl Quotes {
@@ -36,6 +38,15 @@ impl Quotes {
         if path.contains('/') && prints::count_letters(path) >= prints::TELLING_LETTERS {
             self.paths.lock().insert(path.to_owned());
         }
+    }
+
+    /// Reports content that is outside text whatever it says, such as a PDF's.
+    pub fn outside(&self) {
+        self.is_outside.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn take_outside(&self) -> bool {
+        self.is_outside.swap(false, Ordering::Relaxed)
     }
 
     pub(crate) fn take(&self) -> (HashSet<Print>, HashSet<String>) {

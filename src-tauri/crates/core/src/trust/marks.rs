@@ -15,6 +15,9 @@ impl Quotes {
     /// Whether any quoted line is marked as outside text. This also empties the list of quotes.
     pub async fn hold_outside_text(&self, services: &Services) -> bool {
         let (prints, paths) = self.take();
+        if self.take_outside() {
+            return true;
+        }
         if prints.is_empty() && paths.is_empty() {
             return false;
         }

@@ -9,7 +9,7 @@ use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 use zip::ZipArchive;
 
-use super::{Cells, Value, value_of};
+use super::{Cells, Numbers, Value, value_of};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -30,7 +30,7 @@ pub(super) fn is_one(file: &[u8]) -> bool {
     kind().is_some_and(|kind| kind.starts_with("application/vnd.oasis.opendocument.spreadsheet"))
 }
 
-pub(super) fn tables(file: &[u8]) -> Result<Vec<Table>> {
+pub(super) fn tables(file: &[u8], numbers: Numbers) -> Result<Vec<Table>> {
     let mut archive = ZipArchive::new(Cursor::new(file))?;
     let mut xml = Reader::from_reader(BufReader::new(archive.by_name("content.xml")?));
     xml.config_mut().expand_empty_elements = true;
@@ -45,7 +45,7 @@ pub(super) fn tables(file: &[u8]) -> Result<Vec<Table>> {
                 }
                 "table:table" => {
                     let is_visible = attribute(&tag, "table:style-name")?.is_none_or(|it| !hiding.contains(&it));
-                    let (name, cells) = (attribute(&tag, "table:name")?, cells(&mut xml)?);
+                    let (name, cells) = (attribute(&tag, "table:name")?, cells(&mut xml, numbers)?);
                     tables.extend(name.map(|name| Table { name, is_visible, cells }));
                 }
                 // They hold copies of other files' sheets.
@@ -59,7 +59,7 @@ pub(super) fn tables(file: &[u8]) -> Result<Vec<Table>> {
     }
 }
 
-fn cells(xml: &mut Reader<impl BufRead>) -> Result<Cells> {
+fn cells(xml: &mut Reader<impl BufRead>, numbers: Numbers) -> Result<Cells> {
     let (mut cells, mut filled, mut buffer) = (Cells::new(), Vec::new(), Vec::new());
     let (mut rows, mut column) = (0_u32..0, 0_u32);
     loop {
@@ -73,7 +73,7 @@ fn cells(xml: &mut Reader<impl BufRead>) -> Result<Cells> {
                 "table:table-cell" | "table:covered-table-cell" => {
                     let columns = column..column.saturating_add(count(&tag, "table:number-columns-repeated")?);
                     column = columns.end;
-                    if let Some(value) = value(&tag, text(xml)?)? {
+                    if let Some(value) = value(&tag, text(xml)?, numbers)? {
                         filled.extend(columns.map(|column| (column, value.clone())));
                     }
                 }
@@ -91,8 +91,12 @@ fn cells(xml: &mut Reader<impl BufRead>) -> Result<Cells> {
     }
 }
 
-/// `shown` is formatted for people, so any stored value comes first.
-fn value(cell: &BytesStart, shown: String) -> Result<Option<Value>> {
+/// `shown` is formatted for people, so any stored value comes first when computing. A stored date always does, since
+/// 01/02 can be read in two ways.
+fn value(cell: &BytesStart, shown: String, numbers: Numbers) -> Result<Option<Value>> {
+    if numbers == Numbers::Shown && !shown.is_empty() && attribute(cell, "office:date-value")?.is_none() {
+        return Ok(value_of(Data::String(shown)));
+    }
     if let Some(number) = attribute(cell, "office:value")? {
         return Ok(value_of(Data::Float(number.parse()?)));
     }

@@ -7,26 +7,32 @@ use std::ops::Range;
 
 use cfb::CompoundFile;
 
+use super::Numbers;
+use super::xls_formats::Formats;
+
 /// The records that hold a cell, by [MS-XLS] 2.3. Each starts with its row and its column, in two bytes each.
 const CELLS: [u16; 8] = [0x0006, 0x00D6, 0x00FD, 0x0203, 0x0204, 0x0205, 0x027E, NEIGHBOURS];
 /// MulRk holds several cells of a row, and ends with the column of the last.
-const NEIGHBOURS: u16 = 0x00BD;
+pub(super) const NEIGHBOURS: u16 = 0x00BD;
 
 /// The rows and the columns that any sheet uses. A cell's place in the packed file is its index in these.
 #[derive(Default)]
 pub(super) struct Packing {
     rows: Vec<u16>,
     columns: Vec<u16>,
+    /// By the places that cells had before packing.
+    pub formats: Formats,
 }
 
 impl Packing {
     /// Packs the file in place.
-    pub fn of(file: &mut Vec<u8>) -> io::Result<Self> {
+    pub fn of(file: &mut Vec<u8>, numbers: Numbers) -> io::Result<Self> {
         let mut container = CompoundFile::open(Cursor::new(file))?;
         let name = if container.is_stream("Workbook") { "Workbook" } else { "Book" };
         let (mut stream, mut bytes) = (container.open_stream(name)?, Vec::new());
         stream.read_to_end(&mut bytes)?;
-        let packing = Self::of_records(&mut bytes);
+        let formats = if numbers == Numbers::Shown { Formats::of(&bytes) } else { Formats::default() };
+        let packing = Self { formats, ..Self::of_records(&mut bytes) };
         stream.rewind()?;
         stream.write_all(&bytes)?;
         stream.flush()?;
@@ -34,7 +40,8 @@ impl Packing {
     }
 
     fn of_records(bytes: &mut [u8]) -> Self {
-        let cells = cell_records(bytes);
+        let cells = records(bytes).filter(|(kind, data)| CELLS.contains(kind) && data.len() >= 6);
+        let cells: Vec<_> = cells.collect();
         let last_column_at =
             |(kind, data): &(u16, Range<usize>)| if *kind == NEIGHBOURS { data.end - 2 } else { data.start + 2 };
         let (mut rows, mut columns) = (BTreeSet::new(), BTreeSet::new());
@@ -44,7 +51,7 @@ impl Packing {
             // A damaged record may claim more columns than it has room for.
             columns.extend((first..=last).take(data.len()).chain([first, last]));
         }
-        let packing = Self { rows: Vec::from_iter(rows), columns: Vec::from_iter(columns) };
+        let packing = Self { rows: Vec::from_iter(rows), columns: Vec::from_iter(columns), ..Self::default() };
         for cell @ (kind, data) in &cells {
             renumber(bytes, data.start, &packing.rows);
             renumber(bytes, data.start + 2, &packing.columns);
@@ -63,19 +70,17 @@ impl Packing {
 }
 
 /// The type of each, and where its data is. A record is its type, its length and its data.
-fn cell_records(bytes: &[u8]) -> Vec<(u16, Range<usize>)> {
-    let (mut cells, mut at) = (Vec::new(), 0);
-    while at + 4 <= bytes.len() {
-        let (kind, data) = (number(bytes, at), at + 4..at + 4 + usize::from(number(bytes, at + 2)));
+pub(super) fn records(bytes: &[u8]) -> impl Iterator<Item = (u16, Range<usize>)> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let head = bytes.get(at..at + 4)?;
+        let data = at + 4..at + 4 + usize::from(number(head, 2));
         at = data.end;
-        if CELLS.contains(&kind) && data.len() >= 6 && data.end <= bytes.len() {
-            cells.push((kind, data));
-        }
-    }
-    cells
+        (at <= bytes.len()).then(|| (number(head, 0), data))
+    })
 }
 
-fn number(bytes: &[u8], at: usize) -> u16 {
+pub(super) fn number(bytes: &[u8], at: usize) -> u16 {
     u16::from_le_bytes([bytes[at], bytes[at + 1]])
 }
 

@@ -24,8 +24,8 @@ use salver_core::settings::{Stricter, Values};
 use salver_core::tool::Traits;
 use salver_core::{Result, Services};
 use salver_documents::Kind;
+use salver_documents::document::ReadDocument;
 use salver_documents::html::ReadHtml;
-use salver_documents::pdf::ReadPdf;
 use salver_module::{Module, Parts, Surroundings};
 
 use self::settings::{HINT, MailSettings};
@@ -35,7 +35,7 @@ pub const MODULE: Module = Module {
     schema: Some(records::SCHEMA),
     sections: &["mail"],
     stricter_edits: || vec![("mail.accounts", Stricter::Fewer), ("mail.inbound", Stricter::Gone)],
-    readers: &[Kind::of::<ReadHtml>(), Kind::of::<ReadPdf>()],
+    readers: &[Kind::of::<ReadHtml>(), Kind::of::<ReadDocument>()],
     topics: &[store::TOPIC],
     ..Module::new(open)
 };

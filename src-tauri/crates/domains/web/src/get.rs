@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use salver_core::secrets::Redactor;
 use salver_core::text::clip;
-use salver_core::tool::{Action, Applied, Call, Fact, Limit, Output, Plan, Preview, Settled, Traits};
+use salver_core::tool::{Action, Applied, Call, Fact, Limit, Plan, Preview, Settled, Traits};
 use salver_core::{Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -20,10 +20,11 @@ const OWN_HEADERS: [&str; 7] =
     ["host", "content-length", "transfer-encoding", "connection", "upgrade", "te", "accept-encoding"];
 const MOST_HEADERS: usize = 40;
 
-/// Fetches one URL with GET, and returns its status, headers and body: a web page as readable text, JSON as JSON, and a
-/// binary file as an exportId, which Obsidian_attachExport can save in the vault. It cannot search the web, post or log
-/// in. The owner is asked first unless they have allowed the host, so keep private data out of the URL. While the
-/// result has nextOffset, pass it and captureId to Http_readResponse instead of fetching again.
+/// Fetches one URL with GET, and returns its status, headers and body: a web page, PDF or Office file as readable text,
+/// JSON as JSON, and a picture as an image. A binary file also gets an exportId, which Obsidian_attachExport can save in
+/// the vault. It cannot search the web, post or log in. The owner is asked first unless they have allowed the host, so
+/// keep private data out of the URL. While the result has nextOffset, pass it and captureId to Http_readResponse
+/// instead of fetching again.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub(super) struct Get {
     /// The whole address, such as https://example.com/prices?year=2026.
@@ -76,7 +77,7 @@ impl Action<Http> for Get {
             .map(|next| format!("This redirects to a host that is not allowed without asking. To go on, fetch {next}"));
         shown.note = note.or(shown.note);
         let answer = Answer { url: url.to_string(), status: status.as_u16(), headers: listed(&headers), shown };
-        Ok(Output::json(&answer)?.into())
+        Ok(answer.shown.output(&answer)?.into())
     }
 
     async fn settle(_: Self, _: &Http, _: &Call) -> Result<Settled> {

@@ -12,13 +12,14 @@ use salver_core::server::{About, Server};
 use salver_core::settings::Stricter::Fewer;
 use salver_core::tool::{Tool, Toolbox};
 use salver_documents::Kind;
+use salver_documents::document::ReadDocument;
 use salver_documents::html::ReadHtml;
 use salver_module::{Module, Parts};
 
 pub const MODULE: Module = Module {
     sections: &["http"],
     stricter_edits: || vec![("http.allow", Fewer)],
-    readers: &[Kind::of::<ReadHtml>()],
+    readers: &[Kind::of::<ReadHtml>(), Kind::of::<ReadDocument>()],
     ..Module::new(|services, _| {
         let http = Http { services: services.clone() };
         Ok(Parts { servers: vec![Arc::new(http)], routes: api::routes(services.clone()), ..Parts::default() })

@@ -5,7 +5,7 @@ use salver_core::text::part_from;
 use salver_core::tool::{Action, Applied, Call, Content, Output, Plan, Preview, Query, Scalar, Settled, Traits};
 use salver_core::{Code, Error, Result, files};
 use salver_documents::Refusal;
-use salver_documents::pdf::{Pages, ReadPdf};
+use salver_documents::document::{Document, Picture, ReadDocument, is_readable};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -14,9 +14,6 @@ use crate::message::{Attachment, Parsed, text_of};
 use crate::view::{LONGEST_TEXT, written};
 use crate::{Mail, READS_MAIL};
 
-const PICTURE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
-/// Models take 5 MiB of base64.
-const LARGEST_PICTURE: usize = 15 << 18;
 const SAVE_INSTEAD: &str = "Email_saveAttachment saves it as a file.";
 
 impl Mail {
@@ -44,9 +41,9 @@ impl Mail {
     }
 }
 
-/// Reads what is in an attachment: a text file, CSV, web page or attached mail as text, a PDF's text, or a picture as
-/// an image. Changes nothing. While the result has nextOffset, pass it as offset to read on. It cannot read Word, Excel
-/// or ZIP files, or a scanned PDF. To keep or forward the file, use Email_saveAttachment.
+/// Reads what is in an attachment: a PDF, Word, Excel, PowerPoint or text file, web page or attached mail as text, or a
+/// picture as an image. Changes nothing. While the result has nextOffset, pass it as offset to read on. It cannot read
+/// ZIP files or scanned pages. To keep or forward the file, use Email_saveAttachment.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ReadAttachment {
@@ -67,15 +64,16 @@ impl Query<Mail> for ReadAttachment {
         let offset = self.offset.unwrap_or(0);
         let read = move |attachment: Attachment, parsed: &Parsed, part: &MessagePart| {
             let mut answer = serde_json::to_value(&attachment)?;
-            if PICTURE_TYPES.contains(&attachment.media_type.as_str()) {
-                if attachment.bytes > LARGEST_PICTURE {
-                    return Err(Error::new(Code::TooLarge, "The picture is too large to show.").advise(SAVE_INSTEAD));
+            let text = match document(&attachment, parsed, part)? {
+                Some(Document { picture: Some(Picture { media_type, bytes, .. }), .. }) => {
+                    return Ok(Output::of(vec![
+                        Content::text(answer.to_string()),
+                        Content::image(&bytes, &media_type),
+                    ]));
                 }
-                let content =
-                    vec![Content::text(answer.to_string()), Content::image(part.contents(), &attachment.media_type)];
-                return Ok(Output::of(content));
-            }
-            let text = readable(&attachment, parsed, part)?;
+                Some(document) => document.text(),
+                None => plain_text(&attachment, parsed, part)?,
+            };
             let (text, next_offset) = part_from(&text, offset, LONGEST_TEXT)?;
             answer["text"] = text.into();
             next_offset.inspect(|next| answer["nextOffset"] = (*next).into());
@@ -85,25 +83,25 @@ impl Query<Mail> for ReadAttachment {
     }
 }
 
-fn readable(Attachment { name, media_type, .. }: &Attachment, parsed: &Parsed, part: &MessagePart) -> Result<String> {
-    let unreadable =
-        |cause: &str| Error::conflict(format!("{name} cannot be read as text: {cause}.")).advise(SAVE_INSTEAD);
-    let refused = |refusal: Refusal| {
-        let error = unreadable(&refusal.to_string());
-        if refusal.is_past_limits() { Error::new(Code::TooLarge, error.message) } else { error }
-    };
-    if media_type.ends_with("pdf") {
-        let Pages { texts, total } = salver_documents::run(ReadPdf(part.contents().to_vec()))?.map_err(refused)?;
-        if texts.is_empty() {
-            return Err(unreadable("its first page is damaged, or too intricate"));
-        }
-        if !texts.iter().any(|text| text.contains(char::is_alphanumeric)) {
-            return Err(unreadable("its pages hold only pictures, as a scan does"));
-        }
-        let cut = (texts.len() < total).then(|| "[The other pages are damaged, or took too long to read.]".to_owned());
-        let pages = texts.iter().zip(1..).map(|(text, number)| format!("[Page {number} of {total}]\n{text}"));
-        return Ok(pages.chain(cut).collect::<Vec<_>>().join("\n\n"));
+fn refused(name: &str, refusal: &Refusal) -> Error {
+    let code = if refusal.is_past_limits() { Code::TooLarge } else { Code::Conflict };
+    // The sender chose the name.
+    Error::new(code, format!("{name} cannot be read: {refusal}.")).advise(SAVE_INSTEAD).quoting_outside_text()
+}
+
+/// `None` for what is neither a document nor a picture.
+fn document(attachment: &Attachment, parsed: &Parsed, part: &MessagePart) -> Result<Option<Document>> {
+    let Attachment { name, media_type, .. } = attachment;
+    // A text has its own charset, and an attached mail is named after its subject, which may end like a file's name.
+    let is_text = media_type.starts_with("text/") || media_type.starts_with("message/");
+    if is_text && !part.contents().starts_with(b"%PDF-") || !is_readable(name, media_type, part.contents()) {
+        return Ok(None);
     }
+    let job = ReadDocument { name: name.clone(), bytes: parsed.file_of(part) };
+    salver_documents::run(job)?.map(Some).map_err(|refusal| refused(name, &refusal))
+}
+
+fn plain_text(Attachment { name, media_type, .. }: &Attachment, parsed: &Parsed, part: &MessagePart) -> Result<String> {
     if media_type == "message/rfc822" {
         let bytes = parsed.file_of(part);
         let inner = Parsed::of(&bytes);
@@ -112,13 +110,14 @@ fn readable(Attachment { name, media_type, .. }: &Attachment, parsed: &Parsed, p
         return Ok(format!("From: {from}\nTo: {to}\nSubject: {}\n\n{text}", head.subject));
     }
     if let Some(text) = text_of(part) {
-        return text?.map_err(refused);
+        return text?.map_err(|refusal| refused(name, &refusal));
     }
     let is_text = ["text/", "message/", "json", "xml", "yaml"]
         .iter()
         .any(|sign| media_type.starts_with(sign) || media_type.ends_with(sign));
+    let is_text = is_text || name.to_lowercase().ends_with(".csv");
     let decoded = is_text.then(|| encoding_rs::UTF_8.decode(part.contents()).0.into_owned());
-    decoded.ok_or_else(|| unreadable(&format!("it is of the type {media_type}")))
+    decoded.ok_or_else(|| refused(name, &Refusal::Unreadable(format!("it is of the type {media_type}"))))
 }
 
 /// Saves an attachment of any type as a file in Salver's exports, and returns its exportId and path, not its content.

@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use salver_core::tool::{Listing, Output};
 use salver_core::{Error, Result};
+use salver_documents::document::{is_document, is_picture};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::{PAGE_SIZE, Reader, find};
-use crate::obsidian::files::{Kind, version};
+use crate::obsidian::files::{Kind, VaultPath, version};
 use crate::obsidian::note::lines::{self, BOM};
 use crate::obsidian::note::sections::Section;
 use crate::obsidian::{Visit, names};
@@ -17,19 +18,20 @@ use crate::obsidian::{Visit, names};
 /// About ten thousand tokens.
 const PART_BYTES: usize = 40_000;
 const LONGEST_LINE: usize = 3 * PART_BYTES;
+pub(super) const LINE_TOO_LONG: &str = "This one line is too long to return whole. Obsidian_exportFile gives the file.";
 
-/// Reads a note or another text file in the vault, properties included, and returns its content and its version.
-/// Changes nothing. A long note comes in parts: while the result has nextStartLine, pass that as startLine to read on.
-/// Give heading to read one section only. A folder's path lists what is in it. If you do not know the path, use
+/// Reads a note (properties included), text file, PDF, Word, Excel or PowerPoint file in the vault as text, or a picture
+/// as an image, with its version. Changes nothing. A long file comes in parts: while the result has nextStartLine, pass
+/// that as startLine to read on. A folder's path lists what is in it. If you do not know the path, use
 /// Obsidian_searchNotes.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct ReadTextFile {
     /// The path from the vault's root, such as People/Ann Lee.md.
     vault_sub_path: String,
-    /// Read only what is under this heading, such as "Tasks", "## Tasks" or "2026 > Tasks".
+    /// Read only what is under this heading, such as "Tasks", "## Tasks" or "2026 > Tasks", or one "Page 3", "Slide 2" or sheet.
     heading: Option<String>,
-    /// The line of the note to start at, from 1.
+    /// The line to start at, from 1.
     #[schemars(range(min = 1))]
     start_line: Option<usize>,
     /// The most lines to return, such as 100.
@@ -50,21 +52,21 @@ impl Reader for ReadTextFile {
             listing["note"] = "This is a folder. Obsidian_listFiles lists its subfolders' files too, by page.".into();
             return Output::json(&listing);
         }
+        if is_document(path.name()) || is_picture(path.name()) {
+            return self.read_document(vault, &path);
+        }
         let Some(text) = view.text(&path)? else {
             memory.forget(&view.key(&path));
             return Err(names::missing(view, &path));
         };
-        let section = self.heading.as_deref().filter(|heading| !heading.trim().is_empty());
-        let section = section
+        let section = self
+            .heading()
             .map(|heading| Section::find(&text, heading))
             .transpose()
             .inspect_err(|_| vault.quote(&path, &text))?;
         let within = section.as_ref().map_or(0..text.len(), |section| section.body.clone());
-        let (part, total_lines) = (self.part(&text, &within), text.lines().count());
-        if self.start_line.is_some_and(|line| line > total_lines.max(1)) {
-            return Err(Error::invalid(format!("startLine is past the end: {path} has {total_lines} lines.")));
-        }
-        let shown = part.start..text.floor_char_boundary(part.end.min(part.start + LONGEST_LINE));
+        let part = self.part(&path, &text, &within)?;
+        let shown = shown_of(&text, &part);
         memory.read(&view.key(&path), &text, shown.clone());
         vault.quote(&path, &text[part.clone()]);
 
@@ -77,12 +79,12 @@ impl Reader for ReadTextFile {
         if part != (0..text.len()) {
             answer["startLine"] = lines::number(&text, part.start).into();
         }
-        answer["totalLines"] = total_lines.into();
+        answer["totalLines"] = text.lines().count().into();
         if part.end < within.end {
             answer["nextStartLine"] = lines::number(&text, part.end).into();
         }
         if shown != part {
-            answer["note"] = "This one line is too long to return whole. Obsidian_exportFile gives the file.".into();
+            answer["note"] = LINE_TOO_LONG.into();
         }
         let content = if part.start == 0 { content.strip_prefix(BOM).unwrap_or(content) } else { content };
         answer["content"] = content.into();
@@ -91,8 +93,16 @@ impl Reader for ReadTextFile {
 }
 
 impl ReadTextFile {
+    pub(super) fn heading(&self) -> Option<&str> {
+        self.heading.as_deref().filter(|heading| !heading.trim().is_empty())
+    }
+
     /// Chooses the range to return, which consists of whole lines and has at least one.
-    fn part(&self, text: &str, within: &Range<usize>) -> Range<usize> {
+    pub(super) fn part(&self, path: &VaultPath, text: &str, within: &Range<usize>) -> Result<Range<usize>> {
+        let total_lines = text.lines().count();
+        if self.start_line.is_some_and(|line| line > total_lines.max(1)) {
+            return Err(Error::invalid(format!("startLine is past the end: {path} has {total_lines} lines.")));
+        }
         let skipped = text.split_inclusive('\n').take(self.start_line.unwrap_or(1) - 1).map(str::len).sum::<usize>();
         let start = skipped.clamp(within.start, within.end);
         let mut end = start;
@@ -102,6 +112,11 @@ impl ReadTextFile {
             }
             end += line.len();
         }
-        start..end
+        Ok(start..end)
     }
+}
+
+/// All of a part, unless it is one overlong line.
+pub(super) fn shown_of(text: &str, part: &Range<usize>) -> Range<usize> {
+    part.start..text.floor_char_boundary(part.end.min(part.start + LONGEST_LINE))
 }
