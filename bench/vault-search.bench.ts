@@ -2,14 +2,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connectTo, expect, test, type Connection } from '../tests/support/mcp.ts';
 import { Vault } from '../tests/support/vault.ts';
-import { compare, figure, timedAnswer } from './measure.ts';
+import { compare, figure, scaled, timedAnswer } from './measure.ts';
 import { mcpvault } from './peers.ts';
 import { residentMiB } from './processes.ts';
-import { addRace } from './rows.ts';
-import { COMMON, RARE, writeVault } from './vault.ts';
+import { addRace, addRow } from './rows.ts';
+import { COMMON, madeUp, RARE, writeVault } from './vault.ts';
 
-const NOTES = 10_000;
+const NOTES = Math.max(1000, scaled(10_000));
+const TYPO = 'zyxqoukka';
 const TARGET_RATIO = 300;
+const TARGET_MS = 5;
 const TARGET_MIB = 60;
 
 function search(app: () => Connection | Promise<Connection>, query: string): Promise<number> {
@@ -17,8 +19,8 @@ function search(app: () => Connection | Promise<Connection>, query: string): Pro
     async () => (await app()).call('Obsidian_searchNotes', { query }),
     (answer) => {
       const { items, total } = answer as { items: unknown[]; total: number };
-      expect(items).toHaveLength(10);
-      expect(total).toBeGreaterThanOrEqual(query === RARE ? NOTES / 1000 : NOTES * 0.9);
+      expect(items).toHaveLength(Math.min(10, total));
+      expect(total).toBeGreaterThanOrEqual([RARE, TYPO].includes(query) ? Math.floor(NOTES / 1000) : NOTES * 0.9);
     },
   );
 }
@@ -34,12 +36,11 @@ test('vault search', async ({ salver, connect }) => {
   const theirs = (query: string) => () =>
     timedAnswer(
       () => peer.call('search_notes', { query, limit: 10 }),
-      (answer) => expect(answer).toHaveLength(10),
+      (answer) => expect(answer).toHaveLength(query === RARE ? Math.min(10, Math.round(NOTES / 1000)) : 10),
     );
 
-  const fromLaunch = () => search(connect, COMMON).finally(() => salver.json('stop'));
-  await compare({ 'ours, from launch to first answer': fromLaunch }, { rounds: 5, warmUp: 1, unit: 'ms' });
-
+  // This builds the index, which the next start loads.
+  await search(connect, COMMON).finally(() => salver.json('stop'));
   const app = await connect();
   // This waits for the index.
   await app.json('Obsidian_findNotesByProperty', { property: 'none' });
@@ -50,6 +51,20 @@ test('vault search', async ({ salver, connect }) => {
     const work = `Search in ${figure(NOTES)} notes, ${kind}`;
     addRace({ ...medians, topic: 'vault', work, beside: 'mcpvault', target: TARGET_RATIO });
   }
+  const words = {
+    rare: RARE,
+    common: COMMON,
+    'a typo': TYPO,
+    'a question': `What is the ${madeUp().words(6)} meeting?`,
+  };
+  const subjects = Object.entries(words).map(([kind, query]) => {
+    const take = () => sleep(20).then(() => search(() => app, query));
+    return [kind, take] as const;
+  });
+  const slowest = Math.max(...Object.values(await compare(Object.fromEntries(subjects), { rounds: 41, unit: 'ms' })));
+  const work = `Search in ${figure(NOTES)} notes, the slowest of four kinds of words`;
+  const figures = { ours: `${figure(slowest)} ms`, target: `under ${TARGET_MS} ms`, isMet: slowest < TARGET_MS };
+  addRow({ topic: 'vault', work, beside: '', theirs: '', ratio: '', ...figures });
   if (process.platform === 'linux') {
     const added = residentMiB(salver.address.pid) - withoutIndex;
     console.log(

@@ -28,7 +28,7 @@ export function madeUp() {
 }
 
 /** One note in a thousand has the rare word. Gives the total bytes. */
-export function writeVault(root: string, notes: number): number {
+export function writeVault(root: string, notes: number, noteBytes = NOTE_BYTES): number {
   const { random, words } = madeUp();
   let total = 0;
   const name = (number: number) => `Note ${word(number + 3)} ${number}`;
@@ -36,7 +36,7 @@ export function writeVault(root: string, notes: number): number {
   for (let number = 0; number < notes; number++) {
     let text = `---\nstatus: ${word(3 + (number % 5))}\nowner: "${link()}"\ntags:\n  - ${word(3 + (number % 40))}\n---\n`;
     if (number % 1000 === 500) text += `${RARE}\n`;
-    while (text.length < NOTE_BYTES - 200) text += `\n## ${words(2)}\n\n${words(50)} ${link()}.\n\n- ${words(12)}\n`;
+    while (text.length < noteBytes - 200) text += `\n## ${words(2)}\n\n${words(50)} ${link()}.\n\n- ${words(12)}\n`;
     const file = join(root, `Folder ${number % 100}`, `${name(number)}.md`);
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, text);

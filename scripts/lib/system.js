@@ -31,6 +31,7 @@ const DEBIAN_TEST = [
   'openssl',
   'python3-aiosmtpd',
   'python3-radicale',
+  'ripgrep',
   'trayer',
   'webkit2gtk-driver',
   'xauth',

@@ -1,109 +1,149 @@
-//! The index's files, and bringing them up to date.
+//! The index's files and their terms at one moment.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, VecDeque};
+use std::io;
+use std::path::Path;
 use std::sync::Arc;
 
-use salver_core::Result;
-
-use super::file::File;
+use super::file::{File, Reading, is_searched};
 use super::postings::Postings;
-use super::watch::News;
-use super::words::fold_text;
-use crate::obsidian::files::{Entry, Kind, VaultPath, View, Walk};
+use super::saved;
+use super::words::{self, fold_text};
+use crate::obsidian::files::VaultPath;
 
-/// An edit leaves its old postings behind. Once dead files outnumber live ones by this many, the index is rebuilt.
-const SPARE_DEAD: usize = 1000;
+const MOST_CHANGES_KEPT: usize = 2000;
 
-#[derive(Default)]
-pub(super) struct Catalogue {
+#[derive(Clone, Default)]
+pub struct Catalogue {
     /// The files by their numbers. A changed file gets a new number.
-    pub slots: Vec<Option<Arc<File>>>,
-    pub sizes: Vec<u64>,
-    pub texts: Postings,
-    /// The postings of the notes' paths and titles.
-    pub names: Postings,
-    /// The notes that could not be read, and the folders that could not be listed.
-    pub unread: BTreeSet<VaultPath>,
-    numbers: BTreeMap<VaultPath, u32>,
+    pub(super) slots: Vec<Option<Arc<File>>>,
+    /// By the same numbers. Ranking goes through these alone, since following each file's pointers costs more.
+    pub(super) sizes: Vec<Size>,
+    pub(super) numbers: BTreeMap<VaultPath, u32>,
+    pub(super) texts: Postings,
+    /// What stands between the texts' terms.
+    pub(super) marks: Postings,
+    pub(super) headings: Postings,
+    pub(super) titles: Postings,
+    pub(super) paths: Postings,
+    pub(super) gaps: BTreeMap<VaultPath, Gap>,
+    /// How many files have come or gone since the postings were packed.
+    pub(super) unpacked: usize,
+    /// The latest of the paths that have changed, and how many there have been in all.
+    changes: VecDeque<VaultPath>,
+    change_count: usize,
+}
+
+#[derive(Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
+pub(super) struct Size {
+    /// One more than the length of its text. Zero if the file is gone, or is not one that search covers.
+    pub bytes: u32,
+    pub name_terms: u32,
+}
+
+/// Why the index does not know what is at a path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Gap {
+    /// A note or a canvas cannot be read, or a folder cannot be listed.
+    Unread,
+    DocumentWaiting,
+    DocumentWithoutText,
 }
 
 impl Catalogue {
+    /// By path.
     pub fn files(&self) -> impl Iterator<Item = &Arc<File>> {
         self.numbers.values().filter_map(|number| self.slots[*number as usize].as_ref())
     }
 
-    pub fn update(&mut self, view: &View, news: &News) -> Result<()> {
-        let is_crowded = self.slots.len() > 2 * self.numbers.len() + SPARE_DEAD;
-        if is_crowded {
-            *self = Self::default();
-        }
-        let is_new = self.slots.is_empty();
-        if !is_new {
-            for path in &news.paths {
-                // The spelling that an event gives may be one that the file no longer has.
-                let is_spelled = |entry: &Entry| view.locate(entry.path.as_str()).as_ref() == Ok(path);
-                let entry = view.entry(path).map(|entry| entry.filter(is_spelled));
-                let unlisted = || Walk { files: Vec::new(), unlisted: vec![path.clone()] };
-                self.forget(path);
-                match entry {
-                    Ok(Some(entry)) if entry.kind == Kind::File => self.add(view, entry),
-                    Ok(Some(_)) => {
-                        self.reconcile(view, path, view.walk_noting_gaps(path).unwrap_or_else(|_| unlisted()))
-                    }
-                    Ok(None) => self.reconcile(view, path, Walk::default()),
-                    Err(_) => self.reconcile(view, path, unlisted()),
-                }
-            }
-        }
-        if news.anything || is_new {
-            self.reconcile(view, &VaultPath::default(), view.walk_noting_gaps(&VaultPath::default())?);
-        }
-        if is_new {
-            self.texts.shrink();
-        }
-        Ok(())
+    pub fn file(&self, path: &VaultPath) -> Option<&Arc<File>> {
+        self.slots[*self.numbers.get(path)? as usize].as_ref()
     }
 
-    /// The paths below `folder` that are new, gone or changed, and the notes that are still to be read.
-    pub fn differences(&self, folder: &VaultPath, on_disk: &[Entry]) -> Vec<VaultPath> {
-        let below = self.numbers.range(folder.join("")..).take_while(|(path, _)| path.below(folder).is_some());
-        let mut known: BTreeMap<_, _> = below.map(|(path, number)| (path, &self.slots[*number as usize])).collect();
-        let is_same = |entry: &Entry, file: &Option<Arc<File>>| {
-            file.as_ref().is_some_and(|file| file.entry == *entry && !file.is_unread)
-        };
-        let differs = |entry: &&Entry| !known.remove(&entry.path).is_some_and(|file| is_same(entry, file));
-        let mut paths: Vec<_> = on_disk.iter().filter(differs).map(|entry| entry.path.clone()).collect();
-        paths.extend(known.into_keys().cloned());
-        paths
+    /// Whether the note, or a folder above it, cannot be read.
+    pub fn is_unread(&self, path: &VaultPath) -> bool {
+        let places = std::iter::successors(Some(path.clone()), |place| Some(place.parent()));
+        !self.gaps.is_empty() && places.take_while(|place| !place.is_root()).any(|place| self.gaps.contains_key(&place))
     }
 
-    fn reconcile(&mut self, view: &View, folder: &VaultPath, on_disk: Walk) {
-        self.differences(folder, &on_disk.files).iter().for_each(|path| self.forget(path));
-        self.unread.retain(|path| path.below(folder).is_none());
-        self.unread.extend(on_disk.unlisted);
-        for entry in on_disk.files {
-            if !self.numbers.contains_key(&entry.path) {
-                self.add(view, entry);
-            }
-        }
+    pub fn change_count(&self) -> usize {
+        self.change_count
     }
 
-    fn forget(&mut self, path: &VaultPath) {
-        self.unread.remove(path);
-        if let Some(number) = self.numbers.remove(path) {
-            self.slots[number as usize] = None;
-        }
+    /// The paths that have changed since [`Catalogue::change_count`] was `count`, unless that is too long ago to say.
+    pub fn changed_since(&self, count: usize) -> Option<impl Iterator<Item = &VaultPath>> {
+        let first = self.changes.len().checked_sub(self.change_count.checked_sub(count)?)?;
+        Some(self.changes.range(first..))
     }
 
-    fn add(&mut self, view: &View, entry: Entry) {
-        let (number, (file, text)) = (self.slots.len() as u32, File::read(view, entry));
-        if file.entry.path.is_note() {
-            self.texts.add(number, &fold_text(&text));
-            self.names.add(number, &format!("{}\n{}", file.folded_path, file.titles));
+    /// Returns the file that was there.
+    pub(super) fn remove(&mut self, path: &VaultPath) -> Option<Arc<File>> {
+        self.gaps.remove(path);
+        let number = self.numbers.remove(path)? as usize;
+        self.record_change(path);
+        self.sizes[number] = Size::default();
+        self.slots[number].take()
+    }
+
+    /// No file may be at its path.
+    pub(super) fn add(&mut self, Reading { file, text, headings }: Reading) {
+        let (number, path, mut size) = (self.slots.len() as u32, &file.entry.path, Size::default());
+        if is_searched(path) {
+            size.bytes = u32::try_from(text.len() + 1).unwrap_or(u32::MAX);
+            words::terms(&fold_text(path.stem()), |_| size.name_terms += 1);
+            words::terms(&text, |term| self.texts.add(number, term));
+            words::marks(&text, |run| self.marks.add(number, run));
+            words::terms(&headings, |term| self.headings.add(number, term));
+            words::terms(&file.titles, |term| self.titles.add(number, term));
+            words::terms(&file.folded_path(), |term| self.paths.add(number, term));
         }
-        self.unread.extend(file.is_unread.then(|| file.entry.path.clone()));
-        self.sizes.push(file.entry.size);
-        self.numbers.insert(file.entry.path.clone(), number);
+        self.record_change(path);
+        self.numbers.insert(path.clone(), number);
+        self.sizes.push(size);
         self.slots.push(Some(Arc::new(file)));
+    }
+
+    fn record_change(&mut self, path: &VaultPath) {
+        if self.changes.len() == MOST_CHANGES_KEPT {
+            self.changes.pop_front();
+        }
+        self.changes.push_back(path.clone());
+        self.change_count += 1;
+        self.unpacked += 1;
+    }
+
+    /// Frees all that changed and deleted files have left behind.
+    pub(super) fn pack(&mut self) {
+        let mut unused = 0..;
+        let numbers: Vec<_> = self.slots.iter().map(|slot| slot.as_ref().and_then(|_| unused.next())).collect();
+        for postings in [&mut self.texts, &mut self.marks, &mut self.headings, &mut self.titles, &mut self.paths] {
+            postings.pack(&numbers);
+        }
+        self.numbers.values_mut().for_each(|number| *number = numbers[*number as usize].unwrap_or_default());
+        let mut is_kept = numbers.iter().map(Option::is_some);
+        self.sizes.retain(|_| is_kept.next() == Some(true));
+        self.slots.retain(Option::is_some);
+        self.unpacked = 0;
+    }
+
+    /// It must have been packed.
+    pub(super) fn save(&self, path: &Path) -> io::Result<()> {
+        let files = rmp_serde::to_vec(&(&self.slots, &self.sizes)).map_err(io::Error::other)?;
+        saved::write(path, |writer| {
+            writer.put(&files)?;
+            let all = [&self.texts, &self.marks, &self.headings, &self.titles, &self.paths];
+            all.into_iter().try_for_each(|postings| postings.save(|bytes| writer.put(bytes)))
+        })
+    }
+
+    /// What was saved. It has still to be compared with the disk, which also finds its gaps.
+    pub(super) fn load(path: &Path) -> Option<Self> {
+        let mut reader = saved::Reader::open(path)?;
+        let (slots, sizes): (Vec<Option<Arc<File>>>, _) = rmp_serde::from_slice(&reader.next()?).ok()?;
+        let numbered =
+            slots.iter().zip(0..).filter_map(|(file, number)| Some((file.as_ref()?.entry.path.clone(), number)));
+        let (numbers, mut postings) = (numbered.collect(), || Postings::load(|| reader.next()));
+        let (texts, marks, headings, titles, paths) = (postings()?, postings()?, postings()?, postings()?, postings()?);
+        Some(Self { slots, sizes, numbers, texts, marks, headings, titles, paths, ..Self::default() })
     }
 }

@@ -1,19 +1,30 @@
 //! What the index keeps of one file. Lists are kept as lines of one string, which takes a third of the memory.
 
 use salver_core::Result;
+use salver_documents::document::is_document;
+use serde::{Deserialize, Serialize};
 
 use super::words::fold_text;
-use crate::obsidian::files::{Entry, View, fold};
-use crate::obsidian::note::Structure;
+use crate::obsidian::files::{Entry, VaultPath, View, fold, version};
 use crate::obsidian::note::frontmatter::{self, Properties};
+use crate::obsidian::note::{Structure, canvas, tasks};
 use crate::obsidian::vet::Ingredients;
 
+/// It is kept between starts. Whoever changes what it holds, or how that is found, must raise `saved::FORMAT`.
+#[derive(Serialize, Deserialize)]
 pub struct File {
+    #[serde(with = "super::saved::entry")]
     pub entry: Entry,
-    /// It is a note that could not be read, so nothing is known of what it holds.
+    /// It is a note or a canvas that could not be read, so nothing is known of what it holds.
     pub is_unread: bool,
+    /// It is unread, or is a document whose text has not been extracted or cannot be.
+    pub(super) lacks_text: bool,
+    /// It has a line that looks like a task, so it is worth reading for its tasks.
+    pub has_tasks: bool,
+    /// Its properties are not valid YAML, and count as none.
+    pub has_broken_properties: bool,
     pub ingredients: Option<Box<Ingredients>>,
-    pub(super) folded_path: Box<str>,
+    version: Box<str>,
     /// Its name and its aliases, folded.
     pub(super) titles: Box<str>,
     tags: Box<str>,
@@ -21,26 +32,61 @@ pub struct File {
     properties_json: Box<str>,
 }
 
-impl File {
-    /// Returns the file with its text, which is empty unless it is a note that can be read.
-    pub(super) fn read(view: &View, entry: Entry) -> (Self, String) {
-        let read = text_of(view, &entry);
-        let (is_unread, text) = (read.is_err(), read.unwrap_or_default());
-        let structure = Structure::of(&text);
-        let ingredients = Ingredients::of(entry.path.as_str(), &text, &structure.properties);
-        (Self { is_unread, ingredients, ..Self::new(entry, structure) }, text)
+/// A file with what search finds it by, folded.
+pub(super) struct Reading {
+    pub file: File,
+    pub text: String,
+    pub headings: String,
+}
+
+impl Reading {
+    /// A document comes without its text.
+    pub fn of(view: &View, entry: Entry) -> Self {
+        let mut reading = Self { file: File::bare(entry), text: String::new(), headings: String::new() };
+        let path = &reading.file.entry.path;
+        if path.is_note() || path.is_canvas() {
+            match view.read(path) {
+                Ok(bytes) => reading.learn(bytes.as_deref().unwrap_or_default()),
+                Err(_) => reading.file.is_unread = true,
+            }
+        }
+        reading
     }
 
-    pub(super) fn new(entry: Entry, Structure { links, tags, properties, .. }: Structure) -> Self {
-        let titles = [entry.path.stem()].into_iter().chain(frontmatter::texts(&properties, "aliases"));
+    fn learn(&mut self, bytes: &[u8]) {
+        let (file, text) = (&mut self.file, String::from_utf8_lossy(bytes));
+        file.version = version(bytes).into();
+        if file.entry.path.is_canvas() {
+            file.link_paths = joined(canvas::link_paths(&text).into_iter());
+            return;
+        }
+        let Structure { links, tags, properties, headings } = Structure::of(&text);
+        let titles = [file.entry.path.stem()].into_iter().chain(frontmatter::texts(&properties, "aliases"));
+        file.titles = joined(titles.map(fold_text));
+        file.tags = joined(tags.into_iter());
+        file.link_paths = joined(links.into_iter().map(|link| link.path));
+        file.ingredients = Ingredients::of(file.entry.path.as_str(), &text, &properties);
+        file.has_tasks = tasks::could_be_in(&text);
+        file.has_broken_properties = properties.is_empty() && frontmatter::read(&text).is_err();
+        file.properties_json = serde_json::Value::Object(properties).to_string().into();
+        self.headings = headings.iter().map(|heading| fold_text(&heading.text) + "\n").collect();
+        self.text = fold_text(&text);
+    }
+}
+
+impl File {
+    fn bare(entry: Entry) -> Self {
         Self {
-            folded_path: fold_text(entry.path.as_str()).into(),
-            titles: joined(titles.map(fold_text)),
-            tags: joined(tags.into_iter()),
-            link_paths: joined(links.into_iter().map(|link| link.path)),
-            properties_json: serde_json::Value::Object(properties).to_string().into(),
+            titles: if is_searched(&entry.path) { fold_text(entry.path.stem()).into() } else { Box::default() },
             is_unread: false,
+            lacks_text: false,
+            has_tasks: false,
+            has_broken_properties: false,
             ingredients: None,
+            version: Box::default(),
+            tags: Box::default(),
+            link_paths: Box::default(),
+            properties_json: Box::default(),
             entry,
         }
     }
@@ -55,7 +101,7 @@ impl File {
         self.tags.lines()
     }
 
-    /// The files that its links name, as written.
+    /// The files that its links or its cards name, as written.
     pub fn link_paths(&self) -> impl Iterator<Item = &str> {
         self.link_paths.lines()
     }
@@ -63,12 +109,29 @@ impl File {
     pub fn properties(&self) -> Properties {
         serde_json::from_str(&self.properties_json).unwrap_or_default()
     }
+
+    /// The version of a note or a canvas that could be read.
+    pub fn version(&self) -> Option<&str> {
+        Some(&*self.version).filter(|version| !version.is_empty())
+    }
+
+    /// Every note ends in `.md`, so that is left out.
+    pub(super) fn folded_path(&self) -> String {
+        let path = self.entry.path.as_str();
+        fold_text(if self.entry.path.is_note() { &path[..path.len() - ".md".len()] } else { path })
+    }
+}
+
+pub(super) fn is_searched(path: &VaultPath) -> bool {
+    path.is_note() || is_document(path.name())
 }
 
 /// A note with stray bytes can still be found by its other words.
 pub fn text_of(view: &View, entry: &Entry) -> Result<String> {
     let bytes = if entry.path.is_note() { view.read(&entry.path)? } else { None };
-    Ok(String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()).into_owned())
+    let bytes = bytes.as_deref().unwrap_or_default();
+    // The strict check is several times as fast as the lossy one.
+    Ok(str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into_owned(), str::to_owned))
 }
 
 fn joined(items: impl Iterator<Item = String>) -> Box<str> {

@@ -1,46 +1,70 @@
-//! What is known of a vault without reading it again. It lives in memory, and follows the disk.
+//! What is known of a vault without reading it again. It follows the disk, and is kept in `cache/` between starts.
 
 mod catalogue;
+mod documents;
+mod excluded;
 mod file;
+mod forgiving;
+mod matches;
+mod narrow;
+mod parallel;
 mod postings;
 mod query;
+mod rank;
+mod saved;
 mod search;
+mod spelling;
+#[cfg(test)]
+mod tests;
+mod update;
+mod upkeep;
 mod watch;
 mod words;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use salver_core::Result;
+use salver_core::home::Home;
+use tokio::sync::Notify;
 
-use self::catalogue::Catalogue;
+pub use self::catalogue::Catalogue;
+use self::catalogue::Gap;
+use self::documents::Documents;
+pub use self::excluded::Excluded;
+use self::excluded::Exclusions;
 pub use self::file::{File, text_of};
+pub use self::matches::{Line, Matches};
 pub use self::query::Query;
-pub use self::search::{Found, Scope};
+pub use self::search::{Body, Found, Hit, Scope};
+use self::update::Update;
+use self::upkeep::Upkeep;
 use self::watch::Watch;
 pub use self::words::fold_text;
 use super::files::{VaultPath, View};
+
+/// Up to this many files, comparing them all with the disk takes a few milliseconds.
+const FEW_FILES: usize = 2000;
 
 /// One index for each root that has been used.
 #[derive(Clone, Default)]
 pub struct Indexes {
     by_root: Arc<Mutex<HashMap<PathBuf, Arc<Index>>>>,
-    /// This is notified when the system reports a change in any indexed vault.
-    pub stirred: Arc<tokio::sync::Notify>,
+    /// This is notified when a change is noticed in any indexed vault.
+    pub stirred: Arc<Notify>,
 }
 
 impl Indexes {
-    /// The first call for a root starts building its index in the background.
+    /// The first call for a root starts loading or building its index in the background.
     pub fn of(&self, view: &View) -> Result<Arc<Index>> {
         let mut indexes = self.by_root.lock();
         if let Some(index) = indexes.get(view.root()) {
             return Ok(index.clone());
         }
-        let index = Arc::new(Index { watch: Watch::telling(self.stirred.clone()), ..Index::default() });
-        index.in_background(view, |index, view| index.current(view).map(drop))?;
+        let index = Index::new(view, self.stirred.clone());
+        index.in_background(view, |index, view| index.on_disk(view).map(drop))?;
         indexes.insert(view.root().to_owned(), index.clone());
         Ok(index)
     }
@@ -52,31 +76,41 @@ impl Indexes {
         }
     }
 
-    /// Frees the indexes of vaults that are no longer set up.
-    pub fn keep_only(&self, roots: &[PathBuf]) {
-        self.by_root.lock().retain(|root, _| roots.contains(root));
+    /// Frees the indexes of vaults that are no longer set up, and deletes what was saved of them.
+    pub fn keep_only(&self, home: &Home, roots: &[PathBuf]) {
+        let removed: Vec<_> = self.by_root.lock().extract_if(|root, _| !roots.contains(root)).collect();
+        removed.iter().for_each(|(_, index)| index.upkeep.end());
+        saved::keep_only(home, roots);
     }
 }
 
-#[derive(Default)]
 pub struct Index {
-    catalogue: Mutex<Catalogue>,
+    /// A reader takes a share and lets go of the lock. An update that finds it shared works on a copy.
+    catalogue: Mutex<Option<Arc<Catalogue>>>,
     watch: Watch,
-    is_built: AtomicBool,
+    /// Its place in `cache/`.
+    folder: PathBuf,
+    documents: Documents,
+    exclusions: Exclusions,
+    upkeep: Upkeep,
 }
 
 impl Index {
+    fn new(view: &View, stirred: Arc<Notify>) -> Arc<Self> {
+        let folder = saved::folder_of(view.home(), view.root());
+        Arc::new(Self {
+            catalogue: Mutex::default(),
+            watch: Watch::telling(stirred),
+            documents: Documents::in_folder(folder.join("documents")),
+            folder,
+            exclusions: Exclusions::default(),
+            upkeep: Upkeep::default(),
+        })
+    }
+
     /// Every file as `view` shows it, by path. Waits for the index to be built.
     pub fn files(self: &Arc<Self>, view: &View) -> Result<Vec<Arc<File>>> {
-        let mut files: Vec<_> = self.current(view)?.files().cloned().collect();
-        for (path, _) in view.planned_files().filter(|(path, _)| !path.is_hidden()) {
-            files.retain(|file| file.entry.path != path);
-            files.extend(view.entry(&path)?.map(|entry| Arc::new(File::read(view, entry).0)));
-        }
-        if view.planned_files().next().is_some() {
-            files.sort_by(|a, b| a.entry.path.cmp(&b.entry.path));
-        }
-        Ok(files)
+        Ok(self.as_seen(view)?.files().cloned().collect())
     }
 
     /// As [`Index::files`], but trusting no watcher: for a change that must miss no file.
@@ -87,38 +121,65 @@ impl Index {
 
     /// The notes and folders that [`Index::files`] knows nothing about, because they cannot be read.
     pub fn unread(self: &Arc<Self>, view: &View) -> Result<Vec<VaultPath>> {
-        Ok(self.current(view)?.unread.iter().cloned().collect())
+        let catalogue = self.on_disk(view)?;
+        Ok(catalogue.gaps.iter().filter(|(_, gap)| **gap == Gap::Unread).map(|(path, _)| path.clone()).collect())
     }
 
-    fn current(self: &Arc<Self>, view: &View) -> Result<MutexGuard<'_, Catalogue>> {
-        let mut catalogue = self.catalogue.lock();
-        let news = self.watch.take(view.root());
-        if !news.is_empty() {
-            let update = view.without_plans().and_then(|disk| catalogue.update(&disk, &news));
-            update.inspect_err(|_| self.watch.mark_all())?;
+    pub fn excluded(&self, view: &View) -> Excluded {
+        self.exclusions.current(view)
+    }
+
+    /// The files on the disk. The watcher is trusted only where the vault is too large to look through each time.
+    pub fn catalogue(self: &Arc<Self>, view: &View) -> Result<Arc<Catalogue>> {
+        if self.on_disk(view)?.numbers.len() <= FEW_FILES {
+            self.watch.mark_all();
         }
-        self.is_built.store(true, Ordering::Release);
-        if self.watch.is_audit_due() {
-            self.in_background(view, Self::audit)?;
+        self.on_disk(view)
+    }
+
+    /// With the view's plans.
+    fn as_seen(self: &Arc<Self>, view: &View) -> Result<Arc<Catalogue>> {
+        let mut catalogue = self.on_disk(view)?;
+        if view.planned_files().next().is_some() {
+            Update { catalogue: Arc::make_mut(&mut catalogue), view, documents: &self.documents }.foresee()?;
         }
         Ok(catalogue)
     }
 
-    /// Compares the index with the disk, because watchers lose events and network drives send none. The walk holds no
-    /// lock, so that it delays no search.
-    fn audit(self: &Arc<Self>, view: &View) -> Result<()> {
-        let on_disk = view.walk_noting_gaps(&VaultPath::default())?;
-        let catalogue = self.catalogue.lock();
-        let mut differing = catalogue.differences(&VaultPath::default(), &on_disk.files);
-        differing.extend(catalogue.unread.iter().cloned().chain(on_disk.unlisted));
-        drop(catalogue);
-        differing.into_iter().for_each(|path| self.watch.mark(Some(path)));
-        Ok(())
+    fn on_disk(self: &Arc<Self>, view: &View) -> Result<Arc<Catalogue>> {
+        let mut held = self.catalogue.lock();
+        let catalogue = match held.take() {
+            Some(catalogue) => held.insert(catalogue),
+            None => held.insert(Arc::new(self.open(&view.without_plans()?)?)),
+        };
+        let news = self.watch.take(view.root());
+        if !news.is_empty() {
+            let follow = |view: View| {
+                Update { catalogue: Arc::make_mut(catalogue), view: &view, documents: &self.documents }.follow(&news)
+            };
+            view.without_plans().and_then(follow).inspect_err(|_| self.watch.mark_all())?;
+        }
+        self.start_upkeep(catalogue, view)?;
+        Ok(catalogue.clone())
     }
 
-    fn in_background(self: &Arc<Self>, view: &View, work: fn(&Arc<Self>, &View) -> Result<()>) -> Result<()> {
-        let (index, view) = (self.clone(), view.without_plans()?);
-        let run = move || work(&index, &view).unwrap_or_else(|error| tracing::warn!("indexing failed: {error}"));
-        Ok(std::thread::Builder::new().name("salver-index".into()).spawn(run).map(drop)?)
+    /// Loads what was saved, and reads the files that have changed since.
+    fn open(&self, view: &View) -> Result<Catalogue> {
+        let (root, saved) = (VaultPath::default(), self.saved_file());
+        let (loaded, on_disk) = std::thread::scope(|scope| {
+            let loading = std::thread::Builder::new().spawn_scoped(scope, || Catalogue::load(&saved));
+            // The watcher starts first, so that it hears of every change that the walk is too early for.
+            self.watch.take(view.root());
+            let on_disk = update::walk_vault(view);
+            (loading.ok().and_then(|loading| loading.join().ok()?), on_disk)
+        });
+        let mut catalogue = loaded.unwrap_or_default();
+        Update { catalogue: &mut catalogue, view, documents: &self.documents }.reconcile(&root, on_disk?);
+        self.save_after_opening(&mut catalogue);
+        Ok(catalogue)
+    }
+
+    fn saved_file(&self) -> PathBuf {
+        self.folder.join("index")
     }
 }

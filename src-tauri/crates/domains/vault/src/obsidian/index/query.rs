@@ -1,134 +1,129 @@
-//! What is being looked for, how well a note answers it, and where.
+//! What is being looked for.
 
-use memchr::memmem::Finder;
 use regex::{Regex, RegexBuilder};
 use salver_core::{Error, Result};
 
-use super::file::File;
-use super::words::{self, WHOLE_WORD, fold_text};
-use crate::obsidian::note::lines;
+use super::forgiving::is_filler;
+use super::narrow::Need;
+use super::spelling::Spelling;
+use super::words::{fold_text, is_letter, is_term};
 
-const SNIPPET_BEFORE: usize = 70;
-const SNIPPET_BYTES: usize = 240;
+/// No more than the bits of a `u32`.
 const MOST_WORDS: usize = 32;
-/// BM25's usual constants, and the length of note that they take for ordinary.
-const SATURATION: f32 = 1.2;
-const LENGTH_SHARE: f32 = 0.75;
-const USUAL_BYTES: f32 = 3000.0;
+const SHORTEST_PIECE: usize = 3;
+/// A sentence's punctuation, which is no part of the word beside it.
+const OPENERS: [char; 4] = ['(', '\'', '¿', '¡'];
+const CLOSERS: [char; 11] = ['?', '!', ',', '.', ';', ':', '(', ')', '\'', '。', '、'];
 
 pub enum Query {
-    /// All of them must occur, in the text or the path.
     Words(Vec<Word>),
-    Pattern(Regex),
+    Pattern(Pattern),
 }
 
-/// A word, or a phrase that was in quotes. Folded.
+pub struct Pattern {
+    pub(super) regex: Regex,
+    pub(super) need: Need,
+}
+
+/// A word, or a phrase that was in quotes.
 pub struct Word {
+    /// Folded.
     pub(super) text: String,
-    finder: Finder<'static>,
+    pub(super) role: Role,
+    /// Any of them counts as the word.
+    pub(super) spellings: Vec<Spelling>,
+    /// No note has the word as it was typed, so its spellings are the nearest words that some note has.
+    pub(super) is_corrected: bool,
+    /// How much it says about a note that has it. The search finds this out.
+    pub(super) rarity: f32,
 }
 
-impl Word {
-    pub(super) fn is_in_name(&self, file: &File) -> bool {
-        self.finder
-            .find(file.folded_path.as_bytes())
-            .is_some_and(|at| at + self.text.len() + ".md".len() <= file.folded_path.len())
-    }
-
-    /// The terms that a note must have parts of.
-    pub(super) fn terms(&self) -> Vec<&str> {
-        let mut terms = Vec::new();
-        words::terms(&self.text, |term| terms.push(term));
-        if terms.first() == Some(&self.text.as_str()) { vec![&self.text] } else { terms }
-    }
-
-    fn weights<'a>(&'a self, folded: &'a str) -> impl Iterator<Item = (usize, u32)> + 'a {
-        self.finder.find_iter(folded.as_bytes()).map(|at| (at, words::weight(folded, at, at + self.text.len())))
-    }
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Role {
+    /// It was in quotes, and a note without it is no match.
+    Required,
+    /// A note without it comes after those that have all such words.
+    Wanted,
+    /// It is a piece of a hyphenated word. It makes a note a match, and no note is said to lack it.
+    Piece,
+    /// It only sways the order of the notes that match anyway.
+    Filler,
 }
 
 impl Query {
     pub fn words(typed: &str) -> Result<Self> {
-        let folded = fold_text(typed);
-        let parts = folded.split(['"', '“', '”']).enumerate().flat_map(|(index, part)| {
-            if index % 2 == 1 { vec![part.trim()] } else { part.split_whitespace().collect() }
-        });
-        let word = |text: &str| Word { text: text.to_owned(), finder: Finder::new(text).into_owned() };
-        let words: Vec<_> = parts.filter(|part| !part.is_empty()).map(word).collect();
-        if words.len() > MOST_WORDS {
+        let (folded, mut words) = (fold_text(typed), Vec::new());
+        for (index, part) in folded.split(['"', '“', '”']).map(str::trim).enumerate() {
+            match index % 2 {
+                0 => part.split_whitespace().for_each(|typed| read_word(typed, &mut words)),
+                _ if part.is_empty() => {}
+                _ => words.push((Role::Required, part)),
+            }
+        }
+        if words.iter().all(|(role, _)| *role == Role::Filler) {
+            words.iter_mut().for_each(|(role, _)| *role = Role::Wanted);
+        }
+        // A filler is not worth reading any note for.
+        words.retain(|(role, text)| *role != Role::Filler || is_term(text));
+        words.sort_by_key(|(role, _)| *role);
+        let mut seen = std::collections::HashSet::new();
+        words.retain(|(_, text)| seen.insert(*text));
+        if words.get(MOST_WORDS).is_some_and(|(role, _)| *role <= Role::Wanted) {
             return Err(Error::invalid(format!("The query has over {MOST_WORDS} words. Give the most telling ones.")));
         }
-        Ok(Self::Words(words))
+        Ok(Self::Words(words.into_iter().take(MOST_WORDS).map(|(role, text)| Word::new(role, text)).collect()))
     }
 
     pub fn pattern(typed: &str) -> Result<Self> {
-        let built = RegexBuilder::new(typed).case_insensitive(true).multi_line(true).crlf(true).build();
-        built.map(Self::Pattern).map_err(|cause| Error::invalid(format!("The query is not a valid pattern. {cause}")))
+        let regex = RegexBuilder::new(typed).case_insensitive(true).multi_line(true).crlf(true).build();
+        let regex = regex.map_err(|cause| Error::invalid(format!("The query is not a valid pattern. {cause}")))?;
+        let parsed = regex_syntax::ParserBuilder::new().case_insensitive(true).build().parse(typed);
+        Ok(Self::Pattern(Pattern { regex, need: parsed.as_ref().map_or(Need::All(Vec::new()), Need::of) }))
     }
 
-    /// For each word, or for the pattern, the weight of all its occurrences.
-    pub(super) fn measure(&self, text: &str) -> Vec<u32> {
-        match self {
-            Self::Pattern(pattern) => vec![WHOLE_WORD * pattern.find_iter(text).take(1000).count() as u32],
-            Self::Words(words) => {
-                let folded = fold_text(text);
-                words.iter().map(|word| word.weights(&folded).map(|(_, weight)| weight).sum()).collect()
+    /// Each word that was taken for a typo, with the words that were looked for in its place.
+    pub fn corrections(&self) -> impl Iterator<Item = (&str, Vec<&str>)> {
+        let words = if let Self::Words(words) = self { words.as_slice() } else { &[] };
+        let corrected = words.iter().filter(|word| word.is_corrected);
+        corrected.map(|word| (word.text.as_str(), word.spellings.iter().map(|it| it.text.as_str()).collect()))
+    }
+}
+
+impl Word {
+    fn new(role: Role, text: &str) -> Self {
+        let spellings = match role {
+            Role::Required => vec![Spelling::exact(text)],
+            Role::Wanted if is_compound(text) => {
+                let [apart, joined] = [" ", ""].map(|between| text.replace('-', between));
+                vec![Spelling::exact(text), Spelling::exact(&apart), Spelling::whole(&joined)]
             }
-        }
-    }
-
-    /// Returns `None` if the note does not match. A word in its name or an alias outweighs any number in its text.
-    pub(super) fn score(&self, file: &File, weights: impl Iterator<Item = u32>) -> Option<f32> {
-        let of_text = |weight| saturated(weight, file.entry.size);
-        let Self::Words(words) = self else { return weights.filter(|weight| *weight > 0).map(of_text).next() };
-        let mut score = 0.0;
-        for (word, weight) in words.iter().zip(weights) {
-            if weight == 0 && !word.is_in_name(file) {
-                return None;
-            }
-            let in_title = word.weights(&file.titles).map(|(_, weight)| weight).max().unwrap_or(0);
-            score += of_text(weight) + 2.0 * in_title as f32 / WHOLE_WORD as f32;
-        }
-        let is_title = |title: &str| title.split(' ').eq(words.iter().flat_map(|word| word.text.split(' ')));
-        Some(if score >= 2.0 && file.titles.lines().any(is_title) { score + 2.0 } else { score })
-    }
-
-    /// The number of the line that answers best, and the text around the match.
-    pub fn snippet(&self, text: &str) -> Option<(usize, String)> {
-        let at = match self {
-            Self::Pattern(pattern) => pattern.find(text)?.start(),
-            Self::Words(words) => best_place(text, words)?,
+            Role::Wanted => vec![Spelling::loose(text)],
+            Role::Piece | Role::Filler => vec![Spelling::whole(text)],
         };
-        let (line_start, line_end) = (lines::start(text, at), lines::end(text, at));
-        let start = line_start.max(text.floor_char_boundary(at.saturating_sub(SNIPPET_BEFORE)));
-        let end = line_end.min(text.floor_char_boundary(start + SNIPPET_BYTES));
-        let mark = |is_cut| if is_cut { "…" } else { "" };
-        let snippet = [mark(start > line_start), text[start..end].trim(), mark(end < line_end)].concat();
-        Some((lines::number(text, at), snippet))
+        Self { text: text.to_owned(), role, spellings, is_corrected: false, rarity: 1.0 }
+    }
+
+    pub(super) fn weight_in(&self, folded: &str) -> f32 {
+        self.spellings.iter().map(|spelling| spelling.weight_in(folded)).sum()
     }
 }
 
-/// Scales a weight to between 0 and 1. Each further occurrence adds less, and less again in a long note.
-pub(super) fn saturated(weight: u32, note_bytes: u64) -> f32 {
-    let damping = SATURATION * (1.0 - LENGTH_SHARE + LENGTH_SHARE * note_bytes as f32 / USUAL_BYTES);
-    weight as f32 / (weight as f32 + damping * WHOLE_WORD as f32)
+fn read_word<'a>(typed: &'a str, words: &mut Vec<(Role, &'a str)>) {
+    let bare = typed.trim_start_matches(OPENERS).trim_end_matches(CLOSERS);
+    let bare = bare.strip_suffix("'s").unwrap_or(bare);
+    match bare {
+        "" | "-" | "–" | "—" | "&" => words.push((Role::Filler, typed)),
+        _ if is_filler(bare) => words.push((Role::Filler, bare)),
+        _ => words.push((Role::Wanted, bare)),
+    }
+    if is_compound(bare) {
+        let pieces = bare.split('-').filter(|piece| piece.chars().count() >= SHORTEST_PIECE && !is_filler(piece));
+        words.extend(pieces.map(|piece| (Role::Piece, piece)));
+    }
 }
 
-fn best_place(text: &str, words: &[Word]) -> Option<usize> {
-    let folded = fold_text(text);
-    let rate = |(number, line): (usize, &str)| {
-        let best =
-            words.iter().filter_map(|word| word.weights(line).min_by_key(|(_, weight)| std::cmp::Reverse(*weight)));
-        let (at, weight) = best.reduce(|(first, sum), (at, weight)| (first.min(at), sum + weight))?;
-        Some((std::cmp::Reverse(weight), number, at))
-    };
-    let (_, number, folded_at) = folded.split('\n').enumerate().filter_map(rate).min()?;
-    let line_start: usize = text.split_inclusive('\n').take(number).map(str::len).sum();
-    // Folding changes lengths, so the line is folded again up to the match.
-    let mut passed = String::new();
-    let reaches = |(_, c): &(usize, char)| {
-        words::fold_char(*c, &mut passed);
-        passed.len() > folded_at
-    };
-    text[line_start..].char_indices().find(reaches).map(|(at, _)| line_start + at)
+/// Such as "follow-up", but not a date or an invoice's number.
+fn is_compound(word: &str) -> bool {
+    let is_word = |piece: &str| !piece.is_empty() && piece.chars().all(|c| is_letter(c) && c.is_alphabetic());
+    word.contains('-') && word.split('-').all(is_word)
 }

@@ -1,206 +1,234 @@
-//! Finding the notes that answer a query: from the index where it can tell, and otherwise by reading them.
+//! Finding the notes and documents that answer a query: from the index where it can tell, and otherwise by reading them.
 
-use std::borrow::Borrow;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
 
-use salver_core::Result;
+use salver_core::{Error, Result};
 
-use super::Index;
-use super::catalogue::Catalogue;
+use super::catalogue::{Catalogue, Gap};
+use super::excluded::Excluded;
 use super::file::{File, text_of};
-use super::postings::Postings;
-use super::query::{Query, Word, saturated};
-use crate::obsidian::files::{Entry, VaultPath, View, Walk};
-use crate::obsidian::note::{Structure, frontmatter};
+use super::query::{Pattern, Query};
+use super::{Index, parallel, rank};
+use crate::obsidian::files::{VaultPath, View};
+use crate::obsidian::note::lines::BOM;
 
+const FILES_PER_THREAD: usize = 32;
+/// More matches than this raise a note's rank no further.
+const MOST_COUNTED: usize = 1000;
+/// A search waits this long for the text of a few new documents, and not at all for many.
+const DOCUMENTS_WAIT: Duration = Duration::from_secs(2);
+const FEW_DOCUMENTS: usize = 10;
+
+/// By default, every note of the vault.
+#[derive(Default)]
 pub struct Scope {
     pub folder: VaultPath,
     /// The tag, folded and without its `#`.
     pub tag: Option<String>,
+    pub excluded: Excluded,
+    pub has_documents: bool,
 }
 
 impl Scope {
-    fn holds(&self, file: &File) -> bool {
+    /// Whether a note or a document is to be shown.
+    pub fn holds(&self, file: &File) -> bool {
+        self.reaches(file) && !self.excluded.covers(&file.entry.path)
+    }
+
+    /// Excluded files too, since they are counted.
+    fn reaches(&self, file: &File) -> bool {
         let path = &file.entry.path;
-        path.is_note() && path.below(&self.folder).is_some() && self.tag.as_ref().is_none_or(|tag| file.has_tag(tag))
+        (self.has_documents || path.is_note())
+            && path.below(&self.folder).is_some()
+            && self.tag.as_ref().is_none_or(|tag| file.has_tag(tag))
+    }
+
+    fn is_everything(&self) -> bool {
+        self.has_documents && self.folder.is_root() && self.tag.is_none()
     }
 }
 
 pub struct Found {
-    /// The best matches, best first.
-    pub best: Vec<Arc<File>>,
+    /// The query as it was understood, with its typos corrected.
+    pub query: Query,
+    /// The best matches. Those that lack no word come first, and then those with the higher score.
+    pub best: Vec<Hit>,
     pub total: usize,
-    /// The notes and folders that could not be read, and so may match too.
+    /// How many of the total lack no word.
+    pub complete: usize,
+    /// How many further matches are in excluded files.
+    pub excluded: usize,
+    /// What could not be read, and so may match too.
     pub unread: Vec<VaultPath>,
+    /// The documents whose text is still being extracted.
+    pub waiting: Vec<VaultPath>,
 }
 
-/// A note's score, and the note.
-type Hit<Note = Arc<File>> = (f32, Note);
+pub struct Hit {
+    pub file: Arc<File>,
+    pub score: f32,
+    /// The query's words that it lacks, folded.
+    pub missing: Vec<String>,
+}
+
+/// The text that search looks through.
+#[derive(Default)]
+pub struct Body {
+    pub text: String,
+    /// Where each part of a document starts, and its label.
+    pub parts: Vec<(usize, String)>,
+}
+
+/// A match by its file's number.
+#[derive(Clone, Copy)]
+pub(super) struct Scored {
+    pub number: usize,
+    pub score: f32,
+    /// A bit for each of the query's words that it lacks.
+    pub missing: u32,
+}
+
+/// One search under way.
+pub(super) struct Search<'a> {
+    pub catalogue: &'a Catalogue,
+    index: &'a Index,
+    view: &'a View,
+    scope: &'a Scope,
+    unread: Vec<VaultPath>,
+}
 
 impl Index {
     /// The best `most` matches.
-    pub fn search(self: &Arc<Self>, view: &View, query: &Query, scope: &Scope, most: usize) -> Result<Found> {
-        let mut unread = Vec::new();
-        let can_answer = self.is_built.load(Ordering::Acquire) && view.planned_files().next().is_none();
-        let (hits, passed_over) = match query {
-            Query::Words(words) if can_answer => {
-                let catalogue = self.current(view)?;
-                let (sure, unsure) = look_up(&catalogue, query, words, scope);
-                let passed_over = sure.len().saturating_sub(most);
-                let mut hits: Vec<_> =
-                    best(sure, most).into_iter().map(|(score, file)| (score, file.clone())).collect();
-                unread.extend(catalogue.unread.iter().filter(|path| path.below(&scope.folder).is_some()).cloned());
-                drop(catalogue);
-                let read = |file: Arc<File>| hit(query, &text_noting_gaps(view, &file.entry, &mut unread), file);
-                hits.extend(unsure.into_iter().filter_map(read));
-                (hits, passed_over)
-            }
-            _ => (scan(view, query, scope, &mut unread)?, 0),
+    pub fn search(self: &Arc<Self>, view: &View, mut query: Query, scope: &Scope, most: usize) -> Result<Found> {
+        if scope.has_documents {
+            self.await_documents(view)?;
+        }
+        let catalogue = &*self.as_seen(view)?;
+        let mut search = Search { catalogue, index: self, view, scope, unread: Vec::new() };
+        let mut scored = match &mut query {
+            Query::Words(words) => rank::by_words(&mut search, words),
+            Query::Pattern(pattern) => search.by_pattern(pattern),
         };
-        let total = hits.len() + passed_over;
-        unread.sort();
+        let file = |it: &Scored| catalogue.slots[it.number].as_ref();
+        if !scope.is_everything() {
+            scored.retain(|it| file(it).is_some_and(|file| scope.reaches(file)));
+        }
+        let reached = scored.len();
+        if !scope.excluded.is_empty() {
+            scored.retain(|it| file(it).is_some_and(|file| !scope.excluded.covers(&file.entry.path)));
+        }
+        let (total, complete) = (scored.len(), scored.iter().filter(|it| it.missing == 0).count());
+        keep_best(&mut scored, most, catalogue);
+
+        let words = if let Query::Words(words) = &query { words.as_slice() } else { &[] };
+        let hit = |it: &Scored| {
+            let lacked = words.iter().enumerate().filter(|(bit, _)| it.missing & 1 << bit != 0);
+            Some(Hit {
+                file: file(it)?.clone(),
+                score: it.score,
+                missing: lacked.map(|(_, it)| it.text.clone()).collect(),
+            })
+        };
+        let (best, (unread, waiting)) = (scored.iter().filter_map(hit).collect(), search.gaps());
+        Ok(Found { query, best, total, complete, excluded: reached - total, unread, waiting })
+    }
+
+    /// The text of a note without its byte order mark, or that of a document.
+    pub fn body(&self, view: &View, file: &File) -> Result<Body> {
+        let (mut body, path) = (Body::default(), &file.entry.path);
+        if path.is_note() {
+            body.text = text_of(view, &file.entry)?;
+            body.text.drain(..if body.text.starts_with(BOM) { BOM.len() } else { 0 });
+        } else if !file.lacks_text {
+            // The cache has been deleted or damaged, so the text is extracted again.
+            let lost = || {
+                self.watch.mark(Some(path.clone()));
+                Error::conflict(format!("The text of {path} has not been read yet."))
+            };
+            for part in self.documents.parts(&file.entry).ok_or_else(lost)? {
+                body.parts.push((body.text.len(), part.label));
+                body.text.extend([part.text.as_str(), "\n"]);
+            }
+        }
+        Ok(body)
+    }
+
+    fn await_documents(self: &Arc<Self>, view: &View) -> Result<()> {
+        let began = Instant::now();
+        let waiting = |catalogue: &Catalogue| catalogue.gaps.values().filter(|it| **it == Gap::DocumentWaiting).count();
+        while (1..=FEW_DOCUMENTS).contains(&waiting(&*self.on_disk(view)?)) && began.elapsed() < DOCUMENTS_WAIT {
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        Ok(())
+    }
+}
+
+impl Search<'_> {
+    /// Reads those of the candidates that are in scope, and returns each one's number with its measure. One that cannot
+    /// be read is noted, and measured as empty, since it can still match by its name.
+    pub fn read<T: Send>(&mut self, candidates: &[bool], measure: impl Fn(&File, &str) -> T + Sync) -> Vec<(usize, T)> {
+        let Self { catalogue, index, view, scope, .. } = *self;
+        let numbers = (0..candidates.len()).filter(|number| candidates[*number] && catalogue.sizes[*number].bytes > 0);
+        let files = numbers.filter_map(|number| Some((number, &**catalogue.slots[number].as_ref()?)));
+        let files: Vec<_> = files.filter(|(_, file)| scope.reaches(file)).collect();
+        let measured = parallel::map(&files, FILES_PER_THREAD, |(_, file)| {
+            let body = index.body(view, file);
+            (body.is_err(), measure(file, &body.unwrap_or_default().text))
+        });
+        let noting_gaps = |((number, file), (is_unread, measure)): ((usize, &File), (bool, T))| {
+            self.unread.extend(is_unread.then(|| file.entry.path.clone()));
+            (number, measure)
+        };
+        files.into_iter().zip(measured).map(noting_gaps).collect()
+    }
+
+    fn by_pattern(&mut self, Pattern { regex, need }: &Pattern) -> Vec<Scored> {
+        let (catalogue, usual_bytes) = (self.catalogue, rank::Shelf::of(self.catalogue).usual_bytes);
+        let counts = self.read(&need.candidates(catalogue), |_, text| regex.find_iter(text).take(MOST_COUNTED).count());
+        let score = |(number, count): (usize, usize)| {
+            let length = catalogue.sizes[number].bytes as f32 / usual_bytes;
+            (count > 0).then(|| Scored {
+                number,
+                score: rank::saturated(rank::per_length(count as f32, length)),
+                missing: 0,
+            })
+        };
+        counts.into_iter().filter_map(score).collect()
+    }
+
+    /// What cannot be read, with notes before documents, and what has not been read yet.
+    fn gaps(self) -> (Vec<VaultPath>, Vec<VaultPath>) {
+        let Self { catalogue, scope, mut unread, .. } = self;
+        let mut waiting = Vec::new();
+        // A document has no tags.
+        let wants_documents = scope.has_documents && scope.tag.is_none();
+        for (path, gap) in catalogue.gaps.iter().filter(|(path, _)| path.below(&scope.folder).is_some()) {
+            match gap {
+                _ if scope.excluded.covers(path) => {}
+                Gap::Unread => unread.push(path.clone()),
+                Gap::DocumentWithoutText if wants_documents => unread.push(path.clone()),
+                Gap::DocumentWaiting if wants_documents => waiting.push(path.clone()),
+                Gap::DocumentWithoutText | Gap::DocumentWaiting => {}
+            }
+        }
+        unread.sort_by_cached_key(|path| (catalogue.gaps.get(path) == Some(&Gap::DocumentWithoutText), path.clone()));
         unread.dedup();
-        Ok(Found { best: best(hits, most).into_iter().map(|(_, file)| file).collect(), total, unread })
+        (unread, waiting)
     }
 }
 
 /// Among notes with equal scores, the newest comes first.
-fn best<Note: Borrow<Arc<File>>>(mut hits: Vec<Hit<Note>>, most: usize) -> Vec<Hit<Note>> {
-    let order = |(a_score, a): &Hit<Note>, (b_score, b): &Hit<Note>| {
-        b_score.total_cmp(a_score).then_with(|| {
-            let (a, b) = (&a.borrow().entry, &b.borrow().entry);
-            (b.modified, &a.path).cmp(&(a.modified, &b.path))
-        })
+fn keep_best(scored: &mut Vec<Scored>, most: usize, catalogue: &Catalogue) {
+    let age = |it: &Scored| {
+        catalogue.slots[it.number].as_ref().map(|file| (std::cmp::Reverse(file.entry.modified), &file.entry.path))
     };
-    if most < hits.len() {
-        hits.select_nth_unstable_by(most, order);
-        hits.truncate(most);
-    }
-    hits.sort_by(order);
-    hits
-}
-
-/// Returns the certain hits, and the notes that must be read to decide, since the index holds no phrases.
-fn look_up<'a>(
-    catalogue: &'a Catalogue,
-    query: &Query,
-    words: &[Word],
-    scope: &Scope,
-) -> (Vec<Hit<&'a Arc<File>>>, Vec<Arc<File>>) {
-    let count = catalogue.slots.len();
-    let weigh = |postings: &Postings, word: &Word| {
-        let least = |a: Vec<u32>, b: Vec<u32>| a.into_iter().zip(b).map(|(a, b)| a.min(b)).collect();
-        let tallies = word.terms().into_iter().map(|term| postings.tally(term, count));
-        tallies.reduce(least).unwrap_or_else(|| vec![1; count])
+    let order = |a: &Scored, b: &Scored| {
+        (a.missing != 0).cmp(&(b.missing != 0)).then(b.score.total_cmp(&a.score)).then_with(|| age(a).cmp(&age(b)))
     };
-    let weights: Vec<_> =
-        words.iter().map(|word| [&catalogue.texts, &catalogue.names].map(|it| weigh(it, word))).collect();
-    let is_exact = words.iter().all(|word| word.terms() == [&word.text]);
-    let is_everywhere = scope.folder.is_root() && scope.tag.is_none() && !words.is_empty();
-
-    // Most notes are passed over or scored from these flat lists alone. Following each one's pointers costs more.
-    let (mut hits, mut unsure) = (Vec::new(), Vec::new());
-    for (number, file) in catalogue.slots.iter().enumerate().filter_map(|(number, slot)| Some((number, slot.as_ref()?)))
-    {
-        let is_whole = catalogue.texts.is_whole(number as u32) && catalogue.names.is_whole(number as u32);
-        let in_text = || weights.iter().map(|[in_text, _]| in_text[number]);
-        if is_whole && weights.iter().any(|[in_text, in_name]| in_text[number] + in_name[number] == 0) {
-            continue;
-        }
-        if is_whole && is_exact && is_everywhere && weights.iter().all(|[_, in_name]| in_name[number] == 0) {
-            hits.push((in_text().map(|weight| saturated(weight, catalogue.sizes[number])).sum(), file));
-        } else if is_whole && is_exact {
-            if let Some(score) = query.score(file, in_text())
-                && scope.holds(file)
-            {
-                hits.push((score, file));
-            }
-        } else if scope.holds(file) {
-            unsure.push(file.clone());
-        }
+    if most < scored.len() {
+        scored.select_nth_unstable_by(most, order);
+        scored.truncate(most);
     }
-    (hits, unsure)
-}
-
-/// A note that cannot be read is added to `unread`, and can still match by its name.
-fn text_noting_gaps(view: &View, entry: &Entry, unread: &mut Vec<VaultPath>) -> String {
-    text_of(view, entry).inspect_err(|_| unread.push(entry.path.clone())).unwrap_or_default()
-}
-
-fn scan(view: &View, query: &Query, scope: &Scope, unread: &mut Vec<VaultPath>) -> Result<Vec<Hit>> {
-    let Walk { files, unlisted } = view.walk_noting_gaps(&scope.folder)?;
-    unread.extend(unlisted);
-    let hits = files.into_iter().filter(|entry| entry.path.is_note()).filter_map(|entry| {
-        let text = text_noting_gaps(view, &entry, unread);
-        // Parsing is most of the cost, and only tags and aliases need it.
-        let has_aliases = text[..frontmatter::body_start(&text)].to_ascii_lowercase().contains("aliases");
-        let structure = match scope.tag {
-            Some(_) => Structure::of(&text),
-            None if has_aliases => {
-                Structure { properties: frontmatter::read(&text).unwrap_or_default(), ..Structure::default() }
-            }
-            None => Structure::default(),
-        };
-        hit(query, &text, Arc::new(File::new(entry, structure))).filter(|(_, file)| scope.holds(file))
-    });
-    Ok(hits.collect())
-}
-
-fn hit(query: &Query, text: &str, file: Arc<File>) -> Option<Hit> {
-    Some((query.score(&file, query.measure(text).into_iter())?, file))
-}
-
-#[cfg(test)]
-mod tests {
-    use salver_core::home::Home;
-
-    use super::*;
-
-    #[test]
-    fn the_index_and_a_scan_give_the_same_ranked_answers() {
-        let scratch = tempfile::tempdir().unwrap();
-        let blob = format!("{}needle", "A".repeat(200));
-        let notes = [
-            ("Ann.md", "Met at the CAFÉ."),
-            ("Robert.md", "---\naliases: [Bob]\ntags: [crm/lead]\n---\nmail ann@example.test"),
-            ("Plans.md", "planning with Ann and Bob. Ann agreed, Bob too. budget ok #crm"),
-            ("Other.md", "planning: budget only, ok? Straße, cafe\u{301}"),
-            ("会议.md", "今天的会议记录"),
-            ("Meeting.md", "议会和记录，会议 → ✓"),
-            ("Drawing.md", &blob),
-        ];
-        notes.iter().for_each(|(name, text)| std::fs::write(scratch.path().join(name), text).unwrap());
-        let home = Home::at(&scratch.path().join(".home")).unwrap();
-        let view = View::open(scratch.path().canonicalize().unwrap(), home.clone(), home.agents(), Default::default())
-            .unwrap();
-        let (cold, warm) = (Arc::new(Index::default()), Arc::new(Index::default()));
-        warm.files(&view).unwrap();
-
-        let cases = [
-            ("ann", None, "Ann Plans Robert Other"),
-            ("bob", None, "Robert Plans"),
-            ("cafe", None, "Ann Other"),
-            ("STRASSE", None, "Other"),
-            ("\"budget ok\"", None, "Plans"),
-            ("ann@example.test", None, "Robert"),
-            ("ann met", None, "Ann"),
-            ("会议", None, "会议 Meeting"),
-            ("会议记录", None, "会议"),
-            ("今", None, "会议"),
-            ("✓", None, "Meeting"),
-            ("needle", None, "Drawing"),
-            ("bob", Some("crm/lead"), "Robert"),
-            ("bob", Some("crm"), "Robert Plans"),
-            ("md", None, ""),
-        ];
-        for (typed, tag, expected) in cases {
-            for index in [&cold, &warm] {
-                let scope = Scope { folder: VaultPath::default(), tag: tag.map(str::to_owned) };
-                let hits = index.search(&view, &Query::words(typed).unwrap(), &scope, 10).unwrap().best;
-                let names: Vec<_> = hits.iter().map(|file| file.entry.path.stem()).collect();
-                assert_eq!(names.join(" "), expected, "{typed}");
-            }
-        }
-    }
+    scored.sort_by(order);
 }

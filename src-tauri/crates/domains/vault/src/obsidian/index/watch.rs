@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::Mutex;
@@ -11,7 +10,6 @@ use tokio::sync::Notify;
 
 use crate::path::VaultPath;
 
-const AUDIT_EVERY: Duration = Duration::from_secs(10);
 /// Past this, looking at the whole vault is cheaper than remembering each path.
 const MOST_MARKED: usize = 20_000;
 
@@ -20,7 +18,6 @@ pub(super) struct Watch {
     news: Arc<Mutex<News>>,
     /// This is `Some(None)` if the system refused to watch, as it does past its limit of folders.
     watcher: Mutex<Option<Option<RecommendedWatcher>>>,
-    audited_at: Mutex<Option<Instant>>,
     stirred: Arc<Notify>,
 }
 
@@ -74,13 +71,9 @@ impl Watch {
         News { anything: news.anything || !was_watching, ..news }
     }
 
-    pub fn is_audit_due(&self) -> bool {
-        let mut audited_at = self.audited_at.lock();
-        let is_due = audited_at.get_or_insert_with(Instant::now).elapsed() > AUDIT_EVERY;
-        if is_due {
-            *audited_at = Some(Instant::now());
-        }
-        is_due
+    /// Announces a change that the system has not reported.
+    pub fn stir(&self) {
+        self.stirred.notify_one();
     }
 
     fn start(&self, root: &Path) -> notify::Result<RecommendedWatcher> {

@@ -29,16 +29,26 @@ pub(super) fn terms<'a>(folded: &'a str, mut found: impl FnMut(&'a str)) {
     }
 }
 
-/// How much an occurrence counts: most as a whole word, less as a word's start, least inside one.
-pub(super) fn weight(folded: &str, start: usize, end: usize) -> u32 {
-    let joins =
-        |outside: Option<char>, inside: Option<char>| outside.is_some_and(is_letter) && inside.is_some_and(is_letter);
-    let found = &folded[start..end];
-    match joins(folded[..start].chars().next_back(), found.chars().next()) {
-        true => 1,
-        false if joins(folded[end..].chars().next(), found.chars().next_back()) => 4,
-        false => WHOLE_WORD,
+/// Calls `found` with what stands between the terms of each line, such as `- [ ] `, unless that is one space. A mark
+/// is kept twice in a row at most, so that rules and indents of all lengths make few terms.
+pub(super) fn marks(folded: &str, mut found: impl FnMut(&str)) {
+    let (mut run, mut before) = (String::new(), ['\n'; 2]);
+    for c in folded.chars().chain(['\n']) {
+        if c == '\n' || is_letter(c) || is_unspaced(c) {
+            if !run.is_empty() && run != " " {
+                found(&run);
+            }
+            run.clear();
+        } else if before != [c, c] {
+            run.push(c);
+        }
+        before = [before[1], c];
     }
 }
 
-pub(super) const WHOLE_WORD: u32 = 10;
+/// Whether the whole of `folded` is one term.
+pub(super) fn is_term(folded: &str) -> bool {
+    let mut is_whole = false;
+    terms(folded, |term| is_whole |= term.len() == folded.len());
+    is_whole
+}

@@ -1,38 +1,48 @@
-//! Finding notes by what they say.
+//! Finding notes and documents by what they say.
 
 use salver_core::text::clip;
 use salver_core::tool::{Listing, Output};
 use salver_core::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use super::Reader;
 use super::find::naming_unread;
-use crate::obsidian::files::fold;
-use crate::obsidian::index::{Found, Query, Scope, text_of};
-use crate::obsidian::note::{frontmatter, lines};
+use crate::obsidian::files::{VaultPath, View, fold};
+use crate::obsidian::index::{Body, Excluded, Found, Hit, Line, Matches, Query, Scope};
+use crate::obsidian::note::{Heading, frontmatter, headings, lines};
 use crate::obsidian::{Visit, names};
 
 const HITS_PER_PAGE: usize = 10;
 const OPENING_CHARS: usize = 160;
+const LONGEST_HEADING: usize = 160;
+/// Of one file, with `allMatches`.
+const MOST_LINES: usize = 500;
+const MOST_WAITING_NAMED: usize = 5;
 
-/// Searches the text, names and aliases of all notes, and returns the best matches first, each note once with its path
-/// and its best line, ten to a page, as {items, page, size, total}. Changes nothing. Use it to find a note about a
-/// person or a subject, or the notes with a tag, and before you create a note that may exist. To filter by a property's
-/// value, use Obsidian_findNotesByProperty; for what links to a note, Obsidian_getLinks.
+/// Searches the text, names and aliases of all notes, and the text of PDF and Office files. Returns the best first,
+/// each once with its best line, its heading and its count of matches, ten to a page, as {items, page, size, total}.
+/// Notes with all the words come first, and the others have missingWords. Changes nothing. Use it to find a note about
+/// a person or a subject, or the notes with a tag, and before you create a note that may exist. To filter by
+/// properties, use Obsidian_queryNotes; for what links to a note, Obsidian_getLinks.
 #[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct SearchNotes {
-    /// Words that must all occur, whatever their case and accents, such as: ann "budget review". Quotes keep a phrase
-    /// together, and part of a word matches too. May be empty when tag is given.
+    /// Words or a question, such as: ann "budget review". Case, accents, endings and small typos do not matter, and
+    /// part of a word matches too. What is in quotes must occur as it is. May be empty when tag is given.
     query: String,
     /// Only notes in this folder and its subfolders, such as People.
     folder: Option<String>,
     /// Only notes with this tag or one below it, in their text or their properties, such as client.
     tag: Option<String>,
-    /// True to take the query as a regular expression, such as ^\s*[-*] \[ \] for open tasks. It ignores case, and ^ is
-    /// the start of any line.
+    /// True to take the query as a regular expression, such as INV-\d{4}. It ignores case, and ^ is the start of any
+    /// line.
     regex: Option<bool>,
+    /// True to list every matching line of each note, not only the best.
+    all_matches: Option<bool>,
+    /// True to search Obsidian's Excluded files too.
+    include_excluded: Option<bool>,
     /// The page to read, from 1 (the default).
     page: Option<i64>,
 }
@@ -42,29 +52,115 @@ impl Reader for SearchNotes {
     const TITLE: &str = "Search notes";
 
     fn read(self, vault @ Visit { view, indexes, .. }: &Visit) -> Result<Output> {
-        let tag = self.tag.map(|tag| fold(tag.trim().trim_start_matches('#'))).filter(|tag| !tag.is_empty());
-        if self.query.trim_matches([' ', '"']).is_empty() && tag.is_none() {
+        let index = indexes.of(view)?;
+        let scope = self.scope(view, index.excluded(view))?;
+        let is_empty = self.query.trim_matches([' ', '"']).is_empty();
+        if is_empty && scope.tag.is_none() {
             return Err(Error::invalid("Give a query or a tag.").advise("To browse the vault, use Obsidian_listFiles."));
         }
-        let query = if self.regex == Some(true) { Query::pattern(&self.query)? } else { Query::words(&self.query)? };
-        let scope = Scope { folder: names::folder(view, self.folder.as_deref())?, tag };
+        let is_pattern = self.regex == Some(true) && !is_empty;
+        let query = if is_pattern { Query::pattern(&self.query)? } else { Query::words(&self.query)? };
         let wanted = usize::try_from(self.page.unwrap_or(1).max(1)).unwrap_or(usize::MAX).saturating_mul(HITS_PER_PAGE);
-        let Found { best, total, unread } = indexes.of(view)?.search(view, &query, &scope, wanted)?;
-        let hits = Listing { total, ..Listing::of(best, self.page, HITS_PER_PAGE) }.map(|file| {
-            let (path, text) = (&file.entry.path, text_of(view, &file.entry).unwrap_or_default());
-            match query.snippet(&text) {
-                Some((line, snippet)) => {
-                    vault.quote(path, text.lines().nth(line - 1).unwrap_or(&text));
-                    json!({"vaultSubPath": path, "line": line, "snippet": snippet})
-                }
-                None => {
-                    let body = text[frontmatter::body_start(&text)..].trim();
-                    let shown = body.char_indices().nth(OPENING_CHARS).map_or(body.len(), |(at, _)| at);
-                    vault.quote(path, &body[..lines::end(body, shown)]);
-                    json!({"vaultSubPath": path, "snippet": clip(body, OPENING_CHARS)})
-                }
+        let Found { query, best, total, complete, excluded, unread, waiting } =
+            index.search(view, query, &scope, wanted)?;
+
+        let mut answer = json!(Listing { total, ..Listing::of(best, self.page, HITS_PER_PAGE) }.map(|hit| {
+            let body = index.body(view, &hit.file).unwrap_or_default();
+            self.show(vault, &query, &hit, &body)
+        }));
+        if complete < total {
+            answer["withAllWords"] = complete.into();
+        }
+        for (typed, meant) in query.corrections() {
+            answer["searchedInstead"][typed] = meant.into();
+        }
+        if excluded > 0 {
+            answer["inExcludedFiles"] = excluded.into();
+        }
+        if !waiting.is_empty() {
+            let named = &waiting[..waiting.len().min(MOST_WAITING_NAMED)];
+            named.iter().for_each(|path| view.quote_name(path));
+            answer["notReadYet"] = json!({"total": waiting.len(), "paths": named});
+        }
+        naming_unread(vault, answer, &unread)
+    }
+}
+
+impl SearchNotes {
+    fn scope(&self, view: &View, excluded: Excluded) -> Result<Scope> {
+        let tag = self.tag.as_ref().map(|tag| fold(tag.trim().trim_start_matches('#'))).filter(|tag| !tag.is_empty());
+        let folder = names::folder(view, self.folder.as_deref())?;
+        // Whoever names an excluded folder is asking for it.
+        let is_asked_for =
+            self.include_excluded == Some(true) || !folder.is_root() && excluded.covers(&folder.join(""));
+        Ok(Scope {
+            folder,
+            tag,
+            excluded: if is_asked_for { Excluded::default() } else { excluded },
+            has_documents: true,
+        })
+    }
+
+    fn show(&self, vault: &Visit, query: &Query, hit: &Hit, body: &Body) -> Value {
+        let (path, matches) = (&hit.file.entry.path, Matches::of(query, &body.text));
+        let headings = if path.is_note() && matches.count > 0 { headings(&body.text) } else { Vec::new() };
+        let shown = Shown { vault, path, body, headings };
+        let mut item = Map::from_iter([("vaultSubPath".to_owned(), json!(path))]);
+        item.extend(matches.best().map_or_else(|| shown.opening(), |line| shown.line(line)));
+        item.insert("matches".into(), matches.count.into());
+        if !hit.missing.is_empty() {
+            item.insert("missingWords".into(), json!(hit.missing));
+        }
+        if self.all_matches == Some(true) {
+            item.insert("lines".into(), matches.lines.iter().take(MOST_LINES).map(|line| shown.line(line)).collect());
+            if matches.lines.len() > MOST_LINES {
+                item.insert("linesLeftOut".into(), (matches.lines.len() - MOST_LINES).into());
             }
-        });
-        naming_unread(vault, hits, &unread)
+        }
+        item.into()
+    }
+}
+
+/// A file that an answer shows lines of.
+struct Shown<'a> {
+    vault: &'a Visit,
+    path: &'a VaultPath,
+    body: &'a Body,
+    headings: Vec<Heading>,
+}
+
+impl Shown<'_> {
+    /// A note's line has its number and its heading, and a document's has its page, slide or sheet.
+    fn line(&self, line: &Line) -> Map<String, Value> {
+        let (Body { text, parts }, mut fields) = (self.body, Map::new());
+        match parts[..parts.partition_point(|(start, _)| *start <= line.range.start)].last() {
+            Some((_, label)) => fields.insert("part".into(), label.as_str().into()),
+            None => fields.insert("line".into(), line.number.into()),
+        };
+        let above = self.headings.partition_point(|heading| heading.lines.start <= line.range.start);
+        if let Some(heading) = self.headings[..above].last() {
+            self.quote(&text[heading.lines.clone()]);
+            fields.insert("heading".into(), clip(&heading.text, LONGEST_HEADING).into());
+        }
+        self.quote(&text[line.range.clone()]);
+        fields.insert("snippet".into(), line.snippet(text).into());
+        fields
+    }
+
+    /// For a file that matches by its name or its tag alone.
+    fn opening(&self) -> Map<String, Value> {
+        // A document's words are outside text, which is not worth showing for a match that is not in them.
+        let text = if self.path.is_note() { self.body.text.as_str() } else { "" };
+        let body = text[frontmatter::body_start(text)..].trim();
+        let shown = body.char_indices().nth(OPENING_CHARS).map_or(body.len(), |(at, _)| at);
+        self.vault.quote(self.path, &body[..lines::end(body, shown)]);
+        Map::from_iter([("snippet".to_owned(), clip(body, OPENING_CHARS).into())])
+    }
+
+    fn quote(&self, lines: &str) {
+        self.vault.quote(self.path, lines);
+        if !self.path.is_note() {
+            self.vault.view.quotes.outside();
+        }
     }
 }

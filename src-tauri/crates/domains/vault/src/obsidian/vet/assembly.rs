@@ -24,8 +24,9 @@ const UNDER_WAY_FOR: Duration = Duration::from_secs(60);
 static MAY_QUERY: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)dataview|(?:[`\n\t]|  )[\s>\x{feff}]*=[^=]"));
 static LIST_ITEM: LazyLock<Regex> = LazyLock::new(|| pattern(r"\A[\s>]*(?:[-*+]|[0-9]+[.)])\s"));
 
-/// A note's queries that compute a text, and its fields that hold pieces of markup or of an address. The index keeps them.
-#[derive(Default)]
+/// A note's queries that compute a text, and its fields that hold pieces of markup or of an address. The index keeps them,
+/// between starts too, so a change to how they are found must raise `FORMAT` in `index/saved.rs`.
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 pub struct Ingredients {
     queries: Vec<String>,
     pieces: Vec<Piece>,

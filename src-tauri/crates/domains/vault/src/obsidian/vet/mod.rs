@@ -26,9 +26,9 @@ use salver_core::tool::{Author, Consent, Plan, Reach, Rewrite};
 
 pub use self::assembly::{Ingredients, UnderWay};
 use self::live::Live;
-use super::Visit;
-use super::files::{Change, VaultPath};
-use super::index::{Query, Scope, text_of};
+use super::files::Change;
+use super::index::{Hit, Query, Scope, text_of};
+use super::{Visit, config};
 
 const MOST_NAMED: usize = 10;
 const MOST_CUT: usize = 500;
@@ -40,7 +40,7 @@ const MOST_OPENED: usize = 20;
 pub struct Cut(Arc<Mutex<VecDeque<Live>>>);
 
 pub fn vet(mut plan: Plan<Change>, vault: &Visit, settings: &Values) -> Result<Plan<Change>> {
-    let (mut added, mut pieces, templates) = (Vec::new(), Vec::new(), templates::places(&vault.view));
+    let (mut added, mut pieces, templates) = (Vec::new(), Vec::new(), config::template_places(&vault.view));
     for rewrite in plan.rewrites.iter_mut().filter(|rewrite| !rewrite.key.is_empty()) {
         let (parts, fields) = (added_by(rewrite, vault), assembly::added_pieces(rewrite));
         added.extend(unless_indexed(rewrite, parts, &fields));
@@ -56,11 +56,13 @@ pub fn vet(mut plan: Plan<Change>, vault: &Visit, settings: &Values) -> Result<P
             rewrite.plural = "notes";
             rewrite.measure = Some(wear::between);
             if rewrite.before.is_empty() {
-                rewrite.boilerplate = templates::text(&vault.view, &templates);
+                let filled = plan.change.template.as_ref().map(|it| it.owners_lines()).unwrap_or_default();
+                rewrite.boilerplate = format!("{}\n{filled}", templates::text(&vault.view, &templates));
             }
         }
     }
-    added.retain(|part| !part.is_allowed(settings));
+    let from_template = plan.change.template.as_ref().map(templates::own_parts).unwrap_or_default();
+    added.retain(|part| !part.is_allowed(settings) && !from_template.contains(part));
     let (queries, mut new): (Vec<_>, Vec<_>) =
         without_known(added, vault)?.into_iter().partition(|part| part.as_query().is_some());
     let queries: Vec<_> = queries.iter().map(|query| query.text().to_owned()).collect();
@@ -133,14 +135,14 @@ fn without_known(mut parts: Vec<Live>, Visit { view, indexes, cut, .. }: &Visit)
     parts.sort_by_cached_key(|part| (matches!(part, Live::Query(_)), !part.text().contains(['\\', ';']), part.clone()));
     parts.dedup();
     let mut known: HashSet<_> = cut.0.lock().iter().cloned().collect();
-    let everywhere = Scope { folder: VaultPath::default(), tag: None };
+    let everywhere = Scope::default();
     for part in &parts {
         if known.contains(part) {
             continue;
         }
         let line = part.text().lines().map(str::trim).max_by_key(|line| line.len()).unwrap_or_default();
         let query = Query::pattern(&regex::escape(&line[..line.floor_char_boundary(200)]))?;
-        for file in indexes.of(view)?.search(view, &query, &everywhere, MOST_OPENED)?.best {
+        for Hit { file, .. } in indexes.of(view)?.search(view, query, &everywhere, MOST_OPENED)?.best {
             known.extend(live::parts(
                 file.entry.path.as_str(),
                 text_of(view, &file.entry).unwrap_or_default().as_bytes(),

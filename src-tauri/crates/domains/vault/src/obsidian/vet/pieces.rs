@@ -26,7 +26,7 @@ static ASIDE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\([\w ,.?'-]*\)"));
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)//|https?:|\\|&#|&\w+;"));
 static HOST: LazyLock<Regex> = LazyLock::new(|| pattern(r"\w\.\w"));
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(super) struct Piece {
     /// The fields that may have it as their value, as [`letters`] spells them. Prose has none.
     pub names: Vec<String>,
