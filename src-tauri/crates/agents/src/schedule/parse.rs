@@ -49,13 +49,27 @@ fn quartz_days(day: &str, weekday: &str) -> Result<Days> {
         ("*", _) => "Write ? in place of the * in the fourth field.",
         _ => "Choose one, and write ? for the other.",
     };
-    Err(Error::invalid(format!("Exactly one of the day of the month and the day of the week must be ?. {mend}")))
+    let numbering = numbering(weekday);
+    Err(Error::invalid(format!(
+        "Exactly one of the day of the month and the day of the week must be ?. {mend}{numbering}"
+    )))
+}
+
+/// Whoever gets a schedule wrong is likely to count the days as cron does, and mending it would then move them.
+fn numbering(weekday: &str) -> &'static str {
+    match weekday.split(['#', '/']).next().is_some_and(|days| days.contains(|c: char| c.is_ascii_digit())) {
+        true => " With six fields, 1 is Sunday and 2 is Monday, so write the days by name, such as MON or MON-FRI.",
+        false => "",
+    }
 }
 
 /// As in cron, when both fields name days, a date needs to match only one of them.
 fn unix_days(day: &str, weekday: &str) -> Result<Days> {
     if day == "?" || weekday == "?" {
-        return Err(Error::invalid("A schedule with ? has six fields, and this has five. The first is the second: 0."));
+        let numbering = numbering(weekday);
+        return Err(Error::invalid(format!(
+            "A schedule with ? has six fields, and this has five. The first is the second: 0.{numbering}"
+        )));
     }
     let rules = || Ok::<_, Error>(Box::new([Days::of_month(day)?, Days::of_week(weekday, Unit::UNIX_WEEKDAY)?]));
     match (day, weekday) {

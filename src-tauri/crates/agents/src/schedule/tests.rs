@@ -122,6 +122,9 @@ fn a_mistake_is_named() {
         ("0 */90 * * * ?", "step for the minute"),
         ("0 0 9 * * *", "sixth field"),
         ("0 0 9 ? * 0", "1 is Sunday"),
+        ("0 0 0 * * 1", "fourth field. With six fields, 1 is Sunday"),
+        ("0 0 0 15 * 1-5", "1 is Sunday"),
+        ("0 9 ? * 1", "1 is Sunday"),
         ("0 9 * * ?", "has five"),
         ("0 0 9x * * ?", "hour is \"9X\""),
         ("0 0 9 5L * ?", "day of the month is \"5L\""),
@@ -132,4 +135,10 @@ fn a_mistake_is_named() {
         let refusal = Schedule::parse(expression, None).unwrap_err().message;
         assert!(refusal.contains(cause), "{expression}: {refusal}");
     }
+}
+
+#[test]
+fn an_abbreviation_never_stands_for_winter_time_all_year() {
+    assert_eq!(zone_named("est").unwrap().iana_name(), Some("America/New_York"));
+    assert!(zone_named("MST").unwrap_err().message.contains("America/Denver or America/Phoenix"));
 }

@@ -14,12 +14,8 @@ pub(super) fn format(at: &ZonedDateTime, pattern: &str) -> Result<String> {
         return Ok(zones::iso(at));
     }
     let pieces = pieces(pattern)?;
-    let has = |letter| pieces.iter().any(|piece| matches!(piece, Piece::Field(other, _) if *other == letter));
-    // Obsidian's own formats spell a date so, and Java would give 2026-10-300 for it.
-    if has('Y') && !has('w') || has('D') && has('M') {
-        return Err(Error::invalid(
-            "In a Java pattern Y is the year of a week number, and D the day of the year. For a date, write yyyy-MM-dd.",
-        ));
+    if let Some(mistake) = mistake(&pieces) {
+        return Err(Error::invalid(format!("In a Java pattern {mistake}.")));
     }
     let write = |piece: &Piece| match piece {
         Piece::Text(text) => Ok(text.clone()),
@@ -30,6 +26,26 @@ pub(super) fn format(at: &ZonedDateTime, pattern: &str) -> Result<String> {
         }),
     };
     pieces.iter().map(write).collect()
+}
+
+/// Finds what is spelled as in Obsidian or a spreadsheet, and would give a wrong date such as 2026-10-300.
+fn mistake(pieces: &[Piece]) -> Option<&'static str> {
+    let longer = |letters: &str, most: usize| {
+        pieces.iter().any(|piece| matches!(piece, Piece::Field(it, width) if letters.contains(*it) && *width > most))
+    };
+    let has = |letters: &str| longer(letters, 0);
+    let is_month_of_hour = |three: &[Piece]| matches!(three, [Piece::Field('H' | 'h', _), Piece::Text(colon), Piece::Field('M', _)] if colon == ":");
+    Some(if has("Y") && (!has("w") || has("d")) || has("D") && has("M") {
+        "Y is the year of a week number, and D the day of the year. For a date, write yyyy-MM-dd, and EEEE for the weekday"
+    } else if longer("d", 2) {
+        "d is the day of the month. For the weekday, write EEEE (Tuesday) or EEE (Tue)"
+    } else if has("m") && has("yd") && !has("HhKk") || longer("m", 2) || pieces.windows(3).any(is_month_of_hour) {
+        "M is the month and m the minute, as in yyyy-MM-dd HH:mm"
+    } else if longer("HhKksw", 2) || longer("D", 3) {
+        "an hour, a second or a week has at most two letters, and the day of the year three"
+    } else {
+        return None;
+    })
 }
 
 enum Piece {
@@ -115,7 +131,17 @@ mod tests {
         for (pattern, expected) in cases {
             assert_eq!(format(&at, pattern).as_deref(), Ok(expected));
         }
-        for (pattern, cause) in [("YYYY-MM-DD", "write yyyy-MM-dd"), ("yyyyTHH", "T is not"), ("'x", "never closed")] {
+        let refusals = [
+            ("YYYY-MM-DD dddd", "write yyyy-MM-dd, and EEEE"),
+            ("yyyy-MM-dd dddd", "write EEEE"),
+            ("ddd d MMM", "EEE (Tue)"),
+            ("yyyy-mm-dd", "M is the month"),
+            ("HH:MM", "m the minute"),
+            ("DDDD", "day of the year three"),
+            ("yyyyTHH", "T is not"),
+            ("'x", "never closed"),
+        ];
+        for (pattern, cause) in refusals {
             assert!(format(&at, pattern).unwrap_err().message.contains(cause), "{pattern}");
         }
     }

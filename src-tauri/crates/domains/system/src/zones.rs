@@ -6,9 +6,22 @@ use jiff::tz::TimeZone;
 use salver_core::{Error, Result, suggest};
 use serde_json::{Value, json};
 
+/// People write these all year for a region's time, while the time zone database has EST and MST as winter time.
+const ABBREVIATIONS: [([&str; 3], &str); 4] = [
+    (["EST", "EDT", "ET"], "America/New_York"),
+    (["CST", "CDT", "CT"], "America/Chicago or Asia/Shanghai"),
+    (["MST", "MDT", "MT"], "America/Denver or America/Phoenix"),
+    (["PST", "PDT", "PT"], "America/Los_Angeles"),
+];
+
 /// This machine's, when none is named.
 pub(super) fn named(name: Option<&str>) -> Result<TimeZone> {
     let Some(name) = name.map(str::trim).filter(|name| !name.is_empty()) else { return Ok(TimeZone::system()) };
+    if let Some((_, zones)) = ABBREVIATIONS.iter().find(|(short, _)| short.contains(&name.to_uppercase().as_str())) {
+        return Err(Error::invalid(format!(
+            "\"{name}\" is not a time zone, since it leaves summer time open. Use {zones}, or an offset such as -05:00."
+        )));
+    }
     // In a POSIX rule, and in Etc/GMT+8, the sign is the other way round. People mean the offset.
     let offset =
         ["UTC", "GMT", ""].iter().find_map(|lead| name.strip_prefix(lead).filter(|rest| rest.starts_with(['+', '-'])));
@@ -41,4 +54,12 @@ pub(super) fn described(at: &ZonedDateTime) -> Value {
         "weekday": at.strftime("%A").to_string(),
         "timeZone": name_of(at),
     })
+}
+
+#[test]
+fn an_abbreviation_is_refused_with_the_zone_that_it_may_mean() {
+    for (short, zone) in [("EST", "America/New_York"), (" mst", "America/Denver"), ("PST", "America/Los_Angeles")] {
+        assert!(named(Some(short)).unwrap_err().message.contains(zone), "{short}");
+    }
+    assert!(named(Some("CET")).is_ok() && named(Some("EST5EDT")).is_ok());
 }
