@@ -126,7 +126,7 @@ test('a vault in a subfolder sees and commits only itself', async ({ salver, con
 test('no repository, an empty one and no identity each work or say what to do', async ({ vault, salver, connect }) => {
   const app = await connect();
   const commit = { message: 'First', paths: ['.'] };
-  expect((await app.error('Git_status')).message).toContain('git init');
+  expect((await app.error('Git_status')).message).toMatch(/run `git .*init`/);
   vault.write({ 'a.md': 'a' }).git('init');
   expect(await app.json('Git_log')).toMatchObject({ total: 0 });
   expect(await app.json('Git_diff')).toMatchObject({ items: [{ path: 'a.md', added: 1 }] });

@@ -11,6 +11,16 @@ use super::path::VaultPath;
 
 const OWN: &str = "is one of Salver's own files";
 const GIT: &str = "is inside git's own folder";
+const OBSIDIAN: &str = ".obsidian";
+/// A settings folder can have any name that starts with a dot, so it is known by these.
+const SETTINGS_FILES: [&str; 6] = [
+    "app.json",
+    "appearance.json",
+    "community-plugins.json",
+    "core-plugins.json",
+    "workspace.json",
+    "workspace-mobile.json",
+];
 
 pub(super) struct Guard {
     root: PathBuf,
@@ -44,7 +54,7 @@ impl Guard {
         const AGENTS: &str = "is among Salver's agents";
         let mut folders = vec![(agents.to_owned(), AGENTS), (home.agents(), AGENTS)];
         folders.extend(home.files().iter().map(|file| (home.root().join(file.name), OWN)));
-        let mut places = vec![(root.join(".obsidian"), SETTINGS)];
+        let mut places: Vec<_> = settings_folders(root).iter().map(|name| (root.join(name), SETTINGS)).collect();
         if let Ok(repository) = git2::Repository::discover(root) {
             folders.push((Config::of(&repository).hooks_folder(&repository), "is among git's hooks"));
             places.extend([(repository.path().to_owned(), GIT), (repository.commondir().to_owned(), GIT)]);
@@ -56,18 +66,26 @@ impl Guard {
             places.push((folder, reason));
         }
         let places = places.into_iter().map(|(place, reason)| (names_of(&real(&place)), reason)).collect();
-        Self { root: root.to_owned(), root_names: names_of(root), names: &[(".obsidian", SETTINGS)], places }
+        Self { root: root.to_owned(), root_names: names_of(root), names: &[(OBSIDIAN, SETTINGS)], places }
     }
 
     /// Why the path is guarded, if it is.
     pub fn reason(&self, path: &VaultPath) -> Option<&'static str> {
+        // A walk asks about every file, so the usual case is settled first. Every guarded name starts with a dot.
+        let is_plain = path.as_str().is_ascii() && !path.as_str().contains('~') && !path.is_hidden();
+        let meets_root = |place: &[String]| place.iter().zip(&self.root_names).all(|(guarded, name)| guarded == name);
+        if is_plain && !self.places.iter().any(|(place, _)| meets_root(place)) {
+            return None;
+        }
         let inside: Vec<_> = path.names().map(plain).filter(|name| !name.is_empty()).collect();
         let is_below = |place: &[String]| {
             place.len() <= self.root_names.len() + inside.len()
-                && place.iter().zip(&self.root_names).all(|(guarded, name)| guarded == name)
+                && meets_root(place)
                 && place.iter().skip(self.root_names.len()).zip(&inside).all(|(guarded, name)| spells(name, guarded))
         };
-        let by_name = self.names.iter().find(|(marker, _)| inside.iter().any(|name| spells(name, marker)));
+        // A profile such as `.obsidian-mobile` may not have reached this device yet.
+        let marks = |name: &str, marker: &str| spells(name, marker) || marker == OBSIDIAN && name.starts_with(marker);
+        let by_name = self.names.iter().find(|(marker, _)| inside.iter().any(|name| marks(name, marker)));
         let by_place = || self.places.iter().find(|(place, _)| is_below(place)).map(|(_, reason)| *reason);
         by_name.map(|(_, reason)| *reason).or_else(by_place)
     }
@@ -84,6 +102,18 @@ impl Guard {
             .map_or(Ok(()), |part| Err(other_spelling(&part)))
     }
 
+    /// Refuses a folder that has a guarded place somewhere below it, whether or not that place exists.
+    pub fn check_below(&self, folder: &VaultPath) -> Result<()> {
+        let names: Vec<_> = self.root_names.iter().cloned().chain(folder.names().map(plain)).collect();
+        let is_below = |place: &[String]| {
+            place.len() > names.len() && names.iter().zip(place).all(|(name, guarded)| spells(name, guarded))
+        };
+        self.places.iter().find(|(place, _)| is_below(place)).map_or(Ok(()), |(_, reason)| {
+            let message = format!("No tool can change {folder}/ as a whole: a place in it {reason}.");
+            Err(Error::new(Code::DeniedByPolicy, message))
+        })
+    }
+
     /// Whether the file system answers to this name, although its folder lists none like it.
     fn is_unlisted(&self, path: &VaultPath) -> bool {
         let place = path.names().fold(self.root.clone(), |folder, name| folder.join(name));
@@ -91,6 +121,16 @@ impl Guard {
             (|| place.parent().into_iter().flat_map(Path::read_dir).flatten().flatten(), plain(path.name()));
         place.symlink_metadata().is_ok() && !entries().any(|entry| plain(&entry.file_name().to_string_lossy()) == name)
     }
+}
+
+/// The names of the folders in which Obsidian keeps the vault's settings. `.obsidian` comes first, even if it is missing.
+pub(super) fn settings_folders(root: &Path) -> Vec<String> {
+    let names = root.read_dir().into_iter().flatten().flatten().filter_map(|it| it.file_name().into_string().ok());
+    let hidden = names.filter(|name| name.starts_with('.') && ![OBSIDIAN, ".trash"].contains(&name.as_str()));
+    let holds_settings = |name: &String| SETTINGS_FILES.iter().any(|file| root.join(name).join(file).exists());
+    let mut renamed: Vec<_> = hidden.filter(|name| name.starts_with(OBSIDIAN) || holds_settings(name)).collect();
+    renamed.sort();
+    [OBSIDIAN.to_owned()].into_iter().chain(renamed).collect()
 }
 
 pub(super) fn other_spelling(path: &VaultPath) -> Error {

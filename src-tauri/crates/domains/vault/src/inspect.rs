@@ -6,7 +6,8 @@ use salver_core::{Error, Result, Services};
 use salver_module::connection::Finding;
 
 use super::git::Repo;
-use super::obsidian::files::{Kind, View};
+use super::guard::settings_folders;
+use super::obsidian::files::View;
 use super::path::VaultPath;
 use super::roots;
 
@@ -31,7 +32,7 @@ pub async fn inspect(services: &Services, root: String) -> Result<Finding> {
         };
         let mut message =
             format!("Found {notes} note{} in {}. {history}", if notes == 1 { "" } else { "s" }, folder.display());
-        if view.kind(&top.join(".obsidian"))? != Some(Kind::Folder) {
+        if !settings_folders(&folder).iter().any(|name| folder.join(name).is_dir()) {
             message += " Obsidian has not opened this folder. AI apps would reach every file in it.";
         }
         Ok(Finding { is_warning: notes == 0, ..Finding::success(message) })

@@ -83,6 +83,11 @@ impl VaultPath {
         if folder.is_root() { Some(&self.0) } else { self.0.strip_prefix(&folder.0)?.strip_prefix('/') }
     }
 
+    /// Where this path is once `from` has moved to `to`, if it is `from` or below it.
+    pub fn moved(&self, from: &Self, to: &Self) -> Option<Self> {
+        if self == from { Some(to.clone()) } else { self.below(from).map(|rest| to.join(rest)) }
+    }
+
     /// Obsidian shows and indexes nothing whose name, or whose folder's name, starts with a dot.
     pub fn is_hidden(&self) -> bool {
         self.names().any(|name| name.starts_with('.'))
@@ -115,7 +120,11 @@ impl fmt::Display for VaultPath {
     }
 }
 
-/// Equal for names that Obsidian, macOS and Windows take for the same: case and composition are ignored.
+/// Equal for names that Obsidian, macOS and Windows take for the same: case and composition are ignored, and so is the
+/// kind of space. macOS puts a narrow one into the names of screenshots, and links to them have a plain one.
 pub fn fold(name: &str) -> String {
-    if name.is_ascii() { name.to_ascii_lowercase() } else { name.to_lowercase().nfc().collect() }
+    if name.is_ascii() {
+        return name.to_ascii_lowercase();
+    }
+    name.to_lowercase().nfc().map(|c| if matches!(c, '\u{a0}' | '\u{202f}') { ' ' } else { c }).collect()
 }

@@ -27,6 +27,8 @@ const NOTES: [(&str, &str); 5] = notes![
     "Daily/2026-10-27.md"
 ];
 
+const DAILY_NOTES: (&str, &str) = (".obsidian/daily-notes.json", r#"{"folder": "Daily"}"#);
+
 pub struct SampleVault(pub Services);
 
 #[async_trait]
@@ -74,7 +76,7 @@ pub async fn remove(services: &Services) -> Result<bool> {
 fn create(folder: &Path) -> Result<()> {
     let scratch = tempfile::Builder::new().prefix(".sample-").tempdir_in(folder.parent().unwrap_or(folder))?;
     let work = scratch.path().join("vault");
-    for (name, text) in NOTES {
+    for (name, text) in NOTES.into_iter().chain([DAILY_NOTES]) {
         let file = work.join(name);
         files::private_dir(file.parent().unwrap_or(&file))?;
         std::fs::write(&file, text).map_err(Error::io("write", &file))?;

@@ -16,6 +16,10 @@ use crate::path::{VaultPath, fold};
 use crate::presence;
 use crate::presence::OWNER_ONLY;
 
+/// Names the formats that libgit2 reads, whatever git's defaults are. An older git ignores these settings, whereas it
+/// would refuse the options of the same meaning.
+const INIT: &str = "git -c init.defaultRefFormat=files -c init.defaultObjectFormat=sha1 init";
+
 pub struct Repo {
     pub(super) git: Repository,
     pub(super) root: PathBuf,
@@ -36,7 +40,7 @@ impl Repo {
     pub fn open(root: PathBuf, home: &Home) -> Result<Self> {
         presence::ensure(home, &root)?;
         let absent = || {
-            let remedy = "To keep its history, run `git init` in the vault's folder.";
+            let remedy = format!("To keep its history, run `{INIT}` in the vault's folder.");
             Error::new(Code::NotSetUp, format!("The vault is not in a git repository. {remedy}")).advise(OWNER_ONLY)
         };
         let git = match Repository::discover(&root) {

@@ -1,13 +1,20 @@
 //! The `obsidian` server: a vault's notes, read and edited as plain files. Obsidian need not be running.
 
+mod bases;
+mod config;
+mod daily;
 pub(super) mod files;
 mod index;
+pub(super) mod meaning;
 mod names;
 mod news;
 mod note;
 mod relink;
 mod resolve;
 mod seen;
+mod shown;
+mod sweep;
+mod templates;
 #[cfg(test)]
 mod tests;
 mod tools;
@@ -17,6 +24,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use salver_core::clock::Clock;
 use salver_core::events::Event;
 use salver_core::feed::Feed;
 use salver_core::files::blocking;
@@ -29,7 +37,9 @@ use salver_core::{Result, Services};
 
 use self::files::{Record, VaultPath, View};
 use self::index::Indexes;
-pub use self::news::TOPIC;
+use self::meaning::Meaning;
+use self::news::Trackers;
+pub use self::news::{CARRIED, SCHEMA, TOPIC};
 use self::seen::{Memory, Seen};
 use self::vet::{Cut, UnderWay};
 use super::roots;
@@ -41,6 +51,8 @@ const BETWEEN_ANNOUNCEMENTS: Duration = Duration::from_millis(500);
 pub struct Obsidian {
     services: Services,
     indexes: Indexes,
+    pub meaning: Meaning,
+    trackers: Trackers,
     seen: Seen,
     cut: Cut,
     under_way: UnderWay,
@@ -49,7 +61,9 @@ pub struct Obsidian {
 /// One vault, as one call sees it.
 pub struct Visit {
     view: View,
+    clock: Clock,
     indexes: Indexes,
+    meaning: Meaning,
     memory: Memory,
     cut: Cut,
     under_way: UnderWay,
@@ -70,9 +84,12 @@ fn quote_names(quotes: &Quotes, path: &VaultPath) {
 impl Obsidian {
     /// Starts indexing in the background, now and whenever the settings change.
     pub fn open(services: &Services) -> Self {
+        let indexes = Indexes::default();
         let obsidian = Self {
             services: services.clone(),
-            indexes: Indexes::default(),
+            meaning: Meaning::new(services, &indexes),
+            indexes,
+            trackers: Trackers::default(),
             seen: Seen::default(),
             cut: Cut::default(),
             under_way: UnderWay::default(),
@@ -100,7 +117,7 @@ impl Obsidian {
     fn index_roots(&self) -> Result<()> {
         let written = roots::written(&self.services.settings.current())?;
         let real: Vec<_> = written.iter().filter_map(|root| roots::real(&self.services, root).ok()).collect();
-        self.indexes.keep_only(&real);
+        self.indexes.keep_only(&self.services.home, &real);
         let Some(first) = real.into_iter().next() else { return Ok(()) };
         self.indexes
             .of(&View::open(first, self.services.home.clone(), self.services.agents_folder(), Overlay::default())?)
@@ -132,7 +149,9 @@ impl Obsidian {
         let view = View::open(root, self.services.home.clone(), self.services.agents_folder(), call.overlay.clone())?;
         Ok(Visit {
             view: view.quoting(call.quotes.clone()),
+            clock: call.clock.clone(),
             indexes: self.indexes.clone(),
+            meaning: self.meaning.clone(),
             memory: self.seen.by(&call.chain_id),
             cut: self.cut.clone(),
             under_way: self.under_way.clone(),

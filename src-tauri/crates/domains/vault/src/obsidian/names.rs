@@ -8,6 +8,15 @@ use super::files::{Kind, VaultPath, View, fold};
 const UNLINKABLE: [&str; 7] = ["#", "|", "^", ":", "%%", "[[", "]]"];
 const DOMAIN_ENDINGS: [&str; 10] = ["com", "net", "io", "co", "dev", "app", "de", "uk", "cn", "eu"];
 const LONGEST_EXTENSION: usize = 10;
+/// The endings that make a new file something other than a note.
+const FORMATS: &str = "md canvas base txt text markdown mdx csv tsv json jsonl yaml yml toml ini xml html htm xhtml css \
+                       svg ics vcf eml bib tex log rtf pdf png jpg jpeg gif webp avif bmp heic mp3 m4a wav ogg flac mp4 \
+                       mov mkv webm docx xlsx pptx epub zip excalidraw drawio";
+/// Products have these too: `Node.js` is a note, and `helper.js` a script.
+const SOURCE_CODE: &str = "js jsx mjs cjs ts tsx py rb rs go sh ps1 bat sql lua";
+/// Windows takes these for devices, whatever extension follows.
+const DEVICES: [&str; 6] = ["con", "prn", "aux", "nul", "conin$", "conout$"];
+const LONGEST_NAME: usize = 255;
 
 /// Resolves a typed path, whether or not something is there. `.md` may be left off.
 pub fn locate(view: &View, typed: &str) -> Result<VaultPath> {
@@ -16,7 +25,16 @@ pub fn locate(view: &View, typed: &str) -> Result<VaultPath> {
         return Ok(path);
     }
     let note = view.locate(&format!("{path}.md"))?;
-    Ok(if view.kind(&note)?.is_some() || !has_extension(path.name()) { note } else { path })
+    Ok(if view.kind(&note)?.is_some() || !is_other_file(&path) { note } else { path })
+}
+
+/// Whether a new name means a file just as it is typed, rather than a note whose `.md` is left off.
+fn is_other_file(path: &VaultPath) -> bool {
+    let ending = path.name().rsplit_once('.').map(|(_, ending)| ending.to_lowercase());
+    let is_among = |list: &str| list.split(' ').any(|known| Some(known) == ending.as_deref());
+    path.is_hidden() && has_extension(path.name())
+        || is_among(FORMATS)
+        || is_among(SOURCE_CODE) && !path.name().starts_with(char::is_uppercase)
 }
 
 pub fn existing(view: &View, typed: &str) -> Result<VaultPath> {
@@ -30,10 +48,23 @@ pub fn existing_text(view: &View, typed: &str) -> Result<(VaultPath, String)> {
     Ok((path, text))
 }
 
-/// Resolves the path of a file that is about to be moved or deleted.
+/// Resolves the path of a file or a folder that is about to be moved or deleted.
 pub fn movable(view: &View, typed: &str) -> Result<VaultPath> {
-    view.locate_unlinked(typed)?;
+    if view.locate_unlinked(typed)?.is_root() {
+        return Err(Error::invalid("The vault itself cannot be moved or deleted. Name a file or a folder in it."));
+    }
+    if ends_in_slash(typed) {
+        return folder(view, Some(typed));
+    }
     let path = existing(view, typed)?;
+    if view.kind(&path)? == Some(Kind::Folder)
+        && let Ok(note) = view.locate(&format!("{path}.md"))
+        && view.kind(&note)?.is_some()
+    {
+        return Err(Error::invalid(format!(
+            "{path} could be the note {note} or the folder {path}/. Give one of them."
+        )));
+    }
     if view.kind(&view.locate(typed)?)?.is_some() {
         Ok(path)
     } else {
@@ -45,10 +76,14 @@ pub fn movable(view: &View, typed: &str) -> Result<VaultPath> {
 pub fn writable(view: &View, typed: &str) -> Result<VaultPath> {
     let path = locate(view, typed)?;
     view.ensure_writable(&view.locate(typed)?)?;
-    if typed.trim_end().ends_with(['/', '\\']) {
+    if ends_in_slash(typed) {
         return Err(Error::invalid(format!("{typed} is a folder. Name a file in it: folders are created as needed.")));
     }
     ensure_linkable(view, &path).map(|()| path)
+}
+
+pub fn ends_in_slash(typed: &str) -> bool {
+    typed.trim_end().ends_with(['/', '\\'])
 }
 
 /// Resolves a folder's path. No path means the whole vault.
@@ -69,7 +104,8 @@ pub fn folder(view: &View, typed: Option<&str>) -> Result<VaultPath> {
     }
 }
 
-/// Refuses a name that Obsidian cannot link to. Only the parts of the path that do not exist yet are checked.
+/// Refuses a name that Obsidian cannot link to, or that Windows cannot hold, since Obsidian Sync then leaves the file
+/// out there. Only the parts of the path that do not exist yet are checked.
 pub fn ensure_linkable(view: &View, path: &VaultPath) -> Result<()> {
     let mut new = path.clone();
     while !new.is_root() && view.kind(&new)?.is_none() {
@@ -82,9 +118,30 @@ pub fn ensure_linkable(view: &View, path: &VaultPath) -> Result<()> {
                 "Obsidian cannot link to \"{name}\", because of its {mark}. Leave that out."
             )));
         }
+        if let Some(reason) = unportable(new.name()) {
+            let name = new.name();
+            return Err(Error::invalid(format!(
+                "Windows and Obsidian Sync cannot carry the name \"{name}\": {reason}."
+            )));
+        }
         new = new.parent();
     }
     Ok(())
+}
+
+fn unportable(name: &str) -> Option<String> {
+    let first = name.split('.').next().unwrap_or_default().trim_end().to_lowercase();
+    let port = first.strip_prefix("com").or(first.strip_prefix("lpt"));
+    let is_port = port.is_some_and(|number| number.chars().count() == 1 && "0123456789¹²³".contains(number));
+    if let Some(mark) = name.chars().find(|c| "?*\"<>".contains(*c)) {
+        Some(format!("leave out its {mark}"))
+    } else if name.ends_with(['.', ' ']) {
+        Some("leave out the dot or space at its end".into())
+    } else if is_port || DEVICES.contains(&first.as_str()) {
+        Some(format!("{} is a device there, so add a word to it", first.to_uppercase()))
+    } else {
+        (name.len() > LONGEST_NAME).then(|| format!("it is longer than {LONGEST_NAME} bytes"))
+    }
 }
 
 /// The ending of `Dr. Who`, `v1.2`, `Call w.Ann` or `Amazon.com` does not count as an extension.

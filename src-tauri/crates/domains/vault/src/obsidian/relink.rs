@@ -1,40 +1,21 @@
-//! Rewrites links when a file moves, so that each still leads to the same file. That can change links to other files of
-//! the same name too.
+//! Rewrites links when a file or a folder moves, so that each still leads to the same file. That can change links to
+//! other files of the same name too.
 
-use std::sync::{Arc, LazyLock};
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
-use regex::{Captures, Regex};
 use salver_core::{Error, Result};
 
-use super::files::{Draft, VaultPath, View, fold};
+use super::files::{Draft, Kind, VaultPath, View, fold};
 use super::index::Index;
 use super::note::links::Link;
-use super::note::{Structure, frontmatter};
-use super::resolve::{Resolver, could_name};
-
-static CANVAS_FILE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"("file"\s*:\s*)("(?:[^"\\]|\\.)*")"#).expect("the pattern is valid"));
-
-#[derive(Default)]
-pub struct Relinked {
-    pub links: usize,
-    pub files: Vec<VaultPath>,
-    /// Why some files keep their old links.
-    pub left: Vec<String>,
-    /// The files that those reasons name.
-    pub left_paths: Vec<VaultPath>,
-}
-
-impl Relinked {
-    fn leave(&mut self, path: &VaultPath, cause: Error) {
-        self.left.push(cause.message);
-        self.left_paths.push(path.clone());
-    }
-}
+use super::note::{Structure, canvas, frontmatter};
+use super::resolve::{Resolver, could_name, could_name_any};
+use super::sweep::Sweep;
 
 struct Move<'a> {
-    from: &'a VaultPath,
-    to: &'a VaultPath,
+    /// The new path of each file that moves, by its old one.
+    places: &'a HashMap<&'a VaultPath, VaultPath>,
     before: Resolver<'a>,
     after: Resolver<'a>,
 }
@@ -46,48 +27,37 @@ pub fn follow_move(
     view: &View,
     from: &VaultPath,
     to: &VaultPath,
-) -> Result<Relinked> {
+) -> Result<Sweep> {
     let files = index.files_rechecked(view)?;
     let paths = || files.iter().map(|file| &file.entry.path);
-    let after = Resolver::new(paths().filter(|path| *path != from).chain([to]));
-    let moving = Move { from, to, before: Resolver::new(paths()), after };
-    let names = [fold(from.name()), fold(to.name())];
-    let mut relinked = Relinked::default();
-    for folder in index.unread(view)?.iter().filter(|path| !path.is_note()) {
-        if let Err(error) = view.list(folder) {
-            relinked.leave(folder, error);
-        }
-    }
+    let places: HashMap<_, _> = paths().chain([from]).filter_map(|path| Some((path, path.moved(from, to)?))).collect();
+    let arrivals = (view.kind(from)? == Some(Kind::File) && from.is_hidden()).then_some(to);
+    let after = Resolver::new(paths().map(|path| places.get(path).unwrap_or(path)).chain(arrivals));
+    let moving = Move { places: &places, before: Resolver::new(paths()), after };
+    let names: HashSet<_> = places.iter().flat_map(|(old, new)| [fold(old.name()), fold(new.name())]).collect();
+    let mut sweep = Sweep::start(index, view, &files)?;
     for file in &files {
-        let (source, is_canvas) = (&file.entry.path, file.entry.path.name().ends_with(".canvas"));
-        let names_it = || file.link_paths().any(|link| names.iter().any(|name| could_name(link, name)));
-        if !is_canvas && !(source.is_note() && (source == from || file.is_unread || names_it())) {
-            continue;
-        }
-        let place = moving.moved(source);
-        let mut rewrite = || {
-            let text = draft.view().text(place)?.unwrap_or_default();
-            let (edited, count) = if is_canvas { moving.canvas(&text) } else { moving.note(&text, source)? };
-            if count > 0 {
-                draft.write(place, Some(text.as_bytes()), edited.as_bytes())?;
-            }
-            Ok::<_, Error>(count)
-        };
-        match rewrite() {
-            Ok(0) => {}
-            Ok(count) => {
-                relinked.links += count;
-                relinked.files.push(place.clone());
-            }
-            Err(error) => relinked.leave(source, error),
+        let (source, place) = (&file.entry.path, moving.moved(&file.entry.path));
+        let names_one = || file.link_paths().any(|link| could_name_any(link, &names));
+        if source.is_canvas() || source.is_note() && (source != place || file.is_unread || names_one()) {
+            let mut rewrite = || {
+                let text = view.text(source)?.unwrap_or_default();
+                let (edited, count) =
+                    if source.is_canvas() { moving.canvas(&text, source)? } else { moving.note(&text, source)? };
+                if count > 0 {
+                    draft.reword(place, &text, &edited, &edited)?;
+                }
+                Ok(count)
+            };
+            sweep.record(place, rewrite());
         }
     }
-    Ok(relinked)
+    Ok(sweep)
 }
 
 impl<'a> Move<'a> {
     fn moved(&self, path: &'a VaultPath) -> &'a VaultPath {
-        if path == self.from { self.to } else { path }
+        self.places.get(path).unwrap_or(path)
     }
 
     fn note(&self, text: &str, source: &'a VaultPath) -> Result<(String, usize)> {
@@ -122,8 +92,13 @@ impl<'a> Move<'a> {
                 && !source.parent().is_root()
                 && could_name(&link.path, &fold(led_to.name()))
                 && led_to.parent().as_str() == source.parent().join(&link.path).parent().as_str();
-        let changes_case = led_to == self.from && self.from.name() != self.to.name() && !link.path.is_empty();
-        if leads_there(&link.path) && !changes_case {
+        let is_renamed = led_to.name() != target.name() && !link.path.is_empty();
+        // Obsidian also finds a file by the end of its path, but other programs need the path as its writer meant it.
+        let is_outdated = match is_from_folder {
+            true => relative(&source.parent(), led_to, false) != relative(&place.parent(), target, false),
+            false => !is_bare && led_to != target && fold(led_to.as_str()).starts_with(&fold(&link.path)),
+        };
+        if leads_there(&link.path) && !is_renamed && !is_outdated {
             return None;
         }
         let candidates = [
@@ -140,16 +115,15 @@ impl<'a> Move<'a> {
         spellings.flatten().find(|path| leads_there(path)).filter(|path| *path != link.path)
     }
 
-    fn canvas(&self, text: &str) -> (String, usize) {
-        let mut count = 0;
-        let edited = CANVAS_FILE.replace_all(text, |found: &Captures| {
-            if serde_json::from_str::<String>(&found[2]).is_ok_and(|path| fold(&path) == fold(self.from.as_str())) {
-                count += 1;
-                return format!("{}{}", &found[1], serde_json::Value::from(self.to.as_str()));
+    /// A file card names its file by the whole path.
+    fn canvas(&self, text: &str, source: &'a VaultPath) -> Result<(String, usize)> {
+        canvas::edit(text, |card| {
+            if card.is_text {
+                return self.note(&card.value, source);
             }
-            found[0].to_owned()
-        });
-        (edited.into_owned(), count)
+            let file = self.before.resolve(&format!("/{}", card.value), source);
+            Ok(file.and_then(|file| self.places.get(file)).map_or((String::new(), 0), |place| (place.to_string(), 1)))
+        })
     }
 }
 

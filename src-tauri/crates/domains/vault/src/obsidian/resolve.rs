@@ -1,6 +1,6 @@
 //! Where a link leads, by Obsidian's rules.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::files::{VaultPath, fold};
 
@@ -50,6 +50,11 @@ impl<'a> Resolver<'a> {
 pub fn could_name(link: &str, folded_name: &str) -> bool {
     let named = fold(link.rsplit('/').next().unwrap_or_default());
     named == folded_name || folded_name.strip_suffix(".md") == Some(&named)
+}
+
+pub fn could_name_any(link: &str, folded_names: &HashSet<String>) -> bool {
+    let named = fold(link.rsplit('/').next().unwrap_or_default());
+    folded_names.contains(&named) || folded_names.contains(&(named + ".md"))
 }
 
 fn relative_to(folder: &str, link: &str) -> Option<String> {

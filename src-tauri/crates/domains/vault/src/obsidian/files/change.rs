@@ -10,6 +10,8 @@ use serde_json::{Map, Value};
 use super::step::{MOST_ATTEMPTS, Ran, Step};
 use super::undo::{Done, Record};
 use super::{Draft, VaultPath, View, version};
+use crate::obsidian::note::template::Filled;
+use crate::obsidian::seen::Memory;
 use crate::obsidian::{Obsidian, Visit};
 
 /// The change of every tool that writes to a vault.
@@ -17,6 +19,9 @@ use crate::obsidian::{Obsidian, Visit};
 pub struct Change {
     pub(super) root: PathBuf,
     pub(super) subject: VaultPath,
+    /// What it is about, if that is no one file. `subject` is then the root.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) about: Option<String>,
     pub(super) steps: Vec<Step>,
     pub(super) answer: Map<String, Value>,
     /// The caller wrote the whole file, and so knows all of it.
@@ -24,9 +29,16 @@ pub struct Change {
     /// The other files whose names the answer shows.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub named: Vec<VaultPath>,
+    /// The template that the new note is made from. Only vetting needs it.
+    #[serde(skip)]
+    pub template: Option<Filled>,
 }
 
 impl Change {
+    pub(super) fn label(&self) -> &str {
+        self.about.as_deref().unwrap_or(self.subject.as_str())
+    }
+
     pub async fn apply(self, obsidian: &Obsidian, call: &Call) -> Result<Applied> {
         obsidian.visit_at(self.root.clone(), call, move |vault| self.run(&vault, Vec::new())).await
     }
@@ -39,6 +51,9 @@ impl Change {
             let left = |path: &VaultPath| after.get(&view.key(path)).cloned().flatten();
             for step in &self.steps {
                 match (step, left(step.path())) {
+                    (Step::Move { from, to, is_folder: true, .. }, _) => {
+                        remember_folder(&view, &memory, from, from, to)
+                    }
                     (Step::Move { from, to, .. }, _) => memory.moved(&view.key(from), &view.key(to)),
                     (Step::Edit { path, .. } | Step::Append { path, .. }, Some(new)) => {
                         let (old, new) = (view.text(path).ok().flatten(), String::from_utf8_lossy(&new));
@@ -57,7 +72,8 @@ impl Change {
 
     fn output(&self, view: &View, version: Option<String>) -> Result<Output> {
         self.named.iter().for_each(|path| view.quote_name(path));
-        let mut answer = Map::from_iter([("vaultSubPath".to_owned(), self.subject.as_str().into())]);
+        let mut answer = Map::new();
+        answer.extend(self.about.is_none().then(|| ("vaultSubPath".to_owned(), self.subject.as_str().into())));
         answer.extend(version.map(|version| ("version".to_owned(), version.into())));
         answer.extend(self.steps.is_empty().then(|| ("unchanged".to_owned(), true.into())));
         answer.extend(self.answer.clone());
@@ -68,9 +84,15 @@ impl Change {
         let root = self.root.clone();
         let settle = move |vault: Visit| {
             vault.view.disk.recover(&self.subject, self.steps.iter().flat_map(Step::paths))?;
+            // An undo puts links back before it moves their notes back.
+            let moved = match self.steps.last() {
+                Some(last @ Step::Move { from, to, .. }) => last.found_done(&vault.view, to)?.map(|_| (from, to)),
+                _ => None,
+            };
             let mut done = Vec::new();
             for step in &self.steps {
-                let Some(found) = step.found_done(&vault.view)? else { break };
+                let now = moved.and_then(|(from, to)| step.path().moved(from, to));
+                let Some(found) = step.found_done(&vault.view, now.as_ref().unwrap_or(step.path()))? else { break };
                 done.push(found);
             }
             if done.is_empty() {
@@ -104,7 +126,7 @@ impl Change {
         if done.contains(&Done::Unkept) {
             return Ok(output.into());
         }
-        Applied::undoable(output, &Record { root: self.root, subject: self.subject, done })
+        Applied::undoable(output, &Record { root: self.root, subject: self.subject, about: self.about, done })
     }
 }
 
@@ -115,8 +137,16 @@ fn remember(Visit { view, memory, .. }: &Visit, step: &Ran, is_overwrite: bool) 
             let old = old.as_ref().and_then(|old| str::from_utf8(&old.bytes).ok());
             memory.wrote(&view.key(path), old, &String::from_utf8_lossy(&new.bytes), is_overwrite);
         }
+        (Done::Moved { from, to, is_folder: true, .. }, _) => remember_folder(view, memory, to, from, to),
         (Done::Moved { from, to, .. }, _) => memory.moved(&view.key(from), &view.key(to)),
         _ => {}
+    }
+}
+
+/// `shown_at` is where `view` shows the folder.
+fn remember_folder(view: &View, memory: &Memory, shown_at: &VaultPath, from: &VaultPath, to: &VaultPath) {
+    for rest in view.walk(shown_at).unwrap_or_default().iter().filter_map(|file| file.path.below(shown_at)) {
+        memory.moved(&view.key(&from.join(rest)), &view.key(&to.join(rest)));
     }
 }
 

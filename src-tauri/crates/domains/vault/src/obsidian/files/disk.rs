@@ -90,6 +90,14 @@ impl Disk {
         Ok(true)
     }
 
+    /// Moves a folder in one step. The system puts a folder in place of nothing but an empty one, so no file is lost.
+    pub fn rename_folder(&self, from: &VaultPath, to: &VaultPath) -> Result<()> {
+        self.0.dir.create_dir_all(to.parent()).map_err(failed("move", from))?;
+        self.0.dir.rename(from, &self.0.dir, to).map_err(failed("move", from))?;
+        self.0.sync_folder_of(to.as_ref());
+        Ok(())
+    }
+
     /// Whether the file's folder lists it under exactly this spelling.
     pub fn is_listed(&self, path: &VaultPath) -> Result<bool> {
         Ok(self.entries(&path.parent())?.iter().any(|(name, _)| name == path.name()))

@@ -1,5 +1,8 @@
 //! Working a change out, file by file, without touching the disk.
 
+mod moves;
+
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -8,9 +11,10 @@ use salver_core::{Error, Result};
 use serde_json::{Map, Value};
 
 use super::splice::Splice;
-use super::step::{Step, appended, is_taken};
-use super::view::LARGEST_READ;
+use super::step::{Step, appended};
 use super::{Change, Kind, VaultPath, View, version};
+use crate::obsidian::note::template::Filled;
+use crate::planned;
 use crate::roots::facts_of;
 
 /// Undoing an edit needs the text that it takes out and puts in, and more than this is not kept.
@@ -25,11 +29,15 @@ pub struct Draft {
     steps: Vec<Step>,
     blocks: Vec<Block>,
     targets: Vec<Target>,
+    targeted: HashSet<VaultPath>,
     leaves: Vec<(String, Contents)>,
     rewrites: Vec<Rewrite>,
     unkept: Option<VaultPath>,
     /// New and old paths, since the disk knows a moved file only by its old one.
-    moves: Vec<(VaultPath, VaultPath)>,
+    moves: HashMap<VaultPath, VaultPath>,
+    /// The old and new paths of what moves along with its folder.
+    carried: Vec<VaultPath>,
+    template: Option<Filled>,
 }
 
 impl Draft {
@@ -39,10 +47,13 @@ impl Draft {
             steps: Vec::new(),
             blocks: Vec::new(),
             targets: Vec::new(),
+            targeted: HashSet::new(),
             leaves: Vec::new(),
             rewrites: Vec::new(),
             unkept: None,
-            moves: Vec::new(),
+            moves: HashMap::new(),
+            carried: Vec::new(),
+            template: None,
         }
     }
 
@@ -65,6 +76,35 @@ impl Draft {
         let step = Step::Edit { path: path.clone(), before, after: version(new), splice, keep };
         let left = self.rewrite(path, read, new.into(), Author::Caller);
         self.push(step, difference(path, old, new), left);
+        Ok(())
+    }
+
+    /// As [`Draft::write`], for an edit after which each line means what it did. `in_step` is `new` with any lines that
+    /// it drops, since marks of outside text pass from each old line to the new one of the same number.
+    pub fn reword(&mut self, path: &VaultPath, old: &str, new: &str, in_step: &str) -> Result<()> {
+        let first = self.rewrites.len();
+        self.write(path, Some(old.as_bytes()), new.as_bytes())?;
+        if let Some(rewrite) = self.rewrites.get_mut(first) {
+            rewrite.author = Author::Nobody;
+            if new.lines().count() != old.lines().count() {
+                rewrite.after = in_step.as_bytes().into();
+            }
+        }
+        Ok(())
+    }
+
+    /// Records words that the caller chose, and that no write of its own holds.
+    pub fn remark(&mut self, words: &str) {
+        self.rewrites.push(Rewrite::remark(words));
+    }
+
+    /// Creates a note from a template. The card shows `shown`, which lacks the time of day, so that the note can be
+    /// written later and still be the change that was shown.
+    pub fn create_from(&mut self, path: &VaultPath, new: &str, shown: &str, template: Filled) -> Result<()> {
+        self.write(path, None, new.as_bytes())?;
+        self.blocks.pop();
+        self.blocks.push(difference(path, b"", shown.as_bytes()));
+        self.template = Some(template);
         Ok(())
     }
 
@@ -100,59 +140,24 @@ impl Draft {
         self.blocks.push(Block::Warning { text });
     }
 
-    /// Moves a file. It never overwrites another, and rewrites no link.
-    pub fn move_file(&mut self, from: &VaultPath, to: &VaultPath) -> Result<()> {
-        self.move_tidying(from, to, Vec::new())
-    }
-
-    /// Moves a file to Obsidian's `.trash` under a free name, which it returns.
-    pub fn trash(&mut self, path: &VaultPath) -> Result<VaultPath> {
-        let trash = self.view.locate(TRASH)?;
-        let (stem, extension) = path.name().split_at(path.name().rfind('.').unwrap_or(path.name().len()));
-        let mut free = self.view.locate(trash.join(path.name()).as_str())?;
-        for number in 2.. {
-            if self.view.kind(&free)?.is_none() {
-                break;
-            }
-            free = self.view.locate(trash.join(&format!("{stem} {number}{extension}")).as_str())?;
-        }
-        self.move_file(path, &free).map(|()| free)
-    }
-
-    pub(super) fn move_tidying(&mut self, from: &VaultPath, to: &VaultPath, tidy: Vec<VaultPath>) -> Result<()> {
-        self.view.ensure_writable(from)?;
-        self.ensure_placeable(to)?;
-        let entry = self.view.entry(from)?.ok_or_else(|| Error::not_found(format!("There is no file {from}.")))?;
-        if entry.kind == Kind::Folder {
-            return Err(Error::invalid(format!("{from}/ is a folder. Files are moved and deleted one at a time.")));
-        }
-        if is_taken(&self.view, from, to)? {
-            return Err(taken(to));
-        }
-        let (contents, seen) = match entry.size > LARGEST_READ {
-            true => (Arc::default(), format!("{} {:?}", entry.size, entry.modified)),
-            false => self.view.read(from)?.map(|bytes| (bytes.clone(), version(&bytes))).unwrap_or_default(),
-        };
-        self.target(from, Some(seen));
-        self.target(to, Some(String::new()));
-        self.leave(from, None);
-        self.moves.push((to.clone(), from.clone()));
-        let moved = Rewrite::new(self.view.key(to), to.to_string(), contents.clone(), contents.clone());
-        self.rewrites.push(Rewrite { moved_from: Some(self.view.key(from)), author: Author::Nobody, ..moved });
-        self.rewrites.extend((to.stem() != from.stem()).then(|| Rewrite::remark(to.stem())));
-        self.name_folders(to);
-        let block = Block::Change { label: "Path".into(), from: from.to_string(), to: to.to_string() };
-        self.push(Step::Move { from: from.clone(), to: to.clone(), tidy }, block, Some(contents));
-        Ok(())
-    }
-
     /// Deletes a file permanently. Only an undo does this, and only to a file that Salver created.
     pub(super) fn remove(&mut self, path: &VaultPath, read: &[u8], tidy: Vec<VaultPath>) -> Result<()> {
         self.view.ensure_writable(path)?;
         self.target(path, Some(version(read)));
         self.blocks.push(Block::Text { label: "Removes".into(), value: path.to_string() });
-        self.push(Step::Remove { path: path.clone(), before: version(read), tidy }, difference(path, read, b""), None);
+        let step = Step::Remove { path: path.clone(), before: version(read), tidy: tidy.clone() };
+        self.push(step, difference(path, read, b""), None);
+        self.leave_tidied(&tidy);
         Ok(())
+    }
+
+    /// Later plans must see that an emptied folder is gone, since one of them may put another in its place.
+    fn leave_tidied(&mut self, folders: &[VaultPath]) {
+        for folder in folders {
+            if self.view.list_all(folder).is_ok_and(|(entries, others)| entries.is_empty() && others.is_empty()) {
+                self.leave_at(planned::folder_key(self.view.root(), folder), None);
+            }
+        }
     }
 
     /// `subject` is the file that the call is about. The result is its path and new version, and then `answer`.
@@ -163,23 +168,28 @@ impl Draft {
         if unshown > 0 {
             preview = preview.text("Also", format!("{unshown} more files change."));
         }
-        let paths: Vec<_> = self.steps.iter().flat_map(Step::paths).cloned().collect();
+        // Where a deleted file goes is Salver's own choice, so no rule is asked about it.
+        let is_trashed = |path: &VaultPath| path.names().next() == Some(TRASH) && self.moves.contains_key(path);
+        let paths = self.steps.iter().flat_map(Step::paths).filter(|path| !is_trashed(path));
+        // Rules know a folder by its closing slash.
+        let is_folder = |path: &VaultPath| self.view.planned_folder(path).is_some();
+        let mut paths: Vec<_> = paths.map(|path| if is_folder(path) { path.join("") } else { path.clone() }).collect();
+        paths.extend(self.carried.iter().filter(|path| !is_trashed(path)).cloned());
+        // A write that changes nothing is still about its file.
+        paths.extend(paths.is_empty().then(|| subject.clone()));
         let change = Change {
             root: self.view.root().to_owned(),
             subject: subject.clone(),
+            about: None,
             steps: self.steps,
             answer,
             overwrites: false,
             named: Vec::new(),
+            template: self.template,
         };
         let mut plan =
             Plan { targets: self.targets, leaves: self.leaves, rewrites: self.rewrites, ..Plan::new(change, preview) };
-        let is_trashed =
-            |path: &VaultPath| path.names().next() == Some(TRASH) && self.moves.iter().any(|(to, _)| to == path);
-        let mut paths: Vec<_> = paths.iter().filter(|path| !is_trashed(path)).collect();
-        // A write that changes nothing is still about its file.
-        paths.extend(paths.is_empty().then_some(subject));
-        plan.facts = facts_of(self.view.root(), paths.iter().copied());
+        plan.facts = facts_of(self.view.root(), &paths);
         let hidden = paths.iter().find(|path| path.is_hidden() && !plan.change.steps.is_empty());
         match (self.unkept, hidden) {
             (Some(path), _) => {
@@ -190,9 +200,17 @@ impl Draft {
         }
     }
 
+    /// As [`Draft::finish`], for a change that is about no one file.
+    pub fn finish_about(self, title: &str, about: String, answer: Map<String, Value>) -> Plan<Change> {
+        let mut plan = self.finish(title, &VaultPath::default(), answer);
+        plan.preview.subject.clone_from(&about);
+        plan.change.about = Some(about);
+        plan
+    }
+
     fn ensure_editable(&self, path: &VaultPath) -> Result<()> {
         self.ensure_placeable(path)?;
-        let on_disk = self.moves.iter().find(|(to, _)| to == path).map_or(path, |(_, from)| from);
+        let on_disk = self.moves.get(path).unwrap_or(path);
         match self.view.disk.metadata(on_disk)? {
             Some(found) if found.is_dir() => Err(Error::invalid(format!("{path}/ is a folder. Name a file in it."))),
             // Renaming another file over it would succeed, and so get around the read-only flag.
@@ -215,8 +233,8 @@ impl Draft {
 
     /// Only the first version given for a file is kept, since that is its version before the change.
     fn target(&mut self, path: &VaultPath, version: Option<String>) {
-        let key = self.view.key(path);
-        if self.targets.iter().all(|target| target.key != key) {
+        if self.targeted.insert(path.clone()) {
+            let key = self.view.key(path);
             self.targets
                 .push(Target { optional_suffix: Some(".md".into()), ..Target::new(key, path.to_string(), version) });
         }
@@ -228,7 +246,9 @@ impl Draft {
         let rewrite = Rewrite::new(self.view.key(path), path.to_string(), old.unwrap_or_default().into(), new.clone());
         self.rewrites.push(Rewrite { author, ..rewrite });
         self.rewrites.extend(old.is_none().then(|| Rewrite::remark(path.stem())));
-        self.name_folders(path);
+        if !self.moves.contains_key(path) {
+            self.name_folders(path);
+        }
         Some(new)
     }
 
@@ -245,7 +265,10 @@ impl Draft {
     }
 
     fn leave(&mut self, path: &VaultPath, contents: Contents) {
-        let key = self.view.key(path);
+        self.leave_at(self.view.key(path), contents);
+    }
+
+    fn leave_at(&mut self, key: String, contents: Contents) {
         self.view.overlay.set(key.clone(), contents.clone());
         self.leaves.push((key, contents));
     }

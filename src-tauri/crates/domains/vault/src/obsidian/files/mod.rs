@@ -6,6 +6,7 @@
 mod change;
 mod disk;
 mod draft;
+mod entry;
 mod patch;
 mod splice;
 mod standing;
@@ -18,6 +19,8 @@ pub use salver_disk::version;
 
 pub use self::change::Change;
 pub use self::draft::Draft;
+pub use self::entry::{Entry, Kind, Walk};
+pub use self::step::appended;
 pub use self::undo::Record;
-pub use self::view::{Entry, Kind, View, Walk};
+pub use self::view::View;
 pub use crate::path::{VaultPath, fold};

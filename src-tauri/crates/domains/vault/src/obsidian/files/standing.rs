@@ -14,7 +14,7 @@ impl Change {
         let root = self.root.clone();
         let look = move |Visit { view, .. }| {
             let reverted = self.steps.first().filter(|step| is_reverted(step, &view).unwrap_or(false));
-            Ok(reverted.map(|_| format!("The change to {} has been taken back or replaced.", self.subject)))
+            Ok(reverted.map(|_| format!("The change to {} has been taken back or replaced.", self.label())))
         };
         obsidian.visit_at(root, call, look).await
     }
@@ -22,6 +22,8 @@ impl Change {
 
 fn is_reverted(step: &Step, view: &View) -> Result<bool> {
     Ok(match step {
+        // A new note, such as tomorrow's, can bring the old folder back.
+        Step::Move { to, is_folder: true, .. } => view.kind(to)?.is_none(),
         Step::Move { from, to, .. } => view.locate(from.as_str())? != *to && view.kind(from)?.is_some(),
         Step::Append { path, text, .. } => {
             view.text(path)?.is_none_or(|now| !lines::unix(&now).contains(lines::unix(text).trim()))

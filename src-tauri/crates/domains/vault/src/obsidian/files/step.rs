@@ -11,7 +11,7 @@ use super::patch::Patch;
 use super::splice::{Bytes, Splice};
 use super::undo::Done;
 use super::view::as_text;
-use super::{VaultPath, View, fold, version};
+use super::{Kind, VaultPath, View, fold, version};
 
 /// How many times work that is valid for any text, such as an append, is tried when a save gets in its way.
 pub(super) const MOST_ATTEMPTS: usize = 8;
@@ -46,6 +46,8 @@ pub(super) enum Step {
         from: VaultPath,
         to: VaultPath,
         tidy: Vec<VaultPath>,
+        #[serde(default, rename = "isFolder", skip_serializing_if = "std::ops::Not::not")]
+        is_folder: bool,
     },
     Remove {
         path: VaultPath,
@@ -131,12 +133,18 @@ impl Step {
                 let done = Done::Copied { path: path.clone(), version: after.clone(), folders };
                 Ok(disk.replace(path, None, &text)?.then(|| done.into()))
             }
-            Self::Move { from, to, tidy } => {
-                if is_taken(view, from, to)? || !disk.rename(from, to)? {
+            Self::Move { from, to, tidy, is_folder } => {
+                if is_taken(view, from, to)? || *is_folder != (view.kind(from)? == Some(Kind::Folder)) {
+                    return Ok(None);
+                }
+                if *is_folder {
+                    self.paths().try_for_each(|folder| view.ensure_writable_below(folder))?;
+                    disk.rename_folder(from, to)?;
+                } else if !disk.rename(from, to)? {
                     return Ok(None);
                 }
                 disk.remove_empty(tidy);
-                Ok(Some(Done::Moved { from: from.clone(), to: to.clone(), folders }.into()))
+                Ok(Some(Done::Moved { from: from.clone(), to: to.clone(), folders, is_folder: *is_folder }.into()))
             }
             Self::Remove { before, tidy, .. } => {
                 let Some(old) = view.hold(path)?.filter(|old| old.text.version == *before) else { return Ok(None) };
@@ -146,11 +154,12 @@ impl Step {
         }
     }
 
-    /// What it did, if the disk shows that it ran. Which folders it created is no longer known.
-    pub fn found_done(&self, view: &View) -> Result<Option<Ran>> {
+    /// What it did, if the disk shows that it ran. Which folders it created is no longer known. `now` is
+    /// where later steps have moved its file.
+    pub fn found_done(&self, view: &View, now: &VaultPath) -> Result<Option<Ran>> {
         let (path, folders) = (self.path(), Vec::new());
         let holding =
-            |wanted: &String| Ok::<_, Error>(view.read(path)?.map(Text::new).filter(|it| it.version == *wanted));
+            |wanted: &String| Ok::<_, Error>(view.read(now)?.map(Text::new).filter(|it| it.version == *wanted));
         Ok(match self {
             Self::Edit { before, after, splice, keep, .. } => holding(after)?.and_then(|new| {
                 let old = splice.unapply(&new.bytes)?;
@@ -170,15 +179,15 @@ impl Step {
             Self::Copy { after, .. } => {
                 holding(after)?.map(|_| Done::Copied { path: path.clone(), version: after.clone(), folders }.into())
             }
-            Self::Move { from, to, .. } => (view.disk.is_listed(to)? && !view.disk.is_listed(from)?)
-                .then(|| Done::Moved { from: from.clone(), to: to.clone(), folders }.into()),
+            Self::Move { from, to, is_folder, .. } => (view.disk.is_listed(to)? && !view.disk.is_listed(from)?)
+                .then(|| Done::Moved { from: from.clone(), to: to.clone(), folders, is_folder: *is_folder }.into()),
             Self::Remove { .. } => view.kind(path)?.is_none().then(|| Done::Unkept.into()),
         })
     }
 }
 
 /// `text` on a line of its own, with the line endings that the note ends in.
-pub(super) fn appended(note: &str, text: &str) -> String {
+pub fn appended(note: &str, text: &str) -> String {
     let Some(ending) = note.rfind('\n').map(|at| if note[..at].ends_with('\r') { "\r\n" } else { "\n" }) else {
         return [note, separator(note, text, "\n"), text].concat();
     };
@@ -205,6 +214,7 @@ fn without_appended<'a>(new: &'a str, text: &str, seen: Option<&str>) -> Option<
 pub(super) fn is_taken(view: &View, from: &VaultPath, to: &VaultPath) -> Result<bool> {
     match view.planned(to) {
         Some(contents) => Ok(contents.is_some()),
+        None if view.planned_folder(to).is_some() => Ok(view.kind(to)?.is_some()),
         None if fold(from.as_str()) == fold(to.as_str()) => view.disk.is_listed(to),
         None => Ok(view.disk.metadata(to)?.is_some() || view.kind(to)?.is_some()),
     }

@@ -12,13 +12,15 @@ use super::draft::difference;
 use super::patch::Patch;
 use super::splice::Bytes;
 use super::step::is_taken;
-use super::{Change, Draft, VaultPath, version};
+use super::{Change, Draft, Kind, VaultPath, version};
 use crate::obsidian::{Obsidian, Visit};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Record {
     pub(super) root: PathBuf,
     pub(super) subject: VaultPath,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) about: Option<String>,
     pub(super) done: Vec<Done>,
 }
 
@@ -41,6 +43,8 @@ pub(super) enum Done {
         from: VaultPath,
         to: VaultPath,
         folders: Vec<VaultPath>,
+        #[serde(default, rename = "isFolder", skip_serializing_if = "std::ops::Not::not")]
+        is_folder: bool,
     },
     Removed {
         path: VaultPath,
@@ -72,7 +76,7 @@ impl Record {
         let transition = |done: &Done| match done {
             Done::Edited { path, patch, .. } if path == file => Some([patch.before.clone(), Some(patch.after.clone())]),
             Done::Copied { path, version, .. } if path == file => Some([None, Some(version.clone())]),
-            Done::Moved { from, to, .. } if to == file => Some([None, Some(moved(from)?)]),
+            Done::Moved { from, to, .. } => Some([None, Some(moved(&file.moved(to, from)?)?)]),
             _ => None,
         };
         self.done.iter().filter_map(transition).collect()
@@ -116,11 +120,14 @@ impl Done {
                 Some(current) if version(&current) == *copied => Ok(draft.remove(path, &current, folders.clone())?),
                 Some(_) => obstacle(format!("{path} has been changed since it was added.")),
             },
-            Self::Moved { from, to, folders } => match (is_taken(draft.view(), to, from)?, draft.view().kind(to)?) {
-                (false, Some(_)) => Ok(draft.move_tidying(to, from, folders.clone())?),
-                (false, None) => obstacle(format!("{to} has been moved or deleted since.")),
-                (true, _) => obstacle(format!("There is a file at {from} again, and it would be overwritten.")),
-            },
+            Self::Moved { from, to, folders, is_folder } => {
+                let (kind, noun) = if *is_folder { (Kind::Folder, "folder") } else { (Kind::File, "file") };
+                match (is_taken(draft.view(), to, from)?, draft.view().kind(to)? == Some(kind)) {
+                    (false, true) => Ok(draft.move_tidying(to, from, folders.clone())?),
+                    (false, false) => obstacle(format!("{to} has been moved or deleted since.")),
+                    (true, _) => obstacle(format!("There is a {noun} at {from} again, and it would be overwritten.")),
+                }
+            }
             Self::Removed { path, old } => Ok(draft.write(path, None, &old.0)?),
             Self::Unkept => obstacle("A file was too large to keep.".into()),
         }
@@ -131,17 +138,20 @@ impl Undo<Obsidian> for Record {
     type Change = Change;
 
     async fn plan(self, obsidian: &Obsidian, call: &Call) -> Result<Reversal<Change>> {
-        let Self { root, subject, done } = self;
+        let Self { root, subject, about, done } = self;
         let reverse = move |vault: Visit| {
             let mut draft = Draft::new(vault.view);
             if let Err(Obstacle { message, edit }) =
                 done.iter().rev().try_for_each(|step| step.reverse(&mut draft, &subject))
             {
-                let preview =
-                    Preview { blocks: Vec::from_iter(edit), ..Preview::new("Changed since", subject.as_str()) };
+                let label = about.as_deref().unwrap_or(subject.as_str());
+                let preview = Preview { blocks: Vec::from_iter(edit), ..Preview::new("Changed since", label) };
                 return Ok(Reversal::Conflict { message, preview });
             }
-            Ok(Reversal::Ready(draft.finish("Restore", &subject, Map::new())))
+            Ok(Reversal::Ready(match about {
+                Some(about) => draft.finish_about("Restore", about, Map::new()),
+                None => draft.finish("Restore", &subject, Map::new()),
+            }))
         };
         obsidian.visit_at(root, call, reverse).await
     }

@@ -1,11 +1,8 @@
 //! A vault as one call sees it: the files on disk, overlaid with whatever earlier plans would leave there.
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use std::time::SystemTime;
 
-use cap_std::fs::{DirEntry, Metadata};
 use salver_core::home::Home;
 use salver_core::tool::{Contents, Overlay};
 use salver_core::trust::Quotes;
@@ -14,34 +11,12 @@ use salver_disk::Held;
 use unicode_normalization::UnicodeNormalization;
 
 use super::disk::Disk;
-use super::{VaultPath, fold};
+use super::{Entry, Kind, VaultPath, Walk, fold};
 use crate::guard::{Guard, other_spelling};
 use crate::{planned, presence};
 
 /// A larger file can be listed and moved, but is never held in memory.
 pub(super) const LARGEST_READ: u64 = 64 << 20;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    File,
-    Folder,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Entry {
-    pub path: VaultPath,
-    pub kind: Kind,
-    pub size: u64,
-    pub modified: SystemTime,
-}
-
-/// The files at any depth below a folder.
-#[derive(Default)]
-pub struct Walk {
-    pub files: Vec<Entry>,
-    /// The folders further down that cannot be listed. They may hold more.
-    pub unlisted: Vec<VaultPath>,
-}
 
 /// Every method blocks.
 #[derive(Clone)]
@@ -81,6 +56,10 @@ impl View {
         Self::open(self.root.to_path_buf(), self.home.clone(), self.agents.clone(), Overlay::default())
     }
 
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -94,15 +73,19 @@ impl View {
         for name in wanted.names() {
             path = self.spelling(&path, name)?;
             if self.disk.metadata(&path)?.is_some_and(|found| found.is_symlink()) {
-                let target = self.root.join(&path).canonicalize().ok();
-                path = target.and_then(|target| VaultPath::under(&self.root, &target)).ok_or_else(|| {
-                    Error::invalid(format!("{path} is a symbolic link that leads outside the vault, or nowhere."))
-                })?;
+                path = self.follow(&path)?;
                 self.quote_name(&path);
             }
         }
         self.private.check(&path, "open")?;
         Ok(path)
+    }
+
+    fn follow(&self, link: &VaultPath) -> Result<VaultPath> {
+        let target = self.root.join(link).canonicalize().ok();
+        target.and_then(|target| VaultPath::under(&self.root, &target)).ok_or_else(|| {
+            Error::invalid(format!("{link} is a symbolic link that leads outside the vault, or nowhere."))
+        })
     }
 
     /// As [`View::locate`], for a file that is to be moved: moving what a link points at would break the link.
@@ -123,7 +106,7 @@ impl View {
         }
         let (folded, composed) = (fold(name), name.nfc().collect::<String>());
         let on_disk = self.disk.entries(folder)?.into_iter().map(|(name, _)| folder.join(&name));
-        let mut alike: Vec<_> = on_disk.filter(|path| self.planned(path).is_none()).collect();
+        let mut alike: Vec<_> = on_disk.filter(|path| self.is_unplanned(path)).collect();
         alike.extend(self.planned_in(folder).into_iter().map(|entry| entry.path));
         alike.retain(|path| fold(path.name()) == folded);
         alike.sort();
@@ -132,7 +115,7 @@ impl View {
         match (exact.or(alike.iter().find(|path| path.name().nfc().eq(composed.chars()))), alike.as_slice()) {
             (Some(path), _) | (None, [path]) => Ok(path.clone()),
             // The file system answers to a name that its listing lacks, so the guard cannot tell what is meant.
-            (None, []) if self.planned(&typed).is_none() && self.disk.metadata(&typed)?.is_some() => {
+            (None, []) if self.is_unplanned(&typed) && self.disk.metadata(&typed)?.is_some() => {
                 if self.disk.is_listed(&typed)? { Ok(typed) } else { Err(other_spelling(&typed)) }
             }
             (None, []) => Ok(folder.join(&composed)),
@@ -147,15 +130,23 @@ impl View {
         Ok(self.entry(path)?.map(|entry| entry.kind))
     }
 
-    /// Returns `None` for what is missing, and for what is neither a file nor a folder.
+    /// Returns `None` for what is missing, and for what is neither a file nor a folder. A symlink that leaves the vault
+    /// is an error, since it hides what Obsidian shows.
     pub fn entry(&self, path: &VaultPath) -> Result<Option<Entry>> {
         Ok(match self.planned(path) {
             Some(contents) => contents.as_ref().map(|bytes| Entry::planned(path.clone(), Kind::File, bytes.len())),
-            None => match self.disk.metadata(path)? {
+            None if self.planned_folder(path) == Some(true) => Some(Entry::planned(path.clone(), Kind::Folder, 0)),
+            None => match self.disk.metadata(path)?.filter(|_| self.planned_folder(path).is_none()) {
+                Some(metadata) if metadata.is_symlink() => self.follow(path).map(|_| None)?,
                 Some(metadata) => Entry::found(path.clone(), &metadata),
                 None => (!self.planned_in(path).is_empty()).then(|| Entry::planned(path.clone(), Kind::Folder, 0)),
             },
         })
+    }
+
+    /// When a file was created, if its drive records that.
+    pub fn created(&self, path: &VaultPath) -> Result<Option<std::time::SystemTime>> {
+        Ok(self.disk.metadata(path)?.and_then(|found| found.created().ok()).map(cap_std::time::SystemTime::into_std))
     }
 
     pub fn read(&self, path: &VaultPath) -> Result<Contents> {
@@ -191,14 +182,31 @@ impl View {
 
     /// What Obsidian shows directly in a folder, by name. A symlink's target is listed where it really is.
     pub fn list(&self, folder: &VaultPath) -> Result<Vec<Entry>> {
-        let on_disk = self.disk.entries(folder)?.into_iter();
-        let on_disk = on_disk.filter_map(|(name, entry)| Entry::listed(folder.join(&name), &entry));
-        let mut entries: Vec<_> = on_disk.filter(|entry| self.planned(&entry.path).is_none()).collect();
+        let (mut entries, _) = self.list_all(folder)?;
+        entries.retain(|entry| self.is_shown(&entry.path));
+        Ok(entries)
+    }
+
+    /// The files and folders directly in a folder, hidden ones too, and then what is neither, such as symlinks.
+    pub(super) fn list_all(&self, folder: &VaultPath) -> Result<(Vec<Entry>, Vec<VaultPath>)> {
+        let (mut entries, mut others) = (Vec::new(), Vec::new());
+        for (name, found) in self.disk.entries(folder)? {
+            let path = folder.join(&name);
+            match self.is_unplanned(&path).then(|| Entry::listed(path, &found)) {
+                Some(Some(entry)) => entries.push(entry),
+                Some(None) => others.push(folder.join(&name)),
+                None => {}
+            }
+        }
         entries.extend(self.planned_in(folder));
-        entries.retain(|entry| !entry.path.name().starts_with('.') && !self.is_private(&entry.path));
         entries.sort_by(|a, b| a.path.cmp(&b.path));
         entries.dedup_by(|a, b| a.path == b.path);
-        Ok(entries)
+        others.sort();
+        Ok((entries, others))
+    }
+
+    fn is_shown(&self, path: &VaultPath) -> bool {
+        !path.name().starts_with('.') && !self.is_private(path)
     }
 
     /// The files at any depth below a folder. A folder further down that cannot be listed is passed over.
@@ -211,8 +219,18 @@ impl View {
         self.walk_into(folder, &mut walk).map(|()| walk)
     }
 
+    /// As [`View::list`], and the symlinks in the folder that leave the vault.
+    pub fn list_noting_gaps(&self, folder: &VaultPath) -> Result<(Vec<Entry>, Vec<VaultPath>)> {
+        let (mut entries, mut others) = self.list_all(folder)?;
+        entries.retain(|entry| self.is_shown(&entry.path));
+        others.retain(|path| self.is_shown(path) && self.entry(path).is_err());
+        Ok((entries, others))
+    }
+
     fn walk_into(&self, folder: &VaultPath, walk: &mut Walk) -> Result<()> {
-        for entry in self.list(folder)? {
+        let (entries, closed) = self.list_noting_gaps(folder)?;
+        walk.unlisted.extend(closed);
+        for entry in entries {
             match entry.kind {
                 Kind::File => walk.files.push(entry),
                 Kind::Folder => self.walk_into(&entry.path, walk).unwrap_or_else(|_| walk.unlisted.push(entry.path)),
@@ -227,7 +245,17 @@ impl View {
 
     pub fn ensure_writable(&self, path: &VaultPath) -> Result<()> {
         self.private.check(path, "change")?;
-        self.read_only.get_or_init(|| Guard::read_only(&self.root, &self.home, &self.agents)).check(path, "change")
+        self.read_only().check(path, "change")
+    }
+
+    /// Refuses a folder in which some place is guarded.
+    pub(super) fn ensure_writable_below(&self, folder: &VaultPath) -> Result<()> {
+        self.private.check_below(folder)?;
+        self.read_only().check_below(folder)
+    }
+
+    fn read_only(&self) -> &Guard {
+        self.read_only.get_or_init(|| Guard::read_only(&self.root, &self.home, &self.agents))
     }
 
     /// The files that earlier plans would write or remove. Empty in an ordinary call.
@@ -243,6 +271,16 @@ impl View {
         self.overlay.iter().next().and_then(|_| self.overlay.get(&self.key(path)))
     }
 
+    /// Whether a folder would be there, if an earlier plan moves it there or away.
+    pub(super) fn planned_folder(&self, path: &VaultPath) -> Option<bool> {
+        self.overlay.iter().next()?;
+        self.overlay.get(&planned::folder_key(&self.root, path)).map(Option::is_some)
+    }
+
+    fn is_unplanned(&self, path: &VaultPath) -> bool {
+        self.planned(path).is_none() && self.planned_folder(path).is_none()
+    }
+
     fn planned_in(&self, folder: &VaultPath) -> Vec<Entry> {
         let entry = |(path, contents): (VaultPath, &Contents)| {
             let size = contents.as_ref()?.len();
@@ -251,35 +289,13 @@ impl View {
                 None => Entry::planned(path.clone(), Kind::File, size),
             })
         };
-        self.planned_files().filter_map(entry).collect()
+        let moved_here = planned::folders(&self.root, &self.overlay).filter(|path| path.parent() == *folder);
+        let folders = moved_here.map(|path| Entry::planned(path, Kind::Folder, 0));
+        self.planned_files().filter_map(entry).chain(folders).collect()
     }
 }
 
 pub(super) fn as_text<'a>(path: &VaultPath, bytes: &'a [u8]) -> Result<&'a str> {
     let not_text = |_| Error::invalid(format!("{path} is not UTF-8 text, so it cannot be read or edited as text."));
     str::from_utf8(bytes).map_err(not_text)
-}
-
-impl Entry {
-    /// An entry whose metadata cannot be read is still listed. Reading it will then report what is wrong.
-    fn listed(path: VaultPath, entry: &DirEntry) -> Option<Self> {
-        match entry.metadata() {
-            Ok(metadata) => Self::found(path, &metadata),
-            Err(cause) if cause.kind() == ErrorKind::NotFound => None,
-            Err(_) => {
-                let kind = if entry.file_type().ok()?.is_dir() { Kind::Folder } else { Kind::File };
-                Some(Self { path, kind, size: 0, modified: SystemTime::UNIX_EPOCH })
-            }
-        }
-    }
-
-    fn found(path: VaultPath, metadata: &Metadata) -> Option<Self> {
-        let kind = if metadata.is_dir() { Kind::Folder } else { metadata.is_file().then_some(Kind::File)? };
-        let modified = metadata.modified().map_or(SystemTime::UNIX_EPOCH, cap_std::time::SystemTime::into_std);
-        Some(Self { path, kind, size: metadata.len(), modified })
-    }
-
-    fn planned(path: VaultPath, kind: Kind, size: usize) -> Self {
-        Self { path, kind, size: size as u64, modified: SystemTime::now() }
-    }
 }

@@ -6,6 +6,7 @@ use salver_core::{Error, Result};
 use serde_json::{Map, Value};
 
 use super::lines::{self, BOM};
+use super::placeholders::Masked;
 use super::yaml::Node;
 
 pub type Properties = Map<String, Value>;
@@ -36,8 +37,15 @@ pub fn read(text: &str) -> Result<Properties> {
     find(text).map_or(Ok(Properties::new()), |found| parse(&text[found.yaml]))
 }
 
-/// `01234` and `no` are text, as people mean them.
+/// `01234` and `no` are text, as people mean them. So is a template's placeholder.
 pub(super) fn parse(yaml: &str) -> Result<Properties> {
+    parse_exactly(yaml).or_else(|error| {
+        let Some(masked) = Masked::of(yaml) else { return Err(error) };
+        parse_exactly(&masked.yaml).map(|properties| masked.restore(properties))
+    })
+}
+
+fn parse_exactly(yaml: &str) -> Result<Properties> {
     let options = serde_saphyr::options! {
         strict_booleans: true,
         leading_zero_numbers_as_strings: true,

@@ -30,6 +30,7 @@ pub struct Structure {
     pub tags: Vec<String>,
     /// These are empty if the frontmatter is broken.
     pub properties: Properties,
+    pub headings: Vec<Heading>,
 }
 
 impl Structure {
@@ -40,9 +41,9 @@ impl Structure {
         let mut tags: Vec<_> = listed.filter(|tag| tag_at(tag) == Some(tag)).map(str::to_owned).collect();
         let mut links = links::in_properties(text);
         let found = body.links(text);
-        tags.extend(body.tags(text, &found));
+        tags.extend(body.tags(text, &found).into_iter().map(|tag| text[tag].to_owned()));
         links.extend(found);
-        Self { links, tags, properties }
+        Self { links, tags, properties, headings: body.headings }
     }
 }
 
@@ -127,7 +128,8 @@ impl Body {
         found
     }
 
-    fn tags(&self, text: &str, links: &[Link]) -> Vec<String> {
+    /// Where each tag stands, without its `#`.
+    pub fn tags(&self, text: &str, links: &[Link]) -> Vec<Range<usize>> {
         let starts_word = |at: &usize| {
             let before = text[self.range.start..*at].trim_end_matches(['*', '_', '~', '=', '>']);
             let mut back = before.chars().rev();
@@ -143,7 +145,7 @@ impl Body {
             linked_until <= *at
         };
         let starts = self.find_all(text, "#").filter(starts_word).filter(is_free);
-        starts.filter_map(|at| tag_at(&text[at + 1..])).map(str::to_owned).collect()
+        starts.filter_map(|at| tag_at(&text[at + 1..]).map(|tag| at + 1..at + 1 + tag.len())).collect()
     }
 
     /// Finds each occurrence of `mark` outside code and HTML.
@@ -172,7 +174,7 @@ fn heading(text: &str, level: usize, range: Range<usize>, body_start: usize) -> 
 }
 
 /// Returns the tag that `text` starts with. A number is not a tag.
-fn tag_at(text: &str) -> Option<&str> {
+pub(super) fn tag_at(text: &str) -> Option<&str> {
     let ends = |c: char| {
         c.is_whitespace()
             || c.is_ascii_punctuation() && !"_-/".contains(c)

@@ -2,12 +2,18 @@
 
 pub mod canvas;
 pub mod frontmatter;
+pub mod kanban;
 pub mod lines;
 pub mod links;
 mod markdown;
+pub mod moment;
+mod placeholders;
 pub mod properties;
 pub mod replace;
 pub mod sections;
+pub mod tags;
+pub mod tasks;
+pub mod template;
 mod yaml;
 
 pub use self::markdown::{Heading, Structure, headings};

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Heading, headings, lines};
+use super::{Heading, headings, kanban, lines};
 
 const MOST_LISTED: usize = 40;
 const STEP: &str = " > ";
@@ -33,11 +33,14 @@ pub struct Section {
 impl Section {
     pub fn all(text: &str) -> Vec<Self> {
         let (headings, mut trail) = (headings(text), Vec::<Arc<Heading>>::new());
+        let footers = kanban::footers(text);
         let section = |(index, heading): (usize, &Heading)| {
             trail.retain(|outer| outer.level < heading.level);
             trail.push(Arc::new(heading.clone()));
             let next = headings[index + 1..].iter().find(|later| later.level <= heading.level);
-            let body = heading.lines.end..next.map_or(text.len(), |next| next.lines.start);
+            let end = next.map_or(text.len(), |next| next.lines.start);
+            let footer = footers.iter().find(|at| (heading.lines.end..end).contains(at));
+            let body = heading.lines.end..footer.copied().unwrap_or(end);
             Self { heading: heading.clone(), trail: trail.clone(), body }
         };
         headings.iter().enumerate().map(section).collect()
@@ -103,15 +106,22 @@ impl Section {
     /// The blank lines around the section's text stay as they are.
     pub fn edit(&self, text: &str, mode: Mode, content: &str) -> Result<String> {
         let content = self.without_own_heading(content, mode);
-        let (core, words) = (filled(text, self.body.clone()), &content[filled(content, 0..content.len())]);
+        let words = &content[filled(content, 0..content.len())];
+        // A lane's marker belongs to its heading, unless the content brings one.
+        let mut head = self.heading.lines.clone();
+        let first = filled(text, self.body.clone()).start;
+        if kanban::is_board(text) && kanban::starts_with_marker(&text[first..self.body.end]) {
+            let is_replaced = mode == Mode::Replace && kanban::starts_with_marker(words);
+            head.end = if is_replaced { head.end } else { lines::next(text, first) };
+        }
+        let core = filled(text, head.end..self.body.end);
         let lead = &content[..filled(content, 0..content.len()).start];
         let edited = match mode {
             _ if words.is_empty() && mode != Mode::Replace => return Err(Error::invalid("The content is empty.")),
             _ if words.is_empty() && core.is_empty() => text.to_owned(),
             _ if words.is_empty() => lines::splice(text, core.start..lines::next(text, core.end), ""),
             _ if core.is_empty() => {
-                let end =
-                    self.heading.lines.start + text[self.heading.lines.clone()].trim_end_matches(['\r', '\n']).len();
+                let end = head.start + text[head.clone()].trim_end_matches(['\r', '\n']).len();
                 lines::splice(text, end..end, &format!("\n{lead}{words}"))
             }
             Mode::Replace => lines::splice_changed(text, core, words),

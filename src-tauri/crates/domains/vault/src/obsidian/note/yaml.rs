@@ -5,6 +5,8 @@ use std::ops::Range;
 use serde_json::Value;
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, StructureStyle};
 
+use super::placeholders::Masked;
+
 pub(super) struct Node {
     /// The node's bytes, without an anchor or a tag before it, or a comment after it.
     pub range: Range<usize>,
@@ -31,6 +33,10 @@ pub(super) enum Shape {
 impl Node {
     /// Returns `None` if the YAML is broken or empty.
     pub fn parse(yaml: &str) -> Option<Self> {
+        Self::parse_exactly(yaml).or_else(|| Self::parse_exactly(&Masked::of(yaml)?.yaml))
+    }
+
+    fn parse_exactly(yaml: &str) -> Option<Self> {
         let mut open: Vec<Self> = Vec::new();
         for event in Parser::new_from_str(yaml) {
             let (event, span) = event.ok()?;

@@ -11,6 +11,7 @@ use crate::obsidian::note::sections::{Mode, Section};
 use crate::obsidian::note::{Structure, frontmatter, properties, replace};
 
 const PATHS: &[&str] = &["A.md", "b/B.md", "b/c/Cafe\u{301}.md", "new/deep/D.md", "b/A.md"];
+const FOLDERS: &[&str] = &["b", "b/c", "new", "new/deep"];
 const LINES: &[&str] = &[
     "# H",
     "## Sub",
@@ -88,9 +89,15 @@ fn edit() -> impl Strategy<Value = (&'static str, Value)> {
         value().prop_map(|value| ("updateFrontmatterProperties", json!({"properties": {"k": value}}))),
         select(PATHS).prop_map(|path| ("moveFile", json!({"newVaultSubPath": path}))),
         Just(("deleteFile", json!({}))),
+        (select(FOLDERS), select(FOLDERS))
+            .prop_map(|(from, to)| ("moveFile", json!({"vaultSubPath": from, "newVaultSubPath": to}))),
+        select(FOLDERS).prop_map(|folder| ("deleteFile", json!({"vaultSubPath": folder}))),
+        Just(("renameTag", json!({"tag": "tag", "newTag": "tag/new"}))),
     ];
     (select(PATHS), edits).prop_map(|(path, (tool, mut arguments))| {
-        arguments["vaultSubPath"] = path.into();
+        if tool != "renameTag" && arguments["vaultSubPath"].is_null() {
+            arguments["vaultSubPath"] = path.into();
+        }
         (tool, arguments)
     })
 }

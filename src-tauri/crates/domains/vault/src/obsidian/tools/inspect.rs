@@ -1,5 +1,7 @@
 //! A note's parts without its text: headings, properties and links.
 
+use std::collections::HashSet;
+
 use salver_core::Result;
 use salver_core::text::clip;
 use salver_core::tool::{Listing, Output};
@@ -10,10 +12,11 @@ use serde_json::{Value, json};
 use super::find::naming_unread;
 use super::{PAGE_SIZE, Reader};
 use crate::obsidian::files::{VaultPath, fold, version};
+use crate::obsidian::note::canvas::{self, Card};
 use crate::obsidian::note::links::Link;
 use crate::obsidian::note::sections::Section;
 use crate::obsidian::note::{Structure, frontmatter, lines};
-use crate::obsidian::resolve::{Resolver, could_name};
+use crate::obsidian::resolve::{Resolver, could_name_any};
 use crate::obsidian::{Visit, names};
 
 const HEADINGS_PER_PAGE: usize = 200;
@@ -81,8 +84,8 @@ impl Reader for ReadFrontmatterProperties {
     }
 }
 
-/// Gives the links in a note, each with the file that it leads to (null when it is broken), and the backlinks: the
-/// notes that link to it or embed it. Twenty of each to a page. Changes nothing. It works for attachments too, so use
+/// Gives the links in a note or canvas, each with the file that it leads to (null when it is broken), and the backlinks: the
+/// notes and canvases that link to it or embed it. Twenty of each to a page. Changes nothing. It works for attachments too, so use
 /// it to see what would break before you delete a file.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -101,10 +104,11 @@ impl Reader for GetLinks {
         let path = names::existing(view, &self.vault_sub_path)?;
         let files = indexes.of(view)?.files(view)?;
         let resolver = Resolver::new(files.iter().map(|file| &file.entry.path));
-        let text = if path.is_note() { view.text(&path)?.unwrap_or_default() } else { String::new() };
-        let outgoing = Listing::of(Structure::of(&text).links, self.page, PAGE_SIZE);
+        let text =
+            if path.is_note() || path.is_canvas() { view.text(&path)?.unwrap_or_default() } else { String::new() };
+        let outgoing = Listing::of(mentions(&path, &text), self.page, PAGE_SIZE);
         if let Some((first, last)) = outgoing.items.first().zip(outgoing.items.last()) {
-            vault.quote(&path, &text[lines::start(&text, first.whole.start)..lines::end(&text, last.whole.start)]);
+            vault.quote(&path, &text[lines::start(&text, first.at)..lines::end(&text, last.at)]);
         }
         let outgoing = outgoing.map(|link| {
             let target = resolver.resolve(&link.path, &path).inspect(|target| view.quote_name(target));
@@ -113,33 +117,77 @@ impl Reader for GetLinks {
         let backlinks = Listing::of(linking_to(vault, &path)?, self.page, PAGE_SIZE).map(|source| {
             view.quote_name(&source);
             let text = view.text(&source).ok().flatten().unwrap_or_default();
-            let leads_here = |link: &Link| resolver.resolve(&link.path, &source) == Some(&path);
-            let Some(link) = Structure::of(&text).links.into_iter().find(leads_here) else {
+            let leads_here = |link: &Mention| resolver.resolve(&link.path, &source) == Some(&path);
+            let Some(link) = mentions(&source, &text).into_iter().find(leads_here) else {
                 return json!({"vaultSubPath": source});
             };
-            let line = &text[lines::start(&text, link.whole.start)..lines::end(&text, link.whole.start)];
+            let line = &text[lines::start(&text, link.at)..lines::end(&text, link.at)];
             vault.quote(&source, line);
-            described(&text, &link, json!({"vaultSubPath": source, "snippet": clip(line.trim(), LONGEST_QUOTE)}))
+            let snippet = clip(link.card_line.as_deref().unwrap_or(line).trim(), LONGEST_QUOTE);
+            described(&text, &link, json!({"vaultSubPath": source, "snippet": snippet}))
         });
         let answer = json!({"vaultSubPath": path, "links": outgoing, "backlinks": backlinks});
         naming_unread(vault, answer, &indexes.of(view)?.unread(view)?)
     }
 }
 
-/// The other notes that link to a file.
+/// The notes and canvases that link to a file, or into a folder, from outside it.
 pub(super) fn linking_to(Visit { view, indexes, .. }: &Visit, target: &VaultPath) -> Result<Vec<VaultPath>> {
-    let (files, name) = (indexes.of(view)?.files(view)?, fold(target.name()));
-    let resolver = Resolver::new(files.iter().map(|file| &file.entry.path));
+    let files = indexes.of(view)?.files(view)?;
+    let paths = || files.iter().map(|file| &file.entry.path);
+    let is_inside = |path: &VaultPath| path == target || path.below(target).is_some();
+    let names: HashSet<_> = paths().filter(|path| is_inside(path)).map(|path| fold(path.name())).collect();
+    let resolver = Resolver::new(paths());
     let sources = files.iter().filter(|file| {
-        let leads_there =
-            |link: &str| could_name(link, &name) && resolver.resolve(link, &file.entry.path) == Some(target);
-        file.entry.path != *target && file.link_paths().any(leads_there)
+        let leads_there = |link: &str| {
+            could_name_any(link, &names) && resolver.resolve(link, &file.entry.path).is_some_and(is_inside)
+        };
+        !is_inside(&file.entry.path) && file.link_paths().any(leads_there)
     });
     Ok(sources.map(|file| file.entry.path.clone()).collect())
 }
 
-fn described(text: &str, link: &Link, mut fields: Value) -> Value {
-    fields["line"] = lines::number(text, link.whole.start).into();
+/// A link in a note or a canvas, or a canvas's file card.
+#[derive(Default)]
+struct Mention {
+    at: usize,
+    path: String,
+    part: String,
+    is_embed: bool,
+    is_property: bool,
+    /// In a canvas: the line of the card that it stands in.
+    card_line: Option<String>,
+}
+
+fn mentions(file: &VaultPath, text: &str) -> Vec<Mention> {
+    let in_note = |note: &str| {
+        Structure::of(note).links.into_iter().map(|Link { whole, path, part, is_embed, is_property, .. }| Mention {
+            at: whole.start,
+            path,
+            part,
+            is_embed,
+            is_property,
+            card_line: None,
+        })
+    };
+    if !file.is_canvas() {
+        return in_note(text).collect();
+    }
+    let in_card = |Card { written, is_text, value }| {
+        let links = match is_text {
+            true => in_note(&value).collect(),
+            false => vec![Mention { path: value.clone(), is_embed: true, ..Mention::default() }],
+        };
+        links.into_iter().map(move |link| {
+            let line = clip(&value[lines::start(&value, link.at)..lines::end(&value, link.at)], 2 * LONGEST_QUOTE);
+            Mention { at: written.start, card_line: Some(line), ..link }
+        })
+    };
+    canvas::cards(text).flat_map(in_card).collect()
+}
+
+fn described(text: &str, link: &Mention, mut fields: Value) -> Value {
+    fields["line"] = lines::number(text, link.at).into();
     for (name, _) in [("isEmbed", link.is_embed), ("inProperties", link.is_property)].iter().filter(|(_, is)| *is) {
         fields[name] = true.into();
     }

@@ -1,12 +1,18 @@
 //! The tools. Each writing tool only drafts its change: applying and settling are the same for all.
 
 mod attachments;
+mod daily;
 mod edit;
 mod find;
 mod inspect;
+mod query;
 mod read;
+mod read_document;
 mod relocate;
+mod retag;
 mod search;
+mod survey;
+mod tasks;
 mod write;
 
 use std::sync::Arc;
@@ -29,14 +35,20 @@ pub(super) fn all(obsidian: &Obsidian) -> Vec<Arc<dyn Tool>> {
         .query::<InVault<find::ListFiles>>()
         .query::<InVault<search::SearchNotes>>()
         .query::<InVault<find::FindNotesByProperty>>()
+        .query::<InVault<query::QueryNotes>>()
+        .query::<InVault<tasks::ListTasks>>()
+        .query::<InVault<survey::ListTags>>()
+        .query::<InVault<survey::FindBrokenLinks>>()
         .query::<InVault<inspect::GetOutline>>()
         .query::<InVault<inspect::ReadFrontmatterProperties>>()
         .query::<InVault<inspect::GetLinks>>()
         .action::<InVault<write::WriteTextFile>>()
         .action::<InVault<write::AppendToFile>>()
+        .action::<InVault<daily::AppendToDailyNote>>()
         .action::<InVault<edit::ReplaceText>>()
         .action::<InVault<edit::EditSection>>()
         .action::<InVault<edit::UpdateFrontmatterProperties>>()
+        .action::<InVault<retag::RenameTag>>()
         .action::<InVault<relocate::MoveFile>>()
         .action::<InVault<attachments::AttachExport>>()
         .action::<InVault<attachments::ExportFile>>()

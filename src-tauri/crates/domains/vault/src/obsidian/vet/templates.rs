@@ -2,27 +2,22 @@
 
 use std::collections::HashSet;
 
-use serde_json::Value;
-
+use super::live::{self, Live};
 use crate::obsidian::files::{VaultPath, View, fold};
+use crate::obsidian::note::template::Filled;
 
-/// Where Obsidian and Templater keep the name of their folder, and of the daily note's template.
-const SETTINGS: [(&str, &str); 4] = [
-    (".obsidian/templates.json", "folder"),
-    (".obsidian/plugins/templater-obsidian/data.json", "templates_folder"),
-    (".obsidian/daily-notes.json", "template"),
-    (".obsidian/zk-prefixer.json", "template"),
-];
 const MOST_TEMPLATES: usize = 200;
 
-/// Returns the template folders and the single template notes, whose paths may lack their `.md`.
-pub(super) fn places(view: &View) -> Vec<VaultPath> {
-    let named = |(file, field): (&str, &str)| {
-        let settings: Value = serde_json::from_str(&view.text(&VaultPath::default().join(file)).ok()??).ok()?;
-        Some(settings[field].as_str()?.to_owned())
+/// What a template loads or runs by itself, as it reads once it is filled in. What only the filling puts together is not
+/// among it.
+pub(super) fn own_parts(template: &Filled) -> Vec<Live> {
+    let fill = |part: Live| match part {
+        Live::Load(text) => Live::Load(template.fill_harmlessly(&text)),
+        Live::Script(text) => Live::Script(template.fill_harmlessly(&text)),
+        Live::Query(text) => Live::Query(template.fill_harmlessly(&text)),
+        Live::Piece(text) => Live::Piece(template.fill_harmlessly(&text)),
     };
-    let places = SETTINGS.into_iter().filter_map(named).chain(["Templates".to_owned()]);
-    places.filter_map(|place| VaultPath::parse(&place, view.root()).ok().filter(|place| !place.is_root())).collect()
+    live::parts("template.md", template.source.as_bytes()).into_iter().map(fill).collect()
 }
 
 pub(super) fn is_among(places: &[VaultPath], path: &str) -> bool {
