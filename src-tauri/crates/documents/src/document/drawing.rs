@@ -10,6 +10,8 @@ use super::package::{Links, Package, Result, child, children, descendants, name}
 pub(super) fn paragraph(node: Node, links: &Links) -> String {
     let piece = |run: Node| {
         let text: String = descendants(run, "t").filter_map(|text| text.text()).collect();
+        let is_struck = child(run, &["rPr"]).and_then(|it| it.attribute("strike")).is_some_and(|it| it != "noStrike");
+        let text = if is_struck { layout::struck(&text) } else { text };
         match child(run, &["rPr", "hlinkClick"]).and_then(|link| links.target(link, "id")) {
             Some(address) if address.contains(':') => layout::link(&text, address),
             _ if name(run) == "br" => "\n".to_owned(),

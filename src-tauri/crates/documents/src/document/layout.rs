@@ -25,6 +25,10 @@ pub(super) fn link(text: &str, address: &str) -> String {
     if is_plain { text.to_owned() } else { format!("[{text}]({address})") }
 }
 
+pub(super) fn struck(text: &str) -> String {
+    if text.trim().is_empty() { text.to_owned() } else { format!("~~{text}~~") }
+}
+
 pub(super) fn picture(description: &str) -> String {
     format!("[Picture: {}]", one_line(description))
 }

@@ -26,7 +26,7 @@ fn word_reads_as_with_its_changes_accepted() {
         "[Text]\n# Offer",
         "The retainer is 750[^1] under our [terms](https://example.test/terms)",
         "Valid until May",
-        "1. Audit\n- Café & Söhne\n2. Report[^comment 1]",
+        "1. Audit~~ twice~~\n- Café & Söhne\n2. Report[^comment 1]",
         "\n## Prices",
         "| Item | Hours | Sum |\n| Tea \\| milk |  | 40 |\n| Total |  | 40 |",
         "\n[Footnotes]\n[^1]: A month.",

@@ -99,7 +99,7 @@ fn is_unseen(node: Node) -> bool {
         "del" | "moveFrom" => true,
         "tr" => child(node, &["trPr", "del"]).is_some(),
         "tc" => child(node, &["tcPr", "cellDel"]).is_some(),
-        "r" => child(node, &["rPr", "vanish"]).is_some_and(|it| !matches!(it.attribute("val"), Some("0" | "false"))),
+        "r" => is_on(child(node, &["rPr", "vanish"])),
         _ => false,
     }
 }
@@ -187,6 +187,10 @@ impl Reader<'_> {
                 "chart" | "relIds" => boxes.push(drawing::linked(inner, self.package, &self.links)?),
                 "docPr" => boxes.extend(inner.attribute("descr").filter(|it| !it.is_empty()).map(layout::picture)),
                 "AlternateContent" => text.extend(one_alternative(inner).map(|it| self.inline(it, boxes)).transpose()?),
+                // Without the marks, a price that is struck out would read as one that holds.
+                "r" if ["strike", "dstrike"].into_iter().any(|it| is_on(child(inner, &["rPr", it]))) => {
+                    text += &layout::struck(&self.inline(inner, boxes)?);
+                }
                 "hyperlink" => {
                     let words = self.inline(inner, boxes)?;
                     text += &self.links.target(inner, "id").map_or(words.clone(), |to| layout::link(&words, to));
@@ -228,6 +232,9 @@ fn columns(count: Option<&str>) -> Option<usize> {
 }
 
 fn is_ticked(check_box: Node) -> bool {
-    let state = child(check_box, &["checked"]).or_else(|| child(check_box, &["default"]));
-    state.is_some_and(|state| !matches!(state.attribute("val"), Some("0" | "false")))
+    is_on(child(check_box, &["checked"]).or_else(|| child(check_box, &["default"])))
+}
+
+fn is_on(switch: Option<Node>) -> bool {
+    switch.is_some_and(|switch| !matches!(switch.attribute("val"), Some("0" | "false" | "off")))
 }
