@@ -9,7 +9,7 @@ use crate::obsidian::note::{Structure, headings, lines};
 use crate::obsidian::resolve::Resolver;
 use crate::path::VaultPath;
 
-fn samples() -> Option<PathBuf> {
+pub(super) fn samples() -> Option<PathBuf> {
     let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../../../shared/samples");
     let folder = std::env::var_os("SALVER_SAMPLES").map_or(beside, PathBuf::from).join("vault/obsidian-tasks");
     if !folder.exists() {
@@ -19,7 +19,7 @@ fn samples() -> Option<PathBuf> {
     folder.exists().then_some(folder)
 }
 
-fn read(file: PathBuf) -> Value {
+pub(super) fn read(file: PathBuf) -> Value {
     serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap()
 }
 
