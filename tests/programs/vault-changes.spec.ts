@@ -145,6 +145,13 @@ for (const [tool, args, paths, text] of [
     expect(paths.map((path) => vault.text(path))).toEqual([text, text]);
     await salver.json('undo', chainId);
     expect([vault.text('A/a.md'), vault.text('z.md')]).toEqual([before, before]);
+
+    // An undo that was cut short after its last step is known to have run.
+    await salver.json('stop');
+    const last = 'WHERE seq = (SELECT max(seq) FROM requests)';
+    query(salver, `UPDATE requests SET state = 'applying', finished_at = NULL, output_json = NULL ${last}`, 'rw');
+    await salver.start();
+    await expect.poll(() => query(salver, `SELECT state FROM requests ${last}`)).toEqual([{ state: 'applied' }]);
   });
 }
 
