@@ -33,12 +33,8 @@ pub struct Schedule {
 
 /// Finds a zone by its IANA name.
 pub fn zone_named(name: &str) -> Result<TimeZone> {
-    // The time zone database has these two as winter time all year, which is seldom what people mean.
-    let name = match name.to_uppercase().as_str() {
-        "EST" => "America/New_York",
-        "MST" => return Err(Error::invalid("MST names two time zones. Use America/Denver or America/Phoenix.")),
-        _ => name,
-    };
+    // The time zone database has EST as winter time all year, which is seldom what people mean.
+    let name = if name.eq_ignore_ascii_case("EST") { "America/New_York" } else { name };
     TimeZone::get(name).map_err(|_| {
         let all: Vec<_> = jiff::tz::db().available().map(|name| name.to_string()).collect();
         let hint = suggest::hint(name, all.iter().map(String::as_str).filter(|name| name.contains('/')));

@@ -138,7 +138,6 @@ fn a_mistake_is_named() {
 }
 
 #[test]
-fn an_abbreviation_never_stands_for_winter_time_all_year() {
+fn est_has_new_yorks_summer_time() {
     assert_eq!(zone_named("est").unwrap().iana_name(), Some("America/New_York"));
-    assert!(zone_named("MST").unwrap_err().message.contains("America/Denver or America/Phoenix"));
 }
