@@ -9,7 +9,7 @@ use super::options::{Options, Setting};
 use super::report::{Choice, Picker, Problem, Report, quote};
 use super::source::{STRIPE_PAYMENTS, Source, find_column, is_stripe_id};
 use super::table::{Cell, Row, Table};
-use super::{amounts, dates, roles, statuses};
+use super::{amounts, dates, packed, roles, statuses};
 use crate::order::fold;
 
 /// How many rows of titles may stand above the header.
@@ -242,13 +242,17 @@ impl Layout {
         // Shopify heads its order numbers "Name".
         let is_shopify = keys.iter().any(|key| key == "financialstatus") && keys[0] == "name";
         let rank = |column: usize| {
-            let key = if is_shopify && column == 0 { "ordername" } else { &keys[column] };
+            let key: &str = if is_shopify && column == 0 { "ordername" } else { &keys[column] };
             let (_, rank) = MEANINGS.get(key)?.iter().find(|(meant, _)| *meant == field)?;
             let free = !claimed.contains(&column) && !self.is_taken(column);
             let for_shipping = fold(self.title(column)).contains("(shipping");
             // "Refunded (UTC)" says when, not how much.
             let is_moment = |text: &str| text.matches(['-', '/', ':']).count() > 1;
-            let fits = field != Field::Refunded || !self.example(column).is_some_and(is_moment);
+            let fits = if key == packed::REFUNDS {
+                self.example(column).is_some_and(|text| text.starts_with(packed::REFUND_START))
+            } else {
+                field != Field::Refunded || !self.example(column).is_some_and(is_moment)
+            };
             (free && fits).then(|| (self.example(column).is_none(), *rank, for_shipping))
         };
         let best = (0..keys.len()).filter_map(rank).min();

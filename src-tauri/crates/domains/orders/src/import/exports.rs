@@ -25,7 +25,13 @@ pub(super) struct Export {
     pub item_name: &'static str,
     /// The header of a total which shows whether a refund has been taken off the amount.
     pub total_before_refunds: &'static str,
+    /// The headers of the day on which an order was sent.
+    pub shipping_date: &'static str,
     pub items: Items,
+    /// Whether a row's status is that of its item alone.
+    pub has_item_statuses: bool,
+    /// Whether quotation marks and ampersands are written as in HTML.
+    is_escaped: bool,
     /// Whether it lists sales only as payments, so that nothing but refunds and disputes is read from it.
     pub is_statement: bool,
 }
@@ -57,7 +63,10 @@ const UNKNOWN: Export = Export {
     currency: None,
     item_name: "",
     total_before_refunds: "",
+    shipping_date: "dateshipped",
     items: Items::Plain,
+    has_item_statuses: false,
+    is_escaped: false,
     is_statement: false,
 };
 
@@ -95,11 +104,22 @@ const WOOCOMMERCE: Export = Export {
     item_name: "name",
     ..UNKNOWN
 };
+/// British shops get "posted" and "delivery" for "shipped" and "shipping".
+const ETSY: Export =
+    Export { date_order: Some(DateOrder::Mdy), shipping_date: "dateshipped dateposted", is_escaped: true, ..UNKNOWN };
 const TAOBAO: Export = Export {
     name: "Taobao's orders",
     signs: &["订单编号 主订单编号", "买家实际支付金额 买家实付金额"],
     columns: &[(Field::Amount, "买家实际支付金额 买家实付金额"), (Field::OrderNo, "主订单编号 订单编号")],
-    statuses: &[(PAID, "-"), (SHIPPED, "交易成功 卖家部分发货"), (CLOSED, "等待买家付款 待付款")],
+    statuses: &[
+        (PAID, "-"),
+        (SHIPPED, "交易成功 卖家部分发货"),
+        (CLOSED, "等待买家付款 待付款"),
+        (
+            Some(Status::Refunding),
+            "买家已经申请退款等待卖家同意 卖家已经同意退款等待买家退货 refund买家已经退货等待卖家确认收货",
+        ),
+    ],
     currency: Some("CNY"),
     item_name: "标题",
     total_before_refunds: "总金额",
@@ -118,6 +138,7 @@ static BY_HEADERS: [Export; 12] = [
     Export {
         name: "Shopify's orders",
         signs: &["name", "financialstatus", "lineitemname"],
+        columns: &[(Field::OrderNo, "name")],
         statuses: &[(PAID, "partiallypaid"), (CLOSED, "pending authorized unpaid due expired")],
         ..UNKNOWN
     },
@@ -159,24 +180,28 @@ static BY_HEADERS: [Export; 12] = [
         signs: &["saledate", "orderid", "ordervalue", "ordertotal"],
         columns: &[(Field::Amount, "ordertotal"), (Field::Customer, "fullname buyer")],
         statuses: &[(PAID, "- completed open"), (CLOSED, "unpaid paymentprocessing")],
-        date_order: Some(DateOrder::Mdy),
-        ..UNKNOWN
+        ..ETSY
     },
     Export {
         name: "Etsy's order items",
         signs: &["saledate", "orderid", "itemname", "itemtotal"],
-        columns: &[(Field::Amount, "itemtotal"), (Field::Customer, "shipname buyer"), (Field::PaymentId, "")],
+        columns: &[
+            (Field::Amount, "itemtotal"),
+            (Field::Customer, "shipname deliveryname buyer"),
+            (Field::PaymentId, ""),
+        ],
         statuses: &[(PAID, "-")],
         repeats: Some(Repeats::Sum),
-        date_order: Some(DateOrder::Mdy),
         items: Items::WithoutCharges,
-        ..UNKNOWN
+        ..ETSY
     },
     Export {
         name: "Taobao's order items",
         signs: &["主订单编号", "子订单编号", "买家实际支付金额 买家实付金额"],
         repeats: Some(Repeats::Sum),
+        total_before_refunds: "买家应付货款",
         items: Items::Plain,
+        has_item_statuses: true,
         ..TAOBAO
     },
     TAOBAO,
@@ -207,6 +232,10 @@ impl Export {
 
     pub fn headers(&self, field: Field) -> Option<&'static str> {
         self.columns.iter().find(|(other, _)| *other == field).map(|(_, headers)| *headers)
+    }
+
+    pub fn unescaped(&self, text: String) -> String {
+        if self.is_escaped { text.replace("&#39;", "'").replace("&quot;", "\"").replace("&amp;", "&") } else { text }
     }
 
     /// Answers what the owner has not.

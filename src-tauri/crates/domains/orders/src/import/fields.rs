@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::currencies;
+use super::{currencies, packed};
 use crate::order::fold;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -181,6 +181,7 @@ pub(super) const FIELDS: [Known; 23] = [
              erstattungsbetrag montantremboursé importereembolsado",
             "refunded refund refunds partialrefunds 退款 erstattet erstattung remboursé reembolsado",
             LEFT_AFTER_REFUNDS,
+            packed::REFUNDS,
         ],
     },
     Known {

@@ -62,7 +62,8 @@ impl Line {
             [Field::Customer, Field::LastName].map(|field| layout.text(&layout.row(self.index), field)).join(" ");
         // Some programs write a column of customer numbers as 17850.0 if it has a blank, and otherwise as 17850.
         let name = name.trim().strip_suffix(".0").filter(|id| id.parse::<u64>().is_ok()).unwrap_or(&name);
-        Some(name.split_whitespace().collect::<Vec<_>>().join(" ")).filter(|name| !name.is_empty())
+        Some(layout.export.unescaped(name.split_whitespace().collect::<Vec<_>>().join(" ")))
+            .filter(|name| !name.is_empty())
     }
 }
 

@@ -16,6 +16,7 @@ pub(super) mod ledger;
 mod lines;
 mod merge;
 mod options;
+mod packed;
 mod payments;
 mod refunds;
 mod remarks;
@@ -25,6 +26,7 @@ mod roles;
 mod separated;
 mod source;
 pub(super) mod statuses;
+mod suborders;
 mod sums;
 mod table;
 #[cfg(test)]
@@ -56,7 +58,7 @@ use self::lines::Line;
 use self::options::Options;
 pub use self::options::Setting;
 use self::refunds::MovementRow;
-use self::repeats::Listed;
+use self::repeats::{Listed, Repeats};
 pub use self::report::{Choice, Picker, Problem, Report};
 use super::order::spellings;
 use super::{Orders, export};
@@ -161,6 +163,9 @@ fn read(
     let columns = DetailColumns::find(&layout, &mut report);
     let (mut lines, movements) = refunds::separate(lines, &layout, &columns.items, &options, &mut report);
     lines.sort_unstable_by_key(|line| (line.order, !line.is_sale(), line.index));
+    if layout.export.has_item_statuses && options.repeats == Some(Repeats::Sum) {
+        suborders::join_statuses(&mut lines);
+    }
     let is_respelled = Vec::new();
     let file =
         Contents { layout, columns, options, choices, mark, lines, is_respelled, movements, as_of, is_own_export };

@@ -12,7 +12,7 @@ use crate::order::fold;
 /// The words in a refund's status that mean that nothing was refunded, as [`statuses::key`] spells them.
 const NO_REFUND: [&str; 7] =
     ["notrefunded", "norefund", "unrefunded", "nichterstattet", "未退款", "无退款", "没有申请退款"];
-const REFUSED: [&str; 2] = ["rejected", "退款关闭"];
+const REFUSED: [&str; 3] = ["rejected", "退款关闭", "卖家拒绝退款"];
 /// The words in an order's status that mean that only part of it was paid.
 const PARTLY_PAID: [&str; 6] =
     ["partiallypaid", "partlypaid", "partpaid", "部分付款", "teilweisebezahlt", "partiellementpayé"];
@@ -36,7 +36,11 @@ pub(super) fn refund_words(row: &Row, layout: &Layout) -> Vec<String> {
     let mut words = Vec::from_iter(roles::mentions_refund(&fold(payment)).then(|| payment.to_owned()));
     let key = statuses::key(refund);
     let says_none = is_no(refund) || is_refused(&key) || NO_REFUND.contains(&key.as_str());
-    if !refund.is_empty() && !says_none {
+    // Taobao says the same of a refund of any size, so its amount decides what is left.
+    let is_measured = layout.export.has_item_statuses
+        && key == "退款成功"
+        && layout.cell(row, Field::Refunded).is_some_and(|cell| !Written::new(cell).is_zero());
+    if !refund.is_empty() && !says_none && !is_measured {
         // A refund's "Completed" is not an order's.
         words.push(if roles::mentions_refund(&key) { refund.to_owned() } else { format!("Refund {refund}") });
     }

@@ -62,7 +62,7 @@ fn known(key: &str) -> Option<Status> {
 
 /// Etsy leaves the status blank, and gives the day on which an order was sent.
 pub(super) fn has_shipping_date(row: &Row, layout: &Layout) -> bool {
-    row.text(layout.headed("dateshipped")).contains(|c: char| c.is_ascii_digit())
+    row.text(layout.headed(layout.export.shipping_date)).contains(|c: char| c.is_ascii_digit())
 }
 
 /// The word by which the row says that part of its order was refunded.

@@ -15,7 +15,7 @@ use super::options::{Options, Setting};
 use super::report::{Choice, Picker, Problem, Report, quote};
 use super::source::Source;
 use super::table::{Cell, Row};
-use super::{currencies, roles, statuses};
+use super::{currencies, packed, roles, statuses};
 use crate::Status;
 use crate::order::fold;
 
@@ -42,7 +42,8 @@ pub(super) fn read(lines: &mut [Line], layout: &Layout, options: &Options, repor
     let cell_of = |line: &Line, column: Option<usize>| {
         let is_word = |cell: &Cell| {
             let word = fold(cell.text);
-            NO.contains(&word.as_str()) || column == refunds && YES.contains(&word.as_str())
+            NO.contains(&word.as_str())
+                || column == refunds && (YES.contains(&word.as_str()) || packed::refunds(cell.text).is_some())
         };
         let may_have_words = column == refunds || column == debts;
         layout.row(line.index).cell(column?).filter(|cell| !(cell.text.is_empty() || may_have_words && is_word(cell)))
@@ -64,6 +65,9 @@ pub(super) fn read(lines: &mut [Line], layout: &Layout, options: &Options, repor
     for line in lines.iter_mut() {
         line.amount = value(line, amounts, report);
         (line.refunded, line.outstanding) = (value(line, refunds, report), value(line, debts, report));
+        if line.refunded.is_none() {
+            line.refunded = packed::refunds(layout.row(line.index).text(refunds));
+        }
     }
 
     let is_in_cents = says_cents(&header(Field::Amount));

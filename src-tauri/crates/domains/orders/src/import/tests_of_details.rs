@@ -23,7 +23,7 @@ fn order(shop: &Shop, number: &str) -> Order {
 fn whole(order: &Order) -> String {
     let (details, balance) = (&order.details, Balance::of(order, &[]));
     let items = details.items.iter().zip(&balance.lines).map(|(item, line)| {
-        let rest = line.paid_for_rest.map_or("?".to_owned(), |sum| sum.to_string());
+        let rest = line.paid_for_rest.map_or("?".to_owned(), |sum| format!("{sum:.2}"));
         format!("{}: {}-{} {} {rest}", item.line_id, item.quantity, line.refunded_quantity, item.name)
     });
     let head = format!("{} {} {}", order.customer, order.status, money(order.amount, order.currency.as_deref()));
@@ -58,6 +58,9 @@ fn shopify() {
     assert_eq!((&*other["Notes"], &*other["Billing address"]), ("Ring twice", "9 Oak Rd, 02110"));
     assert_eq!(shop.summary(), "#1001 54.50, #1002 0.00");
 
+    let moved = Vec::from_iter(SHOPIFY.lines().map(|line| format!("x,{line}"))).join("\n");
+    check(moved, "Shopify's orders", "1001", expected);
+
     shop.import("Order No,Customer,Status,Amount,Date,Country\n1001,Ann Lee,Shipped,54.50,2026-10-27,US");
     assert_eq!(
         (whole(&order(&shop, "#1001")).as_str(), shop.summary().as_str()),
@@ -91,6 +94,24 @@ fn woocommerce() {
 }
 
 #[test]
+fn webtoffee_packs_items_and_refunds_into_cells() {
+    let export = "order_id,order_number,order_date,status,shipping_total,tax_total,discount_total,order_total,order_key,\
+        order_currency,billing_first_name,billing_last_name,billing_email,refund_items,line_item_1,line_item_2\n\
+        9,9,2026-11-04 10:00:00,completed,4,4.50,3.00,53.50,wc_order_x,EUR,Ida,Moen,ida@example.test,\
+        amount:9.90|reason:Chipped; sorry|date:2026-11-06 09:00:00;amount:4|reason:|date:2026-11-05 09:00:00,\
+        name:Mug | Blue|product_id:7|sku:M1|quantity:3|total:27.00|sub_total:30.00|tax:2.70|refunded:9.00,\
+        name:Lid|product_id:8|sku:|quantity:1|total:18.00|sub_total:18.00|tax:1.80";
+    let expected = "Ida Moen SHIPPED 53.50 EUR | ida@example.test | 1: 3-1 Mug | Blue 19.80 | 2: 1-0 Lid 19.80";
+    let shop = check(export, "WooCommerce's orders", "9", expected);
+    assert_eq!(shop.summary(), "9 39.60");
+    let (header, row) = export.split_once('\n').unwrap();
+    let row_for_each = format!("{header},item_name,item_quantity\n{row},Mug | Blue,3\n{row},Lid,1");
+    assert_eq!(check(row_for_each, "WooCommerce's orders", "9", expected).summary(), "9 39.60");
+    assert_eq!(shop.import_bytes(export.as_bytes(), &[]).columns_left_out, ["order_key"]);
+    assert!(!shop.import_bytes(export.replace("amount:4", "amount:four").as_bytes(), &[]).imported);
+}
+
+#[test]
 fn stripe_keeps_no_card() {
     let payments = "id,Created date (UTC),Amount,Amount Refunded,Currency,Captured,Description,Status,Customer Email,\
         Card Last4,Card Fingerprint,Invoice Number,note (metadata),order_id (metadata)\n\
@@ -120,7 +141,7 @@ fn amazon() {
     let report = "order-id,order-item-id,purchase-date,buyer-email,buyer-name,sku,product-name,quantity-purchased,\
         currency,item-price,item-tax,shipping-price,shipping-tax,ship-address-1,ship-city,ship-postal-code\n\
         111-1,1,2026-11-14T10:00:00+00:00,x@example.test,Al,A,Mug,3,USD,10.00,0.80,5.00,0.40,1 Elm St,Reno,89501\n\
-        111-1,2,2026-11-14T10:00:00+00:00,x@example.test,Al,B,Tea,1,USD,6.00,0.00,1.00,0.00,1 Elm St,Reno,89501";
+        111-1,2,2026-11-14T10:00:00+00:00,x@example.test,Al,B,Tea,1,USD,6.00,,1.00,0.00,1 Elm St,Reno,89501";
     let expected = "Al PAID 23.20 USD | x@example.test | 1 Elm St, Reno, 89501 | 1: 3-0 Mug 10.80 | 2: 1-0 Tea 6.00";
     check(report.replace(',', "\t"), "Amazon's orders", "111-1", expected);
 }
@@ -138,6 +159,11 @@ fn etsy() {
         Order ID\n03/04/26,Mug,jo,2,15.00,10,0,5,0,30,USD,1,03/05/26,Jo Doe,1 Elm St,Reno,89501,35\n\
         03/04/26,Soap,jo,1,20.00,0,0,0,0,20,USD,2,03/05/26,Jo Doe,1 Elm St,Reno,89501,35";
     check(items, "Etsy's order items", "35", &format!("{start} | 1: 2-0 Mug 24.00 | 2: 1-0 Soap 16.00"));
+
+    let british =
+        items.replace("Date Shipped", "Date Posted").replace("Shipping", "Delivery").replace("Ship ", "Delivery ");
+    let expected = "Jo O'Doe SHIPPED 45.00 USD | 1 Elm St, Reno, 89501 | 1: 2-0 Mug 24.00 | 2: 1-0 Soap 16.00";
+    check(british.replace("Doe", "O&#39;Doe"), "Etsy's order items", "35", expected);
 }
 
 #[test]
@@ -149,6 +175,21 @@ fn taobao() {
     let expected = "tb_zhang SHIPPED 100.00 CNY | 13800000000 | 上海市 南京路1号(200001) | No:SF1 | 1: 3-0 茶杯 90.00";
     let shop = check(encoding_rs::GB18030.encode(report).0, "Taobao's orders", "2026102700000000001", expected);
     assert_eq!(shop.summary(), "2026102700000000001 70.00");
+}
+
+#[test]
+fn taobaos_items_each_have_a_status() {
+    let header = "子订单编号,主订单编号,商品标题,商品价格,购买数量,订单状态,买家应付货款,买家实际支付金额,退款状态,退款金额,订单创建时间";
+    let rows = [
+        "11,1,茶杯,15.00,2,交易关闭,30.00,0.00,退款成功,30.00",
+        "12,1,茶壶,60.00,1,交易成功,60.00,60.00,没有申请退款,无退款申请",
+        "2,2,茶壶,60.00,1,交易成功,60.00,55.00,退款成功,5.00",
+        "31,3,茶杯,15.00,1,交易成功,15.00,15.00,卖家拒绝退款,无退款申请",
+        "32,3,茶壶,60.00,1,交易成功,60.00,60.00,买家已经退货，等待卖家确认收货,无退款申请",
+    ];
+    let report = file(header, &rows.map(|row| format!("{row},2026-10-27 09:00:00")).join("\n"));
+    let shop = check(report, "Taobao's order items", "1", "SHIPPED 90.00 CNY | 1: 2-2 茶杯 0.00 | 2: 1-0 茶壶 60.00");
+    assert_eq!(shop.summary(), "1 60.00, 2 55.00, 3 0.00");
 }
 
 #[test]

@@ -71,6 +71,11 @@ fn an_authorization_is_no_sale() {
                 2026-11-15,Bo,Express Checkout Payment,Completed,USD,60.00,S2,AU2,A2\n\
                 2026-11-16,Al,Void of Authorization,Completed,USD,100.00,V1,AU1,A1";
     check(&[&paypal(rows)], "A2 60.00");
+
+    let header = "Date,Name,Type,Status,Currency,Gross,Transaction ID,Reference Txn ID,Invoice Number,Balance Impact";
+    let rows = "2026-11-14,Al,Order,Completed,USD,100.00,O1,,A1,Memo\n\
+                2026-11-15,Bo,Express Checkout Payment,Completed,USD,60.00,S2,,A2,Credit";
+    check(&[&file(header, rows)], "A2 60.00");
 }
 
 #[test]

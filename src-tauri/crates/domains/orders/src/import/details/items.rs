@@ -14,7 +14,7 @@ use crate::import::lines::Line;
 use crate::import::repeats::{Listed, Repeats};
 use crate::import::source::Source;
 use crate::import::table::Row;
-use crate::import::{Contents, currencies, sums};
+use crate::import::{Contents, currencies, packed, sums};
 use crate::order::fold;
 use crate::shares::{share_out, sum};
 
@@ -28,13 +28,11 @@ const QUANTITY: &str = "lineitemquantity quantity qty quantitypurchased quantity
 /// WooCommerce's "Quantity (- Refund)".
 const QUANTITY_LEFT: &str = "quantityrefund";
 const QUANTITY_REFUNDED: &str = "refundedquantity quantityrefunded refundedqty qtyrefunded returnedquantity \
-                                 quantityreturned 退货数量";
+                                 quantityreturned itemrefundedqty 退货数量";
 const OTHER_PRICES: &str = "itemprice 商品价格";
 const TOTAL: &str = "linetotal lineamount itemtotal orderlinewotax productitemtotal";
 const DISCOUNT: &str = "lineitemdiscount itempromotiondiscount linediscount itemdiscount";
 const TAX: &str = "itemtax orderlinetax linetax";
-/// A price that is worked out from a line's total keeps this many places, so that it multiplies back to the total.
-const PRICE_PLACES: u32 = 6;
 
 /// How a return names an item: by its SKU, or by its name if it has none.
 pub(in crate::import) fn product(item: &Item) -> String {
@@ -52,6 +50,8 @@ struct Slot {
     total: Option<usize>,
     discount: Option<usize>,
     tax: Option<usize>,
+    /// A cell that has the whole item. It says more than the columns above, which may repeat it.
+    whole: Option<usize>,
 }
 
 pub(in crate::import) struct ItemColumns(Vec<Slot>);
@@ -75,7 +75,10 @@ impl ItemColumns {
             let name = find(&[layout.export.item_name, NAME, if is_counted { "description" } else { "" }]);
             let (sku, mut price, mut total) =
                 (find(&[SKU]), find(&[UNIT_PRICES, PRICES, OTHER_PRICES]), find(&[TOTAL]));
-            if name.is_none() && (sku.is_none() || !is_counted) {
+            let is_packed =
+                |column: &usize| layout.example(*column).is_some_and(|it| it.starts_with(packed::ITEM_START));
+            let whole = find(&["lineitem"]).filter(is_packed);
+            if name.is_none() && whole.is_none() && (sku.is_none() || !is_counted) {
                 return None;
             }
             // A price that is the row's amount as it stands, such as Amazon's, is that of the whole line.
@@ -86,10 +89,19 @@ impl ItemColumns {
             for column in [name, sku, quantity, left, refunded, price, total, discount, tax].into_iter().flatten() {
                 headers.is_read[column] = true;
             }
-            Some(Slot { name, sku, quantity, left, refunded, price, total, discount, tax })
+            Some(Slot { name, sku, quantity, left, refunded, price, total, discount, tax, whole })
         };
         let has_items = matches!(layout.source, Source::Shop | Source::PayPal);
-        Self(if has_items { by_number.into_values().filter_map(slot).collect() } else { Vec::new() })
+        let mut columns = Self(if has_items { by_number.into_values().filter_map(slot).collect() } else { Vec::new() });
+        if columns.are_packed() {
+            columns.0.retain(|slot| slot.whole.is_some());
+        }
+        columns
+    }
+
+    /// Whether each row has all of its order's items, even if there is a row for each of them.
+    fn are_packed(&self) -> bool {
+        self.0.iter().any(|slot| slot.whole.is_some())
     }
 
     /// Whether the quantities are only what is left after refunds.
@@ -112,7 +124,8 @@ impl ItemColumns {
         }
         let (layout, repeats) = (&file.layout, file.options.repeats);
         let (mut seen, mut places, mut vouchers) = (HashSet::new(), HashMap::new(), Vec::new());
-        for line in lines.iter().filter(|line| !sums::is_cancelled_item(line, layout)) {
+        let rows = if self.are_packed() { 1 } else { lines.len() };
+        for line in lines.iter().take(rows).filter(|line| !sums::is_cancelled_item(line, layout)) {
             if !line.is_sale() {
                 vouchers.extend(line.amount.map(|amount| amount.abs()));
             } else if repeats == Some(Repeats::Sum) || seen.insert(Vec::from_iter(layout.row(line.index).texts())) {
@@ -142,6 +155,10 @@ impl ItemColumns {
 
 impl Slot {
     fn items(&self, line: &Line, file: &Contents) -> Vec<Item> {
+        if self.whole.is_some() {
+            let currency = line.currency.as_ref().map(|code| code.as_str());
+            return Vec::from_iter(packed::item(file.layout.row(line.index).text(self.whole), currency));
+        }
         let Some(mut item) = self.item(line, file) else { return Vec::new() };
         match file.layout.export.items {
             Items::Counted => counted(&item.name),
@@ -156,17 +173,15 @@ impl Slot {
     fn item(&self, line: &Line, file: &Contents) -> Option<Item> {
         let row = &file.layout.row(line.index);
         let sku = self.sku.and_then(|column| text(row, column));
-        let mut name = self.name.and_then(|column| text(row, column)).or(sku)?.to_owned();
+        let mut name = file.layout.export.unescaped(self.name.and_then(|column| text(row, column)).or(sku)?.to_owned());
         let money = |column: Option<usize>| money(line, column?, file);
         let left = count(row, self.left);
         let written = count(row, self.quantity).or(left).unwrap_or(Decimal::ONE);
         let is_summed = file.options.repeats == Some(Repeats::Sum) && self.total.is_none();
         let is_amount_the_price = file.layout.has(Field::Quantity);
         let total = if is_summed && !is_amount_the_price { line.amount } else { money(self.total) };
-        let mut unit_price = money(self.price).or_else(|| {
-            let price = total?.checked_div(written)?.round_dp(PRICE_PLACES).normalize();
-            Some(currencies::with_usual_scale(price, line.currency.as_ref().map(|code| code.as_str())))
-        });
+        let currency = line.currency.as_ref().map(|code| code.as_str());
+        let mut unit_price = money(self.price).or_else(|| packed::unit_price(total?, written, currency));
         let whole = |count: Decimal| if count.is_integer() { u32::try_from(count).ok() } else { None };
         let quantity = whole(written).unwrap_or_else(|| {
             // Goods that are sold by weight or length can be refunded as one line.
@@ -175,8 +190,14 @@ impl Slot {
             1
         });
         let refunded = count(row, self.refunded).map(|count| count.abs()).or(left.map(|left| written - left));
+        let is_returned = file.layout.export.has_item_statuses
+            && line.refunded.is_some_and(|refunded| !refunded.is_zero() && Some(refunded) >= line.amount);
+        let refunded = if is_returned { Some(Decimal::from(quantity)) } else { refunded };
         let discount = money(self.discount).map(|sum| sum.abs()).filter(|sum| !sum.is_zero());
-        let with_tax = total.zip(money(self.tax)).map(|(total, tax)| sum(&[total, tax, -discount.unwrap_or_default()]));
+        // Amazon leaves a tax of nothing blank.
+        let is_untaxed = self.tax.is_some() && row.text(self.tax).is_empty();
+        let tax = if is_untaxed { Some(Decimal::ZERO) } else { money(self.tax) };
+        let with_tax = total.zip(tax).map(|(total, tax)| sum(&[total, tax, -discount.unwrap_or_default()]));
         Some(Item {
             line_id: String::new(),
             name,

@@ -34,7 +34,7 @@ const PHONE: &str = "phone customerphone phonebilling billingphone buyerphonenum
 const TRACKING: &str =
     "tracking trackingnumber trackingno trackingid trackingcode sendungsnummer 物流单号 运单号 快递单号";
 const SHIPPING: &str = "shipping ordershippingamount ordershipping shippingtotal totalshipping shippingamount \
-                        shippingcost shippingfee shippingandhandlingamount postage delivery versand versandkosten \
+                        shippingcost shippingfee shippingandhandlingamount postage orderdelivery delivery versand versandkosten \
                         买家应付邮费 运费 邮费";
 const TAX: &str = "tax taxes ordertotaltaxamount taxtotal totaltax taxamount ordersalestax salestax vat mwst 税额";
 const DISCOUNT: &str =
@@ -42,7 +42,8 @@ const DISCOUNT: &str =
 /// These give each row its own share, and the lists above repeat the order's sum or give it once.
 const SHIPPING_OF_LINE: &str = "shippingprice";
 const TAX_OF_LINE: &str = "itemtax shippingtax giftwraptax";
-const SHIPPING_DISCOUNT_OF_LINE: &str = "shippromotiondiscount shipmentpromotiondiscount shippingdiscount";
+const SHIPPING_DISCOUNT_OF_LINE: &str =
+    "shippromotiondiscount shipmentpromotiondiscount shippingdiscount deliverydiscount";
 /// What exports write in a cell that has no value.
 const BLANKS: [&str; 5] = ["", "-", "--", "null", "N/A"];
 const LONGEST_OTHER: usize = 1000;
@@ -189,7 +190,7 @@ impl DetailColumns {
             email: first(&self.email),
             phone: first(&self.phone),
             tracking: self.tracking.iter().find_map(|column| all(*column)),
-            address,
+            address: address.map(|address| file.layout.export.unescaped(address)),
             shipping,
             tax,
             discount,

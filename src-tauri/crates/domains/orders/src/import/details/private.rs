@@ -3,8 +3,8 @@
 /// Parts of headers, in lower case and without punctuation.
 const PRIVATE: &str = "card cvc cvv iban accountnumber bankaccount routingnumber sortcode fingerprint password secret \
                        token passport socialsecurity kartennummer kontonummer 卡号 身份证 支付宝账号 密码";
-/// Whole headers. PayPal's `Balance` is that of the owner's account.
-const PRIVATE_ALONE: [&str; 6] = ["pan", "pin", "ssn", "ccnumber", "expiry", "balance"];
+/// Whole headers. PayPal's `Balance` is that of the owner's account, and WooCommerce's `order_key` opens the order's page.
+const PRIVATE_ALONE: [&str; 7] = ["orderkey", "pan", "pin", "ssn", "ccnumber", "expiry", "balance"];
 const HARMLESS: [&str; 2] = ["cardprocessingfees", "cardbrand"];
 
 pub(super) fn is_private(key: &str) -> bool {
