@@ -104,3 +104,23 @@ test("a purge by mail address takes that customer's details, and spares a namesa
   for (const detail of ['ann@one.test', '900123', 'Quux Lane', 'Zebedee'])
     expect(await filesHolding(salver, detail)).toEqual([]);
 });
+
+test('a purge takes one of several people with a name, and their calls however the number was typed', async ({
+  salver,
+  connect,
+}) => {
+  await importLines(salver, [
+    `${HEADER},Email`,
+    '#1057,Ann Lee,PAID,5,2026-10-02,ann@shop.test',
+    '#A58,Ann Lee,PAID,5,2026-10-02,ann@shop.test',
+    '#1059,Ann Lee,PAID,5,2026-10-02,lee@work.test',
+  ]);
+  const app = await connect();
+  for (const orderNo of ['1057', '#1057', 'a58']) {
+    await app.error('create_refund_ticket', { orderNo, reason: 'Philippa is ill', amount: 'all' });
+  }
+  expect((await salver.run(['purge', 'Ann Lee'])).stderr).toContain('ann@shop.test, lee@work.test');
+  expect(await salver.json('purge', 'ann@shop.test')).toMatchObject({ orders: 2, calls: 3 });
+  expect(await filesHolding(salver, 'Philippa')).toEqual([]);
+  expect(await app.json('get_order', { orderNo: '1059' })).toMatchObject({ customer: 'Ann Lee' });
+});

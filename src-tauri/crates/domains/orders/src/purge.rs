@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use async_trait::async_trait;
 use rusqlite::Connection;
-use salver_core::Result;
 use salver_core::db::rows;
 use salver_core::journal::Mentions;
+use salver_core::text::clip;
+use salver_core::{Error, Result};
 use salver_module::{People, Traces};
 
 use super::details::Details;
@@ -35,6 +36,7 @@ impl People for Orders {
     async fn find(&self, customer: &str) -> Result<Traces> {
         let customer = customer.to_owned();
         let records = self.services.db.read(move |db| find(db, &customer)).await?;
+        ensure_one_person(&records)?;
         Ok(Traces {
             counts: vec![("orders", records.orders.len()), ("tickets", records.tickets.len())],
             mentions: records.order_numbers.into_iter().flat_map(mentions_of_order).chain(records.spellings).collect(),
@@ -69,17 +71,33 @@ impl People for Orders {
     }
 }
 
+/// A purge cannot be undone, so a name that may be several people's is not enough.
+fn ensure_one_person(records: &CustomerRecords) -> Result<()> {
+    let addresses = BTreeSet::from_iter(records.orders.iter().filter_map(|it| it.details.email.as_deref()).map(fold));
+    if addresses.len() < 2 || records.spellings.first().is_some_and(|asked| asked.contains('@')) {
+        return Ok(());
+    }
+    Err(Error::conflict(format!(
+        "Orders with this name have {} mail addresses, so they may be different people's: {}. Nothing was deleted. \
+         Purge each address that is this customer's.",
+        addresses.len(),
+        clip(&Vec::from_iter(addresses).join(", "), 500)
+    )))
+}
+
 /// Whether a contact detail is one person's own: a mail address, or a phone number or a street address in full.
 fn gives_away(text: &str) -> bool {
     text.contains('@') || text.chars().count() >= 8 && text.contains(|c: char| c.is_ascii_digit())
 }
 
-/// Bare digits are also someone else's amount, or a year, so they count only as an order number.
+/// Bare digits are also someone else's amount, or a year, so they count only as an order number. A call may
+/// have named it with or without its `#`.
 fn mentions_of_order(number: String) -> Vec<String> {
-    if number.contains(char::is_alphabetic) {
-        return vec![number];
+    let bare = number.trim_start_matches('#');
+    if bare.contains(char::is_alphabetic) {
+        return vec![bare.to_owned()];
     }
-    vec![format!(r#""orderNo":"{number}""#), format!(r#""orderNo":{number}"#)]
+    vec![format!(r#""orderNo":"{bare}""#), format!(r##""orderNo":"#{bare}""##), format!(r#""orderNo":{bare}"#)]
 }
 
 struct Name {
