@@ -387,3 +387,36 @@ for (const happened of [true, false]) {
     expect(paidOut(order)).toEqual(happened ? [[4760]] : []);
   });
 }
+
+test('test orders and their refunds are in no sum', async ({ salver, connect, shopify }) => {
+  shopify.add(plain('#1001'));
+  shopify.add(plain('#1002', { test: true }));
+  await save(salver, shopify);
+  const app = await connect();
+  await approve(salver, app, { amount: 5 });
+  await approve(salver, app, { orderNo: '1002', amount: 7 });
+  expect(await app.json('summarize_orders', {})).toMatchObject({
+    currencies: [{ sales: { count: 1, amount: '50.00' }, refunds: { together: { count: 1, amount: '5.00' } } }],
+    notes: ["The shop's test orders are left out."],
+  });
+});
+
+test('an app with few rights exports the period that it can see', async ({ salver, connect, shopify }) => {
+  for (let age = 0; age < 30; age++) shopify.add(plain(`#${2000 + age}`, { daysOld: age * 3 }));
+  Object.assign(shopify, { scopes: ['read_orders'], allowsCustomerData: false });
+  await save(salver, shopify);
+  const app = await connect();
+  expect((await app.call('export_orders', {})).text).toMatch(/would lack orders.*60 days.*since/);
+  const ago = (days: number) => new Date(Date.now() - days * 86_400_000).toISOString();
+  expect(await app.json('export_orders', { since: ago(50), before: ago(4) })).toMatchObject({ rows: 15 });
+});
+
+test('the words of a search may be in different fields', async ({ salver, connect, shopify }) => {
+  shopify.add(kettles);
+  shopify.add(plain('#1002', { email: 'ann@example.test' }));
+  await save(salver, shopify);
+  const app = await connect();
+  for (const query of ['lee kettle', 'ann@example.test mug-1', 'Kettle & mug']) {
+    expect(numbers(await app.json<Found>('search_orders', { query })), query).toEqual(['#1001']);
+  }
+});

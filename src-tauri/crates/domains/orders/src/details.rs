@@ -47,6 +47,10 @@ pub struct Details {
     #[serde(skip)]
     #[ts(skip)]
     pub for_refund: Value,
+    /// Whether a live shop has it as a test among its real orders.
+    #[serde(skip)]
+    #[ts(skip)]
+    pub is_test: bool,
 }
 
 impl Details {

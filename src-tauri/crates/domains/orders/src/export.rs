@@ -1,14 +1,15 @@
 //! The tool that writes orders to a CSV file, which imports again as the same orders.
 
-use salver_core::clock::local_instant;
+use salver_core::clock::{Millis, local_instant};
 use salver_core::exports::Export;
-use salver_core::tool::{Action, Applied, Call, Output, Plan, Preview, Settled, Traits};
+use salver_core::tool::{Action, Applied, Call, Moment, Output, Plan, Preview, Settled, Traits};
 use salver_core::{Error, Result, files, spreadsheet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::details::Details;
+use super::filter::Period;
 use super::order::{Order, Paging, Status, optional};
 use super::{Filter, Orders};
 
@@ -35,13 +36,18 @@ const FIRST_HEADERS: usize = 6;
 
 /// Writes orders to a new CSV file in Salver's exports folder, newest first, and returns its exportId, path and
 /// number of rows, not the orders themselves. No order is changed. Use it when the user wants a spreadsheet or more
-/// than a few pages of orders; to read orders yourself, use search_orders.
+/// than a few pages of orders; to read orders yourself, use search_orders. Its `refunded` column has only the shop's own
+/// figure, without refund tickets.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct ExportOrders {
     /// Only customers whose name contains this, in any case, such as 张 or smith. Leave it out for all.
     customer: Option<String>,
-    /// Only orders whose number or customer contains this, in any case, such as SO202610 for one month's.
+    /// Only orders with all these words, as in the query of search_orders.
     search: Option<String>,
+    /// Only orders placed on this day or moment or later, such as 2026-05-01.
+    since: Option<Moment>,
+    /// Only orders placed before this day or moment, such as 2026-06-01 for up to the end of May.
+    before: Option<Moment>,
     /// Only orders with this status: PAID, SHIPPED, REFUNDING or CLOSED, in any case.
     status: Option<String>,
 }
@@ -51,11 +57,15 @@ pub(super) struct Selection {
     customer: String,
     search: String,
     status: Option<Status>,
+    since: Option<Millis>,
+    before: Option<Millis>,
 }
 
 impl Selection {
     fn filter(&self) -> Filter {
-        Filter { customer: self.customer.clone(), text: self.search.clone(), status: self.status, ..Filter::default() }
+        let Self { status, since, before, .. } = *self;
+        let (customer, text) = (self.customer.clone(), self.search.clone());
+        Filter { customer, text, status, since, before, ..Filter::default() }
     }
 }
 
@@ -67,19 +77,27 @@ impl Action<Orders> for ExportOrders {
 
     async fn plan(self, orders: &Orders, _: &Call) -> Result<Plan<Selection>> {
         let [customer, search] = [self.customer, self.search].map(|text| text.unwrap_or_default().trim().to_owned());
-        let selection = Selection { customer, search, status: optional(self.status.as_deref())? };
-        let total = orders.search(selection.filter(), Paging::new(None, 0)).await?.total;
-        let preview = Preview::new("Export orders", format!("{total} to a CSV file"))
+        let Period { since, before } = Period::new(self.since, self.before)?;
+        let selection = Selection { customer, search, status: optional(self.status.as_deref())?, since, before };
+        let found = orders.search(selection.filter(), Paging::new(None, 0)).await?;
+        let more = if found.note.is_some() { " or more" } else { "" };
+        let mut preview = Preview::new("Export orders", format!("{}{more} to a CSV file", found.total))
             .text("Customer", if selection.customer.is_empty() { "Any" } else { &selection.customer })
-            .text("Number or customer", if selection.search.is_empty() { "Any" } else { &selection.search })
+            .text("Search", if selection.search.is_empty() { "Any" } else { &selection.search })
             .text("Status", selection.status.map_or("Any".to_owned(), |status| status.to_string()));
+        for (label, time) in [("Since", since), ("Before", before)] {
+            if let Some(time) = time {
+                preview = preview.time(label, time);
+            }
+        }
         Ok(Plan::new(selection, preview))
     }
 
     async fn apply(selection: Selection, orders: &Orders, call: &Call) -> Result<Applied> {
         let found = orders.search(selection.filter(), Paging::EVERYTHING).await?;
         if let Some(note) = found.note {
-            return Err(Error::conflict(format!("No file was written, since it would lack orders. {note}")));
+            let error = Error::conflict(format!("No file was written, since it would lack orders. {note}"));
+            return Err(error.advise("A shorter or more recent period, with since and before, may be whole."));
         }
         let bytes = files::blocking(move || to_csv(found.items)).await?;
         let today = call.clock.now().to_zoned_datetime(jiff::tz::TimeZone::system()).date();

@@ -18,8 +18,8 @@ const READS_ORDERS: Traits = Traits::READ.quoting_outsiders();
 /// `amount` paid, items with the lineId that create_refund_ticket takes, and its refund tickets. Address, shipping, tax,
 /// discount and tracking are given where the shop has them. `refunded` counts the shop's earlier refunds, CLOSED (paid)
 /// tickets, and OPEN tickets although those are not paid yet. `refundable` is what can still be refunded. A CLOSED order
-/// is finished, cancelled, wholly refunded or disputed. Changes nothing. Use it before you say anything about an order,
-/// and before create_refund_ticket. Without the number, use search_orders.
+/// is finished, cancelled, unpaid, wholly refunded or disputed. Changes nothing. Use it before you say anything about an
+/// order, and before create_refund_ticket. Without the number, use search_orders.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct GetOrder {
@@ -39,8 +39,9 @@ impl Query<Orders> for GetOrder {
 
 /// Finds orders by number, name, mail address, phone, postcode, product or SKU, and by date or status. They come newest
 /// first, ten to a page, as {items, page, size, total}, each with its mail address and contents. Changes nothing. Use
-/// it when you lack the whole order number, then read the order with get_order. People share names: if the mail
-/// addresses differ, ask which is meant. For sums and counts use summarize_orders, and for a file use export_orders.
+/// it when you lack the whole order number, then read the order with get_order. People share names, and
+/// ann@example.com also finds joann@example.com: if the mail addresses differ, check which is meant. For sums and counts
+/// use summarize_orders, and for a file use export_orders.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct SearchOrders {
     /// Words that must all be in the order, whole or in part and in any case, such as ann@example.com, #1001,

@@ -63,6 +63,20 @@ pub(super) fn recognise(order: &Order, tickets: &mut [Ticket], change: Change) -
     before != tickets
 }
 
+/// Marks the open tickets that would be recognised if they were closed now, as when the owner has paid one in the shop
+/// and imported that before closing it. This is for sums alone: what may be refunded never rests on a likelihood.
+pub(super) fn presume(order: &Order, tickets: &mut [Ticket]) {
+    if order.refunded_in_shop.is_zero() || !tickets.iter().any(Ticket::is_open) {
+        return;
+    }
+    let mut closed = tickets.to_vec();
+    closed.iter_mut().filter(|it| it.is_open()).for_each(|it| it.status = TicketStatus::Closed);
+    recognise(order, &mut closed, Change::From(order.refunded_in_shop));
+    for (ticket, closed) in tickets.iter_mut().zip(closed) {
+        ticket.is_in_shop_total = closed.is_in_shop_total;
+    }
+}
+
 /// Finds some of the `candidates`, which are indexes of `tickets`, whose amounts add up to `sum`.
 fn adding_up_to(sum: Decimal, candidates: &[usize], tickets: &[Ticket]) -> Option<Vec<usize>> {
     let chosen = |bits: u32| (0..candidates.len()).filter(move |bit| bits >> bit & 1 == 1).map(|bit| candidates[bit]);

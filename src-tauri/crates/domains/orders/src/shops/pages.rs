@@ -29,6 +29,8 @@ pub(crate) struct Batch {
     pub has_matched_text: bool,
     /// What the shop leaves out, such as orders that its key may not read.
     pub note: Option<String>,
+    /// What the listed orders lack. An export or a summary is not told, since it takes any note for missing orders.
+    pub remark: Option<String>,
 }
 
 #[async_trait]
@@ -65,7 +67,9 @@ pub(crate) async fn search(
         let rest = if batch.has_matched_text { &without_text } else { filter };
         let fresh = batch.orders.into_iter().filter(|order| seen.insert(order.id.clone()));
         found.extend(fresh.map(|order| tickets.lay_over(order)).filter(|order| tickets.matches(order, rest)));
-        notes.extend(batch.note.filter(|note| !notes.contains(note)));
+        for note in [batch.note, batch.remark.filter(|_| !is_everything)] {
+            notes.extend(note.filter(|note| !notes.contains(note)));
+        }
         cursor = batch.next;
         if cursor.is_none() {
             break;

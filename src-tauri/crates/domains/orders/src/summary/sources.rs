@@ -14,7 +14,7 @@ use super::tally::Tally;
 use crate::filter::Period;
 use crate::import::ledger;
 use crate::shop_refunds::refunded_in_shop;
-use crate::{Filter, Order, Orders, Paging, store, tickets};
+use crate::{Filter, Order, Orders, Paging, shop_total, store, tickets};
 
 /// As [`store::ORDERS`], but quicker, for groups that need no items or mail addresses.
 const BARE_ORDERS: &str = concat!("SELECT o.*, ", refunded_in_shop!(), ", '{}' AS details_json FROM orders o");
@@ -56,7 +56,8 @@ pub(super) fn of_imports(db: &Connection, period: Period, grouping: Grouping) ->
         if grouping == Grouping::Customer && std::mem::replace(&mut customer, customer_key(&order)) != customer {
             tally.merge_if_many();
         }
-        let tickets = if with_tickets.contains(&key) { tickets::of_order(db, &order)? } else { Vec::new() };
+        let mut tickets = if with_tickets.contains(&key) { tickets::of_order(db, &order)? } else { Vec::new() };
+        shop_total::presume(&order, &mut tickets);
         tally.add(&order, &refunds::of(&order, &tickets, dated.remove(&key).unwrap_or_default()));
     }
     Ok(tally.finish())
@@ -74,9 +75,14 @@ pub(super) async fn of_shop(
         let mut tally = Tally::new(period, grouping);
         tally.notes.extend(listed.note.map(|note| format!("These figures may be too low. {note}")));
         let mut by_order = tickets::standing_by_order(db, &source)?;
+        if listed.items.iter().any(|order| order.details.is_test) {
+            tally.notes.push("The shop's test orders are left out.".to_owned());
+        }
         for order in listed.items {
             let tickets = by_order.remove(&order.key()).unwrap_or_default();
-            tally.add(&order, &refunds::of(&order, &tickets, Vec::new()));
+            if !order.details.is_test {
+                tally.add(&order, &refunds::of(&order, &tickets, Vec::new()));
+            }
         }
         // A shop may not list an order whose refund it has yet to show. Its tickets count all the same.
         for tickets in by_order.values() {

@@ -33,6 +33,7 @@ struct InCurrency {
     closed: Total,
     undated: Total,
     refunding: Total,
+    presumed: Total,
 }
 
 impl Tally {
@@ -77,6 +78,9 @@ impl Tally {
         if refund.at.is_none() {
             sums.undated.add(refund.amount);
         }
+        if order.source.is_none() && refund.is_open && refund.ticket.as_ref().is_some_and(|it| it.is_in_shop_total) {
+            sums.presumed.add(refund.amount);
+        }
         for Part { label, amount, units } in self.grouper.of_refund(order, refund, refunds) {
             let group = sums.groups.of(label);
             group.add_refund(amount, refund.is_open);
@@ -109,6 +113,11 @@ impl Tally {
             |sums| sums.refunding,
             "Not counted as open refunds: orders that the shop has as REFUNDING, with no ticket here",
             "How much of them is being refunded is not known.",
+        );
+        self.note(
+            |sums| sums.presumed,
+            "Counted once, as open: tickets whose very amount the shop has refunded since",
+            "They are probably paid, and waiting to be closed.",
         );
         if grouping == Grouping::Product {
             self.notes.push("An order or a refund with several products is in the count of each.".to_owned());

@@ -151,6 +151,7 @@ impl RawOrder {
             other: self.remarks(lacks_customers),
             refunds: Some(refunds),
             for_refund: json!(ForRefund { id: self.id.clone(), cautions: self.cautions() }),
+            is_test: self.test,
         };
         Order {
             id: self.name,

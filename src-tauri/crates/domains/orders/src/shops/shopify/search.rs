@@ -1,4 +1,4 @@
-//! Finds orders with Shopify's search syntax, in which a user's text is always a quoted phrase.
+//! Finds orders with Shopify's search syntax, in which a user's text is always quoted.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -90,7 +90,7 @@ impl Pages for Shopify {
                 .then_some("Shopify finds only whole words."),
             (reaches_hidden && found.hides_old_ones()).then_some(OLD_ORDERS_ARE_HIDDEN),
             // Every page would say this, and only equal notes are merged.
-            (answer.lacks_customers && cursor.is_none()).then_some(CUSTOMERS_ARE_HIDDEN),
+            (answer.lacks_customers && has_text && cursor.is_none()).then_some(CUSTOMERS_ARE_HIDDEN),
         ];
         let notes: Vec<_> = notes.into_iter().flatten().collect();
         let mut orders = Vec::new();
@@ -104,17 +104,20 @@ impl Pages for Shopify {
         // Shopify has no filter for a name alone, so it has also found the name in products and streets.
         orders.retain(|order| order.customer.is_empty() || fold(&order.customer).contains(&customer));
         let note = (!notes.is_empty()).then(|| notes.join(" "));
-        Ok(Batch { orders, next, total: None, has_matched_text: true, note })
+        let remark = (answer.lacks_customers && !has_text).then(|| CUSTOMERS_ARE_HIDDEN.to_owned());
+        Ok(Batch { orders, next, total: None, has_matched_text: true, note, remark })
     }
 }
 
 fn query(filter: &Filter) -> String {
     let (text, customer) = (filter.text.trim(), filter.customer.trim());
-    let is_mail = text.split_once('@').is_some_and(|(user, domain)| !user.is_empty() && domain.contains('.'));
-    let text = match phrase(text) {
+    let words: Vec<_> = text.split_whitespace().filter(|word| word.contains(char::is_alphanumeric)).map(term).collect();
+    let text = match &words[..] {
         _ if text.is_empty() => None,
-        mail if is_mail => Some(format!("email:{mail}")),
-        words => Some(format!("({words} OR name:{words} OR sku:{words})")),
+        [] => Some(term(text)),
+        [word] => Some(word.clone()),
+        // A number or a SKU may have a space in it.
+        words => Some(format!("(name:{0} OR sku:{0} OR ({1}))", phrase(text), words.join(" AND "))),
     };
     // Shopify's times are whole seconds. The bounds take in the whole second, and Salver trims the rest.
     let time = |term: &str, at: Option<Millis>| Some(format!("{term}'{:.0}'", Timestamp::from_millisecond(at?).ok()?));
@@ -126,6 +129,12 @@ fn query(filter: &Filter) -> String {
         time("updated_at:>=", filter.changed_since),
     ];
     Vec::from_iter(terms.into_iter().flatten()).join(" AND ")
+}
+
+fn term(word: &str) -> String {
+    let is_mail = word.split_once('@').is_some_and(|(user, domain)| !user.is_empty() && domain.contains('.'));
+    let word = phrase(word);
+    if is_mail { format!("email:{word}") } else { format!("({word} OR name:{word} OR sku:{word})") }
 }
 
 fn phrase(text: &str) -> String {

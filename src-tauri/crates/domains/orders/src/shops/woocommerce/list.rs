@@ -51,7 +51,7 @@ impl Pages for Listing<'_> {
             next: list.has_more.then_some(next),
             total: if is_exact { list.total } else { None },
             has_matched_text,
-            note: None,
+            ..Batch::default()
         })
     }
 }

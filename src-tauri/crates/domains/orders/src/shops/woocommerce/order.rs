@@ -96,6 +96,7 @@ fn read(order: &Value, refunds: &[Value], source: &str) -> Option<Order> {
             "items": order["line_items"],
             "charges": ([each(&order["shipping_lines"]), each(&order["fee_lines"])].concat()),
         }),
+        is_test: false,
     };
     Some(Order {
         id: number_of(order)?,
