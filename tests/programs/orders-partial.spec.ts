@@ -107,6 +107,42 @@ test('a rule counts the real amount, and leaves the same items to the owner', as
   expect(again).toMatchObject({ asksBecause: expect.stringContaining('for the same items'), batchable: false });
 });
 
+const withRefunded = (refunded: string) => [
+  'Name,Billing Name,Financial Status,Total,Refunded Amount,Currency,Created at,Lineitem name,Lineitem quantity,Lineitem price',
+  `#7,Ann,paid,100.00,${refunded},EUR,2026-10-02,Mug,5,20.00`,
+];
+
+test('a rule leaves to the owner what the shop may have refunded already', async ({ salver, connect }) => {
+  salver.writeSettings(NO_HOLD);
+  await importLines(salver, withRefunded('20.00'));
+  await salver.json('rule', 'add', 'allow', '--tool', 'create_refund_ticket', '--per-day', '120');
+  const app = await connect();
+  expect(await app.json('create_refund_ticket', { orderNo: '7', reason: 'Late', amount: 3 })).toMatchObject({
+    amount: 3,
+  });
+  for (const [args, doubt] of [
+    [{ amount: 20 }, 'the shop has refunded 20.00 EUR already'],
+    [{ items: [{ lineId: '1', quantity: 1 }] }, 'does not say for which items'],
+  ] as const) {
+    const card = await ask(salver, app, { orderNo: '7', ...args });
+    expect(JSON.stringify(card)).toContain(doubt);
+    expect(card.batchable).toBe(false);
+  }
+});
+
+test('a refund that is imported before its ticket is closed is summed once', async ({ salver, connect }) => {
+  salver.writeSettings(ALLOWED);
+  await importLines(salver, withRefunded('0.00'));
+  const app = await connect();
+  await app.json('create_refund_ticket', { orderNo: '7', reason: 'Late', amount: 20 });
+  await importLines(salver, withRefunded('20.00'));
+  expect(await app.json('summarize_orders', {})).toMatchObject({
+    currencies: [{ refunds: { open: { amount: '20.00' }, together: { count: 1, amount: '20.00' } } }],
+    notes: [expect.stringContaining('Counted once')],
+  });
+  expect(await app.json('get_order', { orderNo: '7' })).toMatchObject({ refundable: 60 });
+});
+
 test('refunds that race never pass a quantity or the amount', async ({ salver, connect }) => {
   salver.writeSettings(NO_HOLD);
   await salver.json('demo');

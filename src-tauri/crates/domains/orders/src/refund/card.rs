@@ -6,6 +6,8 @@ use serde_json::json;
 
 use super::portion::{Basis, Portion};
 use super::{Prepared, Refund};
+use crate::balance::{refunded_by_shop_alone, standing};
+use crate::details::{RefundState, ShopRefund};
 use crate::order::{Status, grouped_money};
 use crate::shares::sum;
 use crate::shops::Payout;
@@ -97,8 +99,34 @@ fn paid_for_lines(portion: &Portion) -> Option<Decimal> {
     (!amounts.is_empty()).then(|| sum(&amounts))
 }
 
-/// Says why this may repeat an earlier ticket: that one has the same items, or has none and the same amount.
-pub(super) fn possible_duplicate(Prepared { portion, tickets, .. }: &Prepared) -> Option<String> {
+/// Says why this may repeat an earlier refund.
+pub(super) fn possible_duplicate(prepared: &Prepared) -> Option<String> {
+    like_a_ticket(prepared).or_else(|| like_a_refund_in_shop(prepared))
+}
+
+/// The shop has refunded the same amount by itself, or has refunded something and does not say which items.
+fn like_a_refund_in_shop(Prepared { order, portion, tickets, .. }: &Prepared) -> Option<String> {
+    let alone = refunded_by_shop_alone(order, tickets);
+    if alone.is_zero() || portion.basis == Basis::Rest {
+        return None;
+    }
+    let shown = |sum| grouped_money(sum, order.currency.as_deref());
+    if portion.lines.is_empty() {
+        let is_same = |it: &ShopRefund| it.state != RefundState::Failed && it.amount == portion.amount;
+        let has_same = alone == portion.amount || order.details.refunds.iter().flatten().any(is_same);
+        return has_same
+            .then(|| format!("This may be a duplicate: the shop has refunded {} already.", shown(portion.amount)));
+    }
+    let included = standing(order, tickets).into_iter().filter(|it| it.is_in_shop_total);
+    let by_tickets: u64 = included.flat_map(|it| &it.ticket.lines).map(|line| u64::from(line.quantity)).sum();
+    let named: u64 = order.details.items.iter().map(|item| u64::from(item.refunded_in_shop)).sum();
+    (named <= by_tickets).then(|| {
+        format!("This may be a duplicate: the shop has refunded {}, and does not say for which items.", shown(alone))
+    })
+}
+
+/// An earlier ticket has the same items, or has none and the same amount.
+fn like_a_ticket(Prepared { portion, tickets, .. }: &Prepared) -> Option<String> {
     let units = |lines: &[RefundLine]| Vec::from_iter(lines.iter().map(|it| (it.line_id.clone(), it.quantity)));
     let mut standing = tickets.iter().filter(|ticket| ticket.status != TicketStatus::Cancelled);
     standing.find_map(|ticket| {

@@ -37,7 +37,7 @@ const LIVE: &str = "live:";
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct CreateRefundTicket {
-    /// The whole order number, in any case, such as SO20261027001.
+    /// The whole order number, with or without its #, such as SO20261027001.
     order_no: String,
     /// Why the customer wants the refund, in a sentence, such as "The kettle arrived cracked". The owner reads it
     /// before approving. An amount or items that it mentions do not change what is refunded.
