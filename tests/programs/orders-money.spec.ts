@@ -38,7 +38,7 @@ test('a partly refunded payment gets a card and a ticket for what is left', asyn
   await salver.json('orders', 'import', shopExport('stripe.csv'));
   const app = await connect();
   const order = async () => (await app.call('get_order', { orderNo: 'ch_A1' })).text;
-  expect(await order()).toMatch(/"amount":200.00,"refundable":50.00,.*"refunded":150.00/);
+  expect(await order()).toMatch(/"amount":200.00,"refunded":150.00,"refundable":50.00,/);
   const { path } = await app.json<{ path: string }>('export_orders');
   expect(await salver.json('orders', 'import', path, '--refunds', 'replace')).toMatchObject({ unchanged: 2 });
 
@@ -47,7 +47,7 @@ test('a partly refunded payment gets a card and a ticket for what is left', asyn
   expect(preview.blocks).toContainEqual({ type: 'money', label: 'Refunded before', amount: '150.00', currency: 'USD' });
   expect(facts).toContainEqual({ type: 'amount', amount: '50.00', currency: 'USD' });
   expect(await salver.json('orders', 'tickets')).toMatchObject([{ amount: '50.00' }]);
-  expect(await order()).toMatch(/"refundable":0.00,.*"refunded":200.00/);
+  expect(await order()).toMatch(/"refunded":200.00,"refundable":0.00,/);
 });
 
 test('a refund that is imported while a card waits makes the card stale', async ({ salver, connect }) => {
