@@ -42,8 +42,8 @@ test('settings are written to the file, and hand edits show at once', async ({ p
 test('the palette reaches a tool from the keyboard', async ({ page, open }) => {
   await open('/inbox');
   await page.keyboard.press('Control+k');
-  await page.keyboard.type('refund an');
-  await expect(page.getByRole('option')).toHaveCount(1);
+  await page.keyboard.type('refund an order');
+  await expect(page.getByRole('option')).toHaveText([/Refund an order/, /Add up sales and refunds/]);
   await expectAccessible(page, 'palette');
   await page.keyboard.press('Enter');
   await expect(page.getByRole('heading', { name: 'Refund an order' })).toBeVisible();

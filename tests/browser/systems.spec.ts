@@ -140,7 +140,7 @@ test('Cursor is warned of too many tools, narrowed, and has its own server moved
   await app.getByText('handles about').scrollIntoViewIfNeeded();
   await expectAccessible(page, 'apps-too-many');
   await app.getByRole('checkbox', { name: /^many/ }).uncheck();
-  await app.getByRole('group', { name: 'Tools of Orders' }).getByText('5 tools').click();
+  await app.getByRole('group', { name: 'Tools of Orders' }).getByText('6 tools').click();
   await app.getByRole('checkbox', { name: 'create_refund_ticket' }).uncheck();
   await expect(app).not.toContainText('handles about');
   await expectAccessible(page, 'apps-narrowing');

@@ -21,7 +21,7 @@ test('a form built from the schema runs a tool through the gate', async ({ page,
 
   await page.getByRole('link', { name: /Refund an order/ }).click();
   await details.getByLabel('Order no').fill('SO20261027001');
-  await details.getByLabel('Reason').fill('Cracked');
+  await details.getByLabel('Reason', { exact: true }).fill('Cracked');
   await page.keyboard.press('Enter');
   await result.getByRole('link', { name: 'Review' }).click();
   await expect(page.getByTestId('approval-card')).toContainText('Refund 399.00');

@@ -63,8 +63,9 @@ for (const way of ways) {
       });
       expect(await app.error('search_orders', { custmer: '张', page: 'two' })).toMatchObject({
         code: 'invalid_arguments',
-        message: expect.stringMatching(/(?=.*"customer" is missing)(?=.*"custmer")(?=.*page is not of type "integer")/),
+        message: expect.stringMatching(/(?=.*"custmer". Did you mean customer)(?=.*page is not of type "integer")/),
       });
+      expect((await app.error('get_order')).message).toContain('"orderNo" is missing');
       await expect(app.client.readResource({ uri: 'ops://runbook/nothing' })).rejects.toThrow(/nothing/);
       await expect(app.client.getPrompt({ name: 'refund-review' })).rejects.toThrow(/needs orderNo/);
       await expect(app.client.getPrompt({ name: 'refund-reveiw' })).rejects.toThrow(/refund-review/);

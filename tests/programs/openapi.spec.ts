@@ -87,8 +87,11 @@ test('a change that gets no answer is unknown, and one that was never sent is no
   connect,
   shop,
 }) => {
-  await add(salver, shop, 'timeout_seconds = 2\n[policy]\nshop_createRefund = "allow"');
+  await add(salver, shop, 'timeout_seconds = 2');
   const app = await connect();
+  await app.toolNames();
+  // The shop's first refusal is outside text, after which a mere policy would ask.
+  await salver.json('rule', 'add', 'allow', '--tool', 'shop_createRefund', '--despite-outside-text');
   const refund = (number: string) => app.error('shop_createRefund', { number, body: { reason: 'Late' } });
   expect(await refund('SO1002')).toMatchObject({
     code: 'conflict',
