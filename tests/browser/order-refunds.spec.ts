@@ -27,6 +27,7 @@ test('items and an amount are refunded, and their tickets are ended one by one',
   await review.click();
   await expect(order.getByRole('alert')).toHaveText('Choose how many of each item to refund.');
   await order.getByRole('button', { name: 'One more: Stoneware mug' }).dblclick();
+  await expect(order.getByRole('alert')).toHaveCount(0);
   await order.getByLabel('Reason code').selectOption({ label: 'Damaged' });
   await expectAccessible(page, 'order-refund-items');
   await review.click();
@@ -84,7 +85,7 @@ test('items and an amount are refunded, and their tickets are ended one by one',
   await openOrder(page, 'SO20261027001');
   await expect(order).toContainText('Nothing is left to refund.');
   await expect(review).toHaveCount(0);
-  await order.getByRole('button', { name: 'Done' }).click();
+  await order.getByRole('button', { name: 'Close', exact: true }).click();
   await page.getByRole('link', { name: 'Refund tickets' }).click();
   const tickets = page.getByRole('group', { name: 'Refund tickets' }).getByRole('row', { name: 'Sample' });
   await expect(tickets).toHaveText([/OPEN.*299\.00/s, /CANCELLED.*20\.50/s, /CLOSED.*100\.00.*Damaged/s]);

@@ -82,7 +82,7 @@ test('an order is found and refunded, and its ticket is cancelled and closed', a
   }
   await expect(order.getByLabel('Reason for a refund')).toHaveCount(0);
 
-  await order.getByRole('button', { name: 'Done' }).click();
+  await order.getByRole('button', { name: 'Close', exact: true }).click();
   await page.getByRole('link', { name: 'All orders' }).click();
   await page.getByRole('button', { name: 'Remove sample data' }).click();
   await expect(page.getByText('No orders yet')).toBeVisible();

@@ -1,9 +1,11 @@
 import { mergeTests, type Page } from '@playwright/test';
+import { saveShop } from '../support/rest-shop.ts';
 import type { Salver } from '../support/salver.ts';
 import { CLIENT_ID, CLIENT_SECRET, type Shopify, test as withShopify } from '../support/shopify.ts';
 import { expect, expectAccessible, test as withWindow } from '../support/window.ts';
+import { CONSUMER_KEY, CONSUMER_SECRET, FOLDER, test as withWoo } from '../support/woocommerce.ts';
 
-const test = mergeTests(withWindow, withShopify);
+const test = mergeTests(withWindow, withShopify, withWoo);
 
 const ORDER = {
   name: '#1001',
@@ -87,8 +89,8 @@ test('a shop is connected from Orders, and its card says that approving pays', a
   expect(refunds.flatMap(({ transactions }) => transactions)).toMatchObject([{ amount: 1100 }]);
 
   await page.setViewportSize({ width: 1200, height: 760 });
-  await page.getByRole('link', { name: 'Orders', exact: true }).click();
-  await page.getByRole('button', { name: '#1001' }).click();
+  await expect(card.getByRole('status').filter({ hasText: 'moves money' })).toContainText('Noted beforehand');
+  await card.getByRole('link', { name: 'Open the order' }).click();
   await expect(dialog.getByRole('region', { name: 'Sums' })).toContainText(
     /Shipping\s*4\.95.*Tax\s*7\.90.*Discount\s*6\.00.*Paid\s*91\.85.*Refunded\s*11\.00.*Left to refund\s*80\.85/s,
   );
@@ -134,7 +136,10 @@ for (const [wasTaken, finding, answer, other, outcome] of [
     const { refunds } = shopify.add(ORDER);
     await connectShop(salver, shopify);
     let isDown = false;
-    const goDown = (operation?: string) => ((isDown ||= operation === 'Refund') ? ('cut' as const) : undefined);
+    const goDown = (operation?: string) => {
+      isDown ||= operation === 'Refund';
+      return isDown ? ('cut' as const) : undefined;
+    };
     shopify.before = wasTaken ? () => (isDown ? 'cut' : undefined) : goDown;
     shopify.after = goDown;
     await page.setViewportSize({ width: 900, height: 600 });
@@ -158,3 +163,46 @@ for (const [wasTaken, finding, answer, other, outcome] of [
     expect(await salver.json('orders', 'tickets')).toHaveLength(+wasTaken);
   });
 }
+
+test('a refund in the shop that may be the lost one is told of, and no answer is offered', async ({
+  page,
+  open,
+  salver,
+  woo,
+}) => {
+  woo.sell(727, 80);
+  await saveShop(salver, { kind: 'woocommerce', url: woo.url + FOLDER, id: CONSUMER_KEY, key: CONSUMER_SECRET });
+  [woo.mishap, woo.outcome] = ['outage', { meta_data: [] }];
+  await open('/orders/all/727');
+  await page.getByLabel('Reason for a refund').fill('It never came');
+  await page.getByRole('button', { name: 'Review refund' }).click();
+  await page.getByTestId('approve').click();
+  const [evidence, button] = [page.getByTestId('evidence'), (name: string) => page.getByRole('button', { name })];
+  await expect(evidence).toContainText('Salver could not look', { timeout: 60_000 });
+
+  woo.isDown = false;
+  await button('Look again').click();
+  await expect(evidence).toContainText(/has looked, and cannot be sure:\s+WooCommerce has a newer refund on order 727/);
+  for (const name of ['It happened', 'It did not happen']) await expect(button(name)).not.toContainClass('primary');
+  await expectAccessible(page, 'unknown-doubt');
+});
+
+test("a shop's orders take the place of those that are here, until it is removed", async ({
+  page,
+  open,
+  salver,
+  woo,
+}) => {
+  await salver.json('demo');
+  woo.sell(727, 80);
+  await saveShop(salver, { kind: 'woocommerce', url: woo.url + FOLDER, id: CONSUMER_KEY, key: CONSUMER_SECRET });
+  await open('/orders');
+  const numbers = page.getByRole('group', { name: 'Orders' }).getByRole('button');
+  await expect(numbers).toHaveText(['727']);
+  await page.getByRole('link', { name: 'Live from WooCommerce' }).click();
+  await page.getByRole('button', { name: 'Remove WooCommerce' }).click();
+  await page.getByRole('dialog').getByRole('button', { name: 'Remove' }).click();
+  await expect(page.getByRole('button', { name: 'Add shop' })).toBeVisible();
+  await page.getByRole('link', { name: 'Orders', exact: true }).click();
+  await expect(numbers).toHaveCount(5);
+});

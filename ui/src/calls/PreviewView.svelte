@@ -11,7 +11,14 @@
   import LinesView from './LinesView.svelte';
   import MailView from './MailView.svelte';
 
-  let { blocks }: { blocks: Block[] } = $props();
+  interface Props {
+    blocks: Block[];
+    /** Warnings speak of what will happen, so afterwards they must not read as news. */
+    isPast?: boolean;
+  }
+
+  let { blocks, isPast = false }: Props = $props();
+  const warnings = $derived(blocks.filter((block) => block.type === 'warning'));
   const fields = $derived(
     blocks.filter((block) => block.type !== 'warning' && block.type !== 'diff' && block.type !== 'mail'),
   );
@@ -20,9 +27,11 @@
   const mainSum = $derived(sums.find(({ label }) => label === 'Amount') ?? sums[0]);
 </script>
 
-{#each blocks.filter((block) => block.type === 'warning') as { text }, index (index)}
-  <Notice tone="waiting"><Text {text} /></Notice>
-{/each}
+{#if warnings.length}
+  <Notice tone={isPast ? 'neutral' : 'waiting'} title={isPast ? 'Noted beforehand' : undefined}>
+    {#each warnings as { text }, index (index)}<p class="warning"><Text {text} /></p>{/each}
+  </Notice>
+{/if}
 {#each blocks.filter((block) => block.type === 'mail') as mail, index (index)}
   <MailView {mail} />
 {/each}
@@ -57,6 +66,9 @@
 {/each}
 
 <style>
+  .warning + .warning {
+    margin-top: var(--space-1);
+  }
   .panel {
     --label-width: 112px;
     padding: var(--space-3) var(--space-4);

@@ -37,7 +37,7 @@
         {:else}
           <Outcome {request} {state} />
         {/if}
-        <PreviewView blocks={preview.blocks} />
+        <PreviewView blocks={preview.blocks} isPast={state !== 'pending'} />
         <div class="about">
           <Facts>
             <dt>Asked by</dt>

@@ -8,6 +8,7 @@
   import Notice from '../components/Notice.svelte';
   import Text from '../components/Text.svelte';
   import Time from '../components/Time.svelte';
+  import { linkToOrderOf } from '../orders/orders.ts';
   import { router } from '../shell/router.svelte.ts';
 
   const TITLES = {
@@ -27,6 +28,7 @@
       ? `your rule: ${grounds.rule.words}`
       : request.decidedBy,
   );
+  const orderLink = $derived(linkToOrderOf(request));
   const task = new Task();
 
   const refresh = () => task.run(async () => router.go(`/inbox/${(await api.refreshApproval(id)).id}`));
@@ -43,6 +45,8 @@
     <div class="row buttons"><Button href="#/inbox/{supersededBy}">Open the fresh request</Button></div>
   {:else if asked && (state === 'stale' || state === 'expired' || state === 'failed')}
     <div class="row buttons"><Button busy={task.busy} onclick={refresh}>Get a fresh preview</Button></div>
+  {:else if orderLink && state === 'applied'}
+    <div class="row buttons"><Button href={orderLink}>Open the order</Button></div>
   {/if}
 </Notice>
 {#if task.error}

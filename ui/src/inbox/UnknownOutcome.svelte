@@ -2,6 +2,7 @@
 <script lang="ts">
   import RotateCw from '@lucide/svelte/icons/rotate-cw';
   import { onMount } from 'svelte';
+  import { ApiFailure } from '../api/client.ts';
   import { api } from '../api/endpoints.ts';
   import { Task } from '../api/task.svelte.ts';
   import type { Approval, Evidence } from '../api/types.ts';
@@ -14,12 +15,19 @@
   const [looking, resolving] = [new Task(), new Task()];
   /** It is `null` if the tool has nowhere to look. */
   let evidence = $state.raw<Evidence | null>();
+  /** What the tool found, when that proves neither answer. It reports this as a conflict. */
+  let doubt = $state<string>();
   const targets = $derived(request.targets.map(({ label }) => label).join(', ') || 'its target');
 
   function look() {
     void looking.run(async () => {
-      evidence = undefined;
-      evidence = await api.lookIntoApproval(request.id);
+      evidence = doubt = undefined;
+      try {
+        evidence = await api.lookIntoApproval(request.id);
+      } catch (failure) {
+        if (!(failure instanceof ApiFailure && failure.error.code === 'conflict')) throw failure;
+        doubt = failure.message;
+      }
     });
   }
   onMount(look);
@@ -46,6 +54,8 @@
   <p class="finding" data-testid="evidence">
     {#if evidence}
       Salver has looked: <strong><Text text={evidence.words} /></strong>
+    {:else if doubt}
+      Salver has looked, and cannot be sure: <strong><Text text={doubt} /></strong>
     {:else if looking.error}
       Salver could not look: <Text text={looking.error} /> Look again later, or check for yourself.
     {:else if evidence === null}

@@ -73,7 +73,7 @@
     {/snippet}
   </Loaded>
   {#snippet actions()}
-    <Button onclick={onclose}>Done</Button>
+    <Button onclick={onclose}>Close</Button>
     {#if query.value && !query.error && !obstacleOf(query.value)}
       <Button type="submit" {form} variant="primary" busy={asking.busy}>Review refund</Button>
     {/if}

@@ -34,7 +34,7 @@
     <tr>
       <td><OrderLink orderNo={id} {sample} lines={details.items} {onchoose} /></td>
       <td class="customer">
-        <Text text={customer} />
+        {#if customer}<Text text={customer} />{:else}<span class="muted">No name</span>{/if}
         {#if details.email}<p class="muted small truncate"><Text text={details.email} /></p>{/if}
       </td>
       <td><Badge tone={ORDER_TONES[status]}>{status}</Badge></td>

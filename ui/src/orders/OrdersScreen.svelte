@@ -25,6 +25,12 @@
   const tab = $derived(router.item === 'tickets' || router.item === 'figures' ? router.item : 'all');
   const onchoose = (orderNo: string) => (chosen = orderNo);
 
+  $effect(() => {
+    if (!router.part) return;
+    chosen = decodeURIComponent(router.part);
+    router.replace('/orders');
+  });
+
   function search(text: string) {
     [chosen, filter] = [undefined, { text, status: '' }];
     router.go('/orders');

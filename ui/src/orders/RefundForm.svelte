@@ -36,11 +36,8 @@
   const blank = () => ({ part: 'rest', chosen: {} as Record<string, number | null>, amount: '', reason: '', code: '' });
   let typed = $state(blank());
 
-  // An error is about the form as it was.
-  $effect(() => {
-    $state.snapshot(typed);
-    asking.error = undefined;
-  });
+  // An error is about the form as it was. It then keeps its room, so that nothing moves under a second click.
+  let isErrorOutdated = $derived.by(() => (void $state.snapshot(typed), true));
 
   async function ask() {
     const { part, chosen, reason, code } = typed;
@@ -57,6 +54,7 @@
 
   function onsubmit(event: SubmitEvent) {
     event.preventDefault();
+    isErrorOutdated = false;
     void asking.run(ask);
   }
 
@@ -82,7 +80,7 @@
       inputmode="decimal"
       optional={isOptional}
       required={!isOptional}
-      placeholder={isOptional ? 'What was paid for these items, without shipping' : undefined}
+      placeholder={isOptional ? 'If empty: what was paid for these items, without shipping' : undefined}
       bind:value={typed.amount}
     />
   {/if}
@@ -92,7 +90,9 @@
       {#snippet children(control)}<Select options={CODES} bind:value={typed.code} {...control} />{/snippet}
     </Field>
   </div>
-  {#if asking.error}<div {@attach reveal}><Notice tone="danger"><Text text={asking.error} /></Notice></div>{/if}
+  {#if asking.error}<div style:visibility={isErrorOutdated ? 'hidden' : undefined} {@attach reveal}>
+      <Notice tone="danger"><Text text={asking.error} /></Notice>
+    </div>{/if}
 </form>
 
 <style>

@@ -50,6 +50,10 @@
       <p class="small"><Text text={shop} /> has yet to pay it. The ticket ends by itself when that is settled.</p>
     {:else if inShop === 'recorded'}
       <p class="small"><Text text={shop} /> has only recorded it. Close it once the customer has been paid.</p>
+    {:else if details.order.source && !backendId}
+      <p class="small">
+        It was sent to <Text text={shop} />, which has not confirmed it. Check there before you pay again.
+      </p>
     {/if}
     <div class="row buttons">
       <Button onclick={() => (ending = 'close')}>Close as paid…</Button>

@@ -1,4 +1,4 @@
-import type { Event, OrderDetails, OrderStatus, ReasonCode, TicketStatus } from '../api/types.ts';
+import type { Approval, Event, OrderDetails, OrderStatus, ReasonCode, TicketStatus } from '../api/types.ts';
 import type { Tone } from '../components/types.ts';
 import { isAtLeast } from '../format/money.ts';
 
@@ -26,6 +26,10 @@ export const REASONS: Record<ReasonCode, string> = {
   GOODWILL: 'Goodwill',
   OTHER: 'Other',
 };
+
+/** To the order that a request refunds, if it is a refund. */
+export const linkToOrderOf = ({ tool, arguments: { orderNo } }: Approval): string | undefined =>
+  tool === 'create_refund_ticket' ? `#/orders/all/${encodeURIComponent(String(orderNo))}` : undefined;
 
 /** "1 × Kettle, 3 × Mug". */
 export const contentsOf = (lines: { name: string; quantity: number }[]): string =>

@@ -48,7 +48,7 @@
       {#if reads.length}<CallLinks calls={reads} />{:else if !run?.news.length}<span class="muted">Nothing</span>{/if}
     </dd>
   </Facts>
-  <Disclosure label="What changed"><div class="stack"><PreviewView blocks={preview.blocks} /></div></Disclosure>
+  <Disclosure label="What changed"><div class="stack"><PreviewView blocks={preview.blocks} isPast /></div></Disclosure>
 </article>
 
 <style>

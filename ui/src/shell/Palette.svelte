@@ -57,7 +57,10 @@
       .flatMap((server) => server.tools)
       .map(({ title, name }) => link(title, name, Wrench, `/tools/${name}`)),
   ]);
-  const found = $derived(commands.filter(({ title, note }) => matches(typed, title, note)));
+  const leads = ({ title }: Command) => Number(title.toLowerCase().startsWith(typed.trim().toLowerCase()));
+  const found = $derived(
+    commands.filter(({ title, note }) => matches(typed, title, note)).sort((a, b) => leads(b) - leads(a)),
+  );
 
   function choose(command: Command | undefined) {
     if (!command) return;

@@ -85,6 +85,9 @@
       <Steps />
     </section>
   </div>
+  {#if !held}
+    <p class="muted small">The shop's orders take the place of any imported ones, which come back if you remove it.</p>
+  {/if}
 </AccountDialog>
 
 <style>
