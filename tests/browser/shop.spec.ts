@@ -185,6 +185,10 @@ test('a refund in the shop that may be the lost one is told of, and no answer is
   await expect(evidence).toContainText(/has looked, and cannot be sure:\s+WooCommerce has a newer refund on order 727/);
   for (const name of ['It happened', 'It did not happen']) await expect(button(name)).not.toContainClass('primary');
   await expectAccessible(page, 'unknown-doubt');
+
+  await button('It happened').click();
+  await expect.poll(() => salver.json('orders', 'tickets')).toMatchObject([{ status: 'CLOSED' }]);
+  expect(await salver.json('call', 'get_order', '{"orderNo": "727"}')).toMatchObject({ refunded: 80 });
 });
 
 test("a shop's orders take the place of those that are here, until it is removed", async ({

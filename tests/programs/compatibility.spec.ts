@@ -15,6 +15,7 @@ const SURFACE = join(repository, 'tests', 'fixtures', 'surface.txt');
 /** With nothing that ages out, and no path of the machine that made it. */
 const SETTINGS = `[approvals]\nhold_seconds = 0\nexpire_hours = 87600\n[journal]\nkeep_days = 0\n[secrets]\nstore = "file"\n[vault]\nroots = ["../vault"]\n`;
 
+const MUGS = { orderNo: 'M1', reason: 'Chipped', reasonCode: 'damaged', items: [{ lineId: '1', quantity: 1 }] };
 const COPIED = { vaultSubPath: 'Copied.md' };
 
 const format = process.env.SALVER_FREEZE;
@@ -44,6 +45,13 @@ if (format)
       await agents.run('clerk', '--rehearse');
     }
     if (Number(format) >= 3) {
+      const lines = 'order,customer,email,status,order total,date,product,quantity,unit price';
+      writeFileSync(
+        join(salver.scratch, 'lines.csv'),
+        `${lines}\n${MUGS.orderNo},Bo,bo@example.test,PAID,10.00,2026-10-28,Mug,3,4`,
+      );
+      await salver.json('orders', 'import', 'lines.csv');
+      await salver.json('approvals', 'approve', (await app.error('create_refund_ticket', MUGS)).approvalId ?? '');
       await app.json('get_order', { orderNo: refund.orderNo });
       await app.json('Obsidian_appendToFile', { ...COPIED, content: 'The customer wants all of it back.' });
     }
@@ -74,7 +82,7 @@ for (const name of existsSync(HOMES) ? readdirSync(HOMES) : []) {
 
     const { id } = await salver.onePending();
     expect(await salver.json<Approval>('approvals', 'approve', id)).toMatchObject({ state: 'applied' });
-    expect(await salver.json('orders', 'tickets')).toHaveLength(2);
+    expect(await salver.json('orders', 'tickets')).toHaveLength(Number(name) >= 3 ? 3 : 2);
     const [exporting] = await salver.json<CallSummary[]>('log', '--search', 'export_orders');
     const [made] = await salver.api<{ path: string }[]>('GET', `/calls/${exporting?.id}/exports`);
     expect(readFileSync(made?.path ?? '', 'utf8')).toContain('Ann Lee');
@@ -89,6 +97,11 @@ for (const name of existsSync(HOMES) ? readdirSync(HOMES) : []) {
     const write = { vaultSubPath: 'Private/a.md', content: 'x' };
     expect(await (await connect()).error('Obsidian_appendToFile', write)).toMatchObject({ code: 'denied_by_policy' });
     if (name === '2') return;
+    expect(await app.json('get_order', { orderNo: MUGS.orderNo })).toMatchObject({
+      email: 'bo@example.test',
+      items: [{ name: 'Mug', quantity: 3, refundedQuantity: 1 }],
+      refundable: 6.67,
+    });
     const reader = await connect({ transport: 'http' });
     await reader.json('Obsidian_readTextFile', COPIED);
     await reader.error('Obsidian_writeTextFile', { ...COPIED, content: '' });

@@ -896,7 +896,7 @@ export type ImportChoice = { label: string, option: ImportOption, value: string,
 /**
  * Spelled as on the command line.
  */
-export type ImportOption = "encoding" | "sheet" | "column" | "date-format" | "decimal" | "currency" | "status" | "repeats" | "zone" | "refunds" | "charges";
+export type ImportOption = "encoding" | "sheet" | "column" | "date-format" | "decimal" | "currency" | "status" | "repeats" | "zone" | "refunds" | "charges" | "remembered";
 
 export type ImportPicker = { 
 /**
@@ -927,6 +927,22 @@ imported: boolean, problems: Array<ImportProblem>,
  * How many more there are than are listed.
  */
 moreProblems: number, added: number, updated: number, unchanged: number, 
+/**
+ * Whose export the file is, such as "Shopify's orders".
+ */
+recognised: string | null, 
+/**
+ * The choices that were taken from an earlier file with the same headers, each as its option and value.
+ */
+remembered: Array<string>, 
+/**
+ * The headers of the columns that are not kept, since they may hold card or bank details.
+ */
+columnsLeftOut: Array<string>, 
+/**
+ * Choices that need no answer, but that the owner should see.
+ */
+offers: Array<ImportPicker>, 
 /**
  * What was left out, joined or kept, in sentences.
  */

@@ -26,6 +26,15 @@ pub enum ReasonCode {
     Other,
 }
 
+impl ReasonCode {
+    /// As a person reads it, such as "Wrong item".
+    pub fn words(self) -> String {
+        let name = self.to_string().replace('_', " ");
+        let (first, rest) = name.split_at(1);
+        format!("{first}{}", rest.to_lowercase())
+    }
+}
+
 impl fmt::Display for ReasonCode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&variant_name(self))

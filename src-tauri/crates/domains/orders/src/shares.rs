@@ -31,7 +31,7 @@ impl Order {
     }
 }
 
-fn price_of_line(item: &Item) -> Option<Decimal> {
+pub(super) fn price_of_line(item: &Item) -> Option<Decimal> {
     let listed = item.unit_price?.saturating_mul(item.quantity.into());
     Some(listed.saturating_sub(item.discount.unwrap_or_default()))
 }

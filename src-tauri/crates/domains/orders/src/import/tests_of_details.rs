@@ -69,6 +69,29 @@ fn shopify() {
 }
 
 #[test]
+fn shopifys_lines_bear_only_their_own_tax_and_discounts() {
+    let header = "Name,Financial Status,Currency,Billing Name,Created at,Subtotal,Shipping,Taxes,Total,Discount Amount,\
+        Tax 1 Name,Lineitem quantity,Lineitem name,Lineitem price,Lineitem taxable";
+    // Subtotal, shipping, taxes, total, discount and the tax's name; whether B is taxed; what A and B are worth.
+    let cases = [
+        ("100,10,0,100,10,", true, "60.00", "40.00"),
+        ("90,10,0,100,10,", true, "54.00", "36.00"),
+        ("90,10,0,90,20,", true, "54.00", "36.00"),
+        ("100,0,12,112,0,", false, "72.00", "40.00"),
+        ("100,0,10,100,0,VAT 20%", false, "60.00", "40.00"),
+        ("100,10,22,132,0,VAT 20%", true, "72.00", "48.00"),
+        ("100,10,20,130,0,VAT 20%", true, "72.00", "48.00"),
+        ("100,10,14,124,0,VAT 20%", false, "72.00", "40.00"),
+    ];
+    for (sums, is_taxed, a, b) in cases {
+        let rows = format!("#1,paid,USD,Al,2026-11-03,{sums},1,A,60,true\n#1,,,,2026-11-03,,,,,,,1,B,40,{is_taxed}");
+        let total = sums.split(',').nth(3).unwrap();
+        let expected = format!("Al PAID {total}.00 USD | 1: 1-0 A {a} | 2: 1-0 B {b}");
+        check(file(header, &rows), "Shopify's orders", "1", &expected);
+    }
+}
+
+#[test]
 fn woocommerce() {
     let header = "Order Number,Order Status,Order Date,First Name (Billing),Last Name (Billing),Email (Billing),\
         Address 1&2 (Shipping),City (Shipping),Postcode (Shipping),Cart Discount Amount,Order Shipping Amount,\

@@ -41,7 +41,7 @@ pub(super) fn preview(refund: &Refund, prepared: &Prepared) -> Preview {
     }
     preview = preview.text("Reason", &refund.reason);
     if let Some(code) = refund.reason_code {
-        preview = preview.text("Reason code", code);
+        preview = preview.text("Reason code", code.words());
     }
     if order.sample {
         preview = preview.text("Note", "This is a sample order.");

@@ -2,6 +2,7 @@
 //! the refund's own state and amount say what happened.
 
 use rusqlite::Connection;
+use rust_decimal::Decimal;
 use salver_core::text::clip;
 use salver_core::tool::{Applied, Call, Evidence, Output};
 use salver_core::{Code, Error, Result};
@@ -123,17 +124,34 @@ pub(super) async fn look_in_shop(refund: &Refund, orders: &Orders, call: &Call) 
 pub(super) async fn confirm(refund: &Refund, orders: &Orders, call: &Call) -> Result<Option<Applied>> {
     let Some(order) = refund.live_order.clone() else { return Ok(None) };
     let shop = shop_to_ask(refund, orders).await?;
-    let made = match &shop {
-        Some(shop) => find_in_shop(&**shop, &order.id, call).await?.map(|made| (shop.name(), made)),
-        None => None,
-    };
     let of_order = order.clone();
     let tickets = orders.services.db.read(move |db| tickets::of_order(db, &of_order)).await?;
     let balance = Balance::of(&order, &tickets);
     let rest = || Portion { amount: balance.refundable, lines: Vec::new(), basis: Basis::Rest };
     let portion = refund.live_portion.clone().unwrap_or_else(rest);
+    let made = match &shop {
+        Some(shop) => {
+            let now = shop.get(&order.id).await?;
+            let made = made_by(&now, call).or_else(|| new_without_key(&now, &order, &tickets, portion.amount));
+            made.map(|made| (shop.name(), made))
+        }
+        None => None,
+    };
     let prepared = Prepared { order, tickets, balance, portion, sending: None };
     answer(record(refund, prepared, made, orders, call).await?, orders, call).await.map(Some)
+}
+
+/// Finds a refund of this amount that the shop has gained since `earlier`, and that lost its key. It would otherwise
+/// count once as the shop's and once as the ticket.
+fn new_without_key(now: &Order, earlier: &Order, tickets: &[Ticket], amount: Decimal) -> Option<ShopRefund> {
+    if now.refunded_in_shop < earlier.refunded_in_shop.saturating_add(amount) {
+        return None;
+    }
+    let has_ticket = |made: &ShopRefund| made.id.is_some() && tickets.iter().any(|ticket| ticket.backend_id == made.id);
+    let fits = |made: &&ShopRefund| {
+        made.key.is_none() && made.amount == amount && made.state != RefundState::Failed && !has_ticket(made)
+    };
+    now.details.refunds.iter().flatten().filter(fits).max_by_key(|made| made.at).cloned()
 }
 
 pub(super) async fn ticket_of(orders: &Orders, call: &Call) -> Result<Option<Ticket>> {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use rust_decimal::Decimal;
 
+use super::subtotal::SubtotalColumns;
 use super::{Headers, money, text};
 use crate::details::{Details, Item};
 use crate::import::columns::{Layout, PRICES, UNIT_PRICES};
@@ -54,7 +55,10 @@ struct Slot {
     whole: Option<usize>,
 }
 
-pub(in crate::import) struct ItemColumns(Vec<Slot>);
+pub(in crate::import) struct ItemColumns {
+    slots: Vec<Slot>,
+    subtotal: Option<SubtotalColumns>,
+}
 
 impl ItemColumns {
     pub(super) fn find(headers: &mut Headers, layout: &Layout) -> Self {
@@ -92,26 +96,27 @@ impl ItemColumns {
             Some(Slot { name, sku, quantity, left, refunded, price, total, discount, tax, whole })
         };
         let has_items = matches!(layout.source, Source::Shop | Source::PayPal);
-        let mut columns = Self(if has_items { by_number.into_values().filter_map(slot).collect() } else { Vec::new() });
+        let slots = if has_items { by_number.into_values().filter_map(slot).collect() } else { Vec::new() };
+        let mut columns = Self { slots, subtotal: SubtotalColumns::find(headers) };
         if columns.are_packed() {
-            columns.0.retain(|slot| slot.whole.is_some());
+            columns.slots.retain(|slot| slot.whole.is_some());
         }
         columns
     }
 
     /// Whether each row has all of its order's items, even if there is a row for each of them.
     fn are_packed(&self) -> bool {
-        self.0.iter().any(|slot| slot.whole.is_some())
+        self.slots.iter().any(|slot| slot.whole.is_some())
     }
 
     /// Whether the quantities are only what is left after refunds.
     pub fn are_net(&self) -> bool {
-        self.0.iter().any(|slot| slot.quantity.is_none() && slot.left.is_some())
+        self.slots.iter().any(|slot| slot.quantity.is_none() && slot.left.is_some())
     }
 
     /// What a row with a negative quantity gives back.
     pub fn returned(&self, row: &Row) -> Option<Returned> {
-        let slot = self.0.first()?;
+        let slot = self.slots.first()?;
         let quantity = u32::try_from(-count(row, slot.quantity)?).ok().filter(|quantity| *quantity > 0)?;
         let product = [slot.sku, slot.name].into_iter().find_map(|column| text(row, column?))?;
         Some(Returned { product: fold(product), quantity })
@@ -119,23 +124,27 @@ impl ItemColumns {
 
     /// Adds the items of an order to its `details`. Rows of one product at one price become one item.
     pub(super) fn read(&self, lines: &[Line], listed: &Listed, details: &mut Details, file: &Contents) {
-        if self.0.is_empty() {
+        if self.slots.is_empty() {
             return;
         }
         let (layout, repeats) = (&file.layout, file.options.repeats);
         let (mut seen, mut places, mut vouchers) = (HashSet::new(), HashMap::new(), Vec::new());
+        let mut is_taxed = Vec::new();
         let rows = if self.are_packed() { 1 } else { lines.len() };
         for line in lines.iter().take(rows).filter(|line| !sums::is_cancelled_item(line, layout)) {
             if !line.is_sale() {
                 vouchers.extend(line.amount.map(|amount| amount.abs()));
             } else if repeats == Some(Repeats::Sum) || seen.insert(Vec::from_iter(layout.row(line.index).texts())) {
-                for item in self.0.iter().flat_map(|slot| slot.items(line, file)) {
+                for item in self.slots.iter().flat_map(|slot| slot.items(line, file)) {
                     let identity = (fold(&item.name), product(&item), item.unit_price);
                     let place = *places.entry(identity).or_insert(details.items.len());
                     match details.items.get_mut(place) {
                         Some(_) if matches!(repeats, Some(Repeats::First | Repeats::Last)) => {}
                         Some(first) => add(first, &item),
-                        None => details.items.push(item),
+                        None => {
+                            details.items.push(item);
+                            is_taxed.extend(self.subtotal.as_ref().map(|it| it.is_taxed(&layout.row(line.index))));
+                        }
                     }
                 }
             }
@@ -147,6 +156,9 @@ impl ItemColumns {
         let Some(amount) = listed.amount else { return };
         let decimals = currencies::decimals(listed.currency.as_deref());
         reconcile(details, amount, decimals);
+        if let Some(subtotal) = self.subtotal.as_ref().and_then(|columns| columns.read(lines, file)) {
+            subtotal.apply(details, &is_taxed, amount, decimals);
+        }
         if self.are_net() && details.items.iter().all(|item| item.paid.is_none()) {
             reconcile(details, amount.saturating_sub(listed.refunded.unwrap_or_default()), decimals);
         }

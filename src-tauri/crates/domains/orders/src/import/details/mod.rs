@@ -4,6 +4,7 @@ mod address;
 mod items;
 mod private;
 pub(super) mod stored;
+mod subtotal;
 
 use std::collections::BTreeMap;
 
