@@ -1,7 +1,8 @@
 // The Gallery, and setting up a tablet. The form's own address is replaced before anything is tested or saved.
 import { mergeTests, type Locator, type Page } from '@playwright/test';
 import { PASSWORD } from '../support/daemon.ts';
-import { sample, SAMPLE_NOTEBOOK, test as withTablet } from '../support/tablet.ts';
+import { test as withTablet } from '../support/tablet-usb.ts';
+import { sample, SAMPLE_NOTEBOOK } from '../support/tablet.ts';
 import { expect, expectAccessible, test as withWindow } from '../support/window.ts';
 
 const test = mergeTests(withWindow, withTablet);
@@ -112,12 +113,45 @@ test('of 2,000 pages, only those in view are in the page and asked for', async (
   await expect(page.getByRole('link', { name: '1 exported' })).toBeVisible();
 });
 
-test('a tablet is added with a warning, and its new key is accepted', async ({ page, open, tablet }) => {
+test('a tablet is added by cable first, with no password', async ({ page, open, usb }) => {
+  usb.library.notebook('a', 'Meetings', ['abcd.strokes']);
+  await open('/connections');
+  await press(page, 'Add tablet');
+  const dialog = page.getByRole('dialog');
+  await expect(dialog.getByRole('list', { name: 'On the tablet' })).toContainText('USB web interface');
+  await expect(dialog.getByLabel('Password')).toHaveCount(0);
+  await expectAccessible(page, 'tablet-usb-form');
+  await dialog.getByText('More settings').click();
+  const [address, port] = [dialog.getByLabel('Address', { exact: true }), dialog.getByLabel('Port', { exact: true })];
+  await address.fill('127.0.0.1');
+  await port.fill(`${usb.port}`);
+  await press(dialog, 'Test');
+  await expect(dialog).toContainText('reMarkable works');
+  await press(dialog, 'Save');
+  const row = cells(page, 'reMarkable');
+  await expect(row).toContainText('1 document, synced');
+
+  usb.unplug();
+  await press(row, 'Edit 127.0.0.1');
+  await dialog.getByText('More settings').click();
+  await expect(address).toHaveValue('127.0.0.1');
+  await expect(port).toHaveValue(`${usb.port}`);
+  await press(dialog, 'Test');
+  await expect(dialog).toContainText('Plug in its cable');
+  await expectAccessible(page, 'tablet-usb-unplugged');
+});
+
+test('a tablet is added over SSH with a warning, and its new key is accepted', async ({ page, open, tablet }) => {
   tablet.library.notebook('a', 'Meetings', ['abcd.strokes']);
   await open('/connections');
   await press(page, 'Add tablet');
   const dialog = page.getByRole('dialog');
-  await expect(dialog).toContainText('developer mode erases a Paper Pro');
+  await dialog.getByLabel('Read from').selectOption({ label: 'The tablet, over SSH (cable or Wi-Fi)' });
+  await expect(dialog).toContainText('developer mode erases a Paper Pro, Move or Pure');
+  for (const name of ['reMarkable 1 or 2', 'Paper Pro, Move or Pure']) {
+    await dialog.getByText(`Steps for a ${name}`).click();
+    await expect(dialog.getByRole('list', { name })).toContainText('rm-ssh-over-wlan on');
+  }
   await expect(dialog.getByRole('link', { name: 'import them in the Gallery' })).toBeVisible();
   await expectAccessible(page, 'tablet-form');
   await dialog.getByText('More settings').click();

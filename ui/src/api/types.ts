@@ -1901,7 +1901,11 @@ problem: string | null, };
 /**
  * Either a folder, or the rest.
  */
-export type TabletForm = { folder?: string, host?: string, port?: number, username?: string, 
+export type TabletForm = { folder?: string, 
+/**
+ * In place of SSH. It takes only the host and the port.
+ */
+webInterface?: boolean, host?: string, port?: number, username?: string, 
 /**
  * Without it, the stored one stays.
  */

@@ -26,6 +26,9 @@ const SECRET: &str = "remarkable-password";
 pub struct Form {
     #[serde(skip_serializing_if = "Option::is_none")]
     folder: Option<String>,
+    /// In place of SSH. It takes only the host and the port.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    web_interface: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     host: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -73,13 +76,14 @@ impl Connection for Remarkable {
         const REMOVAL: &str =
             "Salver forgets the sign-in and deletes its own copy. Nothing changes on the tablet or in the folder.";
         let Some(source) = self.source()? else { return Ok(Vec::new()) };
-        let Section { folder, port, username, key_file, library, .. } = section(&self.services.settings.current());
+        let Section { folder, web_interface, port, username, key_file, library, .. } =
+            section(&self.services.settings.current());
         let host = if let Source::Tablet(tablet) = source { Some(tablet.host) } else { None };
         let [folder, key_file] = [folder, key_file].map(|path| path.map(|path| path.display().to_string()));
         let new_key = if host.is_some() { self.standing().refusal.and_then(|refusal| refusal.new_key) } else { None };
         let summary = if host.is_some() { "Tablet" } else { "Folder" }.into();
         let name = host.clone().or_else(|| folder.clone()).unwrap_or_default();
-        let form = Form { folder, host, port, username, password: None, key_file, library };
+        let form = Form { folder, web_interface, host, port, username, password: None, key_file, library };
         let account = Account {
             summary,
             copy: Some(self.copy_state().await?),
@@ -99,6 +103,10 @@ impl Connection for Remarkable {
                     listed.map(|(documents, _)| format!("Documents found: {}.", documents.len())).map_err(Fault::from),
                     None,
                 )
+            }
+            Source::Tablet(tablet) if tablet.is_web_interface => {
+                let listed = self.inspect_web(tablet).await?;
+                (listed.map(|items| format!("Connected. Documents and folders at the top level: {items}.")), None)
             }
             Source::Tablet(tablet) => {
                 let login = self.login(tablet, form.password).await?;
@@ -125,7 +133,9 @@ impl Connection for Remarkable {
         let mut saving = self.services.secrets.begin_save().await?;
         let old = section(&saving.settings);
         let (mut new, source) = self.draft(&form, old.clone()).await?;
-        if let (Some(password), Source::Tablet(tablet)) = (form.password, &source) {
+        if let (Some(password), Source::Tablet(tablet)) = (form.password, &source)
+            && !tablet.is_web_interface
+        {
             saving.typed.rewrites(ID);
             new.password = Some(SecretRef::Stored(saving.typed.add(SECRET, password, &[&tablet.host])));
         }
@@ -164,11 +174,21 @@ impl Remarkable {
         let may_keep = old.key_file == key_file
             && (old.host == form.host && old.port == form.port || self.pinned_key().await?.is_some());
         let typed = form.password.as_ref().map(|_| SecretRef::Stored(SECRET.into()));
+        let host = form.host.as_ref().map(|host| host.trim().to_owned());
         let section = match path(&form.folder) {
             Some(folder) => Section { folder: Some(folder), ..Section::default() },
+            None if form.web_interface == Some(true) => Section {
+                web_interface: Some(true),
+                host,
+                port: form.port,
+                sync_minutes: old.sync_minutes,
+                timeout_seconds: old.timeout_seconds,
+                ..Section::default()
+            },
             None => Section {
                 folder: None,
-                host: form.host.as_ref().map(|host| host.trim().to_owned()),
+                web_interface: None,
+                host,
                 port: form.port,
                 username: form.username.clone(),
                 password: if may_keep { typed.or(old.password) } else { typed },

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ID;
 
-const USB_ADDRESS: &str = "10.11.99.1";
+pub const USB_ADDRESS: &str = "10.11.99.1";
 const LIBRARY: &str = "/home/root/.local/share/remarkable/xochitl";
 
 /// As it is written.
@@ -18,6 +18,7 @@ const LIBRARY: &str = "/home/root/.local/share/remarkable/xochitl";
 #[serde(deny_unknown_fields)]
 pub struct Section {
     pub folder: Option<PathBuf>,
+    pub web_interface: Option<bool>,
     pub host: Option<String>,
     pub port: Option<u16>,
     pub username: Option<String>,
@@ -36,6 +37,8 @@ pub enum Source {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Tablet {
+    /// Otherwise SSH, which alone uses the sign-in and `library`.
+    pub is_web_interface: bool,
     pub host: String,
     pub port: u16,
     pub username: String,
@@ -63,13 +66,21 @@ impl Source {
 impl Section {
     pub fn source(self, home: &Path) -> Result<Option<Source>> {
         let place = |path: PathBuf| home.join(files::expand_tilde(&path));
-        let names_tablet = self.host.is_some() || self.password.is_some() || self.key_file.is_some();
+        let is_web_interface = self.web_interface == Some(true);
+        let has_sign_in = self.password.is_some() || self.key_file.is_some();
+        let names_tablet = is_web_interface || self.host.is_some() || has_sign_in;
         match (self.folder, names_tablet) {
             (Some(_), true) => return Err(Error::invalid("Give either a folder or a tablet, not both.")),
             (Some(folder), false) => return Ok(Some(Source::Folder(place(folder)))),
             (None, false) => return Ok(None),
-            (None, true) if self.password.is_none() && self.key_file.is_none() => {
-                return Err(Error::invalid("A tablet needs its password, or a key file (key_file)."));
+            (None, true) if is_web_interface && has_sign_in => {
+                return Err(Error::invalid("The USB web interface (web_interface) takes no password or key_file."));
+            }
+            (None, true) if !is_web_interface && !has_sign_in => {
+                return Err(Error::invalid(
+                    "A tablet needs its password, or a key file (key_file). Only its USB web interface \
+                     (web_interface) needs neither.",
+                ));
             }
             (None, true) => {}
         }
@@ -82,8 +93,9 @@ impl Section {
         }
         let minutes = self.sync_minutes.unwrap_or(10.0);
         Ok(Some(Source::Tablet(Tablet {
+            is_web_interface,
             host,
-            port: self.port.unwrap_or(22),
+            port: self.port.unwrap_or(if is_web_interface { 80 } else { 22 }),
             username: self.username.unwrap_or_else(|| "root".into()),
             password: self.password,
             key_file: self.key_file.map(place),
@@ -99,4 +111,19 @@ fn duration(key: &str, count: f64, unit_seconds: f64) -> Result<Duration> {
     seconds.map(Duration::from_secs_f64).ok_or_else(|| {
         Error::invalid(format!("{key} is {count}, but must come to between half a second and eleven days."))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_way_to_the_tablet_has_its_own_port_at_the_cables_address() {
+        let web = Section { web_interface: Some(true), ..Section::default() };
+        let ssh = Section { key_file: Some("id".into()), ..Section::default() };
+        for (section, is_web_interface, port) in [(web, true, 80), (ssh, false, 22)] {
+            let Ok(Some(Source::Tablet(tablet))) = section.source(Path::new("home")) else { panic!("no tablet") };
+            assert_eq!((tablet.is_web_interface, &tablet.host[..], tablet.port), (is_web_interface, USB_ADDRESS, port));
+        }
+    }
 }

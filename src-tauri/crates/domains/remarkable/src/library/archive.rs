@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::is_plain;
 
-const MOST_BYTES: u64 = 2 << 30;
+pub const MOST_BYTES: u64 = 2 << 30;
 const MOST_FILES: usize = 50_000;
 /// A picture lies three deep, and the whole may be wrapped in a folder or two.
 const DEEPEST: usize = 6;

@@ -107,8 +107,10 @@ impl Document {
         let PageEntry { id, position, .. } = &self.pages[index];
         let names =
             || is_plain(id).then(|| id.clone()).into_iter().chain(position.map(|position| position.to_string()));
+        // The tablet keeps an empty file for many a page that has no ink.
+        let is_filled = |path: &PathBuf| path.metadata().is_ok_and(|about| about.len() > 0);
         let [ink, highlights] = [("", "rm"), (".highlights", "json")].map(|(folder, extension)| {
-            names().map(|name| self.file(folder).join(format!("{name}.{extension}"))).find(|path| path.exists())
+            names().map(|name| self.file(folder).join(format!("{name}.{extension}"))).find(is_filled)
         });
         PageFiles { ink, highlights }
     }
@@ -124,7 +126,7 @@ pub fn picture_file(folder: &Path, name: &str) -> Option<PathBuf> {
 }
 
 /// As [`ids::digest`], of a file that may be too large to hold.
-fn digest(path: &Path) -> Option<String> {
+pub fn digest(path: &Path) -> Option<String> {
     let (mut file, mut hash) = (BufReader::with_capacity(1 << 16, std::fs::File::open(path).ok()?), Sha256::new());
     while let chunk @ [_, ..] = file.fill_buf().ok()? {
         let length = chunk.len();

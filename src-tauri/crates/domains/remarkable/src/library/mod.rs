@@ -18,7 +18,7 @@ use salver_core::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-pub use self::document::{Document, picture_file};
+pub use self::document::{Document, digest, picture_file};
 pub use self::entries::Kind;
 use self::entries::{Content, Metadata};
 

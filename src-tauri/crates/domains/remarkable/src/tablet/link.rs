@@ -11,14 +11,14 @@ use salver_core::secrets::Secret;
 use ssh2::{ErrorCode, FileStat, HashType, MethodType, Session, Sftp};
 
 use crate::library::is_plain;
-use crate::settings::Tablet;
+use crate::settings::{Tablet, USB_ADDRESS};
 use salver_remote::{Fault, FaultKind};
 
 /// Dropbear 2020.81 drops a client that prefers RSA when it has only Ed25519.
 const HOST_KEY_KINDS: &str =
     "ssh-ed25519,ecdsa-sha2-nistp256,ecdsa-sha2-nistp384,ecdsa-sha2-nistp521,rsa-sha2-512,rsa-sha2-256";
 /// A tablet that is there accepts a connection at once.
-const LONGEST_CONNECT: Duration = Duration::from_secs(5);
+pub const LONGEST_CONNECT: Duration = Duration::from_secs(5);
 const NO_SUCH_FILE: ErrorCode = ErrorCode::SFTP(2);
 const NO_KEYS_AGREED: ErrorCode = ErrorCode::Session(-5);
 const KEY_FILE_UNUSABLE: ErrorCode = ErrorCode::Session(-16);
@@ -99,8 +99,10 @@ impl Login {
         let Tablet { host, port, timeout, .. } = &self.tablet;
         let away = |cause: &dyn std::fmt::Display| {
             let message = format!(
-                "The tablet cannot be reached at {host} ({cause}). Wake and unlock it, and check its cable, or that it \
-                 is on this Wi-Fi with SSH over Wi-Fi turned on."
+                "The tablet cannot be reached at {host} ({cause}). Wake and unlock it. By cable, turn on the USB \
+                 connection under Settings, Storage. On Wi-Fi, run `ssh root@{USB_ADDRESS} rm-ssh-over-wlan on` once \
+                 by cable. A Paper Pro, Move or Pure has SSH only in developer mode, which erases it: its USB web \
+                 interface needs none."
             );
             Fault::new(FaultKind::Unreachable, message)
         };
@@ -148,8 +150,8 @@ impl Login {
             ),
             None => Fault::new(
                 FaultKind::WrongPassword,
-                "The tablet refused the user name or password. It shows the password under Settings, Help, Copyrights \
-                 and licenses. That is not the passcode that unlocks it.",
+                "The tablet refused the user name or password. It shows the password under Settings, Help (or About), \
+                 Copyrights and licenses. That is not the passcode that unlocks it.",
             ),
         })
     }

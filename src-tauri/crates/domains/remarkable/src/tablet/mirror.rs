@@ -26,13 +26,13 @@ const ATTEMPTS: usize = 3;
 const CHUNK: usize = 256 << 10;
 
 #[derive(Clone, Copy, PartialEq)]
-struct Version {
-    size: u64,
-    seconds: u64,
+pub struct Version {
+    pub size: u64,
+    pub seconds: u64,
 }
 
 /// By path within the library, with forward slashes.
-type Files = BTreeMap<String, Version>;
+pub type Files = BTreeMap<String, Version>;
 
 #[derive(Debug, Clone, Copy, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -61,12 +61,30 @@ impl Version {
     }
 }
 
-fn local(verb: &str, path: &Path) -> impl FnOnce(std::io::Error) -> Fault {
+pub fn local(verb: &str, path: &Path) -> impl FnOnce(std::io::Error) -> Fault {
     move |cause| Error::io(verb, path)(cause).into()
 }
 
-fn stopped(stop: &CancellationToken) -> Result<(), Fault> {
-    if stop.is_cancelled() { Err(Fault::new(FaultKind::Busy, "The sync was stopped.")) } else { Ok(()) }
+pub fn stopped() -> Fault {
+    Fault::new(FaultKind::Busy, "The sync was stopped.")
+}
+
+fn go_on(stop: &CancellationToken) -> Result<(), Fault> {
+    if stop.is_cancelled() { Err(stopped()) } else { Ok(()) }
+}
+
+/// The id of the document or folder that a file of the library belongs to.
+pub fn owner_of(name: &str) -> &str {
+    name.split(['.', '/']).next().unwrap_or_default()
+}
+
+/// Whether the mirror keeps a file of the library.
+pub fn is_copied(name: &str) -> bool {
+    let rest = &name[owner_of(name).len()..];
+    match rest.split_once('/') {
+        Some((folder, file)) => matches!(folder, "" | ".highlights") && !file.ends_with("-metadata.json"),
+        None => rest.strip_prefix('.').is_some_and(|extension| COPIED.contains(&extension)),
+    }
 }
 
 impl Mirror {
@@ -80,6 +98,39 @@ impl Mirror {
         if self.library().exists() { text.parse().ok() } else { None }
     }
 
+    /// Holds what is on its way into the library.
+    pub(super) fn parts(&self) -> PathBuf {
+        self.0.join("parts")
+    }
+
+    /// Makes the folders, and returns what the library holds.
+    pub(super) fn begin(&self) -> Result<Files, Fault> {
+        let (library, mut ours) = (self.library(), Files::new());
+        if !library.exists() {
+            let _ = fs::remove_file(self.0.join("synced-at"));
+        }
+        [&library, &self.parts()].into_iter().try_for_each(|folder| files::private_dir(folder))?;
+        list_copy(&library, "", &mut ours).map_err(local("read", &library))?;
+        Ok(ours)
+    }
+
+    /// With the folders that it leaves empty.
+    pub(super) fn remove(&self, name: &str) -> Result<(), Fault> {
+        let library = self.library();
+        let path = library.join(name);
+        fs::remove_file(&path).map_err(local("delete", &path))?;
+        let folders = path.ancestors().skip(1).take_while(|folder| *folder != library);
+        folders.for_each(|emptied| drop(fs::remove_dir(emptied)));
+        Ok(())
+    }
+
+    /// The library holds all that the tablet did at `now`.
+    pub(super) fn finish(&self, now: Millis) -> Result<(), Fault> {
+        let parts = self.parts();
+        fs::remove_dir_all(&parts).map_err(local("delete", &parts))?;
+        Ok(files::write_atomic(&self.0.join("synced-at"), now.to_string().as_bytes())?)
+    }
+
     pub fn sync(
         &self,
         link: &Link,
@@ -87,13 +138,7 @@ impl Mirror {
         stop: &CancellationToken,
         report: &dyn Fn(Tally),
     ) -> Result<(), Fault> {
-        let (library, parts) = (self.library(), self.0.join("parts"));
-        if !library.exists() {
-            let _ = fs::remove_file(self.0.join("synced-at"));
-        }
-        [&library, &parts].into_iter().try_for_each(|folder| files::private_dir(folder))?;
-        let (theirs, mut ours) = (list_tablet(link, stop)?, Files::new());
-        list_copy(&library, "", &mut ours).map_err(local("read", &library))?;
+        let (library, mut ours, theirs) = (self.library(), self.begin()?, list_tablet(link, stop)?);
         // A tablet that is still locked shows an empty folder.
         if theirs.is_empty() && !ours.is_empty() {
             let message = "The tablet shows no documents at all, so the copy is kept. Unlock it, or correct `library`.";
@@ -118,18 +163,13 @@ impl Mirror {
                 Err(fault) => return Err(fault),
             }
         }
-        for path in ours.keys().filter(|name| !theirs.contains_key(*name)).map(|name| library.join(name)) {
-            fs::remove_file(&path).map_err(local("delete", &path))?;
-            path.ancestors()
-                .skip(1)
-                .take_while(|folder| *folder != library)
-                .for_each(|emptied| drop(fs::remove_dir(emptied)));
+        for name in ours.keys().filter(|name| !theirs.contains_key(*name)) {
+            self.remove(name)?;
             tally.removed_files += 1;
         }
         report(tally);
         refusal.map_or(Ok(()), Err)?;
-        fs::remove_dir_all(&parts).map_err(local("delete", &parts))?;
-        Ok(files::write_atomic(&self.0.join("synced-at"), now.to_string().as_bytes())?)
+        self.finish(now)
     }
 
     /// Returns how many bytes came. A part that a cut connection left is added to, if the file is still the same.
@@ -137,7 +177,7 @@ impl Mirror {
         let mut received = 0;
         for _ in 0..ATTEMPTS {
             version.wait_until_past();
-            let part = self.0.join("parts").join(ids::digest(format!("{name} {} {}", version.size, version.seconds)));
+            let part = self.parts().join(ids::digest(format!("{name} {} {}", version.size, version.seconds)));
             let mut file = files::private_options().append(true).open(&part).map_err(local("write", &part))?;
             let had = file.metadata().map_err(local("read", &part))?.len();
             let Some(source) = link.read_from(name, had)? else { return Ok(received) };
@@ -146,7 +186,7 @@ impl Mirror {
             while let count @ 1.. = source.read(&mut chunk).inspect_err(|_| link.give_up()).map_err(broke)? {
                 file.write_all(&chunk[..count]).map_err(local("write", &part))?;
                 length += count as u64;
-                stopped(stop)?;
+                go_on(stop)?;
             }
             received += length - had;
             let Some(after) = link.stat(name)?.as_ref().map(Version::of) else { return Ok(received) };
@@ -185,7 +225,7 @@ fn list_tablet(link: &Link, stop: &CancellationToken) -> Result<Files, Fault> {
         }
     }
     while let Some(folder) = folders.pop() {
-        stopped(stop)?;
+        go_on(stop)?;
         for (name, about) in link.list(&folder)?.unwrap_or_default() {
             if about.is_file() && !name.ends_with("-metadata.json") {
                 found.insert(format!("{folder}/{name}"), Version::of(&about));
@@ -198,7 +238,7 @@ fn list_tablet(link: &Link, stop: &CancellationToken) -> Result<Files, Fault> {
     Ok(found)
 }
 
-fn list_copy(folder: &Path, prefix: &str, found: &mut Files) -> std::io::Result<()> {
+pub fn list_copy(folder: &Path, prefix: &str, found: &mut Files) -> std::io::Result<()> {
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let (name, about) = (format!("{prefix}{}", entry.file_name().display()), entry.metadata()?);
@@ -216,7 +256,7 @@ fn list_copy(folder: &Path, prefix: &str, found: &mut Files) -> std::io::Result<
 fn in_copying_order<'a>(theirs: &'a Files, ours: &Files) -> Vec<&'a String> {
     let mut wanted: Vec<_> = theirs.keys().filter(|name| ours.get(*name) != theirs.get(*name)).collect();
     wanted.sort_by_cached_key(|name| {
-        let id = name.split(['.', '/']).next().unwrap_or_default();
+        let id = owner_of(name);
         let has_pages = theirs.contains_key(&format!("{id}.pdf"))
             || theirs.range(format!("{id}/")..).next().is_some_and(|(next, _)| next.starts_with(&format!("{id}/")));
         let changed = theirs.get(&format!("{id}.metadata")).map(|version| version.seconds);

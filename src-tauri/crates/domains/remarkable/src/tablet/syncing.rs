@@ -10,10 +10,11 @@ use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
 
 use super::mirror::Tally;
+use super::web::Web;
 use super::{Mirror, Refusal};
 use crate::settings::{Source, Tablet};
 use crate::{ID, Remarkable};
-use salver_remote::FaultKind;
+use salver_remote::{Fault, FaultKind};
 
 /// A tablet is awake for twenty minutes after its last use, and finding it absent costs nothing.
 const WHILE_AWAY: Duration = Duration::from_secs(60);
@@ -129,6 +130,12 @@ impl Remarkable {
         self.syncing.standing.send_modify(|now| now.refusal = refusal);
     }
 
+    /// How many documents and folders the USB web interface lists at the top level.
+    pub(crate) async fn inspect_web(&self, tablet: Tablet) -> Result<Result<usize, Fault>> {
+        let stop = self.syncing.stop.lock().clone();
+        files::blocking(move || Ok(Web::new(&tablet, stop).and_then(|web| web.list("")).map(|top| top.len()))).await
+    }
+
     fn stop_sync(&self) {
         std::mem::take(&mut *self.syncing.stop.lock()).cancel();
     }
@@ -172,24 +179,30 @@ impl Remarkable {
 
     async fn copy_changes(&self, tablet: Tablet) -> Result<(), Refusal> {
         let (stop, began_at) = (self.syncing.stop.lock().clone(), self.services.clock.millis());
+        let (mirror, report) = (self.mirror(), self.reporter());
+        if tablet.is_web_interface {
+            let web = Web::new(&tablet, stop)?;
+            return Ok(files::blocking(move || Ok(mirror.sync_from_web(&web, began_at, &report))).await??);
+        }
         let login = self.login(tablet, None).await?;
         let is_first = login.pin.is_none();
         let link = files::blocking(move || Ok(login.open())).await??;
         if is_first {
             self.pin_first(link.fingerprint.clone()).await?;
         }
+        Ok(files::blocking(move || Ok(mirror.sync(&link, began_at, &stop, &report))).await??)
+    }
+
+    /// Shows how far a sync has come.
+    fn reporter(&self) -> impl Fn(Tally) + Send + use<> {
         let (server, announced_at) = (self.clone(), Mutex::new(None::<Instant>));
-        let copy = move || {
-            let report = |tally: Tally| {
-                server.syncing.standing.send_modify(|now| (now.tally, now.refusal) = (tally, None));
-                let mut announced_at = announced_at.lock();
-                if tally.missing > 0 && announced_at.is_none_or(|at| at.elapsed() > BETWEEN_ANNOUNCEMENTS) {
-                    *announced_at = Some(Instant::now());
-                    server.announce();
-                }
-            };
-            Ok(server.mirror().sync(&link, began_at, &stop, &report))
-        };
-        Ok(files::blocking(copy).await??)
+        move |tally: Tally| {
+            server.syncing.standing.send_modify(|now| (now.tally, now.refusal) = (tally, None));
+            let mut announced_at = announced_at.lock();
+            if tally.missing > 0 && announced_at.is_none_or(|at| at.elapsed() > BETWEEN_ANNOUNCEMENTS) {
+                *announced_at = Some(Instant::now());
+                server.announce();
+            }
+        }
     }
 }

@@ -6,10 +6,11 @@ use salver_core::tool::{Call, Output, Query};
 use salver_core::{Result, files};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::Remarkable;
-use crate::settings::Source;
+use crate::settings::{Source, Tablet};
+use crate::tablet::Refusal;
 use salver_remote::FaultKind;
 
 /// Most clients drop a call after 60 seconds.
@@ -27,31 +28,26 @@ impl Query<Remarkable> for CheckConnection {
 
     async fn run(self, server: &Remarkable, _: &Call) -> Result<Output> {
         let mut answer = match server.source()? {
-            Some(Source::Tablet(tablet)) => {
-                let login = server.login(tablet, None).await?;
-                match files::blocking(move || Ok(login.inspect())).await? {
-                    Ok(device) => {
-                        server.pin_first(device.fingerprint.clone()).await?;
-                        let mut answer = json!({"connected": true, "model": device.model, "firmware": device.firmware, "hostKey": device.fingerprint});
-                        match server.standing().refusal.map(|refusal| refusal.fault) {
-                            // Signing in does not show that the copying would work.
-                            Some(fault) if fault.kind == FaultKind::Refused => {
-                                answer["lastSyncProblem"] = fault.message.into();
-                            }
-                            Some(_) => server.try_again(),
-                            None => {}
+            Some(Source::Tablet(tablet)) => match reach(server, tablet).await? {
+                Ok(mut answer) => {
+                    match server.standing().refusal.map(|refusal| refusal.fault) {
+                        // An answer does not show that the copying would work.
+                        Some(fault) if fault.kind == FaultKind::Refused => {
+                            answer["lastSyncProblem"] = fault.message.into();
                         }
-                        answer
+                        Some(_) => server.try_again(),
+                        None => {}
                     }
-                    Err(refusal) => {
-                        let answer =
-                            json!({"connected": false, "cause": refusal.fault.kind, "problem": refusal.fault.message});
-                        server.note_refusal(Some(refusal));
-                        server.announce();
-                        answer
-                    }
+                    answer
                 }
-            }
+                Err(refusal) => {
+                    let answer =
+                        json!({"connected": false, "cause": refusal.fault.kind, "problem": refusal.fault.message});
+                    server.note_refusal(Some(refusal));
+                    server.announce();
+                    answer
+                }
+            },
             _ => match server.catalogue().await {
                 Ok(_) => {
                     json!({"connected": true, "note": "No tablet is set up: documents are read from local files."})
@@ -63,6 +59,23 @@ impl Query<Remarkable> for CheckConnection {
         answer["copy"] = serde_json::to_value(server.freshness_now().await?)?;
         Output::json(&answer)
     }
+}
+
+/// What the tablet tells of itself.
+async fn reach(server: &Remarkable, tablet: Tablet) -> Result<Result<Value, Refusal>> {
+    if tablet.is_web_interface {
+        let answer = json!({"connected": true, "note": "The USB web interface tells no model or firmware."});
+        return Ok(server.inspect_web(tablet).await?.map(|_| answer).map_err(Refusal::from));
+    }
+    let login = server.login(tablet, None).await?;
+    let device = match files::blocking(move || Ok(login.inspect())).await? {
+        Ok(device) => device,
+        Err(refusal) => return Ok(Err(refusal)),
+    };
+    server.pin_first(device.fingerprint.clone()).await?;
+    Ok(Ok(
+        json!({"connected": true, "model": device.model, "firmware": device.firmware, "hostKey": device.fingerprint}),
+    ))
 }
 
 /// Copies what has changed on the reMarkable tablet into the local copy now, and says how many files came. Changes
