@@ -117,14 +117,14 @@ export class DavScript {
   quote = '"';
   sendsEtagHeader = true;
   /** Asked first. */
-  answer: (request: IncomingMessage) => Page | 'hang up' | undefined = () => undefined;
+  answer: (request: IncomingMessage, body: string) => Page | 'hang up' | undefined = () => undefined;
+  /** The answer to a request that is not signed in. */
+  refusal: (request: IncomingMessage) => Page | undefined = ({ headers }) =>
+    headers.authorization === authorization ? undefined : [401, {}];
 
   async start(): Promise<this> {
     this.url = await serveScript((request, body) => {
-      const page =
-        request.headers.authorization === authorization
-          ? (this.answer(request) ?? this.#serve(request, body))
-          : ([401, {}] as Page);
+      const page = this.refusal(request) ?? this.answer(request, body) ?? this.#serve(request, body);
       return page === 'hang up' ? undefined : page;
     });
     return this;

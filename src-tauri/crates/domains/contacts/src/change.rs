@@ -35,7 +35,7 @@ pub fn target_key(url: &str) -> String {
 impl Dav {
     /// A resource's text and ETag, for an edit that keeps its other bytes.
     pub async fn read_for_edit(&self, url: &str) -> Result<Option<(String, Option<String>)>> {
-        let Some(fetched) = self.get(&url.parse().map_err(Error::internal)?).await? else { return Ok(None) };
+        let Some(fetched) = self.get_as_stored(&url.parse().map_err(Error::internal)?).await? else { return Ok(None) };
         let text = String::from_utf8(fetched.bytes);
         let not_utf8 =
             |_| Error::conflict("This card's file is not UTF-8, so an edit would damage it. Save it as UTF-8.");
@@ -70,10 +70,12 @@ impl Change {
                 None => write.send(&dav).await,
             };
             match outcome {
-                Ok((after, etag)) => {
-                    state.note(&write.url, after.as_deref(), etag);
-                    remember(contacts, call, &write.url, after.as_deref());
-                    edits.push(Edit { url: write.url, name: write.name, before: write.before, after });
+                Ok(stored) => {
+                    stored.correct(&mut answer, &write);
+                    let Stored { url, text: after, etag } = stored;
+                    state.note(&url, after.as_deref(), etag);
+                    remember(contacts, call, &url, after.as_deref());
+                    edits.push(Edit { url, name: write.name, before: write.before, after });
                 }
                 Err(error) => {
                     if let Some(Value::Array(items)) = answer.get_mut("items") {
@@ -101,9 +103,34 @@ fn remember(contacts: &Contacts, call: &Call, url: &str, text: Option<&str>) {
     }
 }
 
+/// What a server holds after a write. Servers rewrite what they are given.
+struct Stored {
+    url: String,
+    text: Option<String>,
+    etag: Option<String>,
+}
+
+impl Stored {
+    /// Google gives a card a UID and a place of its own choosing, and so another contactId than was planned.
+    fn correct(&self, answer: &mut Value, write: &Write) {
+        let planned = cards_of(&write.url, write.after.as_deref().unwrap_or_default());
+        let kept = cards_of(&self.url, self.text.as_deref().unwrap_or_default());
+        let ([(planned_id, _)], [(id, card)]) = (&planned[..], &kept[..]) else { return };
+        let correct = |item: &mut Value| {
+            if item["contactId"] == *planned_id {
+                item["contactId"] = id.as_str().into();
+                if let Some(uid) = item.get_mut("uid") {
+                    *uid = card.value("UID").into();
+                }
+            }
+        };
+        correct(answer);
+        answer.get_mut("items").and_then(Value::as_array_mut).into_iter().flatten().for_each(correct);
+    }
+}
+
 impl Write {
-    /// What the server then holds, and its ETag. Servers rewrite what they are given.
-    async fn send(&self, dav: &Dav) -> Result<(Option<String>, Option<String>)> {
+    async fn send(&self, dav: &Dav) -> Result<Stored> {
         let url: Url = self.url.parse().map_err(Error::internal)?;
         let changed = || {
             Error::conflict(format!(
@@ -121,10 +148,18 @@ impl Write {
             Some(Some(etag)) => Expecting::Version(etag),
             Some(None) => Expecting::Anything,
         };
-        if !dav.write(&url, self.after.as_deref(), expecting).await.map_err(Fault::after_sending)? {
-            return Err(changed());
+        let written = dav.write(&url, self.after.as_deref(), expecting).await.map_err(Fault::after_sending)?;
+        let location = String::from(written.ok_or_else(changed)?);
+        if self.after.is_some() {
+            // Behind a web server, the location that is given may be wrong.
+            for url in [self.url.clone(), location] {
+                match dav.read_for_edit(&url).await {
+                    Ok(Some((text, etag))) => return Ok(Stored { url, text: Some(text), etag }),
+                    Ok(None) => {}
+                    Err(_) => break,
+                }
+            }
         }
-        let stored = if self.after.is_some() { dav.read_for_edit(&self.url).await.ok().flatten() } else { None };
-        Ok(stored.map_or((self.after.clone(), None), |(text, etag)| (Some(text), etag)))
+        Ok(Stored { url: self.url.clone(), text: self.after.clone(), etag: None })
     }
 }

@@ -15,6 +15,7 @@ use tokio::sync::MutexGuard;
 use super::account::Account;
 use super::dav::{Dav, server};
 use super::discover::{self, Book, is_card_file};
+use super::groups::{Group, Memberships};
 use super::vcard::{Card, Person};
 use super::{Contacts, ID};
 use salver_core::fold::fold_text;
@@ -67,6 +68,7 @@ struct Resource {
     url: String,
     etag: Option<String>,
     people: Vec<Person>,
+    groups: Vec<Group>,
 }
 
 pub struct Found<'a> {
@@ -102,6 +104,12 @@ impl State {
         })
     }
 
+    pub fn memberships(&self) -> Memberships<'_> {
+        Memberships::new(self.shelves.iter().flat_map(|Shelf { book, resources, .. }| {
+            resources.values().flat_map(|it| &it.groups).map(move |group| (book, group))
+        }))
+    }
+
     pub fn find(&self, id: &str) -> Option<Found<'_>> {
         self.people().find(|found| found.person.contact_id == id.trim())
     }
@@ -135,9 +143,10 @@ impl State {
 impl Shelf {
     fn note(&mut self, url: &str, text: Option<&str>, etag: Option<String>) {
         let Some(text) = text else { return drop(self.resources.remove(&resource_key(url))) };
-        let people =
-            cards_of(url, text).into_iter().filter(|(_, card)| !card.is_group()).map(|(id, card)| card.person(id));
-        self.resources.insert(resource_key(url), Resource { url: url.to_owned(), etag, people: people.collect() });
+        let (groups, people): (Vec<_>, Vec<_>) = cards_of(url, text).into_iter().partition(|(_, card)| card.is_group());
+        let groups = groups.iter().map(|(_, card)| Group::of(card)).collect();
+        let people = people.into_iter().map(|(id, card)| card.person(id)).collect();
+        self.resources.insert(resource_key(url), Resource { url: url.to_owned(), etag, people, groups });
     }
 
     /// Whether anything changed.

@@ -1,16 +1,16 @@
 //! The few WebDAV requests that contacts need.
 
-use reqwest::header::{CONTENT_TYPE, ETAG, IF_MATCH, IF_NONE_MATCH, LOCATION, WWW_AUTHENTICATE};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, ETAG, IF_MATCH, IF_NONE_MATCH, LOCATION, WWW_AUTHENTICATE};
 use reqwest::{Method, Response, StatusCode, Url};
-use roxmltree::Node;
 use salver_core::Services;
 use salver_core::secrets::Secret;
 
 use super::account::Account;
+use super::entry::{Entry, entries};
+use super::sign_in::SignIn;
+use super::vcard::is_version_4;
 use salver_remote::{Fault, FaultKind, is_loopback, tls};
 
-const DAV: &str = "DAV:";
-const CARDDAV: &str = "urn:ietf:params:xml:ns:carddav";
 const NAMESPACES: &str = r#"xmlns="DAV:" xmlns:c="urn:ietf:params:xml:ns:carddav""#;
 const MOST_REDIRECTS: usize = 5;
 const LARGEST_ANSWER: usize = 64 << 20;
@@ -19,21 +19,7 @@ const LARGEST_ANSWER: usize = 64 << 20;
 pub struct Dav {
     http: reqwest::Client,
     pub start: Url,
-    sign_in: Option<(String, Secret)>,
-}
-
-/// What a server says of one resource.
-pub struct Entry {
-    pub url: Url,
-    pub name: Option<String>,
-    pub is_collection: bool,
-    pub is_address_book: bool,
-    pub etag: Option<String>,
-    /// Changes whenever anything in a collection does.
-    pub sync_token: Option<String>,
-    pub principal: Option<Url>,
-    pub homes: Vec<Url>,
-    pub card: Option<String>,
+    sign_in: Option<SignIn>,
 }
 
 pub struct Fetched {
@@ -60,7 +46,9 @@ impl Dav {
             (typed, _) => typed,
         };
         let http = tls::http_client(services, &start, account.ca_file.as_deref()).await?;
-        Ok(Self { http, start, sign_in: account.username.clone().zip(password) })
+        let sign_in =
+            account.username.clone().zip(password).map(|(username, password)| SignIn::new(username, password));
+        Ok(Self { http, start, sign_in })
     }
 
     /// `None` where nothing answers as WebDAV does.
@@ -80,8 +68,36 @@ impl Dav {
         Ok(self.multistatus("REPORT", book, "0", body).await?.unwrap_or_default())
     }
 
+    pub async fn takes_version_4(&self, book: &Url) -> Result<bool, Fault> {
+        let entries = self.list(book, "0", "<c:supported-address-data/>").await?;
+        Ok(entries.into_iter().flatten().any(|entry| entry.takes_version_4))
+    }
+
+    /// A card in whichever version the server likes to give.
     pub async fn get(&self, url: &Url) -> Result<Option<Fetched>, Fault> {
-        let response = self.send("GET", url, &[], String::new()).await?;
+        self.get_with(url, &[]).await
+    }
+
+    /// A card in the version that it is stored in. Nextcloud and Baïkal convert every card to the version that is asked
+    /// for, or else to 3.0, and only its properties tell of the stored one.
+    pub async fn get_as_stored(&self, url: &Url) -> Result<Option<Fetched>, Fault> {
+        let is_new = |fetched: &Fetched| is_version_4(&String::from_utf8_lossy(&fetched.bytes));
+        let usual = match self.get(url).await? {
+            Some(usual) if !is_new(&usual) => usual,
+            other => return Ok(other),
+        };
+        let stored = self.list(url, "0", "<getcontentlength/><c:address-data/>").await?.and_then(|mut all| all.pop());
+        let length = match stored {
+            Some(Entry { card: Some(card), .. }) if is_version_4(&card) => None,
+            Some(Entry { card: None, length: Some(length), .. }) if length != usual.bytes.len() => Some(length),
+            _ => return Ok(Some(usual)),
+        };
+        let asked = self.get_with(url, &[(ACCEPT.as_str(), "text/vcard; version=4.0, */*; q=0.1")]).await?;
+        Ok(asked.map(|asked| if length.is_none_or(|length| length == asked.bytes.len()) { asked } else { usual }))
+    }
+
+    async fn get_with(&self, url: &Url, headers: &[(&str, &str)]) -> Result<Option<Fetched>, Fault> {
+        let response = self.send("GET", url, headers, String::new()).await?;
         if matches!(response.status(), StatusCode::NOT_FOUND | StatusCode::GONE) {
             return Ok(None);
         }
@@ -93,12 +109,13 @@ impl Dav {
         // A web server in front may strip or weaken the header. Read again after asking, so that the ETag is never
         // newer than the card.
         let etag = self.list(url, "0", "<getetag/>").await?.into_iter().flatten().find_map(|entry| entry.etag);
-        let bytes = read(accepted(self.send("GET", url, &[], String::new()).await?)?).await?;
+        let bytes = read(accepted(self.send("GET", url, headers, String::new()).await?)?).await?;
         Ok(Some(Fetched { bytes, etag }))
     }
 
-    /// Writes a card, or with `None` deletes it. False when the server holds something else than expected.
-    pub async fn write(&self, url: &Url, card: Option<&str>, expecting: Expecting<'_>) -> Result<bool, Fault> {
+    /// Writes a card, or with `None` deletes it. Gives where the server says that it is, or `None` when the server
+    /// holds something else than expected.
+    pub async fn write(&self, url: &Url, card: Option<&str>, expecting: Expecting<'_>) -> Result<Option<Url>, Fault> {
         let mut headers = match expecting {
             Expecting::Nothing => vec![(IF_NONE_MATCH.as_str(), "*")],
             Expecting::Version(etag) => vec![(IF_MATCH.as_str(), etag)],
@@ -107,7 +124,11 @@ impl Dav {
         headers.extend(card.map(|_| (CONTENT_TYPE.as_str(), "text/vcard; charset=utf-8")));
         let method = if card.is_some() { "PUT" } else { "DELETE" };
         let response = self.send(method, url, &headers, card.unwrap_or_default().to_owned()).await?;
-        if response.status() == StatusCode::PRECONDITION_FAILED { Ok(false) } else { accepted(response).map(|_| true) }
+        if response.status() == StatusCode::PRECONDITION_FAILED {
+            return Ok(None);
+        }
+        let location = accepted(response)?.headers().get(LOCATION).and_then(|it| url.join(it.to_str().ok()?).ok());
+        Ok(Some(location.unwrap_or_else(|| url.clone())))
     }
 
     async fn multistatus(
@@ -135,13 +156,7 @@ impl Dav {
                 format!("{} sent an answer that Salver cannot read: {cause}.", server(&base)),
             )
         })?;
-        Ok(Some(
-            document
-                .descendants()
-                .filter(|node| node.has_tag_name((DAV, "response")))
-                .filter_map(|node| entry(node, &base))
-                .collect(),
-        ))
+        Ok(Some(entries(&document, &base)))
     }
 
     /// Follows redirects itself, since an HTTP client would change the method or drop the password.
@@ -157,23 +172,12 @@ impl Dav {
                 );
                 return Err(Fault::new(FaultKind::Settings, message));
             }
-            let mut request = self.http.request(method.clone(), url.clone()).body(body.clone());
-            request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
-            if let Some((username, password)) = &self.sign_in {
-                request = request.basic_auth(username, Some(password.expose()));
+            let mut response = self.send_once(&method, &url, headers, &body).await?;
+            if response.status() == StatusCode::UNAUTHORIZED
+                && self.sign_in.as_ref().is_some_and(|sign_in| sign_in.learn(response.headers()))
+            {
+                response = self.send_once(&method, &url, headers, &body).await?;
             }
-            let response = request.send().await.map_err(|cause| {
-                let fault = Fault::of_request(&server(&url), &cause);
-                // Nothing was sent, so a write is known not to have happened.
-                if cause.is_connect()
-                    && fault.kind == FaultKind::Unreachable
-                    && [Method::PUT, Method::DELETE].contains(&method)
-                {
-                    Fault { kind: FaultKind::Busy, ..fault }
-                } else {
-                    fault
-                }
-            })?;
             let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
             if response.status() == StatusCode::UNAUTHORIZED {
                 let wants_token =
@@ -194,6 +198,32 @@ impl Dav {
             }
         }
         Err(Fault::new(FaultKind::Refused, format!("{} redirects in a circle.", server(&url))))
+    }
+
+    async fn send_once(
+        &self,
+        method: &Method,
+        url: &Url,
+        headers: &[(&str, &str)],
+        body: &str,
+    ) -> Result<Response, Fault> {
+        let mut request = self.http.request(method.clone(), url.clone()).body(body.to_owned());
+        request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
+        if let Some(sign_in) = &self.sign_in {
+            request = sign_in.sign(request, method, url);
+        }
+        request.send().await.map_err(|cause| {
+            let fault = Fault::of_request(&server(url), &cause);
+            // Nothing was sent, so a write is known not to have happened.
+            if cause.is_connect()
+                && fault.kind == FaultKind::Unreachable
+                && [Method::PUT, Method::DELETE].contains(method)
+            {
+                Fault { kind: FaultKind::Busy, ..fault }
+            } else {
+                fault
+            }
+        })
     }
 }
 
@@ -227,27 +257,6 @@ async fn read(mut response: Response) -> Result<Vec<u8>, Fault> {
         }
     }
     Ok(bytes)
-}
-
-/// Properties that a server lacks come back empty, so their status need not be read.
-fn entry(response: Node, base: &Url) -> Option<Entry> {
-    let named = |space, name| response.descendants().filter(move |node| node.has_tag_name((space, name)));
-    let text = |space, name| named(space, name).find_map(|node| node.text().filter(|text| !text.trim().is_empty()));
-    let hrefs = |node: Node| -> Vec<Url> {
-        let hrefs = node.children().filter(|child| child.has_tag_name((DAV, "href")));
-        hrefs.filter_map(|href| base.join(href.text()?.trim()).ok()).collect()
-    };
-    Some(Entry {
-        url: hrefs(response).pop()?,
-        name: text(DAV, "displayname").map(|name| name.trim().to_owned()),
-        is_collection: named(DAV, "collection").next().is_some(),
-        is_address_book: named(CARDDAV, "addressbook").next().is_some(),
-        etag: text(DAV, "getetag").map(|etag| etag.trim().to_owned()),
-        sync_token: text(DAV, "sync-token").map(str::to_owned),
-        principal: named(DAV, "current-user-principal").flat_map(hrefs).next(),
-        homes: named(CARDDAV, "addressbook-home-set").flat_map(hrefs).collect(),
-        card: text(CARDDAV, "address-data").map(str::to_owned),
-    })
 }
 
 /// iCloud keeps the cards on a sister host of the one that is signed in to. Elsewhere a sister may be a stranger's.

@@ -3,7 +3,8 @@
 use reqwest::Url;
 use serde::{Deserialize, Serialize};
 
-use super::dav::{Dav, Entry, server};
+use super::dav::{Dav, server};
+use super::entry::Entry;
 use salver_remote::{Fault, FaultKind};
 
 const PROPERTIES: &str = "<resourcetype/><displayname/><current-user-principal/><c:addressbook-home-set/>";

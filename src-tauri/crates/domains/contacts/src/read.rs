@@ -37,6 +37,13 @@ impl Contacts {
     }
 }
 
+fn with_groups(mut contact: Value, groups: Vec<String>) -> Value {
+    if !groups.is_empty() {
+        contact["groups"] = groups.into();
+    }
+    contact
+}
+
 pub fn no_contact(id: &str) -> Error {
     Error::not_found(format!("There is no contact {id}.")).advise("Use a contactId from Contacts_searchContacts.")
 }
@@ -63,8 +70,8 @@ impl Query<Contacts> for ListAddressBooks {
     }
 }
 
-/// Finds people in the owner's address books by name, mail address, phone number, company or postal address. It
-/// returns each one's contactId, name, company, mail addresses and phones, twenty to a page, as {items, page, size,
+/// Finds people in the owner's address books by name, mail address, phone number, company, group or postal address.
+/// It returns each one's contactId, name, company, mail addresses and phones, twenty to a page, as {items, page, size,
 /// total}. Changes nothing. Use it to get someone's address before writing to them, to learn whose number something
 /// is, and before you create a contact. It does not search mail or notes.
 #[derive(Deserialize, JsonSchema)]
@@ -84,13 +91,17 @@ impl Query<Contacts> for SearchContacts {
     async fn run(self, contacts: &Contacts, call: &Call) -> Result<Output> {
         let query = fold_text(&self.query.0);
         let search = |state: &State| {
-            let mut hits: Vec<_> =
-                state.people().filter_map(|found| Some((found.person.rank(&query)?, found))).collect();
+            let groups = state.memberships();
+            let mut hits: Vec<_> = state
+                .people()
+                .filter_map(|found| Some((found.person.rank(&query, &groups.of(&found))?, found)))
+                .collect();
             hits.sort_by_cached_key(|(rank, found)| (*rank, fold_text(&found.person.full_name)));
             let listing = Listing::of(hits, self.page, PAGE_SIZE).map(|(_, found)| {
                 contacts.memory.lock().saw_listed(&call.caller.id, found.person.clone());
                 let Person { contact_id, full_name, organization, emails, phones, .. } = found.person;
-                json!({"contactId": contact_id, "fullName": full_name, "organization": organization, "emails": emails, "phones": phones, "addressBook": found.book.name})
+                let item = json!({"contactId": contact_id, "fullName": full_name, "organization": organization, "emails": emails, "phones": phones, "addressBook": found.book.name});
+                with_groups(item, groups.of(&found))
             });
             Ok((serde_json::to_value(&listing)?, listing.total > 0))
         };
@@ -120,7 +131,7 @@ impl Query<Contacts> for GetContact {
             let note = found.person.note.as_deref().map(|note| clip(note, LONGEST_NOTE));
             let mut answer = serde_json::to_value(Person { note, ..found.person.clone() })?;
             answer["addressBook"] = found.book.name.as_str().into();
-            Ok((answer, true))
+            Ok((with_groups(answer, state.memberships().of(&found)), true))
         };
         contacts.answer(call, get).await
     }

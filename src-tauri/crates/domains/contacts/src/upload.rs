@@ -12,9 +12,9 @@ use serde_json::json;
 use super::Contacts;
 use super::change::{Change, Write};
 use super::copy::cards_of;
-use super::vcard::{Card, Person, readable, says_all};
+use super::vcard::{Card, Person, is_version_4, readable, says_all};
 
-/// Each takes three requests, and a call must end within a minute.
+/// Each takes four requests, and a call must end within a minute.
 const MOST_CARDS: usize = 200;
 const MOST_SHOWN: usize = 20;
 
@@ -48,9 +48,13 @@ impl Action<Contacts> for UploadVCard {
         }
         let (state, dav) = contacts.fresh(&call.progress).await?;
         let book = state.book(self.address_book.as_deref())?;
+        let keeps_version_4 = book.is_plain
+            || !cards.iter().any(|(card, _)| card.is_version_4())
+            || dav.takes_version_4(&book.url.parse().map_err(Error::internal)?).await?;
         let (mut writes, mut items, mut taken) = (Vec::<Write>::new(), Vec::new(), HashMap::new());
         for (card, has_own_uid) in cards {
-            let (person, text) = (card.person(String::new()), card.text());
+            let person = card.person(String::new());
+            let mut text = if keeps_version_4 { card.text() } else { card.as_version_3().text() };
             let says_the_same =
                 |held: &Person| Person { contact_id: String::new(), uid: person.uid.clone(), ..held.clone() } == person;
             match taken.insert(person.uid.clone(), text.clone()) {
@@ -76,6 +80,9 @@ impl Action<Contacts> for UploadVCard {
                 }
                 Some(held) => {
                     let before = dav.read_for_edit(held.url).await?.map(|(text, _)| text);
+                    if before.as_deref().is_some_and(is_version_4) {
+                        text = card.text();
+                    }
                     let is_there = says_the_same(held.person) && before.as_ref().is_some_and(|it| says_all(it, &text));
                     (held.url.to_owned(), before, if is_there { "alreadyThere" } else { "replaced" })
                 }

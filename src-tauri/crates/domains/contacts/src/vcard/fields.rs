@@ -204,12 +204,23 @@ fn is_address(text: &str) -> bool {
     !local.is_empty()
         && has_only(local, ".!#$%&'*+-/=?^_`{|}~")
         && is_dotted(domain, "-_")
+        && (domain.contains('.') || domain == "localhost")
         && !text.contains(char::is_whitespace)
 }
 
 /// Letters are allowed, as in `1-800-FLOWERS` and `ext. 12`, and so are the signs that a phone dials.
 fn is_number(text: &str) -> bool {
-    text.contains(char::is_numeric) && has_only(text, " +-()./,;#*~=:")
+    let text = text.trim_start_matches("tel:");
+    let is_dialled = |word: &str| {
+        let letters: String = word.chars().filter(char::is_ascii_alphabetic).collect();
+        word.contains(char::is_numeric)
+            || !letters.contains(char::is_lowercase)
+            || ["x", "ext", "extension"].contains(&letters.to_lowercase().as_str())
+    };
+    !text.starts_with(char::is_alphabetic)
+        && text.matches(char::is_numeric).count() > 1
+        && has_only(text, " +-()./,;#*~=:")
+        && text.split(' ').all(is_dialled)
 }
 
 /// Whether its ASCII punctuation is all among `signs`, and it has no control character or curly quote.
@@ -232,6 +243,7 @@ fn only_an_address_or_a_number_is_taken_for_one() {
         "@x",
         "a@",
         "a@x.",
+        "ann@gmail",
         "a@x;b@y",
     ] {
         assert!(!is_address(other), "{other}");
@@ -240,7 +252,17 @@ fn only_an_address_or_a_number_is_taken_for_one() {
     {
         assert!(is_number(number), "{number}");
     }
-    for other in [r#"["+47 912 34 567"]"#, "[4791234567]", r#""123""#, "ann1@x.test", "none", "1\n2"] {
+    for other in [
+        r#"["+47 912 34 567"]"#,
+        "[4791234567]",
+        r#""123""#,
+        "ann1@x.test",
+        "none",
+        "1\n2",
+        "call after 17",
+        "12 Elm Street",
+        "0",
+    ] {
         assert!(!is_number(other), "{other}");
     }
 }

@@ -98,7 +98,7 @@ impl Line {
         })
     }
 
-    fn parameter(&self, wanted: &str) -> Option<String> {
+    pub fn parameter(&self, wanted: &str) -> Option<String> {
         self.parameters().find(|(name, _)| name == wanted).map(|(_, value)| value.trim_matches('"').to_uppercase())
     }
 

@@ -1,5 +1,6 @@
 //! vCards as lists of lines that remember their bytes, so that an edit touches only its own. No I/O.
 
+mod downgrade;
 mod fields;
 mod line;
 mod merge;
@@ -69,6 +70,15 @@ impl Card {
         self.named(name).map(Line::text).find(|text| !text.is_empty())
     }
 
+    /// All of that name that say anything.
+    pub fn values(&self, name: &str) -> Vec<String> {
+        self.named(name).map(Line::text).filter(|text| !text.is_empty()).collect()
+    }
+
+    pub fn is_version_4(&self) -> bool {
+        self.value("VERSION").is_some_and(|version| version == "4.0")
+    }
+
     pub fn is_group(&self) -> bool {
         ["KIND", "X-ADDRESSBOOKSERVER-KIND"]
             .iter()
@@ -95,6 +105,11 @@ impl Card {
         let ending = self.lines[0].ending();
         self.lines.insert(self.lines.len() - 1, Line::new(head, value, ending));
     }
+}
+
+/// Whether a resource's first card is.
+pub fn is_version_4(text: &str) -> bool {
+    Card::all_in(text).first().is_some_and(Card::is_version_4)
 }
 
 /// For a diff: unfolded, without pictures or what means nothing to a person.

@@ -11,6 +11,8 @@ use salver_core::fold::fold_text;
 const LEAST_DIGITS: usize = 3;
 /// A number without its country and area.
 const LOCAL_DIGITS: usize = 7;
+/// Version 3 has no date without a year, so Apple writes this one, which has a 29 February.
+pub(super) const NO_YEAR: &str = "1604";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -78,10 +80,10 @@ impl Card {
             phones,
             addresses,
             labels,
-            birthday: self.value("BDAY"),
-            urls: filled(self.named("URL").map(Line::text)),
-            categories: self.value("CATEGORIES"),
-            note: Some(filled(self.named("NOTE").map(Line::text)).join("\n")).filter(|it| !it.is_empty()),
+            birthday: self.named("BDAY").map(date).find(|date| !date.is_empty()),
+            urls: self.values("URL"),
+            categories: Some(self.values("CATEGORIES").join(",")).filter(|it| !it.is_empty()),
+            note: Some(self.values("NOTE").join("\n")).filter(|it| !it.is_empty()),
             has_photo: self.named("PHOTO").next().is_some(),
             uid: self.value("UID"),
         }
@@ -105,6 +107,22 @@ impl Card {
 /// Version 4 writes a number as a URI.
 pub(super) fn reachable_at(line: &Line) -> String {
     line.text().trim_start_matches("tel:").trim_start_matches("mailto:").to_owned()
+}
+
+/// As `1985-04-15`, or `--04-15` without a year. What is not a whole day stays as it is written.
+pub(super) fn date(line: &Line) -> String {
+    let text = line.text();
+    let written = text.split('T').next().unwrap_or_default();
+    let digits = written.replace('-', "");
+    let (year, day) = match digits.len() {
+        _ if !digits.bytes().all(|byte| byte.is_ascii_digit()) => return text,
+        4 if written.starts_with("--") => (NO_YEAR, &digits[..]),
+        8 if written.find('-').is_none_or(|at| at == 4) => digits.split_at(4),
+        _ => return text,
+    };
+    let is_unknown =
+        [NO_YEAR, "0000"].contains(&year) || line.parameter("X-APPLE-OMIT-YEAR").is_some_and(|it| it == year);
+    format!("{}-{}-{}", if is_unknown { "-" } else { year }, &day[..2], &day[2..])
 }
 
 fn filled(texts: impl IntoIterator<Item = String>) -> Vec<String> {
@@ -133,7 +151,7 @@ impl Person {
     }
 
     /// Lower is better. `query` is folded.
-    pub fn rank(&self, query: &str) -> Option<u8> {
+    pub fn rank(&self, query: &str, groups: &[String]) -> Option<u8> {
         let words: Vec<_> =
             query.split([' ', ',', '<', '>', '"']).filter(|word| !word.is_empty() && *word != "*").collect();
         let names = fold_text(&format!("{} {}", self.full_name, self.other_names.join(" ")));
@@ -144,13 +162,34 @@ impl Person {
         if is_number(query) && self.has_number(query) {
             return Some(1);
         }
-        let details = [&self.organization, &self.department, &self.title, &self.categories].into_iter().flatten();
-        let details = details.chain(&self.emails).chain(&self.addresses).map(|detail| fold_text(detail));
+        let details = [&self.organization, &self.department, &self.title].into_iter().flatten();
+        let details = details.chain(&self.emails).chain(&self.addresses).chain(groups).map(|detail| fold_text(detail));
         // Chinese names are written with and without a space.
         let all: Vec<_> = details.chain([self.full_name.replace(' ', ""), names]).collect();
         let occurs =
             |word: &&str| all.iter().any(|text| text.contains(word)) || is_number(word) && self.has_number(word);
         words.iter().all(occurs).then_some(2)
+    }
+}
+
+#[test]
+fn a_birthday_reads_alike_from_every_app() {
+    let cases = [
+        (";X-APPLE-OMIT-YEAR=1604:1604-03-21", "--03-21"),
+        (";X-APPLE-OMIT-YEAR=1900:1900-03-21", "--03-21"),
+        (";X-APPLE-OMIT-YEAR=1604:1985-03-21", "1985-03-21"),
+        (";VALUE=date:16040229", "--02-29"),
+        (":0000-03-21", "--03-21"),
+        (":--0321", "--03-21"),
+        (":--03-21", "--03-21"),
+        (":19850321", "1985-03-21"),
+        (":1985-03-21T00:00:00Z", "1985-03-21"),
+        (":1985", "1985"),
+        (":21-03-1985", "21-03-1985"),
+        (";VALUE=text:um 1800 in Köln", "um 1800 in Köln"),
+    ];
+    for (line, expected) in cases {
+        assert_eq!(date(&Line::all_in(&format!("BDAY{line}"))[0]), expected, "{line}");
     }
 }
 
@@ -167,6 +206,6 @@ fn a_number_is_found_in_any_spelling() {
     ];
     for (held, typed, found) in cases {
         let person = Person { phones: vec![held.into()], ..Person::default() };
-        assert_eq!(person.rank(&fold_text(typed)).is_some(), found, "{held} {typed}");
+        assert_eq!(person.rank(&fold_text(typed), &[]).is_some(), found, "{held} {typed}");
     }
 }
