@@ -1,10 +1,18 @@
 //! HTML from outside, as text that a model can read.
 
+mod page;
+mod streamed;
+mod struck;
+mod tree;
+
 use std::io::{self, Read};
 use std::time::{Duration, Instant};
 
+use html2text::RcDom;
+use html2text::config::plain;
 use serde::{Deserialize, Serialize};
 
+pub use self::page::{Page, ReadPage};
 use crate::{Job, Limits};
 
 /// Laying a page out takes over a hundred times its size in memory.
@@ -41,9 +49,7 @@ pub struct Text {
 
 impl ReadHtml {
     pub fn new<'a>(pages: impl IntoIterator<Item = &'a str>, tables: Tables, time: Duration) -> Self {
-        // One character more than is read, which tells the reader that there is more.
-        let start = |page: &str| page[..page.ceil_char_boundary(LARGEST_PAGE + 1)].to_owned();
-        Self { pages: pages.into_iter().map(start).collect(), tables, time }
+        Self { pages: pages.into_iter().map(start_of).collect(), tables, time }
     }
 }
 
@@ -56,27 +62,48 @@ impl Job for ReadHtml {
     }
 
     fn work(self) -> Result<Vec<Text>, String> {
-        // Parsing slows down with the square of a page's depth. Half of the time is kept for laying out what it got.
-        let deadline = Instant::now() + self.time / 2;
+        let deadline = parsing_deadline(self.time);
         let read = |page: &String| {
-            laid_out(page, self.tables, deadline).map_err(|cause| format!("it cannot be laid out ({cause})"))
+            let (dom, is_cut) = parsed(page, deadline)?;
+            Ok(Text { text: laid_out(&dom, self.tables)?, is_cut })
         };
         self.pages.iter().map(read).collect()
     }
 }
 
-fn laid_out(html: &str, tables: Tables, deadline: Instant) -> Result<Text, html2text::Error> {
+/// One character more than is read, which tells the reader that there is more.
+fn start_of(page: &str) -> String {
+    page[..page.ceil_char_boundary(LARGEST_PAGE + 1)].to_owned()
+}
+
+/// Parsing slows down with the square of a page's depth. Half of the time is kept for laying out what it got.
+fn parsing_deadline(time: Duration) -> Instant {
+    Instant::now() + time / 2
+}
+
+fn unreadable(cause: html2text::Error) -> String {
+    format!("it cannot be laid out ({cause})")
+}
+
+/// With whether it is only the page's start.
+fn parsed(html: &str, deadline: Instant) -> Result<(RcDom, bool), String> {
     let mut source = Hurried { rest: &html.as_bytes()[..html.floor_char_boundary(LARGEST_PAGE)], deadline };
-    let reader = html2text::config::plain().add_css(HIDDEN)?.allow_width_overflow();
+    let dom = plain().parse_html(&mut source).map_err(unreadable)?;
+    Ok((dom, html.len() > LARGEST_PAGE || !source.rest.is_empty()))
+}
+
+fn laid_out(dom: &RcDom, tables: Tables) -> Result<String, String> {
+    struck::mark(&dom.document);
+    let reader = plain().add_css(HIDDEN).map_err(unreadable)?.allow_width_overflow();
     let reader = if tables == Tables::AreLayout { reader.raw_mode(true) } else { reader };
-    let text = reader.string_from_read(&mut source, WIDTH)?;
+    let text =
+        reader.dom_to_render_tree(dom).and_then(|tree| reader.render_to_string(tree, WIDTH)).map_err(unreadable)?;
     let is_rule = |line: &&str| !line.is_empty() && line.chars().all(|c| c == ' ' || ('─'..='┼').contains(&c));
     let unpadded = |line: &str| match line.contains(CELL_BORDER) {
         true => line.split(CELL_BORDER).map(str::trim).collect::<Vec<_>>().join(" | ") + "\n",
         false => line.trim_end().to_owned() + "\n",
     };
-    let is_cut = html.len() > LARGEST_PAGE || !source.rest.is_empty();
-    Ok(Text { text: text.lines().filter(|line| !is_rule(line)).map(unpadded).collect(), is_cut })
+    Ok(text.lines().filter(|line| !is_rule(line)).map(unpadded).collect())
 }
 
 /// Ends early when its time is up.

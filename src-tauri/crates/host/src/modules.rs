@@ -11,7 +11,7 @@ use salver_core::settings::Stricter::{Fewer, FewerOrAll, Gone};
 use salver_core::{Result, Services};
 use salver_documents::Kind;
 use salver_documents::document::ReadDocument;
-use salver_documents::html::ReadHtml;
+use salver_documents::html::ReadPage;
 use salver_module::connection::AnyConnection;
 use salver_module::{Module, Parts, People, Samples, Surroundings};
 use tokio_util::sync::CancellationToken;
@@ -33,7 +33,7 @@ pub const BUILT_IN: &[Module] = &[
 const HOST: Module = Module {
     sections: &["remote", "servers"],
     // An imported API may answer with HTML or a document.
-    readers: &[Kind::of::<ReadHtml>(), Kind::of::<ReadDocument>()],
+    readers: &[Kind::of::<ReadPage>(), Kind::of::<ReadDocument>()],
     stricter_edits: || vec![("remote.hosts", Fewer), ("servers.*", Gone), ("servers.*.operations", FewerOrAll)],
     ..Module::new(|_, _| Ok(Parts::default()))
 };

@@ -21,7 +21,12 @@ const CLOSED: [([u8; 4], u32); 14] = [
     ([224, 0, 0, 0], 3),
 ];
 
-pub(super) fn is_public(address: IpAddr) -> bool {
+/// VPNs such as Clash, Surge and sing-box answer every look-up from 198.18.0.0/15, and find the real address themselves.
+pub fn is_stand_in(address: IpAddr) -> bool {
+    matches!(address.to_canonical(), IpAddr::V4(address) if matches!(address.octets(), [198, 18 | 19, ..]))
+}
+
+pub fn is_public(address: IpAddr) -> bool {
     match address.to_canonical() {
         IpAddr::V4(address) => {
             let is_in = |(network, prefix): &([u8; 4], u32)| {

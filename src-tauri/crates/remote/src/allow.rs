@@ -83,6 +83,12 @@ impl Allow {
         self.0.iter().any(|entry| entry.covers(&host_of(url), url.port_or_known_default().unwrap_or_default()))
     }
 
+    /// Whether an entry names this very host, and not only a domain above it.
+    pub fn names(&self, url: &Url) -> bool {
+        let (host, port) = (host_of(url), url.port_or_known_default().unwrap_or_default());
+        self.0.iter().any(|entry| entry.host == host && entry.covers(&host, port))
+    }
+
     /// An allowed name is not enough for a private address, since whoever owns the name chooses where it leads.
     pub fn reaches(&self, address: SocketAddr) -> Result<()> {
         let address = SocketAddr::new(address.ip().to_canonical(), address.port());

@@ -10,7 +10,7 @@ use salver_core::secrets::Redactor;
 use salver_core::tool::{Call, Content, Output};
 use salver_core::{Code, Error, Result, Services};
 use salver_documents::document::{Document, Picture, ReadDocument, is_readable};
-use salver_documents::html::{ReadHtml, Tables, Text};
+use salver_documents::html::{Page, ReadPage};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -18,6 +18,8 @@ use serde_json::value::RawValue;
 use super::captures::{Captures, Place};
 
 const HTML_TIME: Duration = Duration::from_secs(10);
+/// How far into a page its `<meta charset>` is looked for. Many have it past the 1,024 bytes that the standard allows.
+const CHARSET_WITHIN: usize = 16 << 10;
 /// Once decompressed.
 const LARGEST: usize = 20 << 20;
 
@@ -123,17 +125,25 @@ fn is_text(media_type: &str, body: &[u8]) -> bool {
 /// With a note when it is not all that was asked for. `content_type` is in lower case.
 async fn readable(body: &[u8], content_type: &str) -> Result<(String, Option<String>)> {
     let label = content_type.split(';').find_map(|part| part.trim().strip_prefix("charset="));
-    let encoding = label.and_then(|label| Encoding::for_label(label.trim_matches('"').as_bytes())).unwrap_or(UTF_8);
-    let text = encoding.decode(body).0.into_owned();
-    if !content_type.starts_with("text/html") && !content_type.starts_with("application/xhtml") {
-        return Ok((text, None));
-    }
-    let job = ReadHtml::new([&text[..]], Tables::HoldData, HTML_TIME);
+    let is_html = content_type.starts_with("text/html") || content_type.starts_with("application/xhtml");
+    let in_header = label.and_then(|label| Encoding::for_label(label.trim_matches('"').as_bytes()));
+    let in_page = || is_html.then(|| parsec_encoding::prescan(&body[..body.len().min(CHARSET_WITHIN)])).flatten();
+    let (text, encoding, is_damaged) = in_header.or_else(in_page).unwrap_or(UTF_8).decode(body);
+    let (text, remark) = if is_html { page_text(text.into_owned()).await? } else { (text.into_owned(), None) };
+    let damage = (is_damaged && text.contains('\u{fffd}'))
+        .then(|| format!("The body is not all valid {}, so some characters are lost.", encoding.name()));
+    Ok((text, remark.into_iter().chain(damage).reduce(|first, second| format!("{first} {second}"))))
+}
+
+async fn page_text(html: String) -> Result<(String, Option<String>)> {
+    let job = ReadPage::new(&html, HTML_TIME);
     Ok(match blocking(move || Ok(salver_documents::run(job)?)).await? {
-        Ok(mut pages) => {
-            let Text { text, is_cut } = pages.pop().ok_or_else(|| Error::internal("A page gave no text"))?;
-            (text, is_cut.then(|| "The page is too large, so this is only its start.".into()))
+        Ok(Page { text, is_cut: true, .. }) => (text, Some("The page is too large, so this is only its start.".into())),
+        Ok(Page { text, is_shell, .. }) => {
+            let note =
+                "The page needs a browser: it has next to no text without its scripts, which Salver does not run.";
+            (text, is_shell.then(|| note.into()))
         }
-        Err(refusal) => (text, Some(format!("The page cannot be turned into text: {refusal}. This is its HTML."))),
+        Err(refusal) => (html, Some(format!("The page cannot be turned into text: {refusal}. This is its HTML."))),
     })
 }

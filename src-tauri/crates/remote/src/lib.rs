@@ -1,6 +1,6 @@
 //! What the servers that sign in somewhere share: whom they trust, and how they say what went wrong.
 
-mod addresses;
+pub mod addresses;
 pub mod allow;
 pub mod body;
 pub mod captures;

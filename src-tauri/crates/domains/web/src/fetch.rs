@@ -1,16 +1,15 @@
 //! One GET, with every hop checked and every limit kept.
 
 use std::error::Error as _;
-use std::net::SocketAddr;
 use std::time::Duration;
 
 use reqwest::header::{HeaderMap, LOCATION};
-use reqwest::{Client, StatusCode, Url, redirect};
-use salver_core::files::blocking;
+use reqwest::{StatusCode, Url};
 use salver_core::tool::Redirects;
 use salver_core::{Code, Error, Result};
 
-use salver_remote::allow::{Allow, entry_for, host_of, ip_of};
+use super::route::Route;
+use salver_remote::allow::{Allow, entry_for, host_of};
 use salver_remote::body;
 
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -36,8 +35,9 @@ pub(super) async fn fetch(url: Url, headers: HeaderMap, allow: &Allow, rules: &R
 async fn follow(first: Url, mut headers: HeaderMap, allow: &Allow, rules: &Redirects) -> Result<Fetched> {
     let mut url = first.clone();
     for _ in 0..=MOST_REDIRECTS {
-        let mut response =
-            client(&url, allow).await?.get(url.clone()).headers(headers.clone()).send().await.map_err(failed)?;
+        let Route { client, remark } = Route::to(&url, allow).await?;
+        let failed = |error| failure(&error, &remark);
+        let mut response = client.get(url.clone()).headers(headers.clone()).send().await.map_err(failed)?;
         let location = if response.status().is_redirection() { response.headers().get(LOCATION) } else { None };
         let onward =
             location.map(|location| parse(&String::from_utf8_lossy(location.as_bytes()), Some(&url))).transpose()?;
@@ -84,25 +84,10 @@ fn is_same_site(first: &Url, next: &Url) -> bool {
     site(first) == site(next)
 }
 
-/// It can connect only to addresses that were checked, so a name cannot change its answer in between. For the same
-/// reason it uses no proxy.
-async fn client(url: &Url, allow: &Allow) -> Result<Client> {
-    let (host, port) = (url.host_str().unwrap_or_default().to_owned(), url.port_or_known_default().unwrap_or_default());
-    let unknown = || Error::new(Code::Unavailable, format!("The host {host} was not found."));
-    let found: Vec<_> = match ip_of(&host) {
-        Some(ip) => vec![SocketAddr::new(ip, port)],
-        None => tokio::net::lookup_host((host.as_str(), port)).await.map_err(|_| unknown())?.collect(),
-    };
-    let open: Vec<_> = found.iter().copied().filter(|address| allow.reaches(*address).is_ok()).collect();
-    if open.is_empty() {
-        return Err(found.first().and_then(|first| allow.reaches(*first).err()).unwrap_or_else(unknown));
-    }
-    let builder = Client::builder().no_proxy().redirect(redirect::Policy::none()).resolve_to_addrs(&host, &open);
-    blocking(move || builder.user_agent(concat!("Salver/", env!("CARGO_PKG_VERSION"))).build().map_err(Error::internal))
-        .await
-}
-
-fn failed(error: reqwest::Error) -> Error {
+fn failure(error: &reqwest::Error, remark: &str) -> Error {
     let cause = std::iter::successors(error.source(), |cause| (*cause).source()).last().map(ToString::to_string);
-    Error::new(Code::Unavailable, format!("The request failed: {}.", cause.unwrap_or_else(|| error.to_string())))
+    Error::new(
+        Code::Unavailable,
+        format!("The request failed: {}.{remark}", cause.unwrap_or_else(|| error.to_string())),
+    )
 }

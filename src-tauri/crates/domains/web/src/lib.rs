@@ -4,6 +4,7 @@ pub mod api;
 mod fetch;
 mod get;
 mod read_on;
+mod route;
 
 use std::sync::Arc;
 
@@ -13,13 +14,13 @@ use salver_core::settings::Stricter::Fewer;
 use salver_core::tool::{Tool, Toolbox};
 use salver_documents::Kind;
 use salver_documents::document::ReadDocument;
-use salver_documents::html::ReadHtml;
+use salver_documents::html::ReadPage;
 use salver_module::{Module, Parts};
 
 pub const MODULE: Module = Module {
     sections: &["http"],
     stricter_edits: || vec![("http.allow", Fewer)],
-    readers: &[Kind::of::<ReadHtml>(), Kind::of::<ReadDocument>()],
+    readers: &[Kind::of::<ReadPage>(), Kind::of::<ReadDocument>()],
     ..Module::new(|services, _| {
         let http = Http { services: services.clone() };
         Ok(Parts { servers: vec![Arc::new(http)], routes: api::routes(services.clone()), ..Parts::default() })

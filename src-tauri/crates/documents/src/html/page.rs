@@ -1,0 +1,87 @@
+//! A page from the web, which unlike a mail may count on its scripts.
+
+use std::time::Duration;
+
+use html2text::{Handle, RcDom};
+use serde::{Deserialize, Serialize};
+
+use super::tree::{attribute, descendants, tag};
+use super::{Tables, laid_out, parsed, parsing_deadline, start_of, streamed};
+use crate::{Job, Limits};
+
+/// In characters. A page with more has something to say without its scripts.
+const LONGEST_SHELL: usize = 300;
+/// The ids of the elements that React, Vue, Next.js, Nuxt and Gatsby fill.
+const APP_ROOTS: [&str; 5] = ["root", "app", "__next", "__nuxt", "___gatsby"];
+
+#[derive(Serialize, Deserialize)]
+pub struct ReadPage {
+    html: String,
+    time: Duration,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Page {
+    pub text: String,
+    /// The page is so large that this is only its start.
+    pub is_cut: bool,
+    /// Its scripts would make its content. The text starts with its title and description.
+    pub is_shell: bool,
+}
+
+impl ReadPage {
+    pub fn new(html: &str, time: Duration) -> Self {
+        Self { html: start_of(html), time }
+    }
+}
+
+impl Job for ReadPage {
+    type Answer = Page;
+
+    fn limits(&self) -> Limits {
+        Limits { time: self.time, ..Limits::seconds(0) }
+    }
+
+    fn work(self) -> Result<Page, String> {
+        let (dom, is_cut) = parsed(&self.html, parsing_deadline(self.time))?;
+        streamed::assemble(&dom.document);
+        let text = laid_out(&dom, Tables::HoldData)?;
+        let is_shell = is_shell(&dom.document, text.trim());
+        Ok(Page { text: if is_shell { summary(&dom.document)? + &text } else { text }, is_cut, is_shell })
+    }
+}
+
+fn is_shell(root: &Handle, text: &str) -> bool {
+    if text.chars().count() > LONGEST_SHELL || !descendants(root).any(|node| is_code(&node)) {
+        return false;
+    }
+    let is_empty_root = |node: Handle| {
+        attribute(&node, "id").is_some_and(|id| APP_ROOTS.contains(&id.as_str()))
+            && node.children.borrow().iter().all(|child| tag(child).is_empty())
+    };
+    let text = text.to_lowercase();
+    let is_waiting =
+        text.split(|c: char| !c.is_ascii_alphabetic()).any(|word| matches!(word, "loading" | "javascript"));
+    text.is_empty() || is_waiting || descendants(root).any(is_empty_root)
+}
+
+fn is_code(node: &Handle) -> bool {
+    tag(node) == "script" && attribute(node, "type").is_none_or(|kind| !kind.ends_with("json"))
+}
+
+/// The title and the description, a line for each.
+fn summary(root: &Handle) -> Result<String, String> {
+    // The layout passes over the head, so the title's text becomes a page of its own.
+    let title = RcDom::default();
+    if let Some(found) = descendants(root).find(|node| tag(node) == "title") {
+        title.document.children.swap(&found.children);
+    }
+    let is_description = |node: &Handle| {
+        let name = attribute(node, "name").or_else(|| attribute(node, "property")).unwrap_or_default();
+        tag(node) == "meta" && name.trim_start_matches("og:").eq_ignore_ascii_case("description")
+    };
+    let description = descendants(root).filter(is_description).find_map(|node| attribute(&node, "content"));
+    let title =
+        if title.document.children.borrow().is_empty() { None } else { Some(laid_out(&title, Tables::HoldData)?) };
+    Ok([title, description].into_iter().flatten().map(|line| format!("{}\n", line.trim())).collect())
+}
