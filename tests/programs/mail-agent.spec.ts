@@ -1,8 +1,12 @@
-// An agent file of the shape that is in users' hands, from mail in Dovecot to a note in the vault.
+// The CRM starter, and an agent file of the shape that is in users' hands, from mail in Dovecot to a note in the vault.
 import { mergeTests } from '@playwright/test';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test as withAgents, USERS_FILE, type Agents } from '../support/agents.ts';
-import { account, expect, letter, SINCE, test as withMail, type Items } from '../support/mail.ts';
+import { crmStarter, effort, followTurns } from '../support/crm-starter.ts';
+import { account, expect, letter, ME, SINCE, test as withMail, type Items } from '../support/mail.ts';
 import type { FakeModel, Steps } from '../support/model.ts';
+import { repository } from '../support/programs.ts';
 
 const test = mergeTests(withAgents, withMail);
 
@@ -72,7 +76,7 @@ test('successive runs clear a backlog of 3,000 mails, with none skipped or doubl
   function* steps(): Steps {
     const vaultSubPath = 'State.md';
     let cursor = /cursor: "?(\w*)/.exec(contentOf(yield ['Obsidian_readTextFile', { vaultSubPath }]))?.[1];
-    for (let batch = 0; batch < 3; batch++) {
+    for (let batch = 0; batch < 6; batch++) {
       const answer = JSON.parse(yield [SINCE, { dateReceived: 0, limit: 200, cursor }]) as Items;
       seen.push(...answer.items.map(({ subject }) => Number(subject)));
       [cursor, isDone] = [answer.cursor, answer.copy.complete && !answer.remaining];
@@ -84,4 +88,76 @@ test('successive runs clear a backlog of 3,000 mails, with none skipped or doubl
     if (runs === 1) for (let number = 2990; number < 3000; number++) deliver(number);
   }
   expect(seen.sort((a, b) => a - b)).toEqual([...Array(3000).keys()]);
+});
+
+const STARTER = readFileSync(join(repository, 'agents', 'crm-email-sync.md'), 'utf8');
+const contact = (email: string) => `---\nemail: ${email}\nlast_contact: 2020-01-01\n---\n## Mail\n`;
+const daysAgo = (days: number) => new Date(Date.now() - days * 86_400_000);
+const logged = (agents: Agents, name: string) => agents.vault.text(`CRM/${name}.md`).match(/(?<=^- .{12}).*?(?=\. )/gm);
+
+test('the starter says who wrote, gives a new contact their earlier mail, and logs nothing twice', async ({
+  salver,
+  dovecot,
+  agents,
+  model,
+}) => {
+  salver.env.TZ = 'UTC';
+  agents.vault.write({ 'CRM/Ann.md': contact('Ann@example.test') });
+  agents.configure(account(dovecot));
+  agents.save('crm.md', STARTER);
+  followTurns(model, crmStarter);
+  const [bob, answeredAt] = ['bob@acme.test', daysAgo(2)];
+  dovecot.deliver(letter('Long ago', 'Hi.', { From: bob }), { at: daysAgo(300), folder: 'Archive' });
+  dovecot.deliver(letter('Kettles'), { at: daysAgo(3), folder: 'Archive' });
+  dovecot.deliver(letter('Offer', 'Here.', { From: ME, To: 'ann@example.test' }), { at: answeredAt, folder: 'Sent' });
+  dovecot.deliver(letter('Away', 'Back soon.', { 'Auto-Submitted': 'auto-replied' }), { at: daysAgo(1) });
+  dovecot.deliver(letter('Lunch', 'Noon.', { From: bob, Cc: 'ann@example.test' }), { at: daysAgo(1) });
+  const ofAnn = ['they wrote: Kettles', 'I wrote: Offer', `${bob} wrote: Lunch`];
+
+  expect((await agents.run('crm-email-sync')).status).toBe('succeeded');
+  expect(logged(agents, 'Ann')).toEqual(ofAnn);
+  expect(agents.vault.text('CRM/Ann.md')).toContain(`last_contact: ${answeredAt.toISOString().slice(0, 10)}`);
+
+  agents.vault.write({ 'CRM/Bob.md': contact(bob) });
+  await expect
+    .poll(async () => JSON.stringify(await salver.json('call', 'Obsidian_queryNotes', '{"where": "email"}')))
+    .toContain('Bob.md');
+  expect((await agents.run('crm-email-sync')).status).toBe('succeeded');
+  expect([logged(agents, 'Ann'), logged(agents, 'Bob')]).toEqual([
+    ofAnn,
+    ['they wrote: Long ago', 'they wrote: Lunch'],
+  ]);
+  expect(agents.vault.text('CRM/Sync state.md')).toContain(bob);
+});
+
+test('the starter logs a backlog of 176 mails in at most 43 calls', async ({ salver, dovecot, agents, model }) => {
+  const people = Array.from({ length: 12 }, (_, number) => `person${number}`);
+  agents.vault.write(Object.fromEntries(people.map((name) => [`CRM/${name}.md`, contact(`${name}@client.test`)])));
+  agents.configure(account(dovecot));
+  agents.save('crm.md', STARTER);
+  await salver.json('sync', 'mail');
+  const body = `Please send the offer by Friday. ${'We talked about the kettles and what they would cost. '.repeat(10)}`;
+  // Of each eight: three from contacts, one to a contact, two newsletters and two from strangers.
+  for (let number = 0, withContacts = 0; number < 176; number++) {
+    const kind = number % 8;
+    const person = kind < 4 ? `${people[withContacts++ % 12]}@client.test` : `other${number}@elsewhere.test`;
+    const headers = kind === 3 ? { From: ME, To: person } : { From: person, 'List-Unsubscribe': kind > 5 ? '<x>' : '' };
+    const delivery = { at: daysAgo(13 - number / 14), folder: kind === 3 ? 'Sent' : 'INBOX' };
+    dovecot.deliver(letter(`About order ${number}`, body, { 'List-Unsubscribe': '', ...headers }), delivery);
+  }
+  await salver.json('sync', 'mail');
+  followTurns(model, crmStarter);
+
+  // A run is told of 50 mails, and the rest wake it again.
+  for (let isWaiting = true; isWaiting;) {
+    const { status, news } = await agents.run('crm-email-sync');
+    expect(status).toBe('succeeded');
+    isWaiting = news.some(({ remaining }) => remaining > 0);
+  }
+  const lines = people.flatMap((name) => logged(agents, name) ?? []);
+  expect([lines.length, new Set(lines).size]).toEqual([88, 88]);
+  const spent = effort(model);
+  test.info().annotations.push({ type: 'effort', description: JSON.stringify(spent) });
+  expect(spent.calls).toBeLessThanOrEqual(43);
+  expect(spent.inputTokens).toBeLessThan(260_000);
 });

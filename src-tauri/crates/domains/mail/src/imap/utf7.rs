@@ -23,6 +23,19 @@ pub(super) fn decode(name: &str) -> String {
     decoded().unwrap_or_else(|| name.to_owned())
 }
 
+pub(super) fn encode(name: &str) -> String {
+    let is_plain = |letter: &char| (' '..='~').contains(letter);
+    let letters: Vec<_> = name.chars().collect();
+    let encoded = |run: &[char]| {
+        let text = String::from_iter(run);
+        if run.iter().all(is_plain) {
+            return text.replace('&', "&-");
+        }
+        format!("&{}-", BASE64.encode(text.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>()))
+    };
+    letters.chunk_by(|a, b| is_plain(a) == is_plain(b)).map(encoded).collect()
+}
+
 #[test]
 fn names_decode_and_odd_ones_stay() {
     let cases =

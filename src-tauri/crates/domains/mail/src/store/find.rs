@@ -1,29 +1,34 @@
 //! Full-text search of the copy.
 
+use std::collections::BTreeMap;
+
 use salver_core::tool::{Call, Listing, Moment, Output, Query, Traits};
 use salver_core::{Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::rows::{Reader, key_range, page_of_keys};
+use super::filters::{Filters, Wanted};
+use super::rows::{PAGE_SIZE, Reader, key_range};
+use super::threads::{Party, Threads};
+use super::words::{Matches, Probe, Words};
 use crate::terms;
-use crate::view::View;
+use crate::view::{View, share_room};
 use crate::{Mail, READS_MAIL, given};
 
-const MOST_TERMS: usize = 32;
-/// Counting every match of a common word would take a hundred times as long as finding the first page.
-const MOST_COUNTED: usize = 10_000;
+const LARGEST_PAGE: usize = 50;
 
-/// Searches the subject, text, people and attachment names of the mail in the local copy: Inbox and Sent, of all
-/// accounts. Newest first, twenty to a page, each with a snippet, as {items, page, size, total}. The total stops at
-/// 10,000. Changes nothing, and works offline. Try this first to find a message, and read it with
-/// EmailStore_findMessagesByEmailIds. An address in query finds mail both from and to it. For one account only, or for
-/// other folders such as Archive or Junk, use Email_searchMessages.
+/// Searches the subject, text, people and attached files of the mail in the local copy, of all accounts. Newest
+/// first, each with a snippet, its threadId and whether it was answered, as {items, page, size, total}. Changes
+/// nothing, and works offline. Try this first to find mail, to list newsletters, or for "what do I owe replies to"
+/// (awaitingReply). Read results with EmailStore_findMessagesByEmailIds. An address in query finds mail both from and
+/// to it. For Trash, Junk or Drafts, use Email_searchMessages.
 #[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct SearchMessages {
-    /// Words that must all occur, whatever their case, accents and English endings, such as: invoice "late fee" 发票.
-    /// Quotes keep a phrase together, and refu* matches a word's start. There are no operators. May be empty when a
-    /// filter is given.
+    /// Words, such as: invoice "late fee" 发票. Case, accents, endings and small typos are forgiven. Mail with only some
+    /// of them comes last, with missingWords. What is in quotes must occur, and refu* matches a word's start. There are
+    /// no operators. May be empty when a filter is given.
+    #[serde(default)]
     query: String,
     /// Whole words of the sender's address or name, such as ann@example.com, example or Ann.
     from: Option<String>,
@@ -34,6 +39,18 @@ pub struct SearchMessages {
     since: Option<Moment>,
     /// Only mail that arrived before this, in the same form.
     before: Option<Moment>,
+    /// One message for each conversation that waits: me when the owner owes the reply, them when the owner wrote last.
+    awaiting_reply: Option<Party>,
+    /// True for only newsletters, notifications and automatic replies, false for none of them.
+    automatic: Option<bool>,
+    /// True for only mail with attachments, false for only mail without.
+    has_attachment: Option<bool>,
+    /// A folder's name or role, such as Receipts or inbox.
+    folder: Option<String>,
+    /// An account's name or address, such as work.
+    account: Option<String>,
+    /// How many to a page, up to 50. The default is 20, or 50 with awaitingReply.
+    limit: Option<usize>,
     /// The page to read, from 1 (the default).
     page: Option<i64>,
 }
@@ -45,6 +62,10 @@ struct Found {
     found: Listing<View>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     total_is_at_least: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    with_all_words: Option<usize>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    searched_instead: BTreeMap<String, Vec<String>>,
 }
 
 impl super::rows::Findings for Found {
@@ -60,26 +81,33 @@ impl Query<Mail> for SearchMessages {
 
     async fn run(self, mail: &Mail, call: &Call) -> Result<Output> {
         let (first, end) = key_range(self.since.as_ref(), self.before.as_ref())?;
-        let mut conditions: Vec<_> = terms::of_query(&self.query).into_iter().map(terms::phrase).collect();
-        if conditions.len() > MOST_TERMS || conditions.is_empty() && !matches!(self.query.trim(), "" | "*") {
-            return Err(Error::invalid(format!("Give 1 to {MOST_TERMS} words. Signs by themselves are not searched.")));
-        }
+        let mut conditions = Vec::new();
         for (column, person) in [("sender", &self.from), ("recipients", &self.to)] {
             conditions.extend(given(person).map(|person| format!("{column}:{}", terms::phrase(person))));
         }
+        let mut words = Words::of(&self.query, conditions)?;
+        let filters = Filters {
+            account: given(&self.account).map(str::to_owned),
+            folder: given(&self.folder).map(str::to_owned),
+            automatic: self.automatic,
+            has_attachment: self.has_attachment,
+            awaiting_reply: self.awaiting_reply,
+        };
+        let usual_size = if self.awaiting_reply.is_some() { LARGEST_PAGE } else { PAGE_SIZE };
+        let size = self.limit.unwrap_or(usual_size).clamp(1, LARGEST_PAGE);
         let search = move |reader: &Reader| {
-            let (matching, words) = (conditions.join(" AND "), terms::of_query(&self.query));
-            let source = if matching.is_empty() { "messages WHERE ?1 = ''" } else { "words WHERE words MATCH ?1" };
-            let source = format!("FROM {source} AND rowid >= ?2 AND rowid < ?3");
-            let sql = [
-                format!("SELECT rowid {source} ORDER BY rowid DESC"),
-                format!("SELECT count(*) FROM (SELECT 1 {source} LIMIT {MOST_COUNTED})"),
-            ];
-            let keys = page_of_keys(reader.db, sql.each_ref().map(String::as_str), (&matching, first, end), self.page)?;
-            let found = keys.try_map(|key| {
-                Ok::<_, Error>(reader.message(key)?.view.listed(terms::snippet(&reader.text(key)?, &words)))
+            let mut threads = Threads::new(reader);
+            let find = |Probe { matching, page, size, needs_total }: Probe| {
+                filters.page(reader, &mut threads, &Wanted { matching, keys: (first, end), page, size, needs_total })
+            };
+            let Matches { keys, total_is_at_least, with_all_words } = words.search(reader, (self.page, size), find)?;
+            let mut found = keys.try_map(|(key, missing_words)| {
+                let mut view = threads.message(key)?.view.listed(words.snippet(reader, key)?);
+                view.missing_words = missing_words;
+                Ok::<_, Error>(view)
             })?;
-            Ok(Found { total_is_at_least: found.total == MOST_COUNTED, found })
+            share_room(&mut found.items);
+            Ok(Found { total_is_at_least, with_all_words, searched_instead: words.corrections(), found })
         };
         mail.answer(mail.freshness(call).await?, search).await
     }

@@ -2,6 +2,7 @@
 
 use salver_core::clock::local_instant;
 use salver_core::db::rows;
+use salver_core::text::clip;
 use salver_core::tool::{Call, Listing, Moment, Output, Query, Traits};
 use salver_core::{Error, Result};
 use schemars::JsonSchema;
@@ -9,14 +10,60 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::copy::received_at;
-use super::rows::{PAGE_SIZE, Reader, key_range, page_of_keys};
+use super::rows::{PAGE_SIZE, Reader, key_range};
+use super::threads::Threads;
 use crate::message::{Mailbox, preview};
+use crate::view::share_room;
 use crate::{Mail, READS_MAIL};
 
-/// Lists the mail with one person or company in the local copy (Inbox and Sent, not Archive), whether they are in From,
-/// To or Cc. Newest first, twenty to a page, each with its first words, as {items, page, size, total}. Changes nothing.
-/// Use it for "my mail with Ann" or "when did we last write". It needs the address: with only a name, or for a topic
-/// too, use EmailStore_searchMessages.
+/// Of a name or an address, in a list of correspondents.
+const MOST_LETTERS: usize = 150;
+
+/// Whom a caller means, in lower case.
+#[derive(Clone)]
+pub enum Address {
+    One(String),
+    /// With its @.
+    Domain(String),
+}
+
+impl Address {
+    pub fn all_in(typed: &str) -> Result<Vec<Self>> {
+        let typed = typed.trim();
+        if typed.starts_with('@') && Mailbox::is_address(&format!("anyone{typed}")) {
+            return Ok(vec![Self::Domain(typed.to_lowercase())]);
+        }
+        Ok(Mailbox::typed(typed)?.iter().map(|one| Self::One(one.key())).collect())
+    }
+}
+
+impl Reader<'_> {
+    /// The keys of the mail that any of these is in, newest first.
+    pub fn keys_with(&self, addresses: &[Address]) -> Result<Vec<i64>> {
+        let (mut keys, mut domains) = (Vec::<i64>::new(), Vec::new());
+        for address in addresses {
+            match address {
+                Address::One(address) => {
+                    let sql = "SELECT key FROM participants WHERE address = ?";
+                    keys.extend(rows(self.db, sql, [address], |row| row.get::<_, i64>(0))?);
+                }
+                Address::Domain(domain) => domains.push(domain),
+            }
+        }
+        if !domains.is_empty() {
+            let sql = "SELECT key FROM participants
+                       WHERE substr(address, instr(address, '@')) IN (SELECT value FROM json_each(?))";
+            keys.extend(rows(self.db, sql, [json!(domains).to_string()], |row| row.get::<_, i64>(0))?);
+        }
+        keys.sort_unstable_by(|a, b| b.cmp(a));
+        keys.dedup();
+        Ok(keys)
+    }
+}
+
+/// Lists the mail with one person or company in the local copy, whether they are in From, To or Cc. Newest first,
+/// twenty to a page, each with its first words, as {items, page, size, total}. Changes nothing. Use it for "my mail
+/// with Ann". It needs the address: with only a name, or for a topic too, use EmailStore_searchMessages.
 #[derive(Deserialize, JsonSchema)]
 pub struct FindByParticipant {
     /// An address in any case, such as ann@example.com, or @example.com for everyone at that domain.
@@ -34,31 +81,26 @@ impl Query<Mail> for FindByParticipant {
     const TRAITS: Traits = READS_MAIL;
 
     async fn run(self, mail: &Mail, call: &Call) -> Result<Output> {
-        let (first, typed) = (key_range(self.since.as_ref(), None)?.0, self.address.trim());
-        let (condition, address) = match typed.starts_with('@') {
-            true => ("substr(address, -length(?1)) = ?1", typed.to_lowercase()),
-            false => match &Mailbox::typed(typed)?[..] {
-                [one] => ("address = ?1", one.key()),
-                _ => return Err(Error::invalid("Give one address at a time.")),
-            },
-        };
+        let (first, address) = (key_range(self.since.as_ref(), None)?.0, Address::all_in(&self.address)?);
+        if address.len() > 1 {
+            return Err(Error::invalid("Give one address at a time."));
+        }
         let find = move |reader: &Reader| {
-            let source = format!("FROM participants WHERE {condition} AND key >= ?2");
-            let sql = [
-                format!("SELECT DISTINCT key {source} ORDER BY key DESC"),
-                format!("SELECT count(DISTINCT key) {source}"),
-            ];
-            let keys = page_of_keys(reader.db, sql.each_ref().map(String::as_str), (&address, first), self.page)?;
-            keys.try_map(|key| Ok(reader.message(key)?.view.listed(preview(&reader.text(key)?))))
+            let (mut keys, mut threads) = (reader.keys_with(&address)?, Threads::new(reader));
+            keys.retain(|key| *key >= first);
+            let listed = |key| Ok::<_, Error>(threads.message(key)?.view.listed(preview(&reader.text(key)?)));
+            let mut found = Listing::of(keys, self.page, PAGE_SIZE).try_map(listed)?;
+            share_room(&mut found.items);
+            Ok(found)
         };
         mail.answer(mail.freshness(call).await?, find).await
     }
 }
 
-/// Lists the people whom the owner has exchanged mail with, from the local copy (Inbox and Sent): address, name, how
-/// many messages came from them and went to them, and the time of the last either way. Those with the most mail come
-/// first, twenty to a page, as {items, page, size, total}. Changes nothing. Use it for "who do I write with most" or
-/// "who wrote this week". It is not the address book, which Contacts_searchContacts reads.
+/// Lists the people whom the owner has exchanged mail with, from the local copy: address, name, how many messages came
+/// from them and went to them, and when the last did (lastFromThem, lastToThem). Those with the most mail come first,
+/// twenty to a page, as {items, page, size, total}. Changes nothing. Use it for "who do I write with most" or "who
+/// wrote this week". It is not the address book, which Contacts_searchContacts reads.
 #[derive(Deserialize, JsonSchema)]
 pub struct ListCorrespondents {
     /// Count only mail that arrived at or after this: ISO 8601 such as 2026-10-27 (local midnight), or epoch seconds or
@@ -68,6 +110,9 @@ pub struct ListCorrespondents {
     page: Option<i64>,
 }
 
+/// An address, how many messages came from it and went to it, and the key of the last of each.
+type Tally = (String, u32, u32, Option<i64>, Option<i64>);
+
 impl Query<Mail> for ListCorrespondents {
     const NAME: &str = "EmailStore_listCorrespondents";
     const TITLE: &str = "List correspondents";
@@ -76,17 +121,26 @@ impl Query<Mail> for ListCorrespondents {
     async fn run(self, mail: &Mail, call: &Call) -> Result<Output> {
         let first = key_range(self.since.as_ref(), None)?.0;
         let list = move |reader: &Reader| {
-            let sql =
-                "SELECT address, sum(part = 1), sum(part = 2), max(key) FROM participants WHERE part > 0 AND +key >= ?
+            let sql = "SELECT address, sum(part = 1), sum(part = 2), max(iif(part = 1, key, NULL)),
+                              max(iif(part = 2, key, NULL))
+                       FROM participants WHERE part > 0 AND +key >= ?
                        GROUP BY address ORDER BY count(*) DESC, max(key) DESC";
-            let mut people: Vec<(String, u32, u32, i64)> = rows(reader.db, sql, [first], |row| row.try_into())?;
+            let mut people: Vec<Tally> = rows(reader.db, sql, [first], |row| row.try_into())?;
             people.retain(|(address, ..)| !reader.settings.is_own(address));
-            Listing::of(people, self.page, PAGE_SIZE).try_map(|(address, from_them, to_them, last)| {
+            Listing::of(people, self.page, PAGE_SIZE).try_map(|(address, from_them, to_them, last_from, last_to)| {
                 let latest =
                     "SELECT name FROM participants WHERE address = ? ORDER BY name IS NULL, part <> 1, key DESC";
                 let name: Option<String> = reader.db.prepare_cached(latest)?.query_row([&address], |row| row.get(0))?;
-                let last = local_instant(received_at(last));
-                Ok(json!({"address": address, "name": name, "fromThem": from_them, "toThem": to_them, "last": last}))
+                let time = |key: Option<i64>| key.map(|key| local_instant(received_at(key)));
+                Ok(json!({
+                    "address": clip(&address, MOST_LETTERS),
+                    "name": name.map(|name| clip(&name, MOST_LETTERS)),
+                    "fromThem": from_them,
+                    "toThem": to_them,
+                    "last": time(last_from.max(last_to)),
+                    "lastFromThem": time(last_from),
+                    "lastToThem": time(last_to),
+                }))
             })
         };
         mail.answer(mail.freshness(call).await?, list).await

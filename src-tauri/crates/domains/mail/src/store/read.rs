@@ -1,25 +1,26 @@
 //! Whole messages: by id, and by thread.
 
-use salver_core::db::rows;
 use salver_core::tool::{Call, Listing, Output, Query, Traits};
 use salver_core::{Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::rows::{PAGE_SIZE, Reader, Stored};
-use crate::view::{LONGEST_TEXT, Portion, View};
+use super::threads::{Threads, email_id_in};
+use crate::view::{LONGEST_TEXT, MOST_BYTES, Portion, View, json_bytes, share_room};
 use crate::{Mail, READS_MAIL};
 
 const MOST_IDS: usize = 50;
-/// Shared by the messages of one answer.
-const ALL_TEXT: usize = 70_000;
-const NOT_STORED: &str = "The copy holds only Inbox and Sent, unless it is set otherwise. For a message in another \
-                          folder, use Email_getMessage.";
+/// A message is left for the next call rather than cut to less than this.
+const LEAST_BYTES: usize = 1500;
+const NO_ROOM: &str = "The messages in notRead did not fit. Ask for them again.";
+const NOT_STORED: &str = "For a message in a folder that the copy lacks, such as Trash or Junk, use Email_getMessage.";
 
 /// Reads up to 50 messages from the local copy by emailId: the text, everyone involved and the list of attachments.
 /// Changes nothing, marks nothing as read, and works offline. Use it after any EmailStore_ list or search, for one
 /// message too. Quoted history is folded. A long text is cut and has nextOffset: ask for that one id again, with
-/// offset. Ids that are not in the copy come back in notFound. For a whole conversation, use EmailStore_getThread.
+/// offset. Ids that did not fit come back in notRead, and those that are not in the copy in notFound. For a whole
+/// conversation, use EmailStore_getThread.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FindByIds {
@@ -29,6 +30,8 @@ pub struct FindByIds {
     offset: Option<usize>,
     /// True to keep the earlier messages that a reply quotes.
     include_quoted: Option<bool>,
+    /// True to keep tracking links whole.
+    full_links: Option<bool>,
 }
 
 #[derive(Serialize)]
@@ -37,8 +40,10 @@ struct Messages {
     items: Vec<View>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     not_found: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    not_read: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    note: Option<&'static str>,
+    note: Option<String>,
 }
 
 impl super::rows::Findings for Messages {
@@ -60,30 +65,40 @@ impl Query<Mail> for FindByIds {
         if offset > 0 && ids.len() > 1 {
             return Err(Error::invalid("An offset is for one message. Give only its id."));
         }
-        let portion = Portion { offset, length: share(ids.len()), with_quoted: self.include_quoted == Some(true) };
+        let (with_quoted, with_full_links) = (self.include_quoted == Some(true), self.full_links == Some(true));
+        let portion = Portion { offset, length: LONGEST_TEXT, with_quoted, with_full_links };
         let read = move |reader: &Reader| {
-            let (mut items, mut absent) = (Vec::new(), Vec::new());
+            let (mut items, mut not_found, mut not_read) = (Vec::new(), Vec::new(), Vec::new());
+            let (mut threads, mut needed) = (Threads::new(reader), 0);
             for id in ids {
                 match reader.key_of(&id)? {
-                    Some(key) => items.push(whole(reader, key, portion)?),
-                    None => absent.push(id),
+                    Some(_) if needed + LEAST_BYTES > MOST_BYTES => not_read.push(id),
+                    Some(key) => {
+                        let view = whole(reader, &mut threads, key, portion)?;
+                        needed += json_bytes(&view).min(LEAST_BYTES);
+                        items.push(view);
+                    }
+                    None => not_found.push(id),
                 }
             }
-            let note = (!absent.is_empty()).then_some(NOT_STORED);
-            Ok(Messages { items, not_found: absent, note })
+            share_room(&mut items);
+            let notes = [(&not_read, NO_ROOM), (&not_found, NOT_STORED)];
+            let notes: Vec<_> = notes.into_iter().filter(|(ids, _)| !ids.is_empty()).map(|(_, note)| note).collect();
+            let note = (!notes.is_empty()).then(|| notes.join(" "));
+            Ok(Messages { items, not_found, not_read, note })
         };
         mail.answer(mail.freshness(call).await?, read).await
     }
 }
 
-/// Reads the whole conversation that a message belongs to from the local copy (Inbox and Sent, not Archive), the
-/// owner's own replies included: each message with its text, oldest first, twenty to a page, as {items, page, size,
-/// total}. Changes nothing. Use it to summarise an exchange, or before writing a reply. For all mail with a person, use
+/// Reads the whole conversation that a message belongs to from the local copy, the owner's own replies included: each
+/// message with its text, oldest first, twenty to a page, as {items, page, size, total}. Changes nothing. Use it to
+/// summarise an exchange, or before writing a reply. For all mail with a person, use
 /// EmailStore_findMessagesByParticipant.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GetThread {
-    /// Any message of the conversation, such as em_3f9a1c07b2d45e68.
+    /// Any message of the conversation, such as em_3f9a1c07b2d45e68, or its threadId.
     email_id: String,
     /// The page to read, from 1 (the default).
     page: Option<i64>,
@@ -97,24 +112,19 @@ impl Query<Mail> for GetThread {
     async fn run(self, mail: &Mail, call: &Call) -> Result<Output> {
         let read = move |reader: &Reader| {
             let absent = || Error::not_found(format!("The message {} is not in the copy. {NOT_STORED}", self.email_id));
-            let key = reader.key_of(&self.email_id)?.ok_or_else(absent)?;
-            let sql = "WITH RECURSIVE names(name) AS (
-                           SELECT name FROM links WHERE key = ?1
-                           UNION SELECT other.name FROM names JOIN links AS one USING (name) JOIN links AS other USING (key)
-                       ) SELECT key FROM names JOIN links USING (name) UNION SELECT ?1 ORDER BY 1";
-            let keys = Listing::of(rows(reader.db, sql, [key], |row| row.get(0))?, self.page, PAGE_SIZE);
-            let portion = Portion { offset: 0, length: share(keys.items.len()), with_quoted: false };
-            keys.try_map(|key| whole(reader, key, portion))
+            let key = reader.key_of(&email_id_in(&self.email_id))?.ok_or_else(absent)?;
+            let mut threads = Threads::new(reader);
+            let keys = Listing::of(threads.keys(key)?, self.page, PAGE_SIZE);
+            let portion = Portion { offset: 0, length: LONGEST_TEXT, with_quoted: false, with_full_links: false };
+            let mut thread = keys.try_map(|key| whole(reader, &mut threads, key, portion))?;
+            share_room(&mut thread.items);
+            Ok(thread)
         };
         mail.answer(mail.freshness(call).await?, read).await
     }
 }
 
-fn share(messages: usize) -> usize {
-    LONGEST_TEXT.min(ALL_TEXT / messages.max(1))
-}
-
-fn whole(reader: &Reader, key: i64, portion: Portion) -> Result<View> {
-    let Stored { view, head } = reader.message(key)?;
+fn whole(reader: &Reader, threads: &mut Threads, key: i64, portion: Portion) -> Result<View> {
+    let Stored { view, head } = threads.message(key)?;
     view.with_text(&head, &reader.text(key)?, portion)
 }

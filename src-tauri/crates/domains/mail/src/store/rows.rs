@@ -1,14 +1,14 @@
 //! Messages out of the copy.
 
 use rusqlite::{Connection, OptionalExtension};
-use salver_core::db::json_column;
+use salver_core::db::{json_column, rows};
 use salver_core::tool::{Listing, Moment, Output};
 use salver_core::{Error, Result};
 use serde::Serialize;
 
 use super::copy::{key_at, received_at};
 use super::freshness::Freshness;
-use crate::imap::Folder;
+use crate::imap::{Folder, Folders};
 use crate::message::Head;
 use crate::settings::MailSettings;
 use crate::view::View;
@@ -34,7 +34,10 @@ impl Reader<'_> {
     }
 
     pub fn message(&self, key: i64) -> Result<Stored> {
-        let sql = "SELECT id, account, head, (SELECT min(folder) FROM places WHERE key = ?1) AS folder
+        // Of several folders, the one named is the Inbox if possible, and Gmail's All Mail only if there is no other.
+        let sql = "SELECT id, account, head,
+                       (SELECT folder FROM places LEFT JOIN folders USING (account, folder) WHERE key = ?1
+                        ORDER BY folder <> 'INBOX', role IS 'all', folder LIMIT 1) AS folder
                    FROM messages JOIN contents USING (key) WHERE key = ?1";
         let read = |row: &rusqlite::Row| {
             let (id, account, head): (String, String, Head) =
@@ -45,6 +48,25 @@ impl Reader<'_> {
             Ok(Stored { view: View::new(&id, name, folder, received_at(key), &head), head })
         };
         Ok(self.db.prepare_cached(sql)?.query_row([key], read)?)
+    }
+
+    /// With its id.
+    pub fn head(&self, key: i64) -> Result<(String, Head)> {
+        let mut select =
+            self.db.prepare_cached("SELECT id, head FROM messages JOIN contents USING (key) WHERE key = ?")?;
+        Ok(select.query_row([key], |row| Ok((row.get("id")?, json_column(row, "head")?)))?)
+    }
+
+    pub fn is_in_sent(&self, key: i64) -> Result<bool> {
+        let sql = "SELECT 1 FROM places JOIN folders USING (account, folder) WHERE key = ? AND role = 'sent'";
+        Ok(self.db.prepare_cached(sql)?.exists([key])?)
+    }
+
+    /// Those that are copied of one account.
+    pub fn folders(&self, account: &str) -> Result<Folders> {
+        let sql = "SELECT folder, json_quote(role) AS role FROM folders WHERE account = ?";
+        let read = |row: &rusqlite::Row| Ok(Folder { raw: row.get("folder")?, role: json_column(row, "role")? });
+        Ok(Folders(rows(self.db, sql, [account], read)?))
     }
 
     pub fn text(&self, key: i64) -> Result<String> {
@@ -103,19 +125,4 @@ pub fn key_range(since: Option<&Moment>, before: Option<&Moment>) -> Result<(i64
         }
         range => Ok(range),
     }
-}
-
-/// One page of a query that ends in its `ORDER BY`. `count` is the same query as `SELECT count(*)`.
-pub fn page_of_keys(
-    db: &Connection,
-    [keys, count]: [&str; 2],
-    values: impl rusqlite::Params + Copy,
-    page: Option<i64>,
-) -> Result<Listing<i64>> {
-    let empty = Listing::<i64>::of(Vec::new(), page, PAGE_SIZE);
-    let skipped = (empty.page - 1).saturating_mul(PAGE_SIZE).min(u32::MAX as usize);
-    let items =
-        salver_core::db::rows(db, &format!("{keys} LIMIT {PAGE_SIZE} OFFSET {skipped}"), values, |row| row.get(0))?;
-    let total: u32 = db.prepare_cached(count)?.query_row(values, |row| row.get(0))?;
-    Ok(Listing { items, total: total as usize, ..empty })
 }

@@ -11,16 +11,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::copy::last_seq;
+use super::people::Address;
 use super::rows::Reader;
+use super::threads::Threads;
 use crate::records::note_listed;
-use crate::view::View;
+use crate::view::{MOST_BYTES, View, json_bytes};
 use crate::{Mail, READS_MAIL, given};
 
 const SYNC_TIME: Duration = Duration::from_secs(20);
 const USUAL_LIMIT: usize = 50;
 const MOST: usize = 200;
-/// An agent cuts a longer result short, and would lose the cursor.
-const MOST_BYTES: usize = 100_000;
+const MOST_ADDRESSES: usize = 2000;
 /// Up to here it is quicker to sort a round than to walk the index of times.
 const SMALL_ROUND: i64 = 5000;
 /// Counting takes a step for each row, so this counts from the nearer end, and then takes off the other rounds.
@@ -32,23 +33,26 @@ const REST_OF_LARGE_ROUND: &str = "SELECT iif(
     - (SELECT count(*) FROM messages WHERE seq <= ?3 AND (+due_at, +seq) > (?1, ?2))
     - (SELECT count(*) FROM messages WHERE seq > ?4 AND (+due_at, +seq) > (?1, ?2))";
 
-/// Lists the mail that is new since a time, in the Inbox and Sent of all accounts, oldest first: emailId, subject,
-/// dateReceived and every From, To and Cc, without the text. Newsletters and automatic replies have automatic: true. It
-/// syncs first, and changes no mail. Use it to work through new mail, then pass the ids that matter to
-/// EmailStore_findMessagesByEmailIds. While remaining is above 0, call it again with the same dateReceived and the
-/// cursor from the answer. Every answer has a cursor, an empty one too. For later runs, save it once you have handled
-/// its messages, and keep passing the dateReceived that you first gave: then no message is skipped or repeated. If you
-/// save only a time instead, move it forward only when remaining is 0 and copy.complete is true.
+/// Lists the received and sent mail that is new since a time, in all accounts, oldest first: emailId, subject,
+/// dateReceived and every From, To and Cc, without the text. The owner's own mail has fromMe, and newsletters and
+/// automatic replies have automatic. It syncs first, and changes no mail. Use it to work through new mail, then pass
+/// the ids that matter to EmailStore_findMessagesByEmailIds. While remaining is above 0, call it again with the same
+/// dateReceived and the cursor from the answer. For later runs, save the cursor once you have handled its messages, and
+/// keep passing the dateReceived that you first gave: then no message is skipped or repeated. If you save only a time
+/// instead, move it forward only when remaining is 0 and copy.complete is true.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FindSince {
     /// The earliest time, inclusive: epoch milliseconds or seconds, or ISO 8601 such as 2026-10-27T10:00:00+08:00. A
     /// bare date is local midnight, and 0 is all mail. Mail that arrived earlier but was copied only later counts too.
     date_received: Moment,
-    /// How many to return, from 1 to 200. The default is 50.
+    /// The most to return, from 1 to 200. The default is 50. About 90 fit in one answer.
     limit: Option<usize>,
     /// From the previous answer, to get what follows it.
     cursor: Option<String>,
+    /// Only mail with one of these in From, To or Cc, such as ["ann@example.com", "@acme.com"]. The cursor passes all
+    /// other mail.
+    addresses: Option<Vec<String>>,
 }
 
 #[derive(Serialize)]
@@ -111,6 +115,16 @@ impl Cursor {
         ))
     }
 
+    /// As [`Self::rest`], of those messages only whose keys are in a JSON list.
+    fn rest_among(self, db: &Connection, since: Millis, keys: &str) -> Result<(Vec<Entry>, u32)> {
+        let (due_at, seq) = self.after.max((since, 0));
+        let sql = "SELECT key, due_at, seq FROM messages WHERE key IN (SELECT value FROM json_each(?5))
+                   AND (+due_at, +seq) > (?1, ?2) AND +seq > ?3 AND +seq <= ?4 ORDER BY +due_at, +seq";
+        let rest: Vec<Entry> = rows(db, sql, (due_at, seq, self.above, self.up_to, keys), |row| row.try_into())?;
+        let count = rest.len() as u32;
+        Ok((rest, count))
+    }
+
     fn next_round(self, last: i64) -> Self {
         Self { above: self.up_to, up_to: last.max(self.up_to), after: (0, 0) }
     }
@@ -124,11 +138,16 @@ impl Query<Mail> for FindSince {
     async fn run(self, mail: &Mail, call: &Call) -> Result<Output> {
         let (since, limit) = (self.date_received.millis()?, self.limit.unwrap_or(USUAL_LIMIT).clamp(1, MOST));
         let cursor = given(&self.cursor).map(Cursor::parse).transpose()?.unwrap_or_default();
+        let addresses = self.addresses.unwrap_or_default();
+        if addresses.len() > MOST_ADDRESSES {
+            return Err(Error::invalid(format!("Give at most {MOST_ADDRESSES} addresses, or none for all mail.")));
+        }
+        let addresses = addresses.iter().map(|typed| Address::all_in(typed)).collect::<Result<Vec<_>>>()?.concat();
         let copy = mail.synced_within(SYNC_TIME, call).await?;
         mail.ensure_not_rebuilding().await?;
         let records = mail.services.db.clone();
         let list = move |reader: &Reader| {
-            let mut batch = batch(reader, since, limit, cursor)?;
+            let mut batch = batch(reader, since, limit, cursor, &addresses)?;
             let seqs = std::mem::take(&mut batch.seqs);
             records.record(move |db| note_listed(db, &seqs), || {});
             Ok(batch)
@@ -137,25 +156,34 @@ impl Query<Mail> for FindSince {
     }
 }
 
-fn batch(reader: &Reader, since: Millis, limit: usize, mut cursor: Cursor) -> Result<Batch> {
-    let (db, mut items, mut bytes) = (reader.db, Vec::new(), 0);
+fn batch(reader: &Reader, since: Millis, limit: usize, mut cursor: Cursor, addresses: &[Address]) -> Result<Batch> {
+    let (db, mut threads) = (reader.db, Threads::new(reader));
+    let among = match addresses {
+        [] => None,
+        _ => Some(serde_json::to_string(&reader.keys_with(addresses)?)?),
+    };
     let rounds = [cursor, cursor.next_round(last_seq(db)?)];
-    let (mut remaining, mut seqs) = (0, Vec::new());
+    let (mut items, mut seqs, mut bytes, mut left) = (Vec::new(), Vec::new(), 0, 0);
     for round in rounds.into_iter().filter(|round| round.above < round.up_to) {
-        let ((next, all), listed_before) = (round.rest(db, since)?, items.len());
-        for (key, due_at, seq) in next {
-            if items.len() == limit || bytes >= MOST_BYTES {
+        let (next, count) = match &among {
+            Some(keys) => round.rest_among(db, since, keys)?,
+            None => round.rest(db, since)?,
+        };
+        left += count;
+        for (key, due_at, seq) in next.into_iter().take(limit - items.len()) {
+            let mut view = threads.message(key)?.view;
+            view.cut_to(MOST_BYTES);
+            // A message that does not fit stays counted, so that no smaller one takes the cursor past it.
+            bytes += json_bytes(&view);
+            if bytes > MOST_BYTES && !items.is_empty() {
                 break;
             }
-            let view = reader.message(key)?.view;
-            bytes += serde_json::to_string(&view)?.len();
             items.push(view);
             seqs.push(seq);
             cursor = Cursor { after: (due_at, seq), ..round };
         }
-        remaining += all - (items.len() - listed_before) as u32;
     }
-    Ok(Batch { items, remaining, cursor: cursor.text(), seqs })
+    Ok(Batch { remaining: left - items.len() as u32, items, cursor: cursor.text(), seqs })
 }
 
 #[test]
