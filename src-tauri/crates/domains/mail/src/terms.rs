@@ -4,7 +4,7 @@
 use salver_core::text::clip;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::message::preview;
+use crate::message::shortened;
 use salver_core::fold::{fold_text, is_unspaced};
 
 const SNIPPET_LENGTH: usize = 160;
@@ -35,16 +35,38 @@ pub fn phrase(term: &str) -> String {
     format!("\"{}\"{}", indexed(term).replace(['"', '\0'], " "), if term.ends_with('*') { "*" } else { "" })
 }
 
-/// Around the first term that occurs, or else the first words.
-pub fn snippet(text: &str, terms: &[&str]) -> String {
-    let folded: Vec<_> = terms.iter().map(|term| fold_text(term.trim_end_matches('*'))).collect();
-    let around = |line: &str| {
+/// A piece of the first line that has the most of `roots`, which are folded, and how many of them it has.
+pub fn snippet(text: &str, roots: &[String]) -> Option<(usize, String)> {
+    let mut best = (0, "");
+    for line in text.lines() {
         let plain = fold_text(line);
-        let at = folded.iter().find_map(|term| plain.find(term))?;
+        let count = roots.iter().filter(|root| start_of(root, &plain).is_some()).count();
+        if count > best.0 {
+            best = (count, line);
+        }
+        if count == roots.len() {
+            break;
+        }
+    }
+    let place = |line: &str| {
+        let plain = fold_text(line);
+        let at = roots.iter().filter_map(|root| start_of(root, &plain)).min()?;
         // Folding changes lengths, so the place is only near enough.
-        let skipped = (line.chars().count() * at / plain.len().max(1)).saturating_sub(SNIPPET_LEAD);
-        let rest: String = line.chars().skip(skipped).take(SNIPPET_LENGTH + 1).collect();
-        Some(format!("{}{}", if skipped > 0 { "…" } else { "" }, clip(rest.trim(), SNIPPET_LENGTH)))
+        Some(line.chars().count() * at / plain.len().max(1))
     };
-    text.lines().find_map(around).unwrap_or_else(|| preview(text))
+    // What was looked for may be inside a link.
+    let (line, at) = [shortened(best.1, true).0, best.1.to_owned()].into_iter().find_map(|line| {
+        let at = place(&line)?;
+        Some((line, at))
+    })?;
+    let skipped = at.saturating_sub(SNIPPET_LEAD);
+    let rest: String = line.chars().skip(skipped).take(SNIPPET_LENGTH + 1).collect();
+    Some((best.0, format!("{}{}", if skipped > 0 { "…" } else { "" }, clip(rest.trim(), SNIPPET_LENGTH))))
+}
+
+/// Where a word first starts with `root`. In a script without spaces, that is anywhere.
+fn start_of(root: &str, folded: &str) -> Option<usize> {
+    let is_letter = |c: char| c.is_ascii_alphanumeric();
+    let mut places = folded.match_indices(root).map(|(at, _)| at);
+    places.find(|at| !(root.starts_with(is_letter) && folded[..*at].ends_with(is_letter)))
 }

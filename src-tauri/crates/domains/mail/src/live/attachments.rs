@@ -1,41 +1,46 @@
 //! An attachment as text or a picture for the model, or as a file.
 
-use mail_parser::MessagePart;
-use salver_core::text::part_from;
+use salver_core::text::clip;
 use salver_core::tool::{Action, Applied, Call, Content, Output, Plan, Preview, Query, Scalar, Settled, Traits};
 use salver_core::{Code, Error, Result, files};
 use salver_documents::Refusal;
-use salver_documents::document::{Document, Picture, ReadDocument, is_readable};
+use salver_documents::document::{Document, Picture};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::locate::Handle;
-use crate::message::{Attachment, Parsed, text_of};
-use crate::view::{LONGEST_TEXT, written};
-use crate::{Mail, READS_MAIL};
+use crate::message::{Attachment, Deadline, File, FileText, Parsed, is_known_charset, with_short_links};
+use crate::view::text_part;
+use crate::{Mail, READS_MAIL, given};
 
+/// Of the files inside an attachment, which must fit in one answer beside its text.
+const MOST_LISTED: usize = 20;
+const LONGEST_NAME: usize = 100;
 const SAVE_INSTEAD: &str = "Email_saveAttachment saves it as a file.";
+const NAME_CHARSET: &str = "Pass charset, such as gbk, shift_jis or windows-1252, to read it in another.";
 
 impl Mail {
-    /// `wanted` is its id, or its name.
+    /// `wanted` is its id, or its name. `read` also gets the list of the files inside it.
     async fn with_attachment<T: Send + 'static>(
         &self,
         handle: &Handle,
         wanted: &str,
-        read: impl FnOnce(Attachment, &Parsed, &MessagePart) -> Result<T> + Send + 'static,
+        read: impl FnOnce(File, Vec<Attachment>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (whole, wanted) = (self.whole(handle).await?, wanted.trim().to_owned());
         files::blocking(move || {
             let parsed = Parsed::of(&whole.bytes);
-            let by_id = parsed.attachments().find(|(it, _)| it.attachment_id == wanted);
-            let Some((attachment, part)) = by_id.or_else(|| parsed.attachments().find(|(it, _)| it.name == wanted))
-            else {
+            let mut all = parsed.files();
+            let by_id = all.iter().position(|file| file.about.attachment_id == wanted);
+            let Some(at) = by_id.or_else(|| all.iter().position(|file| file.about.name == wanted)) else {
                 let all: Vec<_> =
                     whole.head.attachments.iter().map(|it| format!("{} ({})", it.attachment_id, it.name)).collect();
                 let all = if all.is_empty() { "none".to_owned() } else { all.join(", ") };
                 return Err(Error::not_found(format!("The message has no attachment {wanted}. It has {all}.")));
             };
-            read(attachment, &parsed, part)
+            let file = all.remove(at);
+            let inside = all.into_iter().map(|other| other.about).filter(|other| file.holds(other)).collect();
+            read(file, inside)
         })
         .await
     }
@@ -53,6 +58,10 @@ pub struct ReadAttachment {
     attachment_id: Scalar,
     /// The nextOffset of the previous answer, to read on.
     offset: Option<usize>,
+    /// For a text file that came out garbled: its charset, such as gbk or windows-1252.
+    charset: Option<String>,
+    /// True to keep an attached mail's tracking links whole.
+    full_links: Option<bool>,
 }
 
 impl Query<Mail> for ReadAttachment {
@@ -61,20 +70,36 @@ impl Query<Mail> for ReadAttachment {
     const TRAITS: Traits = READS_MAIL;
 
     async fn run(self, mail: &Mail, _: &Call) -> Result<Output> {
-        let offset = self.offset.unwrap_or(0);
-        let read = move |attachment: Attachment, parsed: &Parsed, part: &MessagePart| {
-            let mut answer = serde_json::to_value(&attachment)?;
-            let text = match document(&attachment, parsed, part)? {
+        let (offset, full_links) = (self.offset.unwrap_or(0), self.full_links == Some(true));
+        let charset = given(&self.charset).map(str::to_owned);
+        if let Some(unknown) = charset.as_deref().filter(|name| !is_known_charset(name)) {
+            return Err(Error::invalid(format!("{unknown:?} is not a charset. Give one such as gbk or windows-1252.")));
+        }
+        let read = move |mut file: File, inside: Vec<Attachment>| {
+            file.charset = charset.or(file.charset);
+            let mut answer = serde_json::to_value(&file.about)?;
+            let FileText { text, note } = match document(&file)? {
                 Some(Document { picture: Some(Picture { media_type, bytes, .. }), .. }) => {
                     return Ok(Output::of(vec![
                         Content::text(answer.to_string()),
                         Content::image(&bytes, &media_type),
                     ]));
                 }
-                Some(document) => document.text(),
-                None => plain_text(&attachment, parsed, part)?,
+                Some(document) => FileText { text: document.text(), note: None },
+                None => file.text(Deadline::of_message())?.map_err(|refusal| refused(&file.about.name, &refusal))?,
             };
-            let (text, next_offset) = part_from(&text, offset, LONGEST_TEXT)?;
+            let is_mail = file.is_mail() || file.is_winmail();
+            let text = if is_mail && !full_links { with_short_links(&text, false) } else { text };
+            if let Some(note) = note {
+                answer["note"] = if is_mail { note } else { format!("{note} {NAME_CHARSET}") }.into();
+            }
+            if !inside.is_empty() {
+                answer["attachmentCount"] = inside.len().into();
+                let short = |one: Attachment| Attachment { name: clip(&one.name, LONGEST_NAME), ..one };
+                let listed: Vec<_> = inside.into_iter().take(MOST_LISTED).map(short).collect();
+                answer["attachments"] = serde_json::to_value(listed)?;
+            }
+            let (text, next_offset) = text_part(&text, offset)?;
             answer["text"] = text.into();
             next_offset.inspect(|next| answer["nextOffset"] = (*next).into());
             Output::json(&answer)
@@ -90,34 +115,9 @@ fn refused(name: &str, refusal: &Refusal) -> Error {
 }
 
 /// `None` for what is neither a document nor a picture.
-fn document(attachment: &Attachment, parsed: &Parsed, part: &MessagePart) -> Result<Option<Document>> {
-    let Attachment { name, media_type, .. } = attachment;
-    // A text has its own charset, and an attached mail is named after its subject, which may end like a file's name.
-    let is_text = media_type.starts_with("text/") || media_type.starts_with("message/");
-    if is_text && !part.contents().starts_with(b"%PDF-") || !is_readable(name, media_type, part.contents()) {
-        return Ok(None);
-    }
-    let job = ReadDocument { name: name.clone(), bytes: parsed.file_of(part) };
-    salver_documents::run(job)?.map(Some).map_err(|refusal| refused(name, &refusal))
-}
-
-fn plain_text(Attachment { name, media_type, .. }: &Attachment, parsed: &Parsed, part: &MessagePart) -> Result<String> {
-    if media_type == "message/rfc822" {
-        let bytes = parsed.file_of(part);
-        let inner = Parsed::of(&bytes);
-        let (head, text) = (inner.head(), inner.text()?);
-        let [from, to] = [&head.from, &head.to].map(|people| written(people).join(", "));
-        return Ok(format!("From: {from}\nTo: {to}\nSubject: {}\n\n{text}", head.subject));
-    }
-    if let Some(text) = text_of(part) {
-        return text?.map_err(|refusal| refused(name, &refusal));
-    }
-    let is_text = ["text/", "message/", "json", "xml", "yaml"]
-        .iter()
-        .any(|sign| media_type.starts_with(sign) || media_type.ends_with(sign));
-    let is_text = is_text || name.to_lowercase().ends_with(".csv");
-    let decoded = is_text.then(|| encoding_rs::UTF_8.decode(part.contents()).0.into_owned());
-    decoded.ok_or_else(|| refused(name, &Refusal::Unreadable(format!("it is of the type {media_type}"))))
+fn document(file: &File) -> Result<Option<Document>> {
+    let Some(job) = file.as_document() else { return Ok(None) };
+    salver_documents::run(job)?.map(Some).map_err(|refusal| refused(&file.about.name, &refusal))
 }
 
 /// Saves an attachment of any type as a file in Salver's exports, and returns its exportId and path, not its content.
@@ -144,14 +144,14 @@ impl Action<Mail> for SaveAttachment {
         let stored = mail.stored_head(&handle.email_id).await?.map(|head| head.attachments).unwrap_or_default();
         let attachment = match stored.into_iter().find(|it| it.attachment_id == wanted) {
             Some(attachment) => attachment,
-            None => mail.with_attachment(&handle, &wanted, |attachment, _, _| Ok(attachment)).await?,
+            None => mail.with_attachment(&handle, &wanted, |file, _| Ok(file.about)).await?,
         };
         let preview = Preview::new(Self::TITLE, &attachment.name).text("Type", &attachment.media_type);
         Ok(Plan::new((handle, attachment.attachment_id), preview))
     }
 
     async fn apply((handle, wanted): Self::Change, mail: &Mail, call: &Call) -> Result<Applied> {
-        let file = |attachment, parsed: &Parsed, part: &MessagePart| Ok((attachment, parsed.file_of(part)));
+        let file = |file: File, _: Vec<Attachment>| Ok((file.about.clone(), file.bytes().into_owned()));
         let (Attachment { name, media_type, .. }, bytes) = mail.with_attachment(&handle, &wanted, file).await?;
         mail.services.exports.create(call, &name, &media_type, bytes).await?.as_result().await
     }

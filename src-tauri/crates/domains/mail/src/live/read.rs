@@ -23,6 +23,8 @@ pub struct GetMessage {
     offset: Option<usize>,
     /// True to keep the earlier messages that a reply quotes.
     include_quoted: Option<bool>,
+    /// True to keep tracking links whole.
+    full_links: Option<bool>,
 }
 
 impl Query<Mail> for GetMessage {
@@ -36,6 +38,7 @@ impl Query<Mail> for GetMessage {
             offset: self.offset.unwrap_or(0),
             length: LONGEST_TEXT,
             with_quoted: self.include_quoted == Some(true),
+            with_full_links: self.full_links == Some(true),
         };
         files::blocking(move || Output::json(&view.with_text(&head, &Parsed::of(&bytes).text()?, portion)?)).await
     }

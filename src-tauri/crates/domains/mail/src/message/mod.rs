@@ -1,20 +1,32 @@
 //! A message's bytes, turned into who wrote what.
 
+mod calendar;
+mod charset;
+mod contents;
+mod files;
 mod flat;
+mod flowed;
+mod invitation;
+mod links;
 mod mailbox;
 mod quotes;
 mod text;
+mod tnef;
 
 use std::borrow::Cow;
 
-use mail_parser::{Address, HeaderValue, Message, MessageParser, MessagePart, MimeHeaders};
+use mail_parser::{Address, HeaderValue, Message, MessageParser};
 use salver_core::clock::Millis;
 use salver_core::ids;
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::charset::is_known_charset;
+pub(super) use self::contents::{Enclosure, FileText, SkimDocument};
+pub(super) use self::files::File;
+pub(super) use self::links::{shortened, with_short_links};
 pub use self::mailbox::Mailbox;
 pub(super) use self::quotes::{folded, without_reply_marks};
-pub(super) use self::text::{html_text, preview, text_of};
+pub(super) use self::text::{Deadline, html_text, preview};
 
 /// An id is made from this many of a message's first bytes: all of its headers, and enough to list it.
 pub(super) const START: usize = 32 << 10;
@@ -62,6 +74,14 @@ pub(super) struct Parsed<'a> {
 impl<'a> Parsed<'a> {
     /// What is no message at all has no headers and no text.
     pub fn of(bytes: &'a [u8]) -> Self {
+        // Mail that was saved from a web page or an editor may have blank lines or a byte order mark above its headers.
+        let trimmed = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
+        let with_sender = |parsed: &Self| !parsed.message.parts.is_empty() && parsed.message.from().is_some();
+        let mended = (trimmed.len() < bytes.len()).then(|| Self::as_it_is(trimmed));
+        mended.filter(with_sender).unwrap_or_else(|| Self::as_it_is(bytes))
+    }
+
+    fn as_it_is(bytes: &'a [u8]) -> Self {
         let message = match flat::masked(bytes) {
             Cow::Borrowed(bytes) => MessageParser::default().parse(bytes),
             Cow::Owned(masked) => MessageParser::default().parse(&masked).map(Message::into_owned),
@@ -70,6 +90,11 @@ impl<'a> Parsed<'a> {
     }
 
     pub fn head(&self) -> Head {
+        Head { attachments: self.files().into_iter().map(|file| file.about).collect(), ..self.headers() }
+    }
+
+    /// The head, without its attachments.
+    fn headers(&self) -> Head {
         let message = &self.message;
         if message.parts.is_empty() {
             return Head::default();
@@ -94,51 +119,9 @@ impl<'a> Parsed<'a> {
             is_automatic: has("List-Unsubscribe").is_some()
                 || has("Auto-Submitted").is_some_and(|value| value != "no")
                 || has("Precedence").is_some_and(|value| ["bulk", "junk", "list"].contains(&value.as_str())),
-            attachments: self.attachments().map(|(attachment, _)| attachment).collect(),
+            attachments: Vec::new(),
             is_partial: false,
         }
-    }
-
-    pub fn attachments(&self) -> impl Iterator<Item = (Attachment, &MessagePart<'_>)> {
-        self.message.attachments().zip(1..).map(|(part, number): (_, usize)| {
-            let named = part.attachment_name().map(str::trim).filter(|name| !name.is_empty());
-            let declared = part.content_type().and_then(|kind| Some(format!("{}/{}", kind.ctype(), kind.subtype()?)));
-            let media_type =
-                match declared.map(|kind| kind.to_lowercase()).filter(|kind| !kind.ends_with("/octet-stream")) {
-                    Some(declared) if declared.contains(flat::MASK) => declared.replace(flat::MASK, "rfc822"),
-                    Some(declared) => declared,
-                    None if part.is_text() => "text/plain".to_owned(),
-                    None => mime_guess::from_path(named.unwrap_or_default()).first_or_octet_stream().to_string(),
-                };
-            let name = named.map_or_else(|| format!("attachment-{number}.{}", extension(&media_type)), str::to_owned);
-            (Attachment { attachment_id: number.to_string(), name, media_type, bytes: part.contents().len() }, part)
-        })
-    }
-
-    /// The file as it was attached. The parser's own copy of a text has lost its encoding, and that of a message is
-    /// masked.
-    pub fn file_of(&self, part: &MessagePart) -> Vec<u8> {
-        use mail_parser::Encoding::{Base64, None, QuotedPrintable};
-        use mail_parser::decoders::{base64::base64_decode, quoted_printable::quoted_printable_decode};
-        let raw = self.bytes.get(part.offset_body as usize..part.offset_end as usize);
-        let decoded = raw.and_then(|raw| match part.encoding {
-            Base64 => base64_decode(raw),
-            QuotedPrintable => quoted_printable_decode(raw),
-            None => Some(raw.to_vec()),
-        });
-        decoded.unwrap_or_else(|| part.contents().to_vec())
-    }
-}
-
-fn extension(media_type: &str) -> &'static str {
-    match media_type {
-        "message/rfc822" => "eml",
-        "image/jpeg" => "jpg",
-        "text/html" => "html",
-        "text/calendar" => "ics",
-        text if text.starts_with("text/") || text.starts_with("message/") => "txt",
-        "application/octet-stream" => "bin",
-        other => mime_guess::get_mime_extensions_str(other).and_then(|known| known.first().copied()).unwrap_or("bin"),
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Head;
+use super::text::ATTACHED_MAIL;
 
 /// "On Monday, Ann wrote:", in the languages of the usual mail apps.
 static ATTRIBUTION: LazyLock<Regex> = LazyLock::new(|| {
@@ -19,7 +20,13 @@ static HEADER_BLOCK: LazyLock<Regex> = LazyLock::new(|| {
     ))
     .expect("a fixed pattern")
 });
+/// Gmail and Thunderbird put this above a forwarded message, whatever the subject is changed to.
+static FORWARD_LINE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?im)^-+ ?(?:forwarded message|weitergeleitete nachricht|message transféré|转发的?邮件) ?-+$")
+        .expect("a fixed pattern")
+});
 
+const FORWARD_MARKS: [&str; 12] = ["fw", "fwd", "wg", "tr", "rv", "vs", "vb", "enc", "doorst", "转发", "轉寄", "転送"];
 const REPLY_MARKS: [&str; 5] = ["re", "aw", "sv", "回复", "答复"];
 
 pub fn without_reply_marks(mut subject: &str) -> &str {
@@ -31,15 +38,31 @@ pub fn without_reply_marks(mut subject: &str) -> &str {
     subject
 }
 
+/// The subject's first mark of a reply or a forward, in lower case. Gateways and lists put tags before it, as in
+/// "[EXTERNAL] FW:" and "EXT: Re:".
+fn first_mark(subject: &str) -> String {
+    let labels = subject.split_inclusive([':', '：']).filter(|piece| piece.ends_with([':', '：']));
+    let mut last_words =
+        labels.filter_map(|label| label.rsplit(|c: char| !c.is_alphabetic()).find(|it| !it.is_empty()));
+    let is_mark = |word: &String| FORWARD_MARKS.contains(&word.as_str()) || REPLY_MARKS.contains(&word.as_str());
+    last_words.find_map(|word| Some(word.to_lowercase()).filter(is_mark)).unwrap_or_default()
+}
+
 /// The text without the history at its end, and with a line that says so. Quotes between answers stay, and so does a
-/// forwarded message, which is the point of its mail.
+/// forwarded or attached message, which is the point of its mail.
 pub fn folded(head: &Head, text: &str) -> String {
-    let prefix = head.subject.split([':', '：']).next().unwrap_or_default().trim().to_lowercase();
-    if ["fw", "fwd", "wg", "tr", "rv", "转发"].contains(&prefix.as_str()) {
+    let (own, attached) = text.split_at(text.find(&format!("\n\n{ATTACHED_MAIL}")).unwrap_or(text.len()));
+    without_history(head, own) + attached
+}
+
+fn without_history(head: &Head, text: &str) -> String {
+    let mark = first_mark(&head.subject);
+    let is_reply = !head.references.is_empty() || REPLY_MARKS.contains(&mark.as_str());
+    let block = if is_reply { HEADER_BLOCK.find(text) } else { None };
+    let is_forwarded = block.is_some_and(|block| FORWARD_LINE.is_match(&text[..block.start()]));
+    if is_forwarded || FORWARD_MARKS.contains(&mark.as_str()) || text.starts_with(ATTACHED_MAIL) {
         return text.to_owned();
     }
-    let is_reply = !head.references.is_empty() || REPLY_MARKS.contains(&prefix.as_str());
-    let block = if is_reply { HEADER_BLOCK.find(text) } else { None };
     let lines: Vec<_> = text[..block.map_or(text.len(), |block| block.start())].lines().collect();
     // A signature, or the addresses of an HTML mail's links, may follow the quote.
     let footer =
@@ -73,6 +96,12 @@ fn only_the_history_at_the_end_is_folded() {
         ("Re: a", "Yes.\n\nOn Monday, Ann <a@x.test>\nwrote:\n> Shall we?\n>\n> > Well", "Yes.\n\n…"),
         ("Re: a", "Yes.\n\n> Shall we?\n\n--\nBob", "Yes.\n\n…\n--\nBob"),
         ("RE: a", "Yes.\n\n________________\nFrom: Ann\nSent: Monday\n\nShall we?", "Yes.\n\n…"),
+        ("[EXT] RE: FW: a", "Yes.\n\nFrom: Ann\nSent: Monday\n\nShall we?", "Yes.\n\n…"),
+        (
+            "Re: a",
+            "Yes.\n> Tea?\n\n[Attached mail: b]\nFrom: Ann\nDate: 1",
+            "Yes.\n\n…\n\n[Attached mail: b]\nFrom: Ann\nDate: 1",
+        ),
         ("回复：a", "好的\n\n------------------ 原始邮件 ------------------\n发件人: 张伟", "好的\n\n…"),
     ];
     for (subject, text, expected) in cases {
@@ -82,6 +111,8 @@ fn only_the_history_at_the_end_is_folded() {
         ("Re: a", "> Tea?\nYes.\n> Cake?\nNo."),
         ("Re: a", "> Only a quote"),
         ("Fwd: a", "See this.\n\nFrom: Ann\nDate: Monday\n\n> Shall we?"),
+        ("EXTERNAL: [ops] FW: Re: a", "See this.\n\n> Shall we?"),
+        ("Re: a", "See this.\n\n---------- Forwarded message ---------\nFrom: Ann\nDate: Monday\n\nShall we?"),
         ("Your trip", "Booked.\nFrom: Oslo\nDate: Monday"),
     ];
     for (subject, text) in whole {

@@ -1,0 +1,134 @@
+//! What is in an attached file, for a model and for the index. All of this blocks.
+
+use std::time::Duration;
+
+use salver_core::Result;
+use salver_documents::document::{ReadDocument, is_picture, is_readable};
+use salver_documents::{Job, Limits, Refusal};
+use serde::{Deserialize, Serialize};
+
+use super::text::{Deadline, paragraphs, read_page, tidied};
+use super::{Attachment, File, Parsed, charset, tnef};
+
+/// Of the text of all the files in one message.
+const MOST_SEARCHED: usize = 256 << 10;
+
+pub struct FileText {
+    pub text: String,
+    /// Says what could not be read.
+    pub note: Option<String>,
+}
+
+/// The text of one file, as the store keeps it for searching.
+pub struct Enclosure {
+    pub name: String,
+    pub text: String,
+}
+
+impl File<'_> {
+    /// `None` for what is neither a document nor a picture.
+    pub fn as_document(&self) -> Option<ReadDocument> {
+        let (Attachment { name, media_type, .. }, bytes) = (&self.about, self.bytes());
+        // A text has its own charset, and an attached mail is named after its subject, which may end like a file's name.
+        let is_text = media_type.starts_with("text/") || media_type.starts_with("message/") || self.is_winmail();
+        let is_document = (!is_text || bytes.starts_with(b"%PDF-")) && is_readable(name, media_type, &bytes);
+        is_document.then(|| ReadDocument { name: name.clone(), bytes: bytes.into_owned() })
+    }
+
+    /// Of any file that is not a document or a picture.
+    pub fn text(&self, deadline: Deadline) -> Result<Result<FileText, Refusal>> {
+        let Attachment { name, media_type, .. } = &self.about;
+        if self.is_mail() {
+            let bytes = self.bytes();
+            let mail = Parsed::of(&bytes);
+            let text = paragraphs([mail.heading(), mail.text_with(&mail.files(), deadline)?]);
+            return Ok(Ok(FileText { text, note: None }));
+        }
+        if self.is_winmail() {
+            return winmail_text(&self.bytes(), deadline);
+        }
+        let is_of_type = |sign: &&str| media_type.starts_with(sign) || media_type.ends_with(sign);
+        let is_text = ["text/", "message/", "json", "xml", "yaml"].iter().any(is_of_type);
+        if !(is_text || self.is_calendar() || name.to_lowercase().ends_with(".csv")) {
+            return Ok(Err(Refusal::Unreadable(format!("it is of the type {media_type}"))));
+        }
+        let (bytes, named) = (self.bytes(), self.charset.as_deref());
+        let text = charset::decoded(&bytes, named);
+        let note = charset::loss(&text, &bytes, named);
+        let text = if media_type == "text/html" { read_page(&text, deadline)? } else { Ok(text) };
+        Ok(text.map(|text| FileText { text, note }))
+    }
+
+    /// Empty for a file that has no text, or that cannot be read in the time that is left.
+    fn searched_text(&self, deadline: Deadline) -> Result<String> {
+        let Attachment { name, media_type, .. } = &self.about;
+        // What mails and calendars say is in the message's own text.
+        let is_left_out = self.is_mail() || self.is_calendar() || media_type.starts_with("image/") || is_picture(name);
+        let Some(time) = deadline.left().filter(|_| !is_left_out) else { return Ok(String::new()) };
+        Ok(match self.as_document() {
+            Some(document) => salver_documents::run(SkimDocument { document, time })?.unwrap_or_default(),
+            None => self.text(deadline)?.map(|read| read.text).unwrap_or_default(),
+        })
+    }
+}
+
+fn winmail_text(bytes: &[u8], deadline: Deadline) -> Result<Result<FileText, Refusal>> {
+    let Some(winmail) = tnef::read(bytes) else {
+        return Ok(Err(Refusal::Unreadable("it is damaged, or is not what its name says".into())));
+    };
+    let text = match (winmail.text, winmail.html) {
+        (None, Some(page)) => read_page(&page, deadline)?,
+        (text, _) => Ok(tidied(&text.unwrap_or_default())),
+    };
+    Ok(text.map(|text| {
+        let note = if winmail.is_damaged {
+            Some("It is damaged or cut off, so files may be missing.")
+        } else if text.is_empty() && winmail.has_rich_text {
+            Some("It holds the mail's text as RTF, which cannot be read.")
+        } else {
+            None
+        };
+        FileText { text, note: note.map(str::to_owned) }
+    }))
+}
+
+impl Parsed<'_> {
+    /// The message's text, and then that of as many of its files as the same five seconds allow.
+    pub fn text_and_enclosures(&self) -> Result<(String, Vec<Enclosure>)> {
+        let (files, deadline) = (self.files(), Deadline::of_message());
+        let text = self.text_with(&files, deadline)?;
+        let (mut enclosures, mut room) = (Vec::new(), MOST_SEARCHED);
+        for file in &files {
+            let mut text = if room > 0 { file.searched_text(deadline)? } else { break };
+            let end = text.floor_char_boundary(room);
+            room = room.saturating_sub(text.len());
+            text.truncate(end);
+            if !text.is_empty() {
+                text.shrink_to_fit();
+                enclosures.push(Enclosure { name: file.about.name.clone(), text });
+            }
+        }
+        Ok((text, enclosures))
+    }
+}
+
+/// Reads a document for the index: only its own words, and within less time than a caller who asks for it would wait.
+#[derive(Serialize, Deserialize)]
+pub struct SkimDocument {
+    document: ReadDocument,
+    time: Duration,
+}
+
+impl Job for SkimDocument {
+    type Answer = String;
+
+    fn limits(&self) -> Limits {
+        Limits { time: self.time, ..self.document.limits() }
+    }
+
+    fn work(self) -> Result<String, String> {
+        let mut text = paragraphs(self.document.work()?.parts.into_iter().map(|part| part.text));
+        text.truncate(text.floor_char_boundary(MOST_SEARCHED));
+        Ok(text)
+    }
+}
