@@ -63,7 +63,7 @@ pub(super) fn plan(moves: Vec<(Move, &Found)>, as_step: impl FnOnce(Vec<Move>) -
 pub(super) async fn apply(mail: &Mail, moves: Vec<Move>, messages: Vec<Found>) -> Result<Outcome> {
     let mut groups = BTreeMap::<(FolderKey, &str, bool), Vec<&Found>>::new();
     for (step, found) in moves.iter().zip(&messages) {
-        groups.entry((found.folder_key(), &step.to, step.makes_folder)).or_default().push(found);
+        groups.entry((found.folder_key(), step.to.as_str(), step.makes_folder)).or_default().push(found);
     }
     let (mut back, mut error) = (Vec::new(), None);
     for ((_, to, makes_folder), group) in groups {
