@@ -1,4 +1,6 @@
 // A made-up inbox. It is the same on every run.
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Dovecot } from '../tests/support/dovecot.ts';
 import { letter } from '../tests/support/mail.ts';
 import { madeUp, RARE } from './vault.ts';
@@ -48,4 +50,15 @@ export async function fillInbox(dovecot: Dovecot, messages: number): Promise<num
   }
   await dovecot.imap(...commands);
   return bytes;
+}
+
+/** The same messages as files. */
+export function fillMaildir(folder: string, messages: number): void {
+  const source = madeUp();
+  for (const part of ['cur', 'new', 'tmp']) mkdirSync(join(folder, part), { recursive: true });
+  for (let number = 0; number < messages; number++)
+    writeFileSync(
+      join(folder, 'cur', `${number}:2,`),
+      message(number, number % Math.ceil(messages / 10) === 0, source),
+    );
 }

@@ -2,10 +2,11 @@
 import { mergeTests } from '@playwright/test';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { MailForm } from '../../ui/src/api/types.ts';
 import { PASSWORD } from '../support/daemon.ts';
 import { test as withContacts, vcard } from '../support/dav.ts';
 import { ImapScript } from '../support/imap-script.ts';
-import { account, idOf, letter, ME, test as withMail } from '../support/mail.ts';
+import { account, idOf, letter, ME, test as withMail, type MailAccount } from '../support/mail.ts';
 import { OAuthProvider } from '../support/oauth.ts';
 import { serveSite } from '../support/site.ts';
 import { expect, expectAccessible, test as withWindow } from '../support/window.ts';
@@ -83,6 +84,30 @@ test('a mail account is added, tested, edited and removed', async ({ page, open,
   await press('Remove');
   await expect(accounts).toContainText('None yet');
   await expect.poll(() => salver.json('secret', 'list')).toEqual([]);
+});
+
+test("iCloud's short user name gives way to one that is typed later", async ({ page, open, salver, dovecot }) => {
+  salver.writeSettings(account(dovecot));
+  // Only the window is told of this server, so the host cannot contact it.
+  const imap = { host: 'imap.mail.me.com', port: 993, security: 'tls' } as const;
+  let saved: MailForm | undefined;
+  await page.route('**/connections/mail', async (route) => {
+    if (route.request().method() === 'GET') {
+      const json = await salver.api<[MailAccount]>('GET', '/connections/mail');
+      json[0].form.fields = { name: 'work', address: ME, imap: { ...imap, username: 'me' }, usesSendgrid: false };
+      return route.fulfill({ json });
+    }
+    saved = route.request().postDataJSON() as MailForm;
+    return route.fulfill({ json: [] });
+  });
+  await open('/connections');
+  await page.getByRole('button', { name: 'Edit work' }).click();
+  const dialog = page.getByRole('dialog');
+  await dialog.getByText('More settings').click();
+  await dialog.getByLabel('User name', { exact: true }).fill('ann.lee');
+  await dialog.getByRole('button', { name: 'Save', exact: true }).click();
+  await expect.poll(() => saved?.fields.username).toBe('ann.lee');
+  expect(saved?.fields.imap).toEqual(imap);
 });
 
 test('an OAuth account signs in through the browser', async ({ page, open, salver, dovecot }) => {

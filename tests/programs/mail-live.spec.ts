@@ -47,8 +47,9 @@ test('reading gives readable text, in parts, and marks nothing as read', async (
 
   for (const [type, , text] of bodies) expect((await read(type)).text).toBe(text);
   const first = await read('Long');
-  const rest = await read('Long', { offset: first.nextOffset });
-  expect([first.text + rest.text, rest.nextOffset]).toEqual([long, undefined]);
+  const parts = [first];
+  for (let offset; (offset = parts.at(-1)?.nextOffset); ) parts.push(await read('Long', { offset }));
+  expect(parts.map(({ text }) => text).join('')).toBe(long);
   expect((await read('Re: Tea')).text).toMatch(/^Yes\.\n\n\[2 lines of quoted history/);
   expect((await read('Re: Tea', { includeQuoted: true })).text).toContain('> Tea?');
   const facts = await app.json('Email_getMessageMetadata', { emailId: first.emailId });
@@ -266,7 +267,7 @@ test('an id follows its message, and never lands on another', async ({ dovecot, 
   expect(dovecot.messages()).toHaveLength(3);
   await app.json('EmailStore_sync');
   const stored = await app.json<Items>('EmailStore_searchMessages', { query: '' });
-  expect(subjects(stored).sort()).toEqual(['New 1', 'New 2', 'Twin']);
+  expect(subjects(stored).sort()).toEqual(['Kept', 'New 1', 'New 2', 'Twin']);
   expect(stored.items.map(({ emailId }) => emailId)).toContain(twinId);
   expect((await app.error('Email_getMessage', { emailId: '2' })).code).toBe('not_found');
 });

@@ -24,7 +24,7 @@ import type { Page } from '../support/site.ts';
 
 const SEND = 'Email_sendMessage';
 
-test('a mail goes once, as its card shows it, with Bcc only in the envelope and one copy in Sent', async ({
+test('a mail goes once, as its card shows it, with Bcc only in the envelope and in the one copy in Sent', async ({
   salver,
   dovecot,
   smtp,
@@ -75,6 +75,7 @@ test('a mail goes once, as its card shows it, with Bcc only in the envelope and 
   expect(dovecot.messages('Sent')).toMatchObject([
     { flags: 'S', text: expect.stringContaining(sent?.headers['message-id'] ?? '?') },
   ]);
+  expect(dovecot.messages('Sent')[0]?.text).toMatch(/^Bcc: <boss@example.test>/m);
 });
 
 test('a reply threads, and goes to the right people', async ({ salver, dovecot, smtp, connect }) => {
@@ -216,7 +217,7 @@ test('a refusal sends to nobody, a lost answer is unknown, and a failure to file
 });
 
 interface Posted {
-  personalizations: Record<string, { email: string }[]>[];
+  personalizations: Record<string, { email: string; name?: string }[]>[];
   subject: string;
   content: { type: string; value: string }[];
   headers: Record<string, string>;
@@ -228,6 +229,7 @@ function sendgridRefusal({ personalizations, subject, content, headers }: Posted
   const lists = personalizations.flatMap((one) => Object.values(one));
   const addresses = lists.flat().map(({ email }) => email.toLowerCase());
   if (!personalizations[0]?.to || lists.some((list) => !list.length)) return 'An empty list';
+  if (lists.flat().some(({ name = '' }) => /[,;]/.test(name))) return 'A name has a comma or a semicolon';
   if (new Set(addresses).size < addresses.length) return 'An address occurs twice';
   if (!subject || content[0]?.type !== 'text/plain' || content.some(({ value }) => !value)) return 'Bad content';
   return Object.keys(headers).find((name) => /^(to|from|cc|bcc|subject|reply-to|content-.*)$/i.test(name));
@@ -270,7 +272,8 @@ test('SendGrid gets each address once, and a lost answer is unknown', async ({ s
     { content: readFileSync(file.path, 'base64'), filename: file.name, type: 'text/csv', disposition: 'attachment' },
   ]);
   expect(posted[0]?.personalizations).toEqual([{ to: [{ email: 'ann@example.test', name: 'Ann Lee' }] }]);
-  const send = (subject: string) => approved(salver, app, SEND, { to: ['bob@example.test'], subject, body: 'Hi' });
+  const send = (subject: string) =>
+    approved(salver, app, SEND, { to: ['"Lee, Bob" <bob@example.test>'], subject, body: 'Hi' });
   expect(await send('Unverified')).toMatchObject({
     state: 'failed',
     error: { message: expect.stringContaining('not verified') },

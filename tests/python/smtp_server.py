@@ -14,9 +14,13 @@ from aiosmtpd.smtp import SMTP, AuthResult
 
 certificate, key, password, record, tls_port, starttls_port = sys.argv[1:]
 
+SWITCHED_OFF = "535 5.7.139 Authentication unsuccessful, SmtpClientAuthentication is disabled for the Tenant."
+
 
 class Handler:
     async def auth_XOAUTH2(self, server, arguments):
+        if base64.b64decode(arguments[1]).startswith(b"user=switched-off\x01"):
+            return AuthResult(success=False, handled=False, message=SWITCHED_OFF)
         if base64.b64decode(arguments[1]).startswith(b"user=me\x01auth=Bearer good-"):
             return AuthResult(success=True)
         answer = await server.challenge_auth('{"status":"401"}')

@@ -19,6 +19,8 @@ export class ImapScript {
   readonly commands: string[] = [];
   /** Returns the tagged reply to give in Dovecot's place, or nothing to pass the command on. */
   answer: (command: string, talk: Talk) => string | undefined | Promise<string | undefined> = () => undefined;
+  /** Of each command that is passed on, with its tag and its ending. */
+  translate = (command: string) => command;
   /** Of each line that Dovecot sends. */
   rewrite = (line: string) => line;
   /** How a literal is asked for. */
@@ -68,7 +70,7 @@ export class ImapScript {
       const reply = await this.answer(command, { earlier, ask, letIn, hangUp });
       earlier.push(command);
       if (reply) client.write(`${tag} ${reply}\r\n`);
-      else server.write(whole.replace(/\{(\d+)\}\r\n/g, '{$1+}\r\n'), 'latin1');
+      else server.write(this.translate(whole).replace(/\{(\d+)\}\r\n/g, '{$1+}\r\n'), 'latin1');
     }
   }
 }

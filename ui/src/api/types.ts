@@ -1042,7 +1042,7 @@ export type MailFields = { name: string, address: string, displayName?: string, 
 /**
  * Set for OAuth.
  */
-clientId?: string, provider?: OAuthProvider, caFile?: string, folders?: Array<string>, };
+clientId?: string, provider?: OAuthProvider, tenant?: string, caFile?: string, folders?: Array<string>, };
 
 /**
  * A secret that is left out stays, as long as it would go to the same server.

@@ -7,6 +7,7 @@ use salver_core::text::{clip, one_line};
 use salver_core::{Code, Error};
 use serde::{Deserialize, Serialize};
 use tokio_rustls::rustls;
+use tokio_rustls::rustls::AlertDescription::{HandshakeFailure, InsufficientSecurity, ProtocolVersion};
 use ts_rs::TS;
 
 /// What a model is told when a change may or may not have been made.
@@ -76,6 +77,17 @@ impl Fault {
                      name. For a bridge or a server of your own, give its certificate file (ca_file)."
                 ),
             ),
+            Some(
+                why @ (rustls::Error::PeerIncompatible(_)
+                | rustls::Error::AlertReceived(HandshakeFailure | InsufficientSecurity | ProtocolVersion)),
+            ) => Self::new(
+                FaultKind::Settings,
+                format!(
+                    "{server} speaks TLS, but in no way that Salver takes ({why}), so no password was sent. It must \
+                     offer TLS 1.3, or TLS 1.2 with ECDHE and AES-GCM or ChaCha20. Ask who runs it, or whether the \
+                     provider has a newer server."
+                ),
+            ),
             Some(other) => Self::new(
                 FaultKind::Settings,
                 format!("{server} does not speak TLS on this port ({other}). Check the port, or try STARTTLS."),
@@ -90,6 +102,13 @@ impl Fault {
         let says = |signs: &[&str]| signs.iter().any(|sign| lower.contains(sign));
         if says(&["[unavailable]", "[inuse]", "[limit]", "[serverbug]", "too many", "later", "temporar", "exceeded"]) {
             Self::said(FaultKind::Busy, &format!("{server} cannot sign you in just now."), words)
+        } else if says(&["smtpclientauthentication is disabled"]) {
+            let message = format!(
+                "Sending through {server} is switched off for this mailbox, and signing in again will not help. An \
+                 administrator must tick Authenticated SMTP in the Microsoft 365 admin center, under Users, Active \
+                 users, the user, Mail, Manage email apps."
+            );
+            Self::said(FaultKind::Settings, &message, words)
         } else if used_oauth {
             let message = format!("{server} refused the OAuth sign-in. Sign in again, under Connections.");
             Self::said(FaultKind::OauthNeeded, &message, words)

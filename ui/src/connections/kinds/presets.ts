@@ -20,7 +20,8 @@ const servers = (imap: string, smtp: string, port = 465): Pick<MailPreset, 'imap
 });
 const APPLE = 'An app-specific password, from your Apple Account under Sign-In and Security.';
 const FASTMAIL = 'An app password, from Fastmail’s settings under Privacy & Security.';
-const CODE = 'Turn IMAP on in the mailbox’s settings, and use the authorisation code (授权码) that it gives you.';
+const CODE =
+  'Turn IMAP on in the mailbox’s settings, and use the authorisation code (授权码) that it gives you. There, also let mail apps receive all mail, and not only the last 30 days.';
 
 export const MAIL_PRESETS: MailPreset[] = [
   {
@@ -54,7 +55,8 @@ export const MAIL_PRESETS: MailPreset[] = [
     label: 'Yahoo',
     domains: ['yahoo.com'],
     ...servers('imap.mail.yahoo.com', 'smtp.mail.yahoo.com'),
-    advice: 'An app password, from Yahoo’s Account Security page.',
+    advice:
+      'An app password, from Yahoo’s Account Security page. Yahoo shows only the newest 10,000 messages of a folder.',
   },
   { label: '163', domains: ['163.com'], ...servers('imap.163.com', 'smtp.163.com'), advice: CODE },
   { label: 'QQ', domains: ['qq.com', 'foxmail.com'], ...servers('imap.qq.com', 'smtp.qq.com'), advice: CODE },
@@ -64,7 +66,7 @@ export const OAUTH_ADVICE: Record<OAuthProvider, string> = {
   google:
     'Of a “Desktop app” client that you make in the Google Cloud console. While it is in Testing, a sign-in lasts 7 days.',
   microsoft:
-    'Of an app that you register in Microsoft Entra, as a desktop app that returns to http://localhost/oauth/callback.',
+    'Of an app that you register in Microsoft Entra, as a desktop app that returns to http://localhost/oauth/callback. For Outlook.com or Hotmail, sign up for Azure first, and let the app take personal Microsoft accounts.',
 };
 
 export const CONTACTS_PRESETS = [

@@ -5,14 +5,15 @@ use std::time::Duration;
 
 #[cfg(target_os = "macos")]
 use apple_native_keyring_store::keychain::Store;
+use keyring_core::Error as Fault;
 use keyring_core::api::CredentialStoreApi;
-use keyring_core::{Entry, Error as Fault};
 #[cfg(windows)]
 use windows_native_keyring_store::Store;
 #[cfg(target_os = "linux")]
 use zbus_secret_service_keyring_store::Store;
 
 use super::Secret;
+use super::parts::{self, Entries};
 use crate::{Code, Error, Result};
 
 const SERVICE: &str = "salver";
@@ -30,15 +31,15 @@ pub async fn exists() -> Result<bool> {
 }
 
 pub async fn get(account: String) -> Result<Option<Secret>> {
-    with_entry(account, |entry| if_present(entry.get_password().map(Secret::from))).await
+    with_store(move |store| if_present(parts::get(store, &account).map(Secret::from))).await
 }
 
 pub async fn set(account: String, secret: Secret) -> Result<()> {
-    with_entry(account, move |entry| entry.set_password(secret.expose())).await
+    with_store(move |store| parts::set(store, &account, secret.expose())).await
 }
 
 pub async fn remove(account: String) -> Result<()> {
-    with_entry(account, |entry| if_present(entry.delete_credential()).map(drop)).await
+    with_store(move |store| if_present(parts::remove(store, &account)).map(drop)).await
 }
 
 pub fn unreachable(cause: impl std::fmt::Display) -> Error {
@@ -55,11 +56,22 @@ fn if_present<T>(outcome: Result<T, Fault>) -> Result<Option<T>, Fault> {
     }
 }
 
-async fn with_entry<T: Send + 'static>(
-    account: String,
-    work: impl FnOnce(Entry) -> Result<T, Fault> + Send + 'static,
-) -> Result<T> {
-    with_timeout(USE_TIMEOUT, move || work(Store::new()?.build(SERVICE, &account, None)?)).await
+impl Entries for Store {
+    fn get(&self, account: &str) -> Result<String, Fault> {
+        self.build(SERVICE, account, None)?.get_password()
+    }
+
+    fn set(&self, account: &str, text: &str) -> Result<(), Fault> {
+        self.build(SERVICE, account, None)?.set_password(text)
+    }
+
+    fn remove(&self, account: &str) -> Result<(), Fault> {
+        self.build(SERVICE, account, None)?.delete_credential()
+    }
+}
+
+async fn with_store<T: Send + 'static>(work: impl FnOnce(&Store) -> Result<T, Fault> + Send + 'static) -> Result<T> {
+    with_timeout(USE_TIMEOUT, move || work(&*Store::new()?)).await
 }
 
 async fn with_timeout<T: Send + 'static>(

@@ -6,6 +6,7 @@
 mod binding;
 mod detect;
 mod keychain;
+mod parts;
 mod redactor;
 mod saving;
 mod secret;

@@ -46,6 +46,8 @@ pub struct Fields {
     #[serde(skip_serializing_if = "Option::is_none")]
     provider: Option<Provider>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    tenant: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     ca_file: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     folders: Option<Vec<String>>,
@@ -113,6 +115,7 @@ impl Connection for Mail {
                 name, address, display_name, username, oauth, imap, smtp, sendgrid, ca_file, folders, ..
             } = account;
             let (id, copy) = (name.clone(), copies.iter().find(|copy| copy.id == name).cloned());
+            let tenant = oauth.as_ref().and_then(|oauth| oauth.tenant.clone());
             let (client_id, provider) = oauth.map(|oauth| (oauth.client_id, oauth.provider)).unzip();
             let fields = Fields {
                 name,
@@ -124,6 +127,7 @@ impl Connection for Mail {
                 uses_sendgrid: sendgrid.is_some(),
                 client_id,
                 provider: provider.flatten(),
+                tenant,
                 ca_file: ca_file.map(|file| file.display().to_string()),
                 folders,
             };
@@ -233,7 +237,8 @@ impl Form {
             let same = old.as_ref().and_then(|old| old.oauth.clone()).filter(|old| old.provider == fields.provider);
             let OAuth { client_secret: kept, authorize_url, token_url, scope, .. } = same.unwrap_or_default();
             let client_secret = stored("client", client_secret, &[]).or(kept);
-            OAuth { provider: fields.provider, client_id, client_secret, authorize_url, token_url, scope }
+            let (provider, tenant) = (fields.provider, fields.tenant);
+            OAuth { provider, client_id, tenant, client_secret, authorize_url, token_url, scope }
         });
         let was_given_for = |endpoint: &Endpoint| {
             old.iter().flat_map(|old| old.imap.iter().chain(&old.smtp)).any(|it| it.host == endpoint.host)
@@ -264,6 +269,7 @@ impl Form {
             sendgrid: service.transpose()?,
             ca_file: fields.ca_file.map(|file| file.trim_matches('"').into()),
             folders: fields.folders,
+            daily_download_mb: old.as_ref().and_then(|old| old.daily_download_mb),
             files_sent: old.as_ref().and_then(|old| old.files_sent),
             address,
         };

@@ -71,7 +71,7 @@ impl Mail {
             let Ok(mut entries) = tokio::fs::read_dir(self.inbound_folder()).await else { return Ok(()) };
             while let Some(entry) = entries.next_entry().await? {
                 if let Some(id) = entry.file_name().to_str().and_then(|name| name.strip_suffix(".eml"))
-                    && self.stored_head(id).await?.is_none()
+                    && (self.stored_head(id).await?.is_none() || copy.is_outdated(id).await?)
                 {
                     self.store_inbound(&copy, id).await?;
                 }
@@ -93,7 +93,7 @@ impl Mail {
     async fn store_inbound(&self, copy: &CopyFile, id: &str) -> Result<()> {
         let ((bytes, received_at), id) = (self.read_inbound(id).await?, id.to_owned());
         let arrival = files::blocking(move || Arrival::read(id, &bytes, received_at)).await?;
-        self.copy.add(copy, ACCOUNT, vec![arrival], true).await
+        self.copy.add(copy, ACCOUNT, vec![arrival]).await
     }
 
     fn inbound_folder(&self) -> PathBuf {

@@ -79,9 +79,10 @@ impl<'a> Client<'a> {
         let no_oauth = || Error::invalid(format!("The account {} signs in with a password.", account.name));
         let oauth = account.oauth.as_ref().ok_or_else(no_oauth)?;
         let usual = oauth.provider.map(|provider| if provider == Provider::Google { GOOGLE } else { MICROSOFT });
+        let tenant = format!("/{}/", oauth.tenant.as_deref().unwrap_or("common"));
         let setting = |own: &Option<String>, at: usize| {
             let missing = || Error::invalid("oauth needs a provider, or authorize_url, token_url and scope.");
-            own.clone().or(usual.map(|usual| usual[at].to_owned())).ok_or_else(missing)
+            own.clone().or(usual.map(|usual| usual[at].replace("/common/", &tenant))).ok_or_else(missing)
         };
         Ok(Self {
             account,
@@ -106,6 +107,19 @@ impl<'a> Client<'a> {
     fn sign_in_needed(&self) -> String {
         let name = &self.account.name;
         format!("The mail account {name} must sign in with OAuth: under Connections, or with `salver sign-in {name}`.")
+    }
+}
+
+/// For those of Microsoft's refusals that signing in again does not mend. It ends in a space.
+fn remedy(description: &str) -> &'static str {
+    match description.trim_start().split(':').next() {
+        Some("AADSTS50194") => {
+            "The app is registered for one organisation only. Give its Directory (tenant) ID as the account's Tenant. "
+        }
+        Some("AADSTS7000218") => {
+            "The app is registered as a web app. Add its redirect address under \"Mobile and desktop applications\". "
+        }
+        _ => "",
     }
 }
 
@@ -150,7 +164,10 @@ impl SignIns {
         let Begun { account, verifier, redirect, .. } =
             begun.ok_or_else(|| Error::invalid("This sign-in is used up or too old. Begin it again in Salver."))?;
         if code.is_empty() {
-            return Err(Error::conflict(format!("The provider said: {error} {error_description}")));
+            return Err(Error::conflict(format!(
+                "{}The provider said: {error} {error_description}",
+                remedy(&error_description)
+            )));
         }
         let client = Client::of(&account)?;
         let grant = [
@@ -229,7 +246,11 @@ impl SignIns {
             return Err(if answer.error.is_empty() || status.is_server_error() || status.as_u16() == 429 {
                 Fault::new(FaultKind::Busy, format!("{server} gave no token ({status}). Try again later."))
             } else {
-                let refusal = format!("{} {server} refused the last sign-in.", client.sign_in_needed());
+                let refusal = format!(
+                    "{}{} {server} refused the last sign-in.",
+                    remedy(&answer.error_description),
+                    client.sign_in_needed()
+                );
                 Fault::said(FaultKind::OauthNeeded, &refusal, &format!("{} {}", answer.error, answer.error_description))
             });
         };

@@ -5,7 +5,7 @@ use salver_core::Result;
 use salver_core::clock::Millis;
 use salver_core::db::Schema;
 
-pub const SCHEMA: Schema = Schema { owner: "mail", steps: &[include_str!("001.sql")] };
+pub const SCHEMA: Schema = Schema { owner: "mail", steps: &[include_str!("001.sql"), include_str!("002.sql")] };
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Place {
@@ -69,6 +69,16 @@ pub(super) fn save(db: &Connection, records: &[Record]) -> Result<()> {
 pub(super) fn on_return(db: &Connection, id: &str) -> Result<(Option<i64>, Option<Millis>)> {
     let mut select = db.prepare_cached("SELECT iif(was_listed, seq, NULL), due_at FROM mail_ids WHERE id = ?")?;
     Ok(select.query_row([id], |row| row.try_into()).optional()?.unwrap_or_default())
+}
+
+/// Whether it was old when it came into view, and so is never news.
+pub(super) fn is_old(db: &Connection, id: &str) -> Result<bool> {
+    Ok(db.prepare_cached("SELECT 1 FROM mail_old_ids WHERE id = ?")?.exists([id])?)
+}
+
+pub(super) fn note_old(db: &Connection, ids: &[String]) -> Result<()> {
+    let mut insert = db.prepare_cached("INSERT OR IGNORE INTO mail_old_ids VALUES (?)")?;
+    Ok(ids.iter().try_for_each(|id| insert.execute([id]).map(drop))?)
 }
 
 pub(super) fn note_listed(db: &Connection, seqs: &[i64]) -> Result<()> {

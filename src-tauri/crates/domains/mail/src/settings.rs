@@ -40,8 +40,10 @@ pub struct Account {
     pub smtp: Option<Endpoint>,
     pub sendgrid: Option<SendGrid>,
     pub ca_file: Option<PathBuf>,
-    /// What the store copies, in place of Inbox and Sent.
+    /// What the store copies, in place of every folder but Trash, Junk and Drafts.
     pub folders: Option<Vec<String>>,
+    /// How much the store downloads in 24 hours before old mail has to wait. Only Gmail has a limit by default.
+    pub daily_download_mb: Option<u32>,
     /// Whether the provider puts what is sent in Sent by itself.
     pub files_sent: Option<bool>,
 }
@@ -81,6 +83,8 @@ pub struct SendGrid {
 pub struct OAuth {
     pub provider: Option<Provider>,
     pub client_id: String,
+    /// Microsoft's directory, for an app that is registered for one organisation only.
+    pub tenant: Option<String>,
     pub client_secret: Option<SecretRef>,
     pub authorize_url: Option<String>,
     pub token_url: Option<String>,
@@ -149,6 +153,11 @@ impl Account {
         self.address.to_lowercase()
     }
 
+    /// `folders`, as the copy notes it.
+    pub(super) fn folders_setting(&self) -> String {
+        serde_json::json!(self.folders).to_string()
+    }
+
     /// The servers that its password or token goes to.
     pub(super) fn hosts(&self) -> Vec<&str> {
         self.imap.iter().chain(&self.smtp).map(|endpoint| endpoint.host.as_str()).collect()
@@ -169,6 +178,7 @@ impl Account {
     fn validate(&self) -> Result<()> {
         let wrong = |fault: &str| Err(Error::invalid(format!("The account {} {fault}.", self.name)));
         let mut endpoints = self.imap.iter().chain(&self.smtp);
+        let tenant = self.oauth.as_ref().and_then(|oauth| oauth.tenant.as_deref());
         if !Mailbox::is_address(&self.address) {
             Err(Error::invalid(format!("\"{}\" is not a mail address such as me@example.com.", self.address)))
         } else if self.name.trim().is_empty() {
@@ -179,10 +189,17 @@ impl Account {
             wrong("needs a server to read from (imap) or to send through (smtp or sendgrid)")
         } else if endpoints.any(|it| it.security == Some(Security::None) && !is_loopback(&it.host)) {
             wrong("would send its password in the clear. Security \"none\" is only for a server on this machine")
+        } else if tenant.is_some_and(|tenant| !is_tenant(tenant)) {
+            wrong("has a tenant that is neither a directory's id nor a domain such as example.com")
         } else {
             Ok(())
         }
     }
+}
+
+/// It becomes part of an address.
+fn is_tenant(text: &str) -> bool {
+    text.split(['.', '-']).all(|part| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphanumeric()))
 }
 
 /// A protocol's usual ports.

@@ -53,7 +53,14 @@
       hint={draft.provider && OAUTH_ADVICE[draft.provider]}
       bind:value={typed.clientId}
     />
-    {#if draft.provider !== 'microsoft'}
+    {#if draft.provider === 'microsoft'}
+      <TextField
+        label="Tenant"
+        optional
+        hint="The app’s Directory (tenant) ID, if it is registered for your organisation only."
+        bind:value={typed.tenant}
+      />
+    {:else}
       <TextField label="Client secret" type="password" hint={held && KEPT} bind:value={secrets.clientSecret} />
     {/if}
   {:else}
@@ -81,7 +88,7 @@
         label="Folders to copy"
         optional
         hint="With commas between."
-        placeholder="Inbox, Sent"
+        placeholder="All but Trash, Junk and Drafts"
         bind:value={typed.folders}
       />
       <TextField

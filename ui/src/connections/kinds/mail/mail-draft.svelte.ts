@@ -18,6 +18,7 @@ const draftOf = (server?: MailEndpoint): ServerDraft => ({
   username: server?.username,
 });
 const filled = (text: string) => text.trim() || undefined;
+const shortName = (address: string) => address.trim().split('@')[0];
 
 function endpointOf({ host, port, security, username }: ServerDraft, protocol: string): MailEndpoint | undefined {
   return host.trim()
@@ -29,7 +30,16 @@ export class MailDraft {
   readonly #replaces: string | undefined;
   readonly #taken: string[];
   preset = $state.raw<MailPreset>();
-  typed = $state({ name: '', address: '', displayName: '', username: '', clientId: '', caFile: '', folders: '' });
+  typed = $state({
+    name: '',
+    address: '',
+    displayName: '',
+    username: '',
+    clientId: '',
+    tenant: '',
+    caFile: '',
+    folders: '',
+  });
   secrets = $state({ password: '', clientSecret: '', sendgridKey: '' });
   imap = $state(draftOf());
   smtp = $state(draftOf());
@@ -41,11 +51,22 @@ export class MailDraft {
   constructor(taken: string[], held?: MailFields) {
     [this.#taken, this.#replaces] = [taken, held?.name];
     if (!held) return;
-    const { name, address, displayName = '', username = '', clientId = '', caFile = '', folders = [] } = held;
-    this.typed = { name, address, displayName, username, clientId, caFile, folders: folders.join(', ') };
+    const {
+      name,
+      address,
+      displayName = '',
+      username = '',
+      clientId = '',
+      tenant = '',
+      caFile = '',
+      folders = [],
+    } = held;
+    this.typed = { name, address, displayName, username, clientId, tenant, caFile, folders: folders.join(', ') };
     [this.imap, this.smtp] = [draftOf(held.imap), draftOf(held.smtp)];
     [this.usesOauth, this.provider, this.usesSendgrid] = [!!clientId, held.provider, held.usesSendgrid];
     this.preset = MAIL_PRESETS.find(({ imap }) => imap.host === held.imap?.host);
+    // The form worked that one out, and does so again unless a user name is typed. No field shows it.
+    if (this.preset?.shortUsername && this.imap.username === shortName(address)) this.imap.username = undefined;
   }
 
   choose(preset?: MailPreset): void {
@@ -70,19 +91,19 @@ export class MailDraft {
 
   get form(): MailForm {
     const { typed, secrets, usesOauth, usesSendgrid } = this;
-    const short =
-      this.preset?.shortUsername && !filled(typed.username) ? typed.address.trim().split('@')[0] : undefined;
+    const short = this.preset?.shortUsername && !filled(typed.username) ? shortName(typed.address) : undefined;
     const folders = typed.folders.split(/[,，]/).flatMap((name) => filled(name) ?? []);
     const fields: MailFields = {
       name: filled(typed.name) ?? this.usualName,
       address: typed.address,
       displayName: filled(typed.displayName),
       username: filled(typed.username),
-      imap: endpointOf({ ...this.imap, username: short ?? this.imap.username }, 'IMAP'),
+      imap: endpointOf({ ...this.imap, username: this.imap.username ?? short }, 'IMAP'),
       smtp: usesSendgrid ? undefined : endpointOf(this.smtp, 'SMTP'),
       usesSendgrid,
       clientId: usesOauth ? typed.clientId.trim() : undefined,
       provider: usesOauth ? this.provider : undefined,
+      tenant: usesOauth && this.provider === 'microsoft' ? filled(typed.tenant) : undefined,
       caFile: filled(typed.caFile),
       folders: folders.length ? folders : undefined,
     };

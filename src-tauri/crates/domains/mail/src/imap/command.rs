@@ -55,6 +55,19 @@ pub(super) fn uid_set(uids: &[u32]) -> String {
     sorted.chunk_by(|a, b| a.checked_add(1) == Some(*b)).map(range).collect::<Vec<_>>().join(",")
 }
 
+/// As [`uid_set`], in pieces that each leave a command under Yahoo's 1,000 bytes.
+pub(super) fn uid_sets(uids: &[u32]) -> Vec<String> {
+    const LONGEST: usize = 880;
+    let mut sets = Vec::<String>::new();
+    for range in uid_set(uids).split_terminator(',') {
+        match sets.last_mut() {
+            Some(set) if set.len() + range.len() < LONGEST => set.extend([",", range]),
+            _ => sets.push(range.to_owned()),
+        }
+    }
+    sets
+}
+
 #[test]
 fn runs_of_uids_become_ranges() {
     assert_eq!(uid_set(&[7, 1, 2, 3, 9, 10]), "1:3,7,9:10");

@@ -1,5 +1,6 @@
 //! Listing, naming and opening folders.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use imap_proto::{MailboxDatum, MailboxListData, NameAttribute, Response, ResponseCode, StatusAttribute};
@@ -21,6 +22,10 @@ pub enum Role {
     Trash,
     /// Gmail's view of every message.
     All,
+    /// A view of the starred ones.
+    Flagged,
+    /// Gmail's view of those that it takes for important.
+    Important,
 }
 
 /// For servers that mark no folder, and for callers who do not know the server's language. Folded.
@@ -35,7 +40,7 @@ const USUAL_NAMES: [(Role, &str); 7] = [
 ];
 
 impl Role {
-    fn called(name: &str) -> Option<Self> {
+    pub(super) fn called(name: &str) -> Option<Self> {
         let name = fold_text(name);
         USUAL_NAMES.iter().find(|(_, names)| names.split('|').any(|usual| usual == name)).map(|(role, _)| *role)
     }
@@ -51,6 +56,16 @@ pub struct Folder {
 impl Folder {
     pub fn inbox() -> Self {
         Self { raw: "INBOX".into(), role: Some(Role::Inbox) }
+    }
+
+    /// It only shows mail that is elsewhere too, as All Mail and Starred do.
+    pub fn is_view(&self) -> bool {
+        matches!(self.role, Some(Role::All | Role::Flagged | Role::Important))
+    }
+
+    /// Whether it is All Mail, and `wanted` asks for that part of it which is archived.
+    pub fn stands_in_for_archive(&self, wanted: &str) -> bool {
+        self.role == Some(Role::All) && Role::called(wanted.trim()) == Some(Role::Archive)
     }
 
     pub fn name(&self) -> String {
@@ -74,6 +89,8 @@ impl Folder {
                 NameAttribute::Junk => Role::Junk,
                 NameAttribute::Trash => Role::Trash,
                 NameAttribute::All => Role::All,
+                NameAttribute::Flagged => Role::Flagged,
+                NameAttribute::Extension(name) if name.eq_ignore_ascii_case("\\Important") => Role::Important,
                 _ => continue,
             });
         }
@@ -183,19 +200,29 @@ impl Session {
         self.examine(folder).await
     }
 
+    /// The marks of every folder at once, by their raw names. Empty if the server cannot do that.
+    pub async fn all_marks(&mut self) -> Result<HashMap<String, Marks>, Fault> {
+        let mut all = HashMap::new();
+        if self.offers("LIST-STATUS") {
+            let note = |response: Response<'_>| {
+                if let Response::MailboxData(MailboxDatum::Status { mailbox, status }) = response
+                    && let [Some(count), _, Some(validity), next_uid] = numbers_of(status)
+                {
+                    all.insert(mailbox.to_string(), Marks { validity, next_uid, count });
+                }
+            };
+            let command = Command::new("LIST \"\" \"*\" RETURN (STATUS (MESSAGES UIDVALIDITY UIDNEXT))");
+            self.wire.attempt(command, note).await?;
+        }
+        Ok(all)
+    }
+
     /// Messages, unseen, UIDVALIDITY and the next UID, as far as they were asked for and told.
     async fn status(&mut self, folder: &str, wanted: &str) -> Result<[Option<u32>; 4], Fault> {
         let mut told = [None; 4];
         let note = |response: Response<'_>| {
-            let Response::MailboxData(MailboxDatum::Status { status, .. }) = response else { return };
-            for attribute in status {
-                match attribute {
-                    StatusAttribute::Messages(count) => told[0] = Some(count),
-                    StatusAttribute::Unseen(count) => told[1] = Some(count),
-                    StatusAttribute::UidValidity(number) => told[2] = Some(number),
-                    StatusAttribute::UidNext(number) => told[3] = Some(number),
-                    _ => {}
-                }
+            if let Response::MailboxData(MailboxDatum::Status { status, .. }) = response {
+                told = numbers_of(status);
             }
         };
         self.wire.attempt(Command::new("STATUS").text(folder).words(wanted), note).await?;
@@ -233,4 +260,18 @@ impl Session {
         self.wire.heard_of_change = false;
         Ok(marks)
     }
+}
+
+fn numbers_of(status: Vec<StatusAttribute>) -> [Option<u32>; 4] {
+    let mut told = [None; 4];
+    for attribute in status {
+        match attribute {
+            StatusAttribute::Messages(count) => told[0] = Some(count),
+            StatusAttribute::Unseen(count) => told[1] = Some(count),
+            StatusAttribute::UidValidity(number) => told[2] = Some(number),
+            StatusAttribute::UidNext(number) => told[3] = Some(number),
+            _ => {}
+        }
+    }
+    told
 }

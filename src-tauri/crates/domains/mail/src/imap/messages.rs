@@ -1,17 +1,15 @@
-//! Finding, reading and changing the messages of the open folder. They are only ever named by UID.
+//! Finding, reading and adding the messages of the open folder. They are only ever named by UID.
+
+use std::collections::HashSet;
 
 use imap_proto::rfc4315::UidSetMember;
 use imap_proto::{AttributeValue, MailboxDatum, Response, ResponseCode};
 use jiff::Timestamp;
 use salver_core::clock::Millis;
 
-use super::command::uid_set;
-use super::wire::Reply;
+use super::command::uid_sets;
 use super::{Command, Session};
 use salver_remote::{Fault, FaultKind};
-
-/// Servers take command lines of 8,000 bytes.
-const UIDS_IN_A_COMMAND: usize = 700;
 
 #[derive(Clone, Copy)]
 pub enum Wanted {
@@ -28,6 +26,7 @@ pub enum Flag {
     Flagged,
     Answered,
     Deleted,
+    Draft,
 }
 
 #[derive(Debug, Default)]
@@ -36,6 +35,8 @@ pub struct Fetched {
     pub received_at: Millis,
     pub size: u32,
     pub bytes: Vec<u8>,
+    /// In an outline from Gmail: its own number, which is the same under every label.
+    pub server_id: Option<i64>,
     flags: Vec<String>,
 }
 
@@ -56,6 +57,7 @@ impl Fetched {
         for attribute in attributes {
             match attribute {
                 AttributeValue::Uid(uid) => fetched.uid = uid,
+                AttributeValue::GmailMsgId(id) => fetched.server_id = Some(id as i64),
                 AttributeValue::Rfc822Size(size) => fetched.size = size,
                 AttributeValue::Flags(flags) => fetched.flags = flags.into_iter().map(Into::into).collect(),
                 AttributeValue::InternalDate(date) => {
@@ -105,15 +107,17 @@ impl Session {
         found: &mut Vec<Fetched>,
     ) -> Result<(), Fault> {
         let body = match wanted {
+            Wanted::Outline if self.is_gmail() => " X-GM-MSGID".to_owned(),
             Wanted::Outline => String::new(),
             Wanted::Start(bytes) => format!(" BODY.PEEK[]<0.{bytes}>"),
             Wanted::Whole => " BODY.PEEK[]".to_owned(),
         };
-        for uids in uids.chunks(UIDS_IN_A_COMMAND) {
-            let command = format!("UID FETCH {} (UID FLAGS INTERNALDATE RFC822.SIZE{body})", uid_set(uids));
+        let mut awaited: HashSet<_> = uids.iter().copied().collect();
+        for set in uid_sets(uids) {
+            let command = format!("UID FETCH {set} (UID FLAGS INTERNALDATE RFC822.SIZE{body})");
             let note = |response: Response<'_>| {
                 if let Response::Fetch(_, attributes) = response {
-                    found.extend(Fetched::of(attributes, wanted).filter(|fetched| uids.contains(&fetched.uid)));
+                    found.extend(Fetched::of(attributes, wanted).filter(|fetched| awaited.remove(&fetched.uid)));
                 }
             };
             self.wire.run(Command::new(command), note).await?;
@@ -121,40 +125,23 @@ impl Session {
         Ok(())
     }
 
+    /// Those of `uids` that the open folder still lists.
+    pub(super) async fn still_there(&mut self, uids: &[u32]) -> Result<Vec<u32>, Fault> {
+        let mut listed = HashSet::new();
+        for set in uid_sets(uids) {
+            listed.extend(self.search(Command::new(format!("UID {set}"))).await?);
+        }
+        Ok(uids.iter().copied().filter(|uid| listed.contains(uid)).collect())
+    }
+
+    /// The header is matched whole, with its brackets, since iCloud finds nothing by a part of it.
+    pub async fn search_message_id(&mut self, id: &str) -> Result<Vec<u32>, Fault> {
+        self.search(Command::new("HEADER Message-ID").text(&format!("<{id}>"))).await
+    }
+
     pub async fn fetch(&mut self, uids: &[u32], wanted: Wanted) -> Result<Vec<Fetched>, Fault> {
         let mut found = Vec::new();
         self.fetch_into(uids, wanted, &mut found).await.map(|()| found)
-    }
-
-    pub async fn set_flag(&mut self, uid: u32, flag: Flag, on: bool) -> Result<(), Fault> {
-        let command = format!("UID STORE {uid} {}FLAGS.SILENT (\\{flag:?})", if on { '+' } else { '-' });
-        self.wire.run(Command::new(command), |_| {}).await.map(drop)
-    }
-
-    /// Its new UIDVALIDITY and UID, if the server tells.
-    pub async fn move_to(&mut self, uid: u32, folder: &str) -> Result<Option<(u32, u32)>, Fault> {
-        let (can_move, mut told) = (self.offers("MOVE"), None);
-        let command = Command::new(format!("UID {} {uid}", if can_move { "MOVE" } else { "COPY" })).text(folder);
-        let note = |response: Response<'_>| {
-            if let Response::Data { outcome, .. } = response {
-                told = told.or(new_place(outcome.code));
-            }
-        };
-        let reply: Reply = self.wire.run(command, note).await?;
-        if !can_move {
-            // The copy is made, so a refusal from here on leaves the move half done.
-            self.delete(uid).await.map_err(|fault| Fault { kind: FaultKind::Unreachable, ..fault })?;
-        }
-        Ok(told.or(new_place(reply.code())))
-    }
-
-    /// A plain EXPUNGE would also remove what another client has only marked, so without UIDPLUS it stays marked.
-    pub async fn delete(&mut self, uid: u32) -> Result<(), Fault> {
-        self.set_flag(uid, Flag::Deleted, true).await?;
-        if self.offers("UIDPLUS") {
-            self.wire.run(Command::new(format!("UID EXPUNGE {uid}")), |_| {}).await?;
-        }
-        Ok(())
     }
 
     /// Its UIDVALIDITY and UID, if the server tells.
@@ -165,9 +152,7 @@ impl Session {
 }
 
 fn new_place(code: Option<ResponseCode>) -> Option<(u32, u32)> {
-    let (ResponseCode::AppendUid(validity, uids) | ResponseCode::CopyUid(validity, _, uids)) = code? else {
-        return None;
-    };
+    let ResponseCode::AppendUid(validity, uids) = code? else { return None };
     match uids.first()? {
         UidSetMember::Uid(uid) => Some((validity, *uid)),
         UidSetMember::UidRange(uids) => Some((validity, *uids.start())),

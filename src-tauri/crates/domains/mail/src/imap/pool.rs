@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::Session;
+use super::throttle::Throttle;
 use crate::Mail;
 use crate::settings::Account;
 use salver_remote::{Fault, FaultKind};
@@ -23,6 +24,21 @@ struct Shelf {
     account: Account,
     resting: Mutex<Vec<Session>>,
     turns: Arc<Semaphore>,
+    /// It holds for the account, whichever connection was told.
+    throttle: Mutex<Option<Throttle>>,
+}
+
+impl Shelf {
+    fn ensure_not_throttled(&self) -> Result<(), Fault> {
+        let server = self.account.imap.as_ref().map_or("", |imap| imap.host.as_str());
+        self.throttle.lock().as_ref().and_then(|throttle| throttle.fault(server)).map_or(Ok(()), Err)
+    }
+
+    fn heed(&self, throttle: Option<Throttle>) {
+        if throttle.is_some() {
+            *self.throttle.lock() = throttle;
+        }
+    }
 }
 
 /// Goes back when it is dropped, unless a command was cut short.
@@ -49,7 +65,8 @@ impl Pool {
             return shelf.clone();
         }
         let turns = Arc::new(Semaphore::new(MOST_AT_ONCE));
-        let shelf = Arc::new(Shelf { account: account.clone(), resting: Mutex::default(), turns });
+        let shelf =
+            Arc::new(Shelf { account: account.clone(), resting: Mutex::default(), turns, throttle: Mutex::default() });
         shelves.insert(account.key(), shelf.clone());
         shelf
     }
@@ -60,18 +77,27 @@ impl Mail {
         let shelf = self.pool.shelf(account);
         let turn = shelf.turns.clone().acquire_owned().await;
         let _turn = turn.map_err(|cause| Fault::new(FaultKind::Local, cause.to_string()))?;
+        shelf.ensure_not_throttled()?;
         let rested = shelf.resting.lock().pop();
         if let Some(mut session) = rested {
             if session.is_alive().await {
                 return Ok(Lease { session: Some(session), shelf, _turn });
             }
+            shelf.heed(session.wire.throttle.take());
             shelf.resting.lock().clear();
         }
         Ok(Lease { session: Some(self.new_imap(account).await?), shelf, _turn })
     }
 
     pub(crate) async fn new_imap(&self, account: &Account) -> Result<Session, Fault> {
-        self.signed_in(account, |credential| Session::open(&self.services, account, credential)).await
+        let shelf = self.pool.shelf(account);
+        shelf.ensure_not_throttled()?;
+        let opened = self.signed_in(account, |credential| Session::open(&self.services, account, credential)).await;
+        if let Err(fault) = &opened {
+            shelf.heed(fault.message.split_once("It said: ").and_then(|(_, words)| Throttle::of(words)));
+            shelf.ensure_not_throttled()?;
+        }
+        opened
     }
 }
 
@@ -91,6 +117,7 @@ impl DerefMut for Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
+        self.shelf.heed(self.session.as_mut().and_then(|session| session.wire.throttle.take()));
         let mut resting = self.shelf.resting.lock();
         if resting.len() < MOST_KEPT {
             resting.extend(self.session.take().filter(|session| !session.wire.is_midway));

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use super::{Fetched, Folder, Session, Wanted};
 use crate::Mail;
 use crate::settings::Account;
-use salver_remote::Fault;
+use salver_remote::{Fault, FaultKind};
 
 /// With more, it is the server that is at fault.
 const MOST_UNREADABLE: usize = 20;
@@ -26,17 +26,27 @@ impl Salvage<'_> {
         let (mut found, mut waiting) = (Vec::<Fetched>::new(), vec![uids.to_vec()]);
         while let Some(mut uids) = waiting.pop() {
             let (asked, before) = (uids.len(), found.len());
-            let Err(fault) = imap.fetch_into(&uids, wanted, &mut found).await else { continue };
+            let outcome = imap.fetch_into(&uids, wanted, &mut found).await;
+            let came: HashSet<_> = found[before..].iter().map(|fetched| fetched.uid).collect();
+            uids.retain(|uid| !came.contains(uid));
+            let Err(fault) = outcome else {
+                // Exchange says OK, and sends nothing, for a message that it cannot convert.
+                let silence = Fault::new(FaultKind::Refused, "It lists the message, and sends nothing for it.");
+                self.unreadable.extend(imap.still_there(&uids).await?.into_iter().map(|uid| (uid, silence.clone())));
+                continue;
+            };
+            if let Some(throttled) = imap.wire.throttled() {
+                return Err(throttled);
+            }
             if imap.wire.is_midway {
                 *imap = self.mail.new_imap(self.account).await?;
                 if imap.examine(self.folder).await?.validity != self.validity {
                     return Err(fault);
                 }
             }
-            let came: HashSet<_> = found[before..].iter().map(|fetched| fetched.uid).collect();
-            uids.retain(|uid| !came.contains(uid));
             match uids[..] {
-                [_] if asked == 1 && self.unreadable.len() == MOST_UNREADABLE => return Err(fault),
+                [] => {}
+                [_] if asked == 1 && self.unreadable.len() >= MOST_UNREADABLE => return Err(fault),
                 [uid] if asked == 1 => self.unreadable.push((uid, fault)),
                 _ => waiting.extend([uids.split_off(uids.len() / 2), uids]),
             }
@@ -46,8 +56,11 @@ impl Salvage<'_> {
 
     /// Says what was left out.
     pub fn shortfall(&self) -> Option<String> {
-        let (count, (uid, fault)) = (self.unreadable.len(), self.unreadable.first()?);
-        let folder = Folder::name_of(self.folder);
-        Some(format!("The server could not deliver {count} of the messages in {folder}, such as UID {uid}. {fault}"))
+        shortfall(self.folder, &self.unreadable)
     }
+}
+
+pub fn shortfall(folder: &str, unreadable: &[(u32, Fault)]) -> Option<String> {
+    let (count, (uid, fault), folder) = (unreadable.len(), unreadable.first()?, Folder::name_of(folder));
+    Some(format!("The server could not deliver {count} of the messages in {folder}, such as UID {uid}. {fault}"))
 }

@@ -110,6 +110,15 @@ impl Session {
         self.capabilities.iter().any(|offered| offered == capability)
     }
 
+    pub fn is_gmail(&self) -> bool {
+        self.offers("X-GM-EXT-1")
+    }
+
+    /// No command was cut short, and the server has not asked to be left alone.
+    pub fn is_usable(&self) -> bool {
+        !self.wire.is_midway && self.wire.throttled().is_none()
+    }
+
     /// A connection that has rested may have died in silence, as after a laptop's sleep.
     pub(super) async fn is_alive(&mut self) -> bool {
         matches!(tokio::time::timeout(PULSE_TIME, self.wire.run(Command::new("NOOP"), |_| {})).await, Ok(Ok(_)))

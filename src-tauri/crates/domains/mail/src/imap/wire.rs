@@ -7,6 +7,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::time::timeout;
 
 use super::command::{Command, Piece};
+use super::throttle::Throttle;
 use crate::link::Stream;
 use salver_remote::tls::CONNECTING_TIME;
 use salver_remote::{Fault, FaultKind};
@@ -27,6 +28,8 @@ pub(super) struct Wire {
     pub is_midway: bool,
     /// The server has said that a message came into the open folder, or left it.
     pub heard_of_change: bool,
+    /// The server has asked to be left alone.
+    pub throttle: Option<Throttle>,
 }
 
 /// How the server ended a command.
@@ -54,7 +57,15 @@ pub(super) enum Heard {
 impl Wire {
     pub fn new(stream: Stream, server: String) -> Self {
         let stream = BufReader::with_capacity(64 << 10, stream);
-        Self { stream, server, patience: CONNECTING_TIME, tag: 0, is_midway: false, heard_of_change: false }
+        Self {
+            stream,
+            server,
+            patience: CONNECTING_TIME,
+            tag: 0,
+            is_midway: false,
+            heard_of_change: false,
+            throttle: None,
+        }
     }
 
     /// What was read ahead is dropped, since it came before TLS.
@@ -68,7 +79,14 @@ impl Wire {
         if reply.is_ok { Ok(reply) } else { Err(self.refusal(&reply)) }
     }
 
+    pub fn throttled(&self) -> Option<Fault> {
+        self.throttle.as_ref()?.fault(&self.server)
+    }
+
     pub fn refusal(&self, reply: &Reply) -> Fault {
+        if let Some(throttled) = self.throttled() {
+            return throttled;
+        }
         let upper = reply.words.to_uppercase();
         let is_lasting =
             ["[NONEXISTENT]", "[TRYCREATE]", "[NOPERM]", "[CANNOT]", "[OVERQUOTA]", "[READ-ONLY]", "[TOOBIG]"];
@@ -83,6 +101,9 @@ impl Wire {
         command: Command,
         mut seen: impl FnMut(Response<'_>) + Send,
     ) -> Result<Reply, Fault> {
+        if let Some(throttled) = self.throttled() {
+            return Err(throttled);
+        }
         let mut line = self.begin();
         for piece in command.0 {
             match piece {
@@ -158,11 +179,22 @@ impl Wire {
         }
         // By hand, since the parser takes only ASCII, and some servers answer in their own language.
         let Some(rest) = line.strip_prefix(format!("A{} ", self.tag).as_bytes()) else {
+            if line.starts_with(b"* BYE") {
+                self.note_throttle(&String::from_utf8_lossy(&line));
+            }
             return Ok(Heard::Untagged(line));
         };
         let words = String::from_utf8_lossy(rest).trim().to_owned();
         self.is_midway = false;
-        Ok(Heard::Done(Reply { is_ok: words.get(..2).is_some_and(|it| it.eq_ignore_ascii_case("OK")), words, line }))
+        let is_ok = words.get(..2).is_some_and(|it| it.eq_ignore_ascii_case("OK"));
+        if !is_ok {
+            self.note_throttle(&words);
+        }
+        Ok(Heard::Done(Reply { is_ok, words, line }))
+    }
+
+    fn note_throttle(&mut self, words: &str) {
+        self.throttle = Throttle::of(words).or(self.throttle.take());
     }
 
     async fn read_response(&mut self) -> Result<Vec<u8>, Fault> {
@@ -173,6 +205,9 @@ impl Wire {
                 .await?;
             if !response[start..].ends_with(b"\n") {
                 return Err(self.cut_off());
+            }
+            if is_essential(&response) {
+                blank_missing_date(&mut response[start..]);
             }
             let Some(length) = literal_length(&response[start..]) else { return Ok(response) };
             let end = response.len().saturating_add(length);
@@ -204,6 +239,14 @@ pub(super) fn is_change(response: &Response) -> bool {
 
 async fn in_time<T>(server: &str, time: Duration, step: impl Future<Output = std::io::Result<T>>) -> Result<T, Fault> {
     timeout(time, step).await.map_err(|_| Fault::silent(server))?.map_err(|cause| Fault::of_connection(server, &cause))
+}
+
+/// The parser panics at a date that is NIL. This is for the parts of a response that are no literal.
+fn blank_missing_date(line: &mut [u8]) {
+    const MISSING: &[u8] = b"INTERNALDATE NIL";
+    if let Some(at) = line.windows(MISSING.len()).position(|words| words.eq_ignore_ascii_case(MISSING)) {
+        line[at..at + MISSING.len()].copy_from_slice(b"INTERNALDATE \" \"");
+    }
 }
 
 /// `{42}` at the end of a line announces that many bytes.

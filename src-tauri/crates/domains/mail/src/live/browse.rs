@@ -9,10 +9,12 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::locate::view;
-use crate::imap::{Command, Fetched, Folder, Salvage, Wanted};
+use super::trust;
+use crate::imap::{Command, Fetched, Folder, Marks, Role, Salvage, Wanted};
 use crate::message::{Parsed, START, email_id};
 use crate::records::{Place, Record};
 use crate::terms;
+use crate::view::share_room;
 use crate::{Mail, READS_MAIL, given};
 
 const PAGE_SIZE: usize = 20;
@@ -82,14 +84,14 @@ impl Query<Mail> for ListMessages {
             .filter(|(_, on)| *on == Some(true))
             .fold(Command::new("UNDELETED"), |all, (word, _)| all.words(word));
         let Self { account, folder, page, .. } = self;
-        Search { account, folder, page, criteria, since: None, before: None }.run(mail).await
+        Search { account, folder, page, criteria, fields: Vec::new(), since: None, before: None }.run(mail).await
     }
 }
 
 /// Searches one folder of one account, live on the mail server. All the given conditions must hold. Newest first,
 /// twenty to a page, as {items, page, size, total}. Changes nothing. Use it for one account or folder, and for folders
-/// that the local copy lacks, such as Archive or Junk. For Inbox and Sent, EmailStore_searchMessages is faster and
-/// covers every account.
+/// that the local copy lacks, such as Junk or Trash. For all others, EmailStore_searchMessages is faster and covers
+/// every account.
 #[derive(Deserialize, JsonSchema)]
 pub struct SearchMessages {
     /// Words that must all occur in the headers or the text, such as: invoice "late fee". There are no operators.
@@ -131,9 +133,11 @@ impl Query<Mail> for SearchMessages {
         if let Some(person) = given(&self.to) {
             criteria = criteria.words("OR TO").text(person).words("CC").text(person);
         }
+        let texts = [("TEXT", &self.query), ("FROM", &self.from), ("SUBJECT", &self.subject), ("TO", &self.to)];
+        let fields = texts.into_iter().filter(|(_, text)| given(text).is_some()).map(|(field, _)| field).collect();
         let [since, before] = [&self.since, &self.before].map(|moment| moment.as_ref().map(Moment::millis).transpose());
         let Self { account, folder, page, .. } = self;
-        Search { account, folder, page, criteria, since: since?, before: before? }.run(mail).await
+        Search { account, folder, page, criteria, fields, since: since?, before: before? }.run(mail).await
     }
 }
 
@@ -142,6 +146,8 @@ struct Search {
     folder: Option<String>,
     page: Option<i64>,
     criteria: Command,
+    /// Those in which the criteria look for text.
+    fields: Vec<&'static str>,
     since: Option<Millis>,
     before: Option<Millis>,
 }
@@ -166,8 +172,12 @@ impl Search {
             Some(name) => imap.folders().await?.find(name)?.clone(),
             None => Folder::inbox(),
         };
-        let validity = imap.examine(&folder.raw).await?.validity;
+        if imap.is_gmail() && given(&self.folder).is_some_and(|name| folder.stands_in_for_archive(name)) {
+            criteria = criteria.words("X-GM-RAW").text("-in:inbox -in:sent -in:drafts");
+        }
+        let Marks { validity, count, .. } = imap.examine(&folder.raw).await?;
         let mut uids = imap.search(criteria).await?;
+        let doubt = trust::check(&mut imap, &self.fields, &uids, count).await?;
         let mut salvage = Salvage { mail, account: &account, folder: &folder.raw, validity, unreadable: Vec::new() };
         if uids.len() <= MOST_SORTED || since.or(before).is_some() {
             let mut outlines = salvage.fetch(&mut imap, &uids, Wanted::Outline).await?;
@@ -193,7 +203,9 @@ impl Search {
             let (parsed, id) = (Parsed::of(&message.bytes), email_id(&account.key(), &message.bytes));
             let head = parsed.head();
             let view = view(&id, &account.name, folder.name(), &message, &head).listed(parsed.preview()?);
-            let place = Some(Place { folder: folder.raw.clone(), validity, uid: message.uid });
+            // Starred is not where a message is: a move out of it would only take the star.
+            let is_place = !folder.is_view() || folder.role == Some(Role::All);
+            let place = is_place.then(|| Place { folder: folder.raw.clone(), validity, uid: message.uid });
             Ok((
                 view,
                 Record {
@@ -206,11 +218,13 @@ impl Search {
                 },
             ))
         };
-        let (items, records): (Vec<_>, Vec<_>) =
+        let (mut items, records): (Vec<_>, Vec<_>) =
             files::blocking(move || messages.into_iter().map(listed).collect()).await?;
         mail.remember(records).await?;
+        mail.add_threads(&mut items).await;
+        share_room(&mut items);
         let mut answer = json!({"items": items, "page": page, "size": size, "total": total, "searched": searched});
-        if let Some(warning) = warning {
+        if let Some(warning) = warning.or(doubt) {
             answer["warning"] = warning.into();
         }
         Ok(Output::json(&answer)?.empty_if(items.is_empty()))

@@ -86,9 +86,7 @@ impl Mail {
             |_| Error::not_found(format!("The account of that message, {}, has been removed.", record.account));
         let account = self.settings()?.account(Some(&record.account)).map_err(removed)?.clone();
         let mut imap = self.imap(&account).await?;
-        let stored = if record.stored.is_some() { self.copy.places(&record.id).await? } else { Vec::new() };
-        // Gmail shows it in All Mail too, which is not the copy to act on.
-        for place in stored.into_iter().chain(record.place.clone()) {
+        for place in self.likely_places(&record).await? {
             match imap.examine(&place.folder).await {
                 Ok(marks) if marks.validity == place.validity => {}
                 Err(fault) if fault.kind == FaultKind::Unreachable => return Err(fault.into()),
@@ -106,6 +104,22 @@ impl Mail {
         Ok(Located { imap, account, record, place, message })
     }
 
+    /// Where a message was last seen: the Inbox, then where Salver itself put or found it, then other folders. Gmail
+    /// shows it in All Mail too, which counts only if nothing else is known, since it is there wherever it has gone.
+    pub(super) async fn likely_places(&self, record: &Record) -> Result<Vec<Place>> {
+        if record.stored.is_none() {
+            return Ok(record.place.clone().into_iter().collect());
+        }
+        let (stored, views) = (self.copy.places(&record.id).await?, self.copy.views(&record.account).await?);
+        let mut places: Vec<_> = record.place.clone().into_iter().chain(stored).collect();
+        if places.iter().any(|place| !views.contains(&place.folder)) {
+            places.retain(|place| !views.contains(&place.folder));
+        }
+        places.sort_by_key(|place| place.folder != Folder::inbox().raw);
+        places.dedup();
+        Ok(places)
+    }
+
     pub(crate) async fn whole(&self, handle: &Handle) -> Result<Whole> {
         let Record { id, account, .. } = self.record(handle).await?;
         let (name, folder, message) = if account == inbound::ACCOUNT {
@@ -119,11 +133,13 @@ impl Mail {
             }
             (account.name, Folder::name_of(&place.folder), message)
         };
-        files::blocking(move || {
+        let read = move || {
             let head = Parsed::of(&message.bytes).head();
             Ok(Whole { view: view(&id, &name, folder, &message, &head), head, bytes: message.bytes })
-        })
-        .await
+        };
+        let mut whole = files::blocking(read).await?;
+        self.add_threads(std::slice::from_mut(&mut whole.view)).await;
+        Ok(whole)
     }
 
     pub(crate) async fn remember(&self, records: Vec<Record>) -> Result<()> {
@@ -134,6 +150,7 @@ impl Mail {
 pub fn view(id: &str, account: &str, folder: String, message: &Fetched, head: &Head) -> View {
     let mut view = View::new(id, account, folder, message.received_at, head);
     (view.seen, view.flagged) = (Some(message.has(Flag::Seen)), Some(message.has(Flag::Flagged)));
+    view.answered = message.has(Flag::Answered).then_some(true);
     view
 }
 
@@ -144,28 +161,41 @@ async fn identify(imap: &mut Session, uids: &[u32], record: &Record) -> Result<O
 }
 
 async fn search(imap: &mut Session, record: &Record) -> Result<Option<(Place, Fetched)>, Fault> {
-    let criteria = match record.message_id.as_deref().filter(|id| id.is_ascii()) {
-        Some(id) => Command::new("HEADER Message-ID").text(id),
-        None => {
-            Command::new(format!("LARGER {} SMALLER {}", record.size.saturating_sub(1), record.size.saturating_add(1)))
-        }
-    };
     let (mut folders, mut refusal) = (imap.folders().await?.0, None);
-    // It shows every message, so it says least about where one is.
-    folders.sort_by_key(|folder| folder.role == Some(Role::All));
-    for Folder { raw: folder, .. } in folders {
-        let validity = match imap.examine(&folder).await {
-            Ok(marks) => marks.validity,
-            Err(fault) if fault.kind == FaultKind::Unreachable => return Err(fault),
-            Err(fault) => {
-                refusal = Some(fault);
-                continue;
+    // A view says least about where a message is, and a move out of Starred would take its star.
+    folders.sort_by_key(|folder| (folder.is_view(), folder.is_view() && folder.role != Some(Role::All)));
+    // By its size too, since some servers ignore a search for a header, and some senders leave out the brackets.
+    let message_id = record.message_id.as_deref().filter(|id| id.is_ascii());
+    let ways = if message_id.is_some() { vec![message_id, None] } else { vec![None] };
+    for message_id in ways {
+        for Folder { raw: folder, .. } in &folders {
+            let validity = match imap.examine(folder).await {
+                Ok(marks) => marks.validity,
+                Err(fault) if !imap.is_usable() => return Err(fault),
+                Err(fault) => {
+                    refusal = Some(fault);
+                    continue;
+                }
+            };
+            let found = match message_id {
+                Some(id) => imap.search_message_id(id).await?,
+                None => of_size(imap, record.size).await?,
+            };
+            let newest = &found[found.len().saturating_sub(MOST_CANDIDATES)..];
+            if let Some(message) = identify(imap, newest, record).await? {
+                return Ok(Some((Place { folder: folder.clone(), validity, uid: message.uid }, message)));
             }
-        };
-        let found = imap.search(criteria.clone()).await?;
-        if let Some(message) = identify(imap, &found[found.len().saturating_sub(MOST_CANDIDATES)..], record).await? {
-            return Ok(Some((Place { folder, validity, uid: message.uid }, message)));
         }
     }
     refusal.map_or(Ok(None), Err)
+}
+
+async fn of_size(imap: &mut Session, size: u32) -> Result<Vec<u32>, Fault> {
+    let criteria = format!("LARGER {} SMALLER {}", size.saturating_sub(1), size.saturating_add(1));
+    let found = imap.search(Command::new(criteria)).await?;
+    if found.len() <= MOST_CANDIDATES {
+        return Ok(found);
+    }
+    // The server may have listed everything.
+    Ok(imap.fetch(&found, Wanted::Outline).await?.iter().filter(|it| it.size == size).map(|it| it.uid).collect())
 }

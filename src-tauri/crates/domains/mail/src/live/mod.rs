@@ -1,12 +1,14 @@
 //! The `email` server: the mailbox itself, over IMAP.
 
 mod attachments;
+mod batch;
 mod browse;
 mod flags;
 mod locate;
 mod read;
 mod relocate;
 pub(super) mod send;
+mod trust;
 mod undo;
 
 use std::sync::Arc;

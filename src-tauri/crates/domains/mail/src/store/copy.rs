@@ -9,7 +9,9 @@ use salver_core::{Result, Services};
 use tokio::sync::{Mutex, Notify};
 
 use super::CopyFile;
-use crate::message::{Head, Parsed};
+use super::frontier::Novelty;
+use super::reread::renew;
+use crate::message::{Enclosure, Head, Parsed};
 use crate::records::{self, Place, Record};
 use crate::terms::indexed;
 use crate::view::written;
@@ -32,17 +34,32 @@ pub fn received_at(key: i64) -> Millis {
 pub struct Arrival {
     pub id: String,
     pub place: Option<Place>,
+    pub novelty: Novelty,
+    /// Gmail's own number for it.
+    pub server_id: Option<i64>,
     pub received_at: Millis,
     pub size: u32,
     pub head: Head,
     pub text: String,
+    pub enclosures: Vec<Enclosure>,
 }
 
 impl Arrival {
     pub fn read(id: String, bytes: &[u8], received_at: Millis) -> Result<Self> {
         let parsed = Parsed::of(bytes);
         let size = u32::try_from(bytes.len()).unwrap_or(u32::MAX);
-        Ok(Self { id, place: None, received_at, size, head: parsed.head(), text: parsed.text()? })
+        let (text, enclosures) = parsed.text_and_enclosures()?;
+        Ok(Self {
+            id,
+            place: None,
+            novelty: Novelty::NEW,
+            server_id: None,
+            received_at,
+            size,
+            head: parsed.head(),
+            text,
+            enclosures,
+        })
     }
 }
 
@@ -85,41 +102,56 @@ impl LocalCopy {
         Ok(current.insert(file).clone())
     }
 
-    /// `are_new` is false in a folder's first sync, when only the server's time of arrival counts.
-    pub async fn add(&self, db: &CopyFile, account: &str, mut arrivals: Vec<Arrival>, are_new: bool) -> Result<()> {
+    pub async fn add(&self, db: &CopyFile, account: &str, mut arrivals: Vec<Arrival>) -> Result<()> {
         let _turn = self.turn.lock().await;
         // The index takes rising keys fastest.
         arrivals.sort_by_key(|arrival| (arrival.received_at, arrival.place.as_ref().map(|place| place.uid)));
         let ids: Vec<_> = arrivals.iter().map(|arrival| arrival.id.clone()).collect();
         let look = move |db: &Connection| {
-            let earlier: Result<Vec<_>> = ids.iter().map(|id| records::on_return(db, id)).collect();
+            let earlier: Result<Vec<_>> =
+                ids.iter().map(|id| Ok((records::on_return(db, id)?, records::is_old(db, id)?))).collect();
             Ok((earlier?, records::last_seq(db)?))
         };
         self.services.db.flush().await;
         let (earlier, recorded) = self.services.db.read(look).await?;
         let (account, clock) = (account.to_owned(), self.services.clock.clone());
         let write = move |db: &rusqlite::Transaction| {
-            let mut last = recorded.max(last_seq(db)?);
-            for (arrival, (old_seq, old_due_at)) in arrivals.iter().zip(earlier) {
+            let (mut last, mut old) = (recorded.max(last_seq(db)?), Vec::new());
+            for (arrival, ((old_seq, old_due_at), was_old)) in arrivals.iter().zip(earlier) {
                 let known = db
                     .prepare_cached("SELECT key FROM messages WHERE id = ?")?
                     .query_row([&arrival.id], |row| row.get(0));
                 let key = match known.optional()? {
-                    Some(key) => key,
+                    Some(key) => renew(db, &account, key, arrival).map(|()| key)?,
                     None => {
-                        let due_at = arrival.received_at.max(if are_new { clock.millis() } else { 0 });
+                        let Novelty { is_new, is_news, news_since } = arrival.novelty;
+                        let due_at = arrival.received_at.max(if is_new { clock.millis() } else { 0 });
                         last += i64::from(old_seq.is_none());
-                        insert(db, &account, arrival, (old_seq.unwrap_or(last), old_due_at.unwrap_or(due_at)))?
+                        let order = (old_seq.unwrap_or(last), old_due_at.unwrap_or(due_at));
+                        let key = insert(db, &account, arrival, order)?;
+                        if !was_old && old_due_at.map_or(is_news, |due_at| due_at >= news_since) {
+                            db.prepare_cached("INSERT INTO news VALUES (?)")?.execute([key])?;
+                        } else {
+                            old.push(arrival.id.clone());
+                        }
+                        key
                     }
                 };
+                if let Some(server_id) = arrival.server_id {
+                    db.prepare_cached("INSERT OR REPLACE INTO server_ids VALUES (?, ?, ?)")?
+                        .execute((&account, server_id, key))?;
+                }
                 if let Some(Place { folder, uid, .. }) = &arrival.place {
                     db.prepare_cached("INSERT OR IGNORE INTO places VALUES (?, ?, ?, ?)")?
                         .execute((&account, folder, uid, key))?;
                 }
             }
-            Ok(())
+            Ok(old)
         };
-        db.write(write).await?;
+        let old = db.write(write).await?;
+        if !old.is_empty() {
+            self.services.db.record(move |db| records::note_old(db, &old), || {});
+        }
         self.update_records(db).await
     }
 
@@ -141,6 +173,13 @@ impl LocalCopy {
         if new.is_empty() { Ok(()) } else { self.services.db.write(move |db| records::save(db, &new)).await }
     }
 
+    /// Those of an account's copied folders that only show mail which is elsewhere too.
+    pub async fn views(&self, account: &str) -> Result<Vec<String>> {
+        let sql = "SELECT folder FROM folders WHERE account = ? AND role IN ('all', 'flagged', 'important')";
+        let account = account.to_owned();
+        self.db().await?.read(move |db| rows(db, sql, [account], |row| row.get(0))).await
+    }
+
     /// Where the last sync saw a message, the Inbox first.
     pub async fn places(&self, id: &str) -> Result<Vec<Place>> {
         let sql = "SELECT folder, validity, uid FROM places JOIN folders USING (account, folder)
@@ -156,17 +195,27 @@ pub fn last_seq(db: &Connection) -> Result<i64> {
 }
 
 fn insert(db: &Connection, account: &str, arrival: &Arrival, (seq, due_at): (i64, Millis)) -> Result<i64> {
-    let Arrival { id, size, head, text, .. } = arrival;
+    let Arrival { id, size, .. } = arrival;
     let first = key_at(arrival.received_at / 1000 * 1000);
     let free = "SELECT coalesce(max(key) + 1, ?1) FROM messages WHERE key >= ?1 AND key < ?2";
     let key: i64 = db.prepare_cached(free)?.query_row((first, first + (1 << COUNTER_BITS)), |row| row.get(0))?;
     db.prepare_cached("INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?)")?
         .execute(params![key, id, account, size, seq, due_at])?;
+    insert_contents(db, account, key, arrival).map(|()| key)
+}
+
+/// All that is read from the message's own bytes.
+pub(super) fn insert_contents(db: &Connection, account: &str, key: i64, arrival: &Arrival) -> Result<()> {
+    let Arrival { head, text, enclosures, .. } = arrival;
     db.prepare_cached("INSERT INTO contents VALUES (?, ?, ?)")?.execute((key, serde_json::to_string(head)?, text))?;
+    for Enclosure { name, text } in enclosures {
+        db.prepare_cached("INSERT INTO enclosures VALUES (?, ?, ?)")?.execute((key, name, text))?;
+    }
 
     let recipients = [&head.to[..], &head.cc, &head.bcc].concat();
-    let names: Vec<_> = head.attachments.iter().map(|attachment| attachment.name.as_str()).collect();
-    let body = format!("{}\n{}", &text[..text.floor_char_boundary(MOST_INDEXED)], names.join("\n"));
+    let names = head.attachments.iter().map(|attachment| attachment.name.as_str());
+    let attached: Vec<_> = names.chain(enclosures.iter().map(|file| file.text.as_str())).collect();
+    let body = format!("{}\n{}", &text[..text.floor_char_boundary(MOST_INDEXED)], attached.join("\n"));
     let [subject, sender, others, body] =
         [&head.subject, &written(&head.from).join("\n"), &written(&recipients).join("\n"), &body]
             .map(|text| indexed(text));
@@ -187,5 +236,5 @@ fn insert(db: &Connection, account: &str, arrival: &Arrival, (seq, due_at): (i64
     for name in ancestors.chain(&head.message_id) {
         db.prepare_cached("INSERT OR IGNORE INTO links VALUES (?, ?)")?.execute((name, key))?;
     }
-    Ok(key)
+    Ok(())
 }

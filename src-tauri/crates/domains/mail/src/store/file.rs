@@ -10,7 +10,8 @@ use salver_core::{Code, Error, Result, files};
 use serde::de::IgnoredAny;
 use tokio::sync::{Notify, OnceCell, RwLock};
 
-const SCHEMA: Schema = Schema { owner: "mail-copy", steps: &[include_str!("001.sql")] };
+const SCHEMA: Schema =
+    Schema { owner: "mail-copy", steps: &[include_str!("001.sql"), include_str!("002.sql"), include_str!("003.sql")] };
 /// A copy up to this size is checked whole when it is opened. In a larger one, damage is found by what runs into it.
 const CHECKED_AT_START: u64 = 64 << 20;
 

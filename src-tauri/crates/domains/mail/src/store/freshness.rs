@@ -1,10 +1,12 @@
 //! Waiting for a sync, and saying how fresh the copy is.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use rusqlite::{Connection, OptionalExtension};
 use salver_core::clock::{Millis, local_instant};
+use salver_core::db::rows;
 use salver_core::tool::{Call, Output, Progress, Query};
 use salver_core::{Code, Error, Result};
 use schemars::JsonSchema;
@@ -13,6 +15,7 @@ use serde_json::json;
 
 use super::CopyFile;
 use super::workers::{Standing, Worker};
+use crate::imap::Folder;
 use crate::{Mail, records};
 use salver_remote::{CopyState, Fault, FaultKind};
 
@@ -31,6 +34,9 @@ pub struct Freshness {
     synced_at: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     warning: Option<String>,
+    /// By account, for those that are set to copy only some.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    only_folders: BTreeMap<String, Vec<String>>,
     /// The copy that this is true of.
     #[serde(skip)]
     pub(super) file: Arc<CopyFile>,
@@ -41,6 +47,12 @@ struct Status {
     worker: Arc<Worker>,
     standing: Standing,
     synced_at: Option<Millis>,
+    /// A sync has gone through all the folders that the account is now set to copy.
+    is_whole: bool,
+    /// How many wait for another day's downloads.
+    held_back: u32,
+    /// A folder of which the server shows only the newest, and how many.
+    window: Option<(String, u32)>,
 }
 
 impl Status {
@@ -50,11 +62,32 @@ impl Status {
             (Some(Fault { kind: FaultKind::Local, .. }), ..) => Some(format!("The copy of {name} cannot be written.")),
             (Some(fault), ..) => Some(format!("The copy of {name} is out of date. {fault}")),
             (None, 0, None) => Some(format!("The copy of {name} is incomplete: its first sync has not ended.")),
-            (None, 0, Some(at)) => (at < wanted_since).then(|| format!("The sync of {name} has not ended yet.")),
+            (None, 0, Some(at)) if at < wanted_since => Some(format!("The sync of {name} has not ended yet.")),
+            (None, 0, Some(_)) => self.lack().map(|lack| format!("The copy of {name} is incomplete: {lack}")),
             (None, missing, _) => {
                 Some(format!("The copy of {name} is incomplete: {missing} messages are still to come."))
             }
         }
+    }
+
+    /// What is missing although no sync is fetching anything.
+    fn lack(&self) -> Option<String> {
+        match (self.held_back, &self.window) {
+            (0, _) if !self.is_whole => Some("not all of its folders have been copied yet.".into()),
+            (0, None) => None,
+            (0, Some((folder, most))) => Some(format!(
+                "the server shows only the newest {most} messages of {}. New mail is all there.",
+                Folder::name_of(folder)
+            )),
+            (count, _) => Some(format!(
+                "{count} older messages wait, since only so much is downloaded in a day. New mail is all there."
+            )),
+        }
+    }
+
+    /// It has never been synced, or nothing is known yet of folders that it now copies.
+    fn is_unexplored(&self) -> bool {
+        self.standing.fault.is_none() && (self.synced_at.is_none() || !self.is_whole && self.standing.missing == 0)
     }
 }
 
@@ -90,7 +123,7 @@ impl Mail {
     /// Waits a moment only for a copy that has never been whole.
     pub(super) async fn freshness(&self, call: &Call) -> Result<Freshness> {
         self.index_inbound().await?;
-        if self.statuses().await?.iter().any(|status| status.synced_at.is_none() && status.standing.fault.is_none()) {
+        if self.statuses().await?.iter().any(Status::is_unexplored) {
             return self.synced_within(SHORT_WAIT, call).await;
         }
         self.freshness_since(0).await
@@ -107,7 +140,9 @@ impl Mail {
         }
         let warnings: Vec<_> = statuses.iter().filter_map(|status| status.warning(wanted_since)).collect();
         let oldest = statuses.iter().map(|status| status.synced_at).min().unwrap_or(Some(self.services.clock.millis()));
+        let accounts = statuses.iter().map(|status| &status.worker.account);
         Ok(Freshness {
+            only_folders: accounts.filter_map(|it| Some((it.name.clone(), it.folders.clone()?))).collect(),
             complete: warnings.is_empty(),
             synced_at: oldest.map(local_instant),
             warning: (!warnings.is_empty()).then(|| warnings.join(" ")),
@@ -131,11 +166,20 @@ impl Mail {
     async fn statuses(&self) -> Result<Vec<Status>> {
         let workers = self.workers()?;
         let read = move |db: &Connection| {
-            let mut select = db.prepare_cached("SELECT synced_at FROM accounts WHERE account = ?")?;
+            let mut select = db.prepare_cached("SELECT synced_at, whole_for FROM accounts WHERE account = ?")?;
             let status = |worker: Arc<Worker>| {
-                let synced_at = select.query_row([worker.account.key()], |row| row.get(0)).optional()?;
+                let key = worker.account.key();
+                let last: Option<(Millis, Option<String>)> =
+                    select.query_row([&key], |row| row.try_into()).optional()?;
+                let (synced_at, whole_for) = last.unzip();
+                let is_whole = whole_for.flatten() == Some(worker.account.folders_setting());
+                let sql =
+                    "SELECT folder, held_back, iif(count = most_shown, count, NULL) FROM folders WHERE account = ?";
+                let folders: Vec<(String, u32, Option<u32>)> = rows(db, sql, [&key], |row| row.try_into())?;
+                let held_back = folders.iter().map(|(_, held_back, _)| held_back).sum();
+                let window = folders.into_iter().find_map(|(folder, _, most)| Some((folder, most?)));
                 let standing = worker.standing.borrow().clone();
-                Ok(Status { worker, standing, synced_at })
+                Ok(Status { worker, standing, synced_at, is_whole, held_back, window })
             };
             workers.into_iter().map(status).collect()
         };
@@ -149,12 +193,12 @@ impl Mail {
         }
         let statuses = self.statuses().await?;
         let count = move |db: &Connection| {
-            let state = |Status { worker, standing, synced_at }| {
+            let state = |Status { worker, standing, synced_at, held_back, .. }| {
                 let sql = "SELECT count(*) FROM messages WHERE account = ?";
                 Ok(CopyState {
                     id: worker.account.name.clone(),
                     items: db.query_row(sql, [worker.account.key()], |row| row.get::<_, u32>(0))?.into(),
-                    missing: standing.missing as u64,
+                    missing: (standing.missing as u64).max(held_back.into()),
                     synced_at,
                     is_syncing: standing.is_syncing,
                     problem: standing.fault.map(|fault| fault.message),

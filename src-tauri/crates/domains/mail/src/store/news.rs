@@ -1,4 +1,4 @@
-//! The mail that has arrived in an Inbox, in the order in which the copy got it.
+//! The mail that has arrived, wherever it was filed, in the order in which the copy got it.
 
 use async_trait::async_trait;
 use rusqlite::Connection;
@@ -62,8 +62,7 @@ impl Feed for EmailStore {
         let place = Cursor { since: mail.services.clock.corrected(cursor.since, cursor.span), ..cursor };
         let mut arrived = copy.read(move |db| arrived(&Reader { db, settings }, place)).await?;
         let moves = interest.own_changes(records, Some("Email_moveMessage"), None).await?;
-        let moved: Vec<_> =
-            moves.iter().filter_map(|change| Some((moved_id(change)?.to_owned(), change.subject.clone()))).collect();
+        let moved: Vec<_> = moves.iter().flat_map(moved_by).collect();
         arrived.extend(records.read(move |db| moved_away(db, moved, place)).await?);
         arrived.sort_by_key(|message| message.seq);
         arrived.dedup_by_key(|message| message.seq);
@@ -80,7 +79,7 @@ impl Feed for EmailStore {
                 continue;
             }
             let is_own = sent.iter().any(|change| message_id.contains(&digest(&change.key)[..32]))
-                || moves.iter().any(|change| moved_id(change) == Some(&id) && change.at <= due_at);
+                || moves.iter().any(|change| change.at <= due_at && moved_ids(change).any(|moved| moved == id));
             news.items.extend((!is_own).then_some(item));
             cursor.seq = seq;
             listed.push(seq);
@@ -93,16 +92,23 @@ impl Feed for EmailStore {
     }
 }
 
-fn moved_id(change: &OwnChange) -> Option<&str> {
-    change.targets.first()?.key.strip_prefix("mail:")
+fn moved_ids(change: &OwnChange) -> impl Iterator<Item = &str> {
+    change.targets.iter().filter_map(|target| target.key.strip_prefix("mail:"))
 }
 
-/// A run that failed may have moved its mail out of the Inbox first, and so out of the copy.
-fn moved_away(db: &Connection, moved: Vec<(String, String)>, cursor: Cursor) -> Result<Vec<Arrived>> {
+/// Each message's id, with its subject if it was moved alone.
+fn moved_by(change: &OwnChange) -> impl Iterator<Item = (String, Option<String>)> {
+    moved_ids(change).map(|id| (id.to_owned(), (change.targets.len() == 1).then(|| change.subject.clone())))
+}
+
+/// A run that failed may first have moved its mail to a folder that is not copied.
+fn moved_away(db: &Connection, moved: Vec<(String, Option<String>)>, cursor: Cursor) -> Result<Vec<Arrived>> {
     let mut found = Vec::new();
     for (id, subject) in moved {
         let stored = records::get(db, &id)?.and_then(|record| record.stored);
-        if let Some((seq, due_at)) = stored.filter(|(seq, due_at)| *seq > cursor.seq && *due_at >= cursor.since) {
+        if let Some((seq, due_at)) = stored.filter(|(seq, due_at)| *seq > cursor.seq && *due_at >= cursor.since)
+            && !records::is_old(db, &id)?
+        {
             let item = json!({"emailId": id, "subject": subject, "note": "An earlier run of yours has moved it."});
             found.push(Arrived { id, seq, due_at, message_id: String::new(), item });
         }
@@ -110,9 +116,16 @@ fn moved_away(db: &Connection, moved: Vec<(String, String)>, cursor: Cursor) -> 
     Ok(found)
 }
 
+/// Outside the Inbox, what the owner wrote or threw away is no news.
 fn arrived(reader: &Reader, cursor: Cursor) -> Result<Vec<Arrived>> {
     let sql = "SELECT key, id, seq, due_at FROM messages WHERE seq > ? AND +due_at >= ?
-               AND (+account = ? OR EXISTS (SELECT 1 FROM places WHERE places.key = messages.key AND upper(folder) = 'INBOX'))
+               AND EXISTS (SELECT 1 FROM news WHERE news.key = messages.key)
+               AND (+account = ?
+                    OR EXISTS (SELECT 1 FROM places WHERE places.key = messages.key AND upper(folder) = 'INBOX')
+                    OR NOT EXISTS (SELECT 1 FROM places JOIN folders USING (account, folder)
+                                   WHERE places.key = messages.key AND role IN ('sent', 'drafts', 'junk', 'trash'))
+                    AND NOT EXISTS (SELECT 1 FROM participants
+                                    WHERE address = messages.account AND participants.key = messages.key AND part = 1))
                ORDER BY seq LIMIT ?";
     let found: Vec<(i64, String, i64, Millis)> =
         rows(reader.db, sql, (cursor.seq, cursor.since, inbound::ACCOUNT, MOST_COUNTED as i64), |row| row.try_into())?;

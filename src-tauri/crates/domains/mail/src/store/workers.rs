@@ -18,7 +18,7 @@ use crate::settings::Account;
 use crate::{Mail, inbound};
 use salver_remote::{Fault, FaultKind};
 
-/// For Sent, and for servers without IDLE.
+/// For other folders than the Inbox, and for servers without IDLE.
 const POLL: Duration = Duration::from_secs(5 * 60);
 const FIRST_RETRY: Duration = Duration::from_secs(5);
 /// A refused sign-in that is tried often gets the account locked.
@@ -57,6 +57,31 @@ impl Worker {
     pub fn nudge(&self) {
         self.nudged.notify_one();
     }
+}
+
+/// How far a sync has come.
+pub struct Tally<'a> {
+    mail: &'a Mail,
+    standing: &'a watch::Sender<Standing>,
+}
+
+impl Tally<'_> {
+    pub fn missing(&self, missing: usize) {
+        self.standing.send_modify(|now| now.missing = missing);
+    }
+
+    pub fn copied(&self, count: usize) {
+        self.standing
+            .send_modify(|now| (now.copied, now.missing) = (now.copied + count, now.missing.saturating_sub(count)));
+        // The end of the sync is announced anyway.
+        if self.standing.borrow().missing > 0 {
+            announce(self.mail);
+        }
+    }
+}
+
+fn announce(mail: &Mail) {
+    mail.services.events.emit(Event::Data { server: STORE.into() });
 }
 
 /// It stops when this is dropped.
@@ -106,7 +131,7 @@ impl Mail {
             self.settings()?.accounts.iter().map(Account::key).chain([inbound::ACCOUNT.into()]).collect();
         let kept = serde_json::to_string(&kept)?;
         let drop_others = move |db: &rusqlite::Transaction| {
-            for table in ["messages", "folders", "accounts"] {
+            for table in ["messages", "passed_over", "folders", "accounts"] {
                 db.execute(
                     &format!("DELETE FROM {table} WHERE account NOT IN (SELECT value FROM json_each(?))"),
                     [&kept],
@@ -136,7 +161,7 @@ impl Mail {
                 });
                 let (mail, own, stopped) = (self.clone(), worker.clone(), worker.stopped.clone());
                 tokio::spawn(stopped.clone().run_until_cancelled_owned(async move {
-                    tokio::join!(mail.sync_when_due(&own), mail.listen(&own));
+                    tokio::join!(mail.sync_when_due(&own), mail.listen(&own), mail.reread_after_syncs(&own));
                 }));
                 (worker, stopped.drop_guard())
             });
@@ -179,16 +204,10 @@ impl Mail {
 
     async fn sync_once(&self, worker: &Arc<Worker>, request: u64) {
         let (mail, own) = (self.clone(), worker.clone());
-        let announce = |mail: &Self| mail.services.events.emit(Event::Data { server: STORE.into() });
         worker.standing.send_modify(|now| (now.is_syncing, now.copied) = (true, 0));
         // In a task of its own, so that a panic over one message is this sync's failure.
         let sync = tokio::spawn(worker.stopped.clone().run_until_cancelled_owned(async move {
-            let progress = |copied, missing| {
-                own.standing.send_modify(|now| (now.copied, now.missing) = (now.copied + copied, missing));
-                if missing > 0 {
-                    announce(&mail);
-                }
-            };
+            let progress = Tally { mail: &mail, standing: &own.standing };
             let copy = mail.copy.db().await?;
             let mirror = Mirror { mail: &mail, account: &own.account, copy: &copy, progress: &progress };
             let outcome = mirror.run().await;

@@ -50,12 +50,12 @@ impl Letter {
         Ok(files)
     }
 
-    /// Only a draft names its Bcc, for the mail app that will send it.
-    pub fn build(&self, message_id: &str, files: &[File], call: &Call, is_draft: bool) -> Result<Vec<u8>> {
+    /// What is sent must not name its Bcc. A draft and the copy in Sent do.
+    pub fn build(&self, message_id: &str, files: &[File], call: &Call, names_bcc: bool) -> Result<Vec<u8>> {
         let address = |person: &Mailbox| Address::new_address(person.name.clone(), person.address.clone());
         let mut message = MessageBuilder::new().message_id(message_id).date(call.clock.now().as_second());
         message = message.from(address(&self.from)).subject(self.subject.as_str()).text_body(self.text.as_str());
-        let bcc = if is_draft { &self.bcc[..] } else { &[] };
+        let bcc = if names_bcc { &self.bcc[..] } else { &[] };
         for (name, people) in [("To", &self.to[..]), ("Cc", &self.cc), ("Bcc", bcc)] {
             if !people.is_empty() {
                 message = message.header(name, Address::new_list(people.iter().map(address).collect()));

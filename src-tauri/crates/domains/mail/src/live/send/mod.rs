@@ -17,8 +17,8 @@ use self::compose::Composition;
 use self::letter::Letter;
 use super::{Handle, Step};
 use crate::Mail;
-use crate::imap::{Command, Flag, Role, Wanted};
-use crate::message::{START, email_id};
+use crate::imap::{Flag, Marks, Role, Salvage, Wanted};
+use crate::message::{Parsed, START, email_id};
 use crate::records::{Place, Record};
 use crate::settings::Account;
 use crate::view::written;
@@ -28,6 +28,8 @@ use salver_remote::Fault;
 const SELF_FILING: [&str; 4] = [".gmail.com", ".googlemail.com", ".office365.com", ".outlook.com"];
 /// How long any other server gets to do the same.
 const FILING_TIME: Duration = Duration::from_secs(1);
+/// Among which such a copy is looked for.
+const NEWEST_SENT: u32 = 3;
 
 /// Sends a new mail or a reply from the owner's account. It cannot be taken back, so the owner first sees it, with
 /// every recipient, and must approve it. For a reply, give replyToEmailId and body: the account, recipients, subject
@@ -79,10 +81,10 @@ impl Action<Mail> for SendMessage {
     async fn apply(letter: Letter, mail: &Mail, call: &Call) -> Result<Applied> {
         let account = mail.settings()?.account(Some(&letter.from.address))?.clone();
         let (files, message_id) = (letter.files(mail, call).await?, letter.message_id(call));
-        let bytes = letter.build(&message_id, &files, call, false)?;
+        let own_copy = letter.build(&message_id, &files, call, true)?;
         match &account.sendgrid {
             Some(service) => sendgrid::send(mail, service, &letter, &message_id, &files).await?,
-            None => smtp::send(mail, &account, &letter, &bytes).await?,
+            None => smtp::send(mail, &account, &letter, &letter.build(&message_id, &files, call, false)?).await?,
         }
         // It has gone. From here on nothing may read as a failure, or it would be sent again.
         let mut answer =
@@ -93,7 +95,7 @@ impl Action<Mail> for SendMessage {
             answer[name] = written(people).into();
         }
         if account.imap.is_some() {
-            if let Err(fault) = file_in_sent(mail, &account, &message_id, bytes).await {
+            if let Err(fault) = file_in_sent(mail, &account, &message_id, own_copy).await {
                 answer["note"] =
                     format!("It was sent, so do not send it again, but no copy was put in Sent. {fault}").into();
             } else if let Some(original) = &letter.answers {
@@ -122,8 +124,17 @@ async fn file_in_sent(mail: &Mail, account: &Account, message_id: &str, bytes: V
     let sent = imap.folder_for(Role::Sent, "Sent").await?;
     if files_sent.is_none() {
         tokio::time::sleep(FILING_TIME).await;
-        imap.examine(&sent.raw).await?;
-        if !imap.search(Command::new("HEADER Message-ID").text(message_id)).await?.is_empty() {
+        let Marks { validity, next_uid, .. } = imap.examine(&sent.raw).await?;
+        let next_uid = next_uid.unwrap_or(1);
+        // QQ finds every message by any header, and 163 none, so the newest are read too, and each is checked.
+        let found = imap.search_message_id(message_id).await?;
+        let mut uids: Vec<_> = found.into_iter().rev().take(NEWEST_SENT as usize).collect();
+        uids.extend(next_uid.saturating_sub(NEWEST_SENT).max(1)..next_uid);
+        uids.sort_unstable();
+        uids.dedup();
+        let mut salvage = Salvage { mail, account, folder: &sent.raw, validity, unreadable: Vec::new() };
+        let newest = salvage.fetch(&mut imap, &uids, Wanted::Start(START)).await?;
+        if newest.iter().any(|it| Parsed::of(&it.bytes).head().message_id.as_deref() == Some(message_id)) {
             return Ok(());
         }
     }
@@ -133,7 +144,7 @@ async fn file_in_sent(mail: &Mail, account: &Account, message_id: &str, bytes: V
 async fn mark_answered(mail: &Mail, id: &str) -> Result<()> {
     let mut original = mail.locate(&Handle::of(id)).await?;
     original.select().await?;
-    Ok(original.imap.set_flag(original.place.uid, Flag::Answered, true).await?)
+    Ok(original.imap.set_flag(&[original.place.uid], Flag::Answered, true).await?)
 }
 
 /// Puts a new mail or a reply in the Drafts folder, for the owner to edit and send from their own mail app. Nothing is

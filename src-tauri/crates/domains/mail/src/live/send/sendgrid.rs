@@ -77,7 +77,10 @@ async fn refusal(response: Response, key: &Secret) -> Fault {
 /// SendGrid refuses empty lists and empty texts.
 fn payload(letter: &Letter, message_id: &str, files: &[File]) -> Value {
     let person = |Mailbox { name, address }: &Mailbox| match name {
-        Some(name) => json!({"email": address, "name": name}),
+        // Its specification forbids these in a name.
+        Some(name) => {
+            json!({"email": address, "name": name.replace(", ", " ").replace("; ", " ").replace([',', ';'], " ")})
+        }
         None => json!({"email": address}),
     };
     let mut recipients = json!({});
