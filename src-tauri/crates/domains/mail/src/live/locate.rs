@@ -40,10 +40,6 @@ pub struct Located {
 }
 
 impl Located {
-    pub fn head(&self) -> Head {
-        Parsed::of(&self.message.bytes).head()
-    }
-
     /// Opens its folder for writing.
     pub async fn select(&mut self) -> Result<()> {
         if self.imap.select(&self.place.folder).await?.validity == self.place.validity {
