@@ -35,7 +35,7 @@ pub const MODULE: Module = Module {
     schema: Some(records::SCHEMA),
     sections: &["mail"],
     stricter_edits: || vec![("mail.accounts", Stricter::Fewer), ("mail.inbound", Stricter::Gone)],
-    readers: &[Kind::of::<ReadHtml>(), Kind::of::<ReadDocument>()],
+    readers: &[Kind::of::<ReadHtml>(), Kind::of::<ReadDocument>(), Kind::of::<message::SkimDocument>()],
     topics: &[store::TOPIC],
     ..Module::new(open)
 };
