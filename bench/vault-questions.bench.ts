@@ -2,6 +2,7 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { expect, test } from '../tests/support/mcp.ts';
+import { modelFolder, reachesStage } from '../tests/support/meaning.ts';
 import { repository } from '../tests/support/programs.ts';
 import { samples } from '../tests/support/samples.ts';
 
@@ -88,4 +89,10 @@ test('judged questions', async ({ salver, connect }) => {
     return items.map(({ vaultSubPath }) => vaultSubPath);
   };
   await report('Salver', salverSearch);
+
+  const [folder, began] = [modelFolder(), performance.now()];
+  await salver.api('PUT', '/connections/meaning', { folder });
+  await reachesStage(salver, { type: 'ready' }, 600_000);
+  console.log(`Indexing by meaning took ${((performance.now() - began) / 1000).toFixed(0)} s`);
+  await report('Salver with meaning', salverSearch);
 });

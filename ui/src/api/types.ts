@@ -585,6 +585,7 @@ export type ConnectionTypes = {
   "shop": { form: ShopForm, details: null },
   "order-system": { form: OrderSystemForm, details: null },
   "vault": { form: VaultForm, details: VaultDetails },
+  "meaning": { form: MeaningForm, details: MeaningDetails },
   "mail": { form: MailForm, details: MailDetails },
   "contacts": { form: ContactsForm, details: null },
   "remarkable": { form: TabletForm, details: TabletDetails },
@@ -896,7 +897,7 @@ export type ImportChoice = { label: string, option: ImportOption, value: string,
 /**
  * Spelled as on the command line.
  */
-export type ImportOption = "encoding" | "sheet" | "column" | "date-format" | "decimal" | "currency" | "status" | "repeats" | "zone" | "refunds" | "charges";
+export type ImportOption = "encoding" | "sheet" | "column" | "date-format" | "decimal" | "currency" | "status" | "repeats" | "zone" | "refunds" | "charges" | "remembered";
 
 export type ImportPicker = { 
 /**
@@ -927,6 +928,22 @@ imported: boolean, problems: Array<ImportProblem>,
  * How many more there are than are listed.
  */
 moreProblems: number, added: number, updated: number, unchanged: number, 
+/**
+ * Whose export the file is, such as "Shopify's orders".
+ */
+recognised: string | null, 
+/**
+ * The choices that were taken from an earlier file with the same headers, each as its option and value.
+ */
+remembered: Array<string>, 
+/**
+ * The headers of the columns that are not kept, since they may hold card or bank details.
+ */
+columnsLeftOut: Array<string>, 
+/**
+ * Choices that need no answer, but that the owner should see.
+ */
+offers: Array<ImportPicker>, 
 /**
  * What was left out, joined or kept, in sentences.
  */
@@ -1043,6 +1060,20 @@ replaces?: string, fields: MailFields, password?: string, clientSecret?: string,
 export type MailPreview = { from: string, to: Array<string>, cc: Array<string>, bcc: Array<string>, subject: string, text: string, html: string | null, attachments: Array<Enclosure>, };
 
 export type MailSecurity = "tls" | "starttls" | "none";
+
+export type MeaningDetails = { stage: MeaningStage, 
+/**
+ * Whether the model is in memory.
+ */
+isLoaded: boolean, };
+
+export type MeaningForm = { 
+/**
+ * Where the model is. Without it, the model is downloaded.
+ */
+folder?: string, };
+
+export type MeaningStage = { "type": "starting" } | { "type": "downloading", done: number, total: number, } | { "type": "indexing", done: number, total: number, } | { "type": "ready", notes: number, } | { "type": "failed", problem: string, };
 
 export type ModelDetails = { hasKey: boolean, };
 

@@ -3,6 +3,7 @@
   import { live } from '../api/live.svelte.ts';
   import Loaded from '../components/Loaded.svelte';
   import Screen from '../components/Screen.svelte';
+  import { sectionOf } from './accounts.ts';
   import AccountsSection from './AccountsSection.svelte';
   import AppsSection from './AppsSection.svelte';
   import ClientsSection from './ClientsSection.svelte';
@@ -19,7 +20,10 @@
     {#snippet children(all)}
       <AppsSection apps={all} />
       <Loaded query={kinds}>
-        {#each kinds.value ?? [] as kind (kind.id)}<AccountsSection {kind} />{/each}
+        {#each kinds.value ?? [] as kind (kind.id)}
+          {@const KindSection = sectionOf(kind.id) ?? AccountsSection}
+          <KindSection {kind} />
+        {/each}
       </Loaded>
       <HostedSection />
       <HostsSection />

@@ -1,9 +1,10 @@
 // The accounts of every kind of connection. A kind's own parts of the page are in `kinds/ID/`: a `Dialog.svelte`, and
-// perhaps a `Row.svelte` that is shown under each of its rows.
+// perhaps a `Row.svelte` that is shown under each of its rows. A kind that is no list of accounts has a
+// `Section.svelte`, which takes the list's place.
 import type { Component } from 'svelte';
 import { ApiFailure } from '../api/client.ts';
 import { api } from '../api/endpoints.ts';
-import type { Account, AccountFinding, ConnectionTypes } from '../api/types.ts';
+import type { Account, AccountFinding, ConnectionKind, ConnectionTypes } from '../api/types.ts';
 
 export type Kind = keyof ConnectionTypes;
 export type FormOf<K extends Kind> = ConnectionTypes[K]['form'];
@@ -29,7 +30,12 @@ const dialogs = import.meta.glob<Component<DialogProps<Kind>>>('./kinds/*/Dialog
   import: 'default',
 });
 const rows = import.meta.glob<Component<RowProps<Kind>>>('./kinds/*/Row.svelte', { eager: true, import: 'default' });
+const sections = import.meta.glob<Component<{ kind: ConnectionKind }>>('./kinds/*/Section.svelte', {
+  eager: true,
+  import: 'default',
+});
 
+export const sectionOf = (kind: Kind) => sections[`./kinds/${kind}/Section.svelte`];
 export const dialogOf = (kind: Kind) => dialogs[`./kinds/${kind}/Dialog.svelte`];
 export const rowOf = (kind: Kind) => rows[`./kinds/${kind}/Row.svelte`];
 

@@ -41,6 +41,9 @@ impl<Arguments: JsonSchema> JsonSchema for InVault<Arguments> {
 #[serde(default, deny_unknown_fields)]
 struct Section {
     roots: Vec<String>,
+    /// It is read apart, so that a slip in it does not close the vaults.
+    #[serde(rename = "meaning")]
+    _meaning: serde::de::IgnoredAny,
 }
 
 /// Returns the vaults' paths as the owner wrote them. The first is the default.

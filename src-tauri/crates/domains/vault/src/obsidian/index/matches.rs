@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::query::{Query, Role, Word};
 use super::words::{fold_char, fold_text};
-use crate::obsidian::note::lines;
+use crate::obsidian::note::{frontmatter, lines};
 
 /// A line up to this length is shown whole.
 const WHOLE_LINE_BYTES: usize = 400;
@@ -47,6 +47,16 @@ impl Matches {
 }
 
 impl Line {
+    /// A few lines as one, from the first at or after `number` that is neither a property, a heading nor blank.
+    pub fn passage(text: &str, number: usize) -> Option<Self> {
+        let mut start = text.split_inclusive('\n').take(number.saturating_sub(1)).map(str::len).sum::<usize>();
+        start = start.max(frontmatter::body_start(text));
+        let is_skipped = |line: &&str| line.trim().is_empty() || line.starts_with('#');
+        start += text[start..].split_inclusive('\n').take_while(is_skipped).map(str::len).sum::<usize>();
+        let range = start..lines::end(text, text.floor_char_boundary(start + EXCERPT_BYTES));
+        (start < text.len()).then(|| Self { number: lines::number(text, start), range, at: start, weight: 1.0 })
+    }
+
     /// The line, or of a long one the part around its match.
     pub fn snippet(&self, text: &str) -> String {
         let Range { start: line_start, end: line_end } = self.range;

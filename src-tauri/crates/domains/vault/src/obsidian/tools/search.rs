@@ -23,9 +23,9 @@ const MOST_WAITING_NAMED: usize = 5;
 
 /// Searches the text, names and aliases of all notes, and the text of PDF and Office files. Returns the best first,
 /// each once with its best line, its heading and its count of matches, ten to a page, as {items, page, size, total}.
-/// Notes with all the words come first, and the others have missingWords. Changes nothing. Use it to find a note about
-/// a person or a subject, or the notes with a tag, and before you create a note that may exist. To filter by
-/// properties, use Obsidian_queryNotes; for what links to a note, Obsidian_getLinks.
+/// A note that lacks some words has missingWords, and one found by meaning alone has byMeaning. Changes nothing. Use it
+/// to find a note about a person or a subject, or the notes with a tag, and before you create a note that may exist. To
+/// filter by properties, use Obsidian_queryNotes; for what links to a note, Obsidian_getLinks.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct SearchNotes {
@@ -51,7 +51,7 @@ impl Reader for SearchNotes {
     const NAME: &str = "Obsidian_searchNotes";
     const TITLE: &str = "Search notes";
 
-    fn read(self, vault @ Visit { view, indexes, .. }: &Visit) -> Result<Output> {
+    fn read(self, vault @ Visit { view, indexes, meaning, .. }: &Visit) -> Result<Output> {
         let index = indexes.of(view)?;
         let scope = self.scope(view, index.excluded(view))?;
         let is_empty = self.query.trim_matches([' ', '"']).is_empty();
@@ -61,13 +61,19 @@ impl Reader for SearchNotes {
         let is_pattern = self.regex == Some(true) && !is_empty;
         let query = if is_pattern { Query::pattern(&self.query)? } else { Query::words(&self.query)? };
         let wanted = usize::try_from(self.page.unwrap_or(1).max(1)).unwrap_or(usize::MAX).saturating_mul(HITS_PER_PAGE);
-        let Found { query, best, total, complete, excluded, unread, waiting } =
-            index.search(view, query, &scope, wanted)?;
+        let (Found { query, best, total, complete, excluded, unread, waiting }, by_meaning) =
+            meaning.search((view, &index), (&self.query, query), &scope, wanted)?;
 
         let mut answer = json!(Listing { total, ..Listing::of(best, self.page, HITS_PER_PAGE) }.map(|hit| {
             let body = index.body(view, &hit.file).unwrap_or_default();
-            self.show(vault, &query, &hit, &body)
+            match by_meaning.lines.get(&hit.file.entry.path) {
+                Some(line) => show_by_meaning(vault, &hit, &body, *line),
+                None => self.show(vault, &query, &hit, &body),
+            }
         }));
+        if let Some(notice) = by_meaning.notice {
+            answer["meaning"] = notice.into();
+        }
         if complete < total {
             answer["withAllWords"] = complete.into();
         }
@@ -103,7 +109,11 @@ impl SearchNotes {
 
     fn show(&self, vault: &Visit, query: &Query, hit: &Hit, body: &Body) -> Value {
         let (path, matches) = (&hit.file.entry.path, Matches::of(query, &body.text));
-        let headings = if path.is_note() && matches.count > 0 { headings(&body.text) } else { Vec::new() };
+        // Finding headings takes longer than the search, so it stops below the last line shown, after any underline.
+        let last = if self.all_matches == Some(true) { matches.lines.last() } else { matches.best() };
+        let end = last.map_or(0, |line| lines::next(&body.text, lines::next(&body.text, line.range.end)));
+        let is_in_body = path.is_note() && last.is_some_and(|it| it.range.start >= frontmatter::body_start(&body.text));
+        let headings = if is_in_body { headings(&body.text[..end]) } else { Vec::new() };
         let shown = Shown { vault, path, body, headings };
         let mut item = Map::from_iter([("vaultSubPath".to_owned(), json!(path))]);
         item.extend(matches.best().map_or_else(|| shown.opening(), |line| shown.line(line)));
@@ -119,6 +129,15 @@ impl SearchNotes {
         }
         item.into()
     }
+}
+
+/// A note that has none of the words, with the passage that starts at `line`.
+fn show_by_meaning(vault: &Visit, hit: &Hit, body: &Body, line: usize) -> Value {
+    let shown = Shown { vault, path: &hit.file.entry.path, body, headings: headings(&body.text) };
+    let mut item = Map::from_iter([("vaultSubPath".to_owned(), json!(shown.path))]);
+    item.extend(Line::passage(&body.text, line).map_or_else(|| shown.opening(), |passage| shown.line(&passage)));
+    item.insert("byMeaning".into(), true.into());
+    item.into()
 }
 
 /// A file that an answer shows lines of.
