@@ -192,6 +192,7 @@ test(`${APPENDS} appends to a 2 MB note are kept as differences, and undone`, as
   vault.write({ 'Log.md': note });
   const homeSize = () =>
     readdirSync(salver.home, { recursive: true, encoding: 'utf8' })
+      .filter((name) => !name.startsWith('cache'))
       .map((name) => statSync(join(salver.home, name), { throwIfNoEntry: false })?.size ?? 0)
       .reduce((sum, size) => sum + size);
   // The database's log has a fixed limit, so what each append adds shows in the database itself.

@@ -112,7 +112,7 @@ test('after a restart, answers show what was changed while Salver was stopped', 
   rmSync(vault.path('Gone.md'));
   renameSync(vault.path('A'), vault.path('B'));
   const sound = readFileSync(saved);
-  for (const bytes of [sound, sound.subarray(0, sound.length - 9), Buffer.from(sound).fill(0, sound.length / 2)]) {
+  for (const bytes of [sound, sound.subarray(0, sound.length - 9), Buffer.from(sound).fill(0, sound.length >> 1)]) {
     writeFileSync(saved, bytes);
     const app = await connect();
     expect(await paths(app, 'teapot')).toEqual(['Same.md', 'New.md']);

@@ -12,6 +12,8 @@ use super::words::{self, fold_text};
 use crate::obsidian::files::VaultPath;
 
 const MOST_CHANGES_KEPT: usize = 2000;
+/// Files are saved in batches, so that no second copy of them all is in memory. An empty buffer ends them.
+const FILES_PER_BUFFER: usize = 200;
 
 #[derive(Clone, Default)]
 pub struct Catalogue {
@@ -128,9 +130,11 @@ impl Catalogue {
 
     /// It must have been packed.
     pub(super) fn save(&self, path: &Path) -> io::Result<()> {
-        let files = rmp_serde::to_vec(&(&self.slots, &self.sizes)).map_err(io::Error::other)?;
         saved::write(path, |writer| {
-            writer.put(&files)?;
+            for batch in self.slots.chunks(FILES_PER_BUFFER).zip(self.sizes.chunks(FILES_PER_BUFFER)) {
+                writer.put(&rmp_serde::to_vec(&batch).map_err(io::Error::other)?)?;
+            }
+            writer.put(&[])?;
             let all = [&self.texts, &self.marks, &self.headings, &self.titles, &self.paths];
             all.into_iter().try_for_each(|postings| postings.save(|bytes| writer.put(bytes)))
         })
@@ -139,7 +143,12 @@ impl Catalogue {
     /// What was saved. It has still to be compared with the disk, which also finds its gaps.
     pub(super) fn load(path: &Path) -> Option<Self> {
         let mut reader = saved::Reader::open(path)?;
-        let (slots, sizes): (Vec<Option<Arc<File>>>, _) = rmp_serde::from_slice(&reader.next()?).ok()?;
+        let (mut slots, mut sizes) = (Vec::new(), Vec::new());
+        while let Some(batch) = Some(reader.next()?).filter(|batch| !batch.is_empty()) {
+            let batch: (Vec<Option<Arc<File>>>, Vec<Size>) = rmp_serde::from_slice(&batch).ok()?;
+            slots.extend(batch.0);
+            sizes.extend(batch.1);
+        }
         let numbered =
             slots.iter().zip(0..).filter_map(|(file, number)| Some((file.as_ref()?.entry.path.clone(), number)));
         let (numbers, mut postings) = (numbered.collect(), || Postings::load(|| reader.next()));

@@ -10,6 +10,8 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use memchr::memmem::Finder;
 
+use super::saved;
+
 /// A longer term is a picture or a key, which would only fill the memory.
 const LONGEST_TERM: usize = 128;
 
@@ -86,7 +88,7 @@ impl Postings {
     pub fn pack(&mut self, numbers: &[Option<u32>]) {
         let Self { packed: old, recent, incomplete } = std::mem::take(self);
         let (mut new, mut list) = (Packed::default(), List::default());
-        new.lists.reserve(old.lists.len() + recent.lists.iter().map(|list| list.bytes.len()).sum::<usize>());
+        new.lists = saved::buffer(old.lists.len() + recent.lists.iter().map(|list| list.bytes.len()).sum::<usize>());
         let mut append = |term: &str, older: Occurrences, newer: &[u8]| {
             for occurrences in [older, Occurrences(newer)] {
                 occurrences.each(|note, count| numbers[note].into_iter().for_each(|note| list.push(note, count)));

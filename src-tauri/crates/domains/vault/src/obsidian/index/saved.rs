@@ -11,7 +11,7 @@ use salver_core::home::Home;
 use crate::obsidian::files::version;
 
 /// Raise the number when the layout changes, or anything that decides what is kept of a file.
-const FORMAT: &str = concat!("salver vault index 1, ", env!("CARGO_PKG_VERSION"));
+const FORMAT: &str = concat!("salver vault index 3, ", env!("CARGO_PKG_VERSION"));
 
 /// Holds a folder for each vault.
 fn all_vaults(home: &Home) -> PathBuf {
@@ -68,11 +68,20 @@ impl Reader {
         let (mut length, mut sum) = ([0; 8], [0; 4]);
         self.0.read_exact(&mut length).ok()?;
         let length = Some(u64::from_le_bytes(length)).filter(|length| *length <= self.0.limit())?;
-        let mut bytes = vec![0; usize::try_from(length).ok()?];
-        self.0.read_exact(&mut bytes).ok()?;
+        let mut bytes = buffer(usize::try_from(length).ok()?);
+        self.0.by_ref().take(length).read_to_end(&mut bytes).ok()?;
         self.0.read_exact(&mut sum).ok()?;
         (sum == checksum(&bytes)).then_some(bytes)
     }
+}
+
+/// An empty buffer with room for this many bytes. glibc keeps a freed block of under 32 MiB for the thread that had it,
+/// so each packing of the index could add to the process's size. A larger one goes back to the system, and its unused
+/// part takes no memory.
+pub(super) fn buffer(bytes: usize) -> Vec<u8> {
+    const LARGE: usize = 1 << 20;
+    const ALWAYS_GIVEN_BACK: usize = 33 << 20;
+    Vec::with_capacity(if bytes < LARGE { bytes } else { bytes.max(ALWAYS_GIVEN_BACK) })
 }
 
 /// It starts from 1, so that a stretch of zeros is not a row of sound empty buffers.
