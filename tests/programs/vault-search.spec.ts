@@ -1,9 +1,11 @@
 // Searching a vault: what is found, how it is shown, and the index that outlasts a stop.
 import { mergeTests } from '@playwright/test';
+import { createHash } from 'node:crypto';
 import {
   existsSync,
   readdirSync,
   readFileSync,
+  realpathSync,
   renameSync,
   rmSync,
   statSync,
@@ -13,6 +15,7 @@ import {
 import { join } from 'node:path';
 import type { Run } from '../../ui/src/api/types.ts';
 import { test as withAgents } from '../support/agents.ts';
+import { query } from '../support/database.ts';
 import type { Connection } from '../support/mcp.ts';
 import { call, say } from '../support/model.ts';
 import type { Salver } from '../support/salver.ts';
@@ -202,4 +205,26 @@ test('among thousands of notes, an agent is told of just those that changed', as
   rmSync(join(salver.home, 'cache'), { recursive: true });
   vault.write({ 'N/2.md': 'old', 'N/3.md': 'new', 'N/2100.md': 'old' });
   expect(await waiting()).toEqual(['edited N/2.md', 'new N/2100.md']);
+});
+
+test('a cursor that lists every note, as earlier releases stored it, keeps its place', async ({ salver, agents }) => {
+  const names = Array.from({ length: 600 }, (_, number) => `${number}.md`);
+  agents.vault.write(Object.fromEntries(names.map((name) => [name, 'old'])));
+  agents.write('watcher', [], 'enabled: false\nwhen: {note_changed: "**"}');
+  const told = async () => (await agents.run('watcher')).news.flatMap(({ items }) => items);
+  await told();
+  await salver.json('stop');
+  const known = {
+    stamp: [3, 1_700_000_000_000],
+    version: createHash('sha256').update('old').digest('hex').slice(0, 16),
+  };
+  const cursor = { root: realpathSync(agents.vault.root), notes: Object.fromEntries(names.map((it) => [it, known])) };
+  query(salver, `UPDATE agent_cursors SET cursor_json = '${JSON.stringify(cursor)}'`, 'rw');
+  query(salver, 'DELETE FROM note_snapshots', 'rw');
+
+  agents.vault.write({ '7.md': 'new' });
+  expect(await told()).toMatchObject([{ vaultSubPath: '7.md', change: 'edited' }]);
+  expect(await told()).toEqual([]);
+  const [stored] = query<{ bytes: number }>(salver, 'SELECT length(cursor_json) AS bytes FROM agent_cursors');
+  expect(stored?.bytes).toBeLessThan(500);
 });
