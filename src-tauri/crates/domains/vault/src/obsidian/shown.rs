@@ -36,7 +36,8 @@ impl Visit {
             let shows = |line: &&str| match part {
                 Part::Tags => line.split('#').skip(1).any(|after| after.starts_with(|c: char| c > ' ')),
                 Part::Links => ["[[", "](", "]:"].iter().any(|mark| line.contains(mark)),
-                Part::Name | Part::Properties => false,
+                Part::Properties => line.contains("::"),
+                Part::Name => false,
             };
             self.quote(
                 &file.entry.path,

@@ -6,7 +6,7 @@ use salver_core::tool::Plan;
 use salver_core::{Error, Result};
 use serde_json::{Map, Value, json};
 
-use super::files::{Change, VaultPath, View};
+use super::files::{Change, VaultPath, View, fold};
 use super::index::{File, Index};
 use super::names::has_extension;
 
@@ -18,6 +18,8 @@ pub struct Sweep {
     files: Vec<VaultPath>,
     /// The files that stay as they are, each with the reason.
     left: Vec<(VaultPath, Error)>,
+    /// The bases that still name what is renamed.
+    bases: Vec<VaultPath>,
 }
 
 impl Sweep {
@@ -48,6 +50,17 @@ impl Sweep {
         }
     }
 
+    /// Finds the bases that have `old`, a tag or a folder, between quotes. A text there may mean something else, so they
+    /// are named and not edited.
+    pub fn find_bases(&mut self, view: &View, files: &[Arc<File>], old: &str) {
+        let old = fold(old) + "/";
+        let is_old = |quoted: &str| (fold(quoted.trim_start_matches(['#', '/'])) + "/").starts_with(&old);
+        let names_it =
+            |path: &&VaultPath| view.text(path).ok().flatten().is_some_and(|text| text.split(['"', '\'']).any(is_old));
+        let bases = files.iter().map(|file| &file.entry.path).filter(|path| path.name().ends_with(".base"));
+        self.bases = bases.filter(names_it).take(MOST_NAMED).cloned().collect();
+    }
+
     pub fn is_empty(&self) -> bool {
         self.files.is_empty()
     }
@@ -66,13 +79,17 @@ impl Sweep {
         ]);
         let causes: Vec<_> = self.left.iter().map(|(_, cause)| &cause.message).collect();
         answer.extend((!causes.is_empty()).then(|| (format!("{things}NotUpdated"), json!(causes))));
+        answer.extend((!self.bases.is_empty()).then(|| ("basesWithOldName".to_owned(), json!(self.bases))));
         answer
     }
 
     /// Adds the names that the answer shows, and the card's warnings.
     pub fn report(&self, things: &str, mut plan: Plan<Change>) -> Plan<Change> {
         let left = self.left.iter().map(|(path, _)| path);
-        plan.change.named = self.files.iter().take(MOST_NAMED).chain(left).cloned().collect();
+        plan.change.named = self.files.iter().take(MOST_NAMED).chain(left).chain(&self.bases).cloned().collect();
+        for base in &self.bases {
+            plan.preview = plan.preview.warning(format!("{base} keeps the old name, so it may show other notes."));
+        }
         for (_, cause) in self.left.iter().take(MOST_NAMED) {
             plan.preview = plan.preview.warning(format!("Some {things} will not be updated. {}", cause.message));
         }

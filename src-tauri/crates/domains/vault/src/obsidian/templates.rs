@@ -4,7 +4,7 @@ use jiff::ZonedDateTime;
 use salver_core::{Error, Result};
 use serde_json::{Map, Value};
 
-use super::files::{Draft, Kind, VaultPath, fold};
+use super::files::{Draft, Kind, VaultPath, View, fold};
 use super::note::template::Filled;
 use super::resolve::Resolver;
 use super::{Visit, config, names};
@@ -55,6 +55,20 @@ pub fn create(
     let answer = template.source.contains("<%").then(|| ("notice".to_owned(), notice.into()));
     draft.create_from(path, &new, &shown, template)?;
     Ok(Map::from_iter(answer))
+}
+
+/// Tells whether a path is one of the vault's templates, or a folder of them.
+pub fn recogniser(view: &View) -> impl Fn(&VaultPath) -> bool + use<> {
+    let mut places = config::template_places(view);
+    // The settings name a single template without its `.md`. A note that is called Templates is about them.
+    let notes = places.iter().filter(|place| fold(place.name()) != "templates");
+    let notes: Vec<_> = notes.map(|place| place.parent().join(&format!("{}.md", place.name()))).collect();
+    places.extend(notes);
+    let starts: Vec<_> = places.iter().map(|place| fold(place.as_str()) + "/").collect();
+    move |path| {
+        let path = fold(path.as_str()) + "/";
+        starts.iter().any(|start| path.starts_with(start))
+    }
 }
 
 fn is_among(places: &[VaultPath], path: &VaultPath) -> bool {

@@ -61,6 +61,8 @@ pub fn answer(
         None => Question::default(),
     };
     question.add(request, &world)?;
+    let guesses = world.take_guesses(vault, &question.typed);
+    question.warnings.extend(guesses);
     let misspelt = world.lacking(vault, question.typed.iter().filter(|it| matches!(it, Mention::Property(_))));
     if !misspelt.is_empty() {
         return Err(Error::invalid(misspelt.join(" ")).advise("Call again with one of those. Text needs quotes."));

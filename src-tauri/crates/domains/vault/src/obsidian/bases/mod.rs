@@ -8,6 +8,7 @@ mod base;
 mod dates;
 mod expression;
 mod functions;
+mod guesses;
 mod lists;
 mod operators;
 mod parser;

@@ -164,6 +164,7 @@ impl Piece {
             Value::Number(amount) => number(*amount),
             Value::Duration(duration) => number(duration.millis()),
             _ if let Some(date) = value.as_date() => Self::Date(date.at),
+            Value::Text(_) if let Some(amount) = value.as_number() => number(amount),
             Value::Link(link) => Self::natural(link.shown.as_ref().unwrap_or(&link.target)),
             other => Self::natural(&other.to_string()),
         }

@@ -72,7 +72,7 @@ impl<'a> Row<'a> {
 
     pub fn properties(&self) -> &Properties {
         self.uses(self.file, Part::Properties);
-        self.properties.get_or_init(|| self.file.properties())
+        self.properties.get_or_init(|| self.world.properties(self.file))
     }
 
     pub fn evaluate(&self, expression: &Expression) -> Outcome {

@@ -59,7 +59,7 @@ pub fn no_such_tag(vault: &Visit, files: &[Arc<File>], tag: &str) -> String {
 
 impl World<'_> {
     pub fn has_property(&self, name: &str) -> bool {
-        self.files.iter().any(|file| self.find(&file.properties(), name).is_some())
+        self.files.iter().any(|file| self.find(&self.properties(file), name).is_some())
     }
 
     /// Says which of these the vault lacks, and what it has instead.
@@ -81,7 +81,7 @@ impl World<'_> {
             if properties.is_empty() {
                 return said;
             }
-            let own = file.properties();
+            let own = self.properties(file);
             properties.retain(|name| self.find(&own, name).is_none());
         }
         said.extend(self.no_such_properties(vault, &properties));
@@ -91,7 +91,7 @@ impl World<'_> {
     fn no_such_properties(&self, vault: &Visit, missing: &BTreeSet<&str>) -> Option<String> {
         let (first, mut tally, mut types) = (missing.first()?, Tally::default(), BTreeMap::new());
         for file in self.files {
-            for (name, json) in &file.properties() {
+            for (name, json) in &self.properties(file) {
                 tally.add(name, file);
                 // A template's `{{date}}` is text, so any other type says more.
                 let known = types.entry(name.clone()).or_insert("null");
@@ -118,7 +118,7 @@ impl World<'_> {
         let names = mentions.iter().filter_map(|it| if let Mention::Property(name) = it { Some(name) } else { None });
         let mut tallies: Vec<_> = names.take(MOST_EXPLAINED).map(|name| (name, Tally::default())).collect();
         for file in files.iter().take(if tallies.is_empty() { 0 } else { usize::MAX }) {
-            let properties = file.properties();
+            let properties = self.properties(file);
             for (name, tally) in &mut tallies {
                 let Some((_, json)) = self.find(&properties, name) else { continue };
                 let items = json.as_array().map_or(std::slice::from_ref(json), Vec::as_slice);

@@ -30,6 +30,8 @@ pub(super) struct World<'a> {
     /// The file that holds the base, if the question comes from one.
     pub this: Option<Arc<File>>,
     pub steps_left: Cell<usize>,
+    /// The vault's property for each name that the caller guessed.
+    pub stand_ins: HashMap<String, String>,
     /// The types that the owner gave properties in Obsidian, by their folded names.
     types: HashMap<String, String>,
     resolver: OnceCell<(Resolver<'a>, HashMap<&'a VaultPath, &'a Arc<File>>)>,
@@ -42,18 +44,36 @@ impl<'a> World<'a> {
         let given = types["types"].as_object().into_iter().flatten();
         let types = given.filter_map(|(name, kind)| Some((fold(name), kind.as_str()?.to_owned()))).collect();
         let steps_left = Cell::new(2 * STEPS_PER_ROW + STEPS_PER_FILE * files.len());
-        Self { view, files, now, this: None, steps_left, types, resolver: OnceCell::new(), backlinks: OnceCell::new() }
+        let (stand_ins, resolver, backlinks) = Default::default();
+        Self { view, files, now, this: None, steps_left, stand_ins, types, resolver, backlinks }
+    }
+
+    /// A note's properties, and those of its inline fields that no property has a value for. A base sees no fields, as
+    /// in Obsidian.
+    pub fn properties(&self, of: &File) -> Properties {
+        let mut properties = of.properties();
+        for (name, value) in self.this.is_none().then(|| of.fields()).into_iter().flatten() {
+            match properties.iter_mut().find(|(key, _)| self.is_same_name(key, &name)) {
+                Some((_, own)) if own.is_null() => *own = value,
+                Some(_) => {}
+                None => drop(properties.insert(name, value)),
+            }
+        }
+        properties
     }
 
     /// A caller cannot know whether a vault writes `last_contact`, `lastContact` or `Last contact`, so all are one. A
     /// base means its own spelling, in any case.
-    pub fn find<'p>(&self, properties: &'p Properties, name: &str) -> Option<(&'p String, &'p Json)> {
+    pub fn is_same_name(&self, one: &str, other: &str) -> bool {
         fn letters(name: &str, is_loose: bool) -> impl Iterator<Item = char> {
             name.chars().filter(move |c| !(is_loose && " _-".contains(*c))).flat_map(char::to_lowercase)
         }
-        let is_loose = self.this.is_none();
-        let alike = || properties.iter().find(|(key, _)| letters(key, is_loose).eq(letters(name, is_loose)));
-        properties.get_key_value(name).or_else(alike)
+        letters(one, self.this.is_none()).eq(letters(other, self.this.is_none()))
+    }
+
+    pub fn find<'p>(&self, properties: &'p Properties, name: &str) -> Option<(&'p String, &'p Json)> {
+        let name = self.stand_ins.get(name).map_or(name, String::as_str);
+        properties.get_key_value(name).or_else(|| properties.iter().find(|(key, _)| self.is_same_name(key, name)))
     }
 
     pub fn property(&self, of: &File, name: &str, json: &Json) -> Value {
@@ -182,7 +202,7 @@ impl Row<'_> {
                 Value::List(sources.cloned().map(Value::File).collect())
             }
             "properties" => {
-                let properties = file.properties();
+                let properties = self.world.properties(file);
                 let typed = properties.iter().map(|(name, json)| (name.clone(), world.property(file, name, json)));
                 Value::Object(typed.collect())
             }
@@ -197,7 +217,7 @@ impl Row<'_> {
             ("hasTag", _) => Value::Bool(arguments.iter().any(|tag| file.has_tag(&plain_tag(&tag.to_string())))),
             ("inFolder", [folder]) => Value::Bool(is_in_folder(file, &folder.to_string())),
             ("hasProperty", [name]) => {
-                let properties = file.properties();
+                let properties = self.world.properties(file);
                 self.spend(properties.len())?;
                 Value::Bool(self.world.find(&properties, &name.to_string()).is_some())
             }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::words::fold_text;
 use crate::obsidian::files::{Entry, VaultPath, View, fold, version};
 use crate::obsidian::note::frontmatter::{self, Properties};
-use crate::obsidian::note::{Structure, canvas, tasks};
+use crate::obsidian::note::{Structure, canvas, fields, tasks};
 use crate::obsidian::vet::Ingredients;
 
 /// It is kept between starts. Whoever changes what it holds, or how that is found, must raise `saved::FORMAT`.
@@ -30,6 +30,7 @@ pub struct File {
     tags: Box<str>,
     link_paths: Box<str>,
     properties_json: Box<str>,
+    fields_json: Box<str>,
 }
 
 /// A file with what search finds it by, folded.
@@ -69,6 +70,10 @@ impl Reading {
         file.has_tasks = tasks::could_be_in(&text);
         file.has_broken_properties = properties.is_empty() && frontmatter::read(&text).is_err();
         file.properties_json = serde_json::Value::Object(properties).to_string().into();
+        let fields = fields::all(&text);
+        if !fields.is_empty() {
+            file.fields_json = serde_json::Value::Object(fields).to_string().into();
+        }
         self.headings = headings.iter().map(|heading| fold_text(&heading.text) + "\n").collect();
         self.text = fold_text(&text);
     }
@@ -87,6 +92,7 @@ impl File {
             tags: Box::default(),
             link_paths: Box::default(),
             properties_json: Box::default(),
+            fields_json: Box::default(),
             entry,
         }
     }
@@ -108,6 +114,15 @@ impl File {
 
     pub fn properties(&self) -> Properties {
         serde_json::from_str(&self.properties_json).unwrap_or_default()
+    }
+
+    /// Dataview's inline fields.
+    pub fn fields(&self) -> Properties {
+        if self.fields_json.is_empty() {
+            Properties::new()
+        } else {
+            serde_json::from_str(&self.fields_json).unwrap_or_default()
+        }
     }
 
     /// The version of a note or a canvas that could be read.

@@ -1,6 +1,7 @@
 //! A note's text: what is in it, and edits that splice it. Nothing here touches a file, or renders a note anew.
 
 pub mod canvas;
+pub mod fields;
 pub mod frontmatter;
 pub mod kanban;
 pub mod lines;

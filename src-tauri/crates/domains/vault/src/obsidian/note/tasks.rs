@@ -1,4 +1,4 @@
-//! A note's checkbox lines, with the dates that the Tasks and Dataview plugins write on them.
+//! A note's checkbox lines, with the dates that the Tasks, Dataview and Kanban plugins write on them.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -25,11 +25,12 @@ const PRIORITIES: [(&str, char); 5] =
 /// not.
 static CHECKBOX: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?mR)^[ \t>]*(?:[-*+]|[0-9]+[.)])[ \t]+\[(.)\](?:[ \t]|$)"));
-/// An emoji before something that starts like a date, or a Dataview field with any value.
+/// An emoji before something that starts like a date, a Dataview field with any value, or a Kanban card's date.
 static FIELD: LazyLock<Regex> = LazyLock::new(|| {
     let emojis: String = DATES.iter().map(|date| date.1).collect();
+    let card = r"(?:^|\s)(@)\{([0-9][^}]*)\}|(?:^|\s)(@)\[\[([0-9]{4}-[0-9]{2}-[0-9]{2})\]\]";
     pattern(&format!(
-        r"([{emojis}])\x{{fe0f}}?\s*(?:\[\[)?([0-9][0-9A-Za-z/.:-]*)|(?:^|[\s\[(])([A-Za-z]+)::\s*(?:\[\[)?([^\s\])]+)"
+        r"{card}|([{emojis}])\x{{fe0f}}?\s*(?:\[\[)?([0-9][0-9A-Za-z/.:-]*)|(?:^|[\s\[(])([A-Za-z]+)::\s*(?:\[\[)?([^\s\])]+)"
     ))
 });
 
@@ -82,6 +83,7 @@ impl<'a> Task<'a> {
     pub fn dates(&self) -> Vec<(&'static str, Result<Date, &'a str>)> {
         let mut dates: Vec<(&str, _)> = Vec::new();
         for (key, value) in self.fields() {
+            let key = if key == "@" { "due" } else { key };
             let named = DATES.iter().find(|(_, emojis, field)| emojis.contains(key) || field.eq_ignore_ascii_case(key));
             if let Some((name, ..)) = named
                 && dates.iter().all(|(known, _)| known != name)
@@ -108,7 +110,7 @@ impl<'a> Task<'a> {
     }
 }
 
-fn code_and_html(body: &str) -> Vec<Range<usize>> {
+pub(super) fn code_and_html(body: &str) -> Vec<Range<usize>> {
     let events = Parser::new_ext(body, Options::ENABLE_FOOTNOTES).into_offset_iter();
     let is_opaque = |event: &Event| {
         matches!(event, Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock) | Event::Code(_) | Event::InlineHtml(_))
@@ -131,7 +133,7 @@ fn comments(body: &str, code: &[Range<usize>]) -> Vec<Range<usize>> {
 }
 
 /// `ranges` are in order, and do not overlap.
-fn covers(ranges: &[Range<usize>], at: usize) -> bool {
+pub(super) fn covers(ranges: &[Range<usize>], at: usize) -> bool {
     ranges[..ranges.partition_point(|range| range.start <= at)].last().is_some_and(|range| at < range.end)
 }
 
@@ -176,6 +178,8 @@ mod tests {
             "a [due:: [[Daily/2026-10-27]]]",
             "a [start:: 2026-01-01][due:: 2026-10-27]",
             "a due:: 2026-10-27",
+            "a @@{10:00} @{2026-10-27}",
+            "a @[[Ann]] @[[2026-10-27]]",
             "`📅 2020-01-01` 📅 2026-10-27 📅 2027-01-01",
         ];
         written.into_iter().for_each(|text| assert_eq!(due(text), Some(Ok("2026-10-27".into())), "{text}"));

@@ -135,6 +135,64 @@ fn a_base_that_cannot_run_says_why() {
 }
 
 #[test]
+fn a_guessed_name_is_taken_only_if_it_can_mean_one_property() {
+    let ann = "---\nLast Contacted: 2020-01-01\nlast_name: Lee\nlast_call: 2020-01-01\ncall_date: 2020-01-01\n---\n";
+    let rig = Rig::new(&[("Ann.md", ann), ("Bo.md", "---\nlast_contacted: 2999-01-01\n---\n")]);
+    for guess in ["last_contact", "lastContactDate", "date_last_contacted", "contacted_at"] {
+        let answer = rig.call("queryNotes", json!({"where": format!("{guess} < today() - '30d'")})).unwrap();
+        assert_eq!(column(&answer, "/vaultSubPath"), json!(["Ann.md"]));
+        assert_eq!(answer["warnings"], json!([format!("No note has {guess}, so Last Contacted was used.")]));
+    }
+    for guess in ["next_contact", "name", "called", "date"] {
+        let error = rig.call("queryNotes", json!({"where": guess})).unwrap_err();
+        assert!(error.message.starts_with("No note has a property"), "{guess}");
+    }
+}
+
+#[test]
+fn inline_fields_count_except_in_a_base_and_quoted_numbers_sort_as_numbers() {
+    let rig = Rig::new(&[
+        ("a.md", "---\nworth: '80'\n---\nworth:: 1"),
+        ("b.md", "---\nworth:\n---\nWorth:: 900"),
+        ("c.md", "worth:: 100"),
+        ("All.base", "filters: worth > 5"),
+    ]);
+    let notes = |arguments| column(&rig.call("queryNotes", arguments).unwrap(), "/vaultSubPath");
+    assert_eq!(notes(json!({"where": "worth > 5", "sort": "worth desc"})), json!(["b.md", "c.md", "a.md"]));
+    assert_eq!(notes(json!({"base": "All"})), json!(["a.md"]));
+}
+
+#[test]
+fn templates_and_bare_checkboxes_are_not_part_of_an_answer() {
+    let template = "- [ ] Greet [[{{title}} log]] [[Gone]]";
+    let rig = Rig::new(&[
+        ("Templates/Person.md", template),
+        ("Day.md", "- [ ] Plan"),
+        ("Templates.md", "- [ ] Tidy\n- [ ] "),
+        (".obsidian/daily-notes.json", r#"{"template": "Day"}"#),
+    ]);
+    for tool in ["queryNotes", "listTasks"] {
+        let answer = rig.call(tool, json!({})).unwrap();
+        assert_eq!(column(&answer, "/vaultSubPath"), json!(["Templates.md"]));
+        assert_eq!(answer["templatesLeftOut"], 2);
+        assert_eq!(rig.call(tool, json!({"folder": "Templates"})).unwrap()["total"], 1);
+    }
+    assert_eq!(column(&rig.call("findBrokenLinks", json!({})).unwrap(), "/link"), json!(["Gone"]));
+}
+
+#[test]
+fn a_rename_names_the_bases_that_keep_the_old_name() {
+    let rig = Rig::new(&[
+        ("People/Ann.md", "#lead"),
+        ("A.base", "filters: file.hasTag('lead/hot')"),
+        ("B.base", "filters: file.inFolder(\"People\") && file.hasTag('leader')"),
+    ]);
+    let renamed = rig.call("renameTag", json!({"tag": "lead", "newTag": "new"})).unwrap();
+    let moved = rig.call("moveFile", json!({"vaultSubPath": "People", "newVaultSubPath": "Contacts"})).unwrap();
+    assert_eq!([&renamed["basesWithOldName"], &moved["basesWithOldName"]], [&json!(["A.base"]), &json!(["B.base"])]);
+}
+
+#[test]
 fn tasks_are_those_of_the_dumps() {
     let Some(folder) = samples().map(|folder| folder.join("obsidian-oracle")) else { return };
     let mut compared = 0;

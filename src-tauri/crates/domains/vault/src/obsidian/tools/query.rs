@@ -14,14 +14,14 @@ use crate::obsidian::bases::{self, Request};
 const MOST_NAMED: usize = 20;
 
 /// Answers a question about many notes' properties in one call: filters, sorts and groups them, or runs a .base file.
-/// Changes nothing. Returns {today, items, total, nextPage}, up to 200 to a page. Property names ignore case, spaces, _
-/// and -. Guess one if you must: a name that no note has is an error that lists the real ones.
+/// Changes nothing. Returns {today, items, total, nextPage}, up to 200 to a page. Inline fields (x:: 1) count too. Just
+/// guess a property's name: a near one is taken and named in warnings, or else the error lists the real ones.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct QueryNotes {
     /// An Obsidian Bases expression, such as: status == "lead" && last_contact < today() - "30d". Also
     /// file.hasTag("client"), file.hasLink("Acme"), file.mtime > now() - "1w", company.contains("tea"). A note that
-    /// lacks x fails x < y, so add || x.isEmpty() to get it too. Leave it out for all notes.
+    /// lacks x fails x < y. x.isEmpty() matches every such note, so narrow it by a folder or tag.
     #[serde(rename = "where")]
     filter: Option<String>,
     /// Only notes in this folder and its subfolders, such as People.
@@ -56,6 +56,9 @@ impl Reader for QueryNotes {
             view: given(self.view),
             page: self.page,
         };
+        if request.base.is_none() {
+            survey.leave_out_templates();
+        }
         let types = survey.settings("types.json");
         let answer = bases::answer(vault, &survey.files, &survey.scope, &types, &request);
         let mut answer = answer.map_err(|error| survey.doubting(error))?;

@@ -35,7 +35,11 @@ impl Writer for MoveFile {
         let is_folder = view.kind(&from)? == Some(Kind::Folder);
         let to = self.destination(view, &from, is_folder)?;
         draft.move_file(&from, &to)?;
-        let sweep = relink::follow_move(&mut draft, &indexes.of(view)?, view, &from, &to)?;
+        let index = indexes.of(view)?;
+        let mut sweep = relink::follow_move(&mut draft, &index, view, &from, &to)?;
+        if is_folder {
+            sweep.find_bases(view, &index.files(view)?, from.as_str());
+        }
         let (mut answer, notice) = (sweep.answer("links"), lost_setting(view, &from));
         answer.extend(notice.clone().map(|notice| ("notice".to_owned(), notice.into())));
         let mut plan = draft.finish(if is_folder { "Move a folder" } else { Self::TITLE }, &to, answer);

@@ -54,6 +54,9 @@ impl Writer for RenameTag {
                 }
             });
         }
+        if fold(old) != fold(new) {
+            sweep.find_bases(view, &files, old);
+        }
         draft.remark(new);
         Ok(sweep.report("tags", draft.finish_about(Self::TITLE, format!("#{old} to #{new}"), sweep.answer("tags"))))
     }

@@ -20,7 +20,7 @@ use crate::obsidian::index::{File, text_of};
 use crate::obsidian::note::{Structure, canvas, lines};
 use crate::obsidian::resolve::Resolver;
 use crate::obsidian::shown::{Page, Part, line_at};
-use crate::obsidian::{Visit, names};
+use crate::obsidian::{Visit, names, templates};
 
 const TAGS_PER_PAGE: usize = 1000;
 const LINKS_PER_PAGE: usize = 200;
@@ -36,7 +36,9 @@ pub(super) struct Survey<'a> {
     pub scope: Vec<Arc<File>>,
     pub unread: Vec<VaultPath>,
     unread_settings: Option<String>,
+    folder: VaultPath,
     excluded: usize,
+    templates: usize,
 }
 
 impl<'a> Survey<'a> {
@@ -52,7 +54,16 @@ impl<'a> Survey<'a> {
         let mut unread = index.unread(view)?;
         // A document has no properties, tasks, tags or links to miss.
         unread.retain(|path| !is_document(path.name()));
-        Ok(Self { vault, files, scope, unread, unread_settings: None, excluded: left_out.len() })
+        Ok(Self { vault, files, scope, unread, unread_settings: None, folder, excluded: left_out.len(), templates: 0 })
+    }
+
+    /// The template for a person is no person, and its tasks are nobody's. Whoever names their folder gets them.
+    pub fn leave_out_templates(&mut self) {
+        let (is_template, before) = (templates::recogniser(&self.vault.view), self.scope.len());
+        if !is_template(&self.folder) {
+            self.scope.retain(|file| !is_template(&file.entry.path));
+        }
+        self.templates = before - self.scope.len();
     }
 
     /// One of Obsidian's settings files. One that cannot be read counts as missing, and the answer says so.
@@ -73,6 +84,9 @@ impl<'a> Survey<'a> {
     pub fn finish(self, mut answer: Value) -> Result<Output> {
         if self.excluded > 0 {
             answer["excludedFilesLeftOut"] = self.excluded.into();
+        }
+        if self.templates > 0 {
+            answer["templatesLeftOut"] = self.templates.into();
         }
         if let Some(why) = self.unread_settings {
             answer["settingsIgnored"] = why.into();
@@ -138,11 +152,12 @@ impl Reader for FindBrokenLinks {
     fn read(self, vault: &Visit) -> Result<Output> {
         let survey = Survey::of(vault, None)?;
         let resolver = Resolver::new(survey.files.iter().map(|file| &file.entry.path));
-        let mut broken = Vec::new();
+        let (mut broken, is_template) = (Vec::new(), templates::recogniser(&vault.view));
         for file in &survey.scope {
             let path = &file.entry.path;
             let links = file.link_paths().filter(|link| resolver.resolve(link, path).is_none());
-            broken.extend(links.map(|link| (file, link)));
+            let is_unfilled = |link: &str| (link.contains("{{") || link.contains("<%")) && is_template(path);
+            broken.extend(links.filter(|link| !is_unfilled(link)).map(|link| (file, link)));
         }
         let items = broken.iter().map(|(file, link)| {
             Ok((json!({"vaultSubPath": file.entry.path, "link": clip(link, LONGEST_NAME)}), (*file, *link)))

@@ -34,9 +34,9 @@ enum Wanted {
     Done,
 }
 
-/// Lists the checkbox tasks of all notes, with the dates of the Tasks and Dataview plugins: open ones first, soonest
-/// due first. Changes nothing. Returns {today, items, total, nextPage}, up to 200 to a page. For what is due this week,
-/// give status open and dueBefore "next week".
+/// Lists the checkbox tasks of all notes, with the dates of the Tasks, Dataview and Kanban plugins: open ones first,
+/// soonest due first. Changes nothing. Returns {today, items, total, nextPage}, up to 200 to a page. For what is due
+/// this week, give status open and dueBefore "next week". For a whole note's due property, use Obsidian_queryNotes.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct ListTasks {
@@ -78,6 +78,7 @@ impl Reader for ListTasks {
         let today = bases::Date::of(vault.clock.now()).day();
         let before = given(self.due_before).map(|typed| day(&typed, today)).transpose()?;
         let mut survey = Survey::of(vault, self.folder.as_deref())?;
+        survey.leave_out_templates();
         let tag = given(self.tag).map(|tag| plain_tag(&tag));
         if let Some(tag) = tag.as_ref().filter(|tag| !survey.files.iter().any(|file| file.has_tag(tag))) {
             return Err(survey.doubting(Error::not_found(bases::no_such_tag(vault, &survey.files, tag))));
@@ -91,7 +92,8 @@ impl Reader for ListTasks {
             let headings = std::cell::LazyCell::new(|| {
                 headings(&text).into_iter().map(|it| (it.lines.start, Rc::<str>::from(it.text))).collect::<Vec<_>>()
             });
-            for task in tasks::all(&text) {
+            // A template leaves a bare checkbox in every note that is made from it.
+            for task in tasks::all(&text).into_iter().filter(|task| !task.text.is_empty()) {
                 let Some(status) = plugin.status(task.symbol) else { continue };
                 let due = task.dates().into_iter().find(|(name, _)| *name == "due").map(|(_, date)| date);
                 // A due date that cannot be read may be any day, so its task is shown.
