@@ -7,30 +7,26 @@ mod tests;
 mod text;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use rusqlite::types::Value;
 use rusqlite::{Connection, params_from_iter};
 use salver_core::Result;
 use salver_core::db::{Db, rows};
 use tokio::sync::{Mutex, OwnedMutexGuard};
-use tokio::task::AbortHandle;
 
 use self::haystack::Haystack;
 pub(crate) use self::terms::Terms;
 use super::order::{Order, Page, Paging};
 use super::{Filter, store};
 
-const KEPT_WHILE_IDLE: Duration = Duration::from_secs(300);
-
-/// Keeps the haystack from the first search for words until the orders change, or searching stops.
+/// Keeps the haystack from the first search for words until the orders change. It is not dropped when idle: a small one
+/// frees little, and a large one takes seconds to read again.
 #[derive(Clone, Default)]
 pub(crate) struct Searcher(Arc<Mutex<Kept>>);
 
 #[derive(Default)]
 pub(crate) struct Kept {
     haystack: Option<Haystack>,
-    expiry: Option<AbortHandle>,
 }
 
 impl Searcher {
@@ -39,14 +35,7 @@ impl Searcher {
         if Terms::of(&filter).is_empty() {
             return db.read(move |db| list(db, &filter, paging)).await;
         }
-        let (mut kept, searcher) = (self.0.clone().lock_owned().await, self.clone());
-        let expiry = tokio::spawn(async move {
-            tokio::time::sleep(KEPT_WHILE_IDLE).await;
-            searcher.forget().await;
-        });
-        if let Some(earlier) = kept.expiry.replace(expiry.abort_handle()) {
-            earlier.abort();
-        }
+        let mut kept = self.0.clone().lock_owned().await;
         db.read(move |db| {
             let haystack = kept.haystack.take().map_or_else(|| Haystack::read(db), Ok)?;
             find(db, kept.haystack.insert(haystack), &filter, paging)
