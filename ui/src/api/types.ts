@@ -585,6 +585,7 @@ export type ConnectionTypes = {
   "shop": { form: ShopForm, details: null },
   "order-system": { form: OrderSystemForm, details: null },
   "vault": { form: VaultForm, details: VaultDetails },
+  "meaning": { form: MeaningForm, details: MeaningDetails },
   "mail": { form: MailForm, details: MailDetails },
   "contacts": { form: ContactsForm, details: null },
   "remarkable": { form: TabletForm, details: TabletDetails },
@@ -1059,6 +1060,20 @@ replaces?: string, fields: MailFields, password?: string, clientSecret?: string,
 export type MailPreview = { from: string, to: Array<string>, cc: Array<string>, bcc: Array<string>, subject: string, text: string, html: string | null, attachments: Array<Enclosure>, };
 
 export type MailSecurity = "tls" | "starttls" | "none";
+
+export type MeaningDetails = { stage: MeaningStage, 
+/**
+ * Whether the model is in memory.
+ */
+isLoaded: boolean, };
+
+export type MeaningForm = { 
+/**
+ * Where the model is. Without it, the model is downloaded.
+ */
+folder?: string, };
+
+export type MeaningStage = { "type": "starting" } | { "type": "downloading", done: number, total: number, } | { "type": "indexing", done: number, total: number, } | { "type": "ready", notes: number, } | { "type": "failed", problem: string, };
 
 export type ModelDetails = { hasKey: boolean, };
 
