@@ -28,8 +28,9 @@ test("a page's own charset is used, unless its header or a byte order mark names
       '本日は午後六時まで営業します。',
     ],
     [bytes(`<!-- <meta charset=koi8-r> ${'.'.repeat(2000)}--><META CHARSET='gb2312'>`, 'd6d0cec4'), '中文'],
-    [bytes('<?xml version="1.0" encoding="windows-1251"?><p>', 'c4e0'), 'Да', 'application/xhtml+xml'],
+    [bytes('<meta charset="windows-1251"/><p>', 'c4e0'), 'Да', 'application/xhtml+xml'],
     [Buffer.from('<meta charset=gbk>Café'), 'Café', 'text/html; charset=utf-8'],
+    [Buffer.from('<meta charset=utf-16>Café'), 'Café'],
     [Buffer.from('\uFEFF<meta charset=gbk>Café'), 'Café'],
     [Buffer.from('<meta charset=gbk>Café'), '<meta charset=gbk>Café', 'text/plain'],
   ];

@@ -49,7 +49,9 @@ pub struct Text {
 
 impl ReadHtml {
     pub fn new<'a>(pages: impl IntoIterator<Item = &'a str>, tables: Tables, time: Duration) -> Self {
-        Self { pages: pages.into_iter().map(start_of).collect(), tables, time }
+        // One character more than is read, which tells the reader that there is more.
+        let start = |page: &str| page[..page.ceil_char_boundary(LARGEST_PAGE + 1)].to_owned();
+        Self { pages: pages.into_iter().map(start).collect(), tables, time }
     }
 }
 
@@ -69,11 +71,6 @@ impl Job for ReadHtml {
         };
         self.pages.iter().map(read).collect()
     }
-}
-
-/// One character more than is read, which tells the reader that there is more.
-fn start_of(page: &str) -> String {
-    page[..page.ceil_char_boundary(LARGEST_PAGE + 1)].to_owned()
 }
 
 /// Parsing slows down with the square of a page's depth. Half of the time is kept for laying out what it got.

@@ -18,10 +18,11 @@ use serde_json::value::RawValue;
 use super::captures::{Captures, Place};
 
 const HTML_TIME: Duration = Duration::from_secs(10);
-/// How far into a page its `<meta charset>` is looked for. Many have it past the 1,024 bytes that the standard allows.
-const CHARSET_WITHIN: usize = 16 << 10;
 /// Once decompressed.
 const LARGEST: usize = 20 << 20;
+const TOO_LARGE: &str = "The page is too large, so this is only its start.";
+const NEEDS_BROWSER: &str =
+    "The page needs a browser: it has next to no text without its scripts, which Salver does not run.";
 
 pub async fn read(response: &mut Response, broke: impl Fn(reqwest::Error) -> Error) -> Result<Vec<u8>> {
     let mut body = Vec::new();
@@ -125,25 +126,23 @@ fn is_text(media_type: &str, body: &[u8]) -> bool {
 /// With a note when it is not all that was asked for. `content_type` is in lower case.
 async fn readable(body: &[u8], content_type: &str) -> Result<(String, Option<String>)> {
     let label = content_type.split(';').find_map(|part| part.trim().strip_prefix("charset="));
-    let is_html = content_type.starts_with("text/html") || content_type.starts_with("application/xhtml");
-    let in_header = label.and_then(|label| Encoding::for_label(label.trim_matches('"').as_bytes()));
-    let in_page = || is_html.then(|| parsec_encoding::prescan(&body[..body.len().min(CHARSET_WITHIN)])).flatten();
-    let (text, encoding, is_damaged) = in_header.or_else(in_page).unwrap_or(UTF_8).decode(body);
-    let (text, remark) = if is_html { page_text(text.into_owned()).await? } else { (text.into_owned(), None) };
-    let damage = (is_damaged && text.contains('\u{fffd}'))
-        .then(|| format!("The body is not all valid {}, so some characters are lost.", encoding.name()));
-    Ok((text, remark.into_iter().chain(damage).reduce(|first, second| format!("{first} {second}"))))
-}
-
-async fn page_text(html: String) -> Result<(String, Option<String>)> {
-    let job = ReadPage::new(&html, HTML_TIME);
+    let charset = label.and_then(|label| Encoding::for_label(label.trim_matches('"').as_bytes()));
+    let lost = |charset: &str| format!("The body is not all valid {charset}, so some characters are lost.");
+    let as_it_is = || charset.unwrap_or(UTF_8).decode(body);
+    if !content_type.starts_with("text/html") && !content_type.starts_with("application/xhtml") {
+        let (text, charset, has_errors) = as_it_is();
+        return Ok((text.into_owned(), has_errors.then(|| lost(charset.name()))));
+    }
+    let job = ReadPage::new(body, charset, HTML_TIME);
     Ok(match blocking(move || Ok(salver_documents::run(job)?)).await? {
-        Ok(Page { text, is_cut: true, .. }) => (text, Some("The page is too large, so this is only its start.".into())),
-        Ok(Page { text, is_shell, .. }) => {
-            let note =
-                "The page needs a browser: it has next to no text without its scripts, which Salver does not run.";
-            (text, is_shell.then(|| note.into()))
+        Ok(Page { text, is_cut, is_shell, invalid_in }) => {
+            let lack = if is_cut { Some(TOO_LARGE) } else { is_shell.then_some(NEEDS_BROWSER) };
+            let notes = lack.map(str::to_owned).into_iter().chain(invalid_in.as_deref().map(lost));
+            (text, notes.reduce(|first, second| format!("{first} {second}")))
         }
-        Err(refusal) => (html, Some(format!("The page cannot be turned into text: {refusal}. This is its HTML."))),
+        Err(refusal) => {
+            let note = format!("The page cannot be turned into text: {refusal}. This is its HTML.");
+            (as_it_is().0.into_owned(), Some(note))
+        }
     })
 }

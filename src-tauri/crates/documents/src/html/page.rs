@@ -2,13 +2,17 @@
 
 use std::time::Duration;
 
+use encoding_rs::{Encoding, UTF_8};
 use html2text::{Handle, RcDom};
+use html5ever::{ParseOpts, TokenizerResult, parse_document};
 use serde::{Deserialize, Serialize};
 
 use super::tree::{attribute, descendants, tag};
-use super::{Tables, laid_out, parsed, parsing_deadline, start_of, streamed};
+use super::{LARGEST_PAGE, Tables, laid_out, parsed, parsing_deadline, streamed};
 use crate::{Job, Limits};
 
+/// How far into a page its `<meta charset>` is looked for. Many have it past the 1,024 bytes that the standard allows.
+const CHARSET_WITHIN: usize = 16 << 10;
 /// In characters. A page with more has something to say without its scripts.
 const LONGEST_SHELL: usize = 300;
 /// The ids of the elements that React, Vue, Next.js, Nuxt and Gatsby fill.
@@ -16,7 +20,10 @@ const APP_ROOTS: [&str; 5] = ["root", "app", "__next", "__nuxt", "___gatsby"];
 
 #[derive(Serialize, Deserialize)]
 pub struct ReadPage {
-    html: String,
+    #[serde(with = "serde_bytes")]
+    bytes: Vec<u8>,
+    /// From the header, which counts for more than the page's own word.
+    charset: Option<String>,
     time: Duration,
 }
 
@@ -27,11 +34,15 @@ pub struct Page {
     pub is_cut: bool,
     /// Its scripts would make its content. The text starts with its title and description.
     pub is_shell: bool,
+    /// The charset that it was read in, if some of the text is not valid in that.
+    pub invalid_in: Option<String>,
 }
 
 impl ReadPage {
-    pub fn new(html: &str, time: Duration) -> Self {
-        Self { html: start_of(html), time }
+    pub fn new(bytes: &[u8], charset: Option<&'static Encoding>, time: Duration) -> Self {
+        // More than is read in any charset, which tells the reader that there is more.
+        let bytes = bytes[..bytes.len().min(3 * LARGEST_PAGE)].to_vec();
+        Self { bytes, charset: charset.map(|it| it.name().into()), time }
     }
 }
 
@@ -43,11 +54,35 @@ impl Job for ReadPage {
     }
 
     fn work(self) -> Result<Page, String> {
-        let (dom, is_cut) = parsed(&self.html, parsing_deadline(self.time))?;
+        let deadline = parsing_deadline(self.time);
+        let in_header = self.charset.and_then(|name| Encoding::for_label(name.as_bytes()));
+        let (html, charset, has_errors) =
+            in_header.or_else(|| own_charset(&self.bytes)).unwrap_or(UTF_8).decode(&self.bytes);
+        let (dom, is_cut) = parsed(&html, deadline)?;
         streamed::assemble(&dom.document);
         let text = laid_out(&dom, Tables::HoldData)?;
         let is_shell = is_shell(&dom.document, text.trim());
-        Ok(Page { text: if is_shell { summary(&dom.document)? + &text } else { text }, is_cut, is_shell })
+        let text = if is_shell { summary(&dom.document)? + &text } else { text };
+        let invalid_in = (has_errors && text.contains('\u{fffd}')).then(|| charset.name().into());
+        Ok(Page { text, is_cut, is_shell, invalid_in })
+    }
+}
+
+/// The parser stops to report a `<meta>` that names one.
+fn own_charset(bytes: &[u8]) -> Option<&'static Encoding> {
+    let parser = parse_document(RcDom::default(), ParseOpts::default());
+    parser
+        .input_buffer
+        .push_back(String::from_utf8_lossy(&bytes[..bytes.len().min(CHARSET_WITHIN)]).into_owned().into());
+    loop {
+        match parser.tokenizer.feed(&parser.input_buffer) {
+            // A page whose `<meta>` could be read this way is not in UTF-16, whatever it says.
+            TokenizerResult::EncodingIndicator(label) => {
+                return Encoding::for_label(label.as_bytes()).map(Encoding::output_encoding);
+            }
+            TokenizerResult::Script(_) => {}
+            TokenizerResult::Done => return None,
+        }
     }
 }
 
