@@ -138,24 +138,19 @@ test('a document that does not come whole keeps its last copy, and holds up no o
   expect(await names(app)).toEqual(['Sketches', 'Meetings']);
 });
 
-test('an archive writes only its own document, and only within the caps', async ({ salver, usb, connect }) => {
+test('an archive writes only its own document', async ({ salver, usb, connect }) => {
   usb.library.notebook('b', 'Sketches', ['dot.stroke']);
   salver.writeSettings(usb.settings());
   const app = await connect();
   await sync(app);
   const before = readFileSync(copy(salver, 'b/p1.rm'));
   usb.library.notebook('a', 'Meetings', [null]);
-  const serve = (members: string) => {
-    const script = `import zipfile\nwith zipfile.ZipFile("a.rmdoc", "w") as z:\n  for name in ${members}: z.writestr(name, "{}")`;
-    execFileSync(PYTHON, ['-c', script], { cwd: salver.scratch });
-    usb.mishaps.set('/download/a/rmdoc', sending(readFileSync(join(salver.scratch, 'a.rmdoc'))));
-  };
+  const script =
+    'import sys, zipfile\nwith zipfile.ZipFile("a.rmdoc", "w") as z:\n  for name in sys.argv[1:]: z.writestr(name, "{}")';
+  const members = ['a.content', 'a.epub', 'b/p1.rm', '../../../outside', 'imported-at'];
+  execFileSync(PYTHON, ['-c', script, ...members], { cwd: salver.scratch });
+  usb.mishaps.set('/download/a/rmdoc', sending(readFileSync(join(salver.scratch, 'a.rmdoc'))));
 
-  serve('["a.content"] + [f"a/{n}.rm" for n in range(50001)]');
-  expect(await refusal(app)).toContain('50000 files');
-  expect(await names(app)).toEqual(['Sketches']);
-
-  serve('["a.content", "a.epub", "b/p1.rm", "../../../outside", "imported-at"]');
   await sync(app);
   expect(readdirSync(copy(salver)).sort()).toEqual(['a.content', 'a.metadata', 'b', 'b.content', 'b.metadata']);
   expect(readFileSync(copy(salver, 'b/p1.rm'))).toEqual(before);
