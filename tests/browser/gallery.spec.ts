@@ -128,6 +128,7 @@ test('a tablet is added by cable first, with no password', async ({ page, open, 
   await press(dialog, 'Test');
   await expect(dialog).toContainText('reMarkable works');
   await press(dialog, 'Save');
+  await expect(dialog).toBeHidden();
   const row = cells(page, 'reMarkable');
   await expect(row).toContainText('1 document, synced');
 
@@ -168,6 +169,7 @@ test('a tablet is added over SSH with a warning, and its new key is accepted', a
   await press(dialog, 'Test');
   await expect(dialog).toContainText('reMarkable works');
   await press(dialog, 'Save');
+  await expect(dialog).toBeHidden();
   const row = cells(page, 'reMarkable');
   await expect(row).toContainText('1 document, synced');
 

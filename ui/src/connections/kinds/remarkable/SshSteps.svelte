@@ -27,3 +27,10 @@
     </Steps>
   </Disclosure>
 </div>
+
+<style>
+  code {
+    display: block;
+    user-select: all;
+  }
+</style>
