@@ -15,6 +15,13 @@ const search = (app: Connection, args: object) => app.json<Mails>('EmailStore_se
 const idsOf = ({ items }: Items) => items.map(({ emailId }) => emailId);
 const subjectsIn = (dovecot: Dovecot, folder: string) => dovecot.messages(folder).map(({ subject }) => subject);
 
+/** An app's connection, once the store's first sync has ended. */
+async function synced(connect: () => Promise<Connection>): Promise<Connection> {
+  const app = await connect();
+  expect(await app.json('EmailStore_sync')).toMatchObject({ copy: { complete: true } });
+  return app;
+}
+
 async function undoLastChain(salver: Salver) {
   const [last] = await salver.json<CallSummary[]>('log');
   return salver.run(['undo', last?.chainId ?? '']);
@@ -44,7 +51,7 @@ test('"what do I owe replies to?" is one call', async ({ dovecot, connect }) => 
   converse(dovecot, 'Receipt', 9, { From: 'No_Reply@shop.test' });
   converse(dovecot, 'News', 10, { 'List-Unsubscribe': '<x>' });
   converse(dovecot, 'Reminder', 11, { From: ME, To: ME });
-  const app = await connect();
+  const app = await synced(connect);
 
   const owed = await search(app, { awaitingReply: 'me' });
   expect(subjects(owed)).toEqual(['Form 1', 'Forwarded 1', 'Again 4', 'Unanswered 1']);
@@ -80,8 +87,7 @@ test('search narrows by kind, attachment, folder and account', async ({ salver, 
   dovecot.deliver(letter('News', 'Hello.', { 'List-Unsubscribe': '<x>' }));
   dovecot.deliver(letter('Mine', 'Hello.', { From: ME, To: ANN }), { folder: 'Sent' });
   dovecot.deliver(letter('Home'), { user: 'other' });
-  const app = await connect();
-  await app.json('EmailStore_sync');
+  const app = await synced(connect);
   const cases: [object, string][] = [
     [{ automatic: true }, 'News'],
     [{ automatic: false, hasAttachment: false }, 'Home Mine'],
@@ -107,7 +113,7 @@ test('new mail of some people only, and when each last wrote', async ({ dovecot,
   converse(dovecot, 'Ann', 1, {}, { From: ME, To: ANN });
   converse(dovecot, 'Stranger', 2, { From: 'eve@notacme.test' });
   converse(dovecot, 'Bob', 3, { From: BOB });
-  const app = await connect();
+  const app = await synced(connect);
   const args = { dateReceived: 0, addresses: ['Ann Lee <ANN@example.test>', '@Acme.test'], limit: 2 };
   const first = await app.json<Items>(SINCE, args);
   expect([subjects(first), first.remaining]).toEqual([['Ann 1', 'Ann 2'], 1]);
@@ -129,7 +135,7 @@ test('filing 40 newsletters in a new folder is two calls, and one undo', async (
   for (let number = 0; number < 40; number++)
     dovecot.deliver(letter(`Issue ${number}`, 'This week in tea. '.repeat(50), { 'List-Unsubscribe': '<x>' }));
   dovecot.deliver(letter('Personal'));
-  const app = await connect();
+  const app = await synced(connect);
 
   const emailIds = idsOf(await search(app, { automatic: true, folder: 'inbox', limit: 50 }));
   const move = { emailIds, folder: 'Reading/Büro', createFolder: true };
@@ -150,7 +156,7 @@ test('many messages go to Trash on one card, and a wrong id or folder changes no
 }) => {
   for (const subject of ['One', 'Two']) dovecot.deliver(letter(subject));
   dovecot.deliver(letter('Three'), { folder: 'Archive' });
-  const app = await connect();
+  const app = await synced(connect);
   const emailIds = idsOf(await search(app, {}));
   const refusals: [object, string][] = [
     [{ emailIds: [...emailIds, 'em_0'], folder: 'New', createFolder: true }, 'no message em_0'],
@@ -184,7 +190,7 @@ for (const capabilities of ['IMAP4rev1 MOVE UIDPLUS', 'IMAP4rev1']) {
     dovecot.deliver(letter('Unread'));
     dovecot.deliver(letter('Read'), { folder: 'Archive', flags: 'S' });
     dovecot.deliver(letter('Refiled'));
-    const app = await connect();
+    const app = await synced(connect);
     const emailIds = idsOf(await search(app, {}));
     expect(await app.json('Email_setFlags', { emailIds, seen: true, flagged: true })).toEqual({ marked: 3 });
     await app.json('Email_moveMessage', { emailIds, folder: 'Done', createFolder: true });
@@ -211,7 +217,7 @@ test('a move that the server refuses halfway says what is left, and can be undon
   const script = await new ImapScript().start(dovecot);
   salver.writeSettings(account(dovecot, script.setting));
   for (const subject of ['Fits', 'Too much']) dovecot.deliver(letter(subject));
-  const app = await connect();
+  const app = await synced(connect);
   const emailIds = [await idOf(app, 'Fits'), await idOf(app, 'Too much')];
   script.answer = async (command) => {
     if (!command.startsWith('UID MOVE 1:2')) return undefined;
@@ -234,7 +240,7 @@ test('no answer is over 40,000 bytes, and nothing that is left out is lost', asy
   const deliver = (number: number, Cc: string) =>
     dovecot.deliver(letter(`${number} ${'题'.repeat(250)}`, text, { Cc, References: '<first@x>' }));
   for (let number = 0; number < 49; number++) deliver(number, crowd);
-  const app = await connect();
+  const app = await synced(connect);
   const ask = async <T = Mails>(tool: string, args: object) => {
     const answer = await app.call(tool, { ...args });
     expect([answer.isError, Buffer.byteLength(answer.text) < 40_000], `${tool}: ${answer.text.slice(0, 200)}`).toEqual([
@@ -243,7 +249,6 @@ test('no answer is over 40,000 bytes, and nothing that is left out is lost', asy
     ]);
     return JSON.parse(answer.text) as T;
   };
-  await app.json('EmailStore_sync');
 
   let batch = await ask(SINCE, { dateReceived: 0, limit: 200 });
   expect(batch.items[0]).toMatchObject({ cc: { length: 150 } });

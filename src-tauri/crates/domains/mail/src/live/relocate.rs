@@ -95,6 +95,7 @@ async fn move_group(mail: &Mail, group: &[&Found], to: &str, makes_folder: bool,
         // A server that refuses a MOVE of several messages may have moved some of them.
         Err(refusal) if refusal.kind != FaultKind::Unreachable && uids.len() > 1 => {
             let unknown = |fault| Fault { kind: FaultKind::Unreachable, ..fault }.after_sending();
+            imap.examine(&first.place.folder).await.map_err(unknown)?;
             (NewNumbers::new(), imap.fetch(&uids, Wanted::Outline).await.map_err(unknown)?, Some(refusal))
         }
         Err(fault) => return Err(fault.after_sending()),

@@ -136,3 +136,15 @@ impl Undo<Mail> for Step {
         Ok(Settled::Unknown)
     }
 }
+
+#[test]
+fn stored_steps_of_one_message_read_and_write_unchanged() {
+    let stored = [
+        json!({"step": "move", "id": "em_1", "from": "Archive", "to": "INBOX"}),
+        json!({"step": "mark", "id": "em_1", "seen": false, "flagged": null}),
+        json!({"step": "deleteDraft", "id": "em_1", "folder": "Drafts"}),
+    ];
+    for step in stored {
+        assert_eq!(json!(Step::deserialize(&step).unwrap()), step);
+    }
+}
