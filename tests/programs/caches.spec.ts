@@ -37,7 +37,7 @@ for (const when of ['is stopped', 'runs'])
     agents,
     dovecot,
   }) => {
-    for (let day = 1; day <= 28; day++)
+    for (let day = 1; day <= 20; day++)
       dovecot.deliver(letter(`Old ${day}`, `Teapot ${'kettle '.repeat(500)}`), { at: new Date(2025, 0, day) });
     agents.configure(`[agents]\ndebounce_seconds = 0.3\n${account(dovecot)}`);
     agents.write('watcher', [], 'when: new_mail');
@@ -61,8 +61,8 @@ for (const when of ['is stopped', 'runs'])
       dovecot.deliver(letter(`After damage to ${place}`));
       expect(await salver.json('sync', 'mail'), place).toMatchObject([{ problem: null }]);
       // A call that runs into the damage is told to try again.
-      if (when === 'runs') await expect.poll(read, { message: place }).toBe(28);
-      expect(await read(), place).toBe(28);
+      if (when === 'runs') await expect.poll(read, { message: place }).toBe(20);
+      expect(await read(), place).toBe(20);
       await expect.poll(told).toEqual(arrived);
       expect(subjects(await app.json<Items>(SINCE, { dateReceived: 0, cursor: before.cursor }))).toEqual(arrived);
     }

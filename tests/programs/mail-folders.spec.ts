@@ -92,9 +92,11 @@ test('mail that a filter puts in a new folder is news, and old mail that is impo
   agents,
 }) => {
   await watch(salver, agents, account(dovecot));
+  await dovecot.imap('CREATE Invoices', 'CREATE Imported');
   dovecot.deliver(letter('Filtered'), { folder: 'Invoices' });
   for (const folder of ['Archive', 'Imported']) dovecot.deliver(letter('Imported'), { folder, at: '2019-05-01' });
   expect(await news(salver, agents)).toEqual(['Filtered']);
+  expect(await salver.json('sync', 'mail')).toMatchObject([{ items: 3 }]);
 });
 
 for (const from of ['a narrower setting', 'the first format'])
