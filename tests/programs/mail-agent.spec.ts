@@ -141,7 +141,8 @@ test('the starter logs a backlog of 176 mails in at most 43 calls', async ({ sal
   for (let number = 0, withContacts = 0; number < 176; number++) {
     const kind = number % 8;
     const person = kind < 4 ? `${people[withContacts++ % 12]}@client.test` : `other${number}@elsewhere.test`;
-    const headers = kind === 3 ? { From: ME, To: person } : { From: person, 'List-Unsubscribe': kind > 5 ? '<x>' : '' };
+    const headers =
+      kind === 3 ? { From: ME, To: person } : { From: person, To: ME, 'List-Unsubscribe': kind > 5 ? '<x>' : '' };
     const delivery = { at: daysAgo(13 - number / 14), folder: kind === 3 ? 'Sent' : 'INBOX' };
     dovecot.deliver(letter(`About order ${number}`, body, { 'List-Unsubscribe': '', ...headers }), delivery);
   }
