@@ -242,7 +242,8 @@ test('mail that an earlier Salver stored is read again, and does not become news
   const { cursor, items } = await app.json<Items>(SINCE, { dateReceived: 0 });
   await salver.json('stop');
   writeFileSync(path, readFileSync(path, 'latin1').replace('XXXXXXXX', 'Zanzibar'), 'latin1');
-  const undo = `DROP TABLE enclosures; DROP TABLE vocabulary; DROP TABLE outdated; UPDATE schema_versions SET version = 2`;
+  const undo = `DROP TABLE enclosures; DROP TABLE vocabulary; DROP TABLE occurrences; DROP TABLE outdated;
+    UPDATE schema_versions SET version = 2`;
   const script = 'import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])';
   execFileSync(PYTHON, ['-c', script, join(salver.home, 'cache', 'mail.db'), undo]);
 

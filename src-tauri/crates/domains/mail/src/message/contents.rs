@@ -8,7 +8,7 @@ use salver_documents::{Job, Limits, Refusal};
 use serde::{Deserialize, Serialize};
 
 use super::text::{Deadline, paragraphs, read_page, tidied};
-use super::{Attachment, File, Parsed, charset, tnef};
+use super::{Attachment, File, Head, Parsed, charset, tnef};
 
 /// Of the text of all the files in one message.
 const MOST_SEARCHED: usize = 256 << 10;
@@ -93,8 +93,8 @@ fn winmail_text(bytes: &[u8], deadline: Deadline) -> Result<Result<FileText, Ref
 }
 
 impl Parsed<'_> {
-    /// The message's text, and then that of as many of its files as the same five seconds allow.
-    pub fn text_and_enclosures(&self) -> Result<(String, Vec<Enclosure>)> {
+    /// The message's head and text, and then that of as many of its files as the same five seconds allow.
+    pub fn whole(&self) -> Result<(Head, String, Vec<Enclosure>)> {
         let (files, deadline) = (self.files(), Deadline::of_message());
         let text = self.text_with(&files, deadline)?;
         let (mut enclosures, mut room) = (Vec::new(), MOST_SEARCHED);
@@ -108,7 +108,8 @@ impl Parsed<'_> {
                 enclosures.push(Enclosure { name: file.about.name.clone(), text });
             }
         }
-        Ok((text, enclosures))
+        let attachments = files.into_iter().map(|file| file.about).collect();
+        Ok((Head { attachments, ..self.headers() }, text, enclosures))
     }
 }
 

@@ -11,6 +11,8 @@ use super::{Attachment, Parsed, flat, tnef};
 const DEEPEST: usize = 5;
 /// Of the attached mails and winmail.dat files in one message.
 const MOST_OPENED: usize = 100;
+/// A mail with more inside it is made to be slow, and is not parsed again for each level.
+const MOST_INNER_MAILS: usize = 1000;
 const MAIL: &str = "message/rfc822";
 
 pub struct File<'a> {
@@ -54,11 +56,12 @@ impl File<'_> {
         other.attachment_id.strip_prefix(&self.about.attachment_id).is_some_and(|rest| rest.starts_with('-'))
     }
 
-    fn inner_files(&self) -> Vec<File<'static>> {
+    /// `None` for a mail that is not to be opened.
+    fn inner_files(&self) -> Option<Vec<File<'static>>> {
         let bytes = self.bytes();
         if self.is_mail() {
             let mail = Parsed::of(&bytes);
-            return mail.own_files().map(File::into_owned).collect();
+            return (mail.inner_mails <= MOST_INNER_MAILS).then(|| mail.own_files().map(File::into_owned).collect());
         }
         let packed = tnef::read(&bytes).map(|winmail| winmail.files).unwrap_or_default();
         let unpack = |(file, number): (tnef::Packed, usize)| {
@@ -66,7 +69,7 @@ impl File<'_> {
             let raw = Cow::Owned(file.bytes.to_vec());
             File { about, charset: None, is_opened: false, raw, encoding: Encoding::None, salvaged: &[] }
         };
-        packed.into_iter().zip(1..).map(unpack).collect()
+        Some(packed.into_iter().zip(1..).map(unpack).collect())
     }
 
     fn into_owned(self) -> File<'static> {
@@ -84,10 +87,12 @@ impl Parsed<'_> {
         waiting.reverse();
         let (mut all, mut opened) = (Vec::new(), 0);
         while let Some((mut file, depth)) = waiting.pop() {
-            if (file.is_mail() || file.is_winmail()) && depth < DEEPEST && opened < MOST_OPENED {
-                file.is_opened = true;
+            let may_open = depth < DEEPEST && opened < MOST_OPENED && self.inner_mails <= MOST_INNER_MAILS;
+            if may_open && (file.is_mail() || file.is_winmail()) {
+                let inside = file.inner_files();
+                file.is_opened = inside.is_some();
                 opened += 1;
-                for mut inner in file.inner_files().into_iter().rev() {
+                for mut inner in inside.into_iter().flatten().rev() {
                     inner.about.attachment_id = format!("{}-{}", file.about.attachment_id, inner.about.attachment_id);
                     waiting.push((inner, depth + 1));
                 }
@@ -143,8 +148,11 @@ fn extension(media_type: &str) -> &'static str {
 
 #[test]
 fn mails_in_mails_are_opened_only_so_far() {
-    let bytes = format!("{}Subject: Deep\r\n\r\nText", "Content-Type: message/rfc822\r\n\r\n".repeat(1000));
-    let parsed = Parsed::of(bytes.as_bytes());
-    let ids: Vec<_> = parsed.files().into_iter().map(|file| file.about.attachment_id).collect();
-    assert_eq!(ids, ["1", "1-1", "1-1-1", "1-1-1-1", "1-1-1-1-1", "1-1-1-1-1-1"]);
+    let ids = |depth: usize| {
+        let bytes = format!("{}Subject: Deep\r\n\r\nText", "Content-Type: message/rfc822\r\n\r\n".repeat(depth));
+        let parsed = Parsed::of(bytes.as_bytes());
+        parsed.files().into_iter().map(|file| file.about.attachment_id).collect::<Vec<_>>()
+    };
+    assert_eq!(ids(20), ["1", "1-1", "1-1-1", "1-1-1-1", "1-1-1-1-1", "1-1-1-1-1-1"]);
+    assert_eq!(ids(2000), ["1"]);
 }

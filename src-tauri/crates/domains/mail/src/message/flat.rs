@@ -18,8 +18,14 @@ static HEADER: LazyLock<Regex> = LazyLock::new(|| {
 });
 static SUBTYPE: LazyLock<Regex> = LazyLock::new(|| Regex::new(SUBTYPES).expect("a fixed pattern"));
 
-pub fn masked(bytes: &[u8]) -> Cow<'_, [u8]> {
-    HEADER.replace_all(bytes, |header: &Captures| SUBTYPE.replace_all(&header[0], MASK.as_bytes()).into_owned())
+/// With how many types were masked.
+pub fn masked(bytes: &[u8]) -> (Cow<'_, [u8]>, usize) {
+    let mut count = 0;
+    let masked = HEADER.replace_all(bytes, |header: &Captures| {
+        count += 1;
+        SUBTYPE.replace_all(&header[0], MASK.as_bytes()).into_owned()
+    });
+    (masked, count)
 }
 
 #[test]

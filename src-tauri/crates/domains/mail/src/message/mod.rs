@@ -69,6 +69,8 @@ pub(super) struct Attachment {
 pub(super) struct Parsed<'a> {
     bytes: &'a [u8],
     message: Message<'a>,
+    /// About how many mails it holds, at any depth.
+    inner_mails: usize,
 }
 
 impl<'a> Parsed<'a> {
@@ -82,11 +84,12 @@ impl<'a> Parsed<'a> {
     }
 
     fn as_it_is(bytes: &'a [u8]) -> Self {
-        let message = match flat::masked(bytes) {
+        let (masked, inner_mails) = flat::masked(bytes);
+        let message = match masked {
             Cow::Borrowed(bytes) => MessageParser::default().parse(bytes),
             Cow::Owned(masked) => MessageParser::default().parse(&masked).map(Message::into_owned),
         };
-        Self { bytes, message: message.unwrap_or_default() }
+        Self { bytes, message: message.unwrap_or_default(), inner_mails }
     }
 
     pub fn head(&self) -> Head {

@@ -7,6 +7,7 @@ CREATE TABLE enclosures (
 CREATE INDEX enclosures_by_key ON enclosures (key);
 
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab(words, 'row');
+CREATE VIRTUAL TABLE occurrences USING fts5vocab(words, 'instance');
 
 -- Messages that were stored when less of a mail was read. Each is downloaded and read once more.
 CREATE TABLE outdated (key INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE);

@@ -48,18 +48,8 @@ impl Arrival {
     pub fn read(id: String, bytes: &[u8], received_at: Millis) -> Result<Self> {
         let parsed = Parsed::of(bytes);
         let size = u32::try_from(bytes.len()).unwrap_or(u32::MAX);
-        let (text, enclosures) = parsed.text_and_enclosures()?;
-        Ok(Self {
-            id,
-            place: None,
-            novelty: Novelty::NEW,
-            server_id: None,
-            received_at,
-            size,
-            head: parsed.head(),
-            text,
-            enclosures,
-        })
+        let (head, text, enclosures) = parsed.whole()?;
+        Ok(Self { id, place: None, novelty: Novelty::NEW, server_id: None, received_at, size, head, text, enclosures })
     }
 }
 

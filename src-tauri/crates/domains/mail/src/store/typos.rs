@@ -76,7 +76,14 @@ fn two_typos_away(reader: &Reader, typed: &str) -> Result<Vec<String>> {
     terms.retain(|term| lengths.contains(&term.chars().count()) && typos(term) <= 2);
     terms.sort_by_cached_key(|term| Reverse(term.chars().count().saturating_sub(2 * typos(term))));
     let mut found = BTreeSet::new();
-    for (_, key) in leads(reader, terms)? {
+    for term in terms.iter().take(MOST_LEADS) {
+        // As a query, a stem would be cut once more, and match nothing.
+        let mut select = reader.db.prepare_cached("SELECT doc FROM occurrences WHERE term = ? LIMIT 1")?;
+        let Some(key) = select.query_row([term], |row| row.get::<_, i64>(0)).optional()? else { continue };
+        // The index forgets a deleted message only when it is next tidied.
+        if !reader.db.prepare_cached("SELECT 1 FROM messages WHERE key = ?")?.exists([key])? {
+            continue;
+        }
         let is_near = |word: &String| word.starts_with(&start) && osa_distance(word, typed) <= 2;
         found.extend(words_in(reader, key)?.into_iter().filter(is_near));
     }
