@@ -3,11 +3,14 @@
 
 use rust_stemmers::{Algorithm, Stemmer};
 
-const FILLERS: &str = "a about am an and any are aren't as at be been but by can can't could did didn't do does \
-                       doesn't doing don't for from get had has hasn't have haven't he her him his how i i'd i'll i'm \
-                       i've if in into is isn't it its me my no not of on or our please she should so some than that \
-                       the their them then there these they this those to us was wasn't we were what when where which \
-                       while who whom whose why will with won't would you your";
+const FILLERS: &str = "a about after again all also am an and another any anything are aren't as at be because been \
+                       before being between both but by can can't could did didn't do does doesn't doing don't each \
+                       either else every for from get had has hasn't have haven't having he her here him his how i \
+                       i'd i'll i'm i've if in instead into is isn't it its just many me might more most much must my \
+                       need no not of on only or other our own please same shall she should so some someone something \
+                       such than that the their them then there these they this those through to too until us very \
+                       want was wasn't we were what when where which while who whom whose why will with without won't \
+                       would you your";
 /// Plurals of German, Dutch and Spanish, which the English stemmer does not all know.
 const PLURALS: [&str; 3] = ["en", "es", "n"];
 const SHORTEST_SINGULAR: usize = 6;

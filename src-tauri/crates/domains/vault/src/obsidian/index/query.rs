@@ -42,7 +42,7 @@ pub struct Word {
 pub(super) enum Role {
     /// It was in quotes, and a note without it is no match.
     Required,
-    /// A note without it comes after those that have all such words.
+    /// A note without it comes after those that are about all such words.
     Wanted,
     /// It is a piece of a hyphenated word. It makes a note a match, and no note is said to lack it.
     Piece,

@@ -1,6 +1,7 @@
 //! Scoring notes by a query's words: BM25, in which names, aliases, headings and folders count for more than text.
 //!
-//! The constants were chosen on `tests/fixtures/questions/tuning.json`. `npm run bench -- vault-questions` measures them.
+//! The constants were chosen on the tuning questions in `tests/fixtures/questions`, which
+//! `npm run bench -- vault-questions` measures.
 
 use std::collections::BTreeMap;
 
@@ -27,7 +28,13 @@ const TITLE_BONUS: f32 = 0.5;
 const WHOLE_NAME_BONUS: f32 = 0.5;
 const FILLER_SHARE: f32 = 0.3;
 /// Below 1, so that one odd word of a question does not decide everything.
-const RARITY_POWER: f32 = 0.7;
+const RARITY_POWER: f32 = 0.5;
+/// A long note has every word somewhere. One that has a word less than once in so many bytes has it only in passing.
+const BYTES_PER_MENTION: f32 = 2000.0;
+/// Up to this many words are taken to be all meant, so even a passing mention of each puts a note first.
+const FEW_WORDS: usize = 2;
+/// A word counts as part of a name or a path from this weight, which a match within another word does not reach.
+const NAMED: f32 = 0.5;
 const MOST_CORRECTIONS: usize = 3;
 
 /// What is usual among all that search covers.
@@ -63,6 +70,7 @@ struct Sum {
     title_words: f32,
     missing: u32,
     is_match: bool,
+    has_word_in_passing: bool,
 }
 
 /// Without words, every note matches. This corrects the words' typos, and sets their rarity.
@@ -100,14 +108,18 @@ pub(super) fn by_words(search: &mut Search, words: &mut [Word]) -> Vec<Scored> {
             sum.title_score += word.rarity * title;
             sum.title_words += title;
             sum.is_match |= word.role != Role::Filler;
+            sum.has_word_in_passing |=
+                word.role == Role::Wanted && title.max(path) < NAMED && text * BYTES_PER_MENTION < size.bytes as f32;
         }
     }
-    let mut scored = Vec::new();
+    let has_few_words = words.iter().filter(|word| word.role <= Role::Wanted).count() <= FEW_WORDS;
+    let mut scored = Vec::with_capacity(sums.len());
     for (number, (sum, size)) in sums.iter().zip(&catalogue.sizes).enumerate() {
         if sum.is_match && size.bytes > 0 && sum.missing & required == 0 {
             let share_of_name = (sum.title_words / size.name_terms.max(1) as f32).min(1.0);
             let score = sum.score + sum.title_score * (TITLE_BONUS + WHOLE_NAME_BONUS * share_of_name);
-            scored.push(Scored { number, score, missing: sum.missing });
+            let leads = sum.missing == 0 && (has_few_words || !sum.has_word_in_passing);
+            scored.push(Scored { number, score, missing: sum.missing, leads });
         }
     }
     scored

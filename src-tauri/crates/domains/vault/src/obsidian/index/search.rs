@@ -52,7 +52,7 @@ impl Scope {
 pub struct Found {
     /// The query as it was understood, with its typos corrected.
     pub query: Query,
-    /// The best matches. Those that lack no word come first, and then those with the higher score.
+    /// The best matches. Those that are about all the words come first, and then those with the higher score.
     pub best: Vec<Hit>,
     pub total: usize,
     /// How many of the total lack no word.
@@ -87,6 +87,8 @@ pub(super) struct Scored {
     pub score: f32,
     /// A bit for each of the query's words that it lacks.
     pub missing: u32,
+    /// It has all the words, and not just in passing, so it comes before the others whatever their scores.
+    pub leads: bool,
 }
 
 /// One search under way.
@@ -192,6 +194,7 @@ impl Search<'_> {
                 number,
                 score: rank::saturated(rank::per_length(count as f32, length)),
                 missing: 0,
+                leads: true,
             })
         };
         counts.into_iter().filter_map(score).collect()
@@ -224,7 +227,7 @@ fn keep_best(scored: &mut Vec<Scored>, most: usize, catalogue: &Catalogue) {
         catalogue.slots[it.number].as_ref().map(|file| (std::cmp::Reverse(file.entry.modified), &file.entry.path))
     };
     let order = |a: &Scored, b: &Scored| {
-        (a.missing != 0).cmp(&(b.missing != 0)).then(b.score.total_cmp(&a.score)).then_with(|| age(a).cmp(&age(b)))
+        b.leads.cmp(&a.leads).then(b.score.total_cmp(&a.score)).then_with(|| age(a).cmp(&age(b)))
     };
     if most < scored.len() {
         scored.select_nth_unstable_by(most, order);

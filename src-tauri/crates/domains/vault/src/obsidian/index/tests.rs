@@ -105,6 +105,24 @@ fn a_new_a_loaded_and_an_edited_index_give_the_same_ranked_answers() {
 }
 
 #[test]
+fn a_long_note_with_all_of_many_words_leads_only_if_it_dwells_on_them() {
+    let padding = "lorem ipsum ".repeat(500);
+    let (passing, dwelling) =
+        (format!("kettle {padding} descale vinegar"), "kettle descale vinegar ".repeat(4) + &padding);
+    let vault = Vault::new(&[
+        ("Glossary.md", &passing),
+        ("Manual.md", &dwelling),
+        ("Memo.md", "descale the kettle with vinegar"),
+        ("Descale kettle.md", "Use citric acid."),
+    ]);
+    let index = vault.index();
+    let find = |typed| vault.find(&index, Query::words(typed).unwrap(), None);
+    assert_eq!(find("descale kettle vinegar")[2..], ["Descale kettle?", "Glossary"]);
+    assert_eq!(find("kettle vinegar")[2..], ["Glossary", "Descale kettle?"]);
+    assert_eq!(find("I just need something more on vinegar"), find("vinegar"));
+}
+
+#[test]
 fn a_saved_index_that_is_damaged_anywhere_is_not_loaded() {
     let vault = Vault::new(&[("Ann.md", "# Kettle\n- [ ] call")]);
     let index = vault.index();
