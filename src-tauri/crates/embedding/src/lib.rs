@@ -74,3 +74,17 @@ impl Model {
         Ok(Vector::mean_of(&states))
     }
 }
+
+/// Call this after dropping a model. Once glibc has seen blocks as large as a model's, it keeps them for reuse, and the
+/// process would stay as large as it was.
+pub fn return_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        // SAFETY: This is the signature in glibc's malloc.h, and the function takes any argument on any thread.
+        #[allow(unsafe_code)]
+        unsafe extern "C" {
+            safe fn malloc_trim(pad: usize) -> std::ffi::c_int;
+        }
+        malloc_trim(0);
+    }
+}

@@ -147,6 +147,14 @@ impl Session {
         });
         drop((loaded, vaults));
         *self.model.lock() = None;
+        salver_embedding::return_freed_memory();
         closed
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        // Without pruning it cannot fail.
+        let _ = self.unload(false);
     }
 }
