@@ -21,7 +21,7 @@
       <AppsSection apps={all} />
       <Loaded query={kinds}>
         {#each kinds.value ?? [] as kind (kind.id)}
-          {@const KindSection = sectionOf(kind.id) ?? AccountsSection}
+          {const KindSection = $derived(sectionOf(kind.id) ?? AccountsSection)}
           <KindSection {kind} />
         {/each}
       </Loaded>
