@@ -54,11 +54,10 @@ impl Job for ReadPage {
     }
 
     fn work(self) -> Result<Page, String> {
-        let deadline = parsing_deadline(self.time);
         let in_header = self.charset.and_then(|name| Encoding::for_label(name.as_bytes()));
         let (html, charset, has_errors) =
             in_header.or_else(|| own_charset(&self.bytes)).unwrap_or(UTF_8).decode(&self.bytes);
-        let (dom, is_cut) = parsed(&html, deadline)?;
+        let (dom, is_cut) = parsed(&html, parsing_deadline(self.time))?;
         streamed::assemble(&dom.document);
         let text = laid_out(&dom, Tables::HoldData)?;
         let is_shell = is_shell(&dom.document, text.trim());
