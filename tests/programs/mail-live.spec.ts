@@ -48,7 +48,7 @@ test('reading gives readable text, in parts, and marks nothing as read', async (
   for (const [type, , text] of bodies) expect((await read(type)).text).toBe(text);
   const first = await read('Long');
   const parts = [first];
-  for (let offset; (offset = parts.at(-1)?.nextOffset); ) parts.push(await read('Long', { offset }));
+  for (let offset; (offset = parts.at(-1)?.nextOffset);) parts.push(await read('Long', { offset }));
   expect(parts.map(({ text }) => text).join('')).toBe(long);
   expect((await read('Re: Tea')).text).toMatch(/^Yes\.\n\n\[2 lines of quoted history/);
   expect((await read('Re: Tea', { includeQuoted: true })).text).toContain('> Tea?');
