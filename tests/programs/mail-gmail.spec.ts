@@ -60,6 +60,18 @@ test('All Mail and Starred are never taken for the place of a message', async ({
   expect(held('Starred', 'Taxes')).toEqual([1, 1]);
 });
 
+test('archiving a message that has a label can be undone', async ({ salver, gmail, dovecot, connect }) => {
+  gmail.deliver('Letter', '2026-10-01', ['INBOX', 'News']);
+  const app = await connect();
+  await app.json('EmailStore_sync');
+  await app.json('Email_moveMessage', { emailId: await idOf(app, 'Letter'), folder: 'archive' });
+  const held = () => ['INBOX', 'News'].map((folder) => dovecot.messages(folder).length);
+  expect(held()).toEqual([0, 1]);
+  const [last] = await salver.json<CallSummary[]>('log');
+  await salver.json('undo', last?.chainId ?? '');
+  expect(held()).toEqual([1, 1]);
+});
+
 test('the archive is All Mail without the Inbox and Sent', async ({ gmail, connect }) => {
   gmail.deliver('Open', '2026-10-01', ['INBOX']);
   gmail.deliver('Mine', '2026-10-02', ['Sent']);

@@ -178,6 +178,8 @@ test('many messages go to Trash on one card, and a wrong id or folder changes no
   expect(card).toMatchObject({ state: 'applied', preview: { title: 'Move 3 messages to Trash' } });
   for (const subject of ['One', 'Two', 'Three']) expect(JSON.stringify(card.preview.blocks)).toContain(`· ${subject}`);
   expect(dovecot.messages('Trash')).toHaveLength(3);
+  const below = { emailIds, folder: 'Trash/Old', createFolder: true };
+  expect(await approved(salver, app, 'Email_moveMessage', below)).toMatchObject({ state: 'applied' });
 });
 
 for (const capabilities of ['IMAP4rev1 MOVE UIDPLUS', 'IMAP4rev1']) {

@@ -101,16 +101,16 @@ impl Mail {
     }
 
     /// Where a message was last seen: the Inbox, then where Salver itself put or found it, then other folders. Gmail
-    /// shows it in All Mail too, which counts only if nothing else is known, since it is there wherever it has gone.
+    /// shows it in All Mail too, wherever it has gone. So the copy's word for that counts only if nothing else is known.
     pub(super) async fn likely_places(&self, record: &Record) -> Result<Vec<Place>> {
         if record.stored.is_none() {
             return Ok(record.place.clone().into_iter().collect());
         }
-        let (stored, views) = (self.copy.places(&record.id).await?, self.copy.views(&record.account).await?);
-        let mut places: Vec<_> = record.place.clone().into_iter().chain(stored).collect();
-        if places.iter().any(|place| !views.contains(&place.folder)) {
-            places.retain(|place| !views.contains(&place.folder));
+        let (mut stored, views) = (self.copy.places(&record.id).await?, self.copy.views(&record.account).await?);
+        if record.place.iter().chain(&stored).any(|place| !views.contains(&place.folder)) {
+            stored.retain(|place| !views.contains(&place.folder));
         }
+        let mut places: Vec<_> = record.place.clone().into_iter().chain(stored).collect();
         places.sort_by_key(|place| place.folder != Folder::inbox().raw);
         places.dedup();
         Ok(places)

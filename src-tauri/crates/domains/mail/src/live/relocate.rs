@@ -121,18 +121,25 @@ fn overlay_key(account: &str, folder: &Folder) -> String {
     format!("mail-folder:{account}:{}", folder.raw)
 }
 
+/// A folder inside Trash or Junk is emptied with it.
+fn with_role_of_bin(folder: Folder, all: &[Folder]) -> Folder {
+    let holds_it = |bin: &&Folder| folder.raw.strip_prefix(&bin.raw).is_some_and(|rest| rest.starts_with(['/', '.']));
+    let bin = all.iter().filter(|it| matches!(it.role, Some(Role::Trash | Role::Junk))).find(holds_it);
+    Folder { role: bin.map_or(folder.role, |bin| bin.role), ..folder }
+}
+
 impl MoveMessage {
     /// The folder in this account, and whether it has to be made.
     async fn destination(&self, mail: &Mail, account: &Account, call: &Call) -> Result<(Folder, bool)> {
         let mut imap = mail.imap(account).await?;
         let folders = imap.folders().await?;
         let missing = match folders.find(&self.folder) {
-            Ok(folder) => return Ok((folder.clone(), false)),
+            Ok(folder) => return Ok((with_role_of_bin(folder.clone(), &folders.0), false)),
             Err(missing) => missing,
         };
-        let folder = imap.folder_at(&self.folder, &folders.0).await?;
+        let folder = with_role_of_bin(imap.folder_at(&self.folder, &folders.0).await?, &folders.0);
         if let Ok(existing) = folders.find(&folder.name()) {
-            Ok((existing.clone(), false))
+            Ok((with_role_of_bin(existing.clone(), &folders.0), false))
         } else if call.overlay.get(&overlay_key(&account.key(), &folder)).is_some() {
             Ok((folder, false))
         } else if self.create_folder == Some(true) {

@@ -26,6 +26,8 @@ const LONGEST_STUB: usize = 300;
 const LONGEST_STUB_WITH_FOOTER: usize = 2000;
 const PREVIEW_LENGTH: usize = 160;
 const MOST_CALENDARS: usize = 10;
+/// Outlook attaches one, and each is compared with the whole body.
+const MOST_WINMAILS: usize = 3;
 /// Starts the line above each attached mail's text.
 pub(super) const ATTACHED_MAIL: &str = "[Attached mail: ";
 
@@ -100,7 +102,7 @@ impl Parsed<'_> {
     fn own_text(&self, deadline: Deadline) -> Result<String> {
         let mut body = self.body(deadline)?;
         let files: Vec<_> = self.own_files().collect();
-        for winmail in files.iter().filter(|file| file.is_winmail()) {
+        for winmail in files.iter().filter(|file| file.is_winmail()).take(MOST_WINMAILS) {
             let Ok(FileText { text, note }) = winmail.text(deadline)? else { continue };
             if adds_to(&body, &text) {
                 body = paragraphs([body, text]);

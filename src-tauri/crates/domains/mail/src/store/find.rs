@@ -26,8 +26,8 @@ const LARGEST_PAGE: usize = 50;
 #[serde(rename_all = "camelCase")]
 pub struct SearchMessages {
     /// Words, such as: invoice "late fee" 发票. Case, accents, endings and small typos are forgiven. Mail with only some
-    /// of them comes last, with missingWords. What is in quotes must occur, and refu* matches a word's start. There are
-    /// no operators. May be empty when a filter is given.
+    /// of them comes last, with missingWords: check that before you move it. What is in quotes must occur, and refu*
+    /// matches a word's start. There are no operators. May be empty when a filter is given.
     #[serde(default)]
     query: String,
     /// Whole words of the sender's address or name, such as ann@example.com, example or Ann.
@@ -40,12 +40,13 @@ pub struct SearchMessages {
     /// Only mail that arrived before this, in the same form.
     before: Option<Moment>,
     /// One message for each conversation that waits: me when the owner owes the reply, them when the owner wrote last.
+    /// Add since, or folder inbox, to leave out old ones.
     awaiting_reply: Option<Party>,
     /// True for only newsletters, notifications and automatic replies, false for none of them.
     automatic: Option<bool>,
     /// True for only mail with attachments, false for only mail without.
     has_attachment: Option<bool>,
-    /// A folder's name or role, such as Receipts or inbox.
+    /// A folder's name or role, such as Receipts or inbox. The default is every folder.
     folder: Option<String>,
     /// An account's name or address, such as work.
     account: Option<String>,
@@ -70,7 +71,7 @@ struct Found {
 
 impl super::rows::Findings for Found {
     fn is_empty(&self) -> bool {
-        self.found.items.is_empty()
+        self.found.items.is_empty() && self.searched_instead.is_empty()
     }
 }
 
