@@ -106,6 +106,7 @@ test('the trial refund can be made again once the samples have been removed', as
     await page.getByRole('button', { name: 'Try a refund' }).click();
     await page.getByTestId('approve').click();
     await expect(page.getByTestId('approval-card'), round).toContainText('Decided by tester');
+    await expect.poll(() => salver.json('orders', 'tickets')).toHaveLength(1);
     await salver.api('DELETE', '/demo/orders');
   }
 });

@@ -86,7 +86,7 @@ test('a shop is connected from Orders, and its card says that approving pays', a
   expect(refunds).toEqual([]);
   await page.getByRole('button', { name: 'Approve and pay' }).click();
   await expect(card).toContainText('Decided by tester');
-  expect(refunds.flatMap(({ transactions }) => transactions)).toMatchObject([{ amount: 1100 }]);
+  await expect.poll(() => refunds.flatMap(({ transactions }) => transactions)).toMatchObject([{ amount: 1100 }]);
 
   await page.setViewportSize({ width: 1200, height: 760 });
   await expect(card.getByRole('status').filter({ hasText: 'moves money' })).toContainText('Noted beforehand');

@@ -68,9 +68,9 @@ test('chosen items of an order are refunded', async ({ desktop, salver }) => {
   desktop.screenshot('refund-items-card');
   await window.click('[data-testid=approve]');
   await window.expectText(CARD, 'Decided by tester');
-  expect(await salver.json('orders', 'tickets')).toMatchObject([
-    { amount: '100.00', reasonCode: 'DAMAGED', lines: [{ name: 'Stoneware mug', quantity: 2 }] },
-  ]);
+  await expect
+    .poll(() => salver.json('orders', 'tickets'))
+    .toMatchObject([{ amount: '100.00', reasonCode: 'DAMAGED', lines: [{ name: 'Stoneware mug', quantity: 2 }] }]);
 
   await window.click('a[href="#/orders"]');
   await window.click('a[href="#/orders/figures"]');

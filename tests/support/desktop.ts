@@ -24,7 +24,9 @@ export class Desktop {
 
   async start(): Promise<void> {
     await this.#bus.start();
-    const display = this.spawn('Xvfb', '-displayfd', '1', '-nolisten', 'tcp', '-screen', '0', `${WIDTH}x${HEIGHT}x24`);
+    // Xvfb otherwise resets when the first xdotool leaves, and drops a window manager that is still connecting.
+    const flags = `-noreset -displayfd 1 -nolisten tcp -screen 0 ${WIDTH}x${HEIGHT}x24`;
+    const display = this.spawn('Xvfb', ...flags.split(' '));
     this.env.DISPLAY = `:${String(await once(display.stdout, 'data')).trim()}`;
     this.spawn('openbox');
     await expect(() => this.run('xdotool', 'get_num_desktops')).toPass();
