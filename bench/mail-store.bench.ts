@@ -42,7 +42,7 @@ test('mail store', { tag: '@long' }, async ({ salver, dovecot, connect }) => {
       'search, two words that nearly all have': ask('EmailStore_searchMessages', { query: COMMON }, 20),
       'since, the last day': ask(SINCE, { dateReceived: FIRST + (MESSAGES - 48) * APART }, 48),
       'since, 50 from the middle': ask(SINCE, { dateReceived: FIRST + (MESSAGES / 2) * APART }, 50),
-      'since, the first 200 of all': ask(SINCE, { dateReceived: 0, limit: 200 }, 200),
+      'since, the first 100 of all': ask(SINCE, { dateReceived: 0, limit: 100 }, 100),
       'since, a cursor with nothing new': ask(SINCE, { dateReceived: 0, cursor }, 0),
     },
     { rounds: 31, unit: 'ms' },

@@ -17,10 +17,11 @@ use crate::message::{Head, Mailbox};
 use crate::settings::MailSettings;
 use crate::view::View;
 
+/// CROSS JOIN fixes the order. SQLite otherwise scans all links, to save itself the sort.
 const MEMBERS: &str = "WITH RECURSIVE names(name) AS (
         SELECT name FROM links WHERE key = ?1
         UNION SELECT other.name FROM names JOIN links AS one USING (name) JOIN links AS other USING (key)
-    ) SELECT key FROM names JOIN links USING (name) UNION SELECT ?1 ORDER BY 1";
+    ) SELECT key FROM names CROSS JOIN links USING (name) UNION SELECT ?1 ORDER BY 1";
 /// In the part of an address before the @, without its signs. Many such senders do not mark their mail as automatic.
 const MACHINES: [&str; 4] = ["noreply", "donotreply", "mailerdaemon", "postmaster"];
 
