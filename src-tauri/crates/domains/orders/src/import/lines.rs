@@ -211,7 +211,8 @@ fn has_lost_digits(order_no: &str, numeric: bool) -> bool {
 fn read_statuses(lines: &mut Vec<Line>, layout: &Layout, options: &Options, report: &mut Report) {
     let (mut reader, mut seen, mut skipped) =
         (statuses::Reader::new(options), vec![false; lines.len()], HashMap::new());
-    let (mut names, mut withheld) = (Named::default(), Named::default());
+    let (mut names, mut withheld, mut tests) = (Named::default(), Named::default(), Named::default());
+    let payment_method = layout.header().texts().position(|title| fold(title) == "payment method");
     lines.retain_mut(|line| {
         let row = &layout.row(line.index);
         let (has, order_no) = (|field| layout.cell(row, field).is_some(), line.order_no(layout));
@@ -233,7 +234,15 @@ fn read_statuses(lines: &mut Vec<Line>, layout: &Layout, options: &Options, repo
             }
             return false;
         }
-        if !std::mem::replace(&mut seen[line.order as usize], true) || has(Field::Status) {
+        // Shopify's test orders are paid through this, and no money moves.
+        if row.text(payment_method).contains("Bogus Gateway") {
+            tests.push(order_no);
+            skipped.entry(line.order).or_insert_with(Vec::new).push(ids::of_payment(row, layout));
+            return false;
+        }
+        if !std::mem::replace(&mut seen[line.order as usize], true) && !skipped.contains_key(&line.order)
+            || has(Field::Status)
+        {
             match reader.read(row, layout, report) {
                 Meaning::Is(said) => {
                     let (status, fate) = payments::outcome(said, row, layout);
@@ -263,6 +272,7 @@ fn read_statuses(lines: &mut Vec<Line>, layout: &Layout, options: &Options, repo
     };
     lines.retain(|line| skipped.is_empty() || !line.is_sale() || !is_skipped(line));
     report.note("Left out for their status", &names);
+    report.note("Left out as test orders", &tests);
     report.note("CLOSED, because their payments are disputed or were not captured", &withheld);
 }
 

@@ -92,6 +92,15 @@ fn shopifys_lines_bear_only_their_own_tax_and_discounts() {
 }
 
 #[test]
+fn shopifys_test_orders_are_no_sales() {
+    let header = "Name,Financial Status,Billing Name,Created at,Total,Payment Method,Lineitem quantity,Lineitem name";
+    let rows = "#1,paid,Al,2026-11-03,9.00,(for testing) Bogus Gateway,1,A\n#1,,,2026-11-03,,,1,B\n\
+                #2,paid,Bo,2026-11-03,5.00,Shopify Payments,1,A";
+    let shop = check(file(header, rows), "Shopify's orders", "2", "Bo PAID 5.00 | 1: 1-0 A 5.00");
+    assert_eq!(shop.summary(), "#2 5.00");
+}
+
+#[test]
 fn woocommerce() {
     let header = "Order Number,Order Status,Order Date,First Name (Billing),Last Name (Billing),Email (Billing),\
         Address 1&2 (Shipping),City (Shipping),Postcode (Shipping),Cart Discount Amount,Order Shipping Amount,\
