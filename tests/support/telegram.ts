@@ -115,7 +115,7 @@ export class FakeTelegram {
     const { code } = await salver.json<{ code: string }>('telegram', 'pair');
     const earlier = this.messagesTo(user).length;
     this.say(user, `/start ${code}`);
-    await expect.poll(() => this.messagesTo(user)[earlier]?.text).toContain('You are paired');
+    await expect.poll(() => JSON.stringify(this.messagesTo(user).slice(earlier))).toContain('You are paired');
   }
 
   messagesTo({ id }: { id: number }): Message[] {

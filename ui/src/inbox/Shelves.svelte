@@ -52,6 +52,9 @@
     <span class="muted small truncate second">
       <Text text={preview.subject} /> · <Text text={request.caller.name} />
     </span>
+    {#if request.decidedBy}
+      <span class="muted small truncate second">By <Text text={request.decidedBy} /></span>
+    {/if}
   </ListRow>
 {/snippet}
 

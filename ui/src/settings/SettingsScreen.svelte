@@ -15,6 +15,7 @@
   import { count } from '../format/words.ts';
   import RulesSection from '../rules/RulesSection.svelte';
   import { getHost } from '../shell/host.ts';
+  import RemindersSection from './RemindersSection.svelte';
   import Setting from './Setting.svelte';
   import StorageSection from './StorageSection.svelte';
 
@@ -125,6 +126,7 @@
       </Section>
       <RulesSection />
       <AgentSettings />
+      <RemindersSection />
       <StorageSection />
       <p class="muted small">
         Salver {host.status.value?.version} at {host.status.value?.url}. These settings are kept in

@@ -16,8 +16,8 @@ use salver_core::{Error, Result};
 use salver_host::{client, modules};
 
 use self::commands::{
-    agent, approvals, clients, connect, demo, doctor, host, log, orders, rehearsal, remarkable, rule, secret, server,
-    sign_in, stdio, storage, sync, tools, trace, undo,
+    agent, approvals, clients, connect, demo, doctor, host, log, orders, rehearsal, remarkable, reminders, rule, secret,
+    server, sign_in, stdio, storage, sync, telegram, tools, trace, undo,
 };
 
 /// Safe hands for AI apps: local MCP servers behind one approval gate.
@@ -62,6 +62,12 @@ enum Command {
     /// See and decide calls that wait for you
     #[command(subcommand)]
     Approvals(approvals::Command),
+    /// Pair and unpair the people who decide from a phone
+    #[command(subcommand)]
+    Telegram(telegram::Command),
+    /// See and take back the notifications that are set for later
+    #[command(subcommand)]
+    Reminders(reminders::Command),
     /// Allow, ask about or deny calls by what they would do
     #[command(subcommand)]
     Rule(rule::Command),
@@ -163,6 +169,8 @@ fn run(command: Command, context: &Context) -> Result<()> {
         Command::Tools => tools::list(context),
         Command::Call(call) => call.run(context),
         Command::Approvals(command) => command.run(context),
+        Command::Telegram(command) => command.run(context),
+        Command::Reminders(command) => command.run(context),
         Command::Rule(command) => command.run(context),
         Command::Trace(trace) => trace.run(context),
         Command::Rehearsal(command) => command.run(context),

@@ -17,14 +17,14 @@ mod secret_bindings;
 mod starters;
 mod web;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use salver_agents::{Agents, Scheduler, Vocabulary};
 use salver_core::clock::Clock;
 use salver_core::gate::Gate;
 use salver_core::home::Home;
 use salver_core::{Result, Services, files};
-use salver_module::{Module, Surroundings};
+use salver_module::{Module, Phone, Surroundings};
 use tokio_util::sync::CancellationToken;
 
 use self::api::auth::OwnerKeys;
@@ -64,8 +64,9 @@ impl App {
     /// Takes the home's lock and opens all that is in it. Nothing is served or started yet.
     async fn open(home: Home, list: Vec<Module>) -> Result<(Self, Unstarted, HomeLock)> {
         let (shell, listening) = (ShellLine::default(), Listening::default());
+        let phone = Arc::new(OnceLock::new());
         let surroundings: Arc<dyn Surroundings> =
-            Arc::new(HostSurroundings { shell: shell.clone(), listening: listening.clone() });
+            Arc::new(HostSurroundings { shell: shell.clone(), listening: listening.clone(), phone: phone.clone() });
         let topics = list.iter().flat_map(|module| module.topics).copied().collect();
         let (lock, services, (modules, mut unstarted)) = files::blocking(move || {
             let lock = HomeLock::acquire(&home)?;
@@ -75,6 +76,7 @@ impl App {
             Ok((lock, services, opened))
         })
         .await?;
+        phone.get_or_init(|| modules.phone.clone());
         let gate = Gate::new(services, std::mem::take(&mut unstarted.servers)).await?;
         let agents = Agents::new(&gate, Vocabulary { topics, starters: starters::STARTERS.to_vec() });
         gate.catalog.insert(Arc::new(Scheduler::new(&agents)));
@@ -105,6 +107,7 @@ impl App {
 struct HostSurroundings {
     shell: ShellLine,
     listening: Listening,
+    phone: Arc<OnceLock<Option<Arc<dyn Phone>>>>,
 }
 
 impl Surroundings for HostSurroundings {
@@ -114,6 +117,10 @@ impl Surroundings for HostSurroundings {
 
     fn has_desktop(&self) -> bool {
         self.shell.attached().is_some()
+    }
+
+    fn phone(&self) -> Option<Arc<dyn Phone>> {
+        self.phone.get()?.clone()
     }
 }
 
@@ -134,6 +141,10 @@ impl Host {
         web::serve(&app, web::router(&app, routes, local_routes, tunnel_routes), options.port).await?;
         app.agents.start();
         starts.into_iter().for_each(|start| start(app.closing.clone()));
+        if let Some(phone) = app.modules.phone.clone() {
+            let gate = app.gate.clone();
+            tokio::spawn(app.closing.clone().run_until_cancelled_owned(async move { phone.relay_cards(gate).await }));
+        }
         let trimming = salver_remote::captures::trim_hourly(app.services().clone());
         tokio::spawn(app.closing.clone().run_until_cancelled_owned(trimming));
         tokio::spawn(app.closing.clone().run_until_cancelled_owned(binding));

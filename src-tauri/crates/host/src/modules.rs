@@ -13,7 +13,7 @@ use salver_documents::Kind;
 use salver_documents::document::ReadDocument;
 use salver_documents::html::ReadPage;
 use salver_module::connection::AnyConnection;
-use salver_module::{Module, Parts, People, Samples, Surroundings};
+use salver_module::{Module, Parts, People, Phone, Samples, Surroundings};
 use tokio_util::sync::CancellationToken;
 
 /// Servers and connections are listed in this order.
@@ -26,6 +26,7 @@ pub const BUILT_IN: &[Module] = &[
     salver_system::MODULE,
     salver_web::MODULE,
     salver_agents::MODULE,
+    salver_telegram::MODULE,
     HOST,
 ];
 
@@ -59,6 +60,7 @@ pub(crate) struct Modules {
     pub connections: Vec<AnyConnection>,
     pub samples: Vec<Arc<dyn Samples>>,
     pub people: Vec<Arc<dyn People>>,
+    pub phone: Option<Arc<dyn Phone>>,
 }
 
 /// What the host takes from the modules once, as it starts.
@@ -81,6 +83,7 @@ pub(crate) fn open(list: &[Module], services: &Services, host: &Arc<dyn Surround
         modules.connections.extend(parts.connections);
         modules.samples.extend(parts.samples);
         modules.people.extend(parts.people);
+        modules.phone = modules.phone.or(parts.phone);
         unstarted.servers.extend(parts.servers);
         unstarted.routes = Routes::from_iter([unstarted.routes, parts.routes]);
         unstarted.local_routes = unstarted.local_routes.merge(parts.local_routes);

@@ -2,6 +2,7 @@
 
 pub mod connection;
 mod people;
+mod phone;
 mod samples;
 
 use std::sync::Arc;
@@ -19,6 +20,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::connection::AnyConnection;
 pub use self::people::{People, Traces};
+pub use self::phone::Phone;
 pub use self::samples::{Samples, SamplesChange};
 
 /// What is known of a domain before a home is open. Write it as `Module { …, ..Module::new(open) }`.
@@ -26,6 +28,8 @@ pub use self::samples::{Samples, SamplesChange};
 pub struct Module {
     /// Its tables in the records.
     pub schema: Option<Schema>,
+    /// The tables that a restore empties, before it adds what is `carried`. A backup's rows are never used for these.
+    pub never_restored: &'static [&'static str],
     /// The rows that a restore keeps from the database that it replaces.
     pub carried: &'static [Carried],
     /// The top-level names that it has in `salver.toml`.
@@ -49,6 +53,7 @@ impl Module {
     pub const fn new(open: Open) -> Self {
         Self {
             schema: None,
+            never_restored: &[],
             carried: &[],
             sections: &[],
             stricter_edits: Vec::new,
@@ -67,6 +72,9 @@ pub trait Surroundings: Send + Sync {
 
     /// Whether a notification would be shown now.
     fn has_desktop(&self) -> bool;
+
+    /// This is `None` until every module is open.
+    fn phone(&self) -> Option<Arc<dyn Phone>>;
 }
 
 /// What a module offers in an open home.
@@ -84,4 +92,5 @@ pub struct Parts {
     pub start: Option<Box<dyn FnOnce(CancellationToken) + Send>>,
     pub samples: Option<Arc<dyn Samples>>,
     pub people: Option<Arc<dyn People>>,
+    pub phone: Option<Arc<dyn Phone>>,
 }

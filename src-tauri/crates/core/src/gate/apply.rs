@@ -94,7 +94,7 @@ impl Gate {
     /// Applies a request that is `applying` on disk, with its targets locked.
     pub(super) async fn carry_out(&self, tool: &ListedTool, request: Request, progress: Progress) -> Request {
         let call = self.call_for(&request, progress);
-        let ending = match self.run_tool_code(tool.tool.apply(&request.stored.plan.change, &call)).await {
+        let mut ending = match self.run_tool_code(tool.tool.apply(&request.stored.plan.change, &call)).await {
             Ok(Ok(applied)) => Ending::Applied(applied),
             Ok(Err(error)) if error.code == Code::OutcomeUnknown => Ending::Unknown(error),
             // After an unforeseen error or a panic, only the tool can say how far it got.
@@ -102,6 +102,11 @@ impl Gate {
             Err(panic) => self.settle(Some(tool), &request, panic).await,
             Ok(Err(error)) => Ending::Failed(error),
         };
+        let withheld = self.services.secrets.withheld().await;
+        match &mut ending {
+            Ending::Applied(applied) => withheld.mask_output(&mut applied.output),
+            Ending::Failed(error) | Ending::Unknown(error) => withheld.mask_error(error),
+        }
         self.note_quotes(&call, tool, &request.stored.arguments).await;
         self.record_ending(request, ending).await
     }

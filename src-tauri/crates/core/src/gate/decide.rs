@@ -1,4 +1,4 @@
-//! The owner's decisions. Only the control API reaches these: no tool and no client credential does.
+//! The owner's decisions. Only the control API and the phone reach these: no tool and no client credential does.
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -23,12 +23,23 @@ impl Gate {
     /// Returns when the request has ended, in whatever state. Approving twice applies once. After an error the
     /// request is still pending.
     pub async fn approve(&self, id: &str, by: &str) -> Result<Approval> {
+        self.approve_if(id, by, |_| Ok(())).await
+    }
+
+    /// As [`Gate::approve`], for someone who saw a copy of the card. `check` is given the card as it is now, while no
+    /// edit can change it, and an error from that leaves the request pending.
+    pub async fn approve_if(
+        &self,
+        id: &str,
+        by: &str,
+        check: impl FnOnce(&Approval) -> Result<()> + Send + 'static,
+    ) -> Result<Approval> {
         let (gate, id_for_task, by) = (self.clone(), id.to_owned(), by.to_owned());
-        self.run_to_the_end(async move { gate.apply_approved(&id_for_task, by).await }).await?;
+        self.run_to_the_end(async move { gate.apply_approved(&id_for_task, by, check).await }).await?;
         self.inbox.get(id).await
     }
 
-    async fn apply_approved(&self, id: &str, by: String) -> Result<()> {
+    async fn apply_approved(&self, id: &str, by: String, check: impl FnOnce(&Approval) -> Result<()>) -> Result<()> {
         let mut keys = self.request(id).await?.stored.plan.target_keys();
         keys.push(format!("request:{id}"));
         let _locked = self.locks.acquire(keys).await;
@@ -39,6 +50,8 @@ impl Gate {
         if self.services.clock.millis() >= request.expires_at {
             return self.end_pending(id, State::Expired, expired()).await.map(drop);
         }
+        let card = self.inbox.get(id).await?;
+        check(&card)?;
         let tool = self.admit(&request.caller.clone().into(), &request.tool)?;
         self.ensure_not_forbidden(&request.caller, &tool, &request.stored.plan)?;
         self.ensure_unblocked(&request.stored.plan).await?;

@@ -2,6 +2,7 @@
 //! rules are applied, and it is written to the journal.
 
 mod access;
+mod agent_tools;
 mod amend;
 mod apply;
 mod decide;
@@ -13,6 +14,7 @@ mod library;
 mod locks;
 mod readings;
 mod redirects;
+mod renaming;
 mod repeat;
 mod route;
 mod rulemaking;
@@ -112,6 +114,7 @@ pub struct Parts {
     losses: Mutex<HashMap<String, Losses>>,
     chains: Chains,
     status_tool: Arc<ListedTool>,
+    agent_tools: Mutex<Vec<Arc<ListedTool>>>,
     locks: locks::Locks,
     throttle: throttle::Throttle,
     waiters: hold::Waiters,
@@ -149,6 +152,7 @@ impl Gate {
             rehearsals: Rehearsals::new(services.clone()),
             running_rehearsals: running_rehearsal::RunningRehearsals::default(),
             status_tool: status_tool::new(services.clone()),
+            agent_tools: Mutex::default(),
             catalog,
             services,
             agent_grants: Mutex::default(),
@@ -221,7 +225,7 @@ impl Gate {
         &self,
         mut origin: Origin,
         subject: Subject,
-        arguments: Value,
+        mut arguments: Value,
         work: impl FnOnce(Origin, Call) -> Work,
     ) -> Answer
     where
@@ -237,6 +241,8 @@ impl Gate {
         if let Err(error) = self.throttle.take(&caller, per_second, self.services.clock.millis()) {
             return Answer { call_id, chain_id, result: Err(error_for(&caller, error)) };
         }
+        let withheld = self.services.secrets.withheld().await;
+        let screened = withheld.screen(&mut arguments);
         self.clients.record_seen(&caller.id);
         let redirects = self.redirects(&caller, &call_id, &subject.name);
         self.journal.begin(Entry {
@@ -268,7 +274,14 @@ impl Gate {
         let work = work(origin, call);
         let (journal, own_id, own_chain_id) = (self.journal.clone(), call_id.clone(), chain_id.clone());
         let task = self.tasks.spawn(async move {
-            let result = contain_panic(work).await.and_then(|result| result);
+            let mut result = match screened {
+                Ok(()) => contain_panic(work).await.and_then(|result| result),
+                Err(refusal) => Err(refusal),
+            };
+            match &mut result {
+                Ok(output) => withheld.mask_output(output),
+                Err(error) => withheld.mask_error(error),
+            }
             journal.finish(&own_id, &own_chain_id, started.elapsed(), result.clone());
             result
         });

@@ -12,6 +12,7 @@ mod saving;
 mod secret;
 mod staged;
 mod supplied;
+mod withheld;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -113,11 +114,13 @@ pub struct Secrets {
     records_lock: Arc<Mutex<()>>,
     /// Held for the whole of a [`Saving`].
     saving_lock: Arc<Mutex<()>>,
+    register: Arc<withheld::Register>,
 }
 
 impl Secrets {
     pub fn new(home: &Home, clock: Clock, settings: Settings) -> Self {
-        Self { home: home.clone(), clock, settings, records_lock: Arc::default(), saving_lock: Arc::default() }
+        let (records_lock, saving_lock, register) = Default::default();
+        Self { home: home.clone(), clock, settings, records_lock, saving_lock, register }
     }
 
     /// The file that lists every secret, and holds the values of those that are not in the keychain.
@@ -141,13 +144,14 @@ impl Secrets {
                 ))
             })?,
             SecretRef::File(path) => {
-                let path = self.home.root().join(files::expand_tilde(path));
+                let path = self.path_of(path);
                 files::blocking(move || read_file(&path)).await?
             }
         };
         if secret.expose().is_empty() {
             return Err(not_set_up("A password or key that the settings point to is empty. Give it a value."));
         }
+        self.remember_if_withheld(reference, Some(&secret));
         Ok(secret)
     }
 
@@ -155,6 +159,17 @@ impl Secrets {
     pub fn references(&self) -> Vec<(String, SecretRef)> {
         let settings = self.settings.current();
         settings.tables().iter().flat_map(|(key, value)| SecretRef::find_all(key.clone(), value)).collect()
+    }
+
+    /// The files that the settings read secrets from.
+    pub fn referenced_files(&self) -> Vec<PathBuf> {
+        let file =
+            |(_, reference)| if let SecretRef::File(path) = reference { Some(self.path_of(&path)) } else { None };
+        self.references().into_iter().filter_map(file).collect()
+    }
+
+    fn path_of(&self, written: &Path) -> PathBuf {
+        self.home.root().join(files::expand_tilde(written))
     }
 
     pub async fn list(&self) -> Result<Vec<StoredSecret>> {

@@ -43,6 +43,14 @@ impl Redactor {
         self.spellings.dedup();
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.spellings.is_empty()
+    }
+
+    pub(super) fn is_in(&self, text: &str) -> bool {
+        self.spellings.iter().any(|secret| text.contains(secret))
+    }
+
     pub fn text(&self, text: &str) -> String {
         self.spellings.iter().fold(text.to_owned(), |text, secret| masked(&text, secret))
     }

@@ -145,6 +145,7 @@ impl Secrets {
             }
             Supplied::Typed { value, prefix } => (prefix.as_deref(), value.clone().into(), true),
         };
+        self.withheld().await.ensure_absent_from(value.expose(), "A setting of this server")?;
         if is_secret {
             redactor.learn(value.expose());
         }

@@ -1,4 +1,4 @@
-//! Desktop notifications, within an allowance, so that no caller can bury the ones that ask for approval.
+//! Notifications, within an allowance, so that no caller can bury the ones that ask for approval.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use salver_core::clock::{HOUR, MINUTE, Millis};
 use salver_core::events::Event;
 use salver_core::text::clip;
-use salver_core::tool::{Call, Output, Query, Traits};
+use salver_core::tool::{Call, Moment, Output, Query, Traits};
 use salver_core::{Code, Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -21,7 +21,7 @@ const LIMITS: [(usize, Millis); 2] = [(5, MINUTE), (30, HOUR)];
 pub(super) struct Allowance(Arc<Mutex<Vec<Millis>>>);
 
 impl Allowance {
-    fn take(&self, now: Millis) -> Result<()> {
+    pub fn take(&self, now: Millis) -> Result<()> {
         let mut sent = self.0.lock();
         sent.retain(|at| (0..HOUR).contains(&(now - at)));
         let wait = |&(most, within): &(usize, Millis)| Some(sent.iter().rev().nth(most - 1)? + within - now);
@@ -37,8 +37,9 @@ impl Allowance {
     }
 }
 
-/// Shows a notification on the user's own desktop, right now. It sends nothing to anyone else, and schedules nothing.
-/// Use it when the user should look up, such as at the end of long work. At most five a minute and thirty an hour.
+/// Shows a notification on the user's desktop, and on their phone if they have chosen that. It reaches nobody else. Use
+/// it when the user should look up, such as at the end of long work. With at, it is a reminder, which Salver gives by
+/// itself at that time. At most five a minute and thirty an hour.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct SendNotification {
     /// A few words, such as "CRM is up to date".
@@ -46,6 +47,8 @@ pub(super) struct SendNotification {
     title: String,
     /// One or two sentences of plain text, such as "Three new contacts were added."
     body: String,
+    /// When to show it, such as 2026-10-27T09:00 in local time. Without it, it is shown at once.
+    at: Option<Moment>,
 }
 
 impl Query<System> for SendNotification {
@@ -54,16 +57,37 @@ impl Query<System> for SendNotification {
     const TRAITS: Traits = Traits { runs_in_rehearsal: false, idempotent: false, ..Traits::READ };
 
     async fn run(self, system: &System, call: &Call) -> Result<Output> {
+        let (title, body) = (clip(&self.title, 100), clip(&self.body, 500));
+        if let Some(at) = self.at {
+            let reminder = system.set_reminder(&call.caller, title, body, at.millis()?).await?;
+            let note = "If the computer is off or asleep then, it comes when Salver next runs.";
+            return Output::json(&json!({"reminderId": reminder.id, "at": reminder.local_time(), "note": note}));
+        }
         system.allowance.take(call.clock.millis())?;
         // Named first, so that it cannot pass for one of Salver's own.
-        let title = format!("{}: {}", call.caller.name, clip(&self.title, 100));
-        system.services.events.emit(Event::Notification { title, body: clip(&self.body, 500) });
-        Output::json(&match system.host.has_desktop() {
-            true => json!({"shown": true}),
-            false => {
-                json!({"shown": false, "note": "Salver's desktop app is not running. The text is kept in its Activity."})
+        let title = format!("{}: {title}", call.caller.name);
+        system.services.events.emit(Event::Notification { title: title.clone(), body: body.clone() });
+        let mut answer = json!({"shown": system.host.has_desktop()});
+        match system.notify_phone(&title, &body).await {
+            Ok(true) => answer["sentToPhone"] = true.into(),
+            Ok(false) => {}
+            Err(error) => {
+                tracing::warn!("a notification did not reach the phone: {error}");
+                answer["sentToPhone"] = false.into();
             }
-        })
+        }
+        if answer["shown"] == false && answer["sentToPhone"] != true {
+            answer["note"] = "Salver's desktop app is not running. The text is kept in its Activity.".into();
+        }
+        Output::json(&answer)
+    }
+}
+
+impl System {
+    /// Returns false if the owner has not chosen to get notifications there.
+    pub(super) async fn notify_phone(&self, title: &str, body: &str) -> Result<bool> {
+        let Some(phone) = self.host.phone() else { return Ok(false) };
+        phone.notify(title, body).await
     }
 }
 

@@ -10,6 +10,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::path::VaultPath;
 
 const OWN: &str = "is one of Salver's own files";
+const SECRET: &str = "holds a password or key that Salver uses";
 const GIT: &str = "is inside git's own folder";
 const OBSIDIAN: &str = ".obsidian";
 /// A settings folder can have any name that starts with a dot, so it is known by these.
@@ -31,8 +32,9 @@ pub(super) struct Guard {
 }
 
 impl Guard {
-    /// Guards the places that may not even be read, because they hold credentials.
-    pub fn private(root: &Path, home: &Home) -> Self {
+    /// Guards the places that may not even be read, because they hold credentials. `secret_files` are those that the
+    /// settings read passwords from.
+    pub fn private(root: &Path, home: &Home, secret_files: &[PathBuf]) -> Self {
         // This runs for every call, so the way to the home is followed once.
         let real_home = real(home.root());
         let resolve = |place: &PathBuf| match place.file_name() {
@@ -44,7 +46,8 @@ impl Guard {
         if !root.starts_with(&real_home) {
             places.push(real_home);
         }
-        let places = places.iter().map(|place| (names_of(place), OWN)).collect();
+        let secret_files = secret_files.iter().map(|file| (names_of(&real(file)), SECRET));
+        let places = places.iter().map(|place| (names_of(place), OWN)).chain(secret_files).collect();
         Self { root: root.to_owned(), root_names: names_of(root), names: &[(".git", GIT)], places }
     }
 
@@ -205,7 +208,7 @@ fn no_other_spelling_of_a_closed_place_passes() {
     let root = scratch.path().canonicalize().unwrap();
     git2::Repository::init(&root).unwrap().config().unwrap().set_str("core.hooksPath", ".githooks").unwrap();
     let home = Home::at(&root.join("Salver home")).unwrap();
-    let guards = [Guard::private(&root, &home), Guard::read_only(&root, &home, &root.join("Work/Salver agents"))];
+    let guards = [Guard::private(&root, &home, &[]), Guard::read_only(&root, &home, &root.join("Work/Salver agents"))];
     let passes =
         |path: &&str| guards.iter().all(|it| it.check(&VaultPath::parse(path, &root).unwrap(), "change").is_ok());
     let agents = [

@@ -17,15 +17,12 @@ pub async fn inspect(services: &Services, root: String) -> Result<Finding> {
     blocking(move || {
         roots::forget_removed(&services)?;
         let folder = roots::real(&services, &root)?;
-        let (view, top) = (
-            View::open(folder.clone(), services.home.clone(), services.agents_folder(), Overlay::default())?,
-            VaultPath::default(),
-        );
+        let (view, top) = (View::open(folder.clone(), &services, Overlay::default())?, VaultPath::default());
         if view.is_private(&top) || services.home.root().canonicalize().is_ok_and(|home| home == folder) {
             return Err(Error::invalid(format!("{root} holds Salver's own files. Choose the folder of your notes.")));
         }
         let notes = view.walk(&top)?.iter().filter(|file| file.path.is_note()).count();
-        let history = match Repo::open(folder.clone(), &services.home).and_then(|repo| repo.branch()) {
+        let history = match Repo::open(folder.clone(), &services).and_then(|repo| repo.branch()) {
             Ok(Some(branch)) => format!("Git keeps its history, on {}.", branch.trim_start_matches("refs/heads/")),
             Ok(None) => "Git keeps its history, but no branch is checked out.".to_owned(),
             Err(error) => error.message,

@@ -66,6 +66,9 @@ impl Staged {
     pub fn put_in_place(self) -> Result<Restored> {
         let Self { home, modules, folder, db } = self;
         let (_lock, now, mut warnings) = (HomeLock::acquire(&home)?, jiff::Timestamp::now(), Vec::new());
+        for table in modules.iter().flat_map(|module| module.never_restored) {
+            db.execute(&format!("DELETE FROM {table}"), [])?;
+        }
         let carried = match lost::is_empty(&home.database()) {
             true => lost::refuse_lost(&home).map_err(|_| Error::conflict("It is empty or missing.")),
             false => carry_over(&db, &home.database(), modules),

@@ -45,7 +45,7 @@ impl Git {
         work: impl FnOnce(&Repo) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (services, call) = (self.services.clone(), call.clone());
-        let open = move || Repo::open(roots::choose(&services, root.as_deref())?, &services.home);
+        let open = move || Repo::open(roots::choose(&services, root.as_deref())?, &services);
         blocking(move || work(&open()?.under(call.overlay).quoting(call.quotes))).await
     }
 
@@ -55,8 +55,8 @@ impl Git {
         call: &Call,
         work: impl FnOnce(&Repo) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let (home, quotes) = (self.services.home.clone(), call.quotes.clone());
-        blocking(move || work(&Repo::open(root, &home)?.quoting(quotes))).await
+        let (services, quotes) = (self.services.clone(), call.quotes.clone());
+        blocking(move || work(&Repo::open(root, &services)?.quoting(quotes))).await
     }
 }
 

@@ -5,10 +5,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use git2::{Commit, ErrorCode, Repository, RepositoryState, Tree};
-use salver_core::home::Home;
 use salver_core::tool::Overlay;
 use salver_core::trust::Quotes;
-use salver_core::{Code, Error, Result};
+use salver_core::{Code, Error, Result, Services};
 use salver_git::{Config, OrExplain};
 
 use crate::guard::Guard;
@@ -37,7 +36,8 @@ pub struct Repo {
 }
 
 impl Repo {
-    pub fn open(root: PathBuf, home: &Home) -> Result<Self> {
+    pub fn open(root: PathBuf, services: &Services) -> Result<Self> {
+        let home = &services.home;
         presence::ensure(home, &root)?;
         let absent = || {
             let remedy = format!("To keep its history, run `{INIT}` in the vault's folder.");
@@ -50,7 +50,7 @@ impl Repo {
         let workdir = git.workdir().and_then(|folder| folder.canonicalize().ok()).ok_or_else(absent)?;
         let prefix = VaultPath::under(&workdir, &root).ok_or_else(absent)?;
         Ok(Self {
-            private: Guard::private(&root, home),
+            private: Guard::private(&root, home, &services.secrets.referenced_files()),
             git,
             root,
             workdir,

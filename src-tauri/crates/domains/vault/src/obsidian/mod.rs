@@ -119,9 +119,7 @@ impl Obsidian {
         let real: Vec<_> = written.iter().filter_map(|root| roots::real(&self.services, root).ok()).collect();
         self.indexes.keep_only(&self.services.home, &real);
         let Some(first) = real.into_iter().next() else { return Ok(()) };
-        self.indexes
-            .of(&View::open(first, self.services.home.clone(), self.services.agents_folder(), Overlay::default())?)
-            .map(drop)
+        self.indexes.of(&View::open(first, &self.services, Overlay::default())?).map(drop)
     }
 
     /// Runs `work` off the async threads, on the vault that `root` names.
@@ -146,7 +144,7 @@ impl Obsidian {
     }
 
     fn enter(&self, root: PathBuf, call: &Call) -> Result<Visit> {
-        let view = View::open(root, self.services.home.clone(), self.services.agents_folder(), call.overlay.clone())?;
+        let view = View::open(root, &self.services, call.overlay.clone())?;
         Ok(Visit {
             view: view.quoting(call.quotes.clone()),
             clock: call.clock.clone(),

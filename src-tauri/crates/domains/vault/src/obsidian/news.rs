@@ -10,6 +10,7 @@ use std::time::UNIX_EPOCH;
 
 use async_trait::async_trait;
 use globset::{Glob, GlobBuilder};
+use salver_core::caller::Caller;
 use salver_core::clock::{Millis, local_instant};
 use salver_core::feed::{Feed, Interest, News, Pattern, Topic};
 use salver_core::files::blocking;
@@ -122,6 +123,10 @@ impl Feed for Obsidian {
         quotes.hold_outside_text(&self.services).await
     }
 
+    fn change_watcher(&self, db: &rusqlite::Connection, old: &Caller, new: &Caller) -> Result<()> {
+        snapshot::change_watcher(db, &old.id, &new.id)
+    }
+
     async fn since(&self, interest: Interest) -> Result<News> {
         let mut cursor: Cursor = interest.cursor.clone().map(serde_json::from_value).transpose()?.unwrap_or_default();
         let (db, owner) = (&self.services.db, format!("{} {}", interest.watcher.id, interest.pattern));
@@ -194,7 +199,7 @@ impl Obsidian {
     /// the present instead.
     fn survey(&self, pattern: &str, cursor: &mut Cursor, tracker: &mut Tracker) -> Result<Vec<Change>> {
         let (services, root) = (&self.services, roots::choose(&self.services, None)?);
-        let view = View::open(root.clone(), services.home.clone(), services.agents_folder(), Overlay::default())?;
+        let view = View::open(root.clone(), services, Overlay::default())?;
         let glob = GlobBuilder::new(&fold(pattern)).literal_separator(true).build();
         let glob = glob.map_err(|cause| Error::invalid(format!("note_changed: {cause}.")))?.compile_matcher();
         let plain = pattern.split(['*', '?', '[', '{', '\\']).next().unwrap_or_default();

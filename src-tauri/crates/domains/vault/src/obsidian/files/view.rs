@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use salver_core::home::Home;
 use salver_core::tool::{Contents, Overlay};
 use salver_core::trust::Quotes;
-use salver_core::{Code, Error, Result};
+use salver_core::{Code, Error, Result, Services};
 use salver_disk::Held;
 use unicode_normalization::UnicodeNormalization;
 
@@ -34,8 +34,19 @@ pub struct View {
 
 impl View {
     /// `root` is a real path.
-    pub fn open(root: PathBuf, home: Home, agents: PathBuf, overlay: Overlay) -> Result<Self> {
-        let (disk, private) = (Disk::open(&root)?, Arc::new(Guard::private(&root, &home)));
+    pub fn open(root: PathBuf, services: &Services, overlay: Overlay) -> Result<Self> {
+        let secret_files = services.secrets.referenced_files();
+        Self::guarding(root, services.home.clone(), services.agents_folder(), &secret_files, overlay)
+    }
+
+    pub fn guarding(
+        root: PathBuf,
+        home: Home,
+        agents: PathBuf,
+        secret_files: &[PathBuf],
+        overlay: Overlay,
+    ) -> Result<Self> {
+        let (disk, private) = (Disk::open(&root)?, Arc::new(Guard::private(&root, &home, secret_files)));
         presence::ensure(&home, &root)?;
         let (quotes, read_only) = (Quotes::default(), Arc::default());
         Ok(Self { root: disk.root(), home, agents, disk, overlay, quotes, private, read_only })
@@ -53,7 +64,7 @@ impl View {
 
     /// Returns a view of the disk as it is, without the overlay.
     pub fn without_plans(&self) -> Result<Self> {
-        Self::open(self.root.to_path_buf(), self.home.clone(), self.agents.clone(), Overlay::default())
+        Ok(Self { overlay: Overlay::default(), quotes: Quotes::default(), ..self.clone() })
     }
 
     pub fn home(&self) -> &Home {

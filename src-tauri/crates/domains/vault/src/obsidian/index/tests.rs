@@ -13,7 +13,8 @@ impl Vault {
         let (root, home) = (scratch.path().join("vault"), Home::at(&scratch.path().join("home")).unwrap());
         std::fs::create_dir(&root).unwrap();
         notes.iter().for_each(|(name, text)| std::fs::write(root.join(name), text).unwrap());
-        let view = View::open(root.canonicalize().unwrap(), home.clone(), home.agents(), Default::default()).unwrap();
+        let view =
+            View::guarding(root.canonicalize().unwrap(), home.clone(), home.agents(), &[], Default::default()).unwrap();
         Self { view, _scratch: scratch }
     }
 

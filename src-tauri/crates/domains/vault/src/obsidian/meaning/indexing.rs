@@ -127,7 +127,7 @@ fn survey(session: &Session) -> Result<Survey> {
     let services = &session.services;
     let open = |root: &String| -> Result<_> {
         let root = roots::real(services, root)?;
-        let view = View::open(root, services.home.clone(), services.agents_folder(), Overlay::default())?;
+        let view = View::open(root, services, Overlay::default())?;
         let mut files = session.indexes.of(&view)?.files(&view)?;
         files.retain(|file| file.entry.path.is_note());
         Ok((Arc::new(view), files))
