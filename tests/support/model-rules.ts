@@ -25,10 +25,35 @@ export interface Body {
   messages: { role: string; content: Block[] }[];
   cache_control?: Block['cache_control'];
   output_config?: { effort?: string };
+  thinking?: { type: string; display?: string };
 }
 
+const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'];
+
+/** An entry of `/v1/models`. By default, a current model's. */
+export function listed(id: string, { window = 1_000_000, reply = 128_000, efforts = EFFORTS, adaptive = true } = {}) {
+  const levels = Object.fromEntries(EFFORTS.map((level) => [level, { supported: efforts.includes(level) }]));
+  const capabilities = {
+    effort: { supported: efforts.length > 0, ...levels } as Record<string, boolean | { supported: boolean }>,
+    image_input: { supported: true },
+    thinking: { supported: true, types: { adaptive: { supported: adaptive } } },
+  };
+  return { id, display_name: id, max_input_tokens: window, max_tokens: reply, capabilities };
+}
+export type Listed = ReturnType<typeof listed>;
+
 /** Sampling, thinking budgets and forced tool choices are refused by current models, so none is listed. */
-const FIELDS = ['model', 'max_tokens', 'stream', 'system', 'tools', 'messages', 'cache_control', 'output_config'];
+const FIELDS = [
+  'model',
+  'max_tokens',
+  'stream',
+  'system',
+  'tools',
+  'messages',
+  'cache_control',
+  'output_config',
+  'thinking',
+];
 const KEYWORDS =
   /^(type|description|properties|required|items|enum|default|format|additionalProperties|(min|max)(imum|Length|Items))$/;
 
@@ -47,8 +72,8 @@ function keywordsOf(schema: Record<string, unknown>): string[] {
   return [...Object.keys(schema), ...inner.flatMap(keywordsOf)];
 }
 
-/** `resuming`: the last reply was `pause_turn`, after which a request may end with it. */
-export function refusals(body: Body, resuming: boolean): string[] {
+/** `resuming`: the last reply was `pause_turn`, after which a request may end with it. `model` is its listing. */
+export function refusals(body: Body, resuming: boolean, model?: Listed): string[] {
   const { system = [], tools = [], messages = [] } = body;
   const blocks = [...system, ...messages.flatMap(({ content }) => content)].flatMap((it) => [
     it,
@@ -61,14 +86,18 @@ export function refusals(body: Body, resuming: boolean): string[] {
       .map((it) => it.id ?? it.tool_use_id)
       .sort()
       .join();
-  const resultsLead = (content: Block[]) =>
-    content.every((it, at) => it.type !== 'tool_result' || !at || content[at - 1]?.type === it.type);
-  const effort = body.output_config?.effort ?? 'medium';
+  const holdsOnlyResultsOrNone = (content: Block[]) => new Set(content.map((it) => it.type === 'tool_result')).size < 2;
+  const effort = body.output_config?.effort;
+  const level = effort && model?.capabilities.effort[effort];
 
   const rules: Record<string, boolean> = {
     'only known fields': Object.keys(body).every((field) => FIELDS.includes(field)),
-    'model and max_tokens are required': !!body.model && body.max_tokens > 0 && body.max_tokens <= 64_000,
-    'effort is a known level': ['low', 'medium', 'high', 'xhigh', 'max'].includes(effort),
+    'model and max_tokens are required':
+      !!body.model && body.max_tokens > 0 && body.max_tokens <= (model?.max_tokens ?? 128_000),
+    'effort is a level that the model has':
+      !effort || (typeof level === 'object' ? level.supported : EFFORTS.includes(effort)),
+    'thinking is adaptive, where the model has that':
+      !body.thinking || (body.thinking.type === 'adaptive' && !!model?.capabilities.thinking.types.adaptive.supported),
     'the user speaks first': messages[0]?.role === 'user',
     'no prefill': resuming || messages.at(-1)?.role === 'user',
     'no empty message': messages.every(({ content }) => content.length),
@@ -84,7 +113,8 @@ export function refusals(body: Body, resuming: boolean): string[] {
     'each call has its result in the next message': messages.every(
       ({ content }, at) => ids(content, 'tool_result') === ids(messages[at - 1]?.content, 'tool_use'),
     ),
-    'results come before text': messages.every(({ content }) => resultsLead(content)),
+    // The API takes text after results, but its guide to stop reasons names that as a cause of empty replies.
+    'results have a message to themselves': messages.every(({ content }) => holdsOnlyResultsOrNone(content)),
     'thinking and what preceded it are unchanged': messages.every(({ content }, at) =>
       content.every(
         (it) => it.type !== 'thinking' || it.signature === signature(body, messages.slice(0, at), it.thinking),

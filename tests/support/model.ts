@@ -9,9 +9,21 @@ import {
 } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
-import { PromptCache, refusals, signature, type Block, type Body } from './model-rules.ts';
+import { listed, PromptCache, refusals, signature, type Block, type Body, type Listed } from './model-rules.ts';
 
 export const KEY = 'planted-key-0123456789';
+
+/** The tool that the form's Test asks the model to call. */
+export const PROBE_TOOL = 'Salver_confirmTest';
+
+export interface Refusal {
+  status: number;
+  type: string;
+  message?: string;
+  headers?: OutgoingHttpHeaders;
+  details?: object;
+  code?: string;
+}
 
 export interface Reply {
   blocks?: Block[];
@@ -25,7 +37,7 @@ export interface Reply {
   /** How it breaks off after its blocks. */
   breaks?: 'socket' | 'end' | 'overloaded';
   /** In place of a stream. */
-  error?: { status: number; type: string; message?: string; headers?: OutgoingHttpHeaders; details?: object };
+  error?: Refusal;
 }
 
 /** Yields calls, and is given each one's result. */
@@ -48,6 +60,17 @@ export class FakeModel {
   readonly refused: string[] = [];
   /** Once the script is used up. */
   otherwise: (body: Body) => Reply = () => ({ blocks: [say('Done.')] });
+  /** The requests of the form's Test. */
+  readonly probes: Body[] = [];
+  /** What this server refuses beyond the API's rules, as a gateway may. */
+  objects: (body: Body) => Refusal | undefined = () => undefined;
+  models: Listed[] = [listed('claude-sonnet-5-6'), listed('claude-haiku-5-5')];
+  /** Some gateways take the key only as a bearer token. */
+  keyIn: 'x-api-key' | 'authorization' = 'x-api-key';
+  /** Set for a key that is not tied to one workspace. */
+  workspace?: string;
+  /** Awaited before any answer, as a slow model reads its prompt. */
+  readsUntil?: Promise<unknown>;
   readonly #script: Reply[] = [];
   readonly #cache = new PromptCache();
   readonly #server = createServer((request, response) => void this.#serve(request, response));
@@ -107,25 +130,31 @@ export class FakeModel {
   }
 
   async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const fail = ({ status, headers, ...error }: NonNullable<Reply['error']>) =>
+    const fail = ({ status, headers, ...error }: Refusal) =>
       void response
         .writeHead(status, headers)
         .end(JSON.stringify({ type: 'error', error: { message: error.type, ...error } }));
-    const key = request.headers['x-api-key'];
-    if (key !== KEY) return fail({ status: 401, type: 'authentication_error', message: `invalid x-api-key ${key}` });
-    if (request.url?.startsWith('/v1/models')) {
-      return void response.end(
-        JSON.stringify({ data: [{ id: 'claude-sonnet-5-6' }, { id: 'claude-haiku-5-5', display_name: 'Haiku' }] }),
-      );
-    }
+    const key = request.headers[this.keyIn];
+    if (key !== (this.keyIn === 'x-api-key' ? KEY : `Bearer ${KEY}`))
+      return fail({ status: 401, type: 'authentication_error', message: `invalid ${this.keyIn} ${String(key)}` });
+    if (request.headers['x-api-key'] && request.headers.authorization) this.refused.push('the key goes in one header');
+    if (request.headers['anthropic-workspace-id'] !== this.workspace)
+      return fail({ status: 400, type: 'invalid_request_error', message: 'anthropic-workspace-id is required' });
+    if (request.url?.startsWith('/v1/models')) return void response.end(JSON.stringify({ data: this.models }));
     if (request.url !== '/v1/messages') return fail({ status: 404, type: 'not_found_error' });
 
     const body = (await json(request)) as Body;
-    this.requests.push(body);
-    const broken = refusals(body, this.#lastStop === 'pause_turn');
+    const isProbe = body.tools[0]?.name === PROBE_TOOL;
+    (isProbe ? this.probes : this.requests).push(body);
+    const model = this.models.find(({ id }) => id === body.model);
+    const broken = refusals(body, this.#lastStop === 'pause_turn', model);
     if (request.headers['anthropic-version'] !== '2026-10-21') broken.push('anthropic-version is required');
     this.refused.push(...broken);
     if (broken.length) return fail({ status: 400, type: 'invalid_request_error', message: broken.join('; ') });
+    const objection = this.objects(body);
+    if (objection) return fail(objection);
+    await this.readsUntil;
+    if (isProbe) return this.#stream(body, { blocks: [call(PROBE_TOOL, { word: 'lemon' })] }, response);
     const reply = this.#script.shift() ?? this.otherwise(body);
     return reply.error ? fail(reply.error) : this.#stream(body, reply, response);
   }
@@ -171,10 +200,12 @@ function pieces(block: Block, body: Body): { start: object; deltas: object[] } {
         deltas: split('input_json', 'partial_json', JSON.stringify(block.input).replace(/^{}$/, '')),
       };
     case 'thinking': {
-      const signed = { type: 'signature_delta', signature: signature(body, body.messages, block.thinking) };
+      // Current models withhold the text unless they are asked for it.
+      const shown = body.thinking?.display === 'summarized' ? block.thinking : '';
+      const signed = { type: 'signature_delta', signature: signature(body, body.messages, shown) };
       return {
         start: { ...block, thinking: '', signature: '' },
-        deltas: [...split('thinking', 'thinking', block.thinking), signed],
+        deltas: [...split('thinking', 'thinking', shown), signed],
       };
     }
     default:

@@ -13,7 +13,7 @@
   import Findings from './Findings.svelte';
 
   let { kind }: { kind: ConnectionKind } = $props();
-  const { id, words, usualForm } = $derived(kind);
+  const { id, words } = $derived(kind);
   const query = live(
     () => listAccounts(id),
     (event) => event.type === 'settings' || (event.type === 'data' && event.server === words.server),
@@ -52,7 +52,6 @@
 {#if editing && Dialog}
   <Dialog
     held={editing.held}
-    usual={usualForm}
     taken={query.value?.map((account) => account.id)}
     onsaved={(findings) => (saved.findings = findings)}
     onclose={() => (editing = undefined)}

@@ -13,8 +13,6 @@ export type AccountOf<K extends Kind> = Account<FormOf<K>, ConnectionTypes[K]['d
 export interface DialogProps<K extends Kind> {
   /** The account that is being edited. */
   held?: AccountOf<K>;
-  /** What a new account starts from, if the kind has that. */
-  usual?: FormOf<K> | null;
   /** The ids of the kind's accounts. */
   taken?: string[];
   onsaved?: (findings: AccountFinding[]) => void;

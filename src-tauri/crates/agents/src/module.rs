@@ -30,5 +30,6 @@ fn stricter_edits() -> Vec<StricterWhen> {
         ("agents.max_run_tokens", Lower(usual.max_run_tokens as f64)),
         ("agents.timeout_minutes", Lower(usual.timeout_minutes)),
         ("model", Gone),
+        ("model.providers.*", Gone),
     ]
 }

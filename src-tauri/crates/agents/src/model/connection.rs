@@ -1,33 +1,44 @@
-//! The model under Connections: its address, its key and its price.
+//! The providers under Connections: the address, the key and the price of each.
 
 use async_trait::async_trait;
 use rust_decimal::Decimal;
-use salver_core::files::blocking;
 use salver_core::secrets::{Destination, Secret};
-use salver_core::settings::{Edit, Values};
+use salver_core::settings::Edit;
 use salver_core::{Error, Result, Services};
 use salver_module::connection::{Account, Connection, Finding, Words};
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 use ts_rs::TS;
 
-use super::{Client, ModelSettings};
+use super::client::Client;
+use super::providers::{Api, Provider, SECTION, check_name, table_of};
+use super::{ModelSettings, Target, probe};
 
-const SECTION: &str = "model";
-/// The name under which a key that is typed in the window is kept.
-const SECRET: &str = "anthropic";
+/// How the names begin under which keys that are typed in the window are kept.
+const SECRETS: [&str; 3] = ["anthropic", "model", "model-"];
 
 pub struct ModelConnection(pub Services);
 
-#[derive(Serialize, Deserialize, TS)]
+#[derive(Default, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(rename = "ModelForm", optional_fields)]
 pub struct Form {
+    /// Absent for the provider of `[model]` itself.
+    name: Option<String>,
+    /// Refuses to take the place of a provider that has this name.
+    is_new: Option<bool>,
+    /// Whether agents that name no model use it. Without it, that stays as it is.
+    is_default: Option<bool>,
+    api: Option<Api>,
     base_url: String,
     model: String,
     /// Without it, the key that the settings point to stays, unless the address changes.
     #[ts(type = "string", optional)]
     #[serde(skip_serializing)]
     key: Option<Secret>,
+    workspace_id: Option<String>,
+    context_tokens: Option<u32>,
+    max_reply_tokens: Option<u32>,
     /// For `model`, in place of the built-in one.
     #[serde(skip_serializing_if = "Option::is_none")]
     price: Option<ModelPrice>,
@@ -60,107 +71,186 @@ impl Connection for ModelConnection {
             title: "Model for agents".into(),
             list: "Model for agents".into(),
             noun: "model".into(),
-            when_empty: "None yet. Only agents need one: an Anthropic key, or a compatible server of your own.".into(),
+            when_empty: "None yet. Only agents need one: a key of Anthropic, OpenAI or OpenRouter, or a model on this \
+                         computer."
+                .into(),
             check: "model".into(),
-            has_many: false,
+            has_many: true,
             server: None,
             copy: None,
         }
     }
 
-    fn usual_form(&self) -> Option<Form> {
-        Some(Form::of(&ModelSettings::default()))
-    }
-
     async fn list(&self) -> Result<Vec<Account<Form, Details>>> {
-        const REMOVAL: &str = "Salver forgets its key and its prices. No agent can run until you add a model.";
-        let Some(settings) = stored(&self.0.settings.current())? else { return Ok(Vec::new()) };
-        let summary = format!("{} · {}", settings.base_url, price_in_words(&settings));
-        let account = Account { summary, ..Account::new(&settings.default, Form::of(&settings), REMOVAL) };
-        Ok(vec![account.with_details(Details { has_key: settings.api_key.is_some() })])
+        let settings = self.stored()?;
+        let account = |(name, provider): (&String, &Provider)| {
+            let is_default = *name == settings.default_provider;
+            let form = Form::of(name, provider, is_default);
+            let target = form.target(Some(provider));
+            let account = Account {
+                name: target.label(),
+                summary: format!("{} · {}", provider.address(), price_in_words(&target)),
+                badge: (is_default && settings.providers.len() > 1).then(|| "Default".into()),
+                ..Account::new(name, form, &removal_in_words(&settings, name))
+            };
+            account.with_details(Details { has_key: provider.api_key.is_some() })
+        };
+        Ok(settings.providers.iter().map(account).collect())
     }
 
-    /// Listing a server's models proves the address and the key, and costs nothing.
     async fn test(&self, form: Form) -> Result<Vec<Finding>> {
-        let Some(models) = self.client(&form).await?.models().await? else {
-            let message = "The server answers, but lists no models. Check the address, or run an agent to try it.";
-            return Ok(vec![Finding::warning(message)]);
-        };
-        let (offers, wanted): (Vec<_>, _) = (models.into_iter().map(|model| model.id).collect(), form.model.trim());
-        let count = format!("{} model{}", offers.len(), if offers.len() == 1 { "" } else { "s" });
-        let finding = if offers.iter().any(|id| id == wanted) {
-            Finding::success(format!("It works, and offers {count}."))
-        } else {
-            Finding::warning(format!("It works, but {wanted} is not among its {count}."))
-        };
-        Ok(vec![Finding { offers, ..finding }])
+        let (client, target) = self.open(&form, &self.stored()?).await?;
+        Ok(vec![probe::test(client, target).await?])
     }
 
     async fn secret_destinations(&self) -> Vec<Destination> {
-        let Ok(Some(model)) = stored(&self.0.settings.current()) else { return Vec::new() };
-        model.api_key.map(|key| (key, model.base_url)).into_iter().collect()
+        let destination = |provider: Provider| Some((provider.api_key.clone()?, provider.address().to_owned()));
+        self.stored().unwrap_or_default().providers.into_values().filter_map(destination).collect()
     }
 
     async fn save(&self, form: Form) -> Result<Vec<Finding>> {
-        let (base_url, model) = (form.base_url.trim(), form.model.trim());
-        if model.is_empty() {
-            return Err(Error::invalid("Name a model, such as claude-sonnet-5-6."));
+        if form.model.trim().is_empty() {
+            return Err(Error::invalid("Name a model. Test lists the choices."));
         }
         let mut saving = self.0.secrets.begin_save().await?;
-        self.client(&form).await?;
-        let mut edits = vec![Edit::set(&[SECTION, "base_url"], base_url), Edit::set(&[SECTION, "default"], model)];
-        for (name, dollars) in form.price.iter().flat_map(|price| [("input", price.input), ("output", price.output)]) {
+        let settings = ModelSettings::as_written(&saving.settings)?;
+        let (_, Target { name, provider, model, .. }) = self.open(&form, &settings).await?;
+        if form.is_new == Some(true) && settings.providers.contains_key(&name) {
+            return Err(Error::conflict("There is a provider of that name already. Choose another name."));
+        }
+        let table = table_of(&name);
+        let key = |last| [table.as_slice(), &[last]].concat();
+        let values = [
+            ("api", if provider.api == Api::default() { Value::Null } else { json!(provider.api) }),
+            ("base_url", json!(provider.base_url)),
+            ("default", json!(model)),
+            ("workspace_id", json!(provider.workspace_id)),
+            ("context_tokens", json!(provider.context_tokens)),
+            ("max_reply_tokens", json!(provider.max_reply_tokens)),
+        ];
+        let mut edits: Vec<_> = values.iter().map(|(last, value)| Edit::set_json(&key(*last), value)).collect();
+        for (side, dollars) in form.price.iter().flat_map(|price| [("input", price.input), ("output", price.output)]) {
             let dollars = f64::try_from(dollars).ok().filter(|dollars| (0.0..=100_000.0).contains(dollars));
             let dollars = dollars.ok_or_else(|| Error::invalid("A price is from 0 to 100000 dollars."))?;
-            edits.push(Edit::set_number(&[SECTION, "prices", model, name], dollars));
+            edits.push(Edit::set_number(&[table.as_slice(), &["prices", &model, side]].concat(), dollars));
         }
-        if let Some(key) = form.key.clone() {
-            saving.typed.rewrites(SECTION);
-            edits.push(Edit::set_secret(&[SECTION, "api_key"], &saving.typed.add(SECRET, key, &[base_url])));
-        } else if stored(&saving.settings)?.is_some_and(|settings| settings.base_url != base_url) {
-            edits.push(Edit::remove(&[SECTION, "api_key"]));
+        match form.is_default {
+            Some(true) if !name.is_empty() => edits.push(Edit::set(&[SECTION, "default_provider"], &name)),
+            Some(wanted) if wanted != (name == settings.default_provider) => {
+                edits.push(Edit::remove(&[SECTION, "default_provider"]));
+            }
+            _ => {}
         }
-        saving.replaces(SECTION, &[SECRET]);
+        if let Some(secret) = form.key {
+            // The main provider's table holds the others', whose keys must keep their names.
+            saving.typed.rewrites(&table.join("."));
+            let others = settings.providers.iter().filter(|(other, _)| **other != name);
+            let in_use = others.filter_map(|(_, other)| Some(other.api_key.as_ref()?.stored_name()?.to_owned()));
+            saving.typed.reserve_names(in_use);
+            let stem = match (name.as_str(), provider.api) {
+                ("", Api::Anthropic) => "anthropic".to_owned(),
+                ("", Api::Openai) => "model".to_owned(),
+                (name, _) => format!("model-{name}"),
+            };
+            edits.push(Edit::set_secret(&key("api_key"), &saving.typed.add(&stem, secret, &[provider.address()])));
+        } else if provider.api_key.is_none() {
+            edits.push(Edit::remove(&key("api_key")));
+        }
+        saving.replaces(SECTION, &SECRETS);
         saving.finish(SECTION, edits).await?;
         Ok(Vec::new())
     }
 
-    async fn remove(&self, _: &str) -> Result<()> {
+    async fn remove(&self, name: &str) -> Result<()> {
         let mut saving = self.0.secrets.begin_save().await?;
-        saving.replaces(SECTION, &[SECRET]);
-        saving.finish(SECTION, vec![Edit::remove(&[SECTION])]).await
+        let settings = ModelSettings::as_written(&saving.settings)?;
+        if !settings.providers.contains_key(name) {
+            return Err(Error::not_found("That model is no longer set up."));
+        }
+        let edits = if settings.providers.len() == 1 {
+            vec![Edit::remove(&[SECTION])]
+        } else if name.is_empty() {
+            let table = saving.settings.section::<Map<String, Value>>(SECTION)?.unwrap_or_default();
+            let own = table.keys().map(String::as_str).filter(|key| !["providers", "default_provider"].contains(key));
+            own.map(|key| Edit::remove(&[SECTION, key])).collect()
+        } else {
+            let choice = (name == settings.default_provider).then(|| Edit::remove(&[SECTION, "default_provider"]));
+            choice.into_iter().chain([Edit::remove(&table_of(name))]).collect()
+        };
+        saving.replaces(SECTION, &SECRETS);
+        saving.finish(SECTION, edits).await
     }
 }
 
 impl ModelConnection {
-    /// A key goes only to the address that it was given for.
-    async fn client(&self, form: &Form) -> Result<Client> {
-        let base_url = form.base_url.trim().to_owned();
-        let kept = stored(&self.0.settings.current())?
-            .filter(|settings| settings.base_url == base_url)
-            .and_then(|settings| settings.api_key);
-        let key = match (&form.key, kept) {
-            (None, Some(reference)) => Some(self.0.secrets.read_for(&reference, &[&base_url]).await?),
-            (typed, _) => typed.clone(),
-        };
-        blocking(move || Client::new(&base_url, key)).await
+    fn stored(&self) -> Result<ModelSettings> {
+        ModelSettings::as_written(&self.0.settings.current())
+    }
+
+    /// Checks a form, and contacts nothing.
+    async fn open(&self, form: &Form, settings: &ModelSettings) -> Result<(Client, Target)> {
+        let name = form.name.as_deref().map(str::trim);
+        name.map(check_name).transpose()?;
+        let target = form.target(settings.providers.get(name.unwrap_or_default()));
+        if let Some(rule) = (Provider { prices: Default::default(), ..target.provider.clone() }).broken_rule() {
+            return Err(Error::invalid(format!("Under More settings, {rule}.")));
+        }
+        Ok((Client::open(&self.0, &target.provider, form.key.clone()).await?, target))
     }
 }
 
 impl Form {
-    fn of(settings: &ModelSettings) -> Self {
-        Self { base_url: settings.base_url.clone(), model: settings.default.clone(), key: None, price: None }
+    fn of(name: &str, provider: &Provider, is_default: bool) -> Self {
+        Self {
+            name: (!name.is_empty()).then(|| name.to_owned()),
+            is_default: Some(is_default),
+            api: Some(provider.api),
+            base_url: provider.address().to_owned(),
+            model: provider.default_model().unwrap_or_default().to_owned(),
+            workspace_id: provider.workspace_id.clone(),
+            context_tokens: provider.context_tokens,
+            max_reply_tokens: provider.max_reply_tokens,
+            ..Self::default()
+        }
+    }
+
+    /// The stored provider's key is kept only for the address that it was given for.
+    fn target(&self, stored: Option<&Provider>) -> Target {
+        let (base_url, model) = (self.base_url.trim(), self.model.trim());
+        let provider = Provider {
+            api: self.api.unwrap_or_default(),
+            base_url: Some(base_url.to_owned()),
+            default: Some(model.to_owned()),
+            api_key: stored.filter(|stored| stored.address() == base_url).and_then(|stored| stored.api_key.clone()),
+            workspace_id: self.workspace_id.as_deref().map(str::trim).filter(|id| !id.is_empty()).map(str::to_owned),
+            context_tokens: self.context_tokens,
+            max_reply_tokens: self.max_reply_tokens,
+            prices: stored.map(|stored| stored.prices.clone()).unwrap_or_default(),
+        };
+        let name = self.name.as_deref().unwrap_or_default().trim().to_owned();
+        Target { name, provider, model: model.to_owned(), is_named: true }
     }
 }
 
-fn stored(settings: &Values) -> Result<Option<ModelSettings>> {
-    settings.section(SECTION)
+fn removal_in_words(settings: &ModelSettings, name: &str) -> String {
+    let main = settings.providers.get("").filter(|_| !name.is_empty());
+    let then = match main {
+        _ if settings.providers.len() == 1 => "No agent can run until you add a model.".to_owned(),
+        Some(main) if name == settings.default_provider => {
+            format!("Agents that name it cannot run, and those that name no model will use {}.", main.address())
+        }
+        _ => "Agents that use it cannot run until you give them another model.".to_owned(),
+    };
+    format!("Salver forgets its key and its prices. {then}")
 }
 
-fn price_in_words(settings: &ModelSettings) -> String {
-    let Some(price) = settings.price(&settings.default) else { return "Unpriced".into() };
-    let is_assumed = settings.own_price(&settings.default).is_none();
-    let lead = if is_assumed { "Unpriced, so counted at the dearest known: " } else { "" };
+fn price_in_words(target: &Target) -> String {
+    let Some(price) = target.price() else { return "Unpriced".into() };
+    let lead = match (target.own_price(), target.provider.api) {
+        (Some(_), _) => "",
+        (None, Api::Anthropic) => "Unpriced, so counted at the dearest known: ",
+        (None, Api::Openai) => "Counted at the cost that the server reports, or else at the dearest known: ",
+    };
     let dollars = |amount: Decimal| format!("${amount:.*}", amount.normalize().scale().max(2) as usize);
     format!("{lead}{} in and {} out for a million tokens", dollars(price.input), dollars(price.output))
 }

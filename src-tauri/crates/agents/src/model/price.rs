@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use rust_decimal::Decimal;
-use salver_core::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -68,17 +67,11 @@ impl Price {
         self.cache_read.unwrap_or(self.input / Decimal::TEN)
     }
 
-    pub(super) fn check(&self, model: &str) -> Result<()> {
+    pub(super) fn is_sound(&self) -> bool {
         let times = self.long_prompt.as_ref().map(|long| long.times);
         let figures =
             [Some(self.input), Some(self.output), self.cache_read, self.cache_write_5m, self.cache_write_1h, times];
-        if figures.into_iter().flatten().all(|figure| (Decimal::ZERO..=Decimal::from(100_000)).contains(&figure)) {
-            return Ok(());
-        }
-        Err(Error::new(
-            Code::NotSetUp,
-            format!("salver.toml, [model.prices]: each price of {model} must be from 0 to 100000"),
-        ))
+        figures.into_iter().flatten().all(|figure| (Decimal::ZERO..=Decimal::from(100_000)).contains(&figure))
     }
 
     /// The cost of one request. Usage must not be summed first, because a long prompt changes the price.

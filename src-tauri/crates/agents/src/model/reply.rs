@@ -2,30 +2,38 @@
 
 use std::collections::BTreeMap;
 
+use rust_decimal::Decimal;
 use serde_json::{Map, Value, json};
 
 use super::Usage;
-use super::fault::{Fault, FaultKind};
+use super::fault::Fault;
 
 #[derive(Debug, Default)]
 pub struct Reply {
     blocks: BTreeMap<u64, Block>,
+    /// Whether the server has sent any of it.
+    pub has_begun: bool,
     pub usage: Usage,
+    pub is_usage_estimated: bool,
+    /// In dollars, if the server says what it charged.
+    pub charged: Option<Decimal>,
     pub stop_reason: Option<String>,
     pub stop_details: Value,
 }
 
 #[derive(Debug, Default)]
-struct Block {
-    fields: Map<String, Value>,
+pub(super) struct Block {
+    pub fields: Map<String, Value>,
     /// A call's arguments, as far as they have come.
-    input: String,
+    pub input: String,
+    is_garbled: bool,
 }
 
 pub struct ToolUse {
     pub id: String,
     pub name: String,
-    pub input: Value,
+    /// `None` if the arguments were not a JSON object.
+    pub input: Option<Value>,
 }
 
 impl Reply {
@@ -36,7 +44,7 @@ impl Reply {
             "message_start" => self.update_usage(&event["message"]["usage"]),
             "content_block_start" => {
                 let fields = event["content_block"].as_object().cloned().unwrap_or_default();
-                self.blocks.insert(index, Block { fields, input: String::new() });
+                self.blocks.insert(index, Block { fields, ..Block::default() });
             }
             "content_block_delta" => self.blocks.entry(index).or_default().extend(&event["delta"]),
             "message_delta" => {
@@ -46,7 +54,10 @@ impl Reply {
                     self.stop_details = event["delta"]["stop_details"].clone();
                 }
             }
-            "message_stop" => return self.finish().map(|()| true),
+            "message_stop" => {
+                self.parse_arguments();
+                return Ok(true);
+            }
             _ if !event["error"].is_null() => return Err(Fault::of_event(&event["error"])),
             _ => {}
         }
@@ -67,21 +78,24 @@ impl Reply {
         }
     }
 
-    /// Parses the arguments of each call, which came in pieces.
-    fn finish(&mut self) -> Result<(), Fault> {
+    /// The block at `index`, which is begun if it is not there.
+    pub(super) fn block(&mut self, index: u64, kind: &str) -> &mut Block {
+        let block = self.blocks.entry(index).or_default();
+        block.fields.entry("type").or_insert_with(|| kind.into());
+        block
+    }
+
+    /// Parses the arguments of each call, which came in pieces. Servers refuse to be sent back any that are no object.
+    pub(super) fn parse_arguments(&mut self) {
         for block in self.blocks.values_mut().filter(|block| block.text("type").ends_with("tool_use")) {
-            match serde_json::from_str::<Map<String, Value>>(&block.input) {
-                Ok(input) => drop(block.fields.insert("input".into(), input.into())),
-                Err(_) if block.input.trim().is_empty() => drop(block.fields.entry("input").or_insert(json!({}))),
-                Err(_) if self.stop_reason.as_deref() == Some("tool_use") => {
-                    return Err(
-                        FaultKind::Temporary.because("The model's arguments for a tool were not a JSON object.")
-                    );
-                }
-                Err(_) => {}
+            if block.input.trim().is_empty() {
+                block.fields.entry("input").or_insert(json!({}));
+                continue;
             }
+            let input = serde_json::from_str::<Map<String, Value>>(&block.input);
+            block.is_garbled = input.is_err();
+            block.fields.insert("input".into(), input.unwrap_or_default().into());
         }
-        Ok(())
     }
 
     /// The blocks to send back. The API refuses text that is blank.
@@ -96,7 +110,7 @@ impl Reply {
         let call = |block: &Block| ToolUse {
             id: block.text("id").to_owned(),
             name: block.text("name").to_owned(),
-            input: block.fields.get("input").cloned().unwrap_or_default(),
+            input: block.fields.get("input").cloned().filter(|_| !block.is_garbled),
         };
         self.blocks.values().filter(|block| block.text("type") == "tool_use").map(call).collect()
     }
@@ -122,19 +136,22 @@ impl Reply {
 }
 
 impl Block {
-    fn text(&self, field: &str) -> &str {
+    pub fn text(&self, field: &str) -> &str {
         self.fields.get(field).and_then(Value::as_str).unwrap_or_default()
+    }
+
+    pub fn append(&mut self, field: &str, piece: &str) {
+        match self.fields.entry(field).or_insert(Value::Null) {
+            Value::String(text) => text.push_str(piece),
+            other => *other = piece.into(),
+        }
     }
 
     fn extend(&mut self, delta: &Value) {
         match delta["type"].as_str().and_then(|kind| kind.strip_suffix("_delta")) {
             Some("input_json") => self.input += delta["partial_json"].as_str().unwrap_or_default(),
             Some(field @ ("text" | "thinking" | "signature")) => {
-                let piece = delta[field].as_str().unwrap_or_default();
-                match self.fields.entry(field).or_insert(Value::Null) {
-                    Value::String(text) => text.push_str(piece),
-                    other => *other = piece.into(),
-                }
+                self.append(field, delta[field].as_str().unwrap_or_default());
             }
             Some("citations") => match self.fields.entry("citations").or_insert(Value::Null) {
                 Value::Array(citations) => citations.push(delta["citation"].clone()),

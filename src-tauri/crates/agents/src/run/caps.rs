@@ -23,6 +23,8 @@ pub(super) enum Cap {
     Cost(Decimal),
     /// In dollars, for all agents together.
     DailyBudget(Decimal),
+    /// In tokens. It is the model's own, and is watched by `Context` and not by `Caps`.
+    Context(u64),
 }
 
 /// The words fit after "The run reached".
@@ -33,10 +35,11 @@ impl fmt::Display for Cap {
             Self::Tokens(tokens) => write!(f, "its cap of {tokens} tokens"),
             Self::Time(time) => {
                 let minutes = (millis(*time) / Decimal::from(60_000)).round_dp(3).normalize();
-                write!(f, "its time limit of {minutes} minutes")
+                write!(f, "its time limit of {minutes} minute{}", if minutes == Decimal::ONE { "" } else { "s" })
             }
             Self::Cost(dollars) => write!(f, "its cost cap of ${dollars}"),
             Self::DailyBudget(dollars) => write!(f, "the daily budget of ${dollars}"),
+            Self::Context(tokens) => write!(f, "the end of the model's context window of {tokens} tokens"),
         }
     }
 }
@@ -50,6 +53,7 @@ impl Cap {
             Self::Time(limit) => (millis(limit), millis(spent.time)),
             Self::Cost(limit) => (limit, spent.cost),
             Self::DailyBudget(limit) => (limit, spent.cost_today),
+            Self::Context(limit) => (limit.into(), Decimal::ZERO),
         }
     }
 
@@ -65,7 +69,7 @@ impl Cap {
             Self::Turns(limit) => spent.turns >= limit - limit.div_ceil(5),
             // Other agents share the budget, so only this run's own pace says how soon it will be gone.
             Self::DailyBudget(_) => used + (spent.cost - before.cost) * Decimal::TWO >= limit,
-            Self::Tokens(_) | Self::Time(_) | Self::Cost(_) => {
+            Self::Tokens(_) | Self::Time(_) | Self::Cost(_) | Self::Context(_) => {
                 let last_turn = used - self.limit_and_use(before).1;
                 used >= limit * Decimal::new(8, 1) || used + last_turn * Decimal::TWO >= limit
             }
@@ -138,10 +142,10 @@ pub(crate) fn start_of_day(now: Millis) -> Millis {
 impl Agents {
     /// Refuses a trigger while the daily budget is spent, so that its caller can try again later. If the run were
     /// queued and then skipped, its input would be lost.
-    pub(super) async fn ensure_budget(&self, agent: &Agent) -> Result<()> {
+    pub(crate) async fn ensure_budget(&self, agent: &Agent) -> Result<()> {
         let values = self.services.settings.current();
-        let model = ModelSettings::of(&values).ok();
-        let price = model.and_then(|model| model.price(agent.model.as_ref().unwrap_or(&model.default)));
+        let target = ModelSettings::of(&values).and_then(|settings| settings.target(agent.model.as_deref()));
+        let price = target.ok().and_then(|target| target.price());
         let caps = Caps::of(agent, &AgentSettings::of(&values)?, price.as_ref());
         if caps.exhausted_budget(self.spend_today().await?).is_some() {
             let refusal = Error::new(Code::Unavailable, "The agents' daily budget is spent.");
@@ -174,6 +178,7 @@ fn a_cap_is_near_before_it_is_reached() {
         assert_eq!(caps.reached(&spent), None);
         assert_eq!(caps.near(&spent, &start).map(|cap| cap.to_string()).as_deref(), near);
     }
+    assert_eq!(Cap::Time(Duration::from_secs(60)).to_string(), "its time limit of 1 minute");
     let reached = caps.reached(&Spent { turns: 8, cost: cents(100), ..start });
     assert_eq!(reached.unwrap().to_string(), "its cost cap of $1");
 }

@@ -1,5 +1,5 @@
-//! The body of a request to the model. Messages are only ever added, because the API refuses a thinking block once
-//! anything before it has changed.
+//! The conversation of a run, in the shape of the Messages API. Messages are only added until room must be made, because
+//! an edit voids the prompt cache and the model's earlier thinking.
 
 use std::sync::Arc;
 
@@ -10,13 +10,10 @@ use serde_json::{Value, json};
 use super::briefing::Briefing;
 use crate::file::{Agent, prompt};
 
-/// The most tokens in one reply, including the model's thinking.
-const LONGEST_REPLY: u32 = 16_000;
-
 pub(super) struct Request(pub Value);
 
 impl Request {
-    pub fn new(agent: &Agent, model: &str, tools: &[Arc<ListedTool>], briefing: Briefing) -> Self {
+    pub fn new(agent: &Agent, tools: &[Arc<ListedTool>], briefing: Briefing) -> Self {
         let Briefing { opening, started_at, last_success_at, .. } = briefing;
         let cache_between_runs = json!({"type": "ephemeral", "ttl": cache_lifetime(agent, started_at)});
         let definition = |tool: &Arc<ListedTool>| {
@@ -32,20 +29,18 @@ impl Request {
             (!fixed.is_empty()).then(|| json!({"type": "text", "text": fixed, "cache_control": cache_between_runs})),
             (!varying.is_empty()).then(|| text_block(prompt::fill(varying, started_at, last_success_at))),
         ];
-        let mut body = json!({
-            "model": model,
-            "max_tokens": LONGEST_REPLY,
-            "stream": true,
+        Self(json!({
             "tools": tools,
             "system": system.into_iter().flatten().collect::<Vec<_>>(),
             "messages": [{"role": "user", "content": opening}],
-            // At the top level, this caches the conversation up to its latest message.
-            "cache_control": {"type": "ephemeral"},
-        });
-        if let Some(effort) = &agent.effort {
-            body["output_config"] = json!({"effort": effort});
-        }
-        Self(body)
+        }))
+    }
+
+    /// Says something to the model after the results of its calls. It gets a turn of its own, because text right after
+    /// results makes Claude end with an empty reply, and some Chat Completions servers refuse it.
+    pub fn interject(&mut self, text: String) {
+        self.add("assistant", vec![text_block("I have the results.")]);
+        self.add("user", vec![text_block(text)]);
     }
 
     pub fn add(&mut self, role: &str, content: Vec<Value>) {

@@ -1,4 +1,4 @@
-//! A tool's answer as the model gets it. It is cut to size now, because a message cannot change once it is sent.
+//! A tool's answer as the model gets it. It is cut to what any request can hold.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use rust_decimal::Decimal;
+use salver_agents::model::{self, Offer};
 use salver_agents::settings::AgentSettings;
 use salver_api::{Routes, endpoints};
 use salver_core::settings::{Edit, Pause};
@@ -41,10 +42,16 @@ pub struct AgentPreferencesChange {
 endpoints! {
     GetAgentSettings = GET "/agent-settings" -> AgentPreferences;
     ChangeAgentSettings = PATCH "/agent-settings" body(AgentPreferencesChange) -> AgentPreferences;
+    /// Asks each provider for its list.
+    ListModels = GET "/models" -> Vec<Offer>;
 }
 
 pub(super) fn routes(app: App) -> Routes {
-    Routes::with(app).serve(show).serve(change).finish()
+    Routes::with(app).serve(show).serve(change).serve(models).finish()
+}
+
+async fn models(app: App, _: ListModels) -> Result<Vec<Offer>> {
+    model::offers(app.services()).await
 }
 
 async fn show(app: App, _: GetAgentSettings) -> Result<AgentPreferences> {

@@ -15,8 +15,6 @@ use crate::App;
 pub struct ConnectionKind {
     pub id: KindId,
     pub words: Words,
-    /// What a new account's dialog starts from.
-    pub usual_form: Option<AnyForm>,
 }
 
 /// Not in the path, since an id may be any text.
@@ -59,7 +57,7 @@ pub(super) fn routes(app: App) -> Routes {
 }
 
 fn describe(connection: &AnyConnection) -> Result<ConnectionKind> {
-    Ok(ConnectionKind { id: connection.id(), words: connection.words(), usual_form: connection.usual_form()? })
+    Ok(ConnectionKind { id: connection.id(), words: connection.words() })
 }
 
 fn find<'app>(app: &'app App, kind: &KindId) -> Result<&'app AnyConnection> {

@@ -76,7 +76,6 @@ impl std::ops::Deref for AnyConnection {
 pub trait Untyped: Send + Sync + 'static {
     fn id(&self) -> KindId;
     fn words(&self) -> Words;
-    fn usual_form(&self) -> Result<Option<AnyForm>>;
     /// This kind's entry in the page's `ConnectionTypes`.
     fn types(&self, typescript: &mut TypeScript) -> String;
     async fn list(&self) -> Result<Vec<AnyAccount>>;
@@ -96,10 +95,6 @@ impl<C: Connection> Untyped for C {
 
     fn words(&self) -> Words {
         Connection::words(self)
-    }
-
-    fn usual_form(&self) -> Result<Option<AnyForm>> {
-        Connection::usual_form(self).as_ref().map(AnyForm::of::<C>).transpose()
     }
 
     fn types(&self, typescript: &mut TypeScript) -> String {

@@ -28,11 +28,6 @@ pub trait Connection: Send + Sync + 'static {
 
     fn words(&self) -> Words;
 
-    /// What a new account's dialog starts from, if that is not empty.
-    fn usual_form(&self) -> Option<Self::Form> {
-        None
-    }
-
     /// Lists the accounts that are set up. This must not contact any server.
     async fn list(&self) -> Result<Vec<Account<Self::Form, Self::Details>>>;
 

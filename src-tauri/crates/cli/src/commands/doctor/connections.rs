@@ -19,7 +19,7 @@ pub fn checks(api: &ApiClient) -> Result<Vec<Check>> {
 }
 
 fn of_account(api: &ApiClient, ConnectionKind { id: kind, words, .. }: &ConnectionKind, id: String) -> Vec<Check> {
-    let name = if words.has_many { format!("{} {id}", words.check) } else { words.check.clone() };
+    let name = if words.has_many && !id.is_empty() { format!("{} {id}", words.check) } else { words.check.clone() };
     match api.call(CheckAccount { kind: kind.clone(), body: WhichAccount { id } }) {
         Ok(findings) => findings.into_iter().map(|finding| of_finding(&name, finding)).collect(),
         Err(error) => vec![Failed.of(name, error.to_string()).advise(ADVICE)],
