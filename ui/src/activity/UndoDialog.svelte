@@ -8,6 +8,7 @@
   import Badge from '../components/Badge.svelte';
   import Button from '../components/Button.svelte';
   import Dialog from '../components/Dialog.svelte';
+  import Disclosure from '../components/Disclosure.svelte';
   import Loaded from '../components/Loaded.svelte';
   import Notice from '../components/Notice.svelte';
   import Text from '../components/Text.svelte';
@@ -16,8 +17,8 @@
   import { count } from '../format/words.ts';
 
   const STATES: Record<UndoStepState, [string, Tone]> = {
-    ready: ['Will be undone', 'accent'],
-    conflict: ['Conflict', 'waiting'],
+    ready: ['Can be undone', 'accent'],
+    conflict: ['Conflict: it stays', 'waiting'],
     undone: ['Undone', 'success'],
     alreadyUndone: ['Already undone', 'neutral'],
     irreversible: ['Cannot be undone', 'neutral'],
@@ -33,13 +34,17 @@
   const steps = $derived((attempt ?? check.value)?.steps ?? []);
   const tally = (wanted: UndoStepState) => steps.filter(({ state }) => state === wanted).length;
   const remaining = $derived(tally('ready') + tally('failed'));
-  const needsAnotherLook = $derived(tally('conflict') > 0 || (tally('notPreviewed') > 0 && !remaining));
+  const conflicts = $derived(tally('conflict'));
+  const needsAnotherLook = $derived(conflicts > 0 || (tally('notPreviewed') > 0 && !remaining));
 
   async function undo() {
     const previewed = steps.filter(({ state }) => state === 'ready' || state === 'failed').map(({ callId }) => callId);
-    attempt = await api.undo(id, { previewed } satisfies Undoing);
-    if (remaining || needsAnotherLook) return;
-    toast(`Undid ${count(tally('undone'), 'change')}.`);
+    const skipped = conflicts;
+    attempt = await api.undo(id, { previewed, skipConflicts: skipped > 0 } satisfies Undoing);
+    if (remaining || tally('notPreviewed') || conflicts > skipped) return;
+    toast(
+      `Undid ${count(tally('undone'), 'change')}.${conflicts ? ` ${count(conflicts, 'change stays', 'changes stay')}.` : ''}`,
+    );
     onclose();
   }
 
@@ -51,13 +56,14 @@
 
 <Dialog title="Undo" width={620} {onclose}>
   <Loaded query={check}>
-    {#if tally('conflict')}
-      <Notice tone="waiting" title="Something has changed since">
-        Undoing now could lose that work, so nothing is undone until every conflict is settled.
-      </Notice>
-    {:else if tally('failed')}
+    {#if tally('failed')}
       <Notice tone="danger" title="The undo stopped partway">
         What was undone stays undone. Mend the cause below, then resume.
+      </Notice>
+    {:else if conflicts}
+      <Notice tone="waiting" title="Undoing {count(conflicts, 'change')} would lose newer work">
+        {#if remaining}You can undo the rest, and leave {conflicts > 1 ? 'those' : 'that'}.{/if}
+        To settle a conflict, take back the newer edit and check again, or reverse the change by hand.
       </Notice>
     {:else if tally('notPreviewed')}
       <Notice tone="waiting" title="Undid {count(tally('undone'), 'change')}">
@@ -71,7 +77,7 @@
     {/if}
     <!-- svelte-ignore a11y_no_noninteractive_tabindex (the keyboard must be able to scroll it) -->
     <ol class="stack" aria-label="Changes, newest first" tabindex="0" hidden={!steps.length}>
-      {#each steps as { title, state, message, preview }, index (index)}
+      {#each steps as { title, state, message, preview, original }, index (index)}
         {const [label, tone] = $derived(STATES[state])}
         <li class="stack">
           <p class="row"><strong class="grow"><Text text={title} /></strong><Badge {tone}>{label}</Badge></p>
@@ -79,6 +85,9 @@
           {#if preview && state !== 'undone'}
             <p class="muted"><Text text={preview.title} /> · <Text text={preview.subject} /></p>
             <PreviewView blocks={preview.blocks} />
+          {/if}
+          {#if original}
+            <Disclosure label="What the call changed"><PreviewView blocks={original.blocks} /></Disclosure>
           {/if}
         </li>
       {/each}
@@ -89,9 +98,14 @@
     <Button onclick={onclose}>Close</Button>
     {#if needsAnotherLook}
       <Button busy={task.busy} onclick={() => task.run(checkAgain)}>Check again</Button>
-    {:else if remaining}
+    {/if}
+    {#if remaining}
       <Button variant="primary" busy={task.busy} onclick={() => task.run(undo)}>
-        {tally('failed') ? 'Resume' : `Undo ${count(remaining, 'change')}`}
+        {tally('failed')
+          ? 'Resume'
+          : conflicts
+            ? `Undo the other ${remaining > 1 ? `${remaining} changes` : 'change'}`
+            : `Undo ${count(remaining, 'change')}`}
       </Button>
     {/if}
   {/snippet}

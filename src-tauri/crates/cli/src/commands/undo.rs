@@ -1,8 +1,8 @@
 //! `undo`.
 
-use salver_core::undo::{StepState, UndoReport};
+use salver_core::undo::{StepState, UndoReport, Undoing};
 use salver_core::{Error, Result};
-use salver_host::api::undo::{self, CheckUndo, Undoing};
+use salver_host::api::undo::{self, CheckUndo};
 
 use crate::{Context, preview, print};
 
@@ -13,6 +13,9 @@ pub struct Undo {
     /// Check every step and show what would happen, but change nothing. The next undo takes back only what it showed
     #[arg(long)]
     dry_run: bool,
+    /// Leave the changes that conflict, and take back the others
+    #[arg(long, conflicts_with = "dry_run")]
+    skip_conflicts: bool,
 }
 
 impl Undo {
@@ -22,20 +25,24 @@ impl Undo {
         let report = if self.dry_run {
             api.call(CheckUndo { id })?
         } else {
-            api.call(undo::Undo { id, body: Undoing::default() })?
+            api.call(undo::Undo { id, body: Undoing { previewed: None, skip_conflicts: self.skip_conflicts } })?
         };
         drop(spinner);
         context.show(&report, describe)?;
-        refusal(&report).map_or(Ok(()), |message| Err(Error::conflict(message)))
+        refusal(&report, self.skip_conflicts).map_or(Ok(()), |message| Err(Error::conflict(message)))
     }
 }
 
-fn refusal(report: &UndoReport) -> Option<&'static str> {
+fn refusal(report: &UndoReport, skips_conflicts: bool) -> Option<&'static str> {
     let has = |state| report.count(state) > 0;
-    if has(StepState::Conflict) && has(StepState::NotPreviewed) {
+    let is_blocked =
+        has(StepState::Conflict) && !(skips_conflicts && (has(StepState::Undone) || has(StepState::Failed)));
+    if is_blocked && has(StepState::NotPreviewed) {
         Some("Nothing was changed, because of the conflict. There are newer changes too: preview again with --dry-run.")
-    } else if has(StepState::Conflict) {
-        Some("Nothing was changed, because of the conflict. Settle it by hand, or undo the other calls one by one.")
+    } else if is_blocked && has(StepState::Ready) {
+        Some("Nothing was changed, because of the conflict. Settle it by hand, or leave it with --skip-conflicts.")
+    } else if is_blocked {
+        Some("Nothing was changed, because of the conflict. Take back the newer edit or the change itself by hand.")
     } else if has(StepState::Failed) {
         Some("The undo stopped partway. Run the same command again to go on from there.")
     } else if has(StepState::NotPreviewed) {

@@ -13,7 +13,7 @@ use crate::events::Event;
 use crate::exports::undo::WithExports;
 use crate::journal::{CallKind, ChainHint};
 use crate::tool::{Applied, Call, Effect, Overlay, Progress, Settled, Tool, ToolSpec, Traits};
-use crate::undo::{Reversal, StepState, UndoReport, UndoStep, Undoer};
+use crate::undo::{Reversal, StepState, UndoReport, UndoStep, Undoer, Undoing};
 use crate::{Code, Error, Result};
 
 /// The name under which a step is journalled. No caller can call it.
@@ -29,33 +29,33 @@ struct CheckedStep {
 impl Gate {
     /// Says what [`Gate::undo`] would do, and changes nothing.
     pub async fn check_undo(&self, id: &str) -> Result<UndoReport> {
-        Ok(report(id, self.check_steps(id, None).await?))
+        Ok(report(id, self.check_steps(id, &Undoing::default()).await?))
     }
 
     /// Takes back a call's change, or all of a chain's. If any step conflicts, nothing is changed.
     pub async fn undo(&self, id: &str, by: &str) -> Result<UndoReport> {
-        self.undo_previewed(id, by, None).await
+        self.undo_chosen(id, by, Undoing::default()).await
     }
 
-    /// As [`Gate::undo`], but if `previewed` is given, only the changes of those calls are undone.
-    pub async fn undo_previewed(&self, id: &str, by: &str, previewed: Option<Vec<String>>) -> Result<UndoReport> {
+    /// As [`Gate::undo`], for only some of the changes.
+    pub async fn undo_chosen(&self, id: &str, by: &str, choice: Undoing) -> Result<UndoReport> {
         let (gate, id, by) = (self.clone(), id.to_owned(), by.to_owned());
-        self.run_to_the_end(async move { gate.undo_steps(&id, &by, previewed.as_deref()).await }).await
+        self.run_to_the_end(async move { gate.undo_steps(&id, &by, &choice).await }).await
     }
 
-    async fn undo_steps(&self, id: &str, by: &str, previewed: Option<&[String]>) -> Result<UndoReport> {
+    async fn undo_steps(&self, id: &str, by: &str, choice: &Undoing) -> Result<UndoReport> {
         let keys_of = |steps: &[CheckedStep]| steps.iter().flat_map(|step| step.keys.clone()).collect::<Vec<_>>();
-        let mut keys = keys_of(&self.check_steps(id, previewed).await?);
+        let mut keys = keys_of(&self.check_steps(id, choice).await?);
         let (_locked, mut steps) = loop {
             let locked = self.locks.acquire(keys.clone()).await;
-            let steps = self.check_steps(id, previewed).await?;
+            let steps = self.check_steps(id, choice).await?;
             let missing: Vec<_> = keys_of(&steps).into_iter().filter(|key| !keys.contains(key)).collect();
             if missing.is_empty() {
                 break (locked, steps);
             }
             keys.extend(missing);
         };
-        if steps.iter().all(|checked| checked.step.state != StepState::Conflict) {
+        if choice.skip_conflicts || steps.iter().all(|checked| checked.step.state != StepState::Conflict) {
             for CheckedStep { request, step, .. } in
                 steps.iter_mut().filter(|checked| checked.step.state == StepState::Ready)
             {
@@ -72,16 +72,16 @@ impl Gate {
         Ok(report(id, steps))
     }
 
-    async fn check_steps(&self, id: &str, previewed: Option<&[String]>) -> Result<Vec<CheckedStep>> {
-        Ok(self.simulate_undo(id, previewed).await?.0)
+    async fn check_steps(&self, id: &str, choice: &Undoing) -> Result<Vec<CheckedStep>> {
+        Ok(self.simulate_undo(id, choice).await?.0)
     }
 
     /// What the targets would hold without a chain's changes, as far as those can be undone.
     pub(super) async fn overlay_without(&self, chain_id: &str) -> Result<Overlay> {
-        Ok(self.simulate_undo(chain_id, None).await?.1)
+        Ok(self.simulate_undo(chain_id, &Undoing::default()).await?.1)
     }
 
-    async fn simulate_undo(&self, id: &str, previewed: Option<&[String]>) -> Result<(Vec<CheckedStep>, Overlay)> {
+    async fn simulate_undo(&self, id: &str, choice: &Undoing) -> Result<(Vec<CheckedStep>, Overlay)> {
         self.services.db.flush().await;
         let wanted = id.trim().to_owned();
         let changes = self.services.db.read(move |db| store::changes_of(db, &wanted)).await?;
@@ -90,7 +90,9 @@ impl Gate {
             let mut keys = vec![format!("request:{}", request.id)];
             let call = Call { overlay: overlay.clone(), ..self.owners_call_for(&request) };
             let reversal = if is_undone { Ok(None) } else { self.reversal(&request, &call).await };
-            let is_unseen = previewed.is_some_and(|calls| !calls.contains(&request.call_id));
+            let is_skipped = choice.skip_conflicts && matches!(reversal, Ok(Some(Reversal::Conflict { .. })) | Err(_));
+            let is_unseen =
+                !is_skipped && choice.previewed.as_ref().is_some_and(|calls| !calls.contains(&request.call_id));
             let (state, message, preview) = match reversal {
                 Ok(None) if is_undone => (StepState::AlreadyUndone, None, None),
                 Ok(None) => (StepState::Irreversible, Some(why_irreversible(&request).to_owned()), None),
@@ -115,6 +117,7 @@ impl Gate {
                 state,
                 message,
                 preview,
+                original: (state == StepState::Conflict).then(|| request.stored.plan.preview.clone()),
             };
             steps.push(CheckedStep { request, step, keys });
         }

@@ -18,9 +18,26 @@ pub fn revert(before: &str, after: &str, current: &str) -> Option<String> {
     if current == after || current == before {
         return Some(before.to_owned());
     }
+    // A last line without a line ending would look edited as soon as a line follows it. So every text is given one, and
+    // whether the result has one is decided apart.
+    let ending = if current.contains("\r\n") { "\r\n" } else { "\n" };
+    let is_ended = |text: &str| text.is_empty() || text.ends_with('\n');
+    let [old, new, now] =
+        [before, after, current].map(|text| [text, if is_ended(text) { "" } else { ending }].concat());
+    let mut merged = revert_ended(&old, &new, &now)?;
+    let has_same_end = after.split_inclusive('\n').next_back() == current.split_inclusive('\n').next_back();
+    if !is_ended(if has_same_end { before } else { current }) {
+        merged.truncate(merged.strip_suffix(ending).or(merged.strip_suffix('\n')).unwrap_or(&merged).len());
+    }
+    Some(merged)
+}
+
+/// As [`revert`], for texts in which every line has its ending.
+fn revert_ended(before: &str, after: &str, current: &str) -> Option<String> {
     let (after, current) = revert_moved_lines(before, after, current);
-    let tagged_edits = |other, is_ours: bool| edits(&after, other).into_iter().map(move |edit| (edit, is_ours));
-    let mut all: Vec<_> = tagged_edits(before, true).chain(tagged_edits(&current, false)).collect();
+    let later = edits(&after, &current);
+    let ours = edits(&after, before).into_iter().flat_map(|edit| around_new_lines(edit, &later, &after));
+    let mut all: Vec<_> = ours.map(|edit| (edit, true)).chain(later.iter().map(|edit| (edit.clone(), false))).collect();
     all.sort_by_key(|(edit, _)| (edit.range.start, edit.range.end));
     all.dedup_by(|(a, _), (b, _)| a == b);
     if all.array_windows().any(|[(first, one), (second, other)]| one != other && collide(first, second, &after)) {
@@ -32,6 +49,21 @@ pub fn revert(before: &str, after: &str, current: &str) -> Option<String> {
         copied = edit.range.end;
     }
     Some(merged + &after[copied..])
+}
+
+/// Splits the removal of whole lines wherever a later edit has put lines of its own between them, so that those stay.
+fn around_new_lines<'a>(edit: Edit<'a>, later: &[Edit], base: &str) -> Vec<Edit<'a>> {
+    let starts_line = |at: usize| at == 0 || base[..at].ends_with('\n');
+    let Range { start, end } = edit.range;
+    if !edit.text.is_empty() || !starts_line(start) || !starts_line(end) {
+        return vec![edit];
+    }
+    let within = later[later.partition_point(|other| other.range.start <= start)..].iter();
+    let new_lines = within
+        .take_while(|other| other.range.start < end)
+        .filter(|other| other.range.is_empty() && starts_line(other.range.start) && other.text.ends_with('\n'));
+    let cuts: Vec<_> = [start].into_iter().chain(new_lines.map(|other| other.range.start)).chain([end]).collect();
+    cuts.array_windows().map(|&[from, to]| Edit { range: from..to, text: "" }).collect()
 }
 
 /// The stretches of whole lines in `old` that differ, in order, each with what stands for it in `new`.
@@ -213,7 +245,18 @@ mod tests {
             ("- [ ] call Ann\n", "- [x] call Ann\n", "- [x] buy milk\n", None),
             ("a\nb\n", "a\nB\n", "a\nmine\n", None),
             ("a\n", "a\nadded line\n", "a\nadded, edited line\n", None),
-            ("a\n", "a\nx\ny\n", "a\nx\nmine\ny\n", None),
+            ("a\n", "a\nx\ny\n", "a\nx\nmine\ny\n", Some("a\nmine\n")),
+            ("a", "a\nx\ny\nz", "a\nx\none\ny\ntwo\nz", Some("a\none\ntwo")),
+            ("a", "a\nx\n", "a\nx\nmine\n", Some("a\nmine\n")),
+            ("a\n", "a\nx\ny\nz\n", "a\nx\nmine\nz\n", None),
+            ("a\nb\n", "a\nx\ny\n", "a\nx\nmine\ny\n", None),
+            ("- one\n", "- one\n- a1", "- one\n- a1\n- mine", Some("- one\n- mine")),
+            ("- one\n", "- one\n- a1", "- one\n- a1\n- mine\n", Some("- one\n- mine\n")),
+            ("- one\r\n", "- one\r\n- a1", "- one\r\n- a1\r\n- mine", Some("- one\r\n- mine")),
+            ("- one\n", "- one\n- a1", "- one\n- a1\n", Some("- one\n")),
+            ("- one\n", "- one\n- a1", "top\n- one\n- a1", Some("top\n- one\n")),
+            ("- one\n", "- one\n- a1", "- one\n- a1 and mine", None),
+            ("", "- a1", "- a1\n- mine", Some("- mine")),
             ("due: 2026-01-05\n", "due: 2026-01-06\n", "due: 2026-02-06\n", None),
             ("old word\nz\n", "word\nz\n", "z\n", None),
         ];

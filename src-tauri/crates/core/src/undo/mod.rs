@@ -75,6 +75,19 @@ impl<State: Send + Sync, U: Undo<State>> Undoer for Typed<State, U> {
     }
 }
 
+/// Which of the changes of a call or a chain the owner wants taken back.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[ts(optional_fields)]
+pub struct Undoing {
+    /// The calls whose changes the owner saw. Any other change stays.
+    pub previewed: Option<Vec<String>>,
+    /// The changes that conflict stay, and the others are taken back.
+    #[serde(default)]
+    #[ts(as = "Option<bool>")]
+    pub skip_conflicts: bool,
+}
+
 /// The changes of a call or a chain, newest first, each with the state of its undo.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -102,6 +115,8 @@ pub struct UndoStep {
     pub message: Option<String>,
     /// What taking it back does, or what stands in the way.
     pub preview: Option<Preview>,
+    /// For a conflict: what the call changed, so that the owner can take that back by hand.
+    pub original: Option<Preview>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -110,7 +125,7 @@ pub struct UndoStep {
 pub enum StepState {
     /// Checked, and not yet taken back.
     Ready,
-    /// While any step conflicts, none is taken back.
+    /// While any step conflicts, none is taken back, unless the owner chooses to skip those that do.
     Conflict,
     /// Taken back just now.
     Undone,

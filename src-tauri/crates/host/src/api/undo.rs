@@ -6,18 +6,9 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use salver_api::{Owner, Routes, endpoints};
 use salver_core::Result;
-use salver_core::undo::{StepState, UndoReport};
-use serde::{Deserialize, Serialize};
-use ts_rs::TS;
+use salver_core::undo::{StepState, UndoReport, Undoing};
 
 use crate::App;
-
-#[derive(Default, Serialize, Deserialize, TS)]
-#[serde(deny_unknown_fields)]
-pub struct Undoing {
-    /// The calls whose changes the owner saw. Without it, those of a dry run if there was one, or else all.
-    pub previewed: Option<Vec<String>>,
-}
 
 /// The calls that `salver undo --dry-run` last showed, by the id that it was given. The host remembers them because the
 /// real `salver undo` is a separate process, which cannot know what was shown.
@@ -43,9 +34,9 @@ async fn check(app: App, owner: Owner, CheckUndo { id }: CheckUndo) -> Result<Un
     Ok(report)
 }
 
-async fn undo(app: App, owner: Owner, Undo { id, body: Undoing { previewed } }: Undo) -> Result<UndoReport> {
-    let previewed = previewed.or_else(|| app.undo_previews.0.lock().get(&id).cloned());
-    let report = app.gate.undo_previewed(&id, &owner.signature(), previewed).await?;
+async fn undo(app: App, owner: Owner, Undo { id, body }: Undo) -> Result<UndoReport> {
+    let previewed = body.previewed.or_else(|| app.undo_previews.0.lock().get(&id).cloned());
+    let report = app.gate.undo_chosen(&id, &owner.signature(), Undoing { previewed, ..body }).await?;
     if report.count(StepState::Conflict) + report.count(StepState::Failed) == 0 {
         app.undo_previews.0.lock().remove(&id);
     }

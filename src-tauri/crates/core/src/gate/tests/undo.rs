@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 use super::rig::Rig;
 use crate::journal::{CallKind, Filter};
 use crate::undo::StepState::{self, AlreadyUndone, Conflict, Failed, Irreversible, Ready, Undone};
+use crate::undo::Undoing;
 
 /// One chain that pays each account in its manner. Returns the chain's id.
 async fn chain_of(payments: &[(&str, &str)]) -> (Rig, String) {
@@ -25,6 +26,15 @@ async fn one_conflict_stops_every_step() {
     let (rig, chain) = chain_of(&[("a", "spent"), ("b", "fine")]).await;
     assert_eq!(undo(&rig, &chain).await, [Ready, Conflict]);
     assert_eq!(rig.payments(), 2);
+}
+
+#[tokio::test]
+async fn the_owner_can_skip_a_conflict() {
+    let (rig, chain) = chain_of(&[("a", "fine"), ("b", "spent"), ("c", "fine")]).await;
+    let choice = Undoing { skip_conflicts: true, ..Undoing::default() };
+    let steps = rig.gate.undo_chosen(&chain, "me", choice).await.unwrap().steps;
+    assert_eq!(steps.iter().map(|step| step.state).collect::<Vec<_>>(), [Undone, Conflict, Undone]);
+    assert_eq!(rig.payments(), 1);
 }
 
 #[tokio::test]

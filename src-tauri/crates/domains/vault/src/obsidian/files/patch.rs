@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::splice::{Bytes, Splice, character_start};
 use super::version;
-use crate::obsidian::note::frontmatter::is_sound_merge;
+use crate::obsidian::note::frontmatter::{is_sound_merge, with_shared_fences};
 
 /// This much text is kept on each side of a difference, and then the rest of that line if it is no longer than this.
 const CONTEXT_BYTES: usize = 1024;
@@ -123,6 +123,8 @@ impl Patch {
         let places: Option<_> = self.excerpts.iter().map(|excerpt| excerpt.place_in(current, &places)).collect();
         let [old, new] = places.and_then(|places| rebuild(current, places)).ok_or(None)?;
         let merged = str::from_utf8(&old).ok().zip(str::from_utf8(&new).ok()).and_then(|(old, new)| {
+            let framed = with_shared_fences(old, new, text);
+            let old = framed.as_deref().unwrap_or(old);
             merge::revert(old, new, text).filter(|merged| is_sound_merge(old, new, text, merged))
         });
         merged.map(String::into_bytes).ok_or(Some(new))
@@ -264,6 +266,21 @@ mod tests {
             let undone = undo(&old, &new, &later.replace('@', "done"));
             assert!(undone == merges.then(|| later.replace('@', "open")), "case {number}");
         }
+    }
+
+    #[test]
+    fn a_property_of_ones_own_keeps_the_header_that_the_edit_made() {
+        let cases = [
+            ("Text\n", "k: v\nmine: 1\n", Some("mine: 1\n")),
+            ("Text", "mine: 1\nk: v\n", Some("mine: 1\n")),
+            ("", "k: v\n# mine\n", Some("# mine\n")),
+            ("Text\n", "k: mine\n", None),
+        ];
+        for (body, later, left) in cases {
+            let note = |yaml: &str| format!("---\n{yaml}---\n{body}");
+            assert_eq!(undo(body, &note("k: v\n"), &note(later)), left.map(note), "{later:?}");
+        }
+        assert_eq!(undo("a\n", "---\nk: v\n---\na\n", "---\nk: v\n---\na\nb\n").as_deref(), Some("a\nb\n"));
     }
 
     #[test]

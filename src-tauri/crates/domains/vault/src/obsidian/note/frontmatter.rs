@@ -93,6 +93,15 @@ pub fn is_sound_merge(old: &str, new: &str, current: &str, merged: &str) -> bool
     })
 }
 
+/// If the change from `old` to `new` made the header, and `current` has lines of its own in it, returns `old` with an
+/// empty header. Taking the change back then leaves the two `---` lines around those.
+pub fn with_shared_fences(old: &str, new: &str, current: &str) -> Option<String> {
+    let (made, now) = (find(new).filter(|_| find(old).is_none())?, find(current)?);
+    let is_own = |line: &str| !line.trim().is_empty() && !new[made.yaml.clone()].lines().any(|other| other == line);
+    let fences = [&new[..made.yaml.start], &new[made.yaml.end..made.end]].concat();
+    current[now.yaml].lines().any(is_own).then(|| fences + &old[body_start(old)..])
+}
+
 /// A property's value in any letter case of its name.
 pub fn get<'a>(properties: &'a Properties, name: &str) -> Option<&'a Value> {
     let alike = || properties.iter().find(|(key, _)| key.to_lowercase() == name.to_lowercase()).map(|(_, value)| value);
