@@ -1,6 +1,6 @@
 // What the Activity screen asks of the host, over a long journal and a short one.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ChainPage } from '../ui/src/api/types.ts';
+import type { ChainListing } from '../ui/src/api/types.ts';
 import { expect, Salver, test as base } from '../tests/support/salver.ts';
 import { fillJournal } from './journal.ts';
 import { compare, figure, scaled, timedAnswer } from './measure.ts';
@@ -36,7 +36,7 @@ test('activity', async ({ salver, small }) => {
         await sleep(20);
         return timedAnswer(
           async () => ({ text: await (await fetch(url, { headers })).text() }),
-          (answer) => expect((answer as ChainPage).items).toHaveLength(chains),
+          (answer) => expect((answer as ChainListing).items).toHaveLength(chains),
         );
       };
     };

@@ -44,8 +44,8 @@
         {/if}
       </Split>
     {:else if filter.narrows}
-      <Empty icon={SearchX} title="No call matches">
-        Search looks for every word in a call's name, arguments and result.
+      <Empty icon={SearchX} title="Nothing matches">
+        Search looks for every word in a call's name, arguments and result, and in a run's report.
         {#snippet actions()}<Button onclick={() => filter.clear()}>Clear the filters</Button>{/snippet}
       </Empty>
     {:else}

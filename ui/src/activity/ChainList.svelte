@@ -1,5 +1,6 @@
 <script lang="ts">
   import ArrowUp from '@lucide/svelte/icons/arrow-up';
+  import RunBadge from '../agents/RunBadge.svelte';
   import { Task } from '../api/task.svelte.ts';
   import Badge from '../components/Badge.svelte';
   import Button from '../components/Button.svelte';
@@ -57,15 +58,20 @@
         <ListRow href="#/activity/{chain.id}" current={router.item === chain.id} testId="chain">
           <span class="row">
             <strong class="truncate"><Text text={chain.caller.name} /></strong>
+            {#if chain.run && chain.run.status !== 'succeeded'}<RunBadge status={chain.run.status} />{/if}
             {#if chain.pendingCount}<Badge tone="waiting">{chain.pendingCount} waiting</Badge>{/if}
-            {#if chain.errorCount}<Badge tone="danger">{chain.errorCount} failed</Badge>{/if}
+            {#if chain.errorCount && !chain.run}<Badge tone="danger">{chain.errorCount} failed</Badge>{/if}
             <span class="muted small end"><Time at={chain.lastAt} /></span>
           </span>
           <span class="row muted small">
             <span class="grow truncate">
-              {#if last}<Text text={[host.titleOf(last), last.gist].filter(Boolean).join(' · ')} />{/if}
+              {#if chain.run?.message}<Text text={chain.run.message} />{:else if last}<Text
+                  text={[host.titleOf(last), last.gist].filter(Boolean).join(' · ')}
+                />{/if}
             </span>
-            <span>{count(chain.callCount, 'call')}</span>
+            <span class="calls">
+              {count(chain.callCount, 'call')}{#if chain.run && chain.errorCount}, {chain.errorCount} failed{/if}
+            </span>
           </span>
         </ListRow>
       {/each}
@@ -86,6 +92,10 @@
   }
   .end {
     margin-left: auto;
+  }
+  .end,
+  .calls {
+    flex: none;
   }
   p {
     padding: 0 var(--space-4) var(--space-4);

@@ -54,7 +54,7 @@
 
 <Loaded query={timeline}>
   {#snippet children({ chain, run, calls, hasEarlier })}
-    {const turns = $derived(whole || !filter.narrows ? (run?.turns ?? []) : [])}
+    {const turns = $derived(whole || !filter.narrows || !chain.callCount ? (run?.turns ?? []) : [])}
     {const rows = $derived(interleave(calls, turns, { hasEarlier, hasLater: pages.length > 0 }))}
     {const placed = $derived(bars(calls))}
     <Pane title={chain.caller.name}>
@@ -70,7 +70,7 @@
         {/if}
       {/snippet}
       {#if run}<RunSummary {run} />{/if}
-      {#if filter.narrows}
+      {#if filter.narrows && chain.callCount}
         <p class="muted">
           {whole ? 'Every call is shown.' : 'Only the calls that match are shown.'}
           <button class="link" onclick={toggleWhole}>{whole ? 'Show only matches' : 'Show the whole chain'}</button>

@@ -2,16 +2,22 @@
 import { untrack } from 'svelte';
 import { api } from '../api/endpoints.ts';
 import { live, type Live } from '../api/live.svelte.ts';
-import type { ChainPage, ChainSummary, JournalFilter } from '../api/types.ts';
+import type { ChainListing, ChainSummary, JournalFilter, RunOutline } from '../api/types.ts';
 import { router } from '../shell/router.svelte.ts';
 import type { Filter } from './filter.svelte.ts';
 
-type FirstPage = ChainPage & { query: JournalFilter };
+/** `run` is there if the chain is an agent's run. */
+type Chain = ChainSummary & { run?: RunOutline };
+type FirstPage = { items: Chain[]; next: number | null; query: JournalFilter };
+
+function withRuns({ items, runs, next }: ChainListing) {
+  return { items: items.map((chain): Chain => ({ ...chain, run: runs[chain.id] })), next };
+}
 
 /** Create it while a component starts. */
 export class Feed {
   latest: Live<FirstPage>;
-  chains = $state.raw<ChainSummary[]>([]);
+  chains = $state.raw<Chain[]>([]);
   /** The `before` of the next older page. */
   next = $state<number | null>(null);
   /** While set, rows change in place, and none is added or moved. */
@@ -24,7 +30,7 @@ export class Feed {
   constructor(filter: Filter) {
     this.latest = live(async () => {
       const { query } = filter;
-      return { ...(await api.listChains(query)), query };
+      return { ...withRuns(await api.listChains(query)), query };
     }, ['call', 'approval', 'chain']);
     $effect.pre(() => {
       const [page, held] = [this.latest.value, this.held];
@@ -48,7 +54,7 @@ export class Feed {
   async loadOlder(): Promise<void> {
     const [query, before] = [this.#query, this.next];
     if (before === null) return;
-    const page = await api.listChains({ ...query, before });
+    const page = withRuns(await api.listChains({ ...query, before }));
     if (query !== this.#query || before !== this.next) return;
     const unseen = page.items.filter(({ id }) => this.chains.every((chain) => chain.id !== id));
     [this.chains, this.next] = [[...this.chains, ...unseen], page.next];

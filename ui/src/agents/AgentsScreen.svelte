@@ -15,18 +15,29 @@
   import AgentList from './AgentList.svelte';
   import AgentPane from './AgentPane.svelte';
   import { agentPath, liveAgentPreferences, liveAgents } from './agents.ts';
+  import { Edits } from './edits.svelte.ts';
   import NewAgentDialog from './NewAgentDialog.svelte';
+
+  const BUDGET_CHECK_MS = 60_000;
 
   const agents = liveAgents();
   const preferences = liveAgentPreferences();
+  const edits = new Edits();
   let creating = $state(false);
   const chosen = $derived(router.item && decodeURIComponent(router.item));
 
   const pauseAll = (paused: boolean) => api.changeAgentSettings({ paused }).catch(toastFailure);
 
+  // No event announces midnight's new budget.
   $effect(() => {
-    const first = agents.value?.[0];
-    if (first && router.screen === 'agents' && !router.item) router.replace(agentPath(first.id));
+    if (!agents.value?.some((agent) => agent.isOutOfBudget)) return;
+    const timer = setInterval(() => void Promise.all([agents.refresh(), preferences.refresh()]), BUDGET_CHECK_MS);
+    return () => clearInterval(timer);
+  });
+
+  $effect(() => {
+    const first = agents.value && (agents.value[0]?.id ?? edits.ids[0]);
+    if (first && router.screen === 'agents' && !router.item) router.replace(agentPath(first));
   });
 </script>
 
@@ -40,7 +51,9 @@
   {#snippet actions()}
     {#if preferences.value && agents.value?.length}
       {const { paused, spentTodayUsd, dailyBudgetUsd } = $derived(preferences.value)}
-      <span class="muted small">{dollars(spentTodayUsd)} of {dollars(dailyBudgetUsd)} spent today</span>
+      <span class={['small', agents.value.some((agent) => agent.isOutOfBudget) ? 'spent' : 'muted']}>
+        {dollars(spentTodayUsd)} of {dollars(dailyBudgetUsd)} spent today
+      </span>
       <Button icon={paused ? Play : Pause} onclick={() => pauseAll(!paused)}>
         {paused ? 'Resume all' : 'Pause all'}
       </Button>
@@ -49,11 +62,21 @@
   {/snippet}
   <Loaded query={agents}>
     {#snippet children(all)}
-      {#if all.length}
+      {#if all.length || edits.ids.length}
         <Split narrow>
-          {#snippet list()}<AgentList agents={all} {chosen} />{/snippet}
-          {#if chosen && preferences.value}
-            {#key chosen}<AgentPane id={chosen} preferences={preferences.value} ondeleted={agents.refresh} />{/key}
+          {#snippet list()}<AgentList agents={all} edited={edits.ids} {chosen} />{/snippet}
+          {#if chosen && preferences.value && edits.kept.value}
+            {#key chosen}
+              <AgentPane
+                id={chosen}
+                preferences={preferences.value}
+                {edits}
+                isOutOfBudget={all.some(({ id, isOutOfBudget }) => id === chosen && isOutOfBudget)}
+                ondeleted={agents.refresh}
+              />
+            {/key}
+          {:else}
+            <Loaded query={edits.kept}><span></span></Loaded>
           {/if}
         </Split>
       {:else}
@@ -67,3 +90,10 @@
   </Loaded>
 </Screen>
 {#if creating}<NewAgentDialog onclose={() => (creating = false)} />{/if}
+
+<style>
+  .spent {
+    color: var(--waiting);
+    font-weight: 500;
+  }
+</style>

@@ -14,6 +14,7 @@
     planned: { label: 'Planned', tone: 'accent' },
     stale: { ...LOOKS.stale, tone: 'waiting' },
     applied: { label: 'Applied', tone: 'success' },
+    undone: { label: 'Undone', tone: 'neutral' },
     dropped: { label: 'Dropped', tone: 'neutral' },
   };
 

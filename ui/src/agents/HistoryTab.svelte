@@ -2,7 +2,8 @@
   import GitCommitHorizontal from '@lucide/svelte/icons/git-commit-horizontal';
   import { api } from '../api/endpoints.ts';
   import { live } from '../api/live.svelte.ts';
-  import type { AgentDetail, AgentRestore } from '../api/types.ts';
+  import { Task } from '../api/task.svelte.ts';
+  import type { AgentDetail, AgentRevision } from '../api/types.ts';
   import DiffView from '../calls/DiffView.svelte';
   import Badge from '../components/Badge.svelte';
   import Button from '../components/Button.svelte';
@@ -20,10 +21,21 @@
   const { id, version: basedOn } = $derived(agent);
   const query = live(() => (void basedOn, api.listRevisions(id)));
 
-  async function restore(revision: string) {
-    const wanted: AgentRestore = { revision, basedOn };
-    onsaved(await api.restoreRevision(id, wanted));
-    toast('Restored, as a new version.');
+  const task = new Task();
+
+  /** "prompt, schedule and tools". */
+  const inWords = (names: string[]) => new Intl.ListFormat('en-GB').format(names);
+
+  async function restore({ id: revision, version, restores }: AgentRevision) {
+    const saved = await api.restoreRevision(id, { revision, basedOn });
+    onsaved(saved);
+    const stays = `The agent stays ${saved.isSwitchedOn ? 'on' : 'off'}.`;
+    toast(`Restored the ${inWords(restores)} of version ${version.slice(0, 7)}. ${stays}`);
+  }
+
+  function choose(click: MouseEvent, revision: AgentRevision) {
+    // By the second click of a double click, another version may have moved under the pointer.
+    if (click.detail < 2) void task.run(() => restore(revision).catch(toastFailure));
   }
 </script>
 
@@ -32,21 +44,25 @@
   {#snippet children(revisions)}
     <!-- svelte-ignore a11y_no_noninteractive_tabindex (the keyboard must be able to scroll it) -->
     <section class="scrolls stack versions" aria-label="Versions" tabindex="0">
-      {#each revisions.slice(0, shown) as { id, version, at, author, message, diff }, index (id)}
+      {#each revisions.slice(0, shown) as revision, index (revision.id)}
+        {const { version, at, author, message, diff, restores } = $derived(revision)}
         <div class="stack revision" data-testid="revision">
           <div class="row">
-            <strong class="truncate"><Text text={message.split('\n').at(-1) ?? ''} /></strong>
-            <span class="grow truncate muted small">
-              <Time {at} /> · <Text text={author} /> · version <code>{version.slice(0, 7)}</code>
-            </span>
-            {#if version !== agent.version}
-              <Button
-                aria-label="Restore version {version.slice(0, 7)}"
-                onclick={() => restore(id).catch(toastFailure)}
-              >
+            <div class="grow">
+              <strong><Text text={message.split('\n').at(-1) ?? ''} /></strong>
+              <p class="muted small">
+                <span class="version">version <code>{version.slice(0, 7)}</code></span> · <Time {at} /> ·
+                <Text text={author} />
+              </p>
+              {#if restores.length}<p class="muted small">
+                  Restoring changes the <Text text={inWords(restores)} />.
+                </p>{/if}
+            </div>
+            {#if restores.length}
+              <Button aria-label="Restore version {version.slice(0, 7)}" onclick={(click) => choose(click, revision)}>
                 Restore
               </Button>
-            {:else if !index}
+            {:else if !index && version === agent.version}
               <Badge tone="accent">Current</Badge>
             {/if}
           </div>
@@ -63,6 +79,9 @@
 <style>
   .versions {
     gap: var(--space-5);
+  }
+  .version {
+    white-space: nowrap;
   }
   .revision {
     gap: var(--space-2);

@@ -7,7 +7,7 @@
   import Option from '../components/Option.svelte';
   import TextField from '../components/TextField.svelte';
   import { router } from '../shell/router.svelte.ts';
-  import { agentPath } from './agents.ts';
+  import { agentPath, idOf } from './agents.ts';
 
   let { onclose }: { onclose: () => void } = $props();
   const templates = live(api.listAgentTemplates);
@@ -16,7 +16,7 @@
   const name = $derived(typed ?? (template === 'blank' ? 'my-agent' : template));
 
   async function create() {
-    const wanted: NewAgent = { id: name.trim().replace(/\s+/g, '-'), template };
+    const wanted: NewAgent = { id: idOf(name), template };
     router.go(agentPath((await api.createAgent(wanted)).id));
   }
 </script>

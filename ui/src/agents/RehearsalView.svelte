@@ -7,7 +7,7 @@
   import { live } from '../api/live.svelte.ts';
   import { Task } from '../api/task.svelte.ts';
   import type { Applying, RehearsedEffect } from '../api/types.ts';
-  import LongText from '../calls/LongText.svelte';
+  import Markdown from '../calls/Markdown.svelte';
   import Button from '../components/Button.svelte';
   import Loaded from '../components/Loaded.svelte';
   import Notice from '../components/Notice.svelte';
@@ -78,12 +78,12 @@
       <div class="stack">
         <div class="row">
           <h3>Rehearsal</h3>
-          <RunBadge {status} />
+          <RunBadge {status} effects={effects.map(({ state }) => state)} />
           <span class="grow muted small">{cost(rehearsal)}</span>
           <a class="small" href="#/activity/{chainId}">Show its calls</a>
         </div>
         {#if message}<Notice tone={RUN_LOOKS[status].tone}><Text text={message} /></Notice>{/if}
-        {#if summary}<div class="muted"><LongText text={summary} limit={400} /></div>{/if}
+        {#if summary}<div><Markdown text={summary} limit={600} /></div>{/if}
         {#if comparison && !isOpen(rehearsal)}<ComparisonView {comparison} />{/if}
         {#if fetches.length}<FetchList {fetches} />{/if}
         {#each effects as effect (effect.id)}

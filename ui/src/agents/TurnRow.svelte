@@ -4,6 +4,7 @@
   import LoaderCircle from '@lucide/svelte/icons/loader-circle';
   import type { Turn } from '../api/types.ts';
   import LongText from '../calls/LongText.svelte';
+  import Markdown from '../calls/Markdown.svelte';
   import Disclosure from '../components/Disclosure.svelte';
   import Text from '../components/Text.svelte';
   import { duration } from '../format/time.ts';
@@ -20,7 +21,7 @@
     {#if turn.thinking}
       <Disclosure label="Thinking"><p class="muted"><LongText text={turn.thinking} /></p></Disclosure>
     {/if}
-    {#if turn.words}<p><LongText text={turn.words} /></p>{/if}
+    {#if turn.words}<div class="words"><Markdown text={turn.words} /></div>{/if}
     <p class="muted small">{[`Turn ${turn.number}`, ...figures].filter(Boolean).join(' · ')}</p>
   </div>
 </li>
@@ -37,6 +38,9 @@
   }
   li > :global(svg) {
     margin-top: 3px;
+  }
+  .words {
+    margin-bottom: var(--space-1);
   }
   .note {
     color: var(--waiting);

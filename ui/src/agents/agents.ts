@@ -6,6 +6,9 @@ import { router } from '../shell/router.svelte.ts';
 /** The screen's route. */
 export const agentPath = (id: string): string => `/agents/${encodeURIComponent(id)}`;
 
+/** A name as it was typed, as an id. */
+export const idOf = (name: string): string => name.trim().replace(/\s+/g, '-');
+
 export function concernsAgents(event: Event): boolean {
   return (
     event.type === 'settings' || event.type === 'catalog' || (event.type === 'data' && event.server === 'scheduler')

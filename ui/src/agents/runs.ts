@@ -2,8 +2,8 @@
 import ChartPie from '@lucide/svelte/icons/chart-pie';
 import CircleStop from '@lucide/svelte/icons/circle-stop';
 import Unplug from '@lucide/svelte/icons/unplug';
-import type { Run, RunStatus, Usage } from '../api/types.ts';
-import { CALL_LOOKS, type Look } from '../calls/states.ts';
+import type { EffectState, Run, RunStatus, Usage } from '../api/types.ts';
+import { CALL_LOOKS, LOOKS, type Look } from '../calls/states.ts';
 import { dollars } from '../format/money.ts';
 import { count } from '../format/words.ts';
 
@@ -18,12 +18,26 @@ export const RUN_LOOKS: Record<RunStatus, Look> = {
   skipped: { ...CALL_LOOKS.denied, label: 'Skipped', tone: 'waiting' },
 };
 
+/** What has become of a rehearsal that ran to its end. */
+export function rehearsalLook(effects: EffectState[]): Look {
+  const tally = (...wanted: EffectState[]) => effects.filter((state) => wanted.includes(state)).length;
+  const [waiting, applied] = [tally('planned', 'stale', 'failed'), tally('applied')];
+  if (!effects.length) return { ...CALL_LOOKS.ok, label: 'Would change nothing', tone: 'neutral' };
+  if (tally('unknown')) return CALL_LOOKS.unknown;
+  if (tally('applying')) return LOOKS.applying;
+  if (waiting) return { ...CALL_LOOKS.pending, label: `${count(waiting, 'change')} waiting` };
+  if (applied === effects.length) return { ...CALL_LOOKS.ok, label: 'Applied' };
+  if (applied) return { ...CALL_LOOKS.ok, label: `${applied} of ${effects.length} applied` };
+  return tally('undone') ? { ...CALL_LOOKS.withdrawn, label: 'Undone' } : { ...CALL_LOOKS.denied, label: 'Dropped' };
+}
+
 const CAUSES = {
   schedule: 'Its schedule',
   catchUp: 'Catching up',
   owner: 'You',
   trigger: 'A trigger',
   event: 'Something new',
+  followUp: 'The outcome of its requests',
   rehearsal: 'You, as a rehearsal',
 };
 

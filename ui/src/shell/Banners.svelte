@@ -2,11 +2,13 @@
 <script lang="ts">
   import CirclePause from '@lucide/svelte/icons/circle-pause';
   import Unplug from '@lucide/svelte/icons/unplug';
+  import PausedBanner from '../agents/PausedBanner.svelte';
   import Button from '../components/Button.svelte';
   import Notice from '../components/Notice.svelte';
   import Text from '../components/Text.svelte';
   import { toastFailure } from '../components/toasts.svelte.ts';
   import { getHost } from './host.ts';
+  import { router } from './router.svelte.ts';
 
   let { online }: { online: boolean } = $props();
   const host = getHost();
@@ -25,6 +27,8 @@
         <Button onclick={() => host.change({ paused: false }).catch(toastFailure)}>Resume</Button>
       {/snippet}
     </Notice>
+  {:else if ['activity', 'overview'].includes(router.screen)}
+    <PausedBanner />
   {/if}
   {#each host.status.value?.problems ?? [] as text, index (index)}
     <Notice tone="danger"><Text {text} /></Notice>

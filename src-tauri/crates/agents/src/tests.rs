@@ -1,5 +1,6 @@
 //! Schedules against a real gate and database, under a clock that the tests move.
 
+mod identity;
 mod news;
 
 use std::sync::atomic::{AtomicI64, Ordering};

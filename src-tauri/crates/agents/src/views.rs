@@ -1,9 +1,13 @@
 //! Agents and runs as the owner sees them.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use rusqlite::Connection;
 use rust_decimal::Decimal;
-use salver_core::Result;
 use salver_core::clock::{DAY, Millis};
+use salver_core::db::variant_name;
+use salver_core::{Code, Result};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -12,7 +16,7 @@ use crate::folder::Entry;
 use crate::run::start_of_day;
 use crate::settings::AgentSettings;
 use crate::store::{runs, states};
-use crate::{Agents, Run, TopicView, Turn};
+use crate::{Agents, Run, RunStatus, TopicView, Turn};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -35,6 +39,12 @@ pub struct AgentView {
     pub state: AgentState,
     /// Why it is paused or broken.
     pub reason: Option<String>,
+    /// How its switch stands. A broken agent has one too, for when its file is mended.
+    pub is_switched_on: bool,
+    /// The day's budget is spent, and its model is not free.
+    pub is_out_of_budget: bool,
+    /// The id of its rehearsal that is under way.
+    pub rehearsing: Option<String>,
     pub tools: Vec<String>,
     #[serde(flatten)]
     pub report: Report,
@@ -59,6 +69,8 @@ pub struct AgentDetail {
     pub text: Option<String>,
     /// A save names the version that it is based on.
     pub version: String,
+    /// Its file is gone, and only the editor's draft is left.
+    pub is_removed: bool,
     pub history_problem: Option<String>,
     /// What the editor offers after `when:`.
     pub topics: Vec<TopicView>,
@@ -71,17 +83,32 @@ pub struct RunDetail {
     pub turns: Vec<Turn>,
 }
 
+fn day_of(at: Millis) -> Range<Millis> {
+    let midnight = start_of_day(at);
+    // A day has 23 to 25 hours, so 36 hours after midnight always falls in the next day.
+    midnight..start_of_day(midnight + DAY + DAY / 2)
+}
+
 impl Agents {
     pub async fn list(&self) -> Result<Vec<AgentView>> {
-        let (entries, agents) = (self.reload().await.entries, self.clone());
-        self.services.db.read(move |db| entries.iter().map(|entry| agents.view(db, entry)).collect()).await
+        let mut views = Vec::new();
+        for entry in self.reload().await.entries {
+            let (agents, is_out_of_budget) = (self.clone(), self.is_out_of_budget(&entry).await);
+            views.push(self.services.db.read(move |db| agents.view(db, &entry, is_out_of_budget)).await?);
+        }
+        Ok(views)
     }
 
     pub async fn detail(&self, id: &str) -> Result<AgentDetail> {
-        let (entry, agents) = (self.entry(id).await?, self.clone());
+        self.detail_of(self.entry(id).await?).await
+    }
+
+    pub(crate) async fn detail_of(&self, entry: Arc<Entry>) -> Result<AgentDetail> {
+        let (agents, is_out_of_budget) = (self.clone(), self.is_out_of_budget(&entry).await);
         let detail = move |db: &Connection| {
             Ok(AgentDetail {
-                view: agents.view(db, &entry)?,
+                view: agents.view(db, &entry, is_out_of_budget)?,
+                is_removed: false,
                 text: entry.text.as_ref().map(|text| text.trim_start_matches('\u{feff}').replace("\r\n", "\n")),
                 version: entry.version.clone(),
                 history_problem: agents.history_problem.lock().clone(),
@@ -91,13 +118,21 @@ impl Agents {
         self.services.db.read(detail).await
     }
 
-    fn view(&self, db: &Connection, entry: &Entry) -> Result<AgentView> {
+    async fn is_out_of_budget(&self, entry: &Entry) -> bool {
+        let Some(agent) = entry.parsed.agent() else { return false };
+        self.ensure_budget(agent).await.is_err_and(|refusal| refusal.code == Code::Unavailable)
+    }
+
+    fn view(&self, db: &Connection, entry: &Entry, is_out_of_budget: bool) -> Result<AgentView> {
         let settings = self.services.settings.current();
         let now = self.now();
         let stored = states::get(db, &entry.id)?;
         let toolset = Toolset { catalog: &self.gate.catalog, settings: &settings };
         let report = file::check(entry.text.as_deref().unwrap_or_default(), &entry.parsed, &toolset, now);
         let agent = entry.parsed.partial.as_ref();
+        let is_switched_on = entry.is_enabled() && stored.pause.is_none();
+        let rehearsal = format!("{} AND +agent_id = ? AND NOT {}", runs::IS_OPEN, runs::IS_REAL);
+        let rehearsing = runs::select(db, &rehearsal, [&entry.id])?.pop().map(|run| self.with_unsaved_ending(run));
         let (state, reason) = match (file::first_error(&report.findings), stored.pause) {
             (Some(fault), _) => (AgentState::Broken, Some(format!("{}, {fault}", entry.file))),
             _ if agent.is_some_and(|agent| !agent.enabled) => (AgentState::Off, None),
@@ -112,8 +147,15 @@ impl Agents {
             description: agent.map(|agent| agent.description.clone()).unwrap_or_default(),
             state,
             reason,
+            is_switched_on,
+            is_out_of_budget,
+            rehearsing: rehearsing.filter(|run| run.status.is_open()).map(|run| run.id),
             tools: agent.map(|agent| agent.tools.clone()).unwrap_or_default(),
             next_run_at: match &report.timetable {
+                Some(_) if is_on && is_out_of_budget => {
+                    let schedule = agent.and_then(|agent| agent.schedule.as_ref());
+                    schedule.and_then(|schedule| schedule.times_after(day_of(now).end - 1).next())
+                }
                 Some(timetable) if is_on => timetable.next.first().copied(),
                 _ => None,
             },
@@ -132,11 +174,18 @@ impl Agents {
     }
 
     /// A page of one agent's runs or of everyone's, newest first, and how many there are in all.
-    pub async fn runs(&self, agent_id: Option<String>, skip: u32, take: u32) -> Result<(Vec<Run>, u32)> {
+    pub async fn runs(
+        &self,
+        agent_id: Option<String>,
+        status: Option<RunStatus>,
+        skip: u32,
+        take: u32,
+    ) -> Result<(Vec<Run>, u32)> {
         let whose = if agent_id.is_some() { "agent_id = ?" } else { "? IS NULL" };
+        let whose = status.map_or(whose.to_owned(), |it| format!("{whose} AND status = '{}'", variant_name(it)));
         let page = format!("{whose} ORDER BY seq DESC LIMIT ? OFFSET ?");
         let read = move |db: &Connection| {
-            Ok((runs::select(db, &page, (&agent_id, take, skip))?, runs::count(db, whose, [&agent_id])?))
+            Ok((runs::select(db, &page, (&agent_id, take, skip))?, runs::count(db, &whose, [&agent_id])?))
         };
         let (page, total) = self.services.db.read(read).await?;
         Ok((page.into_iter().map(|run| self.with_unsaved_ending(run)).collect(), total))
@@ -159,9 +208,7 @@ impl Agents {
 
     /// Runs that a wrong clock dated later do not count.
     pub(crate) async fn spend_on_day_of(&self, at: Millis) -> Result<Decimal> {
-        let midnight = start_of_day(at);
-        // A day has 23 to 25 hours, so 36 hours after midnight always falls in the next day.
-        let day = midnight..start_of_day(midnight + DAY + DAY / 2);
+        let day = day_of(at);
         self.services.db.read(move |db| runs::spend(db, day, None)).await
     }
 

@@ -48,6 +48,25 @@ pub struct Clients {
 
 impl Clients {
     pub(crate) async fn load(services: Services) -> Result<Self> {
+        let active = services.db.read(Self::select_active).await?;
+        Ok(Self { services, active: Arc::new(RwLock::new(active)) })
+    }
+
+    /// Reads the grants again. It adds no client, so one that is being revoked meanwhile does not come back.
+    pub(crate) async fn reload(&self) -> Result<()> {
+        let active = self.active.clone();
+        let publish = move |db: &rusqlite::Transaction| {
+            for stored in Self::select_active(db)? {
+                if let Some(client) = active.write().iter_mut().find(|client| client.id == stored.id) {
+                    client.grant = stored.grant;
+                }
+            }
+            Ok(())
+        };
+        self.services.db.write(publish).await
+    }
+
+    fn select_active(db: &rusqlite::Connection) -> Result<Vec<Client>> {
         let read = |row: &rusqlite::Row| {
             Ok(Client {
                 id: row.get("id")?,
@@ -60,9 +79,7 @@ impl Clients {
                 token_hash: row.get("token_hash")?,
             })
         };
-        let sql = "SELECT * FROM clients WHERE revoked_at IS NULL ORDER BY rowid";
-        let active = services.db.read(move |db| rows(db, sql, [], read)).await?;
-        Ok(Self { services, active: Arc::new(RwLock::new(active)) })
+        rows(db, "SELECT * FROM clients WHERE revoked_at IS NULL ORDER BY rowid", [], read)
     }
 
     pub fn list(&self) -> Vec<Client> {
@@ -172,6 +189,18 @@ impl Clients {
         change(&mut self.active.write());
         self.services.events.emit(Event::Clients);
     }
+}
+
+/// Lets the clients that may start an agent start it under its new id.
+pub(crate) fn change_trigger(db: &rusqlite::Connection, old: &str, new: &str) -> Result<()> {
+    for Client { id, mut grant, .. } in Clients::select_active(db)? {
+        if grant.triggers.iter().any(|agent| agent == old) {
+            grant.triggers.retain(|agent| agent != old && agent != new);
+            grant.triggers.push(new.to_owned());
+            db.execute("UPDATE clients SET grant_json = ? WHERE id = ?", (serde_json::to_string(&grant)?, id))?;
+        }
+    }
+    Ok(())
 }
 
 /// Names appear on approval cards, so none may pass for a built-in caller or hide characters.

@@ -8,6 +8,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::caller::Caller;
 use crate::currency::Currencies;
 use crate::feed::Feed;
 use crate::settings::Values;
@@ -102,6 +103,11 @@ pub trait Server: Send + Sync {
     /// The server's feed, for agents that wait for its news.
     fn feed(&self) -> Option<Arc<dyn Feed>> {
         None
+    }
+
+    /// Moves what the server keeps for a caller, when an agent is renamed or a deleted one's name is used again.
+    fn change_caller(&self, _db: &rusqlite::Connection, _old: &Caller, _new: &Caller) -> Result<()> {
+        Ok(())
     }
 
     /// The currencies of the amounts in this server's plans. This must not contact another system.

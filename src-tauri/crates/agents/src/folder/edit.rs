@@ -7,10 +7,10 @@ use salver_core::files::{self, blocking};
 use salver_core::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 
-use super::history::OUTSIDE_EDIT_NOTE;
+use super::history::{MADE_NOTE, OUTSIDE_EDIT_NOTE};
 use super::load::{Entry, LARGEST_FILE, is_agent_name};
-use crate::store::cursors;
 use crate::store::states::{self, State};
+use crate::store::{cursors, follow_ups, notepads};
 use crate::{Agents, file};
 
 /// A file's text before and after, where `None` means that there is no file. It is stored in plans and undo records.
@@ -47,10 +47,6 @@ impl Agents {
         {
             let message = format!("{} was not deleted, because git could not keep its text. {cause}", change.file);
             return Err(Error::conflict(message));
-        }
-        if change.before.is_none() {
-            // An earlier agent of this name may have been deleted by hand, and its rules must not pass to this one.
-            self.suspend_rules(change.file.trim_end_matches(".md")).await?;
         }
         let disk = self.disk_lock.lock().await;
         let FileChange { before, after, .. } = change.clone();
@@ -90,8 +86,9 @@ impl Agents {
         let unknown = || Error::not_found(format!("There is no template {template}."));
         let text = self.templates().into_iter().find(|known| known.id == template).ok_or_else(unknown)?.text;
         let change = self.plan_new_file(id, &text).await?;
-        self.change_state(id.trim(), |state| *state = State::default()).await?;
-        self.write(&change, &format!("Made in Salver from the template {template}.")).await?;
+        // An earlier agent of this name may have been deleted by hand, and nothing of it must pass to this one.
+        self.clean_up_deleted(id.trim()).await?;
+        self.write(&change, &format!("{MADE_NOTE} {template}.")).await?;
         self.id_of(&change.file)
     }
 
@@ -102,16 +99,7 @@ impl Agents {
         let mark = if old.starts_with('\u{feff}') { "\u{feff}" } else { "" };
         let ending = if old.split('\n').next().is_some_and(|line| line.ends_with('\r')) { "\r\n" } else { "\n" };
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\n', ending);
-        self.write(&FileChange::of(&entry, Some(format!("{mark}{text}")))?, "Edited in Salver.").await?;
-        self.id_of(&entry.file)
-    }
-
-    /// Puts back the text of an earlier revision. Returns the agent's id, which that text may have changed.
-    pub async fn restore(&self, id: &str, revision: &str, based_on: &str) -> Result<String> {
-        let entry = self.entry_at(id, based_on).await?;
-        let text = self.text_at(&entry.file, revision).await?;
-        self.write(&FileChange::of(&entry, Some(text))?, &format!("Restored in Salver from {revision:.7}.")).await?;
-        self.id_of(&entry.file)
+        self.replace_text(&entry, format!("{mark}{text}"), "Edited in Salver.").await
     }
 
     pub async fn delete(&self, id: &str) -> Result<()> {
@@ -120,26 +108,21 @@ impl Agents {
         self.clean_up_deleted(&entry.id).await
     }
 
-    /// Stops a deleted agent's runs and requests, and sees that a later agent of its name inherits no rule or cursor.
+    /// Stops a deleted agent's runs and requests, and sees that a later agent of its name inherits nothing.
     pub(crate) async fn clean_up_deleted(&self, id: &str) -> Result<()> {
         self.stop_runs_of(id).await?;
-        self.suspend_rules(id).await?;
+        self.disinherit(id).await?;
+        self.mark_deleted(id).await?;
         let (caller, id) = (Caller::agent(id), id.to_owned());
         self.services.db.write(move |db| cursors::keep_only(db, &id, &[])).await?;
         self.gate.withdraw_requests(&caller, "The agent was deleted.").await
     }
 
-    async fn suspend_rules(&self, id: &str) -> Result<()> {
-        let caller_id = Some(Caller::agent(id).id);
+    /// Suspends the rules of this name, and deletes its notepad and the follow-ups that it is owed.
+    async fn disinherit(&self, id: &str) -> Result<()> {
+        let (caller_id, id) = (Some(Caller::agent(id).id), id.to_owned());
+        self.services.db.write(move |db| notepads::delete(db, &id).and(follow_ups::stop_following(db, &id))).await?;
         self.gate.rules.suspend(|terms| terms.caller_id == caller_id).await
-    }
-
-    /// Sets `enabled` in the agent's file. Switching either way also ends a pause, and resets the count of failures.
-    pub async fn switch(&self, id: &str, on: bool) -> Result<()> {
-        if let Some(change) = self.entry(id).await?.plan_switch(on)? {
-            self.write(&change, if on { "Switched on in Salver." } else { "Switched off in Salver." }).await?;
-        }
-        self.change_state(id, State::resume).await
     }
 
     pub(crate) async fn change_state<T: Send + 'static>(
@@ -168,7 +151,7 @@ impl Agents {
         if entry.version == version { Ok(entry) } else { Err(changed_outside(&entry.file)) }
     }
 
-    fn id_of(&self, file: &str) -> Result<String> {
+    pub(crate) fn id_of(&self, file: &str) -> Result<String> {
         let id = self.contents.read().entries.iter().find(|entry| entry.file == file).map(|entry| entry.id.clone());
         id.ok_or_else(|| changed_outside(file))
     }
@@ -177,13 +160,13 @@ impl Agents {
 impl Entry {
     /// Returns the change that would set `enabled`, or `None` if the file says so already.
     pub(crate) fn plan_switch(&self, on: bool) -> Result<Option<FileChange>> {
-        if self.parsed.agent().is_some_and(|agent| agent.enabled == on) {
+        if self.parsed.partial.as_ref().is_some_and(|agent| agent.enabled == on) {
             return Ok(None);
         }
         FileChange::of(self, Some(file::set_key(self.text()?, "enabled", &on.into())?)).map(Some)
     }
 }
 
-fn changed_outside(file: &str) -> Error {
+pub(super) fn changed_outside(file: &str) -> Error {
     Error::new(Code::Stale, format!("{file} has been changed by something else meanwhile. Nothing was overwritten."))
 }

@@ -14,10 +14,12 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::MutexGuard;
 use ts_rs::TS;
 
-use super::load::is_agent_name;
+use super::Entry;
+use super::load::{id_on_its_line, is_agent_name};
 use crate::Agents;
 
 pub(super) const OUTSIDE_EDIT_NOTE: &str = "Changed outside Salver.";
+pub(super) const MADE_NOTE: &str = "Made in Salver from the template";
 const MOST_REVISIONS: usize = 100;
 /// The git config key that marks a repository as made by Salver. Commits there skip the owner's global hooks and
 /// signing.
@@ -35,6 +37,8 @@ pub struct Revision {
     pub message: String,
     /// The difference from the revision before.
     pub diff: Diff,
+    /// What restoring it would change: keys of the header, and `prompt`. Empty if there is nothing to restore.
+    pub restores: Vec<String>,
 }
 
 impl Agents {
@@ -67,24 +71,27 @@ impl Agents {
         committed.map(drop)
     }
 
-    /// The revisions of an agent's file, newest first.
+    /// The revisions of an agent's file, newest first, and on through those of the names that it had before.
     pub async fn history(&self, id: &str) -> Result<Vec<Revision>> {
-        let (file, services) = (self.entry(id).await?.file.clone(), self.services.clone());
+        let entry = self.entry(id).await?;
         self.commit_outside_edits().await;
-        blocking(move || {
-            History::find(&services)?.map_or(Ok(Vec::new()), |history| history.revisions(&file).or_explain())
-        })
-        .await
+        let with_changes = |(revision, text): (Revision, String)| Revision {
+            restores: self.restoring_changes(&entry, &text),
+            ..revision
+        };
+        Ok(self.revisions(&entry).await?.into_iter().map(with_changes).collect())
     }
 
-    pub(super) async fn text_at(&self, file: &str, revision: &str) -> Result<String> {
-        let (services, file, revision) = (self.services.clone(), file.to_owned(), revision.to_owned());
+    pub(super) async fn text_at(&self, entry: &Entry, revision: &str) -> Result<String> {
+        let found = self.revisions(entry).await?.into_iter().find(|(known, _)| known.id == revision);
+        let missing = || Error::not_found(format!("{} has no text in the commit {revision}.", entry.file));
+        found.map(|(_, text)| text).ok_or_else(missing)
+    }
+
+    async fn revisions(&self, entry: &Entry) -> Result<Vec<(Revision, String)>> {
+        let (services, file) = (self.services.clone(), entry.file.clone());
         blocking(move || {
-            let text = History::find(&services)?.and_then(|history| {
-                let commit = history.git.find_commit_by_prefix(&revision).ok()?;
-                history.text(history.blob(&commit, &file)?)
-            });
-            text.ok_or_else(|| Error::not_found(format!("{file} has no text in the commit {revision}.")))
+            History::find(&services)?.map_or(Ok(Vec::new()), |history| history.revisions(file).or_explain())
         })
         .await
     }
@@ -140,8 +147,8 @@ impl History {
         String::from_utf8(self.git.find_blob(blob).ok()?.content().to_vec()).ok()
     }
 
-    fn committed_names(&self) -> Option<Vec<String>> {
-        let mut tree = self.head()?.tree().ok()?;
+    fn names_in(&self, commit: &Commit) -> Option<Vec<String>> {
+        let mut tree = commit.tree().ok()?;
         if !self.prefix.is_empty() {
             tree = self.git.find_tree(tree.get_path(Path::new(self.prefix.trim_end_matches('/'))).ok()?.id()).ok()?;
         }
@@ -149,10 +156,12 @@ impl History {
     }
 
     /// Returns whether anything was committed.
-    fn commit_changes(&self, mut names: BTreeSet<String>, note: &str, also: Option<&str>) -> Result<bool> {
-        names.extend(self.committed_names().unwrap_or_default());
+    fn commit_changes(&self, present: BTreeSet<String>, note: &str, also: Option<&str>) -> Result<bool> {
+        // Removals come last, so that a renamed file is added while its old name is still there to be found.
+        let committed = self.head().and_then(|head| self.names_in(&head)).unwrap_or_default();
+        let names = present.iter().chain(committed.iter().filter(|name| !present.contains(*name)));
         let mut has_committed = false;
-        for file in names.iter().filter(|name| is_agent_name(name)) {
+        for file in names.filter(|name| is_agent_name(name)) {
             let old = self.head().and_then(|head| self.blob(&head, file));
             let (old_text, new_text) =
                 (old.and_then(|blob| self.text(blob)), std::fs::read_to_string(self.folder.join(file)).ok());
@@ -244,27 +253,61 @@ impl History {
         run(&["commit", "--quiet", "--only", "--message", message]).map(|_| true)
     }
 
-    fn revisions(&self, file: &str) -> Result<Vec<Revision>, git2::Error> {
+    /// Each revision comes with its text.
+    fn revisions(&self, mut file: String) -> Result<Vec<(Revision, String)>, git2::Error> {
         let (mut walk, mut revisions) = (self.git.revwalk()?, Vec::new());
         self.head().iter().try_for_each(|head| walk.push(head.id()))?;
         walk.set_sorting(git2::Sort::TOPOLOGICAL | git2::Sort::TIME)?;
         for id in walk {
             let commit = self.git.find_commit(id?)?;
-            let earlier: Vec<_> = commit.parents().filter_map(|parent| self.blob(&parent, file)).collect();
-            let Some(blob) = self.blob(&commit, file).filter(|blob| !earlier.contains(blob)) else { continue };
-            let text = |blob: Option<&Oid>| blob.and_then(|blob| self.text(*blob)).unwrap_or_default();
-            revisions.push(Revision {
+            let earlier =
+                |file: &str| commit.parents().filter_map(|parent| self.blob(&parent, file)).collect::<Vec<_>>();
+            let Some(blob) = self.blob(&commit, &file).filter(|blob| !earlier(&file).contains(blob)) else { continue };
+            let text = self.text(blob).unwrap_or_default();
+            let message = String::from_utf8_lossy(commit.message_bytes()).trim().to_owned();
+            // Whatever had this name before was another agent.
+            let is_first = message.contains(MADE_NOTE);
+            if !is_first
+                && earlier(&file).is_empty()
+                && let Some(name) = self.name_before(&commit, &text)
+            {
+                file = name;
+                if earlier(&file).contains(&blob) {
+                    continue;
+                }
+            }
+            let before = earlier(&file).first().and_then(|blob| self.text(*blob)).unwrap_or_default();
+            let revision = Revision {
                 id: commit.id().to_string(),
                 version: blob.to_string(),
                 at: commit.time().seconds() * 1000,
                 author: String::from_utf8_lossy(commit.author().name_bytes()).into_owned(),
-                message: String::from_utf8_lossy(commit.message_bytes()).trim().to_owned(),
-                diff: Diff::between(file, &text(earlier.first()), &text(Some(&blob))),
-            });
-            if revisions.len() == MOST_REVISIONS {
+                message: self.naming_versions(message, &file),
+                diff: Diff::between(&file, &before, &text),
+                restores: Vec::new(),
+            };
+            revisions.push((revision, text));
+            if is_first || revisions.len() == MOST_REVISIONS {
                 break;
             }
         }
         Ok(revisions)
+    }
+
+    /// The file that had this text's `agent_id` before the commit.
+    fn name_before(&self, commit: &Commit, text: &str) -> Option<String> {
+        let (parent, id) = (commit.parent(0).ok()?, id_on_its_line(text)?);
+        let id_in = |name: &str| id_on_its_line(&self.text(self.blob(&parent, name)?)?);
+        self.names_in(&parent)?.into_iter().find(|name| is_agent_name(name) && id_in(name).as_ref() == Some(&id))
+    }
+
+    /// Earlier releases named the commit that a text was restored from, but History lists versions.
+    fn naming_versions(&self, message: String, file: &str) -> String {
+        const RESTORED: &str = "Restored in Salver from ";
+        let reworded = message.split_once(RESTORED).and_then(|(start, commit)| {
+            let version = self.blob(&self.git.find_commit_by_prefix(commit.strip_suffix('.')?).ok()?, file)?;
+            Some(format!("{start}{RESTORED}version {:.7}.", version.to_string()))
+        });
+        reworded.unwrap_or(message)
     }
 }

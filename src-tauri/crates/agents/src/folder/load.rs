@@ -8,7 +8,7 @@ use std::sync::Arc;
 use salver_core::feed::Topic;
 use salver_core::{Code, Error, Result, Services, files};
 
-use crate::file::{self, Agent, Parsed, Severity};
+use crate::file::{self, Agent, Finding, Parsed, Severity};
 
 pub const LARGEST_FILE: u64 = 1 << 20;
 
@@ -55,17 +55,47 @@ impl Entry {
 
     /// The `agent_id` in the text. It is found even in a broken header, so that a typing mistake never hands the id to a
     /// copy of the file.
-    fn written_id(&self) -> Option<String> {
+    pub(super) fn written_id(&self) -> Option<String> {
+        self.parsed.id().map(str::to_owned).or_else(|| id_on_its_line(self.text.as_ref()?))
+    }
+
+    /// Whether it goes by the id that was read from its header.
+    pub(super) fn holds_its_id(&self) -> bool {
+        self.parsed.id() == Some(&self.id)
+    }
+
+    pub(super) fn line_of_id(&self) -> usize {
+        self.text.iter().flat_map(|text| text.lines()).position(|line| line.contains("agent_id")).unwrap_or(0) + 1
+    }
+
+    /// Whether the file leaves the agent switched on, even if its header is broken.
+    pub fn is_enabled(&self) -> bool {
         let on_its_line = || {
-            let value = self.text.as_ref()?.lines().find_map(|line| line.strip_prefix("agent_id:"))?;
-            file::valid_id(value.split_whitespace().next()?.trim_matches(['"', '\''])).ok()
+            let line = self.text.as_ref()?.lines().find(|line| line.starts_with("enabled:"))?;
+            Some(file::read(&format!("---\n{line}\n---\n"), &[]).partial?.enabled)
         };
-        self.parsed.id().map(str::to_owned).or_else(on_its_line)
+        self.parsed.partial.as_ref().map(|agent| agent.enabled).or_else(on_its_line).unwrap_or(true)
+    }
+
+    /// The same file, going by the id that it had before.
+    pub(super) fn under(&self, id: &str, finding: Option<Finding>) -> Arc<Self> {
+        let mut entry = Self { id: id.to_owned(), ..self.clone() };
+        if let Some(agent) = entry.parsed.partial.as_mut().filter(|_| self.holds_its_id()) {
+            agent.id = id.to_owned();
+        }
+        entry.parsed.findings.extend(finding);
+        Arc::new(entry)
     }
 
     fn stem(&self) -> &str {
         &self.file[..self.file.len() - ".md".len()]
     }
+}
+
+/// The value on a text's `agent_id` line, whatever the rest of its header is like.
+pub(super) fn id_on_its_line(text: &str) -> Option<String> {
+    let value = text.lines().find_map(|line| line.strip_prefix("agent_id:"))?;
+    file::valid_id(value.split_whitespace().next()?.trim_matches(['"', '\''])).ok()
 }
 
 /// The id that git gives this text.
@@ -109,11 +139,10 @@ pub(super) fn load(services: &Services, known: &[Arc<Entry>], topics: &[Topic]) 
         let wanted = entry.written_id().unwrap_or_else(|| earlier.unwrap_or(entry.stem()).to_owned());
         let is_free = taken.insert(wanted.clone());
         if !is_free && entry.parsed.id().is_some() {
-            let line =
-                entry.text.iter().flat_map(|text| text.lines()).position(|line| line.contains("agent_id")).unwrap_or(0);
+            let line = entry.line_of_id();
             let message =
                 format!("Another file has the agent_id {wanted} too, so this one does not run. Give it its own.");
-            entry.parsed.findings.insert(0, Severity::Error.at(line + 1, message));
+            entry.parsed.findings.insert(0, Severity::Error.at(line, message));
         }
         entry.id = if is_free { wanted } else { entry.file.clone() };
     }

@@ -2,7 +2,9 @@
 
 mod edit;
 mod history;
+mod identity;
 mod load;
+mod revise;
 mod watch;
 
 use std::collections::HashMap;
@@ -14,6 +16,9 @@ use salver_core::{Error, Result, suggest};
 
 pub(crate) use self::edit::FileChange;
 pub use self::history::Revision;
+pub(crate) use self::identity::Names;
+#[cfg(test)]
+pub(crate) use self::identity::TABLES;
 pub(crate) use self::load::{Entry, LARGEST_FILE, version_of};
 use crate::Agents;
 use crate::file::Toolset;
@@ -28,15 +33,16 @@ pub(crate) struct FolderContents {
 impl Agents {
     /// Reads the folder as it is now.
     pub(crate) async fn reload(&self) -> FolderContents {
-        let _disk = self.disk_lock.lock().await;
+        let mut settled = self.disk_lock.lock().await;
         let before = self.contents.read().clone();
         let (services, known, topics) = (self.services.clone(), before.entries.clone(), self.vocabulary.topics.clone());
-        let contents = match blocking(move || load::load(&services, &known, &topics)).await {
+        let loaded = match blocking(move || load::load(&services, &known, &topics)).await {
             Ok(entries) => FolderContents { entries, problem: None },
             Err(error) => FolderContents { entries: Vec::new(), problem: Some(error.to_string()) },
         };
+        self.publish(loaded, &mut settled).await;
+        let contents = self.contents.read().clone();
         if contents != before {
-            *self.contents.write() = contents.clone();
             self.update_grants();
             self.announce_change();
         }

@@ -1,6 +1,7 @@
 //! What an agent carries from one run to the next.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use rusqlite::Connection;
 use salver_core::Result;
@@ -20,6 +21,12 @@ pub struct State {
     pub last_success: Option<Success>,
     /// When a scheduled run was last left out, because nothing was new.
     pub last_idle_at: Option<Millis>,
+    /// The file that last had this id. If that file gets another, the agent has been renamed.
+    pub file: Option<PathBuf>,
+    /// What it was called before. Links and webhooks with those ids still reach it.
+    pub former_ids: Vec<String>,
+    /// Salver deleted the file, so one that gets this id later is another agent.
+    pub is_deleted: bool,
 }
 
 /// How far an agent's schedule has been dealt with.

@@ -225,7 +225,7 @@ fn choose(all: Vec<(Effect, StoredEffect)>, application: &RehearsalApplication) 
     for (effect, saved) in all {
         let is_unticked = effect.tick == Some(false) && !application.despite.contains(&effect.id);
         let is_unwanted = effect.state.is_open() && (is_unticked || application.without.contains(&effect.id));
-        if is_unwanted || effect.state == EffectState::Dropped {
+        if is_unwanted || matches!(effect.state, EffectState::Dropped | EffectState::Undone) {
             left_out.push((effect, saved));
             continue;
         }

@@ -1,5 +1,7 @@
 //! Reading the journal: calls, chains and search, newest first.
 
+use std::collections::HashSet;
+
 use rusqlite::types::Value as Sql;
 use rusqlite::{Connection, Row, params_from_iter};
 use serde::{Deserialize, Serialize};
@@ -133,9 +135,14 @@ impl Journal {
         self.read(move |db| chain(db, &id, &Filter::default())).await
     }
 
-    pub async fn chains(&self, filter: Filter) -> Result<ChainPage> {
+    /// The chains `also` are listed even if none of their calls match, as long as their caller does.
+    pub async fn chains(&self, filter: Filter, also: Vec<String>) -> Result<ChainPage> {
         self.read(move |db| {
-            let mut heads = filter.chain_heads(db)?;
+            let mut heads = filter.chain_heads_among(db, &also)?;
+            heads.extend(filter.chain_heads(db)?);
+            heads.sort_by_key(|(_, seq)| std::cmp::Reverse(*seq));
+            let mut seen = HashSet::new();
+            heads.retain(|(id, _)| seen.insert(id.clone()));
             let next = heads.get(filter.limit() as usize).map(|(_, seq)| seq + 1);
             heads.truncate(filter.limit() as usize);
             Ok(ChainPage { items: heads.iter().map(|(id, _)| chain(db, id, &filter)).collect::<Result<_>>()?, next })
@@ -157,7 +164,7 @@ impl Filter {
         self.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, MOST_ITEMS)
     }
 
-    fn words(&self) -> Vec<String> {
+    pub fn words(&self) -> Vec<String> {
         self.search.iter().flat_map(|text| text.split_whitespace()).map(str::to_lowercase).collect()
     }
 
@@ -198,6 +205,14 @@ impl Filter {
     ) -> Result<Vec<T>> {
         let (clauses, params) = self.clauses();
         rows(db, &format!("SELECT {} {more} {clauses} LIMIT {limit}", columns()), params_from_iter(params), read)
+    }
+
+    /// As [`Filter::chain_heads`], for chains that are known to match.
+    fn chain_heads_among(&self, db: &Connection, ids: &[String]) -> Result<Vec<(String, i64)>> {
+        let sql = "SELECT id, last_seq FROM chains WHERE id IN (SELECT value FROM json_each(?1)) AND +last_seq < ?2
+                   AND (?3 IS NULL OR caller_id = ?3) ORDER BY +last_seq DESC LIMIT ?4";
+        let wanted = (serde_json::to_string(ids)?, self.before.unwrap_or(i64::MAX), &self.caller_id, self.limit() + 1);
+        rows(db, sql, wanted, |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
     /// Returns chain ids with their latest matching `seq`: one more than fits a page, to tell whether there is a next

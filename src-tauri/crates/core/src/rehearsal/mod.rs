@@ -82,6 +82,8 @@ pub enum EffectState {
     Stale,
     Applying,
     Applied,
+    /// It was applied, and then taken back.
+    Undone,
     Failed,
     Unknown,
     Dropped,
@@ -198,7 +200,9 @@ impl Row {
     fn effect(self, db: &Connection, chain_id: &str) -> Result<(Effect, StoredEffect)> {
         let StoredEffect { tool, undoable, would_ask, stored, duplicates_since } = self.saved.clone();
         let request = store::select(db, "id = ?", [&self.request_id])?.pop();
+        let is_undone = request.as_ref().map(|request| store::is_undone(db, &request.id)).transpose()? == Some(true);
         let state = match request.as_ref().map(|request| request.state()) {
+            Some(State::Applied) if is_undone => EffectState::Undone,
             Some(State::Applied) => EffectState::Applied,
             Some(State::Applying) => EffectState::Applying,
             Some(State::Unknown) => EffectState::Unknown,
@@ -219,10 +223,11 @@ impl Row {
                 Some(format!("This may be a duplicate: “{what}”, by {}, is {}.", other.caller.name, other.state()));
         }
         let applied = request.as_ref().filter(|request| request.state() == State::Applied);
+        let preview = applied.map_or(stored.plan.preview, |request| request.stored.plan.preview.clone());
         let effect = Effect {
             id: self.call_id,
             tool,
-            preview: applied.map_or(stored.plan.preview, |request| request.stored.plan.preview.clone()),
+            preview: stored.grounds.warn_on(preview),
             undoable,
             would_ask,
             asks_because: if let Consent::Needed { reason } = stored.plan.consent { Some(reason) } else { None },

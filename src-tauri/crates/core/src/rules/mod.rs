@@ -79,7 +79,11 @@ pub struct Rules {
 impl Rules {
     pub(crate) async fn load(services: Services) -> Result<Self> {
         let rules = Self { services, kept: Arc::default() };
-        rules.change(|_| Ok(())).await.map(|()| rules)
+        rules.reload().await.map(|()| rules)
+    }
+
+    pub(crate) async fn reload(&self) -> Result<()> {
+        self.change(|_| Ok(())).await
     }
 
     /// Lists the rules oldest first, including those that are off or have expired.
@@ -207,6 +211,20 @@ impl Rules {
         self.services.events.emit(Event::Rules);
         Ok(changed)
     }
+}
+
+/// Makes one caller's rules hold for another. A rule that allows, and that an earlier holder of the new name has left
+/// behind, is switched off.
+pub(crate) fn change_caller(db: &Connection, old: &Caller, new: &Caller, now: Millis) -> Result<()> {
+    for Rule { id, terms, words, .. } in select(db, "TRUE")? {
+        if terms.caller_id.as_ref() == Some(&old.id) {
+            let terms = Terms { caller_id: Some(new.id.clone()), ..terms };
+            rewrite(db, &id, &terms, &words.replacen(&old.name, &new.name, 1), now)?;
+        } else if terms.caller_id.as_ref() == Some(&new.id) && terms.verdict == Policy::Allow {
+            db.execute("UPDATE rules SET is_on = 0 WHERE id = ?", [id])?;
+        }
+    }
+    Ok(())
 }
 
 fn select(db: &Connection, condition: &str) -> Result<Vec<Rule>> {

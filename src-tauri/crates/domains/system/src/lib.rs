@@ -10,10 +10,11 @@ mod zones;
 
 use std::sync::Arc;
 
-use salver_core::Services;
+use salver_core::caller::Caller;
 use salver_core::server::{About, Server};
 use salver_core::tool::{Tool, Toolbox};
 use salver_core::undo::{Undoer, undoer};
+use salver_core::{Result, Services};
 use salver_module::{Module, Parts, Surroundings};
 use tokio::sync::Notify;
 
@@ -66,6 +67,10 @@ impl Server for System {
             .query::<reminders::tools::ListReminders>()
             .action::<reminders::tools::CancelReminder>()
             .finish()
+    }
+
+    fn change_caller(&self, db: &rusqlite::Connection, old: &Caller, new: &Caller) -> Result<()> {
+        reminders::change_caller(db, old, new)
     }
 
     fn undoer(&self) -> Option<Arc<dyn Undoer>> {

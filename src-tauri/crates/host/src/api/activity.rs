@@ -1,10 +1,11 @@
 //! The journal: chains, calls, and a spreadsheet of them.
 
+use salver_agents::ChainListing;
 use salver_api::{Download, Routes, endpoints};
 use salver_core::approvals::{Approval, State};
 use salver_core::clock::rfc3339;
 use salver_core::db::variant_name;
-use salver_core::journal::{CallDetail, CallSummary, ChainPage, ChainSummary, Filter};
+use salver_core::journal::{CallDetail, CallSummary, ChainSummary, Filter};
 use salver_core::tool::Fact;
 use salver_core::{Code, Result, files, spreadsheet};
 
@@ -32,7 +33,7 @@ const CSV_HEADER: [&str; 15] = [
 const LONGEST_CELL: usize = 32_000;
 
 endpoints! {
-    ListChains = GET "/chains" query(Filter) -> ChainPage;
+    ListChains = GET "/chains" query(Filter) -> ChainListing;
     GetChain = GET "/chains/{id}" (id: String) -> ChainSummary;
     ListCalls = GET "/calls" query(Filter) -> Vec<CallSummary>;
     /// Every call that matches the filter, whatever its `limit`.
@@ -42,7 +43,7 @@ endpoints! {
 
 pub(super) fn routes(app: App) -> Routes {
     Routes::with(app)
-        .serve(async |app, ListChains { query }| app.gate.journal.chains(query).await)
+        .serve(async |app, ListChains { query }| app.agents.chains(query).await)
         .serve(async |app, GetChain { id }| app.gate.journal.chain(&id).await)
         .serve(async |app, ListCalls { query }| app.gate.journal.calls(query).await)
         .serve(csv)

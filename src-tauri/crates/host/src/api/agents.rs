@@ -1,7 +1,7 @@
 //! Agents' files and their history.
 
 use salver_agents::file::Report;
-use salver_agents::{AgentDetail, AgentView, Revision, Template};
+use salver_agents::{AgentDetail, AgentView, Draft, Drafts, Revision, Template};
 use salver_api::{Routes, endpoints};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -35,11 +35,29 @@ pub struct AgentRestore {
     based_on: String,
 }
 
+#[derive(Deserialize, TS)]
+pub struct AgentName {
+    id: String,
+}
+
+/// Without `edit`, the draft is discarded.
+#[derive(Deserialize, TS)]
+pub struct AgentEditing {
+    edit: Option<Draft>,
+}
+
 endpoints! {
     ListAgents = GET "/agents" -> Vec<AgentView>;
     CreateAgent = POST "/agents" body(NewAgent) -> AgentDetail;
+    /// It takes an id that the agent had before, too.
     GetAgent = GET "/agents/{id}" (id: String) -> AgentDetail;
     SaveAgent = PUT "/agents/{id}" (id: String) body(AgentSave) -> AgentDetail;
+    /// For an agent whose file is gone, and of which a draft is left.
+    SaveAgentAnew = POST "/agents/{id}/file" (id: String) body(AgentDraft) -> AgentDetail;
+    RenameAgent = PUT "/agents/{id}/name" (id: String) body(AgentName) -> AgentDetail;
+    CheckAgentEdit = POST "/agents/{id}/checks" (id: String) body(AgentDraft) -> Report;
+    ListAgentEdits = GET "/agent-edits" -> Drafts;
+    KeepAgentEdit = PUT "/agent-edits/{id}" (id: String) body(AgentEditing) -> Drafts;
     DeleteAgent = DELETE "/agents/{id}" (id: String) -> ();
     SwitchAgent = PUT "/agents/{id}/switch" (id: String) body(Switch) -> ();
     ListRevisions = GET "/agents/{id}/history" (id: String) -> Vec<Revision>;
@@ -54,10 +72,17 @@ pub(super) fn routes(app: App) -> Routes {
         .serve(async |agents, CreateAgent { body }| {
             agents.detail(&agents.create(&body.id, &body.template).await?).await
         })
-        .serve(async |agents, GetAgent { id }| agents.detail(&id).await)
+        .serve(async |agents, GetAgent { id }| agents.detail_for_editor(&id).await)
         .serve(async |agents, SaveAgent { id, body }| {
             agents.detail(&agents.save(&id, &body.text, &body.based_on).await?).await
         })
+        .serve(async |agents, SaveAgentAnew { id, body }| {
+            agents.detail(&agents.save_anew(&id, &body.text).await?).await
+        })
+        .serve(async |agents, RenameAgent { id, body }| agents.detail(&agents.rename(&id, &body.id).await?).await)
+        .serve(async |agents, CheckAgentEdit { id, body }| Ok(agents.check_edit(&id, &body.text)))
+        .serve(async |agents, ListAgentEdits {}| agents.drafts().await)
+        .serve(async |agents, KeepAgentEdit { id, body }| agents.keep_draft(&id, body.edit).await)
         .serve(async |agents, DeleteAgent { id }| agents.delete(&id).await)
         .serve(async |agents, SwitchAgent { id, body }| agents.switch(&id, body.on).await)
         .serve(async |agents, ListRevisions { id }| agents.history(&id).await)

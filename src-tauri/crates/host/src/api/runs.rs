@@ -1,7 +1,10 @@
 //! Agents' runs.
 
-use salver_agents::{Run, RunDetail};
+use std::collections::BTreeMap;
+
+use salver_agents::{Run, RunDetail, RunStatus};
 use salver_api::{Routes, endpoints};
+use salver_core::rehearsal::EffectState;
 use salver_core::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -21,6 +24,7 @@ pub struct NewRun {
 #[ts(optional_fields)]
 pub struct RunsWanted {
     pub agent_id: Option<String>,
+    pub status: Option<RunStatus>,
     /// From 1.
     pub page: Option<u32>,
 }
@@ -29,6 +33,8 @@ pub struct RunsWanted {
 pub struct RunPage {
     /// Newest first.
     pub items: Vec<Run>,
+    /// By a rehearsal's id: what has become of each change that it planned.
+    pub effects: BTreeMap<String, Vec<EffectState>>,
     pub size: u32,
     pub total: u32,
 }
@@ -55,8 +61,8 @@ pub(super) fn routes(app: App) -> Routes {
 
 async fn list(app: App, ListRuns { query: wanted }: ListRuns) -> Result<RunPage> {
     let skip = wanted.page.unwrap_or(1).saturating_sub(1).saturating_mul(PAGE);
-    let (items, total) = app.agents.runs(wanted.agent_id, skip, PAGE).await?;
-    Ok(RunPage { items, size: PAGE, total })
+    let (items, total) = app.agents.runs(wanted.agent_id, wanted.status, skip, PAGE).await?;
+    Ok(RunPage { effects: app.agents.effect_states(&items).await?, items, size: PAGE, total })
 }
 
 async fn wait(app: App, AwaitRun { id }: AwaitRun) -> Result<Run> {

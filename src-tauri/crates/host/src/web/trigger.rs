@@ -28,6 +28,8 @@ async fn trigger(State(app): State<App>, Path(id): Path<String>, headers: Header
         return unauthorized(&format!("Send a client token as `Authorization: Bearer TOKEN`. {how}"));
     };
     app.gate.clients.record_seen(&client.id);
+    // A webhook keeps its address when its agent is renamed.
+    let id = app.agents.current_id(&id).await.unwrap_or(id);
     if !client.grant.triggers.contains(&id) {
         let refusal = Error::new(Code::NotGranted, format!("This needs a token that may start {id}. {how}"));
         return (StatusCode::FORBIDDEN, Json(refusal)).into_response();

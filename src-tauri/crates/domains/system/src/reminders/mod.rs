@@ -69,6 +69,11 @@ fn local_time(at: Millis) -> String {
     zoned.map_or_else(|_| at.to_string(), |zoned| zones::iso(&zoned))
 }
 
+pub(crate) fn change_caller(db: &Connection, old: &Caller, new: &Caller) -> Result<()> {
+    let sql = "UPDATE reminders SET caller_id = ?, caller_name = ? WHERE caller_id = ?";
+    Ok(db.execute(sql, (&new.id, &new.name, &old.id)).map(drop)?)
+}
+
 /// Those that a caller may see, soonest first: its own, or all for the owner.
 fn visible_to(db: &Connection, caller: &Caller) -> Result<Vec<Reminder>> {
     let sql = "SELECT * FROM reminders WHERE ? OR caller_id = ? ORDER BY at, rowid";

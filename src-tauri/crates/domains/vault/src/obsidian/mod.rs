@@ -24,6 +24,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use salver_core::caller::Caller;
 use salver_core::clock::Clock;
 use salver_core::events::Event;
 use salver_core::feed::Feed;
@@ -181,6 +182,10 @@ impl Server for Obsidian {
 
     fn feed(&self) -> Option<Arc<dyn Feed>> {
         Some(Arc::new(self.clone()))
+    }
+
+    fn change_caller(&self, db: &rusqlite::Connection, old: &Caller, new: &Caller) -> Result<()> {
+        news::change_watcher(db, &old.id, &new.id)
     }
 
     fn undoer(&self) -> Option<Arc<dyn Undoer>> {

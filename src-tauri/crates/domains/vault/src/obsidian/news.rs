@@ -10,7 +10,6 @@ use std::time::UNIX_EPOCH;
 
 use async_trait::async_trait;
 use globset::{Glob, GlobBuilder};
-use salver_core::caller::Caller;
 use salver_core::clock::{Millis, local_instant};
 use salver_core::feed::{Feed, Interest, News, Pattern, Topic};
 use salver_core::files::blocking;
@@ -21,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use self::snapshot::Snapshot;
-pub use self::snapshot::{CARRIED, SCHEMA};
+pub use self::snapshot::{CARRIED, SCHEMA, change_watcher};
 use self::tracker::Tracker;
 pub use self::tracker::Trackers;
 use super::files::{Record, VaultPath, View, fold};
@@ -121,10 +120,6 @@ impl Feed for Obsidian {
             quote_names(&quotes, &path);
         }
         quotes.hold_outside_text(&self.services).await
-    }
-
-    fn change_watcher(&self, db: &rusqlite::Connection, old: &Caller, new: &Caller) -> Result<()> {
-        snapshot::change_watcher(db, &old.id, &new.id)
     }
 
     async fn since(&self, interest: Interest) -> Result<News> {

@@ -83,3 +83,10 @@ impl Snapshot {
         .await
     }
 }
+
+/// An owner is a watcher's id, a space and a pattern.
+pub fn change_watcher(db: &rusqlite::Connection, old: &str, new: &str) -> Result<()> {
+    let sql = "UPDATE OR REPLACE note_snapshots SET owner = ?2 || substr(owner, length(?1) + 1)
+               WHERE substr(owner, 1, length(?1) + 1) = ?1 || ' '";
+    Ok(db.execute(sql, (old, new)).map(drop)?)
+}
