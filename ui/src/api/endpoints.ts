@@ -6,6 +6,9 @@ import type {
   AccountFinding,
   AgentDetail,
   AgentDraft,
+  AgentEdit,
+  AgentEditing,
+  AgentName,
   AgentPreferences,
   AgentPreferencesChange,
   AgentReport,
@@ -35,7 +38,7 @@ import type {
   CallDetail,
   CallSummary,
   Caller,
-  ChainPage,
+  ChainListing,
   ChainSummary,
   Client,
   Completion,
@@ -48,6 +51,7 @@ import type {
   Evidence,
   Export,
   ExportedPage,
+  FollowUpView,
   GalleryBook,
   Grant,
   HostKey,
@@ -60,10 +64,14 @@ import type {
   JournalFilter,
   JsonValue,
   KindId,
+  ModelOffer,
   NewAgent,
   NewClient,
   NewRun,
   NewSecret,
+  NotepadEdit,
+  NotepadRevert,
+  NotepadView,
   Numbered,
   Order,
   OrderBackend,
@@ -75,6 +83,8 @@ import type {
   Overview,
   OverviewSpan,
   PageWords,
+  PairedPerson,
+  PhonePairing,
   PictureSize,
   PolicyChange,
   Preferences,
@@ -87,6 +97,7 @@ import type {
   Refunds,
   Rehearsal,
   RehearsalWish,
+  Reminder,
   Resolution,
   ResourceRead,
   Resume,
@@ -121,6 +132,7 @@ import type {
   Undoing,
   WhichAccount,
   WhichOrder,
+  WhichPerson,
 } from './types.ts';
 
 export const api = {
@@ -144,9 +156,13 @@ export const api = {
   awaitSettings: () => json<null>('GET', `/settings/settled`),
   /** Null when the owner cancels the dialog. */
   backUp: (body: BackupDestination) => json<Backup | null>('POST', `/backups`, { body }),
+  /** Any earlier code becomes void. */
+  beginPairing: () => json<PhonePairing>('POST', `/telegram/pairing`),
   /** Answers with the address to open in a browser. */
   beginSignIn: (name: string) => json<string>('POST', `/mail/accounts/${encodeURIComponent(name)}/sign-in`),
   callTool: (name: string, body: ToolCall) => json<CallAnswer>('POST', `/tools/${encodeURIComponent(name)}/call`, { body }),
+  /** It works while the server is switched off too. */
+  cancelReminder: (id: string) => json<Reminder>('DELETE', `/reminders/${encodeURIComponent(id)}`),
   cancelTicket: (id: string) => json<Ticket>('POST', `/refund-tickets/${encodeURIComponent(id)}/cancel`),
   changeAgentSettings: (body: AgentPreferencesChange) => json<AgentPreferences>('PATCH', `/agent-settings`, { body }),
   changeHosted: (id: string, body: HostedSettings) => json<HostedServer>('PUT', `/hosted/${encodeURIComponent(id)}`, { body }),
@@ -154,6 +170,7 @@ export const api = {
   /** Tries an account as it is stored. */
   checkAccount: (kind: KindId, body: WhichAccount) => json<Array<AccountFinding>>('POST', `/connections/${encodeURIComponent(kind)}/check`, { body }),
   checkAgent: (body: AgentDraft) => json<AgentReport>('POST', `/agent-checks`, { body }),
+  checkAgentEdit: (id: string, body: AgentDraft) => json<AgentReport>('POST', `/agents/${encodeURIComponent(id)}/checks`, { body }),
   /** Fails unless a new server can have this id. */
   checkHostedId: (id: string) => json<null>('GET', `/hosted/${encodeURIComponent(id)}/free`),
   checkUndo: (id: string) => json<UndoReport>('GET', `/undo/${encodeURIComponent(id)}`),
@@ -173,10 +190,12 @@ export const api = {
   dropRehearsal: (id: string) => json<Rehearsal>('POST', `/rehearsals/${encodeURIComponent(id)}/drop`),
   /** Takes new values by argument, and answers with the request planned again and still pending. */
   editApproval: (id: string, body: { [key in string]: string }) => json<Approval>('POST', `/approvals/${encodeURIComponent(id)}/edit`, { body }),
+  editNotepad: (id: string, body: NotepadEdit) => json<NotepadView>('PUT', `/agents/${encodeURIComponent(id)}/notepad`, { body }),
   editRule: (id: string, body: RuleTerms) => json<Rule>('PUT', `/rules/${encodeURIComponent(id)}`, { body }),
   /** The desktop app holds this open. */
   followDesktopMessages: (signal?: AbortSignal) => lines<DesktopMessage>('GET', `/desktop/messages`, { signal }),
   followEvents: (query: Resume, signal?: AbortSignal) => lines<Numbered>('GET', `/events`, { query, signal }),
+  /** It takes an id that the agent had before, too. */
   getAgent: (id: string) => json<AgentDetail>('GET', `/agents/${encodeURIComponent(id)}`),
   getAgentSettings: () => json<AgentPreferences>('GET', `/agent-settings`),
   getApp: (id: string) => json<AppStatus>('GET', `/apps/${encodeURIComponent(id)}`),
@@ -188,7 +207,9 @@ export const api = {
   getExport: (id: string) => json<Export>('GET', `/exports/${encodeURIComponent(id)}`),
   getExportedPicture: (id: string, query: PictureSize, signal?: AbortSignal) => blob('GET', `/gallery/exports/${encodeURIComponent(id)}/picture`, { query, signal }),
   getExportedWords: (id: string) => json<PageWords>('GET', `/gallery/exports/${encodeURIComponent(id)}/words`),
+  getFollowUp: (id: string) => json<FollowUpView>('GET', `/agents/${encodeURIComponent(id)}/follow-up`),
   getHostedLog: (id: string) => json<Array<string>>('GET', `/hosted/${encodeURIComponent(id)}/log`),
+  getNotepad: (id: string) => json<NotepadView>('GET', `/agents/${encodeURIComponent(id)}/notepad`),
   getOrder: (query: WhichOrder) => json<OrderDetails>('GET', `/orders/details`, { query }),
   /** Null while orders come from imports. */
   getOrderSystem: () => json<OrderBackend | null>('GET', `/order-backend`),
@@ -209,7 +230,9 @@ export const api = {
   importDocument: (query: ImportedFile, body: Blob) => json<TabletDocument>('POST', `/remarkable/imports`, { query, body }),
   /** A file's problems are an answer, not a failure of the request. */
   importOrders: (query: Array<[ImportOption, string]>, body: Blob) => json<ImportReport>('POST', `/orders/import`, { query, body }),
+  keepAgentEdit: (id: string, body: AgentEditing) => json<{ [key in string]: AgentEdit }>('PUT', `/agent-edits/${encodeURIComponent(id)}`, { body }),
   listAccounts: (kind: KindId) => json<Array<Account<AnyForm, JsonValue>>>('GET', `/connections/${encodeURIComponent(kind)}`),
+  listAgentEdits: () => json<{ [key in string]: AgentEdit }>('GET', `/agent-edits`),
   listAgentTemplates: () => json<Array<AgentTemplate>>('GET', `/agent-templates`),
   listAgents: () => json<Array<AgentView>>('GET', `/agents`),
   listAllowedHosts: () => json<Array<string>>('GET', `/allowed-hosts`),
@@ -219,7 +242,7 @@ export const api = {
   listBooks: () => json<Array<GalleryBook>>('GET', `/gallery/books`),
   listCallers: () => json<Array<Caller>>('GET', `/callers`),
   listCalls: (query: JournalFilter) => json<Array<CallSummary>>('GET', `/calls`, { query }),
-  listChains: (query: JournalFilter) => json<ChainPage>('GET', `/chains`, { query }),
+  listChains: (query: JournalFilter) => json<ChainListing>('GET', `/chains`, { query }),
   listClients: () => json<Array<Client>>('GET', `/clients`),
   listConnectionKinds: () => json<Array<ConnectionKind>>('GET', `/connections`),
   listCurrencies: (id: string) => json<Currencies>('GET', `/servers/${encodeURIComponent(id)}/currencies`),
@@ -227,10 +250,15 @@ export const api = {
   listExportedPages: (id: string) => json<Array<ExportedPage>>('GET', `/gallery/books/${encodeURIComponent(id)}`),
   listExportsOfCall: (id: string) => json<Array<Export>>('GET', `/calls/${encodeURIComponent(id)}/exports`),
   listHosted: () => json<Array<HostedServer>>('GET', `/hosted`),
+  /** Asks each provider for its list. */
+  listModels: () => json<Array<ModelOffer>>('GET', `/models`),
   /** The same orders, each with its tickets and its balance. */
   listOrderDetails: (query: OrdersWanted) => json<OrdersPage<OrderDetails>>('GET', `/orders/with-details`, { query }),
   listOrders: (query: OrdersWanted) => json<OrdersPage<Order>>('GET', `/orders`, { query }),
+  listPairedPeople: () => json<Array<PairedPerson>>('GET', `/telegram/people`),
   listRefunds: (query: OrdersWanted) => json<Refunds>('GET', `/refund-tickets`, { query }),
+  /** Soonest first. */
+  listReminders: () => json<Array<Reminder>>('GET', `/reminders`),
   listRevisions: (id: string) => json<Array<AgentRevision>>('GET', `/agents/${encodeURIComponent(id)}/history`),
   listRules: () => json<Array<Rule>>('GET', `/rules`),
   listRuns: (query: RunsWanted) => json<RunPage>('GET', `/runs`, { query }),
@@ -271,12 +299,17 @@ export const api = {
   removeSampleOrders: () => json<number>('DELETE', `/demo/orders`),
   removeSamples: () => json<SamplesChange>('DELETE', `/demo`),
   removeSecret: (name: string) => json<StoredSecret>('DELETE', `/secrets/${encodeURIComponent(name)}`),
+  renameAgent: (id: string, body: AgentName) => json<AgentDetail>('PUT', `/agents/${encodeURIComponent(id)}/name`, { body }),
   resolveApproval: (id: string, body: Resolution) => json<Approval>('POST', `/approvals/${encodeURIComponent(id)}/resolve`, { body }),
   restartHosted: (id: string) => json<HostedServer>('POST', `/hosted/${encodeURIComponent(id)}/restart`),
   restoreRevision: (id: string, body: AgentRestore) => json<AgentDetail>('POST', `/agents/${encodeURIComponent(id)}/history`, { body }),
+  /** Exchanges the text with the previous one. */
+  revertNotepad: (id: string, body: NotepadRevert) => json<NotepadView>('POST', `/agents/${encodeURIComponent(id)}/notepad/revert`, { body }),
   revokeClient: (name: string) => json<Client>('DELETE', `/clients/${encodeURIComponent(name)}`),
   saveAccount: (kind: KindId, body: AnyForm) => json<Array<AccountFinding>>('PUT', `/connections/${encodeURIComponent(kind)}`, { body }),
   saveAgent: (id: string, body: AgentSave) => json<AgentDetail>('PUT', `/agents/${encodeURIComponent(id)}`, { body }),
+  /** For an agent whose file is gone, and of which a draft is left. */
+  saveAgentAnew: (id: string, body: AgentDraft) => json<AgentDetail>('POST', `/agents/${encodeURIComponent(id)}/file`, { body }),
   /** Writes the body where the owner chooses. False when they cancel. */
   saveFile: (query: SuggestedName, body: Blob) => json<boolean>('POST', `/desktop/save-file`, { query, body }),
   setGrant: (name: string, body: Grant) => json<Client>('PUT', `/clients/${encodeURIComponent(name)}/grant`, { body }),
@@ -289,6 +322,7 @@ export const api = {
   stopRun: (id: string) => json<Run>('POST', `/runs/${encodeURIComponent(id)}/stop`),
   summarizeOrders: (query: OrderSummaryWanted) => json<OrderSummary>('GET', `/orders/summary`, { query }),
   switchAgent: (id: string, body: Switch) => json<null>('PUT', `/agents/${encodeURIComponent(id)}/switch`, { body }),
+  switchFollowUp: (id: string, body: Switch) => json<null>('PUT', `/agents/${encodeURIComponent(id)}/follow-up`, { body }),
   switchRule: (id: string, body: Switch) => json<null>('PUT', `/rules/${encodeURIComponent(id)}/switch`, { body }),
   switchServer: (id: string, body: Switch) => json<null>('PUT', `/servers/${encodeURIComponent(id)}/switch`, { body }),
   /** Answers with its progress, and last with the outcome. It goes on if the caller leaves. */
@@ -303,4 +337,5 @@ export const api = {
   tryRuleEdit: (id: string, body: RuleTerms) => json<Backtest>('POST', `/rules/${encodeURIComponent(id)}/checks`, { body }),
   /** A conflict is not a failure of the request: the report shows it. */
   undo: (id: string, body: Undoing) => json<UndoReport>('POST', `/undo/${encodeURIComponent(id)}`, { body }),
+  unpair: (body: WhichPerson) => json<PairedPerson>('DELETE', `/telegram/people`, { body }),
 };

@@ -57,7 +57,11 @@ text: string | null,
 /**
  * A save names the version that it is based on.
  */
-version: string, historyProblem: string | null, 
+version: string, 
+/**
+ * Its file is gone, and only the editor's draft is left.
+ */
+isRemoved: boolean, historyProblem: string | null, 
 /**
  * What the editor offers after `when:`.
  */
@@ -65,7 +69,19 @@ topics: Array<AgentTopic>, id: string, file: string, description: string, state:
 /**
  * Why it is paused or broken.
  */
-reason: string | null, tools: Array<string>, 
+reason: string | null, 
+/**
+ * How its switch stands. A broken agent has one too, for when its file is mended.
+ */
+isSwitchedOn: boolean, 
+/**
+ * The day's budget is spent, and its model is not free.
+ */
+isOutOfBudget: boolean, 
+/**
+ * The id of its rehearsal that is under way.
+ */
+rehearsing: string | null, tools: Array<string>, 
 /**
  * Absent while nothing would start it.
  */
@@ -93,11 +109,24 @@ waitsFor: string | null, };
 
 export type AgentDraft = { text: string, };
 
+export type AgentEdit = { text: string, 
+/**
+ * The file's text when the edit began.
+ */
+base: string, };
+
+/**
+ * Without `edit`, the draft is discarded.
+ */
+export type AgentEditing = { edit: AgentEdit | null, };
+
 export type AgentFinding = { 
 /**
  * Counted from 1.
  */
 line: number, severity: Severity, message: string, };
+
+export type AgentName = { id: string, };
 
 export type AgentPreferences = { folder: string, paused: boolean, hasModel: boolean, dailyBudgetUsd: string, maxCostUsd: string, spentTodayUsd: string, };
 
@@ -134,7 +163,11 @@ version: string, at: number, author: string, message: string,
 /**
  * The difference from the revision before.
  */
-diff: Diff, };
+diff: Diff, 
+/**
+ * What restoring it would change: keys of the header, and `prompt`. Empty if there is nothing to restore.
+ */
+restores: Array<string>, };
 
 /**
  * Refused as `stale` unless the file is still at the version that this is based on.
@@ -161,7 +194,19 @@ export type AgentView = { id: string, file: string, description: string, state: 
 /**
  * Why it is paused or broken.
  */
-reason: string | null, tools: Array<string>, 
+reason: string | null, 
+/**
+ * How its switch stands. A broken agent has one too, for when its file is mended.
+ */
+isSwitchedOn: boolean, 
+/**
+ * The day's budget is spent, and its model is not free.
+ */
+isOutOfBudget: boolean, 
+/**
+ * The id of its rehearsal that is under way.
+ */
+rehearsing: string | null, tools: Array<string>, 
 /**
  * Absent while nothing would start it.
  */
@@ -494,7 +539,11 @@ export type CallerFigures = { caller: Caller, days: Array<DayFigures>, };
 
 export type CallerKind = { "type": "owner" } | { "type": "stdio" } | { "type": "client" } | { "type": "agent", agentId: string, } | { "type": "rehearsal", agentId: string, };
 
-export type ChainPage = { 
+export type ChainListing = { 
+/**
+ * By the ids of the chains that are runs.
+ */
+runs: { [key in string]: RunOutline }, 
 /**
  * By their latest matching call. Under a filter, a chain can come again on a later page.
  */
@@ -575,11 +624,7 @@ replaces: string | null,
  */
 backup: string | null, };
 
-export type ConnectionKind = { id: KindId, words: ConnectionWords, 
-/**
- * What a new account's dialog starts from.
- */
-usualForm: AnyForm | null, };
+export type ConnectionKind = { id: KindId, words: ConnectionWords, };
 
 export type ConnectionTypes = {
   "shop": { form: ShopForm, details: null },
@@ -590,6 +635,7 @@ export type ConnectionTypes = {
   "contacts": { form: ContactsForm, details: null },
   "remarkable": { form: TabletForm, details: TabletDetails },
   "model": { form: ModelForm, details: ModelDetails },
+  "telegram": { form: TelegramForm, details: TelegramDetails },
 };
 
 /**
@@ -749,7 +795,7 @@ export type EditableLine = { id: string, name: string, quantity: number, most: n
  */
 export type Effect = "read" | "write" | "destructive";
 
-export type EffectState = "planned" | "stale" | "applying" | "applied" | "failed" | "unknown" | "dropped";
+export type EffectState = "planned" | "stale" | "applying" | "applied" | "undone" | "failed" | "unknown" | "dropped";
 
 /**
  * An export that goes along with a change.
@@ -777,6 +823,23 @@ export type ExportedPage = { exportId: string, pageId: string, pageNumber: numbe
 export type Fact = { "type": "amount", amount: string, currency: string | null, } | { "type": "sample" } | { "type": "path", path: string, } | { "type": "root", folder: string, } | { "type": "recipient", address: string, } | { "type": "host", host: string, };
 
 export type FaultKind = "unreachable" | "certificate" | "hostKey" | "wrongPassword" | "oauthNeeded" | "busy" | "refused" | "settings" | "local";
+
+export type FollowUpView = { on: boolean, 
+/**
+ * How many outcomes wait for a follow-up.
+ */
+waiting: number, 
+/**
+ * What those wait for, in words that fit after "It starts".
+ */
+starts: string | null, };
+
+export type FollowedOutcome = { approvalId: string, state: ApprovalState, };
+
+/**
+ * An earlier run that a run continues.
+ */
+export type FollowedRun = { runId: string, chainId: string, outcomes: Array<FollowedOutcome>, };
 
 /**
  * The exported pages of one document.
@@ -824,6 +887,10 @@ read: Array<OutsideReading>,
  * What the call would damage if that text has misled its caller. Absent when the risk is only where it sends.
  */
 harm: string | null, 
+/**
+ * A warning that the person whom it is for is not among those whose messages its caller acts on.
+ */
+doubt: string | null, 
 /**
  * When that text stops counting against a client's other conversations.
  */
@@ -1075,17 +1142,52 @@ folder?: string, };
 
 export type MeaningStage = { "type": "starting" } | { "type": "downloading", done: number, total: number, } | { "type": "indexing", done: number, total: number, } | { "type": "ready", notes: number, } | { "type": "failed", problem: string, };
 
+export type ModelApi = "anthropic" | "openai";
+
 export type ModelDetails = { hasKey: boolean, };
 
-export type ModelForm = { baseUrl: string, model: string, 
+export type ModelForm = { 
+/**
+ * Absent for the provider of `[model]` itself.
+ */
+name?: string, 
+/**
+ * Refuses to take the place of a provider that has this name.
+ */
+isNew?: boolean, 
+/**
+ * Whether agents that name no model use it. Without it, that stays as it is.
+ */
+isDefault?: boolean, api?: ModelApi, baseUrl: string, model: string, 
 /**
  * Without it, the key that the settings point to stays, unless the address changes.
  */
-key?: string, 
+key?: string, workspaceId?: string, contextTokens?: number, maxReplyTokens?: number, 
 /**
  * For `model`, in place of the built-in one.
  */
 price?: ModelPrice, };
+
+/**
+ * What one provider offers. Each model is written as an agent's `model` must name it.
+ */
+export type ModelOffer = { 
+/**
+ * Empty for the provider of `[model]` itself.
+ */
+provider: string, address: string, 
+/**
+ * Whether agents that name no model use it.
+ */
+isDefault: boolean, 
+/**
+ * Its default model comes first.
+ */
+models: Array<string>, 
+/**
+ * Why its list could not be read.
+ */
+problem: string | null, };
 
 /**
  * US dollars for a million tokens.
@@ -1107,6 +1209,47 @@ export type NewSecret = { value: string,
  * The sender has found a keychain, so a host that finds none must not use the file.
  */
 keychainSeen?: boolean, };
+
+/**
+ * It is stored, so later versions must still read it.
+ */
+export type Notepad = { text: string, 
+/**
+ * A run that had read outside text wrote in it. A run that is given it has then read outside text too.
+ */
+isOutsideText: boolean, writtenAt: number | null, 
+/**
+ * The chain of the run that wrote it. Absent if the owner did.
+ */
+chainId: string | null, };
+
+/**
+ * Refused as `stale` unless the notepad still has the text that this is based on.
+ */
+export type NotepadEdit = { text: string, basedOn: string, 
+/**
+ * The owner has read all of the text and vouches for it, so it no longer counts as outside text.
+ */
+isChecked?: boolean, };
+
+/**
+ * Refused as `stale` unless the notepad still has the text that this is based on.
+ */
+export type NotepadRevert = { basedOn: string, };
+
+export type NotepadView = { 
+/**
+ * What it held before its last change.
+ */
+previous: Notepad | null, mostCharacters: number, text: string, 
+/**
+ * A run that had read outside text wrote in it. A run that is given it has then read outside text too.
+ */
+isOutsideText: boolean, writtenAt: number | null, 
+/**
+ * The chain of the run that wrote it. Absent if the owner did.
+ */
+chainId: string | null, };
 
 export type Numbered = { seq: number, event: Event, };
 
@@ -1364,11 +1507,35 @@ export type OverviewSpan = { days?: number, };
  */
 export type PageWords = { paragraphs: Array<TypedParagraph>, highlights: Array<HighlightedPassage>, warnings: Array<string>, };
 
+export type PairedPerson = { 
+/**
+ * Telegram's number for them. Only this is checked, since anyone can take any name.
+ */
+id: number, 
+/**
+ * As it was when they paired.
+ */
+name: string, username: string | null, pairedAt: number, 
+/**
+ * Why their cards cannot be sent.
+ */
+problem: string | null, };
+
 export type PastCall = { id: string, headline: string, at: number, 
 /**
  * What became of it.
  */
 state: ApprovalState, verdict: Policy, };
+
+export type PhonePairing = { code: string, 
+/**
+ * The bot's user name, without the @.
+ */
+bot: string, 
+/**
+ * Opens the chat with the bot, where Start sends the code.
+ */
+link: string, expiresAt: number, };
 
 export type PictureSize = { thumbnail?: boolean, };
 
@@ -1520,6 +1687,14 @@ summary: string,
  */
 news: Array<RunNews>, 
 /**
+ * The runs whose outcomes it was told, so that it could finish their work.
+ */
+follows: Array<FollowedRun>, 
+/**
+ * For a follow-up: how many follow-ups in a row it makes.
+ */
+round: number, 
+/**
  * For a rehearsal: the past run whose record answers its reads.
  */
 against: string | null, };
@@ -1571,6 +1746,8 @@ tick: boolean | null,
  * The chain in which it was applied.
  */
 appliedIn: string | null, };
+
+export type Reminder = { id: string, callerId: string, callerName: string, title: string, body: string, at: number, };
 
 export type Resolution = { happened: boolean, };
 
@@ -1699,11 +1876,19 @@ summary: string,
  */
 news: Array<RunNews>, 
 /**
+ * The runs whose outcomes it was told, so that it could finish their work.
+ */
+follows: Array<FollowedRun>, 
+/**
+ * For a follow-up: how many follow-ups in a row it makes.
+ */
+round: number, 
+/**
  * For a rehearsal: the past run whose record answers its reads.
  */
 against: string | null, };
 
-export type RunCause = "schedule" | "catchUp" | "owner" | "trigger" | "event" | "rehearsal";
+export type RunCause = "schedule" | "catchUp" | "owner" | "trigger" | "event" | "followUp" | "rehearsal";
 
 export type RunDetail = { turns: Array<Turn>, id: string, seq: number, agentId: string, chainId: string, status: RunStatus, cause: RunCause, 
 /**
@@ -1731,6 +1916,14 @@ summary: string,
  */
 news: Array<RunNews>, 
 /**
+ * The runs whose outcomes it was told, so that it could finish their work.
+ */
+follows: Array<FollowedRun>, 
+/**
+ * For a follow-up: how many follow-ups in a row it makes.
+ */
+round: number, 
+/**
  * For a rehearsal: the past run whose record answers its reads.
  */
 against: string | null, };
@@ -1748,15 +1941,25 @@ what: string, items: Record<string, unknown>[],
  */
 remaining: number, isOutsideText: boolean, };
 
+export type RunOutline = { status: RunStatus, 
+/**
+ * Why it did not succeed.
+ */
+message: string | null, };
+
 export type RunPage = { 
 /**
  * Newest first.
  */
-items: Array<Run>, size: number, total: number, };
+items: Array<Run>, 
+/**
+ * By a rehearsal's id: what has become of each change that it planned.
+ */
+effects: { [key in string]: Array<EffectState> }, size: number, total: number, };
 
 export type RunStatus = "queued" | "running" | "succeeded" | "partial" | "failed" | "stopped" | "interrupted" | "skipped";
 
-export type RunsWanted = { agentId?: string, 
+export type RunsWanted = { agentId?: string, status?: RunStatus, 
 /**
  * From 1.
  */
@@ -1947,6 +2150,22 @@ optionalSuffix?: string,
  */
 isSource?: boolean, };
 
+export type TelegramDetails = { people: Array<PairedPerson>, 
+/**
+ * Why cards or taps do not get through just now.
+ */
+problem: string | null, };
+
+export type TelegramForm = { 
+/**
+ * Without it, the stored one stays, unless the server changes.
+ */
+token?: string, baseUrl?: string, caFile?: string, 
+/**
+ * Without it, only refunds go.
+ */
+servers?: Array<string>, maxAmount?: string, currency?: string, notifications: boolean, };
+
 export type Theme = "system" | "light" | "dark";
 
 export type Ticket = { id: string, orderNo: string, customer: string, amount: string, currency: string | null, 
@@ -2078,15 +2297,26 @@ message: string | null,
 /**
  * What taking it back does, or what stands in the way.
  */
-preview: Preview | null, };
+preview: Preview | null, 
+/**
+ * For a conflict: what the call changed, so that the owner can take that back by hand.
+ */
+original: Preview | null, };
 
 export type UndoStepState = "ready" | "conflict" | "undone" | "alreadyUndone" | "irreversible" | "notPreviewed" | "failed";
 
+/**
+ * Which of the changes of a call or a chain the owner wants taken back.
+ */
 export type Undoing = { 
 /**
- * The calls whose changes the owner saw. Without it, those of a dry run if there was one, or else all.
+ * The calls whose changes the owner saw. Any other change stays.
  */
-previewed: Array<string> | null, };
+previewed?: Array<string>, 
+/**
+ * The changes that conflict stay, and the others are taken back.
+ */
+skipConflicts?: boolean, };
 
 export type Usage = { 
 /**
@@ -2115,3 +2345,9 @@ export type WhichAccount = { id: string, };
  * Not in the path, since an order number may be any text.
  */
 export type WhichOrder = { orderNo: string, };
+
+export type WhichPerson = { 
+/**
+ * An id, a user name or a name.
+ */
+who: string, };
