@@ -61,23 +61,25 @@ pub fn has_display() -> bool {
 
 /// The running host, started first if there is none. Any number of callers may race: the home's lock picks one.
 pub fn ensure_host(home: &Home) -> Result<Address> {
+    let earlier = presence::last_published(home);
     if let Some(address) = presence::find(home) {
         return Ok(address);
     }
     let mut children = Vec::new();
-    let started = start(home, &mut children);
+    let started = start(home, earlier.as_ref(), &mut children);
     for mut child in children {
         std::thread::spawn(move || child.wait());
     }
     started
 }
 
-fn start(home: &Home, children: &mut Vec<Child>) -> Result<Address> {
+/// `dead` is the address that a killed host has left. A new host holds the lock for an instant before it removes that.
+fn start(home: &Home, dead: Option<&Address>, children: &mut Vec<Child>) -> Result<Address> {
     let mut ways = desktop_commands(home).into_iter().chain([headless()?]).peekable();
     let began = Instant::now();
     let mut tried_at = began;
     while began.elapsed() < START_TIMEOUT {
-        if let Some(address) = presence::find(home) {
+        if let Some(address) = presence::find(home).filter(|address| Some(address) != dead) {
             return Ok(address);
         }
         // The child is checked before the lock. If it has ended because another host won the race, that host holds the

@@ -63,7 +63,12 @@ pub fn is_running(home: &Home) -> bool {
 
 /// The host that is running and ready. A dead host's address is never returned: another program may have its port.
 pub fn find(home: &Home) -> Option<Address> {
-    is_running(home).then(|| serde_json::from_slice(&std::fs::read(address_file(home)).ok()?).ok()).flatten()
+    is_running(home).then(|| last_published(home)).flatten()
+}
+
+/// This may be the address of a host that was killed.
+pub(crate) fn last_published(home: &Home) -> Option<Address> {
+    serde_json::from_slice(&std::fs::read(address_file(home)).ok()?).ok()
 }
 
 pub(crate) fn publish(home: &Home, address: &Address) -> Result<()> {
