@@ -12,6 +12,8 @@
   import { startInWords } from './agents.ts';
   import type { Draft } from './draft.svelte.ts';
   import type { Editor } from './editor.ts';
+  import FollowUpSwitch from './FollowUpSwitch.svelte';
+  import ModelPicker from './ModelPicker.svelte';
 
   const TYPING_PAUSE_MS = 250;
   const SEVERITIES = {
@@ -31,7 +33,11 @@
     const timer = setTimeout(() => (settled = text), TYPING_PAUSE_MS);
     return () => clearTimeout(timer);
   });
-  const checked = live(async () => (settled === undefined ? null : api.checkAgent({ text: settled })), ['settings']);
+  const id = $derived(agent.id);
+  const checked = live(
+    async () => (settled === undefined ? null : api.checkAgentEdit(id, { text: settled })),
+    ['settings'],
+  );
   const report = $derived((draft.unsaved && checked.value) || agent);
 
   function mount(parent: HTMLElement) {
@@ -67,6 +73,7 @@
     {/each}
   </ul>
 {/if}
+<ModelPicker {draft} />
 {#if report.timetable || report.waitsFor}
   <div class="timetable" data-testid="timetable">
     <CalendarClock size={16} class="muted" />
@@ -84,6 +91,7 @@
     </div>
   </div>
 {/if}
+<FollowUpSwitch {agent} hasUnsavedEdit={draft.unsaved} />
 
 <style>
   .editor {

@@ -14,6 +14,7 @@
   import { duration } from '../format/time.ts';
   import { count } from '../format/words.ts';
   import { agentPath } from './agents.ts';
+  import FollowedRuns from './FollowedRuns.svelte';
   import RunBadge from './RunBadge.svelte';
   import { cost, isOpen, RUN_LOOKS, starter, tokens } from './runs.ts';
 
@@ -46,6 +47,7 @@
     </dd>
     <dt>Started by</dt>
     <dd><Text text={starter(run)} /></dd>
+    <FollowedRuns follows={run.follows} />
     {#each run.news as { what, items, remaining } (what)}
       <dt>Told of</dt>
       <dd>

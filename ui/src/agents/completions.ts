@@ -1,15 +1,17 @@
 // What the editor offers: keys and tools in the header, variables and tools in the prompt.
 import type { Completion, CompletionSource } from '@codemirror/autocomplete';
 import type { AgentTopic, ToolView } from '../api/types.ts';
+import { NOTEPAD_TITLE, NOTEPAD_TOOL } from './notepad.ts';
 
 const KEYS = {
   description: 'A line about it',
   enabled: 'true or false',
   schedule: 'Such as 0 0 9 * * ?',
   when: 'The news that it waits for',
+  follow_up: 'true for a run after your decisions',
   timezone: 'Such as Europe/Oslo',
   tools: 'All that it may call',
-  model: 'In place of the default',
+  model: 'Such as ollama/qwen3:8b',
   effort: 'low, medium, high, xhigh or max',
   max_turns: 'Requests to the model in one run',
   max_cost_usd: 'Dollars for one run',
@@ -27,6 +29,7 @@ export function completions(tools: () => ToolView[], topics: AgentTopic[]): Comp
     if (!word || (!word.text && !context.explicit)) return null;
     const before = context.state.sliceDoc(0, word.from);
     const names = tools().map(({ name, title }) => ({ label: name, detail: title }));
+    names.push({ label: NOTEPAD_TOOL, detail: NOTEPAD_TITLE });
     const offer = (options: Completion[]) => ({ from: word.from, options });
 
     if (before.match(/^---\s*$/gm)?.length !== 1) {

@@ -1,5 +1,6 @@
 // What every screen may want to know about the host, fetched once for all of them.
 import { createContext } from 'svelte';
+import { NOTEPAD_TITLE, NOTEPAD_TOOL } from '../agents/notepad.ts';
 import { api } from '../api/endpoints.ts';
 import { live } from '../api/live.svelte.ts';
 import type { CallSummary, PreferencesChange, ServerView } from '../api/types.ts';
@@ -24,6 +25,7 @@ export class Host {
   titleOf({ kind, tool }: CallSummary): string {
     if (kind === 'undo') return 'Undo';
     if (kind === 'owner') return tool.charAt(0).toUpperCase() + tool.slice(1).replaceAll('_', ' ');
+    if (tool === NOTEPAD_TOOL) return NOTEPAD_TITLE;
     const offered = this.servers.value?.flatMap((server): Named[] =>
       kind === 'prompt' ? server.prompts : server.tools,
     );

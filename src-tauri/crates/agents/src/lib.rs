@@ -4,12 +4,16 @@
 //! which callers manage agents, is a type of its own in the gate's catalog. Ownership runs one way: `Agents` owns a
 //! handle to the gate, the gate owns the server, and the server only borrows `Agents` for the length of a call.
 
+mod drafts;
 mod due;
 pub mod file;
 mod folder;
+mod follow_up;
+mod listing;
 pub mod model;
 mod module;
 mod news;
+mod notepad;
 mod overview;
 mod run;
 pub mod schedule;
@@ -35,9 +39,13 @@ use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+pub use self::drafts::{Draft, Drafts};
 pub use self::folder::Revision;
+pub use self::follow_up::FollowUpView;
+pub use self::listing::ChainListing;
 pub use self::module::MODULE;
 pub use self::news::RunNews;
+pub use self::notepad::{NotepadEdit, NotepadView};
 pub use self::overview::Overview;
 pub use self::run::{Applying, Rehearsal, Trigger, Wish};
 pub use self::scheduler::Scheduler;
@@ -58,8 +66,9 @@ pub struct Shared {
     vocabulary: Vocabulary,
     /// The folder as it was last read.
     contents: RwLock<folder::FolderContents>,
-    /// Held while the folder is read into `contents` or a file is written, so that an older reading never wins.
-    disk_lock: tokio::sync::Mutex<()>,
+    /// Held while the folder is read into `contents` or a file is written, so that an older reading never wins. It
+    /// guards the names for which no records are left to move.
+    disk_lock: tokio::sync::Mutex<folder::Names>,
     /// Held while a commit is made.
     git_lock: tokio::sync::Mutex<()>,
     /// Why the last commit failed, if it did.
@@ -70,6 +79,7 @@ pub struct Shared {
     active_runs: Mutex<HashMap<String, run::ActiveRun>>,
     /// The runs whose endings the database has not accepted yet, by their ids.
     unsaved_endings: Mutex<HashMap<String, Run>>,
+    notepad_drafts: notepad::Drafts,
     due_cache: due::DueCache,
     news_watch: news::NewsWatch,
     /// Tells the ticker that schedules may have changed.
@@ -89,7 +99,7 @@ impl std::ops::Deref for Agents {
 impl Agents {
     /// Reads nothing and starts nothing. Call [`Agents::load`] and then [`Agents::start`].
     pub fn new(gate: &Gate, vocabulary: Vocabulary) -> Self {
-        Self(Arc::new(Shared {
+        let agents = Self(Arc::new(Shared {
             gate: gate.clone(),
             services: gate.services.clone(),
             vocabulary,
@@ -100,12 +110,15 @@ impl Agents {
             run_locks: Mutex::default(),
             active_runs: Mutex::default(),
             unsaved_endings: Mutex::default(),
+            notepad_drafts: Mutex::default(),
             due_cache: due::DueCache::default(),
             news_watch: news::NewsWatch::default(),
             wake_ticker: Notify::new(),
             closing: CancellationToken::new(),
             tasks: TaskTracker::new(),
-        }))
+        }));
+        gate.add_agent_tool(notepad::tool(&agents));
+        agents
     }
 
     /// Reads the folder, and ends the runs that a crash cut off. The gate's catalog must be complete by now, because
@@ -120,10 +133,11 @@ impl Agents {
         self.services.db.write(recover).await
     }
 
-    /// Starts the tasks that follow the folder, the news and the schedules.
+    /// Starts the tasks that follow the folder, the news, the decisions and the schedules.
     pub fn start(&self) {
         self.tasks.spawn(self.closing.clone().run_until_cancelled_owned(self.clone().follow_folder()));
         self.tasks.spawn(self.closing.clone().run_until_cancelled_owned(self.clone().follow_news()));
+        self.tasks.spawn(self.closing.clone().run_until_cancelled_owned(self.clone().follow_decisions()));
         self.tasks.spawn(self.clone().follow_schedules());
     }
 

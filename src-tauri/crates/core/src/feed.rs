@@ -61,6 +61,11 @@ pub trait Feed: Send + Sync {
     async fn holds_outside_text(&self, news: &News) -> bool;
 
     async fn since(&self, interest: Interest) -> Result<News>;
+
+    /// For a feed of messages, the addresses that these items of its news came from.
+    fn senders(&self, _items: &[Value]) -> Option<Vec<String>> {
+        None
+    }
 }
 
 /// A change that a watcher has made, or may have.

@@ -92,6 +92,7 @@ impl Inbox {
         let overlaps = if pending { overlaps(db, &request, self.services.clock.millis())? } else { Vec::new() };
         let caller_unaware = pending && request.notice == Notice::Lost;
         let may_repeat = request.stored.plan.may_repeat;
+        let has_doubt = request.stored.grounds.doubt.is_some();
         let plan = request.stored.plan;
         let tool_undoes = self.catalog.tool(&request.tool).is_some_and(|tool| tool.spec().traits.undoable);
         Ok(Approval {
@@ -104,7 +105,7 @@ impl Inbox {
             tool: request.tool,
             effect: request.effect,
             arguments: request.stored.arguments,
-            preview: plan.preview,
+            preview: request.stored.grounds.warn_on(plan.preview),
             facts: plan.facts,
             targets: plan.targets,
             undoable: tool_undoes && !plan.irreversible,
@@ -115,7 +116,7 @@ impl Inbox {
             },
             grounds: request.stored.grounds,
             editable: plan.editable,
-            batchable: pending && overlaps.is_empty() && !caller_unaware && !may_repeat,
+            batchable: pending && overlaps.is_empty() && !caller_unaware && !may_repeat && !has_doubt,
             overlaps,
             caller_unaware,
             created_at: request.created_at,

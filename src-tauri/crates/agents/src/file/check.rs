@@ -13,6 +13,7 @@ use ts_rs::TS;
 use super::header::Header;
 use super::{Finding, Parsed, Severity, When};
 use crate::model::ModelSettings;
+use crate::notepad::NOTEPAD_TOOL;
 use crate::schedule::Schedule;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -64,13 +65,13 @@ impl Toolset<'_> {
 
     /// Why a run with this tool cannot start, if anything prevents it.
     pub fn obstacle(&self, name: &str) -> Option<(Severity, String)> {
-        if name == STATUS_TOOL {
+        if [STATUS_TOOL, NOTEPAD_TOOL].contains(&name) {
             return None;
         }
         let Some(server) = self.server_of(name) else {
             let listed = self.catalog.servers().into_iter().flat_map(|listed| listed.tools.clone());
             let known: Vec<_> = listed.map(|tool| tool.spec().name.clone()).collect();
-            let hint = suggest::hint(name, known.iter().map(String::as_str));
+            let hint = suggest::hint(name, known.iter().map(String::as_str).chain([NOTEPAD_TOOL]));
             return Some((Severity::Error, format!("There is no tool {name}.{hint}")));
         };
         self.readiness_warning(name, &server)
@@ -111,21 +112,15 @@ pub fn check(text: &str, parsed: &Parsed, toolset: &Toolset, now: Millis) -> Rep
         findings
             .push(Severity::Hint.at(header.line_of("tools"), "With no tools, the agent can read and change nothing."));
     }
-    if let Ok(settings) = ModelSettings::of(toolset.settings) {
-        let model = agent.model.as_ref().unwrap_or(&settings.default);
-        if settings.own_price(model).is_none() {
-            let message = match settings.price(model) {
-                Some(dearest) => format!(
-                    "{model} has no price, so it counts at the dearest known: ${} in and ${} out for a million tokens. \
-                     Give it its own under [model.prices].",
-                    dearest.input, dearest.output
-                ),
-                None => format!(
-                    "{model} has no price and is on this machine, so only the caps on turns, time and tokens bind it."
-                ),
-            };
-            findings.push(Severity::Hint.at(header.line_of("model"), message));
+    match ModelSettings::of(toolset.settings).map(|settings| settings.target(agent.model.as_deref())) {
+        Ok(Ok(target)) => {
+            findings.extend(target.price_hint().map(|hint| Severity::Hint.at(header.line_of("model"), hint)));
+            let effort_hint = agent.effort.as_deref().and_then(|effort| target.effort_hint(effort));
+            findings.extend(effort_hint.map(|hint| Severity::Warning.at(header.line_of("effort"), hint)));
         }
+        Ok(Err(error)) => findings.push(Severity::Warning.at(header.line_of("model"), error.message)),
+        // The screen says that no model is set up, which is no fault of this file.
+        Err(_) => {}
     }
     let timetable = agent.schedule.as_ref().map(|schedule| Timetable::of(schedule, now));
     if timetable.as_ref().is_some_and(|timetable| timetable.next.is_empty()) {

@@ -1,6 +1,7 @@
 //! An agent's file as text: reading it, checking it and changing one key. Nothing here touches the disk.
 
 mod check;
+mod compare;
 mod header;
 pub(crate) mod prompt;
 mod read;
@@ -14,6 +15,7 @@ use ts_rs::TS;
 
 pub use self::check::{Report, Timetable};
 pub(crate) use self::check::{Toolset, check};
+pub(crate) use self::compare::differences;
 pub(crate) use self::header::{set_key, set_prompt};
 pub(crate) use self::read::valid_id;
 pub use self::read::{Parsed, read};
@@ -27,6 +29,8 @@ pub struct Agent {
     pub enabled: bool,
     pub schedule: Option<Schedule>,
     pub when: Vec<When>,
+    /// Whether it gets a run once its requests have been decided.
+    pub follow_up: bool,
     pub tools: Vec<String>,
     pub model: Option<String>,
     pub effort: Option<String>,

@@ -11,7 +11,7 @@ use super::header::Header;
 use super::{Agent, Finding, Severity, When, first_error, prompt};
 use crate::schedule::{Schedule, zone_named};
 
-const KEYS: [&str; 13] = [
+const KEYS: [&str; 14] = [
     "agent_id",
     "schedule",
     "tools",
@@ -25,6 +25,7 @@ const KEYS: [&str; 13] = [
     "max_run_tokens",
     "timeout_minutes",
     "when",
+    "follow_up",
 ];
 const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
 const LONGEST_ID: usize = 64;
@@ -63,9 +64,10 @@ pub fn read(text: &str, topics: &[Topic]) -> Parsed {
     let agent = Agent {
         id: keys.get("agent_id", valid_id).unwrap_or_default(),
         description: keys.header.values.get("description").and_then(scalar).unwrap_or_default(),
-        enabled: keys.get("enabled", switch).unwrap_or(true),
+        enabled: keys.get("enabled", |text| switch("enabled", text)).unwrap_or(true),
         schedule: keys.get("schedule", |text| Schedule::parse(text, zone)),
         when: keys.when(topics),
+        follow_up: keys.get("follow_up", |text| switch("follow_up", text)).unwrap_or(false),
         tools: keys.tools(),
         model: keys.get("model", |text| Ok(text.to_owned())),
         effort: keys.get("effort", effort),
@@ -190,11 +192,11 @@ pub fn valid_id(id: &str) -> Result<String> {
     )))
 }
 
-fn switch(text: &str) -> Result<bool> {
+fn switch(key: &str, text: &str) -> Result<bool> {
     match text.to_lowercase().as_str() {
         "true" | "yes" | "on" => Ok(true),
         "false" | "no" | "off" => Ok(false),
-        _ => Err(Error::invalid(format!("enabled is \"{text}\", but must be true or false."))),
+        _ => Err(Error::invalid(format!("{key} is \"{text}\", but must be true or false."))),
     }
 }
 

@@ -74,7 +74,7 @@ pub(crate) struct Gathered {
     pub cursor_moves: Vec<CursorMove>,
     /// Why a feed could not be read. The news of the others is still given.
     pub problem: Option<String>,
-    /// The real runs since the last successful one, newest first.
+    /// The regular runs since the last successful one, newest first.
     unsuccessful_runs: Vec<Run>,
 }
 
@@ -82,7 +82,8 @@ impl Agents {
     /// Reads the agent's feeds, and moves no cursor.
     pub(crate) async fn gather_news(&self, agent: &Agent) -> Result<Gathered> {
         let id = agent.id.clone();
-        let latest = format!("agent_id = ? AND {} AND ended_at IS NOT NULL ORDER BY seq DESC LIMIT 7", runs::IS_REAL);
+        let latest =
+            format!("agent_id = ? AND {} AND ended_at IS NOT NULL ORDER BY seq DESC LIMIT 7", runs::IS_REGULAR);
         let latest = self.services.db.read(move |db| runs::select(db, &latest, [id])).await?;
         let unsuccessful_runs: Vec<_> =
             latest.into_iter().take_while(|run| run.status != RunStatus::Succeeded).collect();

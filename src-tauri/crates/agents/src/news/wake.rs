@@ -191,7 +191,7 @@ fn must_wait(db: &Connection, agent_id: &str, gathered: &Gathered, polled_at: Mi
     let last_counted = gathered.unsuccessful_runs.first().map(|run| run.seq);
     let failed_meanwhile = format!(
         "agent_id = ? AND {} AND ended_at BETWEEN ? AND ? AND status != 'succeeded' AND seq IS NOT ?",
-        runs::IS_REAL
+        runs::IS_REGULAR
     );
     let started_by_news = "started_at > ? AND started_at <= ? AND agent_id = ? AND cause = 'event'";
     Ok(runs::count(db, &failed_meanwhile, (agent_id, polled_at, now, last_counted))? > 0

@@ -7,8 +7,10 @@ use salver_core::Result;
 use salver_core::caller::Caller;
 
 use super::start_of_day;
-use crate::store::runs;
+use crate::follow_up::is_left_unfinished;
+use crate::notepad::Draft;
 use crate::store::states::{self, Pause, State, Success};
+use crate::store::{follow_ups, runs};
 use crate::{Agents, Run, RunStatus};
 
 const MOST_FAILURES_IN_A_ROW: u32 = 3;
@@ -27,7 +29,7 @@ pub(super) enum Blame {
     Nobody,
     /// The agent is paused when this happens several times in a row.
     Agent,
-    /// A laptop is often offline and a server sometimes overloaded. That costs nothing, so it pauses nothing.
+    /// A laptop is often offline and a provider sometimes fails. No agent can help that, so it pauses nothing.
     Connection,
     /// There is a problem with the key, the bill or a spend limit. The agent is paused at once.
     Account,
@@ -58,7 +60,8 @@ impl Agents {
     pub(super) async fn finish(&self, run: Run, Ending { status, message, blame }: Ending) {
         let run = Run { status, message, ended_at: Some(self.now()), ..run };
         let clock_span = self.services.clock.span();
-        while let Err(error) = self.save_ending(&run, blame, clock_span).await {
+        let notepad = self.close_notepad(&run).await;
+        while let Err(error) = self.save_ending(&run, notepad.clone(), blame, clock_span).await {
             let is_first_attempt = self.unsaved_endings.lock().insert(run.id.clone(), run.clone()).is_none();
             if is_first_attempt {
                 tracing::error!("the ending of {} could not be saved, and will be tried again: {error}", run.id);
@@ -77,16 +80,21 @@ impl Agents {
         self.unsaved_endings.lock().get(&stored.id).cloned().unwrap_or(stored)
     }
 
-    async fn save_ending(&self, run: &Run, blame: Blame, clock_span: i64) -> Result<()> {
+    async fn save_ending(&self, run: &Run, notepad: Option<Draft>, blame: Blame, clock_span: i64) -> Result<()> {
         let now = self.now();
-        if run.status == RunStatus::Succeeded && !run.is_rehearsal() {
+        if run.status == RunStatus::Succeeded && run.is_regular() {
             self.gate.inbox.mark_delivered(&Caller::agent(&run.agent_id), run.started_or_created_at());
         }
         let cutoff = self.services.settings.current().journal.cutoff(&self.services.clock.ages());
-        let ended = run.clone();
+        let mut ended = run.clone();
         let save = move |db: &rusqlite::Transaction| {
             let is_first_skip_today = ended.status == RunStatus::Skipped
                 && runs::count(db, "started_at BETWEEN ? AND ? AND status = 'skipped'", [start_of_day(now), now])? == 0;
+            if let Some(notepad) = notepad
+                && !notepad.save(db, &ended)?
+            {
+                ended.message = Some("You changed the notepad during this run, so your text was kept.".into());
+            }
             runs::update(db, &ended)?;
             runs::forget_before(db, cutoff)?;
             if ended.is_rehearsal() {
@@ -94,8 +102,11 @@ impl Agents {
             }
             if ended.status == RunStatus::Succeeded {
                 ended.cursor_moves.iter().try_for_each(|cursor_move| cursor_move.save(db, &ended.agent_id))?;
+                follow_ups::mark_looked_up(db, &ended)?;
             }
             let title = states::change(db, &ended.agent_id, |state| update_state(state, &ended, blame, clock_span))?;
+            let unfinished = format!("{} did not finish after your decision", ended.agent_id);
+            let title = title.or(is_left_unfinished(db, &ended)?.then_some(unfinished));
             Ok(title.or(is_first_skip_today.then(|| "Agents have stopped for today".to_owned())))
         };
         if let Some(title) = self.services.db.write(save).await? {
@@ -114,8 +125,10 @@ fn update_state(state: &mut State, run: &Run, blame: Blame, clock_span: i64) -> 
             let requested_pause = state.pause.take().filter(|pause| pause.request.is_some());
             state.resume();
             state.pause = requested_pause;
-            state.last_success =
-                Some(Success { started_at: run.started_at?, chain_id: run.chain_id.clone(), span: clock_span });
+            if run.is_regular() {
+                state.last_success =
+                    Some(Success { started_at: run.started_at?, chain_id: run.chain_id.clone(), span: clock_span });
+            }
             return None;
         }
         Blame::Nobody => return None,

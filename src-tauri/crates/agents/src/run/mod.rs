@@ -2,13 +2,18 @@
 
 mod briefing;
 mod caps;
+mod context;
 mod conversation;
+mod earlier;
 mod ending;
 mod execute;
 mod rehearsal;
 mod request;
 mod results;
+mod room;
 mod trigger;
+mod turn;
+mod verdict;
 
 use rusqlite::Connection;
 use salver_core::caller::Caller;
@@ -17,7 +22,9 @@ use salver_core::{Code, Error, Result, ids};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use self::briefing::as_data;
 pub(crate) use self::caps::start_of_day;
+pub(crate) use self::earlier::shortened;
 pub use self::rehearsal::{Applying, Rehearsal, Wish};
 pub use self::trigger::Trigger;
 use crate::folder::Entry;

@@ -10,6 +10,8 @@ use super::Scheduler;
 use super::lookup::describe_agent;
 use crate::Agents;
 use crate::folder::{FileChange, version_of};
+use crate::notepad::Notepad;
+use crate::store::notepads;
 use crate::store::states::{Pause, State};
 
 /// It is stored in plans and undo records, so later versions must still read it.
@@ -20,9 +22,16 @@ pub(super) struct JobChange {
     pub file: Option<FileChange>,
     /// The pause before the change and after it. `None` leaves the pause alone.
     pub pause: Option<[Option<Pause>; 2]>,
+    /// The notepad of an agent that was deleted, which an undo puts back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    notepad: Option<Notepad>,
 }
 
 impl JobChange {
+    pub fn new(agent_id: String, file: Option<FileChange>, pause: Option<[Option<Pause>; 2]>) -> Self {
+        Self { agent_id, file, pause, notepad: None }
+    }
+
     /// `version` is that of the file that the preview was made from.
     pub fn into_plan(self, preview: Preview, version: Option<String>) -> Plan<Self> {
         let id = self.agent_id.clone();
@@ -43,13 +52,20 @@ impl JobChange {
 
     pub async fn apply_to(self, agents: &Agents, call: &Call) -> Result<Applied> {
         if let Some(change) = &self.file {
+            match (&change.before, &self.pause) {
+                // A new agent, whose name an earlier one may have had.
+                (None, Some(_)) => agents.clean_up_deleted(&self.agent_id).await?,
+                // The undo of a deletion brings back the same agent.
+                (None, None) => agents.change_state(&self.agent_id, |state| state.is_deleted = false).await?,
+                (Some(_), _) => {}
+            }
             agents.write(change, &format!("Changed through Salver by {}.", call.caller.name)).await?;
         }
         self.finish(agents).await
     }
 
     /// Does everything that comes after writing the file. It is safe to repeat.
-    async fn finish(self, agents: &Agents) -> Result<Applied> {
+    async fn finish(mut self, agents: &Agents) -> Result<Applied> {
         if let Some([_, pause]) = self.pause.clone() {
             let set = |state: &mut State| {
                 state.resume();
@@ -58,6 +74,13 @@ impl JobChange {
             agents.change_state(&self.agent_id, set).await?;
         }
         let is_deleted = self.file.as_ref().is_some_and(|change| change.after.is_none());
+        let (id, db) = (self.agent_id.clone(), &agents.services.db);
+        if is_deleted {
+            self.notepad = Some(db.read(move |db| notepads::get(db, &id)).await?.0).filter(|it| !it.text.is_empty());
+        } else if let Some(notepad) = self.notepad.take() {
+            db.write(move |db| notepads::put(db, &id, &notepad)).await?;
+            agents.announce_change();
+        }
         if is_deleted && let Err(error) = agents.clean_up_deleted(&self.agent_id).await {
             tracing::warn!("{} may have left runs or requests behind: {error}", self.agent_id);
         }
@@ -99,7 +122,8 @@ fn file_key(file: &str) -> String {
 impl Undo<Scheduler> for JobChange {
     type Change = Self;
 
-    async fn plan(self, scheduler: &Scheduler, call: &Call) -> Result<Reversal<Self>> {
+    async fn plan(mut self, scheduler: &Scheduler, call: &Call) -> Result<Reversal<Self>> {
+        self.agent_id = scheduler.agents()?.current_id(&self.agent_id).await?;
         let preview = Preview::new("Put an agent back as it was", &self.agent_id);
         let mut version = None;
         if let Some(change) = &self.file {
@@ -124,6 +148,7 @@ impl Undo<Scheduler> for JobChange {
             file: self.file.map(|change| FileChange { file: change.file, before: change.after, after: change.before }),
             pause: self.pause.map(|[before, after]| [after, before]),
             agent_id: self.agent_id,
+            notepad: self.notepad,
         };
         Ok(Reversal::Ready(reverse.into_plan(preview, version)))
     }

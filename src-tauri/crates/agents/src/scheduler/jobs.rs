@@ -96,6 +96,9 @@ impl CreateJob {
         if let Some(tools) = self.tools {
             text = file::set_key(&text, "tools", &tools.into())?;
         }
+        if !exists {
+            text = file::set_key(&text, "follow_up", &true.into())?;
+        }
         if let Some(prompt) = &self.prompt {
             text = file::set_prompt(&text, prompt)?;
         }
@@ -124,7 +127,7 @@ impl CreateJob {
         change.after = Some(text);
         // This clears any pause that a deleted agent of the same name has left behind.
         let pause = (!exists).then_some([None, None]);
-        let plan = JobChange { agent_id, file: Some(change), pause }.into_plan(preview, Some(version));
+        let plan = JobChange::new(agent_id, Some(change), pause).into_plan(preview, Some(version));
         Ok(Plan { reach: Reach::Onward, ..plan })
     }
 }
@@ -151,7 +154,7 @@ impl PauseJob {
         );
         let is_another = call.caller.agent_id() != Some(agent_id.as_str());
         let harm = is_another.then(|| format!("It stops {agent_id} from running."));
-        let change = JobChange { agent_id, file: None, pause: Some([before, Some(after)]) };
+        let change = JobChange::new(agent_id, None, Some([before, Some(after)]));
         Ok(Plan { harm, ..change.into_plan(preview, None) })
     }
 }
@@ -181,7 +184,7 @@ impl ResumeJob {
             Some(pause) => preview.text("Why it paused", &pause.reason),
             None => preview,
         };
-        let change = JobChange { agent_id: entry.id.clone(), file, pause: Some([pause, None]) };
+        let change = JobChange::new(entry.id.clone(), file, Some([pause, None]));
         Ok(change.into_plan(preview, Some(entry.version.clone())))
     }
 }
@@ -198,7 +201,7 @@ pub(super) struct DeleteJob {
 impl DeleteJob {
     async fn plan_change(self, agents: &Agents, call: &Call) -> Result<Plan<JobChange>> {
         let entry = reach::managed_entry(agents, call, &self.agent_id).await?;
-        let change = JobChange { agent_id: entry.id.clone(), file: Some(FileChange::of(&entry, None)?), pause: None };
+        let change = JobChange::new(entry.id.clone(), Some(FileChange::of(&entry, None)?), None);
         let plan = change.into_plan(Preview::new("Delete an agent", &entry.id), Some(entry.version.clone()));
         Ok(Plan { harm: Some(format!("It stops {} for good.", entry.id)), ..plan })
     }

@@ -80,7 +80,7 @@ impl Query<Scheduler> for ListRuns {
         let agents = &scheduler.agents()?;
         let agent_id = self.agent_id.map(|id| id.trim().to_owned()).filter(|id| !id.is_empty());
         let page = self.page.unwrap_or(1).clamp(1, 1_000_000) as u32;
-        let (runs, total) = agents.runs(agent_id.clone(), (page - 1) * PAGE, PAGE).await?;
+        let (runs, total) = agents.runs(agent_id.clone(), None, (page - 1) * PAGE, PAGE).await?;
         // An unknown id is an error, and not an empty list.
         if total == 0
             && let Some(id) = agent_id
@@ -109,9 +109,11 @@ impl Query<Scheduler> for GetRun {
     async fn run(self, scheduler: &Scheduler, call: &Call) -> Result<Output> {
         let agents = &scheduler.agents()?;
         let run = agents.run(&self.run_id).await?;
-        // The run's report and arguments may repeat what its tools read.
-        reach::ensure_has_tools(agents, call, &run.agent_id, &run.tools)?;
-        reach::ensure_has_news(call, &run.agent_id, run.news.iter().map(|news| news.server.as_str()))?;
+        // The run's report and arguments may repeat what its tools read, or those of the runs that it follows up.
+        for source in agents.runs_behind(&run).await?.iter().chain([&run]) {
+            reach::ensure_has_tools(agents, call, &run.agent_id, &source.tools)?;
+            reach::ensure_has_news(call, &run.agent_id, source.news.iter().map(|news| news.server.as_str()))?;
+        }
         let filter = Filter { chain_id: Some(run.chain_id.clone()), limit: Some(MOST_CALLS), ..Filter::default() };
         let calls = agents.gate.journal.calls(filter).await?.into_iter().rev();
         let mut answer = describe_run(&run);

@@ -24,7 +24,7 @@ impl Scheduler {
         Self(Arc::downgrade(&agents.0))
     }
 
-    fn agents(&self) -> Result<Agents> {
+    pub(crate) fn agents(&self) -> Result<Agents> {
         self.0.upgrade().map(Agents).ok_or_else(|| Error::new(Code::Unavailable, "Salver is stopping."))
     }
 }

@@ -10,6 +10,7 @@ use salver_core::{Code, Error, Result};
 use crate::Agents;
 use crate::file::{Agent, When};
 use crate::folder::Entry;
+use crate::notepad::NOTEPAD_TOOL;
 
 const ASK_THE_OWNER: &str = "The owner can do this in Salver, under Agents.";
 
@@ -27,7 +28,7 @@ pub(super) fn ensure_may_manage(agents: &Agents, call: &Call, agent: &Agent) -> 
 
 pub(super) fn ensure_has_tools(agents: &Agents, call: &Call, agent_id: &str, tools: &[String]) -> Result<()> {
     let has = |name: &str| {
-        name == STATUS_TOOL
+        [STATUS_TOOL, NOTEPAD_TOOL].contains(&name)
             || agents.gate.catalog.tool(name).is_some_and(|tool| call.grant.covers_tool(&tool.server, name))
     };
     let lacking: Vec<_> = tools.iter().map(String::as_str).filter(|name| !has(name)).collect();

@@ -1,6 +1,8 @@
 //! What is recorded of agents: their runs, and what each carries from one run to the next.
 
 pub mod cursors;
+pub mod follow_ups;
+pub mod notepads;
 pub mod purge;
 pub mod restored;
 pub mod runs;
@@ -14,10 +16,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
+use crate::follow_up::Followed;
 use crate::model::Usage;
 use crate::news::{CursorMove, RunNews};
 
-pub const SCHEMA: Schema = Schema { owner: "agents", steps: &[include_str!("001.sql"), include_str!("002.sql")] };
+pub const SCHEMA: Schema = Schema {
+    owner: "agents",
+    steps: &[include_str!("001.sql"), include_str!("002.sql"), include_str!("003.sql"), include_str!("004.sql")],
+};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -55,6 +61,8 @@ pub enum Cause {
     Trigger,
     /// News that its `when` names.
     Event,
+    /// The outcomes of an earlier run's requests.
+    FollowUp,
     Rehearsal,
 }
 
@@ -90,6 +98,12 @@ pub struct Run {
     /// What it was told is new.
     #[serde(default)]
     pub news: Vec<RunNews>,
+    /// The runs whose outcomes it was told, so that it could finish their work.
+    #[serde(default)]
+    pub follows: Vec<Followed>,
+    /// For a follow-up: how many follow-ups in a row it makes.
+    #[serde(default)]
+    pub round: u32,
     /// For a rehearsal: the past run whose record answers its reads.
     pub against: Option<String>,
     /// For a rehearsal: its text, where that is not the saved file's.
@@ -112,6 +126,12 @@ pub struct Run {
 impl Run {
     pub fn is_rehearsal(&self) -> bool {
         self.cause == Cause::Rehearsal
+    }
+
+    /// Whether it does the agent's whole job, as a follow-up and a rehearsal do not. Only the success of such a run says
+    /// how far the agent has got.
+    pub(crate) fn is_regular(&self) -> bool {
+        !matches!(self.cause, Cause::FollowUp | Cause::Rehearsal)
     }
 
     pub(crate) fn started_or_created_at(&self) -> Millis {

@@ -1,4 +1,4 @@
-//! Taking someone out of the record of runs.
+//! Taking someone out of the record of runs, and out of notepads.
 
 use rusqlite::Connection;
 use salver_core::Result;
@@ -22,5 +22,5 @@ pub fn purge(db: &Connection, mentions: &Mentions) -> Result<()> {
             db.execute(&format!("UPDATE {table} SET {column} = {emptied} WHERE rowid = ?"), [id])?;
         }
     }
-    Ok(())
+    super::notepads::purge(db, mentions)
 }

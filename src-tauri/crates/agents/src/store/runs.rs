@@ -13,6 +13,8 @@ use super::{Run, RunStatus, Turn};
 /// SQLite uses the partial index `runs_open` only for a condition that is spelt exactly like this.
 pub const IS_OPEN: &str = "status IN ('queued', 'running')";
 pub const IS_REAL: &str = "cause != 'rehearsal'";
+/// See [`Run::is_regular`].
+pub const IS_REGULAR: &str = "cause NOT IN ('followUp', 'rehearsal')";
 
 pub fn select(db: &Connection, condition: &str, params: impl rusqlite::Params) -> Result<Vec<Run>> {
     rows(db, &format!("SELECT * FROM runs WHERE {condition}"), params, read)
@@ -54,14 +56,17 @@ pub fn open_count(db: &Connection, agent_id: &str) -> Result<u32> {
 
 pub fn insert(db: &Connection, run: &Run) -> Result<Run> {
     let sql = "INSERT INTO runs (id, agent_id, chain_id, status, cause, started_by, claim, root_id, depth, created_at,
-                   tools_json, input_json, draft, against) VALUES (?, ?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+                   tools_json, input_json, draft, against, follows_json, round)
+               VALUES (?, ?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
     let (cause, tools) = (variant_name(run.cause), serde_json::to_string(&run.tools)?);
     let input = run.input.as_ref().map(ToString::to_string);
+    let (follows, round) = (serde_json::to_string(&run.follows)?, run.round);
     let Run { id, agent_id, chain_id, started_by, claim, root_id, depth, created_at, draft, against, .. } = run;
     db.execute(
         sql,
         params![
-            id, agent_id, chain_id, cause, started_by, claim, root_id, depth, created_at, tools, input, draft, against
+            id, agent_id, chain_id, cause, started_by, claim, root_id, depth, created_at, tools, input, draft, against,
+            follows, round
         ],
     )?;
     get(db, id)
@@ -69,7 +74,8 @@ pub fn insert(db: &Connection, run: &Run) -> Result<Run> {
 
 pub fn update(db: &Connection, run: &Run) -> Result<()> {
     let sql = "UPDATE runs SET status = ?, started_at = ?, ended_at = ?, version = ?, model = ?, turn_count = ?,
-                   cost_usd = ?, usage_json = ?, tools_json = ?, message = ?, summary = ?, news_json = ? WHERE id = ?";
+                   cost_usd = ?, usage_json = ?, tools_json = ?, message = ?, summary = ?, news_json = ?,
+                   follows_json = ? WHERE id = ?";
     db.prepare_cached(sql)?.execute(params![
         variant_name(run.status),
         run.started_at,
@@ -83,6 +89,7 @@ pub fn update(db: &Connection, run: &Run) -> Result<()> {
         run.message,
         run.summary,
         serde_json::to_string(&run.news)?,
+        serde_json::to_string(&run.follows)?,
         run.id,
     ])?;
     Ok(())
@@ -120,8 +127,13 @@ pub fn close_interrupted(db: &Connection, now: Millis) -> Result<()> {
     Ok(db.execute(&sql, [now]).map(drop)?)
 }
 
+/// A run stays while a card of its own, or of a run that it followed up, is open or has ended since the cutoff. Its
+/// follow-up needs both what it was doing and what has been told.
 pub fn forget_before(db: &Connection, cutoff: Millis) -> Result<()> {
-    Ok(db.execute("DELETE FROM runs WHERE started_at < ?1 AND ended_at < ?1", [cutoff]).map(drop)?)
+    let sql = "DELETE FROM runs WHERE started_at < ?1 AND ended_at < ?1 AND NOT EXISTS (
+                   SELECT 1 FROM requests WHERE asked AND coalesce(finished_at, ?1) >= ?1 AND requests.chain_id IN (
+                       SELECT runs.chain_id UNION SELECT value ->> 'chainId' FROM json_each(follows_json)))";
+    Ok(db.execute(sql, [cutoff]).map(drop)?)
 }
 
 fn cost(row: &Row) -> rusqlite::Result<Option<Decimal>> {
@@ -150,6 +162,8 @@ fn read(row: &Row) -> rusqlite::Result<Run> {
         message: row.get("message")?,
         summary: row.get("summary")?,
         news: json_column(row, "news_json")?,
+        follows: json_column(row, "follows_json")?,
+        round: row.get("round")?,
         against: row.get("against")?,
         draft: row.get("draft")?,
         cursor_moves: Vec::new(),

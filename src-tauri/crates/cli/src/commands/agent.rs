@@ -1,13 +1,16 @@
-//! `agent list`, `check`, `next`, `run`, `runs`, `stop`, `on` and `off`.
+//! `agent list`, `check`, `next`, `models`, `run`, `runs`, `stop`, `notepad`, `on` and `off`.
 
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use salver_agents::file::{self, Finding, Report};
-use salver_agents::{AgentView, Run, RunStatus, Wish};
+use salver_agents::model::Offer;
+use salver_agents::{AgentView, NotepadEdit, Run, RunStatus, Wish};
 use salver_core::clock::rfc3339;
 use salver_core::db::variant_name;
 use salver_core::{Error, Result};
+use salver_host::api::agent_memory::{EditNotepad, GetNotepad};
+use salver_host::api::agent_settings::ListModels;
 use salver_host::api::agents::{AgentDraft, CheckAgent, GetAgent, ListAgents, SwitchAgent};
 use salver_host::api::rehearsals::{GetRehearsal, Rehearse};
 use salver_host::api::runs::{AwaitRun, ListRuns, NewRun, RunsWanted, StartRun, StopRun};
@@ -30,6 +33,8 @@ pub enum Command {
         #[arg(long, value_name = "N", default_value_t = 5)]
         count: u16,
     },
+    /// List each provider's models, as an agent's `model` names them
+    Models,
     /// Run an agent, and wait for the end. Anything but success exits with 1
     Run {
         id: String,
@@ -50,11 +55,21 @@ pub enum Command {
     Runs {
         /// Only this agent's
         id: Option<String>,
+        /// Only those that failed
+        #[arg(long)]
+        failed: bool,
         #[arg(long, value_name = "N")]
         page: Option<u32>,
     },
     /// Stop a run
     Stop { run: String },
+    /// Print an agent's notepad, or replace it
+    Notepad {
+        id: String,
+        /// The whole new text. An empty one clears it
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        set: Option<String>,
+    },
     /// Switch an agent on, and end its pause
     On { id: String },
     /// Switch an agent off
@@ -74,6 +89,7 @@ impl Command {
             }),
             Self::Check { file } => check(context, &file),
             Self::Next { file, after, count } => next(context, &file, after.unwrap_or_else(Timestamp::now), count),
+            Self::Models => models(context),
             Self::Run { id, input, rehearse: false, .. } => {
                 follow(context, context.api()?.call(StartRun { id, body: NewRun { input } })?)
             }
@@ -81,12 +97,14 @@ impl Command {
                 let wish = Wish { text: file.as_deref().map(text_of).transpose()?, against, input };
                 follow(context, context.api()?.call(Rehearse { id, body: wish })?)
             }
-            Self::Runs { id, page } => {
-                let page = context.api()?.call(ListRuns { query: RunsWanted { agent_id: id, page } })?;
+            Self::Runs { id, failed, page } => {
+                let status = failed.then_some(RunStatus::Failed);
+                let page = context.api()?.call(ListRuns { query: RunsWanted { agent_id: id, status, page } })?;
                 let header = ["TIME", "RUN", "AGENT", "STATUS", "COST", "CHAIN"];
                 context.show(&page.items, |runs| print::table(header, runs.iter().map(run_row), "No runs found."))
             }
             Self::Stop { run } => context.show(&context.api()?.call(StopRun { id: run })?, outcome),
+            Self::Notepad { id, set } => notepad(context, id, set),
             Self::On { id } => switch(context, &id, true),
             Self::Off { id } => switch(context, &id, false),
         }
@@ -141,6 +159,18 @@ fn next(context: &Context, file: &Path, after: Timestamp, count: u16) -> Result<
     context.show(&times, |times| times.join("\n"))
 }
 
+fn models(context: &Context) -> Result<()> {
+    let offers = context.api()?.call(ListModels {})?;
+    for Offer { address, problem, .. } in offers.iter().filter(|_| !context.json) {
+        if let Some(problem) = problem {
+            print::note(&format!("The models of {address} could not be listed. {problem}"));
+        }
+    }
+    let rows = offers.iter().flat_map(|offer| offer.models.iter().map(|model| [model.clone(), offer.address.clone()]));
+    let table = print::table(["MODEL", "SERVER"], rows, "No provider lists a model.");
+    context.show(&offers, |_| table.clone())
+}
+
 fn follow(context: &Context, run: Run) -> Result<()> {
     let api = context.api()?;
     let spinner = print::spinner(&format!("Running {}. `salver agent stop {}` stops it.", run.agent_id, run.id));
@@ -154,6 +184,19 @@ fn follow(context: &Context, run: Run) -> Result<()> {
         RunStatus::Succeeded => Ok(()),
         status => Err(Error::conflict(format!("{}: {}", variant_name(status), run.message.unwrap_or_default()))),
     }
+}
+
+fn notepad(context: &Context, id: String, new_text: Option<String>) -> Result<()> {
+    let api = context.api()?;
+    let mut view = api.call(GetNotepad { id: id.clone() })?;
+    if let Some(text) = new_text {
+        view =
+            api.call(EditNotepad { id, body: NotepadEdit { text, based_on: view.notepad.text, is_checked: false } })?;
+    }
+    if view.notepad.is_outside_text && !context.json {
+        print::note("A run wrote in this after reading text from outside. Runs that are given it ask more often.");
+    }
+    context.show(&view, |view| view.notepad.text.clone())
 }
 
 fn switch(context: &Context, id: &str, on: bool) -> Result<()> {

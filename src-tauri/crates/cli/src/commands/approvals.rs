@@ -126,7 +126,11 @@ fn ensure_applied(Approval { id, state, error, reason, .. }: Approval) -> Result
 
 fn table(approvals: &[Approval]) -> String {
     let row = |a: &Approval| {
-        let warning = if a.state == State::Pending && !a.batchable { " (may be a duplicate)" } else { "" };
+        let warning = match a.grounds.doubt {
+            _ if a.state != State::Pending || a.batchable => "",
+            Some(_) => " (someone else may be asking)",
+            None => " (may be a duplicate)",
+        };
         [
             a.id.clone(),
             a.state.to_string(),

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::clock::Millis;
+use crate::tool::Preview;
 
 /// Who or what lets a request run.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -40,12 +41,21 @@ pub struct Grounds {
     pub read: Vec<Reading>,
     /// What the call would damage if that text has misled its caller. Absent when the risk is only where it sends.
     pub harm: Option<String>,
+    /// A warning that the person whom it is for is not among those whose messages its caller acts on.
+    pub doubt: Option<String>,
     /// When that text stops counting against a client's other conversations.
     pub distrusted_until: Option<Millis>,
     /// The owner's corrections, by argument.
     pub edits: BTreeMap<String, String>,
     /// The chain of the rehearsal that planned it. This is where that kind of authority is stored.
     pub rehearsal: Option<String>,
+}
+
+impl Grounds {
+    /// Adds the doubt to a preview that is about to be shown. It is not stored there, since an edit replaces the plan.
+    pub(crate) fn warn_on(&self, preview: Preview) -> Preview {
+        self.doubt.iter().cloned().fold(preview, Preview::warning)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]

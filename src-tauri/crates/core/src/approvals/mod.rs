@@ -3,6 +3,7 @@
 //! This module defines and stores requests. The gate changes their states, and the inbox shows them.
 
 mod card;
+pub mod decisions;
 mod grounds;
 mod request;
 pub(crate) mod store;

@@ -92,6 +92,9 @@ impl Gate {
         let mut tools: Vec<_> = self.servers(access).iter().flat_map(|listed| listed.tools.clone()).collect();
         let grant = self.effective_grant(access);
         tools.retain(|tool| tool.policy(&settings) != Policy::Deny && grant.names(&tool.spec().name));
+        if access.caller.is_agent() {
+            tools.extend(self.agent_tools().into_iter().filter(|tool| grant.names(&tool.spec().name)));
+        }
         let can_ask =
             |tool: &Arc<ListedTool>| tool.spec().traits.effect != Effect::Read || tool.policy(&settings) == Policy::Ask;
         if access.caller.is_agent() || tools.iter().any(can_ask) {
@@ -101,7 +104,10 @@ impl Gate {
     }
 
     pub(super) fn find_tool(&self, name: &str) -> Option<Arc<ListedTool>> {
-        if name == STATUS_TOOL { Some(self.status_tool.clone()) } else { self.catalog.tool(name) }
+        if name == STATUS_TOOL {
+            return Some(self.status_tool.clone());
+        }
+        self.catalog.tool(name).or_else(|| self.agent_tool(name))
     }
 
     /// Returns the tool if this caller may call it, and otherwise the reason why not.
@@ -111,9 +117,13 @@ impl Gate {
         if name == STATUS_TOOL {
             return Ok(tool);
         }
-        if !grant.names(name) {
+        let is_for_agents = self.agent_tool(name).is_some();
+        if !grant.names(name) || is_for_agents && !access.caller.is_agent() {
             let message = format!("{name} is not among your tools, so nothing was done.");
             return Err(Error::new(Code::NotGranted, message).advise("Use only those in your list."));
+        }
+        if is_for_agents {
+            return Ok(tool);
         }
         self.admit_to_server(access, &*self.catalog.server(&tool.server)?)?;
         if tool.policy(&self.services.settings.current()) == Policy::Deny {

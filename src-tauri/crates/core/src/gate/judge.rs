@@ -30,6 +30,7 @@ pub(super) struct Case {
     /// something to a place that the settings do not name.
     read: Vec<Reading>,
     harm: Option<String>,
+    doubt: Option<String>,
     distrusted_until: Option<Millis>,
 }
 
@@ -65,7 +66,9 @@ impl Gate {
         };
         let rehearsed =
             if call.caller.is_rehearsal() { self.running_rehearsals.of(&call.caller)?.rule_uses() } else { Vec::new() };
+        let doubt_about = |address| self.trust.doubt_about(&call.caller, &call.chain_id, address);
         Ok(Case {
+            doubt: plan.on_behalf_of.as_deref().and_then(doubt_about),
             traits,
             asks_by_policy,
             rehearsed,
@@ -125,6 +128,7 @@ impl Case {
         let may_allow = |rule: &&Rule| {
             (!tool_wants_owner || rule.terms.despite_cautions)
                 && (self.read.is_empty() || rule.terms.names_destination(&plan.facts))
+                && (self.doubt.is_none() || rule.terms.despite_outside_text)
         };
         let (mut allowing, mut used_up) = (None, None);
         for rule in rules_that_say(Policy::Allow).filter(may_allow) {
@@ -175,10 +179,12 @@ impl Case {
     }
 
     fn without_rules(&self) -> Ruling {
-        let verdict = if self.asks_by_policy || !self.read.is_empty() { Policy::Ask } else { Policy::Allow };
+        let asks = self.asks_by_policy || !self.read.is_empty() || self.doubt.is_some();
+        let verdict = if asks { Policy::Ask } else { Policy::Allow };
         let grounds = Grounds {
             read: self.read.clone(),
             harm: self.harm.clone(),
+            doubt: self.doubt.clone(),
             distrusted_until: self.distrusted_until,
             ..Grounds::default()
         };

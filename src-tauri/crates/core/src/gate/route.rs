@@ -13,7 +13,7 @@ use crate::approvals::{Authority, NewRequest, Notice, Request, State, StoredPlan
 use crate::catalog::ListedTool;
 use crate::rules::totals;
 use crate::settings::Policy;
-use crate::tool::{Call, Effect, Output, Plan};
+use crate::tool::{Call, Effect, Output, Plan, Progress};
 use crate::{Code, Error, Result, journal};
 
 /// How often an allowed call is planned again when its targets keep changing under it.
@@ -33,6 +33,9 @@ impl Gate {
             return self.tell_status(&call, &tool, &arguments).await;
         }
         self.ensure_not_paused(&call.caller)?;
+        if self.agent_tool(name).is_some() {
+            return self.run_unrecorded(&call, &tool, &arguments).await;
+        }
         let result = if call.caller.is_rehearsal() {
             self.running_rehearsals.of(&call.caller)?.call(self, call.clone(), &tool, &arguments).await
         } else {
@@ -56,6 +59,16 @@ impl Gate {
             }
             None => status,
         })
+    }
+
+    /// Call this before a chain's outcome is told to another chain, and then pass the first one's readings on: it
+    /// records the outside text in the outcome. Returns how the effect has since ended, if it has.
+    pub async fn prepare_to_retell(&self, approval_id: &str) -> Result<Option<String>> {
+        let request = self.request(approval_id).await?;
+        let Some((tool, outcome)) = self.find_tool(&request.tool).zip(request.outcome()) else { return Ok(None) };
+        let call = self.call_for(&request, Progress::default());
+        self.note_answer(&call, &tool, &request.stored.arguments, &outcome).await;
+        Ok(self.ending_of(&tool, &request).await.unwrap_or_default())
     }
 
     /// Runs a tool without storing a request. This is only for tools that change no user data.

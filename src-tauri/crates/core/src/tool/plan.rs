@@ -153,6 +153,10 @@ pub struct Plan<Change = Value> {
     /// owner if its caller has read outside text.
     #[serde(skip)]
     pub harm: Option<String>,
+    /// The mail address of the person whom the change is for, such as the buyer of an order. A run that acts on mail
+    /// from others asks the owner, with a warning.
+    #[serde(skip)]
+    pub on_behalf_of: Option<String>,
 }
 
 impl<Change> Plan<Change> {
@@ -170,6 +174,7 @@ impl<Change> Plan<Change> {
             leaves: Vec::new(),
             rewrites: Vec::new(),
             harm: None,
+            on_behalf_of: None,
         }
     }
 
@@ -238,6 +243,7 @@ impl<Change> Plan<Change> {
             leaves,
             rewrites,
             harm,
+            on_behalf_of,
         } = self;
         let change = serde_json::to_value(change)?;
         Ok(Plan {
@@ -253,6 +259,7 @@ impl<Change> Plan<Change> {
             leaves,
             rewrites,
             harm,
+            on_behalf_of,
         })
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod losses;
 pub(crate) mod marks;
+mod senders;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -18,17 +19,22 @@ use crate::{Result, Services};
 
 const MOST_NAMED: u32 = 8;
 
+/// A chain's id and something about that chain, by its caller's id.
+type ByCaller<T> = Arc<Mutex<HashMap<String, (String, T)>>>;
+
 #[derive(Clone)]
 pub struct Trust {
     services: Services,
     /// For each caller, the chain and the reading that were last synced to disk. If that write failed, this is the only
     /// record of them.
-    latest: Arc<Mutex<HashMap<String, (String, Reading)>>>,
+    latest: ByCaller<Reading>,
+    /// For each agent, its latest chain that acts on messages, and the addresses that those came from.
+    senders: ByCaller<Vec<String>>,
 }
 
 impl Trust {
     pub(crate) fn new(services: Services) -> Self {
-        Self { services, latest: Arc::default() }
+        Self { services, latest: Arc::default(), senders: Arc::default() }
     }
 
     /// Records a reading. Call this before the text is handed over. The owner is no model, so their readings do not
@@ -84,6 +90,10 @@ impl Trust {
         let is_recent = reading.at > since && reading.at <= until;
         let counts = reading.server != except_server && (its_chain == chain_id || is_recent);
         Ok(if counts { vec![reading] } else { Vec::new() })
+    }
+
+    pub async fn has_read_outside_text(&self, caller: &Caller, chain_id: &str) -> Result<bool> {
+        Ok(!self.read_by(caller, chain_id, "").await?.is_empty())
     }
 
     /// Makes one chain's readings count against another, when the first hands text to the second.

@@ -3,6 +3,7 @@
 //! Each file declares its endpoints and routes them. A domain's own endpoints are in its crate.
 
 pub mod activity;
+pub mod agent_memory;
 pub mod agent_settings;
 pub mod agents;
 pub mod approvals;
@@ -47,6 +48,7 @@ pub(crate) fn router(app: &App, of_modules: Routes) -> Router {
 fn routes(app: &App) -> Routes {
     let all = [
         activity::routes,
+        agent_memory::routes,
         agent_settings::routes,
         agents::routes,
         approvals::routes,

@@ -36,6 +36,8 @@ async fn generated_tool_reference_matches_the_servers() {
     let status = gate.tools(&Caller::owner().into()).into_iter().find(|tool| tool.spec().name == STATUS_TOOL).unwrap();
     blocks.push("## Every server that can ask".into());
     blocks.extend(tool(status.spec()));
+    blocks.push("## Agents that list it".into());
+    blocks.extend(gate.agent_tools().iter().flat_map(|listed| tool(listed.spec())));
     host.app.stop.cancel();
     host.run().await;
 

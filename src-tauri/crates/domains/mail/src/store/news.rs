@@ -45,6 +45,10 @@ impl Feed for EmailStore {
         true
     }
 
+    fn senders(&self, items: &[serde_json::Value]) -> Option<Vec<String>> {
+        Some(items.iter().filter_map(sender).collect())
+    }
+
     async fn since(&self, interest: Interest) -> Result<News> {
         let (mail, records) = (&self.0, &self.0.services.db);
         let copy = mail.copy.db().await?;
@@ -90,6 +94,14 @@ impl Feed for EmailStore {
         }
         Ok(News { cursor: json!(cursor), ..news })
     }
+}
+
+/// The one address in From. The name before it and Reply-To are whatever the sender likes, so they do not count.
+fn sender(item: &serde_json::Value) -> Option<String> {
+    let [from] = item["from"].as_array()?.as_slice() else { return None };
+    let written = from.as_str()?;
+    let bracketed = written.strip_suffix('>').and_then(|rest| rest.rsplit_once('<'));
+    Some(bracketed.map_or(written, |(_, address)| address).to_owned())
 }
 
 fn moved_ids(change: &OwnChange) -> impl Iterator<Item = &str> {

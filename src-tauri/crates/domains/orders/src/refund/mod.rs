@@ -102,7 +102,8 @@ impl Action<Orders> for CreateRefundTicket {
             prepared.sending.as_ref().map(|_| (order.for_records(), portion.clone())).unzip();
         let refund =
             Refund { order_no: order.id.clone(), version: version.clone(), live_order, live_portion, ..refund };
-        let plan = Plan { facts, editable, ..Plan::new(refund, preview) }
+        let on_behalf_of = order.details.email.clone();
+        let plan = Plan { facts, editable, on_behalf_of, ..Plan::new(refund, preview) }
             .leaves(&key, Some(Arc::from(serde_json::to_vec(&planned)?)))
             .target(key, format!("order {}", order.id), Some(version));
         Ok(match card::possible_duplicate(&prepared) {
