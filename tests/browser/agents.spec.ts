@@ -17,7 +17,7 @@ test('an agent is made, mended on its line, run, and watched as its chain arrive
   await open('/agents');
   await page.getByRole('button', { name: 'New agent' }).click();
   await page.getByLabel('Name').fill('购物 list');
-  await expect(page.getByRole('radio')).toHaveCount(6);
+  await expect(page.getByRole('radio')).toHaveCount(7);
   await expectAccessible(page, 'agent-new');
   await page.getByRole('button', { name: 'Create' }).click();
   await expect(page.getByTestId('timetable')).toContainText('At 09:00, on Monday to Friday');
@@ -28,7 +28,7 @@ test('an agent is made, mended on its line, run, and watched as its chain arrive
   await page.keyboard.press('Enter');
   await page.keyboard.type('- Obsidian_readTxtFile');
   await page.keyboard.press('Escape');
-  await expect(page.getByLabel('Findings')).toContainText(/Error, line 9.*Did you mean Obsidian_readTextFile/s);
+  await expect(page.getByLabel('Findings')).toContainText(/Error, line 10.*Did you mean Obsidian_readTextFile/s);
   await expect(page.locator('.cm-lintRange-error')).toHaveText('- Obsidian_readTxtFile');
   await expectAccessible(page, 'agent-editor');
   for (let left = 'xtFile'.length; left; left--) await page.keyboard.press('Backspace');
@@ -51,7 +51,7 @@ test('an agent is made, mended on its line, run, and watched as its chain arrive
   await expect(page.getByTestId('run-summary')).toContainText('Running');
   go();
   await expect(page.getByTestId('run-summary')).toContainText(/Succeeded.*\$0\.00\d+.*[1-9]\d% from the cache/s);
-  await expect(rows.last()).toContainText('<img src=x> **Seven** of them.');
+  await expect(rows.last()).toContainText('<img src=x> Seven of them.');
   await expectAccessible(page, 'agent-chain');
 
   await page.getByRole('link', { name: '购物-list', exact: true }).click();
@@ -125,7 +125,7 @@ test('the model is tested and saved, and a run is stopped', async ({ page, open,
   await expect(dialog.getByRole('alert')).toContainText('Check the key');
   await dialog.getByLabel('API key').fill(KEY);
   await dialog.getByRole('button', { name: 'Test' }).click();
-  await expect(dialog).toContainText('It works, and offers 2 models.');
+  await expect(dialog).toContainText('It works, and offers 2 models. claude-sonnet-5-6 called a tool.');
   await dialog.getByText('Set this model’s price').click();
   await dialog.getByLabel('tokens in').fill('1.5');
   await dialog.getByLabel('tokens out').fill('7');

@@ -11,6 +11,7 @@ macro_rules! starters {
 /// In the order in which they are offered.
 pub const STARTERS: &[Starter] = starters![
     "blank",
+    "support-desk",
     "stuck-refunds",
     "weekly-orders-report",
     "vault-maintenance",
