@@ -157,6 +157,7 @@ fn move_records(
         *entry = entry.under(old, finding);
         outcome.is_waiting = true;
     }
+    entries.sort_by_cached_key(|entry| entry.id.to_lowercase());
     note_names(db, folder, entries)?;
     Ok(outcome)
 }
