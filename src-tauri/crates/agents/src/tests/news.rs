@@ -73,7 +73,7 @@ async fn an_idle_day_starts_no_run_and_one_letter_starts_one() {
     rig.write("at-once", "when: new_letter").await;
     rig.write("hourly", "when: new_letter\nschedule: 0 0 * * * ?").await;
     assert_eq!(rig.pass(DAY, 5 * MINUTE).await, [""; 0]);
-    assert_eq!(rig.agents.runs(None, 0, 1).await.unwrap().1, 0);
+    assert_eq!(rig.agents.runs(None, None, 0, 1).await.unwrap().1, 0);
     assert_eq!(rfc3339(rig.agents.detail("hourly").await.unwrap().view.last_idle_at.unwrap()), "2027-01-05T09:00:30Z");
 
     rig.deliver();
@@ -94,6 +94,6 @@ async fn a_burst_waits_for_its_end_but_not_for_ever_and_a_setback_is_retried_eve
     assert_eq!(started, ["a 01-04T09:02:05 Event"]);
     let retries = ["a 01-04T09:03:05 Event", "a 01-04T09:05:05 Event", "a 01-04T09:09:05 Event"];
     assert_eq!(rig.pass(10 * MINUTE, 10_000).await, retries);
-    let (runs, _) = rig.agents.runs(None, 0, 10).await.unwrap();
+    let (runs, _) = rig.agents.runs(None, None, 0, 10).await.unwrap();
     assert!(runs.iter().all(|run| run.news[0].items.len() == 25));
 }
