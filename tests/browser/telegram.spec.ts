@@ -37,6 +37,9 @@ test('a bot is added, a phone is paired and decides, and is unpaired', async ({
   await expect(dialog).toContainText('"1,000" is not an amount');
   await dialog.getByLabel('Refunds up to').fill('500');
   await dialog.getByRole('button', { name: 'Save' }).click();
+  await expect(dialog).toContainText('Say which currency the limit is in');
+  await dialog.getByLabel('Only in the currency').fill('None');
+  await dialog.getByRole('button', { name: 'Save' }).click();
   const row = page.getByRole('list', { name: 'Telegram bot' });
   await expect(row).toContainText(/@tea_house_bot.*Refunds · Amounts up to 500.*Nobody is paired yet/s);
   expect(readFileSync(salver.settingsFile, 'utf8')).toContain('token = { secret = "telegram-token" }');
@@ -55,7 +58,7 @@ test('a bot is added, a phone is paired and decides, and is unpaired', async ({
   await dialog.getByLabel('Send notifications').check();
   await expectAccessible(page, 'telegram-servers');
   await dialog.getByRole('button', { name: 'Save' }).click();
-  await expect(row).toContainText(/Cards of .*, Web · Amounts up to 500 · Notifications/);
+  await expect(row).toContainText(/Cards of .*, Web · Amounts up to 500 with no currency · Notifications/);
 
   const id = await desk.ask();
   const card = await telegram.card();

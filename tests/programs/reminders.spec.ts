@@ -1,6 +1,7 @@
 // Notifications on the phone, and those that are set for later.
 import type { Reminder } from '../../ui/src/api/types.ts';
 import { WallClock } from '../support/clock.ts';
+import { query } from '../support/database.ts';
 import { expect, test } from '../support/phone.ts';
 import type { Salver } from '../support/salver.ts';
 import { ANN, Refusal } from '../support/telegram.ts';
@@ -62,6 +63,27 @@ test('a reminder outlives a kill, waits for someone to get it, and is given once
   const running = await connect();
   await running.json(SEND, { title: 'Now', body: 'Or nearly', at: inHours(3 + 2 / 3600) });
   await expect.poll(() => telegram.messagesTo(ANN).at(-1)?.text).toBe('Notification from stdio: Now\n│ Or nearly');
+});
+
+test('a reminder that a wrong clock set off waits again, unless a purge has taken it', async ({
+  salver,
+  telegram,
+  desk,
+}) => {
+  const clock = new WallClock(salver);
+  await desk.open('notifications = true');
+  await salver.json('call', SEND, JSON.stringify({ title: 'Call Bo', body: 'About the kettle', at: inHours(48) }));
+  await clock.restartAt('+2y');
+  await expect.poll(() => titles(salver)).toEqual([]);
+  await clock.restartAt('+0');
+  await expect.poll(() => titles(salver)).toEqual(['Call Bo']);
+  await clock.restartAt('+49h');
+  await expect.poll(() => titles(salver)).toEqual([]);
+  expect(telegram.messagesTo(ANN).filter(({ text }) => text.includes('Call Bo'))).toHaveLength(2);
+
+  expect(query(salver, 'SELECT id FROM reminders')).toHaveLength(1);
+  await salver.json('purge', 'Bo Berg');
+  expect(query(salver, 'SELECT id FROM reminders')).toEqual([]);
 });
 
 test('a caller sees and cancels its own reminders, and the owner everyone’s', async ({ salver, connect }) => {

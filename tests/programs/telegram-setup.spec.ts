@@ -33,7 +33,7 @@ test('a code pairs one person, once, in private and in time', async ({ salver, t
   const [replaced, shared] = [await newCode(salver), await newCode(salver)];
   await refused(replaced);
   expect(telegram.messagesTo(STRANGER)).toMatchObject([{ text: expect.stringContaining('send the code') }]);
-  await refused(shared, -100);
+  await refused(`/pair ${shared} is for Bob`, -100);
   await refused(shared);
   const late = await newCode(salver);
   clock.set('+11m');
@@ -87,7 +87,7 @@ test('only refunds go by default, and the owner chooses by server and amount', a
   await expect.poll(headlines).toEqual(['Refund 399.00', 'Refund 50.00']);
   expect(telegram.messagesTo(ANN)).toHaveLength(3);
 
-  await choose({ maxAmount: '50' });
+  await choose({ maxAmount: '50', currency: 'none' });
   expect(await telegram.answerTo(telegram.tap(ANN, old, 'Approve'))).toContain('no longer');
   expect(await desk.request(large)).toMatchObject({ state: 'pending' });
   await expect.poll(headlines).toEqual(['Refund 50.00']);
@@ -141,6 +141,8 @@ test('trouble at Telegram is named and waited out, and one blocked chat stops no
   telegram.token = '999:another-bot-altogether';
   await salver.api('PUT', '/connections/telegram', { baseUrl: telegram.url, token: telegram.token });
   await expect.poll(() => people(salver)).toEqual([]);
+  const log = await salver.json<CallSummary[]>('log', '--search', 'annlee');
+  expect(log.map(({ tool }) => tool)).toContain('unpair_phone');
 });
 
 test('a restore revives neither an unpaired person nor a button', async ({ salver, telegram, desk }) => {

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use async_trait::async_trait;
-use rust_decimal::Decimal;
 use salver_core::currency::NO_CURRENCY;
 use salver_core::secrets::{Destination, Secret, SecretRef};
 use salver_core::settings::{Edit, Values};
@@ -93,7 +92,7 @@ impl Connection for Telegram {
 
     /// This never polls, which would cut the running poll short and could take its taps.
     async fn test(&self, form: Form) -> Result<Vec<Finding>> {
-        form.limits()?;
+        let limit = self.read_limit(form.max_amount.as_deref(), form.currency.as_deref()).await?;
         let base = base_of(form.base_url.as_deref())?;
         let token = match &form.token {
             Some(typed) => typed.clone(),
@@ -108,7 +107,8 @@ impl Connection for Telegram {
             Ok(username) => Ok(format!("The token is that of @{username}.")),
             Err(failure) => Err(failure.fault),
         };
-        Ok([Finding::of("Bot", outcome)].into_iter().chain(self.unknown_servers(&form)).collect())
+        let doubts = self.unknown_servers(&form).into_iter().chain(limit.doubt().map(|doubt| warning("Limit", doubt)));
+        Ok([Finding::of("Bot", outcome)].into_iter().chain(doubts).collect())
     }
 
     async fn check(&self, Account { form, details, .. }: Account<Form, Details>) -> Result<Vec<Finding>> {
@@ -135,7 +135,9 @@ impl Connection for Telegram {
     }
 
     async fn save(&self, form: Form) -> Result<Vec<Finding>> {
-        let (base, (max_amount, currency)) = (base_of(form.base_url.as_deref())?, form.limits()?);
+        let base = base_of(form.base_url.as_deref())?;
+        let limit = self.read_limit(form.max_amount.as_deref(), form.currency.as_deref()).await?;
+        let (max_amount, currency) = (limit.amount, limit.settled_currency()?);
         let mut saving = self.services.secrets.begin_save().await?;
         let token = match &form.token {
             Some(typed) => {
@@ -179,7 +181,9 @@ impl Telegram {
             Some([]) => "No cards".to_owned(),
             Some(servers) => format!("Cards of {}", servers.iter().map(title).collect::<Vec<_>>().join(", ")),
         };
-        let currency = section.currency.as_ref().map(|code| format!("in {code}"));
+        let currency = section.only_currency().map(|code| {
+            if code.eq_ignore_ascii_case(NO_CURRENCY) { "with no currency".to_owned() } else { format!("in {code}") }
+        });
         let limit = section.max_amount.map(|most| format!("up to {most}")).into_iter().chain(currency);
         let limit = limit.reduce(|most, currency| format!("{most} {currency}")).map(|limit| format!("Amounts {limit}"));
         let notifications = section.notifications.then(|| "Notifications".to_owned());
@@ -205,22 +209,6 @@ impl Form {
             ));
         }
         Ok(stored.token)
-    }
-
-    fn limits(&self) -> Result<(Option<Decimal>, Option<String>)> {
-        let amount = |typed: &String| {
-            Decimal::from_str_exact(typed.trim()).ok().filter(Decimal::is_sign_positive).ok_or_else(|| {
-                Error::invalid(format!("\"{typed}\" is not an amount. Write only digits and a point, as in 1285.12."))
-            })
-        };
-        let currency = |typed: &String| match typed.trim() {
-            code if code.eq_ignore_ascii_case(NO_CURRENCY) => Ok(NO_CURRENCY.to_owned()),
-            code if code.len() == 3 && code.bytes().all(|letter| letter.is_ascii_alphabetic()) => {
-                Ok(code.to_uppercase())
-            }
-            _ => Err(Error::invalid(format!("\"{typed}\" is not a currency's code, such as USD."))),
-        };
-        Ok((self.max_amount.as_ref().map(amount).transpose()?, self.currency.as_ref().map(currency).transpose()?))
     }
 }
 

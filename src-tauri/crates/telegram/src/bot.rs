@@ -75,13 +75,15 @@ pub struct Failure {
     pub fault: Fault,
     /// False when the call certainly did nothing.
     pub may_have_worked: bool,
+    /// The person has blocked the bot, so nothing reaches their chat until they unblock it.
+    pub is_blocked: bool,
     /// How long Telegram asks to be left alone.
     pub retry_after: Option<Duration>,
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self { fault: error.into(), may_have_worked: false, retry_after: None }
+        Self { fault: error.into(), may_have_worked: false, is_blocked: false, retry_after: None }
     }
 }
 
@@ -180,6 +182,7 @@ impl Bot {
         let mut response = sent.map_err(|error| Failure {
             may_have_worked: !error.is_connect(),
             fault: broke(error),
+            is_blocked: false,
             retry_after: None,
         })?;
         let status = response.status().as_u16();
@@ -194,6 +197,7 @@ impl Bot {
         Err(Failure {
             fault: refusal(&server, status, words.map(|words| self.masked(&words))),
             may_have_worked: !(400..500).contains(&status),
+            is_blocked: status == 403,
             retry_after: retry_after.map(Duration::from_secs),
         })
     }

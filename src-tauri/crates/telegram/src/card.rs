@@ -121,9 +121,10 @@ fn block(block: &Block) -> String {
         Block::Change { label, from, to } => field(label, &format!("{from} → {to}")),
         Block::Time { label, at } => field(label, &time(*at)),
         Block::Lines { label, lines, currency } => {
-            let row = |PreviewLine { name, quantity, out_of, amount, .. }: &PreviewLine| {
+            let row = |PreviewLine { name, code, quantity, out_of, amount }: &PreviewLine| {
+                let code = code.as_ref().map(|code| format!(" ({code})")).unwrap_or_default();
                 let price = amount.map(|sum| format!(", {}", money(sum, currency.as_deref()))).unwrap_or_default();
-                field(label, &format!("{quantity} of {out_of} × {name}{price}"))
+                field(label, &format!("{quantity} of {out_of} × {name}{code}{price}"))
             };
             lines.iter().map(row).collect::<Vec<_>>().join("\n")
         }

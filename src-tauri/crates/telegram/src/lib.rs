@@ -7,6 +7,7 @@ pub mod api;
 mod bot;
 mod card;
 mod health;
+mod limit;
 mod outgoing;
 mod pairing;
 mod relay;
@@ -67,6 +68,8 @@ struct State {
     invitation: Mutex<Option<pairing::Invitation>>,
     /// Signalled when the messages on the phones may be out of date.
     outdated: Notify,
+    /// Signalled when the token has been read afresh. One that is replaced in a file or the keychain causes no event.
+    token_read: Notify,
     catalog: OnceLock<Catalog>,
 }
 
@@ -85,7 +88,7 @@ impl Telegram {
 
     async fn required_bot(&self) -> Result<Bot> {
         let absent = || Error::new(Code::NotSetUp, "There is no Telegram bot yet. Add one under Connections.");
-        self.bot().await?.ok_or_else(absent)
+        self.bot().await?.ok_or_else(absent).inspect(|_| self.state.token_read.notify_one())
     }
 }
 
@@ -110,6 +113,9 @@ impl Phone for Telegram {
         let words = format!("Notification from {}\n{}", one_line(title), text::quoted(body));
         let people = store::people(&self.services.db, Some(bot.id)).await?;
         let sent = join_all(people.iter().map(|person| bot.send(person.id, &words, &[]))).await;
-        Ok(sent.into_iter().reduce(Result::or).ok_or_else(nobody)?.map(|_| true)?)
+        // A failure that may pass comes before one that will not, so one blocked chat ends nobody else's retries.
+        let outcomes = sent.into_iter().map(|outcome| outcome.map(|_| true).map_err(Error::from));
+        let best = outcomes.min_by_key(|outcome| outcome.as_ref().err().map(|error| !error.retryable));
+        best.unwrap_or_else(|| Err(nobody()))
     }
 }

@@ -1,6 +1,8 @@
 //! Keeping the messages on the phones in step with the Inbox. Each pass works from the records alone, so it catches up
 //! after a crash or an outage as it does after an event.
 
+use std::collections::BTreeMap;
+
 use salver_core::approvals::{Approval, Shelf, State};
 use salver_core::{Code, Result, ids};
 use salver_remote::FaultKind;
@@ -17,6 +19,9 @@ const MOST_WAITING: usize = 20;
 const MORE_ARE_WAITING: &str = "More requests are waiting in Salver's Inbox. They will come as you decide these.";
 pub const TAKEN_BACK: &str = "This request is no longer decided from this message. See Salver's Inbox.";
 pub const EDITED: &str = "This request was edited in Salver, so this message no longer decides it.";
+
+/// The people whose messages wait for an edit because they have blocked the bot, each with Telegram's words.
+type Blocked = BTreeMap<i64, String>;
 
 /// What a message should show.
 struct Look {
@@ -59,8 +64,8 @@ impl Relay<'_> {
         }
     }
 
-    pub async fn edit_messages(&self) -> Result<(), Failure> {
-        let db = &self.telegram.services.db;
+    pub async fn edit_messages(&self) -> Result<Blocked, Failure> {
+        let (db, mut blocked) = (&self.telegram.services.db, Blocked::new());
         for sent in store::open_messages(db, self.bot.id).await? {
             let look = self.look_of(&sent).await?;
             let shown = look.digest();
@@ -71,17 +76,21 @@ impl Relay<'_> {
                 }
                 continue;
             };
-            if shown == sent.shown {
+            if shown == sent.shown || blocked.contains_key(&sent.chat_id) {
                 continue;
             }
+            let is_paired = store::person(db, self.bot.id, sent.chat_id).await?.is_some();
             match self.bot.edit(sent.chat_id, message_id, &look.words, &look.buttons).await {
-                // A refusal is final: the message is deleted or already edited, or the person has blocked the bot.
+                Err(failure) if failure.is_blocked && is_paired => {
+                    blocked.insert(sent.chat_id, failure.fault.message);
+                }
+                // Any other refusal is final: the message is deleted or already edited.
                 Err(failure) if failure.fault.kind != FaultKind::Refused => return Err(failure),
                 _ if look.is_final => store::close(db, sent.key, self.telegram.services.clock.millis()).await?,
                 _ => store::set_shown(db, sent.key, shown).await?,
             }
         }
-        Ok(())
+        Ok(blocked)
     }
 
     /// An edited request gets a new message, so that what a button does never changes under a thumb.
@@ -98,7 +107,7 @@ impl Relay<'_> {
     }
 
     /// `told_of_more` holds the people who have been told that more cards wait than they were sent.
-    pub async fn send_cards(&self, told_of_more: &mut Vec<i64>) -> Result<(), Failure> {
+    pub async fn send_cards(&self, mut blocked: Blocked, told_of_more: &mut Vec<i64>) -> Result<(), Failure> {
         let db = &self.telegram.services.db;
         let people = store::people(db, Some(self.bot.id)).await?;
         if people.is_empty() {
@@ -113,10 +122,14 @@ impl Relay<'_> {
                 open.iter().any(|sent| sent.chat_id == person.id && !sent.is_void && shows_it(sent))
             };
             let (sent, unsent): (Vec<_>, Vec<_>) = pending.iter().partition(was_sent);
-            let (room, mut problem) = (MOST_WAITING.saturating_sub(sent.len()), None);
+            let (room, mut problem) = (MOST_WAITING.saturating_sub(sent.len()), blocked.remove(&person.id));
             for request in unsent.iter().take(room) {
                 match self.send_card(person.id, request).await {
                     // One person who has blocked the bot must not keep cards from the others.
+                    Err(failure) if failure.is_blocked => {
+                        problem = Some(failure.fault.message);
+                        break;
+                    }
                     Err(failure) if failure.fault.kind == FaultKind::Refused => problem = Some(failure.fault.message),
                     outcome => outcome?,
                 }

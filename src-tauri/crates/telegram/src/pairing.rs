@@ -36,7 +36,7 @@ pub struct Invitation {
 }
 
 impl Invitation {
-    /// Uses the code up, if it is still good and `words` end in it, however it was typed.
+    /// Uses the code up, if it is still good and `words` hold it, however it was typed.
     fn accept(&mut self, bot_id: i64, words: &str, now: Millis) -> Option<String> {
         let as_meant = |c: char| match c.to_ascii_uppercase() {
             'O' => '0',
@@ -45,7 +45,7 @@ impl Invitation {
         };
         let typed: String = words.chars().filter(char::is_ascii_alphanumeric).map(as_meant).collect();
         let is_good = bot_id == self.bot_id && (0..LIFETIME).contains(&(now - self.made_at));
-        self.code.take_if(|code| is_good && typed.ends_with(code.as_str())).map(|_| self.by.clone())
+        self.code.take_if(|code| is_good && typed.contains(code.as_str())).map(|_| self.by.clone())
     }
 
     fn take_hint(&mut self) -> bool {
@@ -120,11 +120,24 @@ impl Relay<'_> {
             Some(by) if is_private => return self.pair(user, by, now).await,
             Some(_) => SEEN_BY_OTHERS,
             None if !is_private => return Ok(()),
-            None if store::person(&telegram.services.db, self.bot.id, user.id).await?.is_some() => ALREADY_PAIRED,
+            None if store::person(&telegram.services.db, self.bot.id, user.id).await?.is_some() => {
+                // Unblocking the bot sends /start, and their messages may have fallen behind meanwhile.
+                telegram.state.outdated.notify_one();
+                ALREADY_PAIRED
+            }
             None if telegram.state.invitation.lock().as_mut().is_some_and(Invitation::take_hint) => WRONG_CODE,
             None => return Ok(()),
         };
         Ok(self.bot.send(chat.id, reply, &[]).await.map(drop)?)
+    }
+
+    /// A pairing is with one bot, and ends when the settings name another.
+    pub async fn unpair_from_other_bots(&self) -> Result<()> {
+        let people = store::people_of_other_bots(&self.telegram.services.db, self.bot.id).await?;
+        if people.is_empty() {
+            return Ok(());
+        }
+        self.telegram.remove_people(people, "the owner, by changing to another bot".into()).await
     }
 
     async fn pair(&self, User { id, first_name, last_name, username }: User, by: String, now: Millis) -> Result<()> {

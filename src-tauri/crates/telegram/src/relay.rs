@@ -35,8 +35,19 @@ pub async fn run(telegram: &Telegram, gate: &Gate) {
             // A keychain that is unlocked, or a file that is mended, causes no event.
             Err(error) => {
                 telegram.report(Part::Receiving, Some(&error.to_string()));
-                let _ = timeout(LONGEST_WAIT, async { while !concerns_settings(&events.next().await.event) {} }).await;
+                let change = async { while !concerns_settings(&telegram.next_event(&mut events).await) {} };
+                let _ = timeout(LONGEST_WAIT, change).await;
             }
+        }
+    }
+}
+
+impl Telegram {
+    /// A fresh reading of the token counts as a change of the settings, so a code is never for a bot that is not polled.
+    async fn next_event(&self, events: &mut Subscription) -> Event {
+        tokio::select! {
+            next = events.next() => next.event,
+            () = self.state.token_read.notified() => Event::Settings,
         }
     }
 }
@@ -58,7 +69,7 @@ impl Relay<'_> {
                 store::void_all(&self.telegram.services.db).await?;
                 self.edit_messages().await
             };
-            if !matches!(timeout(FAREWELL, take_back).await, Ok(Ok(()))) {
+            if !matches!(timeout(FAREWELL, take_back).await, Ok(Ok(_))) {
                 tracing::warn!("some buttons stay in Telegram, and decide nothing");
             }
         }
@@ -68,7 +79,7 @@ impl Relay<'_> {
     /// still name this bot.
     async fn follow(&self, mut events: Subscription) -> bool {
         loop {
-            let event = events.next().await.event;
+            let event = self.telegram.next_event(&mut events).await;
             if concerns_settings(&event) {
                 match self.telegram.bot().await {
                     Ok(Some(now)) if now.is_reached_like(self.bot) => {}
@@ -121,6 +132,7 @@ impl Relay<'_> {
         if self.telegram.health().username.is_none() {
             let username = self.bot.username().await?;
             // Only now is the token known to be a real one, so a slip in typing it unpairs nobody.
+            self.unpair_from_other_bots().await?;
             store::forget_other_bots(&self.telegram.services.db, self.bot.id).await?;
             self.telegram.change_health(|health| health.username = Some(username));
         }
@@ -146,8 +158,8 @@ impl Relay<'_> {
         let (mut backoff, mut told_of_more) = (Backoff::default(), Vec::new());
         loop {
             let pass = async {
-                self.edit_messages().await?;
-                self.send_cards(&mut told_of_more).await
+                let blocked = self.edit_messages().await?;
+                self.send_cards(blocked, &mut told_of_more).await
             };
             if let Err(failure) = pass.await {
                 self.telegram.report(Part::Sending, Some(&failure.fault.message));

@@ -32,6 +32,12 @@ impl Section {
         base_of(self.base_url.as_deref())
     }
 
+    /// The only currency whose refunds go. A limit never holds at face value in all of them, since 5,000 yen and 5,000
+    /// dinars are far apart.
+    pub fn only_currency(&self) -> Option<&str> {
+        self.currency.as_deref().map(str::trim).or(self.max_amount.map(|_| NO_CURRENCY))
+    }
+
     /// Whether a card with these facts goes to the phone. Only a refund has an amount.
     pub fn sends(&self, server: &str, facts: &[Fact]) -> bool {
         let amounts = || {
@@ -46,7 +52,7 @@ impl Section {
         };
         let is_within_limits = |(amount, currency): (Decimal, &str)| {
             self.max_amount.is_none_or(|most| amount <= most)
-                && self.currency.as_ref().is_none_or(|only| only.trim().eq_ignore_ascii_case(currency))
+                && self.only_currency().is_none_or(|only| only.eq_ignore_ascii_case(currency))
         };
         is_chosen && amounts().all(is_within_limits)
     }
@@ -85,7 +91,8 @@ mod tests {
             ("", "yyyy--"),
             ("servers = []", "------"),
             ("servers = ['email']", "-----y"),
-            ("max_amount = 49.9", "y-yy--"),
+            ("max_amount = 49.9", "---y--"),
+            ("max_amount = 49.9\ncurrency = 'USD'", "y-----"),
             ("max_amount = '49.90'\ncurrency = 'usd'\nservers = ['order-admin', 'email']", "y---yy"),
             ("max_amount = 5\ncurrency = 'none'", "---y--"),
         ];

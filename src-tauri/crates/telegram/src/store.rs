@@ -35,19 +35,21 @@ pub struct Sent {
 
 /// Those who are paired with this bot, or with any, in the order of pairing.
 pub async fn people(db: &Db, bot_id: Option<i64>) -> Result<Vec<Person>> {
-    db.read(move |db| people_in(db, bot_id)).await
+    let sql = "SELECT * FROM telegram_people WHERE ?1 IS NULL OR bot_id = ?1 ORDER BY rowid";
+    db.read(move |db| rows(db, sql, [bot_id], read_person)).await
 }
 
-pub fn people_in(db: &Connection, bot_id: Option<i64>) -> Result<Vec<Person>> {
-    let sql = "SELECT * FROM telegram_people WHERE ?1 IS NULL OR bot_id = ?1 ORDER BY rowid";
-    rows(db, sql, [bot_id], |row| {
-        Ok(Person {
-            id: row.get("id")?,
-            name: row.get("name")?,
-            username: row.get("username")?,
-            paired_at: row.get("paired_at")?,
-            problem: None,
-        })
+pub async fn people_of_other_bots(db: &Db, bot_id: i64) -> Result<Vec<Person>> {
+    db.read(move |db| rows(db, "SELECT * FROM telegram_people WHERE bot_id != ?", [bot_id], read_person)).await
+}
+
+fn read_person(row: &Row) -> rusqlite::Result<Person> {
+    Ok(Person {
+        id: row.get("id")?,
+        name: row.get("name")?,
+        username: row.get("username")?,
+        paired_at: row.get("paired_at")?,
+        problem: None,
     })
 }
 
@@ -66,13 +68,9 @@ pub fn remove_person(db: &Connection, id: i64) -> Result<()> {
     Ok(db.execute("UPDATE telegram_messages SET is_void = 1 WHERE chat_id = ?", [id]).map(drop)?)
 }
 
-/// A pairing is with one bot, and ends when the settings name another.
+/// Only the bot that sent a message can edit it.
 pub async fn forget_other_bots(db: &Db, bot_id: i64) -> Result<()> {
-    db.write(move |db| {
-        db.execute("DELETE FROM telegram_people WHERE bot_id != ?", [bot_id])?;
-        Ok(db.execute("DELETE FROM telegram_messages WHERE bot_id != ?", [bot_id]).map(drop)?)
-    })
-    .await
+    db.write(move |db| Ok(db.execute("DELETE FROM telegram_messages WHERE bot_id != ?", [bot_id]).map(drop)?)).await
 }
 
 pub async fn void_all(db: &Db) -> Result<()> {

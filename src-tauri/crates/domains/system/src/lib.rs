@@ -28,6 +28,7 @@ pub const MODULE: Module = Module {
         let system = System { services: services.clone(), host: host.clone(), allowance, new_reminders };
         Ok(Parts {
             servers: vec![Arc::new(system.clone())],
+            people: Some(Arc::new(system.clone())),
             routes: reminders::api::routes(system.clone()),
             start: Some(Box::new(move |stop| {
                 tokio::spawn(stop.run_until_cancelled_owned(system.deliver_reminders()));

@@ -86,9 +86,9 @@
     />
     <TextField
       label="Only in the currency"
-      optional
+      optional={!typed.maxAmount.trim()}
       placeholder="Such as USD"
-      hint="Without one, the same number holds in every currency."
+      hint="A limit is for one currency. Refunds in others wait in the Inbox alone."
       bind:value={typed.currency}
     />
   </div>

@@ -1,4 +1,4 @@
--- A row is deleted once its reminder has been given, or is cancelled.
+-- A row is deleted once its reminder has been given on time, or is cancelled.
 CREATE TABLE reminders (
     id TEXT PRIMARY KEY,
     caller_id TEXT NOT NULL,
@@ -6,7 +6,9 @@ CREATE TABLE reminders (
     title TEXT NOT NULL,
     body TEXT NOT NULL,
     at INTEGER NOT NULL,
-    -- The desktop has shown it, and it is kept until it has reached the phone too.
-    is_shown INTEGER NOT NULL DEFAULT 0
+    -- When the desktop showed it. It is kept until it has reached the phone too.
+    shown_at INTEGER,
+    -- When it was given late. It is kept for a while, in case the clock was wrong.
+    given_at INTEGER
 ) STRICT;
 CREATE INDEX reminders_at ON reminders (at);

@@ -2,6 +2,7 @@
 
 pub mod api;
 mod delivery;
+mod given;
 pub(crate) mod tools;
 
 use jiff::tz::TimeZone;
@@ -51,7 +52,7 @@ impl Reminder {
 
     fn insert(&self, db: &Connection) -> Result<()> {
         let row = (&self.id, &self.caller_id, &self.caller_name, &self.title, &self.body, self.at);
-        Ok(db.execute("INSERT OR IGNORE INTO reminders VALUES (?, ?, ?, ?, ?, ?, 0)", row).map(drop)?)
+        Ok(db.execute("INSERT OR IGNORE INTO reminders VALUES (?, ?, ?, ?, ?, ?, NULL, NULL)", row).map(drop)?)
     }
 
     fn preview(&self, title: &str) -> Preview {
@@ -76,7 +77,7 @@ pub(crate) fn change_caller(db: &Connection, old: &Caller, new: &Caller) -> Resu
 
 /// Those that a caller may see, soonest first: its own, or all for the owner.
 fn visible_to(db: &Connection, caller: &Caller) -> Result<Vec<Reminder>> {
-    let sql = "SELECT * FROM reminders WHERE ? OR caller_id = ? ORDER BY at, rowid";
+    let sql = "SELECT * FROM reminders WHERE given_at IS NULL AND (? OR caller_id = ?) ORDER BY at, rowid";
     rows(db, sql, (caller.is_owner(), &caller.id), Reminder::read)
 }
 
@@ -87,7 +88,7 @@ fn find(db: &Connection, caller: &Caller, id: &str) -> Result<Reminder> {
 }
 
 fn delete(db: &Connection, id: &str) -> Result<bool> {
-    Ok(db.execute("DELETE FROM reminders WHERE id = ?", [id])? > 0)
+    Ok(db.execute("DELETE FROM reminders WHERE id = ? AND given_at IS NULL", [id])? > 0)
 }
 
 impl System {
@@ -117,7 +118,8 @@ impl System {
             at,
         };
         let store = move |db: &rusqlite::Transaction| {
-            let own = rows(db, "SELECT * FROM reminders WHERE caller_id = ?", [&new.caller_id], Reminder::read)?;
+            let sql = "SELECT * FROM reminders WHERE caller_id = ? AND given_at IS NULL";
+            let own = rows(db, sql, [&new.caller_id], Reminder::read)?;
             if let Some(same) = own.iter().find(|old| (old.at, &old.title, &old.body) == (at, &new.title, &new.body)) {
                 return Ok(same.clone());
             }
