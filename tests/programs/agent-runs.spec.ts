@@ -137,9 +137,13 @@ test('429, 529 and broken streams are sent again, and no call of theirs is made'
   expect(model.requests).toHaveLength(7 + 6);
 });
 
-test('every stop reason has its ending, and only tool_use makes calls', async ({ agents, model, salver }) => {
+test('every stop reason has its ending, and a reply that stopped short makes no call', async ({
+  agents,
+  model,
+  salver,
+}) => {
   const cases: [Reply, status: string, requests: number, message?: string][] = [
-    [{ stop: 'end_turn' }, 'succeeded', 1],
+    [{ stop: 'end_turn', blocks: [] }, 'succeeded', 1],
     [{ stop: 'stop_sequence' }, 'succeeded', 1],
     [{ stop: 'tool_use', blocks: [say('No call after all')] }, 'succeeded', 1],
     [{ stop: 'pause_turn', blocks: [say('A moment')] }, 'succeeded', 2],

@@ -122,7 +122,7 @@ test('cost is the own price, else what the server reports, else the dearest', as
   agents.write('routed', ['System_getTimeAsFormat'], 'max_cost_usd: 0.1');
   agents.write('priced', [], 'model: priced');
   const usage = { prompt_tokens: 3000, prompt_tokens_details: { cached_tokens: 2000 } };
-  chat.will({ usage: { ...usage, cost: 0.00125 } }, { usage }, { usage: { ...usage, cost: 9 } });
+  chat.will(...[0.00125, undefined, 9].map((cost) => ({ blocks: [say('Done.')], usage: { ...usage, cost } })));
   const costs = [await agents.run('routed'), await agents.run('routed'), await agents.run('priced')];
   expect(costs.map(({ costUsd }) => costUsd)).toEqual(['0.00125', '0.017', '0.003']);
 

@@ -112,12 +112,17 @@ test('a server that says what it has loaded is never given more', async ({ agent
   expect(chat.requests).toHaveLength(1);
 });
 
-test('news that a model answered with nothing is kept', async ({ agents, chat }) => {
-  agents.configure(`default_provider = "chat"\n${chatSettings(chat)}[agents]\ndebounce_seconds = 3600`);
-  agents.write('watcher', [READ], "when: { note_changed: '*.md' }");
-  await agents.run('watcher');
-  writeNotes(agents, 1, 1);
-  chat.will([]);
-  expect(await agents.run('watcher')).toMatchObject({ status: 'failed', message: expect.stringContaining('nothing') });
-  expect(await agents.run('watcher')).toMatchObject({ status: 'succeeded', news: [{ items: [{}] }] });
+test('a server that counts the room for the reply against its window is asked for less', async ({ agents, chat }) => {
+  chat.models = [{ id: 'small', max_model_len: 32_768 }];
+  // As vLLM does. Its chat template makes the prompt longer than any estimate of it.
+  const message = "This model's maximum context length is 32768 tokens. However, you requested more.";
+  chat.objects = ({ messages, max_completion_tokens = 0 }) =>
+    (JSON.stringify(messages).length >> 2) + 900 + max_completion_tokens > 32_768
+      ? { status: 400, type: 'BadRequestError', message }
+      : undefined;
+  agents.write('reader', [READ]);
+  chat.will(...writeNotes(agents, 3, 150).map((note) => [read(note)]));
+  expect(await agents.run('reader')).toMatchObject({ status: 'succeeded', turnCount: 4 });
+  expect(chat.requests).toHaveLength(4 + 1);
+  expect(JSON.stringify(chat.requests.at(-1))).toContain('Note 0.');
 });

@@ -69,6 +69,31 @@ test('providers are added, made the default and removed, each with its own key',
   expect([readFileSync(salver.settingsFile, 'utf8').includes('model'), await secrets()]).toEqual([false, []]);
 });
 
+test("one provider's key never reaches another's address", async ({ agents, chat, model, salver }) => {
+  salver.writeSettings('');
+  await salver.start();
+  await salver.api('PUT', '/connections/model', { baseUrl: model.url, model: 'claude-sonnet-5-6', key: KEY });
+  const keyless: ModelForm = { api: 'openai', baseUrl: chat.url, model: 'small' };
+  await expect(salver.api('POST', '/connections/model/test', keyless)).rejects.toThrow('401');
+  await salver.api('PUT', '/connections/model', { ...keyless, name: 'local' });
+  agents.write('any', [], 'model: local');
+  expect((await agents.run('any')).message).toContain('401');
+  await salver.json('agent', 'models');
+
+  // The address is changed by hand, and then in the form.
+  agents.write('any');
+  const saved = readFileSync(salver.settingsFile, 'utf8').replace('port = 0', '');
+  await salver.json('stop');
+  salver.writeSettings(saved.replace(model.url, chat.origin));
+  expect((await agents.run('any')).status).toBe('failed');
+  await salver.json('stop');
+  salver.writeSettings(saved);
+  await salver.start();
+  await salver.api('PUT', '/connections/model', keyless);
+  expect((await agents.run('any')).message).toContain('401');
+  expect([...chat.keys]).toEqual([]);
+});
+
 test('Test proves the key, the address and a call, whatever the list says', async ({ chat, salver }) => {
   await salver.start();
   const form: ModelForm = { api: 'openai', baseUrl: chat.url, model: 'small', key: KEY };

@@ -12,10 +12,17 @@ import { call, KEY, PROBE_TOOL, say, type Refusal, type Reply } from './model.ts
 const tokensOf = (value: unknown) => JSON.stringify(value ?? '').length >> 2;
 const pieces = (whole = '') => whole.match(/.{1,7}/gsu) ?? [];
 
+/** A stream as some server sends it. An object is a chunk, and a string is sent as it is. */
+export interface Verbatim {
+  stream: (object | string)[];
+}
+
 export class FakeChat {
   readonly requests: ChatBody[] = [];
   /** The requests of the form's Test. */
   readonly probes: ChatBody[] = [];
+  /** Every key that it was sent, on any path. */
+  readonly keys = new Set<string>();
   /** The rules that any request broke. */
   readonly refused: string[] = [];
   /** Once the script is used up. */
@@ -34,7 +41,7 @@ export class FakeChat {
   countsTokens = true;
   /** Past it, the server refuses as OpenAI does, or drops the oldest messages in silence as Ollama does. */
   window?: { tokens: number; overflow: 'refuses' | 'drops' };
-  readonly #script: Reply[] = [];
+  readonly #script: (Reply | Verbatim)[] = [];
   readonly #server = createServer((request, response) => void this.#serve(request, response));
 
   async start(): Promise<this> {
@@ -51,7 +58,7 @@ export class FakeChat {
   }
 
   /** Adds replies to the script. A list of blocks is a plain reply. */
-  will(...replies: (Reply | Block[])[]): void {
+  will(...replies: (Reply | Verbatim | Block[])[]): void {
     this.#script.push(...replies.map((reply) => (Array.isArray(reply) ? { blocks: reply } : reply)));
   }
 
@@ -74,6 +81,8 @@ export class FakeChat {
     // As a proxy it answers for the reserved name model.test, whose key it supplies.
     const { host, pathname, search } = new URL(request.url ?? '', this.origin);
     const key = host === 'model.test' ? `Bearer ${KEY}` : request.headers.authorization;
+    for (const sent of [request.headers.authorization, request.headers['x-api-key']])
+      if (sent) this.keys.add(String(sent));
     if (pathname === '/v1/models' && !search && this.models) return answer(200, { object: 'list', data: this.models });
     const native = this.native[pathname];
     if (native) return answer(200, native());
@@ -99,7 +108,8 @@ export class FakeChat {
       return fail({ status: 400, type: 'invalid_request_error', code: 'context_length_exceeded', message });
     }
     const probed = [this.callsTools ? call(PROBE_TOOL, { word: 'lemon' }) : say('The word is lemon.')];
-    const reply = isProbe ? { blocks: probed } : (this.#script.shift() ?? this.otherwise(body));
+    const reply: Reply | Verbatim = isProbe ? { blocks: probed } : (this.#script.shift() ?? this.otherwise(body));
+    if ('stream' in reply) return this.#send(reply, response);
     return reply.error ? fail(reply.error) : this.#stream(body, reply, prompt, response);
   }
 
@@ -110,6 +120,17 @@ export class FakeChat {
     const kept = [...messages];
     while (kept.length > 2 && count(kept) > this.window.tokens) kept.splice(1, 1);
     return Math.min(count(kept), this.window.tokens);
+  }
+
+  /** Sends five bytes at a time, which cuts lines and characters. */
+  async #send({ stream }: Verbatim, response: ServerResponse): Promise<void> {
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    const events = stream.map((it) => (typeof it === 'string' ? it : `data:${JSON.stringify(it)}\r\n\r\n`));
+    const bytes = Buffer.from(events.join(''));
+    for (let at = 0; at < bytes.length; at += 5) {
+      await new Promise((sent) => response.write(bytes.subarray(at, at + 5), sent));
+    }
+    response.end();
   }
 
   async #stream(body: ChatBody, { blocks = [], ...reply }: Reply, prompt: number, response: ServerResponse) {

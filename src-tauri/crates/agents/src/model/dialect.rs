@@ -135,6 +135,11 @@ impl Dialect {
     /// Gives up the part that `fault` objects to, and says so. Each part goes only once and the limit only falls, so
     /// this ends. `reply_limit` is the one that was sent.
     pub fn concede(&mut self, fault: &Fault, reply_limit: u64, has_pictures: bool) -> Option<String> {
+        // The limit on the reply counts against an account's tokens a minute, so no wait would let this request through.
+        if fault.mentions("request too large") && fault.mentions("tokens per min") && reply_limit > 4096 {
+            self.reply_tokens = (reply_limit / 4).max(4096);
+            return Some(format!("The account's rate limit allows a reply of only {} tokens.", self.reply_tokens));
+        }
         // llama.cpp refuses a picture with 500, and OpenRouter with 404.
         if fault.kind == FaultKind::Overflow || !matches!(fault.status, Some(400 | 402 | 404 | 422 | 500)) {
             return None;

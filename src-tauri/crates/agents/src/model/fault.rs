@@ -117,7 +117,8 @@ impl Fault {
 
     /// Reads an error that comes after a status of 200, as the status that it would otherwise have had.
     pub(super) fn of_event(error: &Value) -> Self {
-        let code = error["code"].as_u64().and_then(|code| u16::try_from(code).ok());
+        // LiteLLM gives the status as text.
+        let code = error["code"].to_string().trim_matches('"').parse::<u16>().ok();
         let status = code.filter(|code| (400..600).contains(code)).unwrap_or(match error["type"].as_str() {
             Some("invalid_request_error") => 400,
             Some("authentication_error") => 401,

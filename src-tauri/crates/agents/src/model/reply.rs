@@ -88,7 +88,7 @@ impl Reply {
     /// Parses the arguments of each call, which came in pieces. Servers refuse to be sent back any that are no object.
     pub(super) fn parse_arguments(&mut self) {
         for block in self.blocks.values_mut().filter(|block| block.text("type").ends_with("tool_use")) {
-            if block.input.trim().is_empty() {
+            if ["", "null"].contains(&block.input.trim()) {
                 block.fields.entry("input").or_insert(json!({}));
                 continue;
             }
@@ -120,11 +120,11 @@ impl Reply {
     }
 
     pub fn words(&self) -> String {
-        self.joined("text")
+        split_thinking(&self.joined("text")).1.to_owned()
     }
 
     pub fn thinking(&self) -> String {
-        self.joined("thinking")
+        format!("{}\n\n{}", self.joined("thinking"), split_thinking(&self.joined("text")).0).trim().to_owned()
     }
 
     /// Joins the blocks of one type. Their text is in a field that has the name of the type.
@@ -133,6 +133,13 @@ impl Reply {
             self.blocks.values().filter(|block| block.text("type") == kind).map(|block| block.text(kind).trim());
         texts.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n")
     }
+}
+
+/// A server that does not parse a model's thinking leaves it at the start of the text. Gives it, and the rest.
+fn split_thinking(text: &str) -> (&str, &str) {
+    let Some(rest) = text.strip_prefix("<think>") else { return ("", text) };
+    let (thinking, words) = rest.split_once("</think>").unwrap_or((rest, ""));
+    (thinking.trim(), words.trim())
 }
 
 impl Block {

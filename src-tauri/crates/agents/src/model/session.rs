@@ -97,6 +97,10 @@ impl Session {
         self.client.is_self_hosted
     }
 
+    pub fn is_chat(&self) -> bool {
+        self.client.api == Api::Openai
+    }
+
     pub fn sees_pictures(&self) -> bool {
         self.dialect.sees_pictures
     }
@@ -122,11 +126,13 @@ impl Session {
         self.dialect.concede(fault, reply_limit, size.pictures > 0)
     }
 
-    /// Chat Completions counts tokens only at the end, and some servers never do. Caps must bind all the same.
-    pub fn estimate_missing_usage(&self, reply: &mut Reply, size: &Size) {
-        if self.client.api == Api::Openai && reply.has_begun && reply.usage.total() == 0 {
+    /// Chat Completions counts tokens only at the end, and some servers never do. Caps must bind all the same. An error
+    /// that comes before any of the reply is not billed, and must not spend the budget at each retry.
+    pub fn estimate_missing_usage(&self, reply: &mut Reply, size: &Size, fault: Option<&Fault>) {
+        let was_refused = || fault.is_some_and(|fault| fault.status.is_some()) && reply.content().is_empty();
+        if reply.has_begun && reply.usage.prompt() == 0 && !was_refused() {
             reply.usage.input = size.likely;
-            reply.usage.output = likely_tokens(&Value::from(reply.content()).to_string());
+            reply.usage.output = reply.usage.output.max(likely_tokens(&Value::from(reply.content()).to_string()));
             reply.is_usage_estimated = true;
         }
     }

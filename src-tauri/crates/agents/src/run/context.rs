@@ -7,11 +7,15 @@ use crate::model::{Fault, Reply, Session, Size, is_thinking};
 const SMALLEST_ROOM: u64 = 256;
 /// A server that cuts a single message short still reads this much of it. A lower count is no count of the prompt.
 const SMALLEST_CUT_PROMPT: u64 = 2000;
+/// For a reply, once a server has refused the usual limit without naming its window.
+const MODEST_ROOM: u64 = 8192;
 
 #[derive(Default)]
 pub(super) struct Context {
     /// What an overflow showed the window to be.
     learnt_window: Option<u64>,
+    /// Whether an overflow may have come from the room that was asked for the reply, so that less is asked for.
+    is_sparing: bool,
     last: Option<Count>,
     /// The tokens of the replies that had thinking, which a server may leave out of later prompts.
     thinking: u64,
@@ -42,11 +46,6 @@ pub(super) struct Fit {
 }
 
 impl Fit {
-    /// What is left for the reply, with a margin for the estimate.
-    pub fn room(&self) -> Option<u64> {
-        self.window.map(|window| window.saturating_sub(self.estimate + self.estimate / 20))
-    }
-
     pub fn is_full(&self) -> bool {
         self.window.is_some_and(|window| self.estimate + SMALLEST_ROOM > window)
     }
@@ -55,6 +54,12 @@ impl Fit {
 impl Context {
     pub fn window(&self, session: &Session) -> Option<u64> {
         session.window().into_iter().chain(self.learnt_window).min()
+    }
+
+    /// What is left for the reply, with a margin for the estimate.
+    pub fn room(&self, fit: &Fit) -> Option<u64> {
+        let left = fit.window.map(|window| window.saturating_sub(fit.estimate + fit.estimate / 20));
+        if self.is_sparing { Some(left.map_or(MODEST_ROOM, |left| left / 2)) } else { left }
     }
 
     /// How many of the model's tokens one of the estimate's is.
@@ -105,10 +110,18 @@ impl Context {
         cleared > 0
     }
 
-    /// If the server names no window, or one that the request seemed to fit, the window is taken to be well under it.
-    pub fn learn_from(&mut self, overflow: &Fault, fit: &Fit) {
+    /// vLLM and OpenRouter count `reply_limit` against the window, so a prompt that is a little above its estimate
+    /// overflows however short it is. Only when less room for the reply is no cure, and the server names no smaller
+    /// window, is the window taken to be well under the request.
+    pub fn learn_from(&mut self, overflow: &Fault, fit: &Fit, reply_limit: u64) {
         let named = overflow.named_window().filter(|named| fit.window.is_none_or(|known| *named < known));
-        self.learnt_window = Some(named.unwrap_or(fit.estimate / 20 * 17));
+        let may_be_the_reply =
+            fit.window.map_or(reply_limit > MODEST_ROOM, |window| fit.size.most() + reply_limit > window);
+        if named.is_none() && may_be_the_reply && !self.is_sparing {
+            self.is_sparing = true;
+        } else {
+            self.learnt_window = Some(named.unwrap_or(fit.estimate / 20 * 17));
+        }
     }
 
     /// Takes in the server's count of the request, and returns whether the server left part of it unread.

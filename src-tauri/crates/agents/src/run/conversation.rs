@@ -77,6 +77,7 @@ impl<'a> Conversation<'a> {
     async fn take_turns(&mut self, mut request: Request) -> Result<Ending> {
         let mut spent_before = Spent::default();
         let mut warned_of = None;
+        let mut last_slip = None;
         // These are for the turn to come.
         let mut notes = Vec::new();
         loop {
@@ -86,11 +87,13 @@ impl<'a> Conversation<'a> {
             };
             let (reply, calls) = (&answer.reply, answer.reply.calls());
             let reason = reply.stop_reason.as_deref().unwrap_or_default();
-            let has_calls = reason == "tool_use" && !calls.is_empty();
+            // Some gateways say `end_turn` even when there are calls.
+            let has_calls = matches!(reason, "tool_use" | "end_turn") && !calls.is_empty();
             let lacked_room = reason == "model_context_window_exceeded"
                 || reason == "max_tokens" && answer.limit < self.session.reply_limit(None);
             match reason {
                 _ if has_calls => {
+                    last_slip = None;
                     request.add("assistant", reply.content());
                     request.add("user", self.make_calls(&calls).await);
                 }
@@ -100,7 +103,15 @@ impl<'a> Conversation<'a> {
                         return Ok(self.ended_full(""));
                     }
                 }
-                "end_turn" | "stop_sequence" | "tool_use" => return Ok(self.ended_by_model(warned_of)),
+                "end_turn" | "stop_sequence" | "tool_use" => {
+                    let Some(slip) = self.slip_in(reply, &request).filter(|_| warned_of.is_none()) else {
+                        return Ok(self.ended_by_model(warned_of));
+                    };
+                    if let Some(earlier) = last_slip.replace(slip) {
+                        return Ok(self.ended_by_slips([earlier, slip]));
+                    }
+                    notes.push(slip.tell(reply, &mut request));
+                }
                 "pause_turn" | "compaction" => request.add("assistant", reply.content()),
                 "schema_enforcement_failed" => {
                     notes.push("The last reply did not fit a tool's schema, and was discarded.".into());

@@ -18,7 +18,7 @@ use crate::{Cause, Turn};
 
 /// How often the words of a reply are shown while it streams.
 const SHOW_EVERY: Duration = Duration::from_millis(200);
-const MOST_OVERFLOWS: u32 = 4;
+const MOST_OVERFLOWS: u32 = 5;
 
 pub(super) struct Answer {
     pub reply: Reply,
@@ -54,7 +54,7 @@ impl Conversation<'_> {
                 return Ok(Err(self.ended_full(&overflow)));
             }
             self.save(turn).await?;
-            let (mut reply, limit) = (Reply::default(), self.session.reply_limit(fit.room()));
+            let (mut reply, limit) = (Reply::default(), self.session.reply_limit(self.context.room(&fit)));
             let mut shown_at = None::<Instant>;
             let show = |reply: &Reply| {
                 if shown_at.is_none_or(|at| at.elapsed() >= SHOW_EVERY) && reply.has_words() {
@@ -69,7 +69,8 @@ impl Conversation<'_> {
                 }
                 other => other,
             };
-            self.session.estimate_missing_usage(&mut reply, &fit.size);
+            let fault = streamed.as_ref().and_then(|streamed| streamed.as_ref().err());
+            self.session.estimate_missing_usage(&mut reply, &fit.size, fault);
             self.add_to_turn(turn, &reply);
             let fault = match streamed {
                 None if retries > 0 || !reply.has_begun => return Ok(Err(self.ended_waiting(began.elapsed()))),
@@ -82,7 +83,7 @@ impl Conversation<'_> {
                 continue;
             }
             if fault.kind == FaultKind::Overflow {
-                self.context.learn_from(&fault, &fit);
+                self.context.learn_from(&fault, &fit, limit);
                 (overflows, overflow) = (overflows + 1, fault.message);
                 continue;
             }

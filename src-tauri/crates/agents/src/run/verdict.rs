@@ -46,9 +46,6 @@ impl Conversation<'_> {
                 "The model cannot see the pictures that its tools returned, so its news is kept for another run. Give \
                  the agent a model that can.",
             ),
-            None if has_news && self.run.turn_count == 1 && self.run.summary.is_empty() => {
-                Ending::failed("The model answered with nothing, so its news is kept for another run.")
-            }
             None => Ending::SUCCEEDED,
         }
     }

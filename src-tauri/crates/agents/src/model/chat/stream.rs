@@ -1,9 +1,9 @@
 //! A reply, put together from the chunks of Chat Completions.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use rust_decimal::Decimal;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::model::reply::Block;
 use crate::model::{Fault, FaultKind, Reply, Usage};
@@ -15,9 +15,8 @@ const FIRST_CALL: u64 = 2;
 
 #[derive(Default)]
 pub struct Chunks {
-    /// For each `index` of the stream, the block of the latest call that had it.
-    places: HashMap<u64, u64>,
-    calls: u64,
+    /// The `index` that the stream gave each call, in the order of their blocks.
+    indexes: Vec<u64>,
     refusal: String,
     finish_reason: Option<String>,
 }
@@ -43,6 +42,15 @@ impl Chunks {
         if let Some(text) = piece("content") {
             reply.block(TEXT, "text").append("text", text);
         }
+        // Mistral's reasoning models send a list of parts in place of text.
+        for part in delta["content"].as_array().into_iter().flatten() {
+            for thought in part["thinking"].as_array().into_iter().flatten().filter_map(|it| it["text"].as_str()) {
+                reply.block(THINKING, "thinking").append("thinking", thought);
+            }
+            if let Some(text) = part["text"].as_str() {
+                reply.block(TEXT, "text").append("text", text);
+            }
+        }
         self.refusal += piece("refusal").unwrap_or_default();
         for call in delta["tool_calls"].as_array().into_iter().flatten() {
             self.add_call(call, reply);
@@ -50,40 +58,48 @@ impl Chunks {
         match choice["finish_reason"].as_str() {
             Some("error") => return Err(FaultKind::Outage.because("The model's server broke off its reply.")),
             Some("") | None => {}
-            Some(reason) => self.finish_reason = Some(reason.to_owned()),
+            // A gateway's closing `stop` must not hide that the reply was cut short.
+            Some(_) if self.finish_reason.as_deref().is_some_and(|earlier| !is_natural_end(earlier)) => {}
+            Some(reason) => self.finish_reason = Some(reason.to_lowercase()),
         }
         Ok(())
     }
 
-    /// Some servers give every call the index 0, or none, so a new id also begins a new call.
+    /// Some servers give every call the index 0, or none, and some give every call the same id, or none.
     fn add_call(&mut self, call: &Value, reply: &mut Reply) {
         let index = call["index"].as_u64().unwrap_or(0);
-        let given = |value: &Value| value.as_str().filter(|text| !text.is_empty()).map(str::to_owned);
-        let (id, name) = (given(&call["id"]), given(&call["function"]["name"]));
-        let known = self.places.get(&index).copied();
-        let goes_on = |place: &u64| {
-            let block = reply.block(*place, "tool_use");
-            match &id {
-                Some(id) => name.is_none() || block.text("id") == id,
-                None => name.is_none() || serde_json::from_str::<Value>(&block.input).is_err(),
+        let id = call["id"].as_str().unwrap_or_default();
+        let name = call["function"]["name"].as_str().unwrap_or_default();
+        let piece = match &call["function"]["arguments"] {
+            Value::String(piece) => piece.clone(),
+            Value::Null => String::new(),
+            object => object.to_string(),
+        };
+        let places: Vec<u64> =
+            (FIRST_CALL..).zip(&self.indexes).filter(|(_, given)| **given == index).map(|(place, _)| place).collect();
+        let latest = places.last().copied();
+        let by_id =
+            places.into_iter().rfind(|place| !id.is_empty() && reply.block(*place, "tool_use").text("id") == id);
+        let place = match by_id.or(latest).filter(|place| goes_on(reply.block(*place, "tool_use"), id, name, &piece)) {
+            Some(place) => place,
+            None if id.is_empty() && name.is_empty() && piece.is_empty() => return,
+            None => {
+                self.indexes.push(index);
+                FIRST_CALL + self.indexes.len() as u64 - 1
             }
         };
-        let place = known.filter(goes_on).unwrap_or_else(|| {
-            self.calls += 1;
-            FIRST_CALL + self.calls
-        });
-        self.places.insert(index, place);
         let block = reply.block(place, "tool_use");
-        let fields = [("id", id.map(Value::from)), ("name", name.map(Value::from))];
-        for (field, value) in fields.into_iter().chain([("extra_content", call.get("extra_content").cloned())]) {
-            if let Some(value) = value {
+        let extra = call["extra_content"].clone();
+        for (field, value) in [("id", Value::from(id)), ("name", Value::from(name)), ("extra_content", extra)] {
+            if !value.is_null() && value != "" {
                 block.fields.entry(field).or_insert(value);
             }
         }
-        match &call["function"]["arguments"] {
-            Value::String(piece) => block.input += piece,
-            Value::Null => {}
-            whole => block.input = whole.to_string(),
+        // Some gateways send `{}` before or after the real arguments, and some send them all again at the end.
+        if block.input == "{}" && piece.starts_with('{') {
+            block.input = piece;
+        } else if !repeats(&block.input, &piece) {
+            block.input += &piece;
         }
     }
 
@@ -91,19 +107,23 @@ impl Chunks {
     pub fn finish(self, reply: &mut Reply) -> bool {
         let Some(reason) = self.finish_reason else { return false };
         let mut ids = HashSet::new();
-        for number in 1..=self.calls {
-            let block = reply.block(FIRST_CALL + number, "tool_use");
+        for place in (FIRST_CALL..).take(self.indexes.len()) {
+            let block = reply.block(place, "tool_use");
             if block.text("id").is_empty() || !ids.insert(block.text("id").to_owned()) {
                 block.fields.insert("id".into(), salver_core::ids::new_id("call").into());
             }
+            // No server takes back a call without a name.
+            block.fields.entry("name").or_insert_with(|| "unnamed".into());
         }
         let reason = match reason.as_str() {
             _ if !self.refusal.is_empty() => "refusal",
             "content_filter" => "refusal",
             "length" => "max_tokens",
+            "model_length" => "model_context_window_exceeded",
+            "tool_calls" => "tool_use",
             // Several servers say `stop` even when there are calls.
-            "stop" | "eos" | "tool_calls" if self.calls > 0 => "tool_use",
-            "stop" | "eos" | "tool_calls" => "end_turn",
+            end if is_natural_end(end) && !self.indexes.is_empty() => "tool_use",
+            end if is_natural_end(end) => "end_turn",
             other => other,
         };
         if !self.refusal.is_empty() {
@@ -113,6 +133,37 @@ impl Chunks {
         reply.parse_arguments();
         true
     }
+}
+
+/// Gateways pass on the word of whichever provider is behind them.
+fn is_natural_end(reason: &str) -> bool {
+    ["stop", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "stop_sequence", "tool_use"]
+        .contains(&reason)
+}
+
+/// Whether a piece with this id, name and arguments belongs to the call in `block`, and begins no other.
+fn goes_on(block: &Block, id: &str, name: &str, piece: &str) -> bool {
+    let differs = |field: &str, given: &str| !given.is_empty() && !["", given].contains(&block.text(field));
+    if name.is_empty() {
+        return true;
+    }
+    if differs("name", name) || differs("id", id) {
+        return false;
+    }
+    // The name is repeated, and the arguments are whole. Without ids, only a new call explains that.
+    whole(&block.input).is_none()
+        || !block.text("id").is_empty()
+            && (block.input == "{}" || !piece.starts_with('{') || repeats(&block.input, piece))
+}
+
+fn whole(arguments: &str) -> Option<Map<String, Value>> {
+    // The cheap check spares parsing a long call again for each of its pieces.
+    arguments.trim_end().ends_with('}').then(|| serde_json::from_str(arguments).ok()).flatten()
+}
+
+/// Whether `piece` adds nothing to arguments that are whole.
+fn repeats(arguments: &str, piece: &str) -> bool {
+    whole(piece).is_some_and(|again| whole(arguments).is_some_and(|known| again.is_empty() || again == known))
 }
 
 /// Unlike the Messages API, this one counts cached tokens as part of the prompt's.
@@ -149,34 +200,5 @@ fn add_detail(block: &mut Block, part: &Value) {
             (Some(Value::String(text)), Value::String(more)) if field == "text" || field == "summary" => *text += more,
             _ => drop(last.insert(field.clone(), value.clone())),
         }
-    }
-}
-
-#[test]
-fn calls_are_told_apart_however_a_server_numbers_them() {
-    let call = |index: Value, id: &str, name: &str, arguments: Value| json!({"index": index, "id": id, "function": {"name": name, "arguments": arguments}});
-    let streams = [
-        vec![
-            call(json!(0), "a", "one", json!("")),
-            call(json!(1), "b", "two", json!("{\"n\"")),
-            call(json!(0), "", "", json!("{\"n\":1}")),
-            call(json!(1), "b", "two", json!(":2}")),
-        ],
-        vec![call(json!(0), "a", "one", json!("{\"n\":1}")), call(json!(0), "b", "two", json!("{\"n\":2}"))],
-        vec![call(Value::Null, "", "one", json!({"n": 1})), call(Value::Null, "", "two", json!({"n": 2}))],
-        vec![call(json!(0), "a", "one", json!("{\"n\":1}")), call(json!(1), "a", "two", json!("{\"n\":2}"))],
-    ];
-    for pieces in streams {
-        let (mut chunks, mut reply) = (Chunks::default(), Reply::default());
-        for piece in &pieces {
-            chunks.add(&json!({"choices": [{"delta": {"tool_calls": [piece]}}]}), &mut reply).unwrap();
-        }
-        chunks.add(&json!({"choices": [{"finish_reason": "stop"}]}), &mut reply).unwrap();
-        assert!(chunks.finish(&mut reply));
-        let calls = reply.calls();
-        let read: Vec<_> = calls.iter().map(|call| format!("{} {}", call.name, call.input.clone().unwrap())).collect();
-        assert_eq!(read, ["one {\"n\":1}", "two {\"n\":2}"], "{pieces:?}");
-        assert_ne!(calls[0].id, calls[1].id);
-        assert_eq!(reply.stop_reason.as_deref(), Some("tool_use"));
     }
 }
