@@ -25,8 +25,8 @@
   const list = $props.id();
   const test = new AccountTest();
   const stored = untrack(() => held?.form);
-  /** The first provider needs no name. Its id is empty. */
-  const needsName = untrack(() => !held && taken.includes(''));
+  /** The first provider needs no name. Its id is empty, and it is the default unless another is chosen. */
+  const needsName = untrack(() => !held && taken.length > 0);
   const hasOthers = untrack(() => taken.some((id) => id !== held?.id));
   const first = stored
     ? MODEL_PRESETS.find(({ api, baseUrl }) => api === stored.api && baseUrl === stored.baseUrl)
