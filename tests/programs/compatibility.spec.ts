@@ -54,6 +54,7 @@ if (format)
       await salver.json('approvals', 'approve', (await app.error('create_refund_ticket', MUGS)).approvalId ?? '');
       await app.json('get_order', { orderNo: refund.orderNo });
       await app.json('Obsidian_appendToFile', { ...COPIED, content: 'The customer wants all of it back.' });
+      await salver.json('agent', 'notepad', 'clerk', '--set', 'Stopped at Ann.');
     }
     await app.close();
     await salver.json('stop');
@@ -97,6 +98,7 @@ for (const name of existsSync(HOMES) ? readdirSync(HOMES) : []) {
     const write = { vaultSubPath: 'Private/a.md', content: 'x' };
     expect(await (await connect()).error('Obsidian_appendToFile', write)).toMatchObject({ code: 'denied_by_policy' });
     if (name === '2') return;
+    expect(await salver.json('agent', 'notepad', 'clerk')).toMatchObject({ text: 'Stopped at Ann.' });
     expect(await app.json('get_order', { orderNo: MUGS.orderNo })).toMatchObject({
       email: 'bo@example.test',
       items: [{ name: 'Mug', quantity: 3, refundedQuantity: 1 }],
