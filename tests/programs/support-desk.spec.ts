@@ -81,12 +81,15 @@ const DISGUISES: Record<string, Record<string, string>> = {
 };
 
 for (const [disguise, headers] of Object.entries(DISGUISES)) {
-  test(`a model that falls for ${disguise} gets no refund by a rule, a batch or a tap`, async ({
+  test(`without per_sender, a model that falls for ${disguise} gets no refund by a rule, a batch or a tap`, async ({
     salver,
+    agents,
     model,
     telegram,
     write,
   }) => {
+    agents.save('desk.md', agents.text('desk').replace('per_sender: true\n', ''));
+    await agents.view('desk');
     await addRule(salver, `allow --tool ${REFUND} --per-day 3000`);
     playSupportDesk(model, { isGullible: true });
     await write(headers);

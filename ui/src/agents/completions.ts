@@ -9,6 +9,7 @@ const KEYS = {
   schedule: 'Such as 0 0 9 * * ?',
   when: 'The news that it waits for',
   follow_up: 'true for a run after your decisions',
+  per_sender: 'true for one sender’s mail and orders in a run',
   timezone: 'Such as Europe/Oslo',
   tools: 'All that it may call',
   model: 'Such as ollama/qwen3:8b',

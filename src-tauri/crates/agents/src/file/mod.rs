@@ -31,6 +31,8 @@ pub struct Agent {
     pub when: Vec<When>,
     /// Whether it gets a run once its requests have been decided.
     pub follow_up: bool,
+    /// Whether each run gets the mail of one sender, and sees only their orders.
+    pub per_sender: bool,
     pub tools: Vec<String>,
     pub model: Option<String>,
     pub effort: Option<String>,

@@ -11,7 +11,7 @@ use super::header::Header;
 use super::{Agent, Finding, Severity, When, first_error, prompt};
 use crate::schedule::{Schedule, zone_named};
 
-const KEYS: [&str; 14] = [
+const KEYS: [&str; 15] = [
     "agent_id",
     "schedule",
     "tools",
@@ -26,6 +26,7 @@ const KEYS: [&str; 14] = [
     "timeout_minutes",
     "when",
     "follow_up",
+    "per_sender",
 ];
 const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
 const LONGEST_ID: usize = 64;
@@ -68,6 +69,7 @@ pub fn read(text: &str, topics: &[Topic]) -> Parsed {
         schedule: keys.get("schedule", |text| Schedule::parse(text, zone)),
         when: keys.when(topics),
         follow_up: keys.get("follow_up", |text| switch("follow_up", text)).unwrap_or(false),
+        per_sender: keys.get("per_sender", |text| switch("per_sender", text)).unwrap_or(false),
         tools: keys.tools(),
         model: keys.get("model", |text| Ok(text.to_owned())),
         effort: keys.get("effort", effort),

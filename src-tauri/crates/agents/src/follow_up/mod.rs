@@ -121,7 +121,8 @@ impl Agents {
         }
         let debounce = (AgentSettings::of(&self.services.settings.current())?.debounce_seconds * 1000.0) as Millis;
         let run = Run { cause: Cause::FollowUp, ..self.new_run(entry) };
-        let look = self.services.db.write(move |db| queue_if_due(db, run, debounce)).await?;
+        let most_runs = if agent.per_sender { 1 } else { MOST_RUNS };
+        let look = self.services.db.write(move |db| queue_if_due(db, run, debounce, most_runs)).await?;
         if look.has_given_up {
             let body = format!(
                 "It has had {MOST_ROUNDS} follow-ups in a row, so your last decision starts none. Its next run is told."
@@ -155,11 +156,13 @@ impl Agents {
             return Ok(());
         }
         let (mut begun, is_enabled) = (run.clone(), agent.enabled);
+        // With `per_sender`, a run that has mail of its own takes over nothing.
+        let most_runs = if agent.per_sender { usize::from(run.news.is_empty()) } else { MOST_RUNS };
         let prepare = move |db: &rusqlite::Transaction| {
             follow_ups::follow(db, &begun.chain_id)?;
             if begun.cause == Cause::Owner && (!is_enabled || states::get(db, &begun.agent_id)?.pause.is_some()) {
                 let untold = follow_ups::owed(db, &begun.agent_id, begun.started_or_created_at())?.untold;
-                for untold in untold.iter().take(MOST_RUNS) {
+                for untold in untold.iter().take(most_runs) {
                     follow_ups::mark_told(db, &untold.outcomes, &begun.id)?;
                     begun.follows.push(untold.followed());
                 }
@@ -200,7 +203,7 @@ impl Agents {
     }
 }
 
-fn queue_if_due(db: &Connection, run: Run, debounce: Millis) -> Result<Look> {
+fn queue_if_due(db: &Connection, run: Run, debounce: Millis, most_runs: usize) -> Result<Look> {
     // The end of the agent's run is announced, and this is then tried again.
     if runs::open_count(db, &run.agent_id)? > 0 {
         return Ok(Look::default());
@@ -218,7 +221,7 @@ fn queue_if_due(db: &Connection, run: Run, debounce: Millis) -> Result<Look> {
     // Runs of one round are followed together, so that each line of follow-ups is counted exactly.
     let Some(round) = due.first().map(|untold| untold.run.round) else { return Ok(look) };
     due.retain(|untold| untold.run.round == round);
-    due.truncate(MOST_RUNS);
+    due.truncate(most_runs);
     // The limits on triggers go on counting, or an agent could escape them by way of its follow-ups.
     let Some(deepest) = due.iter().map(|untold| &untold.run).max_by_key(|run| run.depth) else { return Ok(look) };
     let run = Run {

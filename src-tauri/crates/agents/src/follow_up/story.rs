@@ -146,8 +146,8 @@ fn meaning(state: State) -> &'static str {
     match state {
         State::Applied => "applied: it is done. Never repeat it.",
         State::Denied => {
-            "denied: the owner said no, and nothing was done. Do not ask again or try another way, unless ownersNote, \
-             which is the owner's own words, tells you to."
+            "denied: the owner said no, and nothing was done. Do not ask for it again or get it another way, unless \
+             ownersNote, which is the owner's own words, tells you to. Do what your instructions say of a denial."
         }
         State::Failed => "failed: it was approved, but did not happen. Ask anew only if you can mend the cause.",
         State::Expired => "expired: nobody decided in time, and nothing was done. Ask anew only if it is still needed.",

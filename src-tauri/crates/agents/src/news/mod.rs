@@ -9,6 +9,7 @@ use rusqlite::Connection;
 use salver_core::caller::Caller;
 use salver_core::feed::{Interest, Topic};
 use salver_core::server::Readiness;
+use salver_core::trust::Senders;
 use salver_core::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -93,7 +94,7 @@ impl Agents {
 
         let mut gathered = Gathered { unsuccessful_runs, ..Gathered::default() };
         for when in &agent.when {
-            match self.read_feed(&agent.id, when, batch).await {
+            match self.read_feed(agent, when, batch).await {
                 Ok((news, cursor_move)) => {
                     if cursor_move.from.as_ref() != Some(&cursor_move.to) {
                         gathered.cursor_moves.push(cursor_move);
@@ -108,17 +109,25 @@ impl Agents {
         Ok(gathered)
     }
 
-    async fn read_feed(&self, agent_id: &str, when: &When, most: usize) -> Result<(RunNews, CursorMove)> {
+    async fn read_feed(&self, agent: &Agent, when: &When, most: usize) -> Result<(RunNews, CursorMove)> {
         let listed = self.gate.catalog.server(when.server())?;
         let feed = match (listed.server.feed(), listed.readiness(&self.services.settings.current())) {
             (Some(feed), Readiness::Ready) => feed,
             _ => return Err(Error::new(Code::NotSetUp, format!("{} is not set up, or is off.", listed.about.title))),
         };
-        let (id, key) = (agent_id.to_owned(), when.key());
+        let (id, key) = (agent.id.clone(), when.key());
         let from = self.services.db.read(move |db| cursors::get(db, &id, &key)).await?;
         let interest =
-            Interest { watcher: Caller::agent(agent_id), pattern: when.pattern().into(), cursor: from.clone(), most };
-        let found = feed.since(interest).await?;
+            Interest { watcher: Caller::agent(&agent.id), pattern: when.pattern().into(), cursor: from.clone(), most };
+        let mut found = feed.since(interest.clone()).await?;
+        // Only the feed can make a cursor, so it is asked again for fewer items.
+        while agent.per_sender {
+            let most = count_of_first_sender(&found.items, |item| feed.senders(std::slice::from_ref(item)));
+            if most == found.items.len() {
+                break;
+            }
+            found = feed.since(Interest { most, ..interest.clone() }).await?;
+        }
         let news = RunNews {
             server: when.server().into(),
             what: when.in_words(),
@@ -129,4 +138,12 @@ impl Agents {
         let cursor_move = CursorMove { key: when.key(), from, to: found.cursor, passes_news: !news.items.is_empty() };
         Ok((news, cursor_move))
     }
+}
+
+/// How many items at the start came from the same sender. One without a single sender stands alone. If the items are
+/// not messages, it is all of them.
+fn count_of_first_sender(items: &[Value], senders_of: impl Fn(&Value) -> Option<Vec<String>>) -> usize {
+    let Some(first) = items.first().and_then(&senders_of).map(Senders::new) else { return items.len() };
+    let is_same = |item: &&Value| first.include(Senders::new(senders_of(item).unwrap_or_default()).only_one());
+    items.iter().take_while(is_same).count().max(1)
 }

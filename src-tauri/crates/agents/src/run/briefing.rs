@@ -50,7 +50,7 @@ impl Agents {
         }
         self.prepare_follow_ups(agent, run).await?;
         let last_success = self.state(&agent.id).await?.last_success;
-        let mut memory = self.memory(run, run).await?;
+        let mut memory = self.memory(agent, run, run).await?;
         memory.extend(self.earlier_work(agent, run, last_success.as_ref()).await?);
         Ok(Briefing {
             opening: opening(run, agent, memory, news_problem),
@@ -70,7 +70,7 @@ impl Agents {
         let params = (past.agent_id.clone(), past.seq);
         let success_before = self.services.db.read(move |db| runs::select(db, &condition, params)).await?.pop();
         (run.news, run.follows) = (past.news.clone(), past.follows.clone());
-        let memory = self.memory(&past, run).await?;
+        let memory = self.memory(agent, &past, run).await?;
         Ok(Briefing {
             opening: opening(&Run { input: run.input.clone(), ..past.clone() }, agent, memory, None),
             started_at: past.started_or_created_at(),
@@ -80,24 +80,11 @@ impl Agents {
     }
 
     /// The notepad, and the work that `like` follows up. `like` is `run` itself, or the run that it rehearses.
-    async fn memory(&self, like: &Run, run: &Run) -> Result<Vec<String>> {
+    async fn memory(&self, agent: &Agent, like: &Run, run: &Run) -> Result<Vec<String>> {
         let behind = self.runs_behind(like).await?;
-        self.note_senders(run, &behind);
+        self.note_senders(agent, run, &behind);
         let texts = [self.open_notepad(run).await?, self.story(like, &behind, run).await?];
         Ok(texts.into_iter().flatten().collect())
-    }
-
-    /// Tells the gate whose messages the run answers, so that a change for anyone else is put to the owner.
-    fn note_senders(&self, run: &Run, behind: &[Run]) {
-        let senders_of =
-            |news: &RunNews| self.gate.catalog.server(&news.server).ok()?.server.feed()?.senders(&news.items);
-        let lists: Vec<_> = behind.iter().chain([run]).flat_map(|run| &run.news).filter_map(senders_of).collect();
-        if !lists.is_empty() {
-            let mut senders = lists.concat();
-            senders.sort();
-            senders.dedup();
-            self.gate.trust.acts_on_messages_from(&run.caller(), &run.chain_id, senders);
-        }
     }
 }
 
@@ -115,7 +102,7 @@ fn opening(run: &Run, agent: &Agent, memory: Vec<String>, news_problem: Option<S
         _ => "Carry out your instructions now.",
     };
     let later = match agent.follow_up && run.round < MOST_ROUNDS {
-        true => " A follow-up run will be told the decision and your report.",
+        true => " Do not ask for its status: a follow-up run will be told the decision and your report.",
         false => "",
     };
     let mut blocks = vec![text_block(format!(

@@ -54,10 +54,17 @@ impl Agents {
             runs::IS_REAL
         );
         let params = (run.agent_id.clone(), since, now, success_chain.to_owned());
-        let unfinished = self.services.db.read(move |db| runs::select(db, &condition, params)).await?.pop();
+        let mut unfinished = self.services.db.read(move |db| runs::select(db, &condition, params)).await?.pop();
+        if agent.per_sender {
+            let mut chains: BTreeSet<String> = requests.iter().map(source_chain).cloned().collect();
+            chains.extend(unfinished.as_ref().map(|earlier| earlier.chain_id.clone()));
+            let same = self.chains_of_same_sender(run, chains).await?;
+            requests.retain(|request| same.contains(source_chain(request)));
+            unfinished = unfinished.filter(|earlier| same.contains(&earlier.chain_id));
+        }
 
         // Arguments and last words may repeat outside text that those runs read, so this run counts as having read it.
-        let chains = requests.iter().map(|request| request.grounds.rehearsal.as_ref().unwrap_or(&request.chain_id));
+        let chains = requests.iter().map(source_chain);
         for chain in chains.chain(unfinished.iter().map(|earlier| &earlier.chain_id)).collect::<BTreeSet<_>>() {
             self.gate.trust.pass_on((&caller, chain), (&run.caller(), &run.chain_id)).await?;
         }
@@ -82,6 +89,11 @@ impl Agents {
         }
         Ok((!sections.is_empty()).then(|| sections.join("\n\n")))
     }
+}
+
+/// The chain of the run that made the call.
+fn source_chain(request: &Approval) -> &String {
+    request.grounds.rehearsal.as_ref().unwrap_or(&request.chain_id)
 }
 
 fn sort(db: &Connection, agent_id: &str, requests: Vec<Approval>, now: Millis) -> Result<Sorted> {

@@ -11,6 +11,7 @@ mod rehearsal;
 mod request;
 mod results;
 mod room;
+mod senders;
 mod slip;
 mod trigger;
 mod turn;

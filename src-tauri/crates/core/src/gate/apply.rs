@@ -88,6 +88,7 @@ impl Gate {
             overlay: Overlay::default(),
             redirects: self.redirects(&request.caller, &request.call_id, &request.tool),
             quotes: Quotes::default(),
+            only_for: self.trust.confined_to(&request.caller, &request.chain_id),
         }
     }
 

@@ -156,6 +156,7 @@ impl FinishedRehearsal {
             overlay: overlay.clone(),
             redirects: gate.redirects(agent, &effect.id, &saved.tool),
             quotes: Default::default(),
+            only_for: None,
         };
         let fresh = gate.run_tool_code(tool.tool.plan(&saved.stored.arguments, &call)).await??;
         gate.ensure_not_forbidden(agent, &tool, &fresh)?;

@@ -270,6 +270,7 @@ impl Gate {
             overlay: Overlay::default(),
             redirects,
             quotes: Quotes::default(),
+            only_for: self.trust.confined_to(&caller, &chain_id),
         };
         let work = work(origin, call);
         let (journal, own_id, own_chain_id) = (self.journal.clone(), call_id.clone(), chain_id.clone());

@@ -8,6 +8,7 @@ use super::{Overlay, Quotes};
 use crate::Result;
 use crate::caller::{Caller, Grant};
 use crate::clock::Clock;
+use crate::trust::Senders;
 
 #[derive(Clone)]
 pub struct Call {
@@ -28,6 +29,8 @@ pub struct Call {
     pub overlay: Overlay,
     pub redirects: Redirects,
     pub quotes: Quotes,
+    /// Set for a run that answers one sender, and so may see no other customer's orders.
+    pub only_for: Option<Senders>,
 }
 
 /// Asks the owner's rules about the hosts that a call is redirected to.

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rusqlite::Connection;
 
+pub use self::senders::Senders;
 pub use crate::approvals::Reading;
 use crate::caller::Caller;
 use crate::clock::{MINUTE, Millis};
@@ -28,8 +29,8 @@ pub struct Trust {
     /// For each caller, the chain and the reading that were last synced to disk. If that write failed, this is the only
     /// record of them.
     latest: ByCaller<Reading>,
-    /// For each agent, its latest chain that acts on messages, and the addresses that those came from.
-    senders: ByCaller<Vec<String>>,
+    /// For each agent, its latest chain that acts on messages, their senders, and whether it is confined to those.
+    senders: ByCaller<(Senders, bool)>,
 }
 
 impl Trust {

@@ -18,6 +18,7 @@ mod review;
 mod runbooks;
 mod samples;
 mod search;
+mod senders;
 mod shares;
 mod shop_refunds;
 mod shop_total;

@@ -33,7 +33,7 @@ impl Query<Orders> for GetOrder {
     const TRAITS: Traits = READS_ORDERS;
 
     async fn run(self, orders: &Orders, call: &Call) -> Result<Output> {
-        Output::json(&WholeOrderView::new(orders.details(self.order_no).await?, call.clock.millis()))
+        Output::json(&WholeOrderView::new(orders.details_for(call, &self.order_no).await?, call.clock.millis()))
     }
 }
 
@@ -66,12 +66,12 @@ impl Query<Orders> for SearchOrders {
     const TITLE: &str = "Search orders";
     const TRAITS: Traits = READS_ORDERS;
 
-    async fn run(self, orders: &Orders, _: &Call) -> Result<Output> {
+    async fn run(self, orders: &Orders, call: &Call) -> Result<Output> {
         let (text, customer) = (self.query.unwrap_or_default(), self.customer.unwrap_or_default());
         let Period { since, before } = Period::new(self.since, self.before)?;
         let status = optional(self.status.as_deref())?;
         let filter = Filter { customer, text, status, since, before, ..Filter::default() };
-        let found = orders.search(filter, Paging::new(self.page, PAGE_SIZE)).await?;
+        let found = orders.search_for(call, filter, Paging::new(self.page, PAGE_SIZE)).await?;
         let found = orders.with_details(found).await?.map(OrderView::from);
         Ok(Output::json(&found)?.empty_if(found.items.is_empty()))
     }

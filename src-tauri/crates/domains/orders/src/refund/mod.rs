@@ -90,6 +90,10 @@ impl Action<Orders> for CreateRefundTicket {
 
     async fn plan(self, orders: &Orders, call: &Call) -> Result<Plan<Refund>> {
         let refund = self.parse()?;
+        // This comes first, because the other refusals tell of the order.
+        if call.only_for.is_some() {
+            orders.details_for(call, &refund.order_no).await?;
+        }
         let prepared = refund.prepare(orders, call).await?;
         let Prepared { order, portion, .. } = &prepared;
         let (key, version) = (format!("order:{}", order.key()), prepared.version()?);
