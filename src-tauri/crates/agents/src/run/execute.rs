@@ -5,7 +5,6 @@ use std::panic::AssertUnwindSafe;
 
 use futures::FutureExt;
 use rusqlite::Connection;
-use salver_core::files::blocking;
 use salver_core::gate::RunningRehearsal;
 use salver_core::{Error, Result};
 use tokio_util::sync::CancellationToken;
@@ -17,7 +16,7 @@ use super::ending::{Ending, SAVE_RETRY};
 use super::request::Request;
 use crate::file::Toolset;
 use crate::folder::Entry;
-use crate::model::{Client, ModelSettings};
+use crate::model::{ModelSettings, Session};
 use crate::settings::AgentSettings;
 use crate::store::runs::{self, IS_OPEN};
 use crate::store::states;
@@ -104,6 +103,8 @@ impl Agents {
         self.active_runs.lock().remove(&run.id);
         self.update_grants();
         self.finish(run, ending).await;
+        // A new id in the agent's file has waited for this run to end.
+        self.reload().await;
     }
 
     /// Makes every check that it can before the model is asked, because asking costs money. The prompt, the tools and
@@ -130,19 +131,13 @@ impl Agents {
             return Ok(Ending::failed(format!("{obstacle} The model was not asked.")));
         }
 
-        let settings = ModelSettings::of(&values)?;
-        let model = agent.model.clone().unwrap_or(settings.default.clone());
-        run.model = Some(model.clone());
-        let price = settings.price(&model);
-        let caps = Caps::of(agent, &AgentSettings::of(&values)?, price.as_ref());
+        let target = ModelSettings::of(&values)?.target(agent.model.as_deref())?;
+        run.model = Some(target.label());
+        let caps = Caps::of(agent, &AgentSettings::of(&values)?, target.price().as_ref());
         if let Some(budget) = caps.exhausted_budget(self.spend_today().await?) {
             return Ok(Ending::skipped(budget));
         }
-        let key = match &settings.api_key {
-            Some(reference) => Some(self.services.secrets.read_for(reference, &[&settings.base_url]).await?),
-            None => None,
-        };
-        let client = blocking(move || Client::new(&settings.base_url, key)).await?;
+        let session = Session::open(&self.services, target, agent.effort.clone()).await?;
 
         // The gate accepts the rehearsal's calls only while this guard lives.
         let _staged = match run.is_rehearsal() {
@@ -163,7 +158,7 @@ impl Agents {
                 None
             }
         };
-        let request = Request::new(agent, &model, &gate.tools(&run.caller().into()), briefing);
-        Conversation::new(self, run, client, price, caps, stop).run_to_end(request).await
+        let request = Request::new(agent, &gate.tools(&run.caller().into()), briefing);
+        Conversation::new(self, run, session, caps, stop).run_to_end(request).await
     }
 }
