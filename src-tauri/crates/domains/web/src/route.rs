@@ -13,8 +13,8 @@ use salver_remote::allow::{Allow, entry_for, host_of, ip_of};
 /// On a network that only a proxy leads out of, a look-up may never be answered.
 const LOOK_UP_BESIDE_PROXY: Duration = Duration::from_secs(5);
 /// Names that only a private network knows.
-const LOCAL_DOMAINS: [&str; 9] =
-    ["corp", "home", "home.arpa", "internal", "intranet", "lan", "local", "localdomain", "localhost"];
+const LOCAL_DOMAINS: [&str; 10] =
+    ["corp", "home", "home.arpa", "internal", "intranet", "lan", "local", "localdomain", "localhost", "private"];
 
 pub(super) struct Route {
     pub client: Client,
@@ -137,6 +137,12 @@ fn a_proxy_or_a_vpn_opens_no_private_address() {
         ("https://nas.local", "198.18.0.84", "private", "private"),
         ("https://nas.local.", "", "not found", "not found"),
         ("https://router", "", "not found", "not found"),
+        ("https://WIKI.Private", "", "not found", "not found"),
+        ("https://a.localhost", "127.0.0.1", "private", "private"),
+        ("https://0x7f.1", "127.0.0.1", "private", "private"),
+        ("https://[::ffff:10.0.0.1]", "10.0.0.1", "private", "private"),
+        ("https://[fd00::1]", "fd00::1", "private", "private"),
+        ("https://a.test", "64:ff9b::a00:1", "private", "private"),
     ];
     for (url, found, direct, proxied) in cases {
         let found: Vec<_> = found.split_whitespace().map(|ip| SocketAddr::new(ip.parse().unwrap(), 443)).collect();
