@@ -168,3 +168,16 @@ test('what is no address or number is refused, by name', async ({ dav, connect }
       });
   expect(dav.files.size).toBe(0);
 });
+
+test('a birthday is set with or without its year, and the change is undone', async ({ salver, radicale, connect }) => {
+  await radicale.send('PUT', 'contacts/ida.vcf', vcard('UID:ida', 'FN:Ida', 'N:;Ida;;;', 'BDAY:1985-03-21'));
+  const app = await connect();
+  await app.json('Contacts_createContact', { fullName: 'Per', birthday: '1990-12-31' });
+  const { contactId } = await read(app, 'ida');
+  const { message } = await app.error('Contacts_updateContact', { contactId, birthday: '03/04/1985' });
+  expect(message).toContain('is not a birthday');
+  await app.json('Contacts_updateContact', { contactId, birthday: '--02-29' });
+  expect([(await read(app, 'ida')).birthday, (await read(app, 'per')).birthday]).toEqual(['--02-29', '1990-12-31']);
+  await undoChain(salver);
+  expect(await radicale.send('GET', 'contacts/ida.vcf')).toContain('BDAY:1985-03-21');
+});

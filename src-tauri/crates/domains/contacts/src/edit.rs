@@ -15,7 +15,7 @@ use salver_core::fold::fold_text;
 
 /// Adds a person to the address book, and returns their contactId. The owner can undo it. Search first, so that nobody
 /// is added twice. To change someone who is there, use Contacts_updateContact; for the text of a .vcf file, or a new
-/// contact with a postal address or a birthday, Contacts_uploadVCard.
+/// contact with a postal address, Contacts_uploadVCard.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CreateContact {
@@ -31,6 +31,8 @@ pub struct CreateContact {
     title: Option<String>,
     /// Free text, which may have several lines.
     note: Option<String>,
+    /// Such as 1985-03-21, or --03-21 with no year.
+    birthday: Option<String>,
     /// A name from Contacts_listAddressBooks. Leave it out for the default.
     address_book: Option<String>,
 }
@@ -42,10 +44,10 @@ impl Action<Contacts> for CreateContact {
     type Change = Change;
 
     async fn plan(self, contacts: &Contacts, call: &Call) -> Result<Plan<Change>> {
-        let Self { full_name, emails, phones, organization, title, note, address_book } = self;
+        let Self { full_name, emails, phones, organization, title, note, birthday, address_book } = self;
         // The same each time that this call is planned.
         let mut card = Card::new(&Card::uid_from(&ids::digest(&call.id)));
-        card.set(&Fields { full_name: Some(full_name), emails, phones, organization, title, note })?;
+        card.set(&Fields { full_name: Some(full_name), emails, phones, organization, title, note, birthday })?;
         let (state, person) = (contacts.fresh(&call.progress).await?.0, card.person(String::new()));
         let book = state.book(address_book.as_deref())?;
         if let Some(existing) = state.people().find(|found| found.book == book && is_same_person(found.person, &person))
@@ -131,7 +133,7 @@ impl Opened {
 /// Changes the given fields of a contact. Everything else on the card stays, its photo and labels too, and the owner
 /// can undo it. Each field is replaced whole: to add a phone or a mail address, or a line to the note, read the contact
 /// first and pass the old ones with the new. An empty text or list clears a field. It cannot set a label, a postal
-/// address or a birthday.
+/// address or a group.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct UpdateContact {

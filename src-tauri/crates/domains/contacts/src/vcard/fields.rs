@@ -26,6 +26,8 @@ pub struct Fields {
     pub title: Option<String>,
     /// The whole note, which may have several lines.
     pub note: Option<String>,
+    /// Such as 1985-03-21, or --03-21 with no year.
+    pub birthday: Option<String>,
 }
 
 impl Fields {
@@ -38,6 +40,7 @@ impl Fields {
             ("organization", self.organization.is_some() && a.organization != b.organization),
             ("title", self.title.is_some() && a.title != b.title),
             ("note", self.note.is_some() && a.note != b.note),
+            ("birthday", self.birthday.is_some() && a.birthday != b.birthday),
         ];
         fields.into_iter().find(|(_, differs)| *differs).map(|(name, _)| name)
     }
@@ -45,7 +48,8 @@ impl Fields {
 
 impl Card {
     /// A field that already says the same keeps its bytes.
-    pub fn set(&mut self, Fields { full_name, emails, phones, organization, title, note }: &Fields) -> Result<()> {
+    pub fn set(&mut self, fields: &Fields) -> Result<()> {
+        let Fields { full_name, emails, phones, organization, title, note, birthday } = fields;
         let now = self.person(String::new());
         let new = |given: &Option<String>, held: &Option<String>| {
             given
@@ -69,6 +73,9 @@ impl Card {
         }
         for (name, text) in [("TITLE", new(title, &now.title)), ("NOTE", new(note, &now.note))] {
             text.inspect(|text| self.set_one(name, &self.written(text)));
+        }
+        if let Some(day) = new(birthday, &now.birthday) {
+            self.set_birthday(&day)?;
         }
         let lists = [
             ("EMAIL", emails, &now.emails, is_address as fn(&str) -> bool, "mail address, such as ann@example.com"),
@@ -125,7 +132,7 @@ impl Card {
         parts.iter().map(|part| self.written(part.trim())).collect::<Vec<_>>().join(";")
     }
 
-    fn positions(&self, name: &str) -> Vec<usize> {
+    pub(super) fn positions(&self, name: &str) -> Vec<usize> {
         self.own_lines().filter(|at| self.lines[*at].name == name).collect()
     }
 
@@ -185,7 +192,7 @@ impl Card {
     }
 
     /// With the labels that are tied to them.
-    fn remove(&mut self, positions: Vec<usize>) {
+    pub(super) fn remove(&mut self, positions: Vec<usize>) {
         let groups: Vec<_> = positions.iter().filter_map(|at| self.lines[*at].group().map(str::to_owned)).collect();
         let is_label = |line: &Line| {
             line.name == "X-ABLABEL" && line.group().is_some_and(|group| groups.iter().any(|it| it == group))

@@ -1,5 +1,6 @@
 //! vCards as lists of lines that remember their bytes, so that an edit touches only its own. No I/O.
 
+mod birthday;
 mod downgrade;
 mod fields;
 mod line;
