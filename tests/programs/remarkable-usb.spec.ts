@@ -80,6 +80,7 @@ test('a tablet that lists only part of itself removes nothing from the copy', as
   await sync(app);
   const before = snapshot(copy(salver));
 
+  const crowd = Array.from({ length: 100_001 }, (_, at) => ({ ID: `d${at}`, Type: 'DocumentType' }));
   const mishaps: [string, Mishap, string][] = [
     ['', answering(200, []), 'the copy is kept'],
     ['', (response) => response.end('<html>Sign in to this network</html>'), 'no list of documents'],
@@ -88,6 +89,8 @@ test('a tablet that lists only part of itself removes nothing from the copy', as
     ['work', answering(200, usb.listing('')), 'moved or deleted meanwhile'],
     ['work', answering(200, [{ ID: '../../upload', Type: 'DocumentType' }]), 'cannot be used'],
     ['work', (response) => response.end('[{"ID": "a", '), 'no list of documents'],
+    ['work', (response) => response.end(`[${' '.repeat(16 << 20)}]`), 'over 16 MiB'],
+    ['work', answering(200, crowd), 'over 100000 documents and folders'],
     ['work', (response) => response.destroy(), 'broke'],
     ['work', (response) => response.write('['), 'timed out'],
   ];

@@ -152,3 +152,17 @@ impl Unpacking<'_> {
         Ok(())
     }
 }
+
+#[test]
+fn unpacking_stops_at_its_caps() {
+    let folder = tempfile::tempdir().unwrap();
+    let unpacking = |files, room| Unpacking { name: "a.rmdoc", folder: folder.path(), files, room };
+    let mut small = unpacking(BTreeSet::new(), 10);
+    small.write("a.content", &b"{}"[..]).unwrap();
+    assert_eq!(small.write("a.pdf", io::repeat(0)).unwrap_err().code, Code::TooLarge);
+    assert_eq!(folder.path().join("a.pdf").metadata().unwrap().len(), 8);
+
+    let mut crowded = unpacking((1..MOST_FILES).map(|number| number.to_string().into()).collect(), MOST_BYTES);
+    crowded.write("last", io::empty()).unwrap();
+    assert_eq!(crowded.write("more", io::empty()).unwrap_err().code, Code::TooLarge);
+}
