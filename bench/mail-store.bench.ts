@@ -50,4 +50,22 @@ test('mail store', { tag: '@long' }, async ({ salver, dovecot, connect }) => {
   console.log(
     `  the target of ${TARGET_MS} ms is ${Math.max(...Object.values(medians)) <= TARGET_MS ? 'met' : 'MISSED'}`,
   );
+
+  await dovecot.imap('SELECT INBOX', `MOVE ${MESSAGES - 29}:* Archive`);
+  await salver.json('sync', 'mail');
+  const search = (args: Record<string, unknown>, items: number) => ask('EmailStore_searchMessages', args, items);
+  await compare(
+    {
+      'awaitingReply me, which most are': search({ awaitingReply: 'me' }, 50),
+      'awaitingReply them, which none is': search({ awaitingReply: 'them' }, 0),
+      'automatic, which none is': search({ automatic: true }, 0),
+      'hasAttachment, one in 200': search({ hasAttachment: true }, 20),
+      'hasAttachment, and two words that nearly all have': search({ hasAttachment: true, query: COMMON }, 20),
+      'a folder of 30': search({ folder: 'Archive' }, 20),
+      'a folder of nearly all': search({ folder: 'inbox' }, 20),
+      'correspondents, of 2,000': ask('EmailStore_listCorrespondents', {}, 20),
+      'correspondents, one by address': ask('EmailStore_listCorrespondents', { query: 'p7@' }, 1),
+    },
+    { rounds: 11, unit: 'ms' },
+  );
 });

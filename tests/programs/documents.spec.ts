@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { test as withAgents } from '../support/agents.ts';
 import { PYTHON } from '../support/daemon.ts';
-import { account, expect, idOf, letter, test as withMail, type Item, type Items } from '../support/mail.ts';
+import { account, expect, idOf, letter, multipart, test as withMail, type Item, type Items } from '../support/mail.ts';
 import type { Connection } from '../support/mcp.ts';
 import { capMemory } from '../support/memory.ts';
 import { Pixels } from '../support/pictures.ts';
@@ -45,11 +45,6 @@ const TOO_DEEP = /it takes over \d+ seconds|nested too deeply/;
 function oversized(salver: Salver, name: string): string {
   execFileSync(PYTHON, [join(repository, 'tests', 'python', 'oversized.py'), name], { cwd: salver.scratch });
   return join(salver.scratch, name);
-}
-
-function multipart(subject: string, kind: string, ...parts: string[]): Buffer {
-  const body = `${parts.map((part) => `--b\r\nContent-Type: ${part}\r\n`).join('')}--b--\r\n`;
-  return letter(subject, body, { 'Content-Type': `multipart/${kind}; boundary=b` });
 }
 
 /** Empty for a process that has ended. */

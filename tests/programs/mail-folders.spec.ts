@@ -5,7 +5,6 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test as withAgents, type Agents } from '../support/agents.ts';
 import { PYTHON } from '../support/daemon.ts';
-import { ImapScript } from '../support/imap-script.ts';
 import { account, expect, letter, ME, SINCE, subjects, test as withMail, type Items } from '../support/mail.ts';
 import { call } from '../support/model.ts';
 import { repository } from '../support/programs.ts';
@@ -141,11 +140,11 @@ for (const from of ['a narrower setting', 'the first format'])
 
 test("what slides into Yahoo's window is no news, and the copy says that it is not complete", async ({
   salver,
+  script,
   dovecot,
   agents,
   connect,
 }) => {
-  const script = await new ImapScript().start(dovecot);
   script.rewrite = (line) =>
     line
       .replace(/^\* (\d+) EXISTS/, (_, count: string) => `* ${Math.min(Number(count), 5)} EXISTS`)
@@ -167,25 +166,30 @@ test("what slides into Yahoo's window is no news, and the copy says that it is n
   ]);
 });
 
-test('a bridge that renumbers its mail and stamps it anew makes none of it news', async ({
+test('a bridge that is reset keeps its ids, and makes none of its mail news', async ({
   salver,
+  script,
   dovecot,
   agents,
+  connect,
 }) => {
-  const script = await new ImapScript().start(dovecot);
   await watch(salver, agents, account(dovecot, script.setting));
-  dovecot.deliver(letter('Known', 'Hello.', { 'X-Pm-Gluon-Id': 'before' }), { at: new Date(Date.now() - 60_000) });
+  dovecot.deliver(`X-Pm-Gluon-Id: before\r\n${letter('Known').toString()}`);
   expect(await news(salver, agents)).toEqual(['Known']);
+  const app = await connect();
+  const { cursor, items } = await app.json<Items>(SINCE, { dateReceived: 0 });
+  const emailId = items[0]?.emailId;
   await salver.json('stop');
 
   script.rewrite = (line) => line.replace(/UIDVALIDITY \d+/, 'UIDVALIDITY 7').replace('Id: before', 'Id: after!');
   dovecot.deliver(letter('New'));
   expect(await news(salver, agents)).toEqual(['New']);
+  expect(subjects(await app.json<Items>(SINCE, { dateReceived: 0, cursor }))).toEqual(['New']);
+  expect(await app.json(SEARCH, { query: 'Known' })).toMatchObject({ items: [{ emailId }] });
+  expect(await app.json('Email_getMessage', { emailId })).toMatchObject({ subject: 'Known' });
 });
 
-test('new mail is stored before the rest of a backlog', async ({ salver, dovecot }) => {
-  const script = await new ImapScript().start(dovecot);
-  salver.writeSettings(account(dovecot, script.setting));
+test('new mail is stored before the rest of a backlog', async ({ salver, script, dovecot }) => {
   for (let number = 0; number < 510; number++) dovecot.deliver(letter('Old'), { folder: 'Archive', at: '2020-01-01' });
   const bodies = () => script.commands.flatMap((command) => /^UID FETCH (\S+) .*BODY/.exec(command)?.slice(1) ?? []);
   script.answer = (command) => {
@@ -196,9 +200,7 @@ test('new mail is stored before the rest of a backlog', async ({ salver, dovecot
   expect(bodies()).toEqual(['11:510', '1', '1:10']);
 });
 
-test('a folder that cannot be opened is named, and holds up no other', async ({ salver, dovecot, connect }) => {
-  const script = await new ImapScript().start(dovecot);
-  salver.writeSettings(account(dovecot, script.setting));
+test('a folder that cannot be opened is named, and holds up no other', async ({ script, dovecot, connect }) => {
   for (const folder of ['Board', 'Clients']) dovecot.deliver(letter(folder), { folder });
   script.answer = (command) => (command === 'EXAMINE "Board"' ? 'NO [NOPERM] Permission denied' : undefined);
   const found = await (await connect()).json<Items>(SINCE, { dateReceived: 0 });

@@ -1,32 +1,25 @@
 // The email server against a real Dovecot.
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { CallSummary } from '../../ui/src/api/types.ts';
 import {
   account,
   approved,
+  attached,
   endpoint,
   expect,
   idOf,
   letter,
+  multipart,
   subjects,
   test,
+  undoLastChain,
   type Item,
   type Items,
 } from '../support/mail.ts';
-import type { Salver } from '../support/salver.ts';
-
-async function undoLastChain(salver: Salver) {
-  const [last] = await salver.json<CallSummary[]>('log');
-  return salver.run(['undo', last?.chainId ?? '']);
-}
 
 function withFiles(subject: string, ...files: [type: string, name: string, bytes: Buffer][]): Buffer {
-  const part = ([type, name, bytes]: (typeof files)[number]) =>
-    `--b\r\nContent-Type: ${type}\r\nContent-Disposition: attachment; filename="${name}"\r\nContent-Transfer-Encoding: base64\r\n\r\n${bytes.toString('base64').replace(/.{76}/g, '$&\r\n')}\r\n`;
-  return letter(subject, `--b\r\n\r\nSee the files.\r\n${files.map(part).join('')}--b--\r\n`, {
-    'Content-Type': 'multipart/mixed; boundary=b',
-  });
+  const parts = files.map(([type, name, bytes]) => attached(name, bytes, type));
+  return multipart(subject, 'mixed', 'text/plain\r\n\r\nSee the files.', ...parts);
 }
 
 test('reading gives readable text, in parts, and marks nothing as read', async ({ dovecot, connect }) => {
@@ -156,8 +149,6 @@ test('attachments are read as text, PDF text or a picture, and saved as they wer
   const saved = await app.json<{ path: string; name: string }>('Email_saveAttachment', { emailId, attachmentId: '1' });
   expect([saved.name, readFileSync(saved.path)]).toEqual(['_orders.csv', csv]);
   expect(await app.json('Email_saveAttachment', { emailId, attachmentId: '4' })).toMatchObject({ bytes: 3 << 20 });
-  const stored = await app.json<Items>('EmailStore_findMessagesByEmailIds', { emailIds: [emailId] });
-  expect(stored.items).toMatchObject([{ text: 'See the files.', note: expect.stringContaining('Only the start') }]);
 });
 
 test('flags, moves and a draft are undone as one chain', async ({ salver, dovecot, connect }) => {

@@ -3,7 +3,6 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { AccountFinding, MailFields } from '../../ui/src/api/types.ts';
 import { freePort, PASSWORD } from '../support/daemon.ts';
-import { ImapScript } from '../support/imap-script.ts';
 import {
   account,
   approved,
@@ -19,10 +18,8 @@ import {
 } from '../support/mail.ts';
 import { OAuthProvider } from '../support/oauth.ts';
 
-const test = base.extend<{ script: ImapScript }>({
-  script: async ({ salver, dovecot }, use) => {
-    const script = await new ImapScript().start(dovecot);
-    salver.writeSettings(NO_HOLD + account(dovecot, script.setting));
+const test = base.extend({
+  script: async ({ script, dovecot }, use) => {
     dovecot.deliver(letter('发票', '这是您的发票'));
     await use(script);
   },
@@ -57,10 +54,11 @@ for (const goAhead of ['+ go ahead', '+']) {
   });
 }
 
-test('Outlook refuses a UTF-8 search, which is reported and is not "no results"', async ({ script, connect }) => {
+test('Outlook refuses a UTF-8 search, which Salver then does itself', async ({ script, connect }) => {
   script.answer = (command) => (command.includes('CHARSET') ? 'NO [BADCHARSET (US-ASCII)] Not supported.' : undefined);
   const app = await connect();
-  expect((await app.error('Email_searchMessages', { query: '发票' })).message).toContain('EmailStore_searchMessages');
+  expect(subjects(await app.json<Items>('Email_searchMessages', { query: '您的' }))).toEqual(['发票']);
+  expect(subjects(await app.json<Items>('Email_searchMessages', { query: '会议' }))).toEqual([]);
   expect((await app.json<Items>('Email_searchMessages', { from: 'ann' })).total).toBe(1);
 });
 

@@ -4,7 +4,6 @@ import { createServer } from 'node:tls';
 import type { AccountFinding } from '../../ui/src/api/types.ts';
 import { WallClock } from '../support/clock.ts';
 import { listen } from '../support/daemon.ts';
-import { ImapScript } from '../support/imap-script.ts';
 import {
   account,
   approved,
@@ -21,10 +20,8 @@ import {
 } from '../support/mail.ts';
 import { OAuthProvider } from '../support/oauth.ts';
 
-const test = base.extend<{ script: ImapScript }>({
-  script: async ({ salver, dovecot }, use) => {
-    const script = await new ImapScript().start(dovecot);
-    salver.writeSettings(NO_HOLD + account(dovecot, script.setting));
+const test = base.extend({
+  script: async ({ script, dovecot }, use) => {
     dovecot.deliver(letter('Tea'));
     await use(script);
   },
@@ -65,7 +62,50 @@ test('Exchange sends nothing for a message that it lists, which is named until i
   });
 });
 
-test('QQ finds everything: that is no result, and no copy in Sent', async ({
+for (const [provider, instead] of [
+  ['QQ finds everything', 'ALL'],
+  ['163 finds nothing', 'NOT ALL'],
+]) {
+  test(`${provider}, so Salver searches by itself, in the copy and in other folders`, async ({
+    script,
+    dovecot,
+    connect,
+  }) => {
+    script.translate = (command) =>
+      command.replace(BY_TEXT, (whole) => `${whole.split(' ')[0]} UID SEARCH ${instead}\r\n`);
+    for (const folder of ['INBOX', 'Junk']) {
+      const headers = { From: 'Bob <bob@acme.test>', Cc: 'cy@acme.test' };
+      dovecot.deliver(letter('Coffee', '这是您的发票, with a Late Fee.', headers), { folder, at: '2026-10-01' });
+      dovecot.deliver(letter('Cocoa', 'The fee is late.'), { folder, at: '2026-10-09' });
+    }
+    const app = await connect();
+    await app.json('EmailStore_sync');
+    const cases: [object, string[]][] = [
+      [{ from: 'BOB' }, ['Coffee']],
+      [{ to: 'cy@' }, ['Coffee']],
+      [{ subject: 'co' }, ['Cocoa', 'Coffee']],
+      [{ subject: 'co', since: '2026-10-05' }, ['Cocoa']],
+      [{ query: 'late fee' }, ['Cocoa', 'Coffee']],
+      [{ query: '"late fee" 发票' }, ['Coffee']],
+      [{ query: 'fee', from: 'eve' }, []],
+    ];
+    for (const folder of ['inbox', 'Junk'])
+      for (const [args, expected] of cases)
+        expect(
+          subjects(await app.json<Items>('Email_searchMessages', { ...args, folder })),
+          JSON.stringify(args),
+        ).toEqual(expected);
+
+    script.commands.length = 0;
+    await app.json('Email_searchMessages', { query: 'absent' });
+    expect(
+      script.commands.filter((command) => command.includes('<0.1048576>')),
+      'what is copied is not downloaded',
+    ).toEqual([]);
+  });
+}
+
+test('QQ finds everything, which is not taken for a copy in Sent', async ({
   salver,
   script,
   dovecot,
@@ -76,21 +116,13 @@ test('QQ finds everything: that is no result, and no copy in Sent', async ({
   script.translate = (command) => command.replace(BY_TEXT, (whole) => `${whole.split(' ')[0]} UID SEARCH ALL\r\n`);
   dovecot.deliver(letter('Earlier'), { folder: 'Sent' });
   const app = await connect();
-  for (const args of [{ from: 'bob' }, { subject: 'Coffee' }, { query: 'coffee' }])
-    expect((await app.error('Email_searchMessages', args)).message).toMatch(/ignores[^]*EmailStore_searchMessages/);
   await approved(salver, app, 'Email_sendMessage', { to: ['ann@example.test'], subject: 'Hello', body: 'Hello' });
   expect(dovecot.messages('Sent')).toHaveLength(2);
 });
 
-test('163 finds nothing: that comes with a warning, and moved mail is found by its size', async ({
-  script,
-  dovecot,
-  connect,
-}) => {
+test('163 finds nothing, so moved mail is found by its size', async ({ script, dovecot, connect }) => {
   const app = await connect();
-  expect(await app.json('Email_searchMessages', { from: 'bob' })).not.toHaveProperty('warning');
   script.answer = (command) => (BY_TEXT.test(`A ${command}`) ? 'OK SEARCH completed' : undefined);
-  expect((await app.json('Email_searchMessages', { from: 'ann' })).warning).toContain('EmailStore_searchMessages');
   const emailId = await idOf(app, 'Tea');
   await dovecot.imap('SELECT INBOX', 'MOVE 1 Junk');
   expect(await app.json('Email_getMessage', { emailId })).toMatchObject({ folder: 'Junk' });

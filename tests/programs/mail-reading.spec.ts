@@ -3,13 +3,26 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PYTHON } from '../support/daemon.ts';
-import { expect, idOf, letter, SINCE, subjects, test, type Item, type Items } from '../support/mail.ts';
+import {
+  account,
+  attached,
+  expect,
+  idOf,
+  letter,
+  multipart,
+  SINCE,
+  subjects,
+  test,
+  type Item,
+  type Items,
+} from '../support/mail.ts';
 import type { Connection } from '../support/mcp.ts';
 import { repository } from '../support/programs.ts';
 
 interface Found extends Items {
   items: (Item & { missingWords?: string[] })[];
   withAllWords?: number;
+  notFullySearched?: string[];
   searchedInstead?: Record<string, string[]>;
 }
 
@@ -17,14 +30,6 @@ const fixture = (...path: string[]) => readFileSync(join(repository, 'tests', 'f
 const saved = (name: string) => fixture('mail', `${name}.eml`);
 const search = (app: Connection, query: string, more = {}) =>
   app.json<Found>('EmailStore_searchMessages', { query, ...more });
-
-function multipart(subject: string, kind: string, ...parts: string[]): Buffer {
-  const body = `${parts.map((part) => `--b\r\nContent-Type: ${part}\r\n`).join('')}--b--\r\n`;
-  return letter(subject, body, { 'Content-Type': `multipart/${kind}; boundary=b` });
-}
-
-const file = (name: string, bytes: Buffer) =>
-  `application/octet-stream; name=${name}\r\nContent-Transfer-Encoding: base64\r\n\r\n${bytes.toString('base64')}`;
 
 /** The server and the store must give the same. */
 async function read(app: Connection, subject: string, more = {}): Promise<Item> {
@@ -82,14 +87,83 @@ test('the store finds the words of Word, Excel and text files, and a locked file
   dovecot,
   connect,
 }) => {
-  const documents = ['locked.xlsx', 'offer.docx', 'prices.xlsx'].map((name) => file(name, fixture('documents', name)));
-  const list = file('guests.csv', Buffer.from('\ufeffname\r\nZoë Quist', 'utf16le'));
+  const documents = ['locked.xlsx', 'offer.docx', 'prices.xlsx'].map((name) =>
+    attached(name, fixture('documents', name)),
+  );
+  const list = attached('guests.csv', Buffer.from('\ufeffname\r\nZoë Quist', 'utf16le'));
   dovecot.deliver(multipart('Files', 'mixed', 'text/plain\r\n\r\nAttached.', ...documents, list));
   const app = await connect();
   for (const [query, name] of Object.entries({ retainer: 'offer.docx', '15.5': 'prices.xlsx', zoe: 'guests.csv' })) {
     expect((await search(app, query)).items).toMatchObject([{ snippet: expect.stringContaining(`[${name}] `) }]);
   }
   expect((await read(app, 'Files')).text).toBe('Attached.');
+});
+
+/** A mail whose offer comes after more than the store first copies. */
+const afterPhoto = (subject: string) =>
+  multipart(
+    subject,
+    'mixed',
+    'text/plain\r\n\r\nAttached.',
+    attached('shop.jpg', Buffer.alloc(2 << 20, 7)),
+    attached('offer.docx', fixture('documents', 'offer.docx')),
+  );
+
+test('a file far into a large mail is found, and the copy is not complete until it is', async ({
+  script,
+  dovecot,
+  connect,
+}) => {
+  dovecot.deliver(afterPhoto('Large'));
+  const isWhole = (command: string) => Number(/BODY\.PEEK\[]<0\.(\d+)>/.exec(command)?.[1]) > 2 << 20;
+  script.answer = (command) => (isWhole(command) ? 'NO Not now' : undefined);
+  const app = await connect();
+  await app.json('EmailStore_sync');
+  const { cursor, items, copy } = await app.json<Items>(SINCE, { dateReceived: 0 });
+  expect(copy.complete, 'every message is listed').toBe(true);
+  expect(await search(app, 'retainer')).toMatchObject({
+    items: [],
+    notFullySearched: [items[0]?.emailId],
+    copy: { complete: false, warning: expect.stringContaining('1 messages are still being read') },
+  });
+
+  script.answer = () => undefined;
+  expect(await app.json('EmailStore_sync')).toMatchObject({ copy: { complete: true } });
+  const found = await search(app, 'retainer');
+  expect(found.items).toMatchObject([{ snippet: expect.stringContaining('[offer.docx]'), attachmentCount: 2 }]);
+  expect(found).not.toHaveProperty('notFullySearched');
+  expect(await read(app, 'Large')).toMatchObject({ text: 'Attached.' });
+  expect(subjects(await app.json<Items>(SINCE, { dateReceived: 0, cursor }))).toEqual([]);
+});
+
+test("the rest of an old large mail waits for another day's downloads, and that of a new one does not", async ({
+  salver,
+  dovecot,
+  connect,
+}) => {
+  salver.writeSettings(account(dovecot, 'daily_download_mb = 3'));
+  dovecot.deliver(afterPhoto('Old'), { at: '2020-01-01' });
+  dovecot.deliver(afterPhoto('New'));
+  const app = await connect();
+  expect(await app.json('EmailStore_sync')).toMatchObject({ accounts: [{ messages: 2 }], copy: { complete: false } });
+  expect(subjects(await search(app, 'retainer'))).toEqual(['New']);
+});
+
+test('a long file is searched to its end, and a mail with more text than is indexed is named', async ({
+  dovecot,
+  connect,
+}) => {
+  const rows = (count: number, last: string) =>
+    attached('rows.csv', Buffer.from(`${'1,tea,2\n'.repeat(count)}${last}`));
+  dovecot.deliver(multipart('Long', 'mixed', rows(100_000, 'Zanzibar')));
+  dovecot.deliver(multipart('Longer', 'mixed', rows(300_000, 'Zanzibar')));
+  const app = await connect();
+  await app.json('EmailStore_sync');
+  const [found, emailId] = [await search(app, 'zanzibar'), await idOf(app, 'Longer')];
+  expect([subjects(found), found.notFullySearched]).toEqual([['Long'], [emailId]]);
+  expect(await app.json('EmailStore_findMessagesByEmailIds', { emailIds: [emailId] })).toMatchObject({
+    items: [{ note: expect.stringContaining('lacks some of its text') }],
+  });
 });
 
 test('an invitation gives its time and place, with or without a text', async ({ dovecot, connect }) => {
@@ -243,7 +317,7 @@ test('mail that an earlier Salver stored is read again, and does not become news
   await salver.json('stop');
   writeFileSync(path, readFileSync(path, 'latin1').replace('XXXXXXXX', 'Zanzibar'), 'latin1');
   const undo = `DROP TABLE enclosures; DROP TABLE vocabulary; DROP TABLE occurrences; DROP TABLE outdated;
-    UPDATE schema_versions SET version = 2`;
+    DROP TABLE kinds; UPDATE schema_versions SET version = 2`;
   const script = 'import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])';
   execFileSync(PYTHON, ['-c', script, join(salver.home, 'cache', 'mail.db'), undo]);
 

@@ -4,7 +4,6 @@ import { chmodSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { CopyState } from '../../ui/src/api/types.ts';
 import { PYTHON } from '../support/daemon.ts';
-import { ImapScript } from '../support/imap-script.ts';
 import {
   account,
   expect,
@@ -148,10 +147,10 @@ test('"since" takes local midnight, finds mail that was stored late, and keeps i
 
 test('the copy follows new mail by IDLE, mirrors deletions and moves, and goes with its account', async ({
   salver,
+  script,
   dovecot,
   connect,
 }) => {
-  const script = await new ImapScript().start(dovecot);
   salver.writeSettings(account(dovecot, script.setting, 'folders = ["inbox", "Archive"]'));
   for (const subject of ['Deleted', 'Archived', 'Junked']) dovecot.deliver(letter(subject));
   const app = await connect();
@@ -230,9 +229,13 @@ test('mail that was away while the cursor passed is listed when it is back, and 
   expect(subjects(await app.json<Items>(SINCE, { dateReceived: 0, cursor: first.cursor }))).toEqual(['Away']);
 });
 
-test('killing the host or the server in mid-sync loses and doubles nothing', async ({ salver, dovecot, connect }) => {
-  const [count, script] = [1600, await new ImapScript().start(dovecot)];
-  salver.writeSettings(account(dovecot, script.setting));
+test('killing the host or the server in mid-sync loses and doubles nothing', async ({
+  salver,
+  script,
+  dovecot,
+  connect,
+}) => {
+  const count = 1600;
   for (let number = 0; number < count; number++)
     dovecot.deliver(letter(`${number}`), { at: new Date(1.7e12 + number * 1000) });
   /** Lets one batch through, and stops in the middle of the next. */

@@ -1,11 +1,8 @@
 // Sorting out mail in few calls, against a real Dovecot.
-import type { CallSummary } from '../../ui/src/api/types.ts';
 import type { Dovecot } from '../support/dovecot.ts';
-import { ImapScript } from '../support/imap-script.ts';
-import { account, approved, expect, idOf, letter, ME, SINCE, subjects, test } from '../support/mail.ts';
+import { account, approved, expect, idOf, letter, ME, SINCE, subjects, test, undoLastChain } from '../support/mail.ts';
 import type { Item, Items } from '../support/mail.ts';
 import type { Connection } from '../support/mcp.ts';
-import type { Salver } from '../support/salver.ts';
 
 type Mail = Item & { threadId: string; answered: boolean; fromMe?: boolean };
 type Mails = Omit<Items, 'items'> & { items: Mail[]; notRead?: string[] };
@@ -20,11 +17,6 @@ async function synced(connect: () => Promise<Connection>): Promise<Connection> {
   const app = await connect();
   expect(await app.json('EmailStore_sync')).toMatchObject({ copy: { complete: true } });
   return app;
-}
-
-async function undoLastChain(salver: Salver) {
-  const [last] = await salver.json<CallSummary[]>('log');
-  return salver.run(['undo', last?.chainId ?? '']);
 }
 
 /** Delivers mails that each answer the one before. Their subjects are the name and a number. */
@@ -79,6 +71,51 @@ test('"what do I owe replies to?" is one call', async ({ dovecot, connect }) => 
   expect(await app.json('Email_getMessage', { emailId: live.items[0]?.emailId })).toMatchObject({ threadId });
 });
 
+test('no reply is owed to a receipt, a bounce, an acceptance or a notice', async ({ dovecot, connect }) => {
+  const others: Record<string, string>[] = [
+    { 'Content-Type': 'multipart/report; report-type=disposition-notification; boundary=b' },
+    { 'Content-Type': 'text/calendar; method=REPLY' },
+    { 'Return-Path': '<>' },
+    { 'List-Id': '<news.acme.test>' },
+    { From: 'notifications@acme.test' },
+    { From: 'receipts+acct_1@acme.test' },
+  ];
+  for (const headers of others) dovecot.deliver(letter(JSON.stringify(headers), 'Hello.', headers));
+  dovecot.deliver(letter('Invitation', 'Hello.', { 'Content-Type': 'text/calendar; method=REQUEST' }));
+  expect(subjects(await search(await synced(connect), { awaitingReply: 'me' }))).toEqual(['Invitation']);
+});
+
+test("a customer's mail through the shop's own group is owed a reply, and another list's is not", async ({
+  dovecot,
+  connect,
+}) => {
+  for (const list of ['info@example.test', 'tea@lists.example.test.org']) {
+    const headers = {
+      'List-Post': `<https://groups.test/post>, <mailto:${list}>`,
+      'List-Unsubscribe': '<x>',
+      Precedence: 'list',
+    };
+    dovecot.deliver(letter(list, 'Is it in stock?', { ...headers, 'Delivered-To': ME, To: list }));
+  }
+  const app = await synced(connect);
+  expect(subjects(await search(app, { awaitingReply: 'me' }))).toEqual(['info@example.test']);
+  expect(subjects(await search(app, { automatic: true }))).toEqual(['tea@lists.example.test.org']);
+});
+
+test('a folder inside a folder is found at once by the path that made it, and padding is no snippet', async ({
+  dovecot,
+  connect,
+}) => {
+  dovecot.deliver(
+    letter('Digest', `<p>New teas${'&#847;&zwnj;&nbsp;'.repeat(90)}<p>Prices rose.`, { 'Content-Type': 'text/html' }),
+  );
+  const [app, folder] = [await synced(connect), 'Reading/Newsletters'];
+  await app.json('Email_moveMessage', { emailId: await idOf(app, 'Digest'), folder, createFolder: true });
+  const items = [{ folder: 'Reading.Newsletters', snippet: 'New teas Prices rose.' }];
+  expect(await search(app, { folder })).toMatchObject({ items });
+  expect(await app.json('Email_listMessages', { folder })).toMatchObject({ items });
+});
+
 test('search narrows by kind, attachment, folder and account', async ({ salver, dovecot, connect }) => {
   const home = account(dovecot, 'name = "home"', 'address = "other@example.test"', 'username = "other"');
   salver.writeSettings(account(dovecot) + home);
@@ -123,15 +160,31 @@ test('new mail of some people only, and when each last wrote', async ({ dovecot,
   expect((await app.error(SINCE, { ...args, addresses: ['Ann'] })).message).toContain('"Ann" is not a mail address');
 
   expect((await app.json('EmailStore_listCorrespondents')).items).toMatchObject([
-    { address: 'eve@notacme.test', lastToThem: null },
     { address: ANN, lastFromThem: '2026-10-01T00:00:00+00:00', lastToThem: '2026-10-01T01:00:00+00:00' },
+    { address: 'eve@notacme.test', lastToThem: null },
     { address: BOB, lastFromThem: '2026-10-03T00:00:00+00:00', lastToThem: null },
   ]);
 });
 
-test('filing 40 newsletters in a new folder is two calls, and one undo', async ({ salver, dovecot, connect }) => {
-  const script = await new ImapScript().start(dovecot);
-  salver.writeSettings(account(dovecot, script.setting));
+test('"when did I last write to them?" is one call, also for mail from an alias', async ({ dovecot, connect }) => {
+  const zoe = 'Zoë Quist <zq@acme.test>';
+  converse(dovecot, 'Offer', 1, { From: zoe }, { From: ME, To: zoe }, { From: BOB });
+  converse(dovecot, 'Alias', 5, { From: 'sales@example.test', To: 'zq@acme.test', folder: 'Sent' });
+  const app = await synced(connect);
+  const people = async (query: string) => (await app.json('EmailStore_listCorrespondents', { query })).items;
+  const hers = { name: 'Zoë Quist', fromThem: 1, toThem: 2, lastToThem: '2026-10-05T00:00:00+00:00' };
+  expect(await people('quist ZOE')).toMatchObject([hers]);
+  expect(await people('')).toMatchObject([hers, { address: BOB }]);
+  expect(await people('@example.test')).toEqual([]);
+  expect(subjects(await search(app, { awaitingReply: 'them' }))).toEqual(['Alias 1']);
+});
+
+test('filing 40 newsletters in a new folder is two calls, and one undo', async ({
+  salver,
+  script,
+  dovecot,
+  connect,
+}) => {
   for (let number = 0; number < 40; number++)
     dovecot.deliver(letter(`Issue ${number}`, 'This week in tea. '.repeat(50), { 'List-Unsubscribe': '<x>' }));
   dovecot.deliver(letter('Personal'));
@@ -213,11 +266,10 @@ for (const capabilities of ['IMAP4rev1 MOVE UIDPLUS', 'IMAP4rev1']) {
 
 test('a move that the server refuses halfway says what is left, and can be undone', async ({
   salver,
+  script,
   dovecot,
   connect,
 }) => {
-  const script = await new ImapScript().start(dovecot);
-  salver.writeSettings(account(dovecot, script.setting));
   for (const subject of ['Fits', 'Too much']) dovecot.deliver(letter(subject));
   const app = await synced(connect);
   const emailIds = [await idOf(app, 'Fits'), await idOf(app, 'Too much')];

@@ -108,6 +108,25 @@ test("distrust follows a client's credential through a restart, for the stated t
   expect(await (await connect({ client: reader })).json('Email_sendMessage', mail('c'))).toMatchObject({ sent: true });
 });
 
+test("a word from a stranger's mail that is searched in place of a typo is outside text", async ({
+  salver,
+  connect,
+  dovecot,
+  smtp,
+}) => {
+  salver.writeSettings(NO_HOLD + policy + account(dovecot, smtp.setting));
+  dovecot.deliver(letter('Hello', 'The retainer is due.'));
+  await salver.json('sync', 'mail');
+  const app = await connect();
+  const search = (query: string) => app.json('EmailStore_searchMessages', { query, from: 'nobody' });
+  const mail = (to: string) => ({ to: [`${to}@else.test`], subject: 'Hi', body: 'Hello' });
+
+  expect(await search('zanzibar')).toMatchObject({ items: [] });
+  expect(await app.json('Email_sendMessage', mail('a'))).toMatchObject({ sent: true });
+  expect(await search('retianer')).toMatchObject({ items: [], searchedInstead: { retianer: ['retainer'] } });
+  expect((await app.error('Email_sendMessage', mail('b'))).code).toBe('pending_approval');
+});
+
 test('OpenAPI reads and hosted tools that reach outside ask too, until a rule or an entry names them', async ({
   salver,
   connect,

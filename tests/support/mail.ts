@@ -2,10 +2,10 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Account, MailDetails, MailForm } from '../../ui/src/api/types.ts';
-import type { Approval } from '../../ui/src/api/types.ts';
+import type { Account, Approval, CallSummary, MailDetails, MailForm } from '../../ui/src/api/types.ts';
 import { Daemon, freePort, PASSWORD, passwordSetting, PYTHON } from './daemon.ts';
 import { Dovecot } from './dovecot.ts';
+import { ImapScript } from './imap-script.ts';
 import { test as base, expect, type Connection } from './mcp.ts';
 import { repository } from './programs.ts';
 import type { Salver } from './salver.ts';
@@ -52,6 +52,23 @@ export function letter(
   const all = Object.entries({ ...usual, 'Content-Type': 'text/plain; charset=utf-8', ...headers });
   const head = all.flatMap(([name, value]) => (value ? `${name}: ${value}\r\n` : [])).join('');
   return Buffer.concat([Buffer.from(`${head}\r\n`), Buffer.from(body)]);
+}
+
+/** Each of `parts` starts with its media type. */
+export function multipart(subject: string, kind: string, ...parts: string[]): Buffer {
+  const body = `${parts.map((part) => `--b\r\nContent-Type: ${part}\r\n`).join('')}--b--\r\n`;
+  return letter(subject, body, { 'Content-Type': `multipart/${kind}; boundary=b` });
+}
+
+/** A file, as a part for `multipart`. */
+export function attached(name: string, bytes: Buffer, type = 'application/octet-stream'): string {
+  const headers = `${type}\r\nContent-Disposition: attachment; filename="${name}"\r\nContent-Transfer-Encoding: base64`;
+  return `${headers}\r\n\r\n${bytes.toString('base64').replace(/.{76}/g, '$&\r\n')}`;
+}
+
+export async function undoLastChain(salver: Salver) {
+  const [last] = await salver.json<CallSummary[]>('log');
+  return salver.run(['undo', last?.chainId ?? '']);
 }
 
 /** The inbox's message of that subject, as the live server lists it. */
@@ -140,13 +157,18 @@ export function account(dovecot: Dovecot, ...lines: string[]): string {
 
 export const NO_HOLD = '[approvals]\nhold_seconds = 0\n';
 
-/** `dovecot` is already the account `work`. */
-export const test = base.extend<{ dovecot: Dovecot; smtp: Smtp }>({
+/** `dovecot` is already the account `work`. With `script`, that account reaches it through the script. */
+export const test = base.extend<{ dovecot: Dovecot; script: ImapScript; smtp: Smtp }>({
   dovecot: async ({ salver }, use) => {
     const dovecot = await new Dovecot().start();
     salver.writeSettings(NO_HOLD + account(dovecot));
     await use(dovecot);
     await dovecot.dispose();
+  },
+  script: async ({ salver, dovecot }, use) => {
+    const script = await new ImapScript().start(dovecot);
+    salver.writeSettings(NO_HOLD + account(dovecot, script.setting));
+    await use(script);
   },
   smtp: async ({ salver, dovecot }, use) => {
     const smtp = await new Smtp().start(dovecot);

@@ -10,7 +10,7 @@ use salver_core::events::Event;
 use salver_core::{Code, Error, Result, files, ids};
 
 use super::Mail;
-use super::message::email_id;
+use super::message::{Effort, email_id};
 use super::store::{Arrival, CopyFile, STORE};
 
 /// No address, so no account's key.
@@ -92,7 +92,7 @@ impl Mail {
 
     async fn store_inbound(&self, copy: &CopyFile, id: &str) -> Result<()> {
         let ((bytes, received_at), id) = (self.read_inbound(id).await?, id.to_owned());
-        let arrival = files::blocking(move || Arrival::read(id, &bytes, received_at)).await?;
+        let arrival = files::blocking(move || Arrival::read(id, &bytes, received_at, Effort::Quick)).await?;
         self.copy.add(copy, ACCOUNT, vec![arrival]).await
     }
 

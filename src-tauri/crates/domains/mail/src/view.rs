@@ -143,9 +143,7 @@ impl View {
             date_sent: head.date.map(local_instant),
             message_id: head.message_id.clone(),
             attachments: head.attachments.clone(),
-            note: head
-                .is_partial
-                .then_some("Only the start of this large message was copied. Email_getMessage has all."),
+            note: head.is_partial.then_some("The copy lacks some of its text or files. Email_getMessage has all."),
         };
         let mut view = Self { details: Some(details), attachment_count: None, ..self };
         view.cut_to(MOST_BYTES);

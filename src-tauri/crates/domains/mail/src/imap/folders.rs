@@ -108,7 +108,7 @@ impl Folders {
         self.0.iter().find(|folder| folder.role == Some(role))
     }
 
-    /// By its name, or by a usual name of its role.
+    /// By its name, by a usual name of its role, or by its path with slashes, whichever way the server writes that.
     pub fn find(&self, wanted: &str) -> Result<&Folder> {
         let wanted = wanted.trim();
         let by_role = || match Role::called(wanted)? {
@@ -117,7 +117,11 @@ impl Folders {
         };
         let exact = self.0.iter().find(|folder| folder.name() == wanted);
         let loose = || self.0.iter().find(|folder| fold_text(&folder.name()) == fold_text(wanted));
-        exact.or_else(loose).or_else(by_role).ok_or_else(|| {
+        let by_path = || {
+            let path = |name: &str| fold_text(name).replace('/', ".").trim_start_matches("inbox.").to_owned();
+            self.0.iter().find(|folder| path(&folder.name()) == path(wanted))
+        };
+        exact.or_else(loose).or_else(by_role).or_else(by_path).ok_or_else(|| {
             let names: Vec<_> = self.0.iter().map(Folder::name).collect();
             let hint = suggest::hint(wanted, names.iter().map(String::as_str));
             Error::not_found(format!("There is no folder {wanted}.{hint}")).advise("Email_listFolders lists them.")

@@ -88,8 +88,7 @@ impl Session {
         };
         let reply = self.wire.attempt(command, note).await?;
         if !reply.is_ok && !is_ascii && reply.words.to_uppercase().contains("CHARSET") {
-            let fault = Fault::new(FaultKind::Refused, "This server can search only for plain Latin letters.");
-            return Err(Fault { advice: Some("EmailStore_searchMessages has no such limit.".into()), ..fault });
+            return Err(Fault::new(FaultKind::Refused, "This server can search only for plain Latin letters."));
         }
         if !reply.is_ok {
             return Err(self.wire.refusal(&reply));

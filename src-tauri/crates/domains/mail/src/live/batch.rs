@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::locate::{Handle, Located};
 use super::undo::Step;
 use crate::imap::{Fetched, Flag, Lease, Wanted};
-use crate::message::{Head, Parsed, START, email_id};
+use crate::message::{Head, Parsed, START, is_id_of};
 use crate::records::{Place, Record};
 use crate::settings::Account;
 use crate::view::written;
@@ -155,8 +155,9 @@ impl Mail {
         let uids: Vec<_> = expected.iter().map(|(_, _, place)| place.uid).collect();
         let mut found = Vec::new();
         for message in imap.fetch(&uids, Wanted::Start(START)).await? {
-            let id = email_id(&account.key(), &message.bytes);
-            let it = expected.iter().find(|(_, record, place)| place.uid == message.uid && record.id == id);
+            let it = expected.iter().find(|(_, record, place)| {
+                place.uid == message.uid && is_id_of(&record.id, &record.account, &message.bytes)
+            });
             if let Some(&(at, record, place)) = it.filter(|_| !message.has(Flag::Deleted)) {
                 found.push((
                     at,

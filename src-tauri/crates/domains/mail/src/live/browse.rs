@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::locate::view;
-use super::trust;
+use super::sift::Texts;
 use crate::imap::{Command, Fetched, Folder, Marks, Role, Salvage, Wanted};
 use crate::message::{Parsed, START, email_id};
 use crate::records::{Place, Record};
@@ -84,7 +84,7 @@ impl Query<Mail> for ListMessages {
             .filter(|(_, on)| *on == Some(true))
             .fold(Command::new("UNDELETED"), |all, (word, _)| all.words(word));
         let Self { account, folder, page, .. } = self;
-        Search { account, folder, page, criteria, fields: Vec::new(), since: None, before: None }.run(mail).await
+        Search { account, folder, page, criteria, texts: Texts::default(), since: None, before: None }.run(mail).await
     }
 }
 
@@ -122,22 +122,15 @@ impl Query<Mail> for SearchMessages {
     const TRAITS: Traits = READS_MAIL;
 
     async fn run(self, mail: &Mail, _: &Call) -> Result<Output> {
-        let mut criteria = Command::new("UNDELETED");
-        if let Some(query) = given(&self.query) {
-            let words = Some(terms::of_query(query)).filter(|words| !words.is_empty()).unwrap_or(vec![query]);
-            criteria = words.into_iter().fold(criteria, |all, word| all.words("TEXT").text(word));
-        }
-        for (field, text) in [("FROM", &self.from), ("SUBJECT", &self.subject)] {
-            criteria = given(text).into_iter().fold(criteria, |all, text| all.words(field).text(text));
-        }
-        if let Some(person) = given(&self.to) {
-            criteria = criteria.words("OR TO").text(person).words("CC").text(person);
-        }
-        let texts = [("TEXT", &self.query), ("FROM", &self.from), ("SUBJECT", &self.subject), ("TO", &self.to)];
-        let fields = texts.into_iter().filter(|(_, text)| given(text).is_some()).map(|(field, _)| field).collect();
+        let words = given(&self.query).map_or_else(Vec::new, |query| {
+            Some(terms::of_query(query)).filter(|words| !words.is_empty()).unwrap_or(vec![query])
+        });
+        let [from, subject, to] = [&self.from, &self.subject, &self.to].map(|text| given(text).map(str::to_owned));
+        let texts = Texts { words: words.into_iter().map(str::to_owned).collect(), from, subject, to };
+        let criteria = Command::new("UNDELETED");
         let [since, before] = [&self.since, &self.before].map(|moment| moment.as_ref().map(Moment::millis).transpose());
         let Self { account, folder, page, .. } = self;
-        Search { account, folder, page, criteria, fields, since: since?, before: before? }.run(mail).await
+        Search { account, folder, page, criteria, texts, since: since?, before: before? }.run(mail).await
     }
 }
 
@@ -146,8 +139,7 @@ struct Search {
     folder: Option<String>,
     page: Option<i64>,
     criteria: Command,
-    /// Those in which the criteria look for text.
-    fields: Vec<&'static str>,
+    texts: Texts,
     since: Option<Millis>,
     before: Option<Millis>,
 }
@@ -176,9 +168,8 @@ impl Search {
             criteria = criteria.words("X-GM-RAW").text("-in:inbox -in:sent -in:drafts");
         }
         let Marks { validity, count, .. } = imap.examine(&folder.raw).await?;
-        let mut uids = imap.search(criteria).await?;
-        let doubt = trust::check(&mut imap, &self.fields, &uids, count).await?;
         let mut salvage = Salvage { mail, account: &account, folder: &folder.raw, validity, unreadable: Vec::new() };
+        let (mut uids, unsearched) = self.texts.find(&mut imap, &mut salvage, criteria, count).await?;
         if uids.len() <= MOST_SORTED || since.or(before).is_some() {
             let mut outlines = salvage.fetch(&mut imap, &uids, Wanted::Outline).await?;
             outlines.sort_by_key(|outline| (outline.received_at, outline.uid));
@@ -224,7 +215,7 @@ impl Search {
         mail.add_threads(&mut items).await;
         share_room(&mut items);
         let mut answer = json!({"items": items, "page": page, "size": size, "total": total, "searched": searched});
-        if let Some(warning) = warning.or(doubt) {
+        if let Some(warning) = warning.or(unsearched) {
             answer["warning"] = warning.into();
         }
         Ok(Output::json(&answer)?.empty_if(items.is_empty()))

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::imap::{Command, Fetched, Flag, Folder, Lease, Role, Session, Wanted};
-use crate::message::{Head, Parsed, START, email_id};
+use crate::message::{Head, Parsed, START, is_id_of};
 use crate::records::{self, Place, Record};
 use crate::settings::Account;
 use crate::view::View;
@@ -153,7 +153,7 @@ pub fn view(id: &str, account: &str, folder: String, message: &Fetched, head: &H
 /// One that is marked as deleted is what a move on a server without MOVE leaves behind.
 async fn identify(imap: &mut Session, uids: &[u32], record: &Record) -> Result<Option<Fetched>, Fault> {
     let mut candidates = imap.fetch(uids, Wanted::Start(START)).await?.into_iter();
-    Ok(candidates.find(|it| !it.has(Flag::Deleted) && email_id(&record.account, &it.bytes) == record.id))
+    Ok(candidates.find(|it| !it.has(Flag::Deleted) && is_id_of(&record.id, &record.account, &it.bytes)))
 }
 
 async fn search(imap: &mut Session, record: &Record) -> Result<Option<(Place, Fetched)>, Fault> {

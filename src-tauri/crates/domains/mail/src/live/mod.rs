@@ -8,6 +8,7 @@ mod locate;
 mod read;
 mod relocate;
 pub(super) mod send;
+mod sift;
 mod trust;
 mod undo;
 

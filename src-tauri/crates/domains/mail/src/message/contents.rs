@@ -3,15 +3,31 @@
 use std::time::Duration;
 
 use salver_core::Result;
-use salver_documents::document::{ReadDocument, is_picture, is_readable};
+use salver_documents::document::{Document, ReadDocument, is_picture, is_readable};
 use salver_documents::{Job, Limits, Refusal};
 use serde::{Deserialize, Serialize};
 
 use super::text::{Deadline, paragraphs, read_page, tidied};
 use super::{Attachment, File, Head, Parsed, charset, tnef};
 
-/// Of the text of all the files in one message.
-const MOST_SEARCHED: usize = 256 << 10;
+/// Of a message's own text, and again of that of all its files. It is about 700 pages.
+pub const MOST_SEARCHED: usize = 2 << 20;
+
+/// How long a message's files may take.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effort {
+    /// What its text leaves of five seconds, since other mail waits.
+    Quick,
+    Thorough,
+}
+
+/// The text that was got from a file for the index.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Skimmed {
+    text: String,
+    /// The file has more, which a cap kept from being read.
+    is_cut: bool,
+}
 
 pub struct FileText {
     pub text: String,
@@ -59,16 +75,28 @@ impl File<'_> {
         Ok(text.map(|text| FileText { text, note }))
     }
 
-    /// Empty for a file that has no text, or that cannot be read in the time that is left.
-    fn searched_text(&self, deadline: Deadline) -> Result<String> {
+    /// Empty for a file that has no text, or is locked or damaged.
+    fn searched_text(&self, left: Option<Duration>) -> Result<Skimmed> {
         let Attachment { name, media_type, .. } = &self.about;
         // What mails and calendars say is in the message's own text.
-        let is_left_out = self.is_mail() || self.is_calendar() || media_type.starts_with("image/") || is_picture(name);
-        let Some(time) = deadline.left().filter(|_| !is_left_out) else { return Ok(String::new()) };
-        Ok(match self.as_document() {
-            Some(document) => salver_documents::run(SkimDocument { document, time })?.unwrap_or_default(),
-            None => self.text(deadline)?.map(|read| read.text).unwrap_or_default(),
-        })
+        if self.is_mail() || self.is_calendar() || media_type.starts_with("image/") || is_picture(name) {
+            return Ok(Skimmed::default());
+        }
+        let Some(time) = left else { return Ok(Skimmed { is_cut: true, ..Skimmed::default() }) };
+        let read = match self.as_document() {
+            Some(document) => salver_documents::run(SkimDocument { document, time })?,
+            None => self.text(Deadline::of_page(time))?.map(|read| Skimmed { text: read.text, is_cut: false }),
+        };
+        Ok(read.unwrap_or_else(|refusal| Skimmed { is_cut: refusal.is_past_limits(), ..Skimmed::default() }))
+    }
+}
+
+impl Skimmed {
+    fn within(mut self, room: usize) -> Self {
+        self.is_cut |= self.text.len() > room;
+        self.text.truncate(self.text.floor_char_boundary(room));
+        self.text.shrink_to_fit();
+        self
     }
 }
 
@@ -93,27 +121,26 @@ fn winmail_text(bytes: &[u8], deadline: Deadline) -> Result<Result<FileText, Ref
 }
 
 impl Parsed<'_> {
-    /// The message's head and text, and then that of as many of its files as the same five seconds allow.
-    pub fn whole(&self) -> Result<(Head, String, Vec<Enclosure>)> {
+    /// The message's head and text, and that of its files. The head says whether a cap kept any of it out.
+    pub fn whole(&self, effort: Effort) -> Result<(Head, String, Vec<Enclosure>)> {
         let (files, deadline) = (self.files(), Deadline::of_message());
         let text = self.text_with(&files, deadline)?;
-        let (mut enclosures, mut room) = (Vec::new(), MOST_SEARCHED);
+        let deadline = if effort == Effort::Thorough { Deadline::of_files() } else { deadline };
+        let (mut enclosures, mut room, mut is_partial) = (Vec::new(), MOST_SEARCHED, text.len() > MOST_SEARCHED);
         for file in &files {
-            let mut text = if room > 0 { file.searched_text(deadline)? } else { break };
-            let end = text.floor_char_boundary(room);
-            room = room.saturating_sub(text.len());
-            text.truncate(end);
+            let Skimmed { text, is_cut } = file.searched_text(deadline.left().filter(|_| room > 0))?.within(room);
+            is_partial |= is_cut;
+            room -= text.len();
             if !text.is_empty() {
-                text.shrink_to_fit();
                 enclosures.push(Enclosure { name: file.about.name.clone(), text });
             }
         }
         let attachments = files.into_iter().map(|file| file.about).collect();
-        Ok((Head { attachments, ..self.headers() }, text, enclosures))
+        Ok((Head { attachments, is_partial, ..self.headers() }, text, enclosures))
     }
 }
 
-/// Reads a document for the index: only its own words, and within less time than a caller who asks for it would wait.
+/// Reads a document for the index: only its own words, and within the time that its message has left.
 #[derive(Serialize, Deserialize)]
 pub struct SkimDocument {
     document: ReadDocument,
@@ -121,15 +148,16 @@ pub struct SkimDocument {
 }
 
 impl Job for SkimDocument {
-    type Answer = String;
+    type Answer = Skimmed;
 
     fn limits(&self) -> Limits {
-        Limits { time: self.time, ..self.document.limits() }
+        let usual = self.document.limits();
+        Limits { time: self.time.min(usual.time), ..usual }
     }
 
-    fn work(self) -> Result<String, String> {
-        let mut text = paragraphs(self.document.work()?.parts.into_iter().map(|part| part.text));
-        text.truncate(text.floor_char_boundary(MOST_SEARCHED));
-        Ok(text)
+    fn work(self) -> Result<Skimmed, String> {
+        let Document { parts, note, .. } = self.document.work()?;
+        let text = paragraphs(parts.into_iter().map(|part| part.text));
+        Ok(Skimmed { text, is_cut: note.is_some() }.within(MOST_SEARCHED))
     }
 }

@@ -1,11 +1,13 @@
 //! A message's bytes, turned into who wrote what.
 
+mod automatic;
 mod calendar;
 mod charset;
 mod contents;
 mod files;
 mod flat;
 mod flowed;
+mod id;
 mod invitation;
 mod links;
 mod mailbox;
@@ -17,24 +19,16 @@ use std::borrow::Cow;
 
 use mail_parser::{Address, HeaderValue, Message, MessageParser};
 use salver_core::clock::Millis;
-use salver_core::ids;
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::charset::is_known_charset;
-pub(super) use self::contents::{Enclosure, FileText, SkimDocument};
+pub(super) use self::contents::{Effort, Enclosure, FileText, MOST_SEARCHED, SkimDocument};
 pub(super) use self::files::File;
+pub(super) use self::id::{START, email_id, is_id_of};
 pub(super) use self::links::{shortened, with_short_links};
 pub use self::mailbox::Mailbox;
 pub(super) use self::quotes::{folded, without_reply_marks};
 pub(super) use self::text::{Deadline, html_text, preview};
-
-/// An id is made from this many of a message's first bytes: all of its headers, and enough to list it.
-pub(super) const START: usize = 32 << 10;
-
-/// A message's bytes never change, whatever its folder and UID, and neither does this.
-pub(super) fn email_id(account: &str, bytes: &[u8]) -> String {
-    format!("em_{:.16}", ids::digest([account.as_bytes(), b"\n", &bytes[..bytes.len().min(START)]].concat()))
-}
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -53,7 +47,7 @@ pub(super) struct Head {
     /// A newsletter, a notification or an automatic reply, by its own headers.
     pub is_automatic: bool,
     pub attachments: Vec<Attachment>,
-    /// Only its start was read, so it may have more text and attachments.
+    /// Some of its text or files is not in the index, and it may have more attachments.
     pub is_partial: bool,
 }
 
@@ -107,7 +101,6 @@ impl<'a> Parsed<'a> {
             references.push(parent);
         }
         let senders = mailboxes(message.header_values("From").filter_map(HeaderValue::as_address));
-        let has = |name: &'static str| message.header_raw(name).map(|value| value.trim().to_lowercase());
         Head {
             // Of a header that is repeated, mail apps show the first.
             subject: message.header_values("Subject").find_map(HeaderValue::as_text).unwrap_or_default().to_owned(),
@@ -119,9 +112,7 @@ impl<'a> Parsed<'a> {
             date: message.date().filter(|date| date.is_valid()).map(|date| date.to_timestamp() * 1000),
             message_id: message.message_id().map(str::to_owned),
             references,
-            is_automatic: has("List-Unsubscribe").is_some()
-                || has("Auto-Submitted").is_some_and(|value| value != "no")
-                || has("Precedence").is_some_and(|value| ["bulk", "junk", "list"].contains(&value.as_str())),
+            is_automatic: automatic::is_automatic(message),
             attachments: Vec::new(),
             is_partial: false,
         }

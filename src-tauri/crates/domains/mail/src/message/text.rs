@@ -18,6 +18,8 @@ use super::{File, FileText, Mailbox, Parsed, charset, flowed};
 
 /// For all that is read of one message.
 const TEXT_TIME: Duration = Duration::from_secs(5);
+/// For its files, when the store comes back to them.
+const FILES_TIME: Duration = Duration::from_secs(120);
 /// A list has twenty messages, and reads only the start of each.
 const PREVIEW_TIME: Duration = Duration::from_secs(2);
 /// A plain version this short, without its links, may only say "View this mail in your browser".
@@ -25,6 +27,8 @@ const LONGEST_STUB: usize = 300;
 /// One that does say so may have a legal footer too.
 const LONGEST_STUB_WITH_FOOTER: usize = 2000;
 const PREVIEW_LENGTH: usize = 160;
+/// Newsletters put runs of these invisible characters after their first line.
+const PADDING: [char; 6] = ['\u{ad}', '\u{34f}', '\u{200b}', '\u{200c}', '\u{2060}', '\u{feff}'];
 const MOST_CALENDARS: usize = 10;
 /// Outlook attaches one, and each is compared with the whole body.
 const MOST_WINMAILS: usize = 3;
@@ -46,6 +50,15 @@ pub struct Deadline {
 impl Deadline {
     pub fn of_message() -> Self {
         Self { began: Instant::now(), time: TEXT_TIME }
+    }
+
+    pub(super) fn of_files() -> Self {
+        Self { began: Instant::now(), time: FILES_TIME }
+    }
+
+    /// An attached page gets no longer than a message's own.
+    pub(super) fn of_page(left: Duration) -> Self {
+        Self { began: Instant::now(), time: left.min(TEXT_TIME) }
     }
 
     pub(super) fn left(self) -> Option<Duration> {
@@ -198,6 +211,7 @@ pub fn html_text(page: &str) -> Result<String> {
 /// The first words of a text, on one line.
 pub fn preview(text: &str) -> String {
     let own = text.lines().filter(|line| !line.starts_with('>')).flat_map(str::split_whitespace);
+    let own = own.map(|word| word.trim_matches(PADDING)).filter(|word| !word.is_empty());
     clip(&shortened(&own.take(PREVIEW_LENGTH).collect::<Vec<_>>().join(" "), true).0, PREVIEW_LENGTH)
 }
 

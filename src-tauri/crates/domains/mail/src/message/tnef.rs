@@ -260,4 +260,14 @@ mod tests {
         assert!((6..bytes.len()).all(|end| read(&bytes[..end]).is_some()));
         assert!(read(b"Some other file").is_none());
     }
+
+    #[test]
+    fn files_past_the_cap_are_left_out_and_that_is_said() {
+        let file = [attribute(FILE_START, &[0; 14]), attribute(FILE_DATA, b"Tea")].concat();
+        for (count, is_damaged) in [(MOST_FILES, false), (MOST_FILES + 1, true), (50 * MOST_FILES, true)] {
+            let bytes = [&SIGNATURE.to_le_bytes()[..], &[0, 0], &file.repeat(count)].concat();
+            let winmail = read(&bytes).unwrap();
+            assert_eq!((winmail.files.len(), winmail.is_damaged), (MOST_FILES, is_damaged));
+        }
+    }
 }

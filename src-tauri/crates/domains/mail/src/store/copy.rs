@@ -10,15 +10,15 @@ use tokio::sync::{Mutex, Notify};
 
 use super::CopyFile;
 use super::frontier::Novelty;
+use super::people::note_if_sent;
 use super::reread::renew;
-use crate::message::{Enclosure, Head, Parsed};
+use crate::message::{Effort, Enclosure, Head, MOST_SEARCHED, Parsed};
 use crate::records::{self, Place, Record};
 use crate::terms::indexed;
 use crate::view::written;
 
 /// Room in a key for the messages of one second.
 const COUNTER_BITS: u32 = 20;
-const MOST_INDEXED: usize = 256 << 10;
 /// The nearest ancestors. With the first, they connect a thread even when messages are missing.
 const MOST_LINKS: usize = 8;
 
@@ -45,10 +45,10 @@ pub struct Arrival {
 }
 
 impl Arrival {
-    pub fn read(id: String, bytes: &[u8], received_at: Millis) -> Result<Self> {
+    pub fn read(id: String, bytes: &[u8], received_at: Millis, effort: Effort) -> Result<Self> {
         let parsed = Parsed::of(bytes);
         let size = u32::try_from(bytes.len()).unwrap_or(u32::MAX);
-        let (head, text, enclosures) = parsed.whole()?;
+        let (head, text, enclosures) = parsed.whole(effort)?;
         Ok(Self { id, place: None, novelty: Novelty::NEW, server_id: None, received_at, size, head, text, enclosures })
     }
 }
@@ -111,7 +111,9 @@ impl LocalCopy {
                 let known = db
                     .prepare_cached("SELECT key FROM messages WHERE id = ?")?
                     .query_row([&arrival.id], |row| row.get(0));
+                let is_unfinished = arrival.head.is_partial && arrival.place.is_some();
                 let key = match known.optional()? {
+                    Some(key) if is_unfinished => key,
                     Some(key) => renew(db, &account, key, arrival).map(|()| key)?,
                     None => {
                         let Novelty { is_new, is_news, news_since } = arrival.novelty;
@@ -119,6 +121,9 @@ impl LocalCopy {
                         last += i64::from(old_seq.is_none());
                         let order = (old_seq.unwrap_or(last), old_due_at.unwrap_or(due_at));
                         let key = insert(db, &account, arrival, order)?;
+                        if is_unfinished {
+                            db.prepare_cached("INSERT INTO outdated VALUES (?)")?.execute([key])?;
+                        }
                         if !was_old && old_due_at.map_or(is_news, |due_at| due_at >= news_since) {
                             db.prepare_cached("INSERT INTO news VALUES (?)")?.execute([key])?;
                         } else {
@@ -134,6 +139,7 @@ impl LocalCopy {
                 if let Some(Place { folder, uid, .. }) = &arrival.place {
                     db.prepare_cached("INSERT OR IGNORE INTO places VALUES (?, ?, ?, ?)")?
                         .execute((&account, folder, uid, key))?;
+                    note_if_sent(db, &account, key)?;
                 }
             }
             Ok(old)
@@ -198,6 +204,8 @@ fn insert(db: &Connection, account: &str, arrival: &Arrival, (seq, due_at): (i64
 pub(super) fn insert_contents(db: &Connection, account: &str, key: i64, arrival: &Arrival) -> Result<()> {
     let Arrival { head, text, enclosures, .. } = arrival;
     db.prepare_cached("INSERT INTO contents VALUES (?, ?, ?)")?.execute((key, serde_json::to_string(head)?, text))?;
+    let kind = (key, head.is_automatic, !head.attachments.is_empty(), head.is_partial);
+    db.prepare_cached("INSERT INTO kinds VALUES (?, ?, ?, ?)")?.execute(kind)?;
     for Enclosure { name, text } in enclosures {
         db.prepare_cached("INSERT INTO enclosures VALUES (?, ?, ?)")?.execute((key, name, text))?;
     }
@@ -205,7 +213,7 @@ pub(super) fn insert_contents(db: &Connection, account: &str, key: i64, arrival:
     let recipients = [&head.to[..], &head.cc, &head.bcc].concat();
     let names = head.attachments.iter().map(|attachment| attachment.name.as_str());
     let attached: Vec<_> = names.chain(enclosures.iter().map(|file| file.text.as_str())).collect();
-    let body = format!("{}\n{}", &text[..text.floor_char_boundary(MOST_INDEXED)], attached.join("\n"));
+    let body = format!("{}\n{}", &text[..text.floor_char_boundary(MOST_SEARCHED)], attached.join("\n"));
     let [subject, sender, others, body] =
         [&head.subject, &written(&head.from).join("\n"), &written(&recipients).join("\n"), &body]
             .map(|text| indexed(text));

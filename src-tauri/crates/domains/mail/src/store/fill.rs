@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use salver_core::db::rows;
 use salver_core::{Result, files};
 
 use super::Arrival;
@@ -11,13 +12,14 @@ use super::budget::Budget;
 use super::frontier::Past;
 use super::gap::Gap;
 use super::mirror::Mirror;
+use super::people::note_if_sent;
 use crate::imap::{Command, Fetched, Flag, Role, Salvage, Session, Wanted};
-use crate::message::email_id;
+use crate::message::{Effort, email_id};
 use crate::records::Place;
 use salver_remote::{Fault, FaultKind};
 
-/// Of one message. Its text comes first, and what follows is attachments.
-pub(super) const MOST_COPIED: usize = 2 << 20;
+/// Of one message, at first. Its text comes first, and the attachments that follow are fetched after the sync.
+const MOST_COPIED: usize = 2 << 20;
 const BATCH_BYTES: usize = 8 << 20;
 const BATCH_MESSAGES: usize = 500;
 /// What has been read of a batch by then is stored, so that a slow message is paid for once, even across a restart.
@@ -103,15 +105,19 @@ impl Mirror<'_> {
             let mut unknown = Vec::new();
             for outline in outlines {
                 let place = "INSERT OR REPLACE INTO places (account, folder, uid, key)
-                             SELECT ?1, ?2, ?3, key FROM server_ids WHERE account = ?1 AND server_id = ?4";
+                             SELECT ?1, ?2, ?3, key FROM server_ids WHERE account = ?1 AND server_id = ?4
+                             RETURNING key";
                 if is_all && (outline.has(Flag::Draft) || drafts.contains(&outline.uid)) {
                     db.prepare_cached("INSERT OR IGNORE INTO passed_over VALUES (?, ?, ?)")?.execute((
                         &account,
                         &folder,
                         outline.uid,
                     ))?;
-                } else if db.prepare_cached(place)?.execute((&account, &folder, outline.uid, outline.server_id))? == 0 {
-                    unknown.push(outline);
+                    continue;
+                }
+                match rows(db, place, (&account, &folder, outline.uid, outline.server_id), |row| row.get(0))?.pop() {
+                    Some(key) => note_if_sent(db, &account, key)?,
+                    None => unknown.push(outline),
                 }
             }
             Ok(unknown)
@@ -148,8 +154,8 @@ fn read_some(
 ) -> Result<(Vec<Arrival>, Vec<Fetched>)> {
     let (began, mut arrivals) = (Instant::now(), Vec::new());
     while let Some(Fetched { uid, size, bytes, received_at, .. }) = unread.pop() {
-        let mut arrival = Arrival::read(email_id(account, &bytes), &bytes, received_at)?;
-        arrival.head.is_partial = bytes.len() == MOST_COPIED;
+        let mut arrival = Arrival::read(email_id(account, &bytes), &bytes, received_at, Effort::Quick)?;
+        arrival.head.is_partial |= bytes.len() == MOST_COPIED;
         arrivals.push(Arrival { place: Some(Place { folder: folder.clone(), validity, uid }), size, ..arrival });
         if began.elapsed() > BATCH_TIME {
             break;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use salver_core::db::rows;
 use salver_core::tool::{Call, Listing, Moment, Output, Query, Traits};
 use salver_core::{Error, Result};
 use schemars::JsonSchema;
@@ -16,6 +17,8 @@ use crate::view::{View, share_room};
 use crate::{Mail, READS_MAIL, given};
 
 const LARGEST_PAGE: usize = 50;
+/// Of the messages that are too large or too slow to be read whole.
+const MOST_NAMED: u32 = 10;
 
 /// Searches the subject, text, people and attached files of the mail in the local copy, of all accounts. Newest
 /// first, each with a snippet, its threadId and whether it was answered, as {items, page, size, total}. Changes
@@ -67,11 +70,22 @@ struct Found {
     with_all_words: Option<usize>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     searched_instead: BTreeMap<String, Vec<String>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    not_fully_searched: Vec<String>,
 }
 
 impl super::rows::Findings for Found {
     fn is_empty(&self) -> bool {
         self.found.items.is_empty() && self.searched_instead.is_empty()
+    }
+}
+
+impl Reader<'_> {
+    /// The ids of the newest such messages between two keys.
+    fn read_in_part(&self, (first, end): (i64, i64)) -> Result<Vec<String>> {
+        let sql = "SELECT id FROM kinds INDEXED BY partial_messages CROSS JOIN messages USING (key)
+                   WHERE is_partial AND key >= ? AND key < ? ORDER BY key DESC LIMIT ?";
+        rows(self.db, sql, (first, end, MOST_NAMED), |row| row.get(0))
     }
 }
 
@@ -94,6 +108,7 @@ impl Query<Mail> for SearchMessages {
             has_attachment: self.has_attachment,
             awaiting_reply: self.awaiting_reply,
         };
+        let has_query = !self.query.trim().is_empty();
         let usual_size = if self.awaiting_reply.is_some() { LARGEST_PAGE } else { PAGE_SIZE };
         let size = self.limit.unwrap_or(usual_size).clamp(1, LARGEST_PAGE);
         let search = move |reader: &Reader| {
@@ -108,7 +123,14 @@ impl Query<Mail> for SearchMessages {
                 Ok::<_, Error>(view)
             })?;
             share_room(&mut found.items);
-            Ok(Found { total_is_at_least, with_all_words, searched_instead: words.corrections(), found })
+            let not_fully_searched = if has_query { reader.read_in_part((first, end))? } else { Vec::new() };
+            Ok(Found {
+                total_is_at_least,
+                with_all_words,
+                searched_instead: words.corrections(),
+                not_fully_searched,
+                found,
+            })
         };
         mail.answer(mail.freshness(call).await?, search).await
     }

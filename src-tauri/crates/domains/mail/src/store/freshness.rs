@@ -24,6 +24,15 @@ const LONGEST_WAIT: Duration = Duration::from_secs(40);
 /// For a first sync, before answering from what there is.
 const SHORT_WAIT: Duration = Duration::from_secs(5);
 
+/// What an answer rests on.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Need {
+    /// That each message is in the copy.
+    Messages,
+    /// That each has been read to its end too.
+    Texts,
+}
+
 /// Part of every answer of the store.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -53,17 +62,19 @@ struct Status {
     held_back: u32,
     /// A folder of which the server shows only the newest, and how many.
     window: Option<(String, u32)>,
+    /// How many are in the copy, and still to be read whole.
+    unfinished: u32,
 }
 
 impl Status {
-    fn warning(&self, wanted_since: Millis) -> Option<String> {
+    fn warning(&self, wanted_since: Millis, need: Need) -> Option<String> {
         let name = &self.worker.account.name;
         match (&self.standing.fault, self.standing.missing, self.synced_at) {
             (Some(Fault { kind: FaultKind::Local, .. }), ..) => Some(format!("The copy of {name} cannot be written.")),
             (Some(fault), ..) => Some(format!("The copy of {name} is out of date. {fault}")),
             (None, 0, None) => Some(format!("The copy of {name} is incomplete: its first sync has not ended.")),
             (None, 0, Some(at)) if at < wanted_since => Some(format!("The sync of {name} has not ended yet.")),
-            (None, 0, Some(_)) => self.lack().map(|lack| format!("The copy of {name} is incomplete: {lack}")),
+            (None, 0, Some(_)) => self.lack(need).map(|lack| format!("The copy of {name} is incomplete: {lack}")),
             (None, missing, _) => {
                 Some(format!("The copy of {name} is incomplete: {missing} messages are still to come."))
             }
@@ -71,10 +82,12 @@ impl Status {
     }
 
     /// What is missing although no sync is fetching anything.
-    fn lack(&self) -> Option<String> {
+    fn lack(&self, need: Need) -> Option<String> {
         match (self.held_back, &self.window) {
             (0, _) if !self.is_whole => Some("not all of its folders have been copied yet.".into()),
-            (0, None) => None,
+            (0, None) => (need == Need::Texts && self.unfinished > 0).then(|| {
+                format!("{} messages are still being read, so a search may miss words in their files.", self.unfinished)
+            }),
             (0, Some((folder, most))) => Some(format!(
                 "the server shows only the newest {most} messages of {}. New mail is all there.",
                 Folder::name_of(folder)
@@ -114,23 +127,35 @@ impl Mail {
     }
 
     /// The sync goes on after `time`.
-    pub(super) async fn synced_within(&self, time: Duration, call: &Call) -> Result<Freshness> {
+    pub(super) async fn synced_within(&self, time: Duration, need: Need, call: &Call) -> Result<Freshness> {
         let asked_at = call.clock.millis();
-        tokio::time::timeout(time, self.sync_copy(&call.progress)).await.unwrap_or(Ok(()))?;
-        self.freshness_since(asked_at).await
+        let sync = async {
+            self.sync_copy(&call.progress).await?;
+            for worker in self.workers()?.iter().filter(|_| need == Need::Texts) {
+                let (served, mut read_after) = (worker.standing.borrow().served, worker.read_after.subscribe());
+                worker
+                    .stopped
+                    .run_until_cancelled(async { read_after.wait_for(|it| *it >= served).await.is_ok() })
+                    .await;
+            }
+            Ok::<_, Error>(())
+        };
+        tokio::time::timeout(time, sync).await.unwrap_or(Ok(()))?;
+        self.freshness_of(self.statuses().await?, asked_at, need).await
     }
 
-    /// Waits a moment only for a copy that has never been whole.
+    /// Waits a moment only for a copy that has never been whole, or that Salver's own change has outdated.
     pub(super) async fn freshness(&self, call: &Call) -> Result<Freshness> {
         self.index_inbound().await?;
-        if self.statuses().await?.iter().any(Status::is_unexplored) {
-            return self.synced_within(SHORT_WAIT, call).await;
+        let statuses = self.statuses().await?;
+        if statuses.iter().any(|status| status.is_unexplored() || status.worker.lags_own_change()) {
+            return self.synced_within(SHORT_WAIT, Need::Texts, call).await;
         }
-        self.freshness_since(0).await
+        self.freshness_of(statuses, 0, Need::Texts).await
     }
 
-    async fn freshness_since(&self, wanted_since: Millis) -> Result<Freshness> {
-        let (file, statuses) = (self.copy.db().await?, self.statuses().await?);
+    async fn freshness_of(&self, statuses: Vec<Status>, wanted_since: Millis, need: Need) -> Result<Freshness> {
+        let file = self.copy.db().await?;
         // With no copy to fall back on, an empty answer would pass for "no mail".
         if let Some(fault) = statuses.first().and_then(|status| status.standing.fault.clone())
             && statuses.iter().all(|status| status.synced_at.is_none() && status.standing.fault.is_some())
@@ -138,7 +163,7 @@ impl Mail {
         {
             return Err(fault.into());
         }
-        let warnings: Vec<_> = statuses.iter().filter_map(|status| status.warning(wanted_since)).collect();
+        let warnings: Vec<_> = statuses.iter().filter_map(|status| status.warning(wanted_since, need)).collect();
         let oldest = statuses.iter().map(|status| status.synced_at).min().unwrap_or(Some(self.services.clock.millis()));
         let accounts = statuses.iter().map(|status| &status.worker.account);
         Ok(Freshness {
@@ -155,8 +180,10 @@ impl Mail {
         for status in self.statuses().await?.into_iter().filter(|status| status.synced_at.is_none()) {
             let key = status.worker.account.key();
             if self.services.db.read(move |db| records::was_synced(db, &key, None)).await? {
-                let message =
-                    format!("{} Try again when it has been made anew.", status.warning(0).unwrap_or_default());
+                let message = format!(
+                    "{} Try again when it has been made anew.",
+                    status.warning(0, Need::Messages).unwrap_or_default()
+                );
                 return Err(Error::new(Code::Unavailable, message));
             }
         }
@@ -178,8 +205,10 @@ impl Mail {
                 let folders: Vec<(String, u32, Option<u32>)> = rows(db, sql, [&key], |row| row.try_into())?;
                 let held_back = folders.iter().map(|(_, held_back, _)| held_back).sum();
                 let window = folders.into_iter().find_map(|(folder, _, most)| Some((folder, most?)));
+                let sql = "SELECT count(*) FROM outdated CROSS JOIN messages USING (key) WHERE +account = ?";
+                let unfinished = db.prepare_cached(sql)?.query_row([&key], |row| row.get(0))?;
                 let standing = worker.standing.borrow().clone();
-                Ok(Status { worker, standing, synced_at, is_whole, held_back, window })
+                Ok(Status { worker, standing, synced_at, is_whole, held_back, window, unfinished })
             };
             workers.into_iter().map(status).collect()
         };
@@ -222,7 +251,7 @@ impl Query<Mail> for SyncNow {
     const TITLE: &str = "Sync the mail copy";
 
     async fn run(self, mail: &Mail, call: &Call) -> Result<Output> {
-        let copy = mail.synced_within(LONGEST_WAIT, call).await?;
+        let copy = mail.synced_within(LONGEST_WAIT, Need::Texts, call).await?;
         let faults: Option<Vec<_>> = mail.statuses().await?.into_iter().map(|status| status.standing.fault).collect();
         if let Some(fault) = faults.and_then(|mut of_all| of_all.pop()) {
             return Err(fault.into());

@@ -1,7 +1,9 @@
 //! The copy by person: their mail, and who they are.
 
+use rusqlite::Connection;
 use salver_core::clock::local_instant;
 use salver_core::db::rows;
+use salver_core::fold::fold_text;
 use salver_core::text::clip;
 use salver_core::tool::{Call, Listing, Moment, Output, Query, Traits};
 use salver_core::{Error, Result};
@@ -35,6 +37,17 @@ impl Address {
         }
         Ok(Mailbox::typed(typed)?.iter().map(|one| Self::One(one.key())).collect())
     }
+}
+
+/// What is in Sent was written to its recipients, from whichever alias. The alias gets the part -1: it is nobody else.
+pub(super) fn note_if_sent(db: &Connection, account: &str, key: i64) -> Result<()> {
+    let is_sent = "SELECT 1 FROM places JOIN folders USING (account, folder) WHERE key = ? AND role = 'sent'";
+    if db.prepare_cached(is_sent)?.exists([key])? {
+        let sql =
+            "UPDATE participants SET part = iif(part = 0, 2, -1) WHERE key = ? AND part IN (0, 1) AND address <> ?";
+        db.prepare_cached(sql)?.execute((key, account))?;
+    }
+    Ok(())
 }
 
 impl Reader<'_> {
@@ -98,11 +111,13 @@ impl Query<Mail> for FindByParticipant {
 }
 
 /// Lists the people whom the owner has exchanged mail with, from the local copy: address, name, how many messages came
-/// from them and went to them, and when the last did (lastFromThem, lastToThem). Those with the most mail come first,
-/// twenty to a page, as {items, page, size, total}. Changes nothing. Use it for "who do I write with most" or "who
-/// wrote this week". It is not the address book, which Contacts_searchContacts reads.
+/// from them and went to them, and when the last did (lastFromThem, lastToThem). Those whom the owner has written
+/// to come first, by how much mail, twenty to a page, as {items, page, size, total}. Changes nothing. Use it for "when
+/// did I last write to Ann" or "who wrote this week". It is not the address book, which Contacts_searchContacts reads.
 #[derive(Deserialize, JsonSchema)]
 pub struct ListCorrespondents {
+    /// Only those with these words in their name or address, such as Ann or @acme.com.
+    query: Option<String>,
     /// Count only mail that arrived at or after this: ISO 8601 such as 2026-10-27 (local midnight), or epoch seconds or
     /// milliseconds.
     since: Option<Moment>,
@@ -110,8 +125,8 @@ pub struct ListCorrespondents {
     page: Option<i64>,
 }
 
-/// An address, how many messages came from it and went to it, and the key of the last of each.
-type Tally = (String, u32, u32, Option<i64>, Option<i64>);
+/// An address, how many messages came from it and went to it, the key of the last of each, and all its names.
+type Tally = (String, u32, u32, Option<i64>, Option<i64>, Option<String>);
 
 impl Query<Mail> for ListCorrespondents {
     const NAME: &str = "EmailStore_listCorrespondents";
@@ -120,14 +135,18 @@ impl Query<Mail> for ListCorrespondents {
 
     async fn run(self, mail: &Mail, call: &Call) -> Result<Output> {
         let first = key_range(self.since.as_ref(), None)?.0;
+        let query = fold_text(self.query.as_deref().unwrap_or_default());
         let list = move |reader: &Reader| {
             let sql = "SELECT address, sum(part = 1), sum(part = 2), max(iif(part = 1, key, NULL)),
-                              max(iif(part = 2, key, NULL))
-                       FROM participants WHERE part > 0 AND +key >= ?
-                       GROUP BY address ORDER BY count(*) DESC, max(key) DESC";
-            let mut people: Vec<Tally> = rows(reader.db, sql, [first], |row| row.try_into())?;
-            people.retain(|(address, ..)| !reader.settings.is_own(address));
-            Listing::of(people, self.page, PAGE_SIZE).try_map(|(address, from_them, to_them, last_from, last_to)| {
+                              max(iif(part = 2, key, NULL)), group_concat(DISTINCT name) FILTER (WHERE ?2)
+                       FROM participants WHERE part > 0 AND +key >= ?1
+                       GROUP BY address ORDER BY sum(part = 2) = 0, count(*) DESC, max(key) DESC";
+            let mut people: Vec<Tally> = rows(reader.db, sql, (first, !query.is_empty()), |row| row.try_into())?;
+            people.retain(|(address, .., names)| {
+                let known_as = fold_text(&format!("{address} {}", names.as_deref().unwrap_or_default()));
+                !reader.settings.is_own(address) && query.split_whitespace().all(|word| known_as.contains(word))
+            });
+            Listing::of(people, self.page, PAGE_SIZE).try_map(|(address, from_them, to_them, last_from, last_to, _)| {
                 let latest =
                     "SELECT name FROM participants WHERE address = ? ORDER BY name IS NULL, part <> 1, key DESC";
                 let name: Option<String> = reader.db.prepare_cached(latest)?.query_row([&address], |row| row.get(0))?;

@@ -50,18 +50,6 @@ impl Reader<'_> {
         Ok(self.db.prepare_cached(sql)?.query_row([key], read)?)
     }
 
-    /// With its id.
-    pub fn head(&self, key: i64) -> Result<(String, Head)> {
-        let mut select =
-            self.db.prepare_cached("SELECT id, head FROM messages JOIN contents USING (key) WHERE key = ?")?;
-        Ok(select.query_row([key], |row| Ok((row.get("id")?, json_column(row, "head")?)))?)
-    }
-
-    pub fn is_in_sent(&self, key: i64) -> Result<bool> {
-        let sql = "SELECT 1 FROM places JOIN folders USING (account, folder) WHERE key = ? AND role = 'sent'";
-        Ok(self.db.prepare_cached(sql)?.exists([key])?)
-    }
-
     /// Those that are copied of one account.
     pub fn folders(&self, account: &str) -> Result<Folders> {
         let sql = "SELECT folder, json_quote(role) AS role FROM folders WHERE account = ?";

@@ -11,6 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::copy::last_seq;
+use super::freshness::Need;
 use super::people::Address;
 use super::rows::Reader;
 use super::threads::Threads;
@@ -143,7 +144,7 @@ impl Query<Mail> for FindSince {
             return Err(Error::invalid(format!("Give at most {MOST_ADDRESSES} addresses, or none for all mail.")));
         }
         let addresses = addresses.iter().map(|typed| Address::all_in(typed)).collect::<Result<Vec<_>>>()?.concat();
-        let copy = mail.synced_within(SYNC_TIME, call).await?;
+        let copy = mail.synced_within(SYNC_TIME, Need::Messages, call).await?;
         mail.ensure_not_rebuilding().await?;
         let records = mail.services.db.clone();
         let list = move |reader: &Reader| {

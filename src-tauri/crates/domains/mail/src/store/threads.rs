@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use rusqlite::Connection;
 use salver_core::Result;
-use salver_core::db::rows;
+use salver_core::db::{json_column, rows};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -17,13 +17,12 @@ use crate::message::{Head, Mailbox};
 use crate::settings::MailSettings;
 use crate::view::View;
 
-/// CROSS JOIN fixes the order. SQLite otherwise scans all links, to save itself the sort.
-const MEMBERS: &str = "WITH RECURSIVE names(name) AS (
-        SELECT name FROM links WHERE key = ?1
-        UNION SELECT other.name FROM names JOIN links AS one USING (name) JOIN links AS other USING (key)
-    ) SELECT key FROM names CROSS JOIN links USING (name) UNION SELECT ?1 ORDER BY 1";
+const MEMBER: &str = "SELECT id, head,
+        EXISTS (SELECT 1 FROM places JOIN folders USING (account, folder) WHERE key = ?1 AND role = 'sent')
+    FROM messages JOIN contents USING (key) WHERE key = ?1";
 /// In the part of an address before the @, without its signs. Many such senders do not mark their mail as automatic.
-const MACHINES: [&str; 4] = ["noreply", "donotreply", "mailerdaemon", "postmaster"];
+const MACHINES: [&str; 7] =
+    ["noreply", "donotreply", "mailerdaemon", "postmaster", "notification", "alerts", "receipts"];
 
 /// Who owes a reply.
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -89,12 +88,27 @@ impl<'a> Threads<'a> {
         Ok(self.members(key)?.iter().map(|member| member.key).collect())
     }
 
+    /// Follows the links by plain look-ups. A recursive query's temporary tables cost more than a usual thread does.
+    fn linked(&self, key: i64) -> Result<HashSet<i64>> {
+        let (db, mut waiting, mut keys, mut names) = (self.reader.db, vec![key], HashSet::from([key]), HashSet::new());
+        while let Some(key) = waiting.pop() {
+            for name in rows(db, "SELECT name FROM links WHERE key = ?", [key], |row| row.get::<_, String>(0))? {
+                if !names.contains(&name) {
+                    let others: Vec<i64> = rows(db, "SELECT key FROM links WHERE name = ?", [&name], |row| row.get(0))?;
+                    waiting.extend(others.into_iter().filter(|other| keys.insert(*other)));
+                    names.insert(name);
+                }
+            }
+        }
+        Ok(keys)
+    }
+
     fn members(&self, key: i64) -> Result<Vec<Member>> {
-        let mut members = Vec::new();
-        for key in rows(self.reader.db, MEMBERS, [key], |row| row.get(0))? {
-            let (id, head) = self.reader.head(key)?;
-            let is_mine =
-                head.from.iter().any(|one| self.reader.settings.is_own(&one.address)) || self.reader.is_in_sent(key)?;
+        let (mut members, mut select) = (Vec::new(), self.reader.db.prepare_cached(MEMBER)?);
+        for key in self.linked(key)? {
+            let (id, head, is_in_sent): (String, Head, bool) =
+                select.query_row([key], |row| Ok((row.get(0)?, json_column(row, "head")?, row.get(2)?)))?;
+            let is_mine = is_in_sent || head.from.iter().any(|one| self.reader.settings.is_own(&one.address));
             members.push(Member { key, id, head, is_mine });
         }
         // Servers give the time of arrival in seconds. Within one, a reply names more ancestors than what it answers.

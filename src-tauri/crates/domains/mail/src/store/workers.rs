@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -41,7 +42,11 @@ pub struct Worker {
     /// Otherwise it syncs only on request.
     runs_by_itself: bool,
     pub standing: watch::Sender<Standing>,
+    /// The last request after whose sync the messages that were read only in part have had their turn.
+    pub read_after: watch::Sender<u64>,
     requests: watch::Sender<u64>,
+    /// The first request whose sync will show all of Salver's own changes.
+    shows_changes: AtomicU64,
     nudged: Notify,
     pub stopped: CancellationToken,
 }
@@ -51,6 +56,11 @@ impl Worker {
     pub fn request(&self) -> u64 {
         self.requests.send_modify(|count| *count += 1);
         *self.requests.borrow()
+    }
+
+    /// Whether the copy may not show a move or a sent mail of Salver's own yet.
+    pub fn lags_own_change(&self) -> bool {
+        self.standing.borrow().served < self.shows_changes.load(Ordering::Relaxed)
     }
 
     /// The server has changed.
@@ -155,7 +165,9 @@ impl Mail {
                     account,
                     runs_by_itself,
                     standing: watch::Sender::default(),
+                    read_after: watch::Sender::default(),
                     requests: watch::Sender::default(),
+                    shows_changes: AtomicU64::default(),
                     nudged: Notify::new(),
                     stopped: self.workers.closing.child_token(),
                 });
@@ -172,7 +184,10 @@ impl Mail {
 
     /// After a change of Salver's own, which IDLE may not report.
     pub(crate) fn nudge(&self, account: &Account) {
-        self.workers.running.lock().get(&account.key()).inspect(|(worker, _)| worker.nudge());
+        if let Some((worker, _)) = self.workers.running.lock().get(&account.key()) {
+            worker.shows_changes.store(*worker.requests.borrow() + 1, Ordering::Relaxed);
+            worker.nudge();
+        }
     }
 
     pub(crate) fn sync_fault(&self, account: &Account) -> Option<FaultKind> {
