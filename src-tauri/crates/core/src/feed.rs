@@ -1,4 +1,4 @@
-//! A server's news since a cursor. The agent that waits for news keeps the cursor, so a feed has no state of its own.
+//! A server's news since a cursor. The agent that waits for news keeps the cursor.
 
 use async_trait::async_trait;
 use serde_json::Value;
@@ -61,6 +61,11 @@ pub trait Feed: Send + Sync {
     async fn holds_outside_text(&self, news: &News) -> bool;
 
     async fn since(&self, interest: Interest) -> Result<News>;
+
+    /// The watcher's cursors for all but these patterns are gone, so what only they refer to can go too.
+    async fn keep_only(&self, _watcher: &Caller, _patterns: &[String]) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// A change that a watcher has made, or may have.

@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 
 use super::history::OUTSIDE_EDIT_NOTE;
 use super::load::{Entry, LARGEST_FILE, is_agent_name};
-use crate::store::cursors;
 use crate::store::states::{self, State};
 use crate::{Agents, file};
 
@@ -124,9 +123,8 @@ impl Agents {
     pub(crate) async fn clean_up_deleted(&self, id: &str) -> Result<()> {
         self.stop_runs_of(id).await?;
         self.suspend_rules(id).await?;
-        let (caller, id) = (Caller::agent(id), id.to_owned());
-        self.services.db.write(move |db| cursors::keep_only(db, &id, &[])).await?;
-        self.gate.withdraw_requests(&caller, "The agent was deleted.").await
+        self.keep_only_cursors(id, &[]).await?;
+        self.gate.withdraw_requests(&Caller::agent(id), "The agent was deleted.").await
     }
 
     async fn suspend_rules(&self, id: &str) -> Result<()> {

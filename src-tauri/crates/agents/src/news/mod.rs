@@ -107,6 +107,21 @@ impl Agents {
         Ok(gathered)
     }
 
+    /// Deletes the agent's cursors for any other news than `kept`, and what the feeds have stored for them.
+    pub(crate) async fn keep_only_cursors(&self, agent_id: &str, kept: &[When]) -> Result<()> {
+        let (id, keys) = (agent_id.to_owned(), kept.iter().map(When::key).collect::<Vec<_>>());
+        self.services.db.write(move |db| cursors::keep_only(db, &id, &keys)).await?;
+        for topic in &self.vocabulary.topics {
+            let Some(feed) = self.gate.catalog.server(topic.server).ok().and_then(|it| it.server.feed()) else {
+                continue;
+            };
+            let patterns = kept.iter().filter(|when| when.server() == topic.server).map(|when| when.pattern().into());
+            let patterns: Vec<String> = patterns.collect();
+            feed.keep_only(&Caller::agent(agent_id), &patterns).await?;
+        }
+        Ok(())
+    }
+
     async fn read_feed(&self, agent_id: &str, when: &When, most: usize) -> Result<(RunNews, CursorMove)> {
         let listed = self.gate.catalog.server(when.server())?;
         let feed = match (listed.server.feed(), listed.readiness(&self.services.settings.current())) {

@@ -15,7 +15,7 @@ use super::{CursorMove, Gathered, RunNews};
 use crate::file::{Agent, Severity, When};
 use crate::folder::Entry;
 use crate::settings::AgentSettings;
-use crate::store::{cursors, runs, states};
+use crate::store::{runs, states};
 use crate::{Agents, Cause, Run, RunStatus, SERVER};
 
 /// News that never stops coming starts a run after this many times `debounce_seconds`.
@@ -104,13 +104,11 @@ impl Agents {
     /// A file with an error or a warning keeps all its cursors, so that a typing mistake does not lose its place.
     async fn drop_unwanted_cursors(&self, entries: &[Arc<Entry>]) -> Result<()> {
         let is_sound = |entry: &&Arc<Entry>| entry.parsed.findings.iter().all(|it| it.severity == Severity::Hint);
-        let agents = entries.iter().filter(is_sound).filter_map(|entry| entry.parsed.agent());
-        let wanted: Vec<(_, Vec<_>)> =
-            agents.map(|agent| (agent.id.clone(), agent.when.iter().map(When::key).collect())).collect();
-        self.services
-            .db
-            .write(move |db| wanted.iter().try_for_each(|(id, keys)| cursors::keep_only(db, id, keys)))
-            .await
+        let agents: Vec<_> = entries.iter().filter(is_sound).filter_map(|entry| entry.parsed.agent()).collect();
+        for agent in agents {
+            self.keep_only_cursors(&agent.id, &agent.when).await?;
+        }
+        Ok(())
     }
 
     /// Queues a run for each agent whose news has stopped coming. Returns those runs, and when to poll again.

@@ -10,6 +10,7 @@ use std::time::UNIX_EPOCH;
 
 use async_trait::async_trait;
 use globset::{Glob, GlobBuilder};
+use salver_core::caller::Caller;
 use salver_core::clock::{Millis, local_instant};
 use salver_core::feed::{Feed, Interest, News, Pattern, Topic};
 use salver_core::files::blocking;
@@ -124,7 +125,7 @@ impl Feed for Obsidian {
 
     async fn since(&self, interest: Interest) -> Result<News> {
         let mut cursor: Cursor = interest.cursor.clone().map(serde_json::from_value).transpose()?.unwrap_or_default();
-        let (db, owner) = (&self.services.db, format!("{} {}", interest.watcher.id, interest.pattern));
+        let (db, owner) = (&self.services.db, owner_of(&interest.watcher, &interest.pattern));
         let mut trackers = self.trackers.lock().await;
         trackers.retain(|_, tracker| tracker.is_in_use());
         let tracker = match trackers.remove(&owner).filter(|tracker| tracker.snapshot.id == cursor.snapshot) {
@@ -164,6 +165,20 @@ impl Feed for Obsidian {
         trackers.insert(owner, tracker);
         Ok(News { items, remaining, cursor: json!(cursor) })
     }
+
+    async fn keep_only(&self, watcher: &Caller, patterns: &[String]) -> Result<()> {
+        let (start, kept) = (owner_of(watcher, ""), patterns.iter().map(|pattern| owner_of(watcher, pattern)));
+        let kept: Vec<_> = kept.collect();
+        // The lock also waits for a poll that is about to store a snapshot.
+        let mut trackers = self.trackers.lock().await;
+        trackers.retain(|owner, _| !owner.starts_with(&start) || kept.contains(owner));
+        Snapshot::keep_only(&self.services.db, start, kept).await
+    }
+}
+
+/// No agent's id has a space, so the owners of one agent have a start that no other's has.
+fn owner_of(watcher: &Caller, pattern: &str) -> String {
+    format!("{} {pattern}", watcher.id)
 }
 
 impl Obsidian {

@@ -64,6 +64,13 @@ impl Snapshot {
         .await
     }
 
+    /// Deletes the snapshots whose owners begin with `start`, and are not among `kept`.
+    pub async fn keep_only(db: &Db, start: String, kept: Vec<String>) -> Result<()> {
+        let sql = "DELETE FROM note_snapshots
+                   WHERE instr(owner, ?) = 1 AND owner NOT IN (SELECT value FROM json_each(?))";
+        db.write(move |db| Ok(db.execute(sql, (start, serde_json::to_string(&kept)?)).map(drop)?)).await
+    }
+
     /// `follows` is the snapshot that the owner's stored cursor names. No cursor can name any other than these two, so
     /// the rest are deleted.
     pub async fn store(self, db: &Db, owner: String, follows: Option<String>) -> Result<()> {
