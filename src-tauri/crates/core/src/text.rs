@@ -25,6 +25,24 @@ pub fn part_from(text: &str, offset: usize, most: usize) -> Result<(&str, Option
     Ok((&text[start..end], (end < text.len()).then_some(offset + most)))
 }
 
+pub fn json_bytes(value: &impl serde::Serialize) -> usize {
+    serde_json::to_vec(value).map_or(0, |json| json.len())
+}
+
+/// How many of a text's first characters take at most this many bytes in JSON.
+pub fn letters_within(text: &str, room: usize) -> usize {
+    let mut bytes = 0;
+    let fits = |letter: &char| {
+        bytes += match letter {
+            '"' | '\\' | '\n' | '\r' | '\t' => 2,
+            '\0'..' ' => 6,
+            other => other.len_utf8(),
+        };
+        bytes <= room
+    };
+    text.chars().take_while(fits).count()
+}
+
 /// Escapes a value so that it cannot pass for further lines of the output.
 pub fn one_line(text: &str) -> String {
     escape_invisible(text).replace('\n', "\\n")

@@ -1,8 +1,8 @@
 //! Keeping an answer small enough for the AI apps, which cut the middle out of one of over 40,000 bytes.
 
 use salver_core::Result;
-use salver_core::text::{clip, part_from};
-use serde::Serialize;
+pub use salver_core::text::json_bytes;
+use salver_core::text::{clip, letters_within, part_from};
 
 use super::{LONGEST_TEXT, View};
 
@@ -13,28 +13,10 @@ const CUTS: [(usize, usize); 7] = [(300, 300), (100, 300), (30, 200), (10, 160),
 /// So that reading on from `nextOffset` always gets somewhere.
 const LEAST_TEXT_BYTES: usize = 100;
 
-pub fn json_bytes(value: &impl Serialize) -> usize {
-    serde_json::to_vec(value).map_or(0, |json| json.len())
-}
-
 /// As much of a text from the `offset`th character on as one answer holds, and the offset of the rest if there is any.
 pub fn text_part(text: &str, offset: usize) -> Result<(&str, Option<usize>)> {
     let (part, _) = part_from(text, offset, LONGEST_TEXT)?;
     part_from(text, offset, letters_within(part, MOST_BYTES))
-}
-
-/// How many of a text's first characters take at most this many bytes in JSON.
-fn letters_within(text: &str, room: usize) -> usize {
-    let mut bytes = 0;
-    let fits = |letter: &char| {
-        bytes += match letter {
-            '"' | '\\' | '\n' | '\r' | '\t' => 2,
-            '\0'..' ' => 6,
-            other => other.len_utf8(),
-        };
-        bytes <= room
-    };
-    text.chars().take_while(fits).count()
 }
 
 /// Cuts the largest messages until all fit in one answer. What a small one does not need goes to the others.
