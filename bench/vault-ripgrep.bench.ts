@@ -11,11 +11,11 @@ import { addRace } from './rows.ts';
 import { RARE, writeVault } from './vault.ts';
 
 const NOTES = Math.max(1000, scaled(10_000));
-/** Each with how many times as fast as ripgrep Salver should be. No index can spare reading the notes that match. */
+/** Each with how many times as fast as ripgrep Salver should be. */
 const PATTERNS: [kind: string, pattern: string, target?: number][] = [
   ['a rare literal part', '^zyx\\w*k+a$', 5],
   ['a literal part of one note in a hundred', '\\[\\[note \\w+ \\d*000\\]\\]', 5],
-  ['a literal part of nearly every note', 'the meeting \\w+'],
+  ['a literal part of nearly every note', 'the meeting \\w+', 5],
   ['no literal part', '^\\w{9}$'],
 ];
 

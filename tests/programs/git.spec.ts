@@ -103,7 +103,7 @@ test('history follows a renamed note, and output is bounded', async ({ vault, co
     expect(items.map(({ patch }) => patch.trimEnd())).toEqual([vault.git('diff', ...flags).replace(/^.*?\n@@/s, '@@')]);
   }
   expect(await app.json('Git_show', { revision: 'HEAD~3', path: 'Old.md' })).toMatchObject({ content: text });
-  expect(await app.json('Git_show', { revision: 'HEAD', path: 'other.md' })).toMatchObject({ nextOffset: 40_000 });
+  expect(await app.json('Git_show', { revision: 'HEAD', path: 'other.md' })).toMatchObject({ nextOffset: 21_333 });
   expect(await app.json('Git_show', { revision: 'HEAD~2' })).toMatchObject({ files: { items: [{ truncated: true }] } });
   expect((await app.error('Git_show', { revision: 'nope' })).code).toBe('not_found');
 });

@@ -171,6 +171,32 @@ test("a document's text is searched, and one that has none is named", async ({ v
   expect([await paths(app, 'ninety'), kept()]).toEqual([[], []]);
 });
 
+test("a canvas's cards and labels are searched, and not its layout", async ({ vault, connect }) => {
+  const nodes = [
+    { id: 'a', type: 'text', text: 'Goals', width: 250 },
+    { id: 'b', type: 'text', text: '# Risks\nThe "retainer" is too expensive', width: 250 },
+    { id: 'c', type: 'group', label: 'Autumn', width: 900 },
+  ];
+  const edges = [{ id: 'd', fromNode: 'a', toNode: 'b', label: 'blocks' }];
+  vault.write({ 'Plan.canvas': `\ufeff${JSON.stringify({ nodes, edges }, null, '\t')}` });
+  const app = await connect();
+  const hit = { vaultSubPath: 'Plan.canvas', part: 'Card 2', snippet: 'The "retainer" is too expensive', matches: 1 };
+  for (const search of [{ query: 'retainers' }, { query: '"too expensive"' }, { query: '^the "ret', regex: true }])
+    expect((await app.json(SEARCH, search)).items).toEqual([hit]);
+  for (const query of ['autumn', 'blocks', 'plan']) expect(await paths(app, query)).toEqual(['Plan.canvas']);
+  expect(await paths(app, 'width')).toEqual([]);
+});
+
+test('a long note that has the words of a question far apart says so', async ({ vault, connect }) => {
+  vault.write({ 'Log.md': `kettle\n${'lorem ipsum\n'.repeat(900)}descale vinegar`, 'Descale kettle.md': '' });
+  const app = await connect();
+  expect(await paths(app, 'descale kettle vinegar')).toEqual(['Log.md', 'Descale kettle.md']);
+  expect((await app.json(SEARCH, { query: 'can I descale a kettle with vinegar?' })).items).toMatchObject([
+    { vaultSubPath: 'Descale kettle.md', missingWords: ['vinegar'] },
+    { vaultSubPath: 'Log.md', wordsFarApart: true },
+  ]);
+});
+
 test('a rehearsal searches the notes that it has planned', async ({ agents, model }) => {
   agents.vault.write({ 'Old.md': 'kettle' });
   agents.write('clerk', ['Obsidian_writeTextFile', SEARCH]);
@@ -205,6 +231,23 @@ test('among thousands of notes, an agent is told of just those that changed', as
   rmSync(join(salver.home, 'cache'), { recursive: true });
   vault.write({ 'N/2.md': 'old', 'N/3.md': 'new', 'N/2100.md': 'old' });
   expect(await waiting()).toEqual(['edited N/2.md', 'new N/2100.md']);
+});
+
+test('what is stored for an agent goes with the agent, or with its pattern', async ({ salver, agents }) => {
+  agents.vault.write(Object.fromEntries(Array.from({ length: 600 }, (_, number) => [`N/${number}.md`, 'old'])));
+  const owners = () => query<{ owner: string }>(salver, 'SELECT owner FROM note_snapshots ORDER BY 1');
+  async function watch(id: string, pattern: string): Promise<void> {
+    agents.write(id, [], `enabled: false\nwhen: {note_changed: "${pattern}"}`);
+    // The first run lists the notes in its cursor, and the second moves them into a snapshot.
+    for (let run = 0; run < 2; run++) await agents.run(id);
+  }
+  await watch('clerk', '**');
+  await watch('clerk-2', '**');
+  expect(owners()).toEqual([{ owner: 'agent:clerk **' }, { owner: 'agent:clerk-2 **' }]);
+  await salver.api('DELETE', '/agents/clerk');
+  expect(owners()).toEqual([{ owner: 'agent:clerk-2 **' }]);
+  await watch('clerk-2', 'N/**');
+  await expect.poll(owners).toEqual([{ owner: 'agent:clerk-2 N/**' }]);
 });
 
 test('a cursor that lists every note, as earlier releases stored it, keeps its place', async ({ salver, agents }) => {

@@ -58,7 +58,7 @@ test('every edit leaves the other bytes, and the mode, as they were', async ({ v
 });
 
 test('an overwrite needs the whole, current note to have been read', async ({ vault, salver, connect }) => {
-  const long = 'a line of a long note\n'.repeat(3000);
+  const long = 'a line of a long note\n'.repeat(2000);
   vault.write({ 'long.md': long, 'n.md': '# A\na\n# B\nb\n' });
   const app = await connect();
   const write = (vaultSubPath: string, more = {}) =>

@@ -11,6 +11,7 @@ mod planned;
 mod presence;
 mod roots;
 mod sample;
+mod size;
 
 use std::sync::Arc;
 

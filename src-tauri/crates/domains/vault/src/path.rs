@@ -97,6 +97,10 @@ impl VaultPath {
         self.name().rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("md"))
     }
 
+    pub fn is_base(&self) -> bool {
+        self.name().rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("base"))
+    }
+
     pub fn is_canvas(&self) -> bool {
         self.name().rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("canvas"))
     }

@@ -2,7 +2,7 @@
 
 use git2::{Commit, Oid, Sort, Tree};
 use salver_core::clock::local_instant;
-use salver_core::text::{clip, part_from};
+use salver_core::text::{clip, letters_within, part_from};
 use salver_core::tool::{Listing, Moment, Output};
 use salver_core::{Error, Result};
 use salver_git::OrExplain;
@@ -11,9 +11,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Reader;
-use super::patches::MOST_CHARACTERS;
 use super::repo::Repo;
 use crate::path::{VaultPath, fold};
+use crate::size::PART_BYTES;
 
 const PAGE_SIZE: usize = 20;
 const MOST_FILES_NAMED: usize = 10;
@@ -98,7 +98,9 @@ impl Reader for Show {
             Some(blob) if blob.is_binary() => return Err(Error::invalid(format!("{path} is not text."))),
             Some(blob) => {
                 let text = String::from_utf8_lossy(blob.content());
-                let (part, next) = part_from(&text, self.offset.unwrap_or(0), MOST_CHARACTERS)?;
+                let offset = self.offset.unwrap_or(0);
+                let letters = letters_within(part_from(&text, offset, PART_BYTES)?.0, PART_BYTES);
+                let (part, next) = part_from(&text, offset, letters)?;
                 (answer["path"], answer["content"]) = (json!(path), part.into());
                 next.into_iter().for_each(|next| answer["nextOffset"] = next.into());
                 if repo.is_filtered(&path) {

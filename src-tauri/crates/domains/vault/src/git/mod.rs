@@ -26,6 +26,7 @@ use serde_json::Value;
 
 pub(super) use self::repo::Repo;
 use super::roots::{self, InVault};
+use super::size;
 
 #[derive(Clone)]
 pub struct Git {
@@ -78,7 +79,7 @@ impl<R: Reader> Query<Git> for InVault<R> {
             for text in output.content.iter().filter_map(Content::as_text) {
                 quote(&repo.quotes, &serde_json::from_str(text).unwrap_or(text.into()));
             }
-            Ok(output)
+            size::fit(output)
         };
         git.visit(self.vault_root_path, call, read).await
     }

@@ -1,7 +1,7 @@
 //! Differences as patches, within bounds.
 
 use git2::{Delta, DiffFindOptions, DiffOptions, Patch, Tree};
-use salver_core::text::clip;
+use salver_core::text::{clip, letters_within};
 use salver_core::tool::{Listing, Output};
 use salver_core::{Error, Result};
 use salver_git::OrExplain;
@@ -12,10 +12,9 @@ use serde_json::{Value, json};
 use super::Reader;
 use super::repo::{Repo, covers};
 use crate::path::VaultPath;
+use crate::size::PART_BYTES;
 
 const FILES_PER_PAGE: usize = 10;
-/// The files of one page share this limit.
-pub(super) const MOST_CHARACTERS: usize = 40_000;
 
 /// One file of a diff.
 pub(super) struct Part {
@@ -51,7 +50,7 @@ impl Repo {
 
     /// Set `from_files` when the diff's new side is the files on disk.
     pub(super) fn patches(&self, diff: &git2::Diff, parts: Listing<Part>, from_files: bool) -> Result<Listing<Value>> {
-        let share = MOST_CHARACTERS / parts.items.len().max(1);
+        let share = PART_BYTES / parts.items.len().max(1);
         parts.try_map(|part| {
             let mut answer = json!({"path": part.path, "status": format!("{:?}", part.status).to_lowercase()});
             if let Some(old) = &part.renamed_from {
@@ -66,9 +65,10 @@ impl Repo {
             } else {
                 written(Patch::from_diff(diff, part.index).or_explain()?)?
             };
+            let letters = letters_within(&text, share);
             (answer["added"], answer["removed"], answer["patch"]) =
-                (added.into(), removed.into(), clip(&text, share).into());
-            if text.chars().count() > share {
+                (added.into(), removed.into(), clip(&text, letters).into());
+            if text.chars().count() > letters {
                 answer["truncated"] = true.into();
             }
             Ok(answer)

@@ -8,6 +8,7 @@ use salver_core::{Error, Result};
 
 use super::files::{Draft, Kind, VaultPath, View, fold};
 use super::index::Index;
+use super::note::base::Named;
 use super::note::links::Link;
 use super::note::{Structure, canvas, frontmatter};
 use super::resolve::{Resolver, could_name, could_name_any};
@@ -36,6 +37,10 @@ pub fn follow_move(
     let moving = Move { places: &places, before: Resolver::new(paths()), after };
     let names: HashSet<_> = places.iter().flat_map(|(old, new)| [fold(old.name()), fold(new.name())]).collect();
     let mut sweep = Sweep::start(index, view, &files)?;
+    let old_name = match view.kind(from)? {
+        Some(Kind::Folder) => Some(from.as_str()),
+        _ => Some(from.stem()).filter(|stem| fold(stem) != fold(to.stem())),
+    };
     for file in &files {
         let (source, place) = (&file.entry.path, moving.moved(&file.entry.path));
         let names_one = || file.link_paths().any(|link| could_name_any(link, &names));
@@ -50,7 +55,16 @@ pub fn follow_move(
                 Ok(count)
             };
             sweep.record(place, rewrite());
+        } else if source.is_base() {
+            sweep.edit_base(draft, place, old_name, |kind, name| match kind {
+                Named::Tag => None,
+                Named::Place => moved_place(name, from, to),
+                Named::Link => moving.link(name, source),
+            });
         }
+    }
+    if let Some(old_name) = old_name {
+        sweep.find_queries(index, view, old_name)?;
     }
     Ok(sweep)
 }
@@ -115,6 +129,12 @@ impl<'a> Move<'a> {
         spellings.flatten().find(|path| leads_there(path)).filter(|path| *path != link.path)
     }
 
+    /// The new path of a link that is written without brackets.
+    fn link(&self, path: &str, source: &'a VaultPath) -> Option<String> {
+        let (edited, _) = self.note(&format!("[[{path}]]"), source).ok()?;
+        Some(edited.strip_prefix("[[")?.strip_suffix("]]")?.to_owned())
+    }
+
     /// A file card names its file by the whole path.
     fn canvas(&self, text: &str, source: &'a VaultPath) -> Result<(String, usize)> {
         canvas::edit(text, |card| {
@@ -125,6 +145,12 @@ impl<'a> Move<'a> {
             Ok(file.and_then(|file| self.places.get(file)).map_or((String::new(), 0), |place| (place.to_string(), 1)))
         })
     }
+}
+
+/// What becomes of a written path that is `from` in any case, or is below it.
+fn moved_place(written: &str, from: &VaultPath, to: &VaultPath) -> Option<String> {
+    let end = written.match_indices('/').nth(from.names().count().checked_sub(1)?).map_or(written.len(), |(at, _)| at);
+    (fold(&written[..end]) == fold(from.as_str())).then(|| format!("{to}{}", &written[end..]))
 }
 
 fn relative(folder: &VaultPath, target: &VaultPath, with_dot: bool) -> String {

@@ -10,9 +10,7 @@ use serde_json::{Value, json};
 use super::Visit;
 use super::index::{File, text_of};
 use super::note::{frontmatter, lines};
-
-/// About 10,000 tokens, which every known app passes on whole.
-const PAGE_BYTES: usize = 32_000;
+use crate::size::PART_BYTES;
 
 /// The part of a file that a value was taken from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -59,7 +57,7 @@ pub struct Page<Origin> {
     page: usize,
     total: usize,
     #[serde(rename = "nextPage", skip_serializing_if = "Option::is_none")]
-    next_page: Option<usize>,
+    pub next_page: Option<usize>,
     /// What each item was made from, for quoting it.
     #[serde(skip)]
     pub origins: Vec<Origin>,
@@ -77,8 +75,8 @@ impl<Origin> Page<Origin> {
         let (mut current, mut count, mut bytes) = (1, 0, 0);
         for made in all {
             let (item, origin) = made?;
-            let size = item.to_string().len();
-            if count == most || count > 0 && bytes + size > PAGE_BYTES {
+            let size = item.to_string().len() + ",".len();
+            if count == most || count > 0 && bytes + size > PART_BYTES {
                 (current, count, bytes) = (current + 1, 0, 0);
             }
             if current > page {

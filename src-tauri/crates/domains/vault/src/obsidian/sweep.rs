@@ -6,9 +6,10 @@ use salver_core::tool::Plan;
 use salver_core::{Error, Result};
 use serde_json::{Map, Value, json};
 
-use super::files::{Change, VaultPath, View, fold};
-use super::index::{File, Index};
+use super::files::{Change, Draft, VaultPath, View};
+use super::index::{File, Index, Query, Scope};
 use super::names::has_extension;
+use super::note::base::{self, Named};
 
 const MOST_NAMED: usize = 20;
 
@@ -18,7 +19,7 @@ pub struct Sweep {
     files: Vec<VaultPath>,
     /// The files that stay as they are, each with the reason.
     left: Vec<(VaultPath, Error)>,
-    /// The bases that still name what is renamed.
+    /// The bases, and the notes with queries, that still name what is renamed.
     bases: Vec<VaultPath>,
 }
 
@@ -50,15 +51,38 @@ impl Sweep {
         }
     }
 
-    /// Finds the bases that have `old`, a tag or a folder, between quotes. A text there may mean something else, so they
-    /// are named and not edited.
-    pub fn find_bases(&mut self, view: &View, files: &[Arc<File>], old: &str) {
-        let old = fold(old) + "/";
-        let is_old = |quoted: &str| (fold(quoted.trim_start_matches(['#', '/'])) + "/").starts_with(&old);
-        let names_it =
-            |path: &&VaultPath| view.text(path).ok().flatten().is_some_and(|text| text.split(['"', '\'']).any(is_old));
-        let bases = files.iter().map(|file| &file.entry.path).filter(|path| path.name().ends_with(".base"));
-        self.bases = bases.filter(names_it).take(MOST_NAMED).cloned().collect();
+    /// Renames what a `.base` file surely names. If it has `old` in quotes elsewhere, it is named in the answer. `place`
+    /// is where the base is after the change.
+    pub fn edit_base(
+        &mut self,
+        draft: &mut Draft,
+        place: &VaultPath,
+        old: Option<&str>,
+        rename: impl Fn(Named, &str) -> Option<String>,
+    ) {
+        let mut edit = || {
+            let text = draft.view().text(place)?.unwrap_or_default();
+            let (edited, count) = base::edit(&text, &rename);
+            if count > 0 {
+                draft.reword(place, &text, &edited, &edited)?;
+            }
+            if old.is_some_and(|old| base::mentions(&text, old) > count) && self.bases.len() < MOST_NAMED {
+                self.bases.push(place.clone());
+            }
+            Ok(count)
+        };
+        let edited = edit();
+        self.record(place, edited);
+    }
+
+    /// Finds the notes with a query block, of Bases, Dataview, Tasks or search, that has `old` in quotes or as a tag.
+    /// Code in a note is never edited.
+    pub fn find_queries(&mut self, index: &Arc<Index>, view: &View, old: &str) -> Result<()> {
+        let (block, old) = (r"```(?:base|dataview|dataviewjs|tasks|query)\s[^`]*", regex::escape(old));
+        let query = Query::pattern(&format!(r#"{block}(?:["']/?{old}["'/\\]|#{old}[^\w-])"#))?;
+        let found = index.search(view, query, &Scope::default(), MOST_NAMED)?;
+        self.bases.extend(found.best.iter().map(|hit| hit.file.entry.path.clone()));
+        Ok(())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -77,18 +101,19 @@ impl Sweep {
             ("filesUpdated".to_owned(), json!(self.files.len())),
             ("updated".to_owned(), json!(self.files.iter().take(MOST_NAMED).collect::<Vec<_>>())),
         ]);
-        let causes: Vec<_> = self.left.iter().map(|(_, cause)| &cause.message).collect();
+        let mut causes: Vec<_> = self.left.iter().take(MOST_NAMED).map(|(_, cause)| cause.message.clone()).collect();
+        causes.extend((self.left.len() > MOST_NAMED).then(|| format!("And {} more.", self.left.len() - MOST_NAMED)));
         answer.extend((!causes.is_empty()).then(|| (format!("{things}NotUpdated"), json!(causes))));
-        answer.extend((!self.bases.is_empty()).then(|| ("basesWithOldName".to_owned(), json!(self.bases))));
+        answer.extend((!self.bases.is_empty()).then(|| ("queriesWithOldName".to_owned(), json!(self.bases))));
         answer
     }
 
     /// Adds the names that the answer shows, and the card's warnings.
     pub fn report(&self, things: &str, mut plan: Plan<Change>) -> Plan<Change> {
-        let left = self.left.iter().map(|(path, _)| path);
+        let left = self.left.iter().take(MOST_NAMED).map(|(path, _)| path);
         plan.change.named = self.files.iter().take(MOST_NAMED).chain(left).chain(&self.bases).cloned().collect();
         for base in &self.bases {
-            plan.preview = plan.preview.warning(format!("{base} keeps the old name, so it may show other notes."));
+            plan.preview = plan.preview.warning(format!("{base} still has the old name, so it may show other notes."));
         }
         for (_, cause) in self.left.iter().take(MOST_NAMED) {
             plan.preview = plan.preview.warning(format!("Some {things} will not be updated. {}", cause.message));

@@ -45,7 +45,7 @@ pub(super) fn find(world: &World, typed: &str) -> Result<Arc<File>> {
     let (path, root) = (world.view.locate(typed)?, VaultPath::default());
     let found = world.resolve(&format!("{path}.base"), &root).or_else(|| world.resolve(path.as_str(), &root));
     found.cloned().ok_or_else(|| {
-        let bases = world.files.iter().map(|file| &file.entry.path).filter(|path| is_base(path)).take(MOST_NAMED);
+        let bases = world.files.iter().map(|file| &file.entry.path).filter(|path| path.is_base()).take(MOST_NAMED);
         let bases: Vec<_> = bases.inspect(|path| world.view.quote_name(path)).map(VaultPath::as_str).collect();
         let known = if bases.is_empty() { "none".into() } else { bases.join(", ") };
         Error::not_found(format!("There is no base {path}. The vault has {known}."))
@@ -79,18 +79,14 @@ pub(super) fn read(vault: &Visit, path: &VaultPath, wanted: Option<&str>) -> Res
     Ok(question)
 }
 
-fn is_base(path: &VaultPath) -> bool {
-    fold(path.name()).ends_with(".base")
-}
-
 fn yaml(vault: &Visit, path: &VaultPath) -> Result<Json> {
     let not_a_base = || Error::invalid(format!("{path} is neither a .base file nor a note with a base block."));
-    if !is_base(path) && !path.is_note() {
+    if !path.is_base() && !path.is_note() {
         return Err(not_a_base());
     }
     let whole = vault.view.text(path)?.unwrap_or_default();
     let whole = whole.trim_start_matches(BOM);
-    let yaml = if is_base(path) { whole.to_owned() } else { first_block(whole).ok_or_else(not_a_base)? };
+    let yaml = if path.is_base() { whole.to_owned() } else { first_block(whole).ok_or_else(not_a_base)? };
     if yaml.len() > LARGEST {
         return Err(Error::new(Code::TooLarge, format!("The base {path} is larger than {} KiB.", LARGEST >> 10)));
     }

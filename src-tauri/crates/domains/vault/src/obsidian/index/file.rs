@@ -59,6 +59,7 @@ impl Reading {
         file.version = version(bytes).into();
         if file.entry.path.is_canvas() {
             file.link_paths = joined(canvas::link_paths(&text).into_iter());
+            self.text = canvas::texts(&text).map(|(_, text)| fold_text(&text) + "\n").collect();
             return;
         }
         let Structure { links, tags, properties, headings } = Structure::of(&text);
@@ -138,7 +139,7 @@ impl File {
 }
 
 pub(super) fn is_searched(path: &VaultPath) -> bool {
-    path.is_note() || is_document(path.name())
+    path.is_note() || path.is_canvas() || is_document(path.name())
 }
 
 /// A note with stray bytes can still be found by its other words.

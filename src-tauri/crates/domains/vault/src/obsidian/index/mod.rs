@@ -1,6 +1,7 @@
 //! What is known of a vault without reading it again. It follows the disk, and is kept in `cache/` between starts.
 
 mod catalogue;
+mod copies;
 mod documents;
 mod excluded;
 mod file;
@@ -32,6 +33,7 @@ use tokio::sync::Notify;
 
 pub use self::catalogue::Catalogue;
 use self::catalogue::Gap;
+use self::copies::Copies;
 use self::documents::Documents;
 pub use self::excluded::Excluded;
 use self::excluded::Exclusions;
@@ -91,6 +93,7 @@ pub struct Index {
     /// Its place in `cache/`.
     folder: PathBuf,
     documents: Documents,
+    copies: Copies,
     exclusions: Exclusions,
     upkeep: Upkeep,
 }
@@ -102,6 +105,7 @@ impl Index {
             catalogue: Mutex::default(),
             watch: Watch::telling(stirred),
             documents: Documents::in_folder(folder.join("documents")),
+            copies: Copies::in_folder(&folder),
             folder,
             exclusions: Exclusions::default(),
             upkeep: Upkeep::default(),

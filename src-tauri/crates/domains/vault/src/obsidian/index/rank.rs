@@ -10,7 +10,7 @@ use super::forgiving::Typo;
 use super::narrow::{Need, having_terms};
 use super::postings::Postings;
 use super::query::{Role, Word};
-use super::search::{Scored, Search};
+use super::search::{Scored, Search, Tier};
 use super::spelling::Spelling;
 use super::words::fold_text;
 
@@ -29,10 +29,16 @@ const WHOLE_NAME_BONUS: f32 = 0.5;
 const FILLER_SHARE: f32 = 0.3;
 /// Below 1, so that one odd word of a question does not decide everything.
 const RARITY_POWER: f32 = 0.5;
-/// A long note has every word somewhere. One that has a word less than once in so many bytes has it only in passing.
+/// A long note has every word of a sentence somewhere. It has one only in passing if that comes less than once in
+/// `BYTES_PER_MENTION`.
+const LONG_NOTE_BYTES: u32 = 5000;
 const BYTES_PER_MENTION: f32 = 2000.0;
-/// Up to this many words are taken to be all meant, so even a passing mention of each puts a note first.
+/// Words that stand within this many bytes are together, however rare they are in the note.
+const PASSAGE_BYTES: usize = 500;
+/// Up to this many words are taken to be all meant, so even a passing mention of each counts in full.
 const FEW_WORDS: usize = 2;
+/// Past this, no note is read to see whether its words are together, and all those with every word come first.
+const MOST_DOUBTED: usize = 200;
 /// A word counts as part of a name or a path from this weight, which a match within another word does not reach.
 const NAMED: f32 = 0.5;
 const MOST_CORRECTIONS: usize = 3;
@@ -118,11 +124,53 @@ pub(super) fn by_words(search: &mut Search, words: &mut [Word]) -> Vec<Scored> {
         if sum.is_match && size.bytes > 0 && sum.missing & required == 0 {
             let share_of_name = (sum.title_words / size.name_terms.max(1) as f32).min(1.0);
             let score = sum.score + sum.title_score * (TITLE_BONUS + WHOLE_NAME_BONUS * share_of_name);
-            let leads = sum.missing == 0 && (has_few_words || !sum.has_word_in_passing);
-            scored.push(Scored { number, score, missing: sum.missing, leads });
+            let tier = match sum.missing {
+                0 if has_few_words || !sum.has_word_in_passing => Tier::AllWords,
+                0 => Tier::AllInPassing,
+                _ => Tier::Rest,
+            };
+            scored.push(Scored { number, score, missing: sum.missing, tier });
         }
     }
+    if words.iter().any(|word| word.role == Role::Filler) {
+        demote_scattered(search, words, &mut scored);
+    }
     scored
+}
+
+/// Ranks a long note with the rest if it has a word of a sentence only in passing, and no passage with them all. `scored`
+/// is in the order of numbers.
+fn demote_scattered(search: &mut Search, words: &[Word], scored: &mut [Scored]) {
+    let numbers = scored.iter().filter(|it| it.tier == Tier::AllInPassing).map(|it| it.number);
+    let numbers: Vec<_> = numbers.filter(|number| search.catalogue.sizes[*number].bytes > LONG_NOTE_BYTES).collect();
+    if numbers.is_empty() || numbers.len() > MOST_DOUBTED {
+        return;
+    }
+    let mut doubted = vec![false; search.catalogue.sizes.len()];
+    numbers.into_iter().for_each(|number| doubted[number] = true);
+    let together = search.read(&doubted, |file, text| {
+        let names = format!("{}\n{}", file.titles, file.folded_path());
+        let unnamed = words.iter().filter(|word| word.role <= Role::Wanted && word.weight_in(&names) < NAMED);
+        are_together(&unnamed.collect::<Vec<_>>(), &fold_text(text))
+    });
+    for (number, _) in together.into_iter().filter(|(_, are_together)| !are_together) {
+        if let Ok(at) = scored.binary_search_by_key(&number, |it| it.number) {
+            scored[at].tier = Tier::Rest;
+        }
+    }
+}
+
+fn are_together(words: &[&Word], folded: &str) -> bool {
+    let (mut found, mut latest) = (Vec::new(), vec![None; words.len()]);
+    for (index, word) in words.iter().enumerate() {
+        word.spellings.iter().for_each(|spelling| spelling.find(folded, |at, _| found.push((at, index))));
+    }
+    found.sort_unstable();
+    words.is_empty()
+        || found.into_iter().any(|(at, index)| {
+            latest[index] = Some(at);
+            latest.iter().all(|start| start.is_some_and(|start| at - start <= PASSAGE_BYTES))
+        })
 }
 
 /// `length` is 1 for a note of the usual length.

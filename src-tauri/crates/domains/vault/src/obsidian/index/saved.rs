@@ -11,7 +11,7 @@ use salver_core::home::Home;
 use crate::obsidian::files::version;
 
 /// Raise the number when the layout changes, or anything that decides what is kept of a file.
-const FORMAT: &str = concat!("salver vault index 3, ", env!("CARGO_PKG_VERSION"));
+const FORMAT: &str = concat!("salver vault index 4, ", env!("CARGO_PKG_VERSION"));
 
 /// Holds a folder for each vault.
 fn all_vaults(home: &Home) -> PathBuf {

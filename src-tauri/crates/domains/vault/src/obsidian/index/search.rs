@@ -1,19 +1,24 @@
 //! Finding the notes and documents that answer a query: from the index where it can tell, and otherwise by reading them.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use salver_core::{Error, Result};
 
 use super::catalogue::{Catalogue, Gap};
+use super::copies::Copies;
 use super::excluded::Excluded;
 use super::file::{File, text_of};
 use super::query::{Pattern, Query};
 use super::{Index, parallel, rank};
 use crate::obsidian::files::{VaultPath, View};
+use crate::obsidian::note::canvas;
 use crate::obsidian::note::lines::BOM;
 
 const FILES_PER_THREAD: usize = 32;
+/// From this many, files are read sooner from their copies.
+pub(super) const MANY_FILES: usize = 500;
 /// More matches than this raise a note's rank no further.
 const MOST_COUNTED: usize = 1000;
 /// A search waits this long for the text of a few new documents, and not at all for many.
@@ -27,6 +32,7 @@ pub struct Scope {
     /// The tag, folded and without its `#`.
     pub tag: Option<String>,
     pub excluded: Excluded,
+    /// Canvases too.
     pub has_documents: bool,
 }
 
@@ -57,6 +63,8 @@ pub struct Found {
     pub total: usize,
     /// How many of the total lack no word.
     pub complete: usize,
+    /// Those of the best that lack no word and yet do not come first, since they are long and have the words far apart.
+    pub scattered: HashSet<VaultPath>,
     /// How many further matches are in excluded files.
     pub excluded: usize,
     /// What could not be read, and so may match too.
@@ -76,7 +84,7 @@ pub struct Hit {
 #[derive(Default)]
 pub struct Body {
     pub text: String,
-    /// Where each part of a document starts, and its label.
+    /// Where each part of a document or a canvas starts, and its label.
     pub parts: Vec<(usize, String)>,
 }
 
@@ -87,14 +95,23 @@ pub(super) struct Scored {
     pub score: f32,
     /// A bit for each of the query's words that it lacks.
     pub missing: u32,
-    /// It has all the words, and not just in passing, so it comes before the others whatever their scores.
-    pub leads: bool,
+    pub tier: Tier,
+}
+
+/// A match comes before all those of a later tier, whatever their scores.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Tier {
+    AllWords,
+    /// It has all of several words, but one only in passing.
+    AllInPassing,
+    /// It lacks a word, or has those of a sentence scattered over a long text.
+    Rest,
 }
 
 /// One search under way.
 pub(super) struct Search<'a> {
     pub catalogue: &'a Catalogue,
-    index: &'a Index,
+    index: &'a Arc<Index>,
     view: &'a View,
     scope: &'a Scope,
     unread: Vec<VaultPath>,
@@ -132,16 +149,24 @@ impl Index {
                 missing: lacked.map(|(_, it)| it.text.clone()).collect(),
             })
         };
+        let scattered = scored.iter().filter(|it| it.missing == 0 && it.tier == Tier::Rest).filter_map(file);
+        let scattered = scattered.map(|file| file.entry.path.clone()).collect();
         let (best, (unread, waiting)) = (scored.iter().filter_map(hit).collect(), search.gaps());
-        Ok(Found { query, best, total, complete, excluded: reached - total, unread, waiting })
+        Ok(Found { query, best, total, complete, scattered, excluded: reached - total, unread, waiting })
     }
 
-    /// The text of a note without its byte order mark, or that of a document.
+    /// The text of a note without its byte order mark, or that of a document or a canvas.
     pub fn body(&self, view: &View, file: &File) -> Result<Body> {
         let (mut body, path) = (Body::default(), &file.entry.path);
         if path.is_note() {
             body.text = text_of(view, &file.entry)?;
             body.text.drain(..if body.text.starts_with(BOM) { BOM.len() } else { 0 });
+        } else if path.is_canvas() {
+            let bytes = view.read(path)?;
+            for (label, text) in canvas::texts(&String::from_utf8_lossy(bytes.as_deref().unwrap_or_default())) {
+                body.parts.push((body.text.len(), label));
+                body.text.extend([text.as_str(), "\n"]);
+            }
         } else if !file.lacks_text {
             // The cache has been deleted or damaged, so the text is extracted again.
             let lost = || {
@@ -174,15 +199,24 @@ impl Search<'_> {
         let numbers = (0..candidates.len()).filter(|number| candidates[*number] && catalogue.sizes[*number].bytes > 0);
         let files = numbers.filter_map(|number| Some((number, &**catalogue.slots[number].as_ref()?)));
         let files: Vec<_> = files.filter(|(_, file)| scope.reaches(file)).collect();
-        let measured = parallel::map(&files, FILES_PER_THREAD, |(_, file)| {
-            let body = index.body(view, file);
-            (body.is_err(), measure(file, &body.unwrap_or_default().text))
-        });
-        let noting_gaps = |((number, file), (is_unread, measure)): ((usize, &File), (bool, T))| {
-            self.unread.extend(is_unread.then(|| file.entry.path.clone()));
-            (number, measure)
+        let (numbers, files): (Vec<_>, Vec<_>) = files.into_iter().unzip();
+        let mut measured = match files.len() < MANY_FILES {
+            true => files.iter().map(|_| None).collect(),
+            false => index.copies.measure(&files, &measure),
         };
-        files.into_iter().zip(measured).map(noting_gaps).collect()
+        let rest: Vec<_> = (0..files.len()).filter(|at| measured[*at].is_none()).collect();
+        let read = parallel::map(&rest, FILES_PER_THREAD, |at| {
+            let body = index.body(view, files[*at]);
+            (body.is_err(), measure(files[*at], &body.unwrap_or_default().text))
+        });
+        for (at, (is_unread, measure)) in rest.iter().zip(read) {
+            self.unread.extend(is_unread.then(|| files[*at].entry.path.clone()));
+            measured[*at] = Some(measure);
+        }
+        if rest.iter().filter(|at| Copies::would_hold(files[**at])).count() >= MANY_FILES.max(files.len() / 10) {
+            index.copy_soon(view);
+        }
+        numbers.into_iter().zip(measured.into_iter().flatten()).collect()
     }
 
     fn by_pattern(&mut self, Pattern { regex, need }: &Pattern) -> Vec<Scored> {
@@ -194,7 +228,7 @@ impl Search<'_> {
                 number,
                 score: rank::saturated(rank::per_length(count as f32, length)),
                 missing: 0,
-                leads: true,
+                tier: Tier::AllWords,
             })
         };
         counts.into_iter().filter_map(score).collect()
@@ -227,7 +261,7 @@ fn keep_best(scored: &mut Vec<Scored>, most: usize, catalogue: &Catalogue) {
         catalogue.slots[it.number].as_ref().map(|file| (std::cmp::Reverse(file.entry.modified), &file.entry.path))
     };
     let order = |a: &Scored, b: &Scored| {
-        b.leads.cmp(&a.leads).then(b.score.total_cmp(&a.score)).then_with(|| age(a).cmp(&age(b)))
+        a.tier.cmp(&b.tier).then(b.score.total_cmp(&a.score)).then_with(|| age(a).cmp(&age(b)))
     };
     if most < scored.len() {
         scored.select_nth_unstable_by(most, order);

@@ -105,20 +105,24 @@ fn a_new_a_loaded_and_an_edited_index_give_the_same_ranked_answers() {
 }
 
 #[test]
-fn a_long_note_with_all_of_many_words_leads_only_if_it_dwells_on_them() {
-    let padding = "lorem ipsum ".repeat(500);
-    let (passing, dwelling) =
-        (format!("kettle {padding} descale vinegar"), "kettle descale vinegar ".repeat(4) + &padding);
+fn only_a_sentence_puts_a_note_with_all_words_below_others_and_only_a_long_one_that_scatters_them() {
+    let padding = |times| "lorem ipsum ".repeat(times);
     let vault = Vault::new(&[
-        ("Glossary.md", &passing),
-        ("Manual.md", &dwelling),
-        ("Memo.md", "descale the kettle with vinegar"),
+        ("Glossary.md", &format!("kettle {} descale vinegar", padding(500))),
+        ("Diary.md", &format!("{0} We used vinegar to descale the kettle. {0}", padding(900))),
+        ("Kettle.md", &format!("{} descale with vinegar", padding(900))),
+        ("Page.md", &format!("kettle {} descale vinegar", padding(400))),
         ("Descale kettle.md", "Use citric acid."),
     ]);
     let index = vault.index();
     let find = |typed| vault.find(&index, Query::words(typed).unwrap(), None);
-    assert_eq!(find("descale kettle vinegar")[2..], ["Descale kettle?", "Glossary"]);
-    assert_eq!(find("kettle vinegar")[2..], ["Glossary", "Descale kettle?"]);
+    for typed in ["descale kettle vinegar", "a kettle with vinegar"] {
+        assert_eq!(find(typed)[4..], ["Descale kettle?"], "{typed}");
+    }
+    let sentence = "how do I descale a kettle with vinegar";
+    assert_eq!(find(sentence)[3..], ["Descale kettle?", "Glossary"]);
+    let found = index.search(&vault.view, Query::words(sentence).unwrap(), &Scope::default(), 10).unwrap();
+    assert_eq!(Vec::from_iter(found.scattered), [VaultPath::default().join("Glossary.md")]);
     assert_eq!(find("I just need something more on vinegar"), find("vinegar"));
 }
 
@@ -154,6 +158,35 @@ fn a_pattern_reads_only_the_notes_with_its_literal_parts() {
     for (typed, expected) in cases {
         let Query::Pattern(pattern) = Query::pattern(typed).unwrap() else { panic!() };
         assert_eq!(pattern.need.candidates(&catalogue), expected, "{typed}");
+    }
+}
+
+#[test]
+fn copies_of_many_notes_give_what_the_notes_do_and_keep_nothing_deleted() {
+    let text = |number| format!("\u{feff}{} the meeting {number}", if number % 2 == 0 { "Café" } else { "Tea" });
+    let notes: Vec<_> = (0..search::MANY_FILES + 2).map(|number| (format!("{number}.md"), text(number))).collect();
+    let vault = Vault::new(&notes.iter().map(|(name, text)| (name.as_str(), text.as_str())).collect::<Vec<_>>());
+    let (index, half) = (vault.index(), notes.len() / 2);
+    let total =
+        || index.search(&vault.view, Query::pattern(r"^\w{4} the").unwrap(), &Scope::default(), 1).unwrap().total;
+    index.copy(&vault.view).unwrap();
+    let files = index.files(&vault.view).unwrap();
+    let copied = index.copies.measure(&files.iter().map(|file| &**file).collect::<Vec<_>>(), |_, text| text.to_owned());
+    let read = files.iter().map(|file| Some(index.body(&vault.view, file).unwrap().text));
+    assert_eq!((copied, total()), (read.collect(), half));
+
+    vault.write(&index, "0.md", "Tea the end");
+    assert_eq!(total(), half - 1);
+    let texts = index.folder.join("texts");
+    let holds_old_text = || std::fs::read_to_string(&texts).unwrap().contains("meeting 0");
+    assert!(holds_old_text());
+    index.copies.keep_only(&index.on_disk(&vault.view).unwrap());
+    assert!(!holds_old_text());
+
+    let sound = std::fs::read_to_string(&texts).unwrap();
+    for damaged in [sound.replace("Tea ", "Teas").as_str(), &sound.replace(" the", " thy"), &sound[..4], ""] {
+        std::fs::write(&texts, damaged).unwrap();
+        assert_eq!(total(), half - 1);
     }
 }
 

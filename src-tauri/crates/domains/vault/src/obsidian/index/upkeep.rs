@@ -22,11 +22,18 @@ const MOST_UNSAVED: usize = 200;
 const SAVE_EVERY: Duration = Duration::from_secs(3600);
 /// A save waits, so that it does not delay the answer that set it off.
 const SAVE_DELAY: Duration = Duration::from_secs(2);
+/// So does returning freed memory.
+const RETURN_DELAY: Duration = Duration::from_millis(300);
+/// If copying the notes fails, as on a full disk, not every search tries it again.
+const BETWEEN_COPYINGS: Duration = Duration::from_secs(600);
+/// A smaller vault's upkeep leaves too little memory behind to be worth returning.
+const LARGE_VAULT: usize = 5000;
 
 pub(super) struct Upkeep {
     audited_at: Mutex<Instant>,
     /// This is `None` if a save is due whenever it was last done.
     saved_at: Mutex<Option<Instant>>,
+    copied_at: Mutex<Option<Instant>>,
     is_saving: AtomicBool,
     is_extracting: AtomicBool,
     /// The vault has been removed.
@@ -38,6 +45,7 @@ impl Default for Upkeep {
         Self {
             audited_at: Mutex::new(Instant::now()),
             saved_at: Mutex::default(),
+            copied_at: Mutex::default(),
             is_saving: AtomicBool::new(false),
             is_extracting: AtomicBool::new(false),
             has_ended: AtomicBool::new(false),
@@ -92,7 +100,15 @@ impl Index {
         work: fn(&Arc<Self>, &View) -> Result<()>,
     ) -> Result<()> {
         let (index, view) = (self.clone(), view.without_plans()?);
-        let run = move || work(&index, &view).unwrap_or_else(|error| tracing::warn!("indexing failed: {error}"));
+        let run = move || {
+            work(&index, &view).unwrap_or_else(|error| tracing::warn!("indexing failed: {error}"));
+            // Each job has a new thread, and glibc keeps what a thread has freed, so the process would grow job by job.
+            let files = index.catalogue.lock().as_ref().map_or(0, |catalogue| catalogue.numbers.len());
+            if files >= LARGE_VAULT {
+                std::thread::sleep(RETURN_DELAY);
+                salver_embedding::return_freed_memory();
+            }
+        };
         Ok(std::thread::Builder::new().name("salver-index".into()).spawn(run).map(drop)?)
     }
 
@@ -104,6 +120,22 @@ impl Index {
         }
         *self.upkeep.saved_at.lock() = (catalogue.unpacked == 0).then(Instant::now);
         *self.upkeep.audited_at.lock() = Instant::now();
+    }
+
+    /// For a search that had to open very many notes, so that later ones need not.
+    pub(super) fn copy_soon(self: &Arc<Self>, view: &View) {
+        let mut copied_at = self.upkeep.copied_at.lock();
+        if copied_at.is_none_or(|at| at.elapsed() > BETWEEN_COPYINGS) {
+            *copied_at = self.in_background(view, Self::copy).ok().map(|()| Instant::now());
+        }
+    }
+
+    pub(super) fn copy(self: &Arc<Self>, view: &View) -> Result<()> {
+        let outcome = self.copies.write(view, &*self.on_disk(view)?);
+        // A note may have been deleted, and the index saved, in the meantime.
+        self.copies.keep_only(&*self.on_disk(view)?);
+        self.tidy_if_ended();
+        Ok(outcome?)
     }
 
     fn save_soon(self: &Arc<Self>, _: &View) -> Result<()> {
@@ -128,6 +160,7 @@ impl Index {
         }
         let entries = catalogue.files().map(|file| &file.entry);
         self.documents.keep_only(entries.filter(|entry| !entry.path.is_note() && is_document(entry.path.name())));
+        self.copies.keep_only(catalogue);
         self.tidy_if_ended();
     }
 

@@ -14,6 +14,9 @@ static FIELD: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#""(file|background|text)"\s*:\s*("(?:[^"\\]|\\.)*")"#).expect("the pattern is valid")
 });
 
+static SHOWN: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#""(text|label|url)"\s*:\s*("(?:[^"\\]|\\.)*")"#).expect("the pattern is valid"));
+
 pub struct Card {
     /// The JSON string that holds `value`, with its quotation marks.
     pub written: Range<usize>,
@@ -28,6 +31,20 @@ pub fn cards(text: &str) -> impl Iterator<Item = Card> {
         let value: String = serde_json::from_str(&field[2]).ok()?;
         let names_nothing = value.is_empty() || !is_text && value.contains("://");
         (!names_nothing).then_some(Card { written, is_text, value })
+    })
+}
+
+/// What a person reads on it, each with what it is: a text card, the label of a group or an arrow, or a web card.
+pub fn texts(text: &str) -> impl Iterator<Item = (String, String)> {
+    let mut cards = 0;
+    SHOWN.captures_iter(text).filter_map(move |field| {
+        cards += usize::from(&field[1] == "text");
+        let label = match &field[1] {
+            "text" => format!("Card {cards}"),
+            "label" => "Label".to_owned(),
+            _ => "Web card".to_owned(),
+        };
+        Some((label, serde_json::from_str(&field[2]).ok()?))
     })
 }
 

@@ -1,5 +1,6 @@
 //! A note's text: what is in it, and edits that splice it. Nothing here touches a file, or renders a note anew.
 
+pub mod base;
 pub mod canvas;
 pub mod fields;
 pub mod frontmatter;

@@ -181,15 +181,30 @@ fn templates_and_bare_checkboxes_are_not_part_of_an_answer() {
 }
 
 #[test]
-fn a_rename_names_the_bases_that_keep_the_old_name() {
+fn bases_follow_a_rename_and_those_that_cannot_are_named() {
+    let leads = "\u{feff}filters:\r\n  and:\r\n    - file.hasTag(\"Lead\") # ours\r\n    - file.inFolder(\"People\")\r\n    \
+                 - file.hasLink(\"Acme\")\r\nviews:\r\n  - type: table\r\n    name: All\r\n";
     let rig = Rig::new(&[
-        ("People/Ann.md", "#lead"),
-        ("A.base", "filters: file.hasTag('lead/hot')"),
-        ("B.base", "filters: file.inFolder(\"People\") && file.hasTag('leader')"),
+        ("People/Ann.md", "#lead [[Acme]]"),
+        ("Acme.md", ""),
+        ("People/Leads.base", leads),
+        ("Other.base", "filters: team == \"People\" && file.hasTag('leader')"),
+        ("Home.md", "```base\nfilters: file.hasTag('lead/hot')\n```"),
+        ("View.md", "```dataview\nLIST FROM \"People\" AND #leader\n```"),
     ]);
-    let renamed = rig.call("renameTag", json!({"tag": "lead", "newTag": "new"})).unwrap();
-    let moved = rig.call("moveFile", json!({"vaultSubPath": "People", "newVaultSubPath": "Contacts"})).unwrap();
-    assert_eq!([&renamed["basesWithOldName"], &moved["basesWithOldName"]], [&json!(["A.base"]), &json!(["B.base"])]);
+    let before = super::rig::snapshot(&rig.vault);
+    let renamed = rig.call("renameTag", json!({"tag": "lead", "newTag": "lead/new"})).unwrap();
+    let moved = rig.call("moveFile", json!({"vaultSubPath": "People", "newVaultSubPath": "CRM/Contacts"})).unwrap();
+    rig.call("moveFile", json!({"vaultSubPath": "Acme", "newVaultSubPath": "Acme Ltd"})).unwrap();
+    assert_eq!(
+        [&renamed["queriesWithOldName"], &moved["queriesWithOldName"]],
+        [&json!(["Home.md"]), &json!(["Other.base", "View.md"])]
+    );
+    let followed = leads.replace("Lead", "lead/new").replace("People", "CRM/Contacts").replace("Acme", "Acme Ltd");
+    assert_eq!(rig.text("CRM/Contacts/Leads.base"), followed);
+    assert_eq!(rig.call("queryNotes", json!({"base": "Leads"})).unwrap()["total"], 1);
+    rig.undo_chain();
+    assert_eq!(super::rig::snapshot(&rig.vault), before);
 }
 
 #[test]

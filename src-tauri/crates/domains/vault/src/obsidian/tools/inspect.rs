@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use salver_core::Result;
-use salver_core::text::clip;
+use salver_core::text::{clip, json_bytes};
 use salver_core::tool::{Listing, Output};
+use salver_core::{Code, Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -17,9 +17,12 @@ use crate::obsidian::note::links::Link;
 use crate::obsidian::note::sections::Section;
 use crate::obsidian::note::{Structure, frontmatter, lines};
 use crate::obsidian::resolve::{Resolver, could_name_any};
+use crate::obsidian::shown::Page;
 use crate::obsidian::{Visit, names};
+use crate::size::PART_BYTES;
 
 const HEADINGS_PER_PAGE: usize = 200;
+const LONGEST_HEADING: usize = 1000;
 const LONGEST_QUOTE: usize = 200;
 
 /// Gives a note's headings with their levels and lines, and its tags, without its text. Changes nothing. Use it on a
@@ -29,7 +32,7 @@ const LONGEST_QUOTE: usize = 200;
 pub(super) struct GetOutline {
     /// The note's path, such as Projects/Launch.md.
     vault_sub_path: String,
-    /// For a note with over 200 headings: the page to read, from 1.
+    /// The nextPage of the result before.
     page: Option<i64>,
 }
 
@@ -48,18 +51,23 @@ impl Reader for GetOutline {
                 body.lines().filter(|line| line.split('#').skip(1).any(|it| it.starts_with(|c: char| c > ' ')));
             vault.quote(&path, &tagged.chain([properties]).collect::<Vec<_>>().join("\n"));
         }
-        let headings = Listing::of(Section::all(&text), self.page, HEADINGS_PER_PAGE).map(|section| {
-            vault.quote(&path, &text[section.heading.lines.clone()]);
-            json!({"heading": section.heading.text, "level": section.heading.level, "line": section.line(&text)})
+        let sections = Section::all(&text);
+        let headings = sections.iter().map(|section| {
+            let (heading, level) = (clip(&section.heading.text, LONGEST_HEADING), section.heading.level);
+            Ok((json!({"heading": heading, "level": level, "line": section.line(&text)}), section))
         });
-        Output::json(&json!({
+        let Page { items, origins, next_page, .. } = Page::of(headings, self.page, HEADINGS_PER_PAGE)?;
+        origins.iter().for_each(|section| vault.quote(&path, &text[section.heading.lines.clone()]));
+        let mut answer = json!({
             "vaultSubPath": path,
             "version": version(text.as_bytes()),
             "totalLines": text.lines().count(),
             "tags": tags,
-            "totalHeadings": headings.total,
-            "headings": headings.items,
-        }))
+            "totalHeadings": sections.len(),
+            "headings": items,
+        });
+        next_page.into_iter().for_each(|page| answer["nextPage"] = page.into());
+        Output::json(&answer)
     }
 }
 
@@ -80,6 +88,14 @@ impl Reader for ReadFrontmatterProperties {
         let (path, text) = names::existing_text(view, &self.vault_sub_path)?;
         vault.quote(&path, &text[..frontmatter::body_start(&text)]);
         let (version, properties) = (version(text.as_bytes()), frontmatter::read(&text)?);
+        // They are not shortened, since a caller may write a list back with one more entry.
+        if json_bytes(&properties) > PART_BYTES {
+            return Err(Error::new(
+                Code::TooLarge,
+                format!("The properties of {path} are too long to return at once."),
+            )
+            .advise("Obsidian_readTextFile gives them in parts."));
+        }
         Output::json(&json!({"vaultSubPath": path, "version": version, "properties": properties}))
     }
 }

@@ -4,6 +4,7 @@ mod attachments;
 mod daily;
 mod edit;
 mod find;
+mod hits;
 mod inspect;
 mod query;
 mod read;
@@ -26,6 +27,7 @@ use super::files::{Change, Draft};
 use super::vet::vet;
 use super::{Obsidian, Visit};
 use crate::roots::InVault;
+use crate::size;
 
 const PAGE_SIZE: usize = 20;
 
@@ -78,7 +80,7 @@ impl<R: Reader> Query<Obsidian> for InVault<R> {
     const TITLE: &str = R::TITLE;
 
     async fn run(self, obsidian: &Obsidian, call: &Call) -> Result<Output> {
-        obsidian.visit(self.vault_root_path, call, move |vault| self.arguments.read(&vault)).await
+        obsidian.visit(self.vault_root_path, call, move |vault| size::fit(self.arguments.read(&vault)?)).await
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use salver_core::text::json_bytes;
 use salver_core::tool::{Listing, Output};
 use salver_core::{Error, Result};
 use salver_documents::document::{is_document, is_picture};
@@ -14,11 +15,10 @@ use crate::obsidian::files::{Kind, VaultPath, version};
 use crate::obsidian::note::lines::{self, BOM};
 use crate::obsidian::note::sections::Section;
 use crate::obsidian::{Visit, names};
+use crate::size::{PART_BYTES, start_within};
 
-/// About ten thousand tokens.
-const PART_BYTES: usize = 40_000;
-const LONGEST_LINE: usize = 3 * PART_BYTES;
-pub(super) const LINE_TOO_LONG: &str = "This one line is too long to return whole. Obsidian_exportFile gives the file.";
+/// In an item of a folder's listing.
+const BYTES_BESIDE_PATH: usize = 80;
 
 /// Reads a note (properties included), text file, PDF, Word, Excel or PowerPoint file in the vault as text, or a picture
 /// as an image, with its version. Changes nothing. A long file comes in parts: while the result has nextStartLine, pass
@@ -37,6 +37,8 @@ pub(super) struct ReadTextFile {
     /// The most lines to return, such as 100.
     #[schemars(range(min = 1))]
     max_lines: Option<usize>,
+    /// For a very long line: the offset that the result's note gives.
+    offset: Option<usize>,
 }
 
 impl Reader for ReadTextFile {
@@ -46,9 +48,12 @@ impl Reader for ReadTextFile {
     fn read(self, vault @ Visit { view, memory, .. }: &Visit) -> Result<Output> {
         let path = names::locate(view, &self.vault_sub_path)?;
         if view.kind(&path)? == Some(Kind::Folder) {
-            let mut listing = serde_json::to_value(
-                Listing::of(view.list(&path)?, None, 5 * PAGE_SIZE).map(|entry| find::listed(vault, entry)),
-            )?;
+            let (mut listing, mut bytes) = (Listing::of(view.list(&path)?, None, 5 * PAGE_SIZE), 0);
+            listing.items.retain(|entry| {
+                bytes += json_bytes(&entry.path) + BYTES_BESIDE_PATH;
+                bytes <= PART_BYTES
+            });
+            let mut listing = serde_json::to_value(listing.map(|entry| find::listed(vault, entry)))?;
             listing["note"] = "This is a folder. Obsidian_listFiles lists its subfolders' files too, by page.".into();
             return Output::json(&listing);
         }
@@ -66,7 +71,7 @@ impl Reader for ReadTextFile {
             .inspect_err(|_| vault.quote(&path, &text))?;
         let within = section.as_ref().map_or(0..text.len(), |section| section.body.clone());
         let part = self.part(&path, &text, &within)?;
-        let shown = shown_of(&text, &part);
+        let (shown, rest_of_line) = self.shown_of(&text, &part);
         memory.read(&view.key(&path), &text, shown.clone());
         vault.quote(&path, &text[part.clone()]);
 
@@ -83,10 +88,10 @@ impl Reader for ReadTextFile {
         if part.end < within.end {
             answer["nextStartLine"] = lines::number(&text, part.end).into();
         }
-        if shown != part {
-            answer["note"] = LINE_TOO_LONG.into();
+        if let Some(note) = rest_of_line {
+            answer["note"] = note.into();
         }
-        let content = if part.start == 0 { content.strip_prefix(BOM).unwrap_or(content) } else { content };
+        let content = if shown.start == 0 { content.strip_prefix(BOM).unwrap_or(content) } else { content };
         answer["content"] = content.into();
         Output::json(&answer)
     }
@@ -105,18 +110,25 @@ impl ReadTextFile {
         }
         let skipped = text.split_inclusive('\n').take(self.start_line.unwrap_or(1) - 1).map(str::len).sum::<usize>();
         let start = skipped.clamp(within.start, within.end);
-        let mut end = start;
+        let (mut end, mut bytes) = (start, 0);
         for line in text[start..within.end].split_inclusive('\n').take(self.max_lines.unwrap_or(usize::MAX)) {
-            if end > start && end - start + line.len() > PART_BYTES {
+            bytes += json_bytes(&line) - "\"\"".len();
+            if end > start && bytes > PART_BYTES {
                 break;
             }
             end += line.len();
         }
         Ok(start..end)
     }
-}
 
-/// All of a part, unless it is one overlong line.
-pub(super) fn shown_of(text: &str, part: &Range<usize>) -> Range<usize> {
-    part.start..text.floor_char_boundary(part.end.min(part.start + LONGEST_LINE))
+    /// All of a part, unless it is one overlong line. Then a note says how to get the rest of it.
+    pub(super) fn shown_of(&self, text: &str, part: &Range<usize>) -> (Range<usize>, Option<String>) {
+        let start = text.floor_char_boundary(part.start.saturating_add(self.offset.unwrap_or(0)).min(part.end));
+        let end = start + start_within(&text[start..part.end], PART_BYTES).len();
+        let note = || {
+            let (line, offset) = (lines::number(text, part.start), end - part.start);
+            format!("This line goes on. For more of it, call again with startLine {line} and offset {offset}.")
+        };
+        (start..end, (end < part.end).then(note))
+    }
 }

@@ -9,7 +9,7 @@ use salver_core::{Code, Error, Result};
 use salver_documents::document::{Document, Picture, ReadDocument};
 use serde_json::json;
 
-use super::read::{LINE_TOO_LONG, ReadTextFile, shown_of};
+use super::read::ReadTextFile;
 use crate::obsidian::files::{VaultPath, version};
 use crate::obsidian::note::lines;
 use crate::obsidian::note::sections::Section;
@@ -55,14 +55,13 @@ impl ReadTextFile {
         if part.end < within.end {
             answer["nextStartLine"] = lines::number(&text, part.end).into();
         }
-        let shown = shown_of(&text, &part);
-        let notes: Vec<_> =
-            document.note.as_deref().into_iter().chain((shown != part).then_some(LINE_TOO_LONG)).collect();
+        let (shown, rest_of_line) = self.shown_of(&text, &part);
+        let notes: Vec<_> = document.note.as_deref().into_iter().chain(rest_of_line.as_deref()).collect();
         if !notes.is_empty() {
             answer["note"] = notes.join(" ").into();
         }
-        answer["content"] = text[shown].into();
-        if part.end < text.len() && text.len() <= MOST_KEPT_BYTES {
+        answer["content"] = text[shown.clone()].into();
+        if shown.end < text.len() && text.len() <= MOST_KEPT_BYTES {
             *HALF_READ.lock() = Some((version, document));
         }
         Output::json(&answer)

@@ -16,7 +16,8 @@ use crate::obsidian::{Visit, names, relink};
 const LONGEST_EXCERPT: usize = 1500;
 
 /// Renames or moves a note, an attachment or a whole folder, and rewrites every link and embed that leads there, in all
-/// notes and canvases. It creates missing folders, and never overwrites a file or merges folders. The owner can undo it.
+/// notes, canvases and bases. It creates missing folders, and never overwrites a file or merges folders. The owner can
+/// undo it.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct MoveFile {
@@ -36,10 +37,7 @@ impl Writer for MoveFile {
         let to = self.destination(view, &from, is_folder)?;
         draft.move_file(&from, &to)?;
         let index = indexes.of(view)?;
-        let mut sweep = relink::follow_move(&mut draft, &index, view, &from, &to)?;
-        if is_folder {
-            sweep.find_bases(view, &index.files(view)?, from.as_str());
-        }
+        let sweep = relink::follow_move(&mut draft, &index, view, &from, &to)?;
         let (mut answer, notice) = (sweep.answer("links"), lost_setting(view, &from));
         answer.extend(notice.clone().map(|notice| ("notice".to_owned(), notice.into())));
         let mut plan = draft.finish(if is_folder { "Move a folder" } else { Self::TITLE }, &to, answer);

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use super::Writer;
 use crate::obsidian::Visit;
 use crate::obsidian::files::{Change, Draft, VaultPath, fold};
+use crate::obsidian::note::base::Named;
 use crate::obsidian::note::canvas;
 use crate::obsidian::note::tags::{self, Renaming};
 use crate::obsidian::sweep::Sweep;
@@ -15,9 +16,8 @@ use crate::obsidian::sweep::Sweep;
 /// A longer tag could be a message, so the lines that get it count as the caller's own words.
 const LONGEST_LABEL: usize = 24;
 
-/// Renames a tag and those nested in it (#lead/hot too), in any letter case, in the text and tags property of all notes
-/// and in canvases. If newTag exists, the two merge. Code, queries and .base files stay as they are. The owner can undo
-/// it.
+/// Renames a tag and those nested in it (#lead/hot too), in any letter case, in the text and tags property of all notes,
+/// and in canvases and .base files. If newTag exists, the two merge. Code stays as it is. The owner can undo it.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct RenameTag {
@@ -55,7 +55,12 @@ impl Writer for RenameTag {
             });
         }
         if fold(old) != fold(new) {
-            sweep.find_bases(view, &files, old);
+            for base in files.iter().map(|file| &file.entry.path).filter(|path| path.is_base()) {
+                sweep.edit_base(&mut draft, base, Some(old), |kind, tag| {
+                    renaming.of(tag).filter(|_| kind == Named::Tag)
+                });
+            }
+            sweep.find_queries(&index, view, old)?;
         }
         draft.remark(new);
         Ok(sweep.report("tags", draft.finish_about(Self::TITLE, format!("#{old} to #{new}"), sweep.answer("tags"))))
