@@ -91,17 +91,28 @@ fn forget(db: &Connection, mut calls: BTreeSet<String>, mentions: &Mentions) -> 
             db.execute("DELETE FROM chains WHERE id = ?", [id])?;
         }
     }
-    // The reading itself stays, so that it still counts against its caller.
-    for (seq, text) in rows(db, "SELECT seq, reading_json FROM readings", [], |row| <(i64, String)>::try_from(row))? {
-        if mentions.are_in(&text) {
-            db.execute(
-                "UPDATE readings SET reading_json = json_set(reading_json, '$.what', 'Purged') WHERE seq = ?",
-                [seq],
-            )?;
-        }
-    }
+    forget_readings(db, &calls, mentions)?;
     db.execute_batch("INSERT INTO call_text (call_text) VALUES ('optimize')")?;
     Ok(spared.len())
+}
+
+/// A reading quotes its call's arguments, and so do the grounds of later requests. The reading itself stays, so that it
+/// still counts against its caller.
+fn forget_readings(db: &Connection, calls: &BTreeSet<String>, mentions: &Mentions) -> Result<()> {
+    let sql = "SELECT seq, reading_json, reading_json ->> 'callId' FROM readings";
+    for (seq, text, call) in rows(db, sql, [], |row| <(i64, String, Option<String>)>::try_from(row))? {
+        if call.is_some_and(|call| calls.contains(&call)) || mentions.are_in(&text) {
+            let sql = "UPDATE readings SET reading_json = json_set(reading_json, '$.what', 'Purged') WHERE seq = ?";
+            db.execute(sql, [seq])?;
+        }
+    }
+    let sql = "SELECT requests.id, reading.fullkey FROM requests, json_each(plan_json, '$.grounds.read') reading
+        WHERE reading.value ->> 'callId' IN (SELECT value FROM json_each(?))";
+    for (id, place) in rows(db, sql, [serde_json::to_string(calls)?], |row| <(String, String)>::try_from(row))? {
+        let sql = "UPDATE requests SET plan_json = json_set(plan_json, ? || '.what', 'Purged') WHERE id = ?";
+        db.execute(sql, (place, id))?;
+    }
+    Ok(())
 }
 
 #[test]

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
+use super::gist::gist;
 use super::{CallKind, CallStatus, Journal, Reversibility};
 use crate::approvals::RuleName;
 use crate::approvals::store::IS_UNDONE;
@@ -18,7 +19,6 @@ use crate::{Error, Result};
 
 const DEFAULT_LIMIT: u32 = 50;
 const MOST_ITEMS: u32 = 1000;
-const LONGEST_GIST: usize = 140;
 /// The trigram index cannot see shorter words, such as two-character Chinese names.
 const SHORTEST_INDEXED: usize = 3;
 
@@ -308,10 +308,4 @@ fn detail(row: &Row) -> rusqlite::Result<CallDetail> {
     let was_decided_later = last != (None, None) && code(&last.1) != code(&answer.1);
     let (told, (output, error)) = if was_decided_later { (answer.1, last) } else { (None, answer) };
     Ok(CallDetail { summary: summary(row)?, arguments: json_column(row, "arguments_json")?, output, error, told })
-}
-
-pub(crate) fn gist(arguments: &Value) -> String {
-    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    let values: Vec<_> = arguments.as_object().into_iter().flatten().map(|(_, value)| text(value)).collect();
-    crate::text::clip(&values.join(" · ").replace(['\r', '\n', '\t'], " "), LONGEST_GIST)
 }
