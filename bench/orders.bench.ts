@@ -57,7 +57,7 @@ test('orders, searched with their details', { tag: '@long' }, async ({ salver, c
     await importOrders(salver, WHOLE_HEADER, wholeRow, first, Math.min(WHOLE_ORDERS_PER_FILE, ORDERS - first));
   }
 
-  const app = await connect();
+  let app = await connect();
   const ask = (args: Record<string, unknown>, matches: (order: number) => boolean) => {
     const all = Array.from({ length: ORDERS }, (_, order) => order).filter(matches);
     const expected = { total: all.length, newest: `N${digits(all.at(-1) ?? NaN)}` };
@@ -73,9 +73,15 @@ test('orders, searched with their details', { tag: '@long' }, async ({ salver, c
   const one = Math.floor(ORDERS / 3);
   const isTheOne = (order: number) => order === one;
   const byMail = ask({ query: `buyer${one}@example.com` }, isTheOne);
-  const before = residentMiB(salver.address.pid);
   const first = await byMail();
-  console.log(`The first search took ${figure(first)} ms and ${figure(residentMiB(salver.address.pid) - before)} MiB`);
+  await app.close();
+  await salver.run(['stop']);
+  await salver.start();
+  app = await connect();
+  const firstAfterStart = await byMail();
+  console.log(
+    `The first search took ${figure(first)} ms after the import, and ${figure(firstAfterStart)} after a start`,
+  );
 
   const medians = await compare(
     {
@@ -88,15 +94,24 @@ test('orders, searched with their details', { tag: '@long' }, async ({ salver, c
       ),
       'a customer and a status': ask({ customer: 'smith', status: 'SHIPPED' }, (it) => isSmith(it) && isShipped(it)),
       'a word that every order has': ask({ query: 'example' }, () => true),
-      'a status': ask({ status: 'SHIPPED' }, isShipped),
+      'three words that every order has': ask({ query: 'leeds example sku' }, () => true),
+      'one letter': ask({ query: 'e' }, () => true),
+      'a status': ask({ status: 'PAID' }, (order) => !isShipped(order)),
+      'a period': ask({ since: placed(one) }, (order) => order >= one),
       'no filter': ask({}, () => true),
     },
     { rounds: 31, unit: 'ms' },
   );
-  console.log(`  the target of ${TARGET_MS} ms is ${verdict(Math.max(...Object.values(medians)) <= TARGET_MS)}`);
+  const slowest = Math.max(first, firstAfterStart, ...Object.values(medians));
+  console.log(`  the target of ${TARGET_MS} ms is ${verdict(slowest <= TARGET_MS)}`);
+  const index = statSync(join(salver.home, 'cache', 'orders.index')).size / 1e6;
+  console.log(`The host then holds ${figure(residentMiB(salver.address.pid))} MiB. The index is ${figure(index)} MB`);
 
-  let summary: unknown;
-  const ms = await timed(async () => (summary = await app.json('summarize_orders', { groupBy: 'customer' })));
-  expect(summary).toMatchObject({ currencies: [{ sales: { count: ORDERS } }] });
-  console.log(`Adding all of them up by customer took ${figure(ms / 1000)} s`);
+  for (const groupBy of ['month', 'product', 'customer']) {
+    let summary: unknown;
+    const ms = await timed(async () => (summary = await app.json('summarize_orders', { groupBy })));
+    expect(summary).toMatchObject({ currencies: [{ sales: { count: ORDERS } }] });
+    console.log(`Adding all of them up by ${groupBy} took ${figure(ms / 1000)} s`);
+  }
+  await importOrders(salver, WHOLE_HEADER, wholeRow, ORDERS, 10);
 });

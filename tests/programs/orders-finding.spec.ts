@@ -1,4 +1,6 @@
 // Finding orders, and adding them up.
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Order, OrderSummary, Ticket } from '../../ui/src/api/types.ts';
 import type { Connection } from '../support/mcp.ts';
 import { importLines } from '../support/orders.ts';
@@ -100,6 +102,32 @@ test('a search follows tickets, imports and purges at once', async ({ salver, co
   await salver.json('purge', 'Ann Kettle');
   expect(await numbers(app, { query: 'kettle' })).toBe('');
   expect(await numbers(app, {})).toBe('#7');
+});
+
+test('a search follows a restore, and outlasts its cache', async ({ salver, connect }) => {
+  await importLines(salver, [HEADER, '#1,Ann Kettle,PAID,9.00,EUR,2026-05-02,']);
+  await salver.json('backup', 'one.zip');
+  await importLines(salver, [HEADER, '#2,Bo Kettle,PAID,9.00,EUR,2026-05-03,']);
+  const app = await connect();
+  await approved(salver, app, { orderNo: '1', reason: 'Late' });
+  await app.close();
+  await salver.json('restore', 'one.zip');
+  const kettles = () => salver.json('orders', 'list', 'kettle', '--status', 'REFUNDING');
+  expect(await salver.json('orders', 'list', 'kettle')).toMatchObject([{ id: '#1' }]);
+  expect(await kettles()).toMatchObject([{ id: '#1' }]);
+  rmSync(join(salver.home, 'cache', 'orders.index'));
+  expect(await kettles()).toMatchObject([{ id: '#1' }]);
+});
+
+test('a chargeback counts on its own date', async ({ salver, connect }) => {
+  await importLines(salver, [
+    'Date,Name,Type,Status,Currency,Gross,Transaction ID,Reference Txn ID,Invoice Number',
+    '2026-04-02,Al,Website Payment,Completed,USD,80.00,S1,,A1',
+    '2026-05-20,Al,Chargeback,Completed,USD,-80.00,C1,S1,A1',
+  ]);
+  expect(await summarize(await connect(), MAY)).toMatchObject({
+    currencies: [{ sales: { count: 0 }, refunds: { paid: { count: 1, amount: '80.00' } } }],
+  });
 });
 
 test('orders and tickets are listed by period, and what is not understood is an error', async ({ salver, connect }) => {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Order, Traced } from '../../ui/src/api/types.ts';
-import { filesHolding } from '../support/hosted.ts';
+import { filesHolding, LOOK, moodyServer, section } from '../support/hosted.ts';
 import { expect, test } from '../support/mcp.ts';
 import { approveRefund, importLines } from '../support/orders.ts';
 import { serveSite } from '../support/site.ts';
@@ -89,7 +89,7 @@ test('a purge spares and names the customers whose names hold the purged one', a
 test("a purge by mail address takes that customer's details, and spares a namesake", async ({ salver, connect }) => {
   await importLines(salver, [
     'Order No,Customer,Email,Phone,Shipping Address,Status,Amount,Date,Gift message',
-    'A1,Ann Lee,ann@one.test,+44 7700 900123,12 Quux Lane,PAID,5,2026-10-04,For Zebedee',
+    'A1,Ann Lee,Änn@one.test,+44 7700 900123,12 Quux Lane,PAID,5,2026-10-04,For Zebedee',
     'A2,Ann Lee,lee@two.test,+44 7700 900456,3 High Street,PAID,6,2026-10-03,',
   ]);
   const app = await connect();
@@ -97,11 +97,11 @@ test("a purge by mail address takes that customer's details, and spares a namesa
   await app.json('search_orders', { query: '+44 7700 900123' });
   await approveRefund(salver, app, 'A1');
 
-  expect(await salver.json('purge', 'Ann@One.test')).toMatchObject({ orders: 1, tickets: 1 });
+  expect(await salver.json('purge', 'änn@One.test')).toMatchObject({ orders: 1, tickets: 1 });
   expect(await app.json('search_orders', { query: 'quux' })).toMatchObject({ total: 0 });
   expect(await app.json('get_order', { orderNo: 'A2' })).toMatchObject({ customer: 'Ann Lee', email: 'lee@two.test' });
   expect(await salver.json('orders', 'tickets')).toMatchObject([{ customer: '', amount: '5.00' }]);
-  for (const detail of ['ann@one.test', '900123', 'Quux Lane', 'Zebedee'])
+  for (const detail of ['nn@one.test', '900123', 'Quux Lane', 'lane', 'Zebedee'])
     expect(await filesHolding(salver, detail)).toEqual([]);
 });
 
@@ -123,4 +123,18 @@ test('a purge takes one of several people with a name, and their calls however t
   expect(await salver.json('purge', 'ann@shop.test')).toMatchObject({ orders: 2, calls: 3 });
   expect(await filesHolding(salver, 'Philippa')).toEqual([]);
   expect(await app.json('get_order', { orderNo: '1059' })).toMatchObject({ customer: 'Ann Lee' });
+});
+
+test("a purge takes a call's words out of what its caller is known to have read", async ({ salver, connect }) => {
+  const search = { ...LOOK, name: 'search', annotations: { readOnlyHint: true, openWorldHint: true } };
+  const settings = '[approvals]\nhold_seconds = 0\n[policy]\ncreate_refund_ticket = "allow"\n';
+  salver.writeSettings(settings + section('web', moodyServer(salver, [search])));
+  await importLines(salver, [HEADER, '1,Ann Lee,PAID,5,2026-10-02']);
+  const app = await connect();
+  await app.json('create_refund_ticket', { orderNo: '1', reason: 'Philippa is ill' });
+  await app.error('web_search', {});
+  expect((await salver.onePending()).grounds.read[0]?.what).toContain('Philippa');
+  await salver.json('purge', 'Ann Lee');
+  expect((await salver.onePending()).grounds.read).toMatchObject([{ what: 'Purged' }]);
+  expect(await filesHolding(salver, 'Philippa')).toEqual([]);
 });

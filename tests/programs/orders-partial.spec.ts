@@ -1,4 +1,5 @@
 // An order can have several refunds, and together they never pass what was paid.
+import { readFileSync } from 'node:fs';
 import type { Approval, OrderDetails, Ticket } from '../../ui/src/api/types.ts';
 import { NO_HOLD } from '../support/mail.ts';
 import { expect, test, type Connection } from '../support/mcp.ts';
@@ -154,6 +155,60 @@ test('refunds that race never pass a quantity or the amount', async ({ salver, c
   expect(await salver.json('orders', 'tickets')).toHaveLength(1);
 });
 
+test('an export counts tickets as get_order does, and no import counts them twice', async ({ salver, connect }) => {
+  salver.writeSettings(ALLOWED);
+  await importLines(salver, [
+    'Order No,Customer,Status,Order Total,Amount Refunded,Date,Product,Quantity,Unit price',
+    'A1,Ann,PAID,100.00,30.00,2026-10-02,Mug,10,10.00',
+  ]);
+  const app = await connect();
+  const refund = async (args: object) => {
+    const { approvalId, ticketId } = JSON.parse(
+      (await app.call('create_refund_ticket', { orderNo: 'A1', reason: 'Broken', ...args })).text,
+    ) as { approvalId?: string; ticketId?: string };
+    if (approvalId) await salver.json('approvals', 'approve', approvalId);
+    return ticketId ?? (await salver.json<Ticket[]>('orders', 'tickets'))[0]?.id ?? '';
+  };
+  await salver.json('orders', 'close', await refund({ items: [{ lineId: '1', quantity: 2 }] }));
+  const open = await refund({ items: [{ lineId: '1', quantity: 1 }] });
+  const order = () => app.json('get_order', { orderNo: 'A1' });
+  const asExported = { status: 'REFUNDING', refunded: 60, items: [{ refundedQuantity: 3 }] };
+  expect(await order()).toMatchObject(asExported);
+  const { path } = await app.json<{ path: string }>('export_orders');
+  const exported = readFileSync(path, 'utf8');
+  expect(exported).toMatch(/"A1","Ann","REFUNDING",100.00,"","[^"]+",60.00,/);
+
+  for (const options of [[], ['--refunds', 'replace']]) {
+    expect(await salver.json('orders', 'import', path, ...options)).toMatchObject({ unchanged: 1 });
+    expect(await order()).toMatchObject({ ...asExported, refundable: 40 });
+  }
+  await salver.json('orders', 'cancel', open);
+  await salver.json('orders', 'import', path);
+  expect(await order()).toMatchObject({
+    status: 'PAID',
+    refunded: 50,
+    refundable: 50,
+    items: [{ refundedQuantity: 2 }],
+  });
+
+  // Where the order does not have those tickets, they are refunds that were made elsewhere.
+  await importLines(salver, [exported.replace('"A1"', '"B1"')]);
+  expect(await app.json('get_order', { orderNo: 'B1' })).toMatchObject(asExported);
+});
+
+test('items whose tax a file leaves open are refunded only with an amount', async ({ salver, connect }) => {
+  salver.writeSettings(NO_HOLD);
+  await importLines(salver, [
+    'Name,Financial Status,Currency,Billing Name,Created at,Subtotal,Taxes,Total,Tax 1 Name,Tax 1 Value,Tax 2 Name,Tax 2 Value,Lineitem quantity,Lineitem name,Lineitem price,Lineitem taxable',
+    '#1,paid,EUR,Al,2026-11-03,100,13,113,MwSt 19%,9.50,MwSt 7%,3.50,1,Lamp,50,true',
+    '#1,,,,2026-11-03,,,,,,,,1,Book,50,true',
+  ]);
+  const [app, book] = [await connect(), { orderNo: '1', items: [{ lineId: '2', quantity: 1 }] }];
+  expect((await app.error('create_refund_ticket', { ...book, reason: 'Torn' })).message).toContain('different taxes');
+  expect(sums(await ask(salver, app, { ...book, amount: 53.5 }))).toMatchObject({ Amount: '53.50' });
+  expect(sums(await ask(salver, app, { orderNo: '1' }))).toMatchObject({ Amount: '113.00' });
+});
+
 const PAID = 100_000;
 const inCents = (amount: string) => Number(amount.replace('.', ''));
 const written = (cents: number) => (cents / 100).toFixed(2);
@@ -195,6 +250,12 @@ for (const seed of [1, 2, 3].map((offset) => Number(process.env.SALVER_SEED ?? 7
       expect(code, stderr).toBe(promised() + cents <= PAID ? 0 : 1);
       if (code === 0) open.set(/tkt_\w+/.exec(stdout)?.[0] ?? '', cents);
     };
+    const ownExports: string[] = [];
+    const exportOwn = async () => {
+      const { path } = await salver.json<{ path: string }>('call', 'export_orders');
+      ownExports.push(readFileSync(path, 'utf8'));
+      expect(ownExports.at(-1)).toContain(`",${written(promised())},`);
+    };
     let backups = 0;
     const steps = [
       openOne,
@@ -203,6 +264,8 @@ for (const seed of [1, 2, 3].map((offset) => Number(process.env.SALVER_SEED ?? 7
       () => end('close'),
       () => end('cancel'),
       exportNow,
+      exportOwn,
+      () => importLines(salver, [ownExports[random(ownExports.length)] ?? '']),
       () => importTotal(shop.exported[random(shop.exported.length)] ?? 0),
       async () => {
         await exportNow();
@@ -215,6 +278,7 @@ for (const seed of [1, 2, 3].map((offset) => Number(process.env.SALVER_SEED ?? 7
     ];
 
     await exportNow();
+    await exportOwn();
     await salver.json('backup', `${backups++}.zip`);
     const balance = async () => {
       await salver.json('orders', 'list');

@@ -6,12 +6,11 @@ import { WallClock } from '../support/clock.ts';
 import { filesHolding } from '../support/hosted.ts';
 import type { Connection } from '../support/mcp.ts';
 import { repository } from '../support/programs.ts';
+import { refundThrough, saveShop, type Found, type ShopForm } from '../support/rest-shop.ts';
 import type { Salver } from '../support/salver.ts';
 import type { Order, OrderSeed } from '../support/shopify-order.ts';
 import { loadSchema } from '../support/shopify-schema.ts';
-import { CLIENT_ID, CLIENT_SECRET, expect, test, type Shopify } from '../support/shopify.ts';
-
-type Found = { items: { orderNo: string }[]; total: number; note?: string };
+import { CLIENT_ID, CLIENT_SECRET, expect, test as withShopify, type Shopify } from '../support/shopify.ts';
 
 /** 29.00 + 5.51 for the mugs, 40.00 + 7.60 for the kettle and 4.90 of shipping make 87.01. */
 const kettles: OrderSeed = {
@@ -40,32 +39,18 @@ const ticketStates = async (salver: Salver) =>
     (it) => it.status,
   );
 
-/** Saves the form, and returns the answer's text whether or not it is an error. */
-async function save(salver: Salver, { url }: Shopify, form: object = {}): Promise<string> {
-  await salver.start();
-  const response = await fetch(`${salver.address.url}/api/connections/shop`, {
-    method: 'PUT',
-    headers: { authorization: `Bearer ${salver.address.ownerToken}`, 'content-type': 'application/json' },
-    body: JSON.stringify({ kind: 'shopify', url, id: CLIENT_ID, key: CLIENT_SECRET, ...form }),
-  });
-  return response.text();
-}
+const save = (salver: Salver, { url }: Shopify, form: Partial<ShopForm> = {}) =>
+  saveShop(salver, { kind: 'shopify', url, id: CLIENT_ID, key: CLIENT_SECRET, ...form });
+const approve = (salver: Salver, app: Connection, args: object = {}) =>
+  refundThrough(salver, app, { ...asked, ...args });
 
-/** Asks for a refund and approves it. Returns its card, and what the caller was told. */
-async function approve(salver: Salver, app: Connection, args: object = {}) {
-  const calling = app.call('create_refund_ticket', { ...asked, ...args });
-  const { id, preview } = await Promise.race([
-    salver.onePending(),
-    calling.then(({ text }) => Promise.reject(new Error(`No card: ${text}`))),
-  ]);
-  await salver.run(['approvals', 'approve', id]);
-  return {
-    id,
-    title: preview.title,
-    card: JSON.stringify(preview),
-    answer: JSON.parse((await calling).text) as unknown,
-  };
-}
+/** `app` is connected to a Salver that has the store. */
+const test = withShopify.extend<{ app: Connection }>({
+  app: async ({ salver, shopify, connect }, use) => {
+    await save(salver, shopify);
+    await use(await connect());
+  },
+});
 
 test("every query is valid in Shopify's schema, and uses nothing deprecated", () => {
   const folder = join(repository, 'src-tauri/crates/domains/orders/src/shops/shopify/queries');
@@ -75,7 +60,9 @@ test("every query is valid in Shopify's schema, and uses nothing deprecated", ()
 });
 
 test('the form names what is wrong, and the secret and the token stay hidden', async ({ salver, shopify }) => {
-  expect(await save(salver, shopify, { key: 'shpss_wrong' })).toContain('refused the client id or the secret');
+  expect(await save(salver, shopify, { key: 'shpss_wrong' })).toContain(
+    'refused the client id or the secret. Copy both again',
+  );
   expect(await save(salver, shopify, { id: '' })).toContain("type the app's client id too");
   shopify.isInstalled = false;
   expect(await save(salver, shopify)).toContain('not installed in this store');
@@ -91,7 +78,9 @@ test('the form names what is wrong, and the secret and the token stay hidden', a
 
   shopify.tokens.set('shpat_lasting', shopify.scopes);
   expect(await save(salver, shopify, { id: '', key: 'shpat_lasting' })).toContain('can read and refund');
-  expect(await save(salver, shopify, { id: '', key: 'shpat_revoked' })).toContain('The key was refused');
+  expect(await save(salver, shopify, { id: '', key: 'shpat_revoked' })).toContain(
+    'The key was refused. Copy it again in full',
+  );
 });
 
 test('one token serves many calls, and is renewed when it is refused or old', async ({ salver, connect, shopify }) => {
@@ -110,11 +99,7 @@ test('one token serves many calls, and is renewed when it is refused or old', as
   expect([await tokensAfterACall(), await tokensAfterACall()]).toEqual([3, 3]);
 });
 
-test("an order is whole, in the customer's currency, and says what was received", async ({
-  salver,
-  connect,
-  shopify,
-}) => {
+test("an order is whole, in the customer's currency, and says what was received", async ({ salver, app, shopify }) => {
   shopify.add(plain('#10010'));
   shopify.add({ ...kettles, tracking: 'JD01' });
   const lines = Array.from({ length: 120 }, (_, index) => ({ name: `Bead ${index}`, quantity: 1, price: 7 }));
@@ -124,8 +109,6 @@ test("an order is whole, in the customer's currency, and says what was received"
   shopify.add(
     plain('#1005', { test: true, cancelled: true, disputes: [{ initiatedAs: 'INQUIRY', status: 'UNDER_REVIEW' }] }),
   );
-  await save(salver, shopify);
-  const app = await connect();
   const get = (orderNo: string) => app.json('get_order', { orderNo });
   expect(await get('1001')).toMatchObject({
     ...{ orderNo: '#1001', customer: 'Ann Lee', email: 'ann@example.test', phone: '+4930123456', status: 'SHIPPED' },
@@ -152,13 +135,11 @@ test("an order is whole, in the customer's currency, and says what was received"
   expect((await app.error('get_order', { orderNo: '1001' })).message).toContain('Several orders');
 });
 
-test('a search pages within the cost limit, and its text stays text', async ({ salver, connect, shopify }) => {
+test('a search pages within the cost limit, and its text stays text', async ({ app, shopify }) => {
   for (let age = 0; age < 150; age++) shopify.add(plain(`#${2000 + age}`, { customer: 'Bo Tan', daysOld: age + 2 }));
   shopify.add(kettles);
   const lines = Array.from({ length: 7 }, (_, index) => ({ name: `Lee jeans ${index}`, quantity: 1, price: 100 }));
   shopify.add({ name: '#1002', customer: 'Cy "Q" O\'Neil', lines });
-  await save(salver, shopify);
-  const app = await connect();
   const search = (args: Record<string, unknown>) => app.json<Found>('search_orders', args);
   for (const args of [{ query: 'ANN@example.test' }, { query: 'mug-1' }, { query: '1001' }, { customer: 'lee' }]) {
     expect(numbers(await search(args)), JSON.stringify(args)).toEqual(['#1001']);
@@ -198,12 +179,10 @@ test('what the app may not see or do is named', async ({ salver, connect, shopif
 
 test("items, an amount and the rest are refunded with Shopify's sums, and no more", async ({
   salver,
-  connect,
+  app,
   shopify,
 }) => {
   const order = shopify.add(kettles);
-  await save(salver, shopify);
-  const app = await connect();
   const mug = await approve(salver, app, { items: units(order, 0, 1) });
   expect(mug.title, 'a third of the line would be 11.50').toBe('Refund 11.51 EUR');
   expect(mug.card).toMatch(/Shopify Payments •••• 4242.*Approving moves money/);
@@ -226,7 +205,7 @@ test("items, an amount and the rest are refunded with Shopify's sums, and no mor
   expect(await refusal({ amount: 1 })).toContain('CLOSED');
 });
 
-test('a refund is spread over the payments, and cash is left to the owner', async ({ salver, connect, shopify }) => {
+test('a refund is spread over the payments, and cash is left to the owner', async ({ salver, app, shopify }) => {
   const [gift, card] = [
     { gateway: 'gift_card', amount: 1000 },
     { gateway: 'shopify_payments', amount: 4000 },
@@ -235,8 +214,6 @@ test('a refund is spread over the payments, and cash is left to the owner', asyn
   const payments = [{ ...card, status: 'FAILURE' }, gift, card];
   const split = shopify.add({ name: '#1001', lines, taxesIncluded: true, payments });
   const cash = shopify.add(plain('#1002', { payments: [{ gateway: 'Cash on Delivery (COD)', amount: 5000 }] }));
-  await save(salver, shopify);
-  const app = await connect();
   expect((await approve(salver, app, { amount: 12 })).card).toContain(
     '10.00 USD to gift_card, and 2.00 USD to Shopify Pay',
   );
@@ -251,14 +228,8 @@ test('a refund is spread over the payments, and cash is left to the owner', asyn
   expect(await app.json('get_order', { orderNo: '1002' })).toMatchObject({ status: 'CLOSED' });
 });
 
-test("a refund made in Shopify's admin counts, and makes a waiting card stale", async ({
-  salver,
-  connect,
-  shopify,
-}) => {
+test("a refund made in Shopify's admin counts, and makes a waiting card stale", async ({ salver, app, shopify }) => {
   const order = shopify.add(plain('#1001'));
-  await save(salver, shopify);
-  const app = await connect();
   const calling = app.error('create_refund_ticket', asked);
   const { id } = await salver.onePending();
   const transactions = order.transactions.map(({ id: parentId, gateway }) => {
@@ -274,10 +245,8 @@ test("a refund made in Shopify's admin counts, and makes a waiting card stale", 
   expect(paidOut(order)).toEqual([[2000]]);
 });
 
-test('a 200 that moved no money is a failure, with the reason', async ({ salver, connect, shopify }) => {
+test('a 200 that moved no money is a failure, with the reason', async ({ salver, app, shopify }) => {
   shopify.add(plain('#1001'));
-  await save(salver, shopify);
-  const app = await connect();
   for (const [refunding, reason] of [
     [{ refusal: 'Your balance is too low' }, 'Your balance is too low'],
     [{ outcome: { status: 'FAILURE', errorCode: 'CARD_DECLINED' } }, 'card declined'],
@@ -301,12 +270,10 @@ for (const [statuses, ticket, order] of [
     { refundable: 40 },
   ],
 ] as const) {
-  test(`a pending refund is followed to ${statuses.join(' and ')}`, async ({ salver, connect, shopify }) => {
+  test(`a pending refund is followed to ${statuses.join(' and ')}`, async ({ salver, app, shopify }) => {
     const payments = [1000, 4000].map((amount) => ({ gateway: 'shopify_payments', amount }));
     const { refunds } = shopify.add(plain('#1001', { payments }));
     shopify.refunding = { outcome: { status: 'PENDING' } };
-    await save(salver, shopify);
-    const app = await connect();
     expect((await approve(salver, app)).answer).toMatchObject({ status: 'OPEN', orderStatus: 'REFUNDING' });
     expect((await app.error('create_refund_ticket', { ...asked, amount: 1 })).message).toContain('already REFUNDING');
     refunds[0]?.transactions.forEach((it, index) => Object.assign(it, { status: statuses[index] }));
@@ -318,12 +285,10 @@ for (const [statuses, ticket, order] of [
 
 test('throttling is waited out within a bound, and a read that breaks is unavailable', async ({
   salver,
-  connect,
+  app,
   shopify,
 }) => {
   const order = shopify.add(kettles);
-  await save(salver, shopify);
-  const app = await connect();
   shopify.drain(2000);
   const statuses = [429, 429];
   shopify.before = (operation) => (operation === 'Refund' ? statuses.pop() : undefined);
@@ -363,12 +328,10 @@ for (const mishap of ['silence', 'internal', 502] as const) {
 for (const happened of [true, false]) {
   test(`an unknown refund that was ${happened ? '' : 'not '}made is looked up later`, async ({
     salver,
-    connect,
+    app,
     shopify,
   }) => {
     const order = shopify.add(kettles);
-    await save(salver, shopify);
-    const app = await connect();
     shopify[happened ? 'after' : 'before'] = (operation) => {
       if (operation !== 'Refund') return undefined;
       shopify.before = () => 503;
@@ -388,11 +351,9 @@ for (const happened of [true, false]) {
   });
 }
 
-test('test orders and their refunds are in no sum', async ({ salver, connect, shopify }) => {
+test('test orders and their refunds are in no sum', async ({ salver, app, shopify }) => {
   shopify.add(plain('#1001'));
   shopify.add(plain('#1002', { test: true }));
-  await save(salver, shopify);
-  const app = await connect();
   await approve(salver, app, { amount: 5 });
   await approve(salver, app, { orderNo: '1002', amount: 7 });
   expect(await app.json('summarize_orders', {})).toMatchObject({
@@ -411,11 +372,9 @@ test('an app with few rights exports the period that it can see', async ({ salve
   expect(await app.json('export_orders', { since: ago(50), before: ago(4) })).toMatchObject({ rows: 15 });
 });
 
-test('the words of a search may be in different fields', async ({ salver, connect, shopify }) => {
+test('the words of a search may be in different fields', async ({ app, shopify }) => {
   shopify.add(kettles);
   shopify.add(plain('#1002', { email: 'ann@example.test' }));
-  await save(salver, shopify);
-  const app = await connect();
   for (const query of ['lee kettle', 'ann@example.test mug-1', 'Kettle & mug']) {
     expect(numbers(await app.json<Found>('search_orders', { query })), query).toEqual(['#1001']);
   }

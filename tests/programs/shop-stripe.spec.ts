@@ -1,8 +1,11 @@
 // Stripe as the source of orders. Every request is checked against Stripe's OpenAPI document.
+import type { OrderSummary } from '../../ui/src/api/types.ts';
 import { filesHolding } from '../support/hosted.ts';
 import {
-  crashMidRefund,
+  evidenceFor,
+  loseTwoAnswers,
   numbersFound,
+  recoverFromCrash,
   refundThrough,
   refusal,
   saveShop,
@@ -173,7 +176,7 @@ test('a wrong key is named, and a narrow one goes on without items', async ({ sa
   expect(await save(salver, stripe, 'pk_test_abcdefgh')).toContain('publishable key');
   expect(stripe.requests).toEqual([]);
   const refused = await save(salver, stripe, 'rk_test_mistyped');
-  expect(refused).toContain('Stripe refused the key');
+  expect(refused).toContain('Stripe refused the key. Copy it again in full');
   expect(refused).not.toContain('mistyped');
 
   stripe.denied = ['checkout', 'customers', 'invoices', 'payment_intents'];
@@ -182,7 +185,8 @@ test('a wrong key is named, and a narrow one goes on without items', async ({ sa
   expect(await numbersFound(app, { query: 'ann@example.test' })).toEqual([orderNo]);
   expect(await app.json('get_order', { orderNo })).toMatchObject({ items: [], refundable: 112.9 });
   stripe.next.push([404, '<h1>Not found</h1>']);
-  expect((await app.error('get_order', { orderNo })).code).toBe('unavailable');
+  const message = expect.stringMatching(/^Stripe \(127.0.0.1:\d+\) answered 404/);
+  expect(await app.error('get_order', { orderNo })).toMatchObject({ code: 'unavailable', message });
 });
 
 test('a pending refund is followed, and one that fails later gives its money back', async ({
@@ -213,6 +217,15 @@ test('a pending refund is followed, and one that fails later gives its money bac
   await expect.poll(tickets, { timeout: 40_000 }).toMatchObject([{ status: 'CANCELLED' }, { status: 'CANCELLED' }]);
 });
 
+test('a refund that failed after it was paid is in no summary', async ({ salver, connect, stripe }) => {
+  const app = await connect();
+  const refunded = async () => (await app.json<OrderSummary>('summarize_orders')).currencies[0]?.refunds.together;
+  await refundThrough(salver, app, { orderNo });
+  expect(await refunded()).toEqual({ count: 1, amount: '112.90' });
+  Object.assign(stripe.refunds[0] ?? {}, { status: 'failed' });
+  expect(await refunded()).toEqual({ count: 0, amount: '0.00' });
+});
+
 test('a refusal is failed, with its reason, and a wrong amount is flagged', async ({ salver, connect, stripe }) => {
   const app = await connect();
   const failure = async (amount: number) => {
@@ -240,20 +253,14 @@ test('a refusal is failed, with its reason, and a wrong amount is flagged', asyn
 test('a lost answer is looked up in Stripe', async ({ salver, connect, stripe }) => {
   await shortenTimeout(salver);
   const app = await connect();
-  const evidence = (id: string) => salver.api('GET', `/approvals/${id}/evidence`);
-  stripe.mishap = 'silence';
-  expect((await refundThrough(salver, app, { orderNo, amount: 1 })).answer).toMatchObject({ status: 'CLOSED' });
-
-  stripe.mishap = 'outage';
-  const lost = await refundThrough(salver, app, { orderNo, amount: 2 });
-  expect(lost.answer.code).toBe('outcome_unknown');
-  [stripe.mishap, stripe.isDown] = [undefined, false];
-  expect(await evidence(lost.id)).toEqual({ happened: true, words: 'Stripe has this refund of 2.00 EUR, as re_2.' });
-  await salver.json('approvals', 'resolve', lost.id, '--happened', 'yes');
+  expect(await loseTwoAnswers(salver, app, stripe, orderNo)).toEqual({
+    happened: true,
+    words: 'Stripe has this refund of 2.00 EUR, as re_2.',
+  });
 
   stripe.nextPost = stripeError(500, 'Something went wrong');
   const unmade = await refundThrough(salver, app, { orderNo, amount: 3 });
-  expect(await evidence(unmade.id)).toMatchObject({ happened: false });
+  expect(await evidenceFor(salver, unmade.id)).toMatchObject({ happened: false });
   expect(await app.json('get_order', { orderNo })).toMatchObject({
     refunded: 3,
     refundTickets: [{ status: 'CLOSED', backendRefundId: 're_2' }, { status: 'CLOSED' }],
@@ -261,12 +268,8 @@ test('a lost answer is looked up in Stripe', async ({ salver, connect, stripe })
 });
 
 test('a kill in the middle of a refund pays once', async ({ salver, connect, stripe }) => {
-  const id = await crashMidRefund(salver, await connect(), stripe, { orderNo, items: [{ lineId: '2', quantity: 1 }] });
-  const app = await connect();
-  expect((await refusal(app, { orderNo: 'ch_Ann' })).code).toBe('blocked');
-  expect(await salver.api('GET', `/approvals/${id}/evidence`)).toMatchObject({ happened: true });
-  await salver.json('approvals', 'resolve', id, '--happened', 'yes');
-  expect(await app.json('get_order', { orderNo })).toMatchObject({
+  const wanted = { orderNo, items: [{ lineId: '2', quantity: 1 }] };
+  expect(await recoverFromCrash(salver, connect, stripe, wanted, 'ch_Ann')).toMatchObject({
     refunded: 43.2,
     items: [{ refundedQuantity: 0 }, { refundedQuantity: 1 }],
     refundTickets: [{ status: 'CLOSED' }],

@@ -1,8 +1,11 @@
 // A WooCommerce site as the source of orders.
 import { filesHolding } from '../support/hosted.ts';
+import { importLines } from '../support/orders.ts';
 import {
-  crashMidRefund,
+  evidenceFor,
+  loseTwoAnswers,
   numbersFound,
+  recoverFromCrash,
   refundThrough,
   refusal,
   saveShop,
@@ -218,37 +221,73 @@ test('a refusal is failed, a wrong amount is flagged, and an unpaid refund is fo
 test('a lost answer is looked up in the shop', async ({ salver, connect, woo }) => {
   await shortenTimeout(salver);
   const app = await connect();
-  const evidence = (id: string) => salver.api('GET', `/approvals/${id}/evidence`);
-  woo.mishap = 'silence';
-  expect((await refundThrough(salver, app, { orderNo, amount: 1 })).answer).toMatchObject({ status: 'CLOSED' });
-
-  woo.mishap = 'outage';
-  const lost = await refundThrough(salver, app, { orderNo, amount: 2 });
-  expect(lost.answer.code).toBe('outcome_unknown');
-  [woo.mishap, woo.isDown] = [undefined, false];
-  expect(await evidence(lost.id)).toMatchObject({ happened: true, words: expect.stringContaining('2.00 EUR') });
-  await salver.json('approvals', 'resolve', lost.id, '--happened', 'yes');
+  expect(await loseTwoAnswers(salver, app, woo, orderNo)).toMatchObject({
+    happened: true,
+    words: expect.stringContaining('2.00 EUR'),
+  });
 
   woo.nextPost = wpError(500, 'internal_server_error', 'There has been a critical error on this website.');
   const unmade = await refundThrough(salver, app, { orderNo, amount: 3 });
   expect(unmade.answer.code).toBe('outcome_unknown');
-  expect(await evidence(unmade.id)).toMatchObject({ happened: false });
+  expect(await evidenceFor(salver, unmade.id)).toMatchObject({ happened: false });
 
   // WooCommerce saves a refund, then asks the gateway, and only then stores the key.
   for (const order of woo.orders) woo.addRefund(order, { amount: '3.00' });
-  await expect(evidence(unmade.id)).rejects.toThrow('It may be this one');
+  await expect(evidenceFor(salver, unmade.id)).rejects.toThrow('It may be this one');
 });
 
 test('a kill in the middle of a refund pays once', async ({ salver, connect, woo }) => {
-  const id = await crashMidRefund(salver, await connect(), woo, { orderNo, items: mugs(1) });
-  const app = await connect();
-  expect((await refusal(app, { orderNo })).code).toBe('blocked');
-  expect(await salver.api('GET', `/approvals/${id}/evidence`)).toMatchObject({ happened: true });
-  await salver.json('approvals', 'resolve', id, '--happened', 'yes');
-  expect(await app.json('get_order', { orderNo })).toMatchObject({
+  const wanted = { orderNo, items: mugs(1) };
+  expect(await recoverFromCrash(salver, connect, woo, wanted)).toMatchObject({
     refunded: 21.6,
     items: [{ refundedQuantity: 1 }, { refundedQuantity: 0 }],
     refundTickets: [{ status: 'CLOSED' }],
   });
   expect(woo.refunds).toHaveLength(1);
+});
+
+test('the form groups digits, and a site that is down is named', async ({ salver, connect, woo }) => {
+  woo.sell(728, 1234567.5, { created: Date.now() });
+  expect(await save(salver, woo)).toContain('The newest is 728, of 1,234,567.50 EUR.');
+  woo.isDown = true;
+  expect((await (await connect()).error('get_order', { orderNo })).message).toMatch(/^WooCommerce \(.+\) answered 503/);
+});
+
+test('a purge by mail address takes the tickets and calls of that customer alone', async ({ salver, connect, woo }) => {
+  const billing = (first_name: string, email: string) => ({ billing: { first_name, last_name: 'Quux', email } });
+  woo.sell(1, 10, billing('Zoe', 'zoe@example.test'));
+  woo.sell(2, 20, billing('Zoe', 'Zoe@Example.test'));
+  woo.sell(3, 30, billing('Mary Zoe', 'mary@example.test'));
+  const app = await connect();
+  await refundThrough(salver, app, { orderNo: '1', amount: 1, reason: 'Philippa is ill' });
+  await refusal(app, { orderNo: '2', amount: 99, reason: 'Zebedee has moved' });
+  await refundThrough(salver, app, { orderNo: '3', amount: 3, reason: 'Mary Zoe Quux got two' });
+  await refundThrough(salver, app, { orderNo, amount: 4, reason: 'A gift for Zoe Quux' });
+
+  woo.isDown = true;
+  expect((await salver.run(['purge', 'zoe@example.test'])).stderr).toContain('The shop could not be asked');
+  woo.isDown = false;
+  expect(await salver.json('purge', 'zoe@example.test')).toMatchObject({
+    orders: 1,
+    tickets: 2,
+    calls: 3,
+    namesakes: ['Mary Zoe Quux'],
+  });
+  expect(await salver.json('orders', 'tickets')).toMatchObject([
+    { customer: 'Ann Lee', amount: '4.00', reason: 'Purged' },
+    { customer: 'Mary Zoe Quux', amount: '3.00', reason: 'Mary Zoe Quux got two' },
+    { customer: '', amount: '1.00', reason: 'Purged' },
+  ]);
+  for (const text of ['Philippa', 'Zebedee', 'for Zoe', '"Zoe Quux', 'zoe@'])
+    expect(await filesHolding(salver, text)).toEqual([]);
+});
+
+test('a purge by mail address finds the tickets of a shop that has been removed', async ({ salver, connect }) => {
+  await refundThrough(salver, await connect(), { orderNo, amount: 1 });
+  await salver.api('DELETE', '/connections/shop', { id: 'WooCommerce' });
+  await importLines(salver, ['Order No,Customer,Status,Amount,Date', '727,Bo Ray,PAID,5,2026-10-02']);
+  expect(await salver.json('purge', 'ANN@example.test')).toMatchObject({ orders: 1, tickets: 1 });
+  expect(await salver.json('orders', 'list')).toMatchObject([{ customer: 'Bo Ray' }]);
+  for (const text of ['Ann Lee', 'ann lee', 'ann@', 'emailDigest'])
+    expect(await filesHolding(salver, text)).toEqual([]);
 });

@@ -84,7 +84,7 @@ export async function refundThrough(salver: Salver, app: Connection, wanted: Wan
     }),
   ]);
   await salver.run(['approvals', 'approve', id]);
-  return { id, card: JSON.stringify(preview), answer: JSON.parse((await asking).text) as Wanted };
+  return { id, title: preview.title, card: JSON.stringify(preview), answer: JSON.parse((await asking).text) as Wanted };
 }
 
 /** A refund that must be refused before there is a card. */
@@ -93,7 +93,7 @@ export function refusal(app: Connection, wanted: Wanted): Promise<ApiError> {
 }
 
 /** Approves a refund, and kills the host once the shop has taken it. Returns the request's id. */
-export async function crashMidRefund(salver: Salver, app: Connection, shop: RestShop, wanted: Wanted): Promise<string> {
+async function crashMidRefund(salver: Salver, app: Connection, shop: RestShop, wanted: Wanted): Promise<string> {
   shop.mishap = 'silence';
   const asking = app.call('create_refund_ticket', { reason: 'Broken', ...wanted }).catch(() => undefined);
   const { id } = await salver.onePending();
@@ -105,6 +105,38 @@ export async function crashMidRefund(salver: Salver, app: Connection, shop: Rest
   shop.mishap = undefined;
   expect(await salver.json('approvals', 'show', id)).toMatchObject({ state: 'unknown' });
   return id;
+}
+
+export const evidenceFor = (salver: Salver, id: string) => salver.api('GET', `/approvals/${id}/evidence`);
+
+/** Kills the host in a refund, which must block the order until the owner takes the shop's word that it happened. */
+export async function recoverFromCrash(
+  salver: Salver,
+  connect: () => Promise<Connection>,
+  shop: RestShop,
+  wanted: Wanted,
+  otherNumber = wanted.orderNo,
+) {
+  const id = await crashMidRefund(salver, await connect(), shop, wanted);
+  const app = await connect();
+  expect((await refusal(app, { orderNo: otherNumber })).code).toBe('blocked');
+  expect(await evidenceFor(salver, id)).toMatchObject({ happened: true });
+  await salver.json('approvals', 'resolve', id, '--happened', 'yes');
+  return app.json('get_order', { orderNo: wanted.orderNo });
+}
+
+/** Loses the answers to refunds of 1 and of 2, the second in an outage. Returns what the shop then says of that one. */
+export async function loseTwoAnswers(salver: Salver, app: Connection, shop: RestShop, orderNo: string) {
+  shop.mishap = 'silence';
+  expect((await refundThrough(salver, app, { orderNo, amount: 1 })).answer).toMatchObject({ status: 'CLOSED' });
+
+  shop.mishap = 'outage';
+  const lost = await refundThrough(salver, app, { orderNo, amount: 2 });
+  expect(lost.answer.code).toBe('outcome_unknown');
+  [shop.mishap, shop.isDown] = [undefined, false];
+  const evidence = await evidenceFor(salver, lost.id);
+  await salver.json('approvals', 'resolve', lost.id, '--happened', 'yes');
+  return evidence;
 }
 
 export interface Found {

@@ -53,6 +53,9 @@
   li {
     gap: var(--space-1);
     padding: var(--space-1) var(--space-3);
+    /* Two quick clicks on a button would select the text after it. */
+    -webkit-user-select: none;
+    user-select: none;
   }
   li + li {
     border-top: 1px solid var(--line);
@@ -62,14 +65,14 @@
     width: 56px;
     text-align: center;
     appearance: textfield;
+    -webkit-user-select: text;
+    user-select: text;
   }
   input::-webkit-inner-spin-button {
     appearance: none;
   }
   .most {
     min-width: 5ch;
-    -webkit-user-select: none;
-    user-select: none;
     white-space: nowrap;
   }
 </style>

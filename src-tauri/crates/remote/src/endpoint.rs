@@ -53,6 +53,8 @@ pub struct Reply {
 /// An endpoint with its credentials at hand.
 pub struct Line {
     pub redactor: Redactor,
+    /// What messages call the server.
+    name: String,
     base: Url,
     client: Client,
     headers: HeaderMap,
@@ -119,7 +121,8 @@ impl Endpoint {
         let builder = tls::http_builder(services, &base, self.ca_file.as_deref()).await?;
         // A kept connection that has gone stale would make a change's outcome unknown for no reason.
         let client = builder.pool_max_idle_per_host(0).build().map_err(Error::internal)?;
-        Ok(Line { redactor, base, client, headers, query, patience: patience(self.timeout_seconds, tls::PATIENCE) })
+        let (name, patience) = (base.authority().to_owned(), patience(self.timeout_seconds, tls::PATIENCE));
+        Ok(Line { redactor, name, base, client, headers, query, patience })
     }
 }
 
@@ -128,6 +131,15 @@ pub fn patience(seconds: Option<f64>, usual: Duration) -> Duration {
 }
 
 impl Line {
+    /// Has messages name the service, which its owner knows better than its host.
+    pub fn to_service(self, service: &str) -> Self {
+        Self { name: format!("{service} ({})", self.host()), ..self }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// For a protocol that makes its own requests.
     pub fn parts(&self) -> (Client, Url, HeaderMap) {
         (self.client.clone(), self.with_query(self.base.clone()), self.headers.clone())
@@ -163,7 +175,7 @@ impl Line {
         let words = self.redactor.text(&String::from_utf8_lossy(&reply.body));
         let is_page = words.trim_start().starts_with('<');
         let words = if is_page { String::new() } else { clip(&one_line(words.trim()), 1500) };
-        let said = format!("{} answered {}. {words}", self.host(), reply.status);
+        let said = format!("{} answered {}. {words}", self.name, reply.status);
         let quoting = |error: Error| Error { quotes_outside_text: !words.is_empty(), ..error };
         let (code, cause) = match reply.status.as_u16() {
             400 | 422 => (Code::InvalidArguments, ""),
@@ -188,10 +200,10 @@ impl Line {
     fn broke(&self, request: &Request, error: reqwest::Error) -> Error {
         let error = error.without_url();
         let fault = if error.is_timeout() && !error.is_connect() {
-            let message = format!("{} did not answer within {} seconds.", self.host(), self.patience.as_secs_f64());
+            let message = format!("{} did not answer within {} seconds.", self.name, self.patience.as_secs_f64());
             Fault::new(FaultKind::Unreachable, message)
         } else {
-            Fault::of_request(self.host(), &error)
+            Fault::of_request(&self.name, &error)
         };
         if request.only_reads() || error.is_connect() { fault.into() } else { fault.after_sending() }
     }

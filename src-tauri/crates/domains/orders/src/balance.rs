@@ -46,7 +46,9 @@ impl Balance {
         let refunded = counted(order, &standing).min(amount);
         let refundable = if allows_refunds(order, tickets) { amount - refunded } else { Decimal::ZERO };
         let paid = order.paid_by_line();
-        let line = |(index, item)| of_line(order, item, paid.as_ref().map(|paid| paid[index]), &standing);
+        let line = |(index, item): (usize, &Item)| {
+            of_line(order, item, paid.as_ref().filter(|_| !item.is_tax_unknown).map(|paid| paid[index]), &standing)
+        };
         let lines = order.details.items.iter().enumerate().map(line).collect();
         Self { refunded: scaled(refunded), refundable: scaled(refundable), lines }
     }

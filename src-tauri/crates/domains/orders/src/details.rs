@@ -8,12 +8,18 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
+use super::order::fold;
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase", default)]
 #[ts(rename = "OrderParticulars", optional_fields)]
 pub struct Details {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub email: Option<String>,
+    /// Stands in for the mail address of a live order that is stored, so that a purge by that address finds it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(skip)]
+    pub email_digest: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub phone: Option<String>,
     /// Where it goes, on one line and with its postcode.
@@ -58,11 +64,19 @@ impl Details {
         *self == Self::default()
     }
 
+    pub(super) fn digest_of_email(&self) -> Option<String> {
+        self.email.as_deref().map(email_digest).or_else(|| self.email_digest.clone())
+    }
+
     /// Keeps the lines and the sums, which later refunds need. Other columns go, since any of them may be personal.
     pub(super) fn without_person(self) -> Self {
         let Self { items, shipping, tax, discount, .. } = self;
         Self { items, shipping, tax, discount, ..Self::default() }
     }
+}
+
+pub(super) fn email_digest(email: &str) -> String {
+    salver_core::ids::digest(fold(email))
 }
 
 /// One line of an order.
@@ -88,6 +102,10 @@ pub struct Item {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(type = "string", optional)]
     pub paid: Option<Decimal>,
+    /// The order's lines bear different taxes, and its file leaves open which are this one's.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[ts(skip)]
+    pub is_tax_unknown: bool,
     /// How many the shop says that it has refunded. Salver's own tickets are counted apart.
     #[serde(skip_serializing_if = "is_zero")]
     #[ts(as = "Option<u32>", optional)]

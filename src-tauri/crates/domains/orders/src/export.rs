@@ -1,5 +1,8 @@
 //! The tool that writes orders to a CSV file, which imports again as the same orders.
 
+use std::collections::{BTreeMap, HashMap};
+
+use rust_decimal::Decimal;
 use salver_core::clock::{Millis, local_instant};
 use salver_core::exports::Export;
 use salver_core::tool::{Action, Applied, Call, Moment, Output, Plan, Preview, Settled, Traits};
@@ -11,9 +14,9 @@ use serde_json::json;
 use super::details::Details;
 use super::filter::Period;
 use super::order::{Order, Paging, Status, optional};
-use super::{Filter, Orders};
+use super::{Balance, Filter, Orders, Ticket, tickets};
 
-const HEADER: [&str; 16] = [
+const HEADER: [&str; 17] = [
     "orderNo",
     "customer",
     "status",
@@ -30,14 +33,14 @@ const HEADER: [&str; 16] = [
     "tracking",
     "items",
     "other",
+    "tickets",
 ];
 /// Every release's export starts with this many of the headers.
 const FIRST_HEADERS: usize = 6;
 
 /// Writes orders to a new CSV file in Salver's exports folder, newest first, and returns its exportId, path and
 /// number of rows, not the orders themselves. No order is changed. Use it when the user wants a spreadsheet or more
-/// than a few pages of orders; to read orders yourself, use search_orders. Its `refunded` column has only the shop's own
-/// figure, without refund tickets.
+/// than a few pages of orders; to read orders yourself, use search_orders. Its `refunded` column is as in get_order.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct ExportOrders {
     /// Only customers whose name contains this, in any case, such as 张 or smith. Leave it out for all.
@@ -94,12 +97,14 @@ impl Action<Orders> for ExportOrders {
     }
 
     async fn apply(selection: Selection, orders: &Orders, call: &Call) -> Result<Applied> {
-        let found = orders.search(selection.filter(), Paging::EVERYTHING).await?;
+        let found = orders.everything(selection.filter()).await?;
         if let Some(note) = found.note {
             let error = Error::conflict(format!("No file was written, since it would lack orders. {note}"));
             return Err(error.advise("A shorter or more recent period, with since and before, may be whole."));
         }
-        let bytes = files::blocking(move || to_csv(found.items)).await?;
+        let source = orders.source().await?;
+        let tickets = orders.services.db.read(move |db| tickets::standing_by_order(db, source.as_deref())).await?;
+        let bytes = files::blocking(move || to_csv(found.items, tickets)).await?;
         let today = call.clock.now().to_zoned_datetime(jiff::tz::TimeZone::system()).date();
         let export = orders.services.exports.create(call, &format!("orders-{today}.csv"), "text/csv", bytes).await?;
         exported(export, Some(found.total)).await
@@ -113,16 +118,49 @@ impl Action<Orders> for ExportOrders {
     }
 }
 
-/// An order is one row, so that its amount is counted once. Its items and its other columns are each a cell of JSON.
-pub(super) fn to_csv(orders: Vec<Order>) -> Result<Vec<u8>> {
-    let row = |Order { id, customer, status, amount, refunded_in_shop, currency, created_at, details, .. }| {
+/// What one ticket adds to the refunds in an export. An import takes this off again where it has the ticket itself.
+#[derive(Serialize, Deserialize)]
+pub(super) struct TicketShare {
+    pub id: String,
+    pub amount: Decimal,
+    /// The units of each line, by its id.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub units: BTreeMap<String, u32>,
+}
+
+impl TicketShare {
+    /// `tickets` are newest first. One that the shop's own total holds adds no amount.
+    fn of(order: &Order, tickets: &[Ticket]) -> Vec<Self> {
+        let share = |(index, ticket): (usize, &Ticket)| {
+            let [with, without] = [index, index + 1].map(|first| Balance::of(order, &tickets[first..]));
+            let lines = with.lines.iter().zip(&without.lines);
+            let added = lines.map(|(with, without)| with.refunded_quantity.saturating_sub(without.refunded_quantity));
+            let units = order.details.items.iter().map(|item| item.line_id.clone()).zip(added);
+            let units = units.filter(|(_, count)| *count > 0).collect();
+            Self { id: ticket.id.clone(), amount: with.refunded - without.refunded, units }
+        };
+        tickets.iter().enumerate().map(share).collect()
+    }
+}
+
+/// An order is one row, so that its amount is counted once. Its items, its other columns and its tickets are each a cell
+/// of JSON.
+pub(super) fn to_csv(orders: Vec<Order>, mut tickets: HashMap<String, Vec<Ticket>>) -> Result<Vec<u8>> {
+    let row = |mut order: Order| {
+        let tickets = tickets.remove(&order.key()).unwrap_or_default();
+        let (balance, shares) = (Balance::of(&order, &tickets), TicketShare::of(&order, &tickets));
+        for (item, line) in order.details.items.iter_mut().zip(balance.lines) {
+            item.refunded_in_shop = line.refunded_quantity;
+        }
+        let Order { id, customer, status, amount, currency, created_at, details, .. } = order;
         let Details { email, phone, address, items, shipping, tax, discount, tracking, other, .. } = *details;
         let (currency, at) = (currency.unwrap_or_default(), local_instant(created_at));
         let [shipping, tax, discount] = [shipping, tax, discount].map(|sum| sum.map(|sum| sum.to_string()));
         let items = (!items.is_empty()).then(|| json!(items).to_string());
         let other = (!other.is_empty()).then(|| json!(other).to_string());
-        let details = [email, phone, address, shipping, tax, discount, tracking, items, other];
-        [id, customer, status.to_string(), amount.to_string(), currency, at, refunded_in_shop.to_string()]
+        let shares = (!shares.is_empty()).then(|| json!(shares).to_string());
+        let details = [email, phone, address, shipping, tax, discount, tracking, items, other, shares];
+        [id, customer, status.to_string(), amount.to_string(), currency, at, balance.refunded.to_string()]
             .into_iter()
             .chain(details.map(Option::unwrap_or_default))
     };

@@ -68,11 +68,16 @@ pub const MODULE: Module = Module {
 };
 
 fn open(services: &Services, _: &Arc<dyn Surroundings>) -> Result<Parts> {
-    let orders = Orders { services: services.clone(), follower: Follower::default(), searcher: Searcher::default() };
+    let searcher = Searcher::new(&services.home.cache());
+    let orders = Orders { services: services.clone(), follower: Follower::default(), searcher };
     if let Err(error) = tokio::runtime::Handle::current().block_on(orders.write_starter_runbooks()) {
         tracing::warn!("the starter runbooks were not written: {error}");
     }
-    let following = orders.clone().follow_refunds();
+    let started = orders.clone();
+    let following = async move {
+        started.prepare_searches().await;
+        started.follow_refunds().await;
+    };
     Ok(Parts {
         start: Some(Box::new(|closing| drop(tokio::spawn(closing.run_until_cancelled_owned(following))))),
         servers: vec![Arc::new(orders.clone())],
@@ -95,6 +100,7 @@ const SCHEMA: Schema = Schema {
         include_str!("006.sql"),
         include_str!("007.sql"),
         include_str!("008.sql"),
+        include_str!("009.sql"),
     ],
 };
 
@@ -104,6 +110,7 @@ const CARRIED: &[Carried] = &[
     ("shop_refunds", include_str!("carried_refunds.sql")),
     ("payment_twins", include_str!("import/carried_twins.sql")),
     ("ticket_details", include_str!("carried_details.sql")),
+    ("orders", search::OUTDATE_INDEX),
 ];
 
 #[derive(Debug, Serialize, Deserialize, TS)]
@@ -198,9 +205,20 @@ impl Orders {
         &self,
         work: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        // The guard goes with the work, so that it outlasts the commit even if the caller gives up.
-        let no_searches = self.searcher.forget().await;
-        Ok(self.change_tickets(move |db| Ok((work(db)?, no_searches))).await?.0)
+        let outdating = move |db: &Connection| {
+            db.execute_batch(search::OUTDATE_INDEX)?;
+            work(db)
+        };
+        let result = self.change_tickets(outdating).await?;
+        self.prepare_searches().await;
+        Ok(result)
+    }
+
+    /// A failure stops nothing else. The next search tries again, and then says why it cannot.
+    async fn prepare_searches(&self) {
+        if let Err(error) = self.searcher.refresh(&self.services.db).await {
+            tracing::warn!("the index of orders was not written: {error}");
+        }
     }
 
     /// As [`Self::change`], for work that changes nothing of an imported order but its tickets and its status.

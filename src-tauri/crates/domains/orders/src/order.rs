@@ -81,7 +81,8 @@ impl Order {
 
     /// A live order as Salver's records keep it. The shop stays the only place that has the customer's details.
     pub(super) fn for_records(&self) -> Self {
-        Self { details: Box::new(self.details.as_ref().clone().without_person()), ..self.clone() }
+        let details = Details { email_digest: self.details.digest_of_email(), ..self.details.clone().without_person() };
+        Self { details: Box::new(details), ..self.clone() }
     }
 }
 
@@ -108,7 +109,12 @@ pub fn money(amount: Decimal, currency: Option<&str>) -> String {
 
 /// "1,299.00 EUR", as the window writes amounts. It is for a card's own words, which stand beside those.
 pub(super) fn grouped_money(amount: Decimal, currency: Option<&str>) -> String {
-    let mut text = money(amount, currency);
+    grouped(money(amount, currency))
+}
+
+/// Puts commas into the number that the text starts with.
+pub(super) fn grouped(number: impl ToString) -> String {
+    let mut text = number.to_string();
     let start = usize::from(text.starts_with('-'));
     let digits = text[start..].bytes().take_while(u8::is_ascii_digit).count();
     for from_end in (3..digits).step_by(3) {
@@ -119,6 +125,10 @@ pub(super) fn grouped_money(amount: Decimal, currency: Option<&str>) -> String {
 
 /// Text as it is compared: trimmed, and the same in any case, width or composition. Keys are stored in this form.
 pub(super) fn fold(text: &str) -> String {
+    // Most text is plain, and the rest of this would take most of the time that a million orders need.
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) && !text.contains("  ") {
+        return text.trim().to_ascii_lowercase();
+    }
     // Through upper case, so that ß meets SS and ς meets σ. The dot is what İ leaves behind.
     let folded = text.nfkc().flat_map(char::to_uppercase).flat_map(char::to_lowercase).filter(|c| *c != '\u{307}');
     folded.collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ")

@@ -3,12 +3,13 @@
 use rusqlite::types::Type;
 use rusqlite::{Connection, OptionalExtension, Row};
 use rust_decimal::Decimal;
-use salver_core::db::{json_column, name_column, rows};
+use salver_core::db::rows;
 use salver_core::{Error, Result};
 
 use super::details::Details;
 use super::import::currencies::with_usual_scale;
 use super::order::{Order, Status, fold, spellings};
+use super::search;
 use super::shop_refunds::{self, ShopRefunds, refunded_in_shop};
 
 pub(super) const CHECK_THE_NUMBER: &str = "Check the number, or look for the customer with search_orders.";
@@ -22,7 +23,11 @@ pub(super) const ORDERS: &str = concat!(
 
 /// Finds the imported order with exactly this number, in any case.
 pub(super) fn find(db: &Connection, order_no: &str) -> Result<Option<Order>> {
-    Ok(db.prepare_cached(&format!("{ORDERS} WHERE key = ?"))?.query_row([fold(order_no)], read).optional()?)
+    with_key(db, &fold(order_no))
+}
+
+pub(super) fn with_key(db: &Connection, key: &str) -> Result<Option<Order>> {
+    Ok(db.prepare_cached(&format!("{ORDERS} WHERE key = ?"))?.query_row([key], read).optional()?)
 }
 
 pub(super) fn of_ticket(db: &Connection, ticket_id: &str) -> Result<Order> {
@@ -89,27 +94,41 @@ pub(super) fn save_for_ticket(db: &Connection, order: &Order) -> Result<()> {
 
 pub(super) fn set_status(db: &Connection, order_key: &str, status: Status) -> Result<()> {
     db.prepare_cached("UPDATE orders SET status = ? WHERE key = ?")?.execute((status.to_string(), order_key))?;
-    Ok(())
+    search::note_new_status(db, order_key)
 }
 
+/// Reads the columns by their places, since finding a million rows' columns by name takes seconds.
 pub(super) fn read(row: &Row) -> rusqlite::Result<Order> {
-    let currency: Option<String> = row.get("currency")?;
-    let refunded = amount_column(row, "refunded_in_shop")?;
+    let currency: Option<String> = row.get(6)?;
     Ok(Order {
-        id: row.get("order_no")?,
-        customer: row.get("customer")?,
-        status: name_column(row, "status")?,
-        amount: amount_column(row, "amount")?,
-        refunded_in_shop: with_usual_scale(refunded, currency.as_deref()),
+        id: row.get(1)?,
+        customer: row.get(2)?,
+        status: parsed(row, 4, str::parse)?,
+        amount: parsed(row, 5, str::parse)?,
+        created_at: row.get(7)?,
+        sample: row.get(8)?,
+        source: row.get(9)?,
+        refunded_in_shop: with_usual_scale(parsed(row, 10, str::parse)?, currency.as_deref()),
+        details: parsed(row, 11, |json| serde_json::from_str(json))?,
         currency,
-        created_at: row.get("created_at")?,
-        sample: row.get("sample")?,
-        source: row.get("source")?,
-        details: json_column(row, "details_json")?,
     })
 }
 
 pub(super) fn amount_column(row: &Row, name: &str) -> rusqlite::Result<Decimal> {
-    let text: String = row.get(name)?;
-    text.parse().map_err(|cause| rusqlite::Error::FromSqlConversionFailure(0, Type::Text, Box::new(cause)))
+    parsed(row, row.as_ref().column_index(name)?, str::parse)
+}
+
+fn parsed<T, Cause: std::error::Error + Send + Sync + 'static>(
+    row: &Row,
+    column: usize,
+    parse: impl FnOnce(&str) -> Result<T, Cause>,
+) -> rusqlite::Result<T> {
+    parse(row.get_ref(column)?.as_str()?)
+        .map_err(|cause| rusqlite::Error::FromSqlConversionFailure(column, Type::Text, Box::new(cause)))
+}
+
+/// The imported orders, newest first.
+#[cfg(test)]
+pub(super) fn all(db: &Connection) -> Vec<Order> {
+    rows(db, &format!("{ORDERS} WHERE source IS NULL ORDER BY created_at DESC, key DESC"), [], read).unwrap()
 }

@@ -273,11 +273,11 @@ pub(super) fn of_order(db: &Connection, order: &Order) -> Result<Vec<Ticket>> {
     Ok(tickets)
 }
 
-/// Returns a live shop's tickets that are open or paid, by their orders' keys and newest first.
-pub(super) fn standing_by_order(db: &Connection, source: &str) -> Result<HashMap<String, Vec<Ticket>>> {
+/// Returns the tickets that are open or paid, of a live shop or else of imports, by their orders' keys and newest first.
+pub(super) fn standing_by_order(db: &Connection, source: Option<&str>) -> Result<HashMap<String, Vec<Ticket>>> {
     let mut by_order = HashMap::<_, Vec<_>>::new();
-    for ticket in select(db, "WHERE o.source = ? AND t.status != 'CANCELLED' ORDER BY t.rowid DESC", [source])? {
-        by_order.entry(key(Some(source), &ticket.order_no)).or_default().push(ticket);
+    for ticket in select(db, "WHERE o.source IS ? AND t.status != 'CANCELLED' ORDER BY t.rowid DESC", [source])? {
+        by_order.entry(key(source, &ticket.order_no)).or_default().push(ticket);
     }
     Ok(by_order)
 }

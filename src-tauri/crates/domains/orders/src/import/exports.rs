@@ -234,6 +234,10 @@ impl Export {
         self.columns.iter().find(|(other, _)| *other == field).map(|(_, headers)| *headers)
     }
 
+    pub fn has_row_for_each_item(&self) -> bool {
+        self.repeats == Some(Repeats::Sum)
+    }
+
     pub fn unescaped(&self, text: String) -> String {
         if self.is_escaped { text.replace("&#39;", "'").replace("&quot;", "\"").replace("&amp;", "&") } else { text }
     }

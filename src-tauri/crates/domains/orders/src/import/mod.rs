@@ -73,8 +73,6 @@ impl Orders {
                 "Orders come from a live API, so imported ones would not be seen. Remove it first, under Connections.";
             return Err(salver_core::Error::conflict(message));
         }
-        // Reading a large file needs the memory that searches hold.
-        drop(self.searcher.forget().await);
         let (settings, earlier) = (settings.to_vec(), self.services.db.read(Earlier::load).await?);
         let now = self.services.clock.now().to_zoned_datetime(TimeZone::system());
         let imported_at = now.timestamp().as_second() * 1000;

@@ -38,6 +38,7 @@ pub(super) fn item(cell: &str, currency: Option<&str>) -> Option<Item> {
         .filter(|units| units.is_integer());
     let discount = before_discount.zip(total).map(|(before, after)| before.saturating_sub(after));
     Some(Item {
+        is_tax_unknown: false,
         line_id: String::new(),
         name: name.to_owned(),
         sku: text("sku:").filter(|sku| !sku.is_empty()).map(str::to_owned),

@@ -12,6 +12,7 @@ use super::currencies::Code;
 use super::fields::{Field, LEFT_AFTER_REFUNDS, key};
 use super::lines::Line;
 use super::options::{Options, Setting};
+use super::repeats::Repeats;
 use super::report::{Choice, Picker, Problem, Report, quote};
 use super::source::Source;
 use super::table::{Cell, Row};
@@ -88,8 +89,7 @@ pub(super) fn read(lines: &mut [Line], layout: &Layout, options: &Options, repor
         let total = cell_of(line, totals).and_then(|cell| mark.sure_value(|mark| Written::new(cell).read(mark)));
         let is_net = is_net || total.is_some() && total == line.amount.map(|rest| rest.saturating_add(refunded));
         let taken_off = if is_net && line.is_sale() { refunded } else { Decimal::ZERO };
-        let lacks_price = layout.cell(row, Field::Quantity).is_some() && layout.cell(row, Field::Amount).is_none();
-        if lacks_price && line.is_sale() && line.status != Some(Status::Closed) {
+        if line.is_sale() && line.status != Some(Status::Closed) && lacks_price(line, layout, options) {
             let message = "It has a quantity, but no price. Write 0 for an item that was free.";
             report.problem(Problem::at(row.number, message));
         }
@@ -116,6 +116,18 @@ pub(super) fn read(lines: &mut [Line], layout: &Layout, options: &Options, repor
     let unrounded = lines.iter().filter(is_unrounded).map(|line| line.order_no(layout)).collect();
     report.note("Kept with four or more decimal places, as the file has them", &unrounded);
     mark
+}
+
+/// Whether the row is of an item whose price belongs in the order's amount, and is blank.
+fn lacks_price(line: &Line, layout: &Layout, options: &Options) -> bool {
+    let row = &layout.row(line.index);
+    // These rows have their line's whole price, so their quantity is no field of the order.
+    let is_summed_item = || {
+        let count = layout.headed("quantitypurchased quantity").and_then(|column| quantity(row.cell(column)?));
+        let is_summed = options.repeats == Some(Repeats::Sum) && layout.export.has_row_for_each_item();
+        is_summed && count != Some(Decimal::ZERO) && !is_cancelled_item(line, layout)
+    };
+    layout.cell(row, Field::Amount).is_none() && (layout.cell(row, Field::Quantity).is_some() || is_summed_item())
 }
 
 /// Amazon may leave a cancelled item's price in the report, beside the items that were sent.

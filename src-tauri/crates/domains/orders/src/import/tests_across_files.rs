@@ -5,7 +5,7 @@ use rust_decimal::Decimal;
 
 use super::*;
 use crate::balance::Balance;
-use crate::{Filter, Paging, SCHEMA, shop_refunds, store};
+use crate::{SCHEMA, shop_refunds, store};
 
 const PAYPAL: &str = "Date,Name,Type,Status,Currency,Gross,Transaction ID,Reference Txn ID,Invoice Number";
 const SHOP: &str = "Order No,Customer,Status,Amount,Date";
@@ -55,7 +55,7 @@ impl Shop {
 
     /// Each order with what can be refunded of it, and with the cause if it is held.
     pub fn summary(&self) -> String {
-        let mut orders = crate::search::list(&self.0, &Filter::default(), Paging::EVERYTHING).unwrap().items;
+        let mut orders = store::all(&self.0);
         orders.sort_by(|a, b| a.id.cmp(&b.id));
         let line = |order: &crate::Order| match shop_refunds::why_held(&self.0, &order.id).unwrap() {
             Some(cause) => format!("{} {:.2} ({cause})", order.id, Balance::of(order, &[]).refundable),

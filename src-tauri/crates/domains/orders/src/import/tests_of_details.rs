@@ -3,7 +3,7 @@
 use super::Setting;
 use super::tests_across_files::{Shop, file};
 use crate::balance::Balance;
-use crate::{Filter, Order, Paging, export, money, store};
+use crate::{Order, export, money, store};
 
 const SHOPIFY: &str = "Name,Email,Financial Status,Paid at,Fulfillment Status,Currency,Subtotal,Shipping,Taxes,Total,\
     Discount Amount,Created at,Lineitem quantity,Lineitem name,Lineitem price,Lineitem sku,Billing Name,Billing Street,\
@@ -41,8 +41,8 @@ fn check(bytes: impl AsRef<[u8]>, recognised: &str, number: &str, expected: &str
     assert_eq!(whole(&order(&shop, number)), expected);
     assert_eq!(shop.import_bytes(bytes.as_ref(), &[]).updated, 0);
 
-    let all = |shop: &Shop| crate::search::list(&shop.0, &Filter::default(), Paging::EVERYTHING).unwrap().items;
-    let (exported, copy) = (export::to_csv(all(&shop)).unwrap(), Shop::new());
+    let all = |shop: &Shop| store::all(&shop.0);
+    let (exported, copy) = (export::to_csv(all(&shop), Default::default()).unwrap(), Shop::new());
     assert!(copy.import_bytes(&exported, &[]).imported);
     assert_eq!(all(&copy), all(&shop));
     assert_eq!(shop.import_bytes(&exported, &[]).updated, 0);
@@ -88,6 +88,54 @@ fn shopifys_lines_bear_only_their_own_tax_and_discounts() {
         let total = sums.split(',').nth(3).unwrap();
         let expected = format!("Al PAID {total}.00 USD | 1: 1-0 A {a} | 2: 1-0 B {b}");
         check(file(header, &rows), "Shopify's orders", "1", &expected);
+    }
+}
+
+#[test]
+fn shopifys_lines_bear_the_rates_that_the_sums_show() {
+    let header = "Name,Financial Status,Currency,Billing Name,Created at,Subtotal,Shipping,Taxes,Total,Tax 1 Name,\
+        Tax 1 Value,Tax 2 Name,Tax 2 Value,Lineitem quantity,Lineitem name,Lineitem price,Lineitem taxable";
+    // The sums and the taxes, the prices of A and B, and what they are worth.
+    let cases = [
+        ("100,0,14.20,114.20,MwSt 19%,11.40,MwSt 7%,2.80", [60, 40], ["71.40", "42.80"]),
+        ("100,0,11.80,111.80,MwSt 19%,7.60,MwSt 7%,4.20", [60, 40], ["64.20", "47.60"]),
+        // Shipping at the full rate, and at each line's own.
+        ("100,10,16.10,126.10,MwSt 19%,13.30,MwSt 7%,2.80", [60, 40], ["71.40", "42.80"]),
+        ("100,10,15.62,125.62,MwSt 19%,12.54,MwSt 7%,3.08", [60, 40], ["71.40", "42.80"]),
+        ("100,0,8.50,108.50,NY State Tax 4%,4.00,New York City Tax 4.5%,4.50", [60, 40], ["65.10", "43.40"]),
+        ("100,0,6.90,106.90,NY State Tax 4%,2.40,New York City Tax 4.5%,4.50", [60, 40], ["65.10", "41.80"]),
+        ("100,0,8.00,108.00,VAT 20%,8.00,,", [60, 40], ["60.00", "48.00"]),
+        // The full rate may be on the shipping alone, or on lines that cost as much.
+        ("100,10,8.90,118.90,MwSt 19%,1.90,MwSt 7%,7.00", [10, 90], ["?", "?"]),
+        ("100,100,26.00,226.00,MwSt 19%,19.00,MwSt 7%,7.00", [60, 40], ["?", "?"]),
+        // Prices that include the tax.
+        ("100,0,12.20,100.00,MwSt 19%,9.58,MwSt 7%,2.62", [60, 40], ["60.00", "40.00"]),
+        // Either line may have either rate; no lines explain the tax; duties are in the total.
+        ("100,0,13.00,113.00,MwSt 19%,9.50,MwSt 7%,3.50", [50, 50], ["?", "?"]),
+        ("100,0,9.00,109.00,VAT 20%,9.00,,", [60, 40], ["?", "?"]),
+        ("100,0,14.20,119.20,MwSt 19%,11.40,MwSt 7%,2.80", [60, 40], ["?", "?"]),
+    ];
+    for (sums, [price_a, price_b], [a, b]) in cases {
+        let rows =
+            format!("#1,paid,EUR,Al,2026-11-03,{sums},1,A,{price_a},true\n#1,,,,2026-11-03,,,,,,,,,1,B,{price_b},true");
+        let total = sums.split(',').nth(3).unwrap();
+        let expected = format!("Al PAID {total} EUR | 1: 1-0 A {a} | 2: 1-0 B {b}");
+        check(file(header, &rows), "Shopify's orders", "1", &expected);
+    }
+}
+
+#[test]
+fn an_amazon_item_with_no_price_is_not_taken_for_free() {
+    let header = "amazon-order-id,purchase-date,order-status,item-status,product-name,quantity,currency,item-price";
+    let report = |second: &str| {
+        file(header, &format!("1-1,2026-11-14,Shipped,Shipped,Mug,1,USD,10.00\n1-1,2026-11-14,Shipped,{second}"))
+    };
+    let problems = Shop::new().import_bytes(report("Shipped,Tea,2,USD,").as_bytes(), &[]).problems;
+    assert_eq!(Vec::from_iter(problems.iter().map(|it| (it.row, it.message.contains("no price")))), [(Some(3), true)]);
+    for second in ["Cancelled,Tea,2,,", "Unshipped,Tea,0,,", "Shipped,Tea,2,USD,0"] {
+        let shop = Shop::new();
+        assert!(shop.import_bytes(report(second).as_bytes(), &[]).imported, "{second}");
+        assert_eq!(shop.summary(), "1-1 10.00");
     }
 }
 

@@ -13,9 +13,11 @@ use ts_rs::TS;
 
 use super::description::Description;
 use super::{Backend, file};
+use crate::order::{grouped, grouped_money};
 use crate::refund::portion::Wanted;
+use crate::shops::account::in_form;
 use crate::shops::{KnownTickets, RefundRequest, Shop};
-use crate::{Balance, Filter, ID, Orders, Paging, money};
+use crate::{Balance, Filter, ID, Orders, Paging};
 
 #[derive(Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -111,7 +113,7 @@ impl Connection for Orders {
     async fn test(&self, Form { text, keys }: Form) -> Result<Vec<Finding>> {
         let mut description = Description::parse(&text)?;
         keys.iter().for_each(|(name, key)| description.use_typed(name, key));
-        Ok(vec![Finding::success(Backend::open(&self.services, description).await?.test().await?)])
+        Ok(vec![Finding::success(Backend::open(&self.services, description).await?.test().await.map_err(in_form)?)])
     }
 
     async fn check(&self, _: Account<Form, ()>) -> Result<Vec<Finding>> {
@@ -142,7 +144,7 @@ impl Connection for Orders {
                 edits.extend(users.map(|(user, _)| Edit::set(&[table, user, "secret"], stored.as_str())));
             }
         }
-        let findings = Backend::open(&self.services, new).await?.test().await?;
+        let findings = Backend::open(&self.services, new).await?.test().await.map_err(in_form)?;
         let (text, home) = (settings::edited(&text, edits)?, self.services.home.clone());
         saving.finish_with(files::blocking(move || file::write(&home, &text))).await?;
         self.services.events.emit(Event::Data { server: ID.into() });
@@ -181,8 +183,10 @@ impl Backend {
             notes.push(format!("That order has nothing at \"{}\". Check the spelling.", absent.join("\", \"")));
         }
         let note = notes.join(" ");
-        let amount = money(order.amount, order.currency.as_deref());
+        let amount = grouped_money(order.amount, order.currency.as_deref());
         let example = format!("{} for {}, {amount}, {}", order.id, order.customer, order.status);
-        Ok(format!("{} answers. Orders: {}, such as {example}. {note}", self.name(), page.total).trim_end().to_owned())
+        Ok(format!("{} answers. Orders: {}, such as {example}. {note}", self.name(), grouped(page.total))
+            .trim_end()
+            .to_owned())
     }
 }

@@ -86,6 +86,11 @@ impl Wanted {
                 Ok(Portion { amount: paid.min(balance.refundable), lines: chosen, basis: Basis::Lines })
             }
             Some(_) => Err(Error::conflict("Nothing was paid for these items, so give an amount too.")),
+            None if order.details.items.iter().any(|item| item.is_tax_unknown) => Err(Error::conflict(format!(
+                "The items of order {} bear different taxes, and its file does not show which has which. Look up what \
+                 was paid for these in the shop, and give that amount too.",
+                order.id
+            ))),
             None => {
                 Err(Error::conflict(format!("Order {} has no prices for its items, so give an amount too.", order.id)))
             }

@@ -1,8 +1,12 @@
 //! What a search's words ask of an order's text. Stored orders and a live shop's are both tested here.
 
-use memchr::memmem::{self, Finder};
+use std::cmp::Reverse;
 
-use super::text::{self, Field, field, phone_digits};
+use memchr::memmem::Finder;
+
+use super::block::{Block, Builder, Part};
+use super::places::Places;
+use super::text::phone_digits;
 use crate::order::fold;
 use crate::{Filter, Order};
 
@@ -10,96 +14,130 @@ use crate::{Filter, Order};
 const SHORTEST_PHONE: usize = 7;
 /// People paste these along with a name or a mail address.
 const PUNCTUATION: [char; 5] = [',', ';', '"', '<', '>'];
+const TEXTS: [Part; 4] = [Part::Numbers, Part::Customers, Part::Phones, Part::Words];
 
 /// An order matches if it has every term.
-pub(crate) struct Terms(pub(super) Vec<Term>);
+pub(crate) struct Terms(Vec<Term>);
 
-pub(super) struct Term {
-    /// Every text that has the term contains this, so a scan need look at no other.
-    pub needle: Finder<'static>,
-    kind: Kind,
-}
-
-enum Kind {
-    Word,
-    Customer,
+enum Term {
+    Word(Needle),
+    Customer(Needle),
     /// A word that began with `#`. It is in the order's number, or else somewhere with its `#`.
-    Number(String),
-    /// Words that may be one phone number, with their digits after any leading zeros.
+    Number {
+        bare: Needle,
+        word: Needle,
+    },
+    /// Words that may be one phone number, with their digits after any leading zeros. Prefixes differ, so only the
+    /// `end` of those is sure to be there.
     Phone {
-        words: Vec<String>,
+        words: Vec<Needle>,
         digits: String,
+        end: Needle,
     },
 }
+
+struct Needle(Box<Finder<'static>>);
 
 impl Terms {
     pub fn of(filter: &Filter) -> Self {
         let (text, customer) = (fold(&filter.text), fold(&filter.customer));
         let words: Vec<_> = text.split_whitespace().map(without_punctuation).collect();
-        let mut terms = Vec::from_iter((!customer.is_empty()).then(|| Term::new(&customer, Kind::Customer)));
+        let mut terms = Vec::from_iter((!customer.is_empty()).then(|| Term::Customer(Needle::new(&customer))));
         for run in words.chunk_by(|a, b| may_be_in_phone(a) && may_be_in_phone(b)) {
             match Term::phone(run) {
                 Some(phone) => terms.push(phone),
                 None => terms.extend(run.iter().copied().map(Term::word)),
             }
         }
+        // Long words tend to be rare, and a block that lacks one term is not searched for the rest.
+        terms.sort_by_key(|term| if let Term::Word(word) = term { Some(Reverse(word.len())) } else { None });
         Self(terms)
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    pub fn are_in(&self, order: &Order) -> bool {
+        self.0.is_empty() || {
+            let mut builder = Builder::default();
+            builder.add(order);
+            !self.narrow(Places::first(1), &builder.finish()).is_empty()
+        }
     }
 
-    pub fn are_in(&self, order: &Order) -> bool {
-        let mut text = Vec::new();
-        text::write(&mut text, &fold(&order.id), &fold(&order.customer), &order.details);
-        self.0.iter().all(|term| term.is_in(&text))
+    /// The parts of a block that [`Self::narrow`] reads.
+    pub(super) fn parts(&self) -> impl Iterator<Item = Part> {
+        TEXTS.into_iter().filter(|part| self.0.iter().any(|term| term.reads(*part)))
+    }
+
+    /// Keeps those of the `places` that have every term.
+    pub(super) fn narrow(&self, places: Places, block: &Block) -> Places {
+        self.0.iter().fold(places, |left, term| if left.is_empty() { left } else { left & term.find(block) })
     }
 }
 
 impl Term {
-    fn new(needle: &str, kind: Kind) -> Self {
-        Self { needle: Finder::new(needle).into_owned(), kind }
-    }
-
     fn word(word: &str) -> Self {
         match word.strip_prefix('#') {
-            Some(bare) if !bare.is_empty() => Self::new(bare, Kind::Number(word.to_owned())),
-            _ => Self::new(word, Kind::Word),
+            Some(bare) if !bare.is_empty() => Self::Number { bare: Needle::new(bare), word: Needle::new(word) },
+            _ => Self::Word(Needle::new(word)),
         }
     }
 
     fn phone(words: &[&str]) -> Option<Self> {
-        let typed = words.join(" ");
-        let digits = phone_digits(&typed).trim_start_matches('0').to_owned();
+        let digits = phone_digits(&words.join(" ")).trim_start_matches('0').to_owned();
         if digits.len() < SHORTEST_PHONE || !may_be_in_phone(words.first()?) {
             return None;
         }
-        // Prefixes differ, so only the end of the last group of digits is sure to be there.
-        let last = typed.split(|c: char| !c.is_ascii_digit()).rfind(|group| !group.is_empty())?;
-        let words = words.iter().map(|word| (*word).to_owned()).collect();
-        Some(Self::new(&last[last.len().saturating_sub(SHORTEST_PHONE)..], Kind::Phone { words, digits }))
+        let mut words = Vec::from_iter(words.iter().copied().map(Needle::new));
+        words.sort_by_key(|word| Reverse(word.len()));
+        Some(Self::Phone { words, end: Needle::new(&digits[digits.len() - SHORTEST_PHONE..]), digits })
     }
 
-    /// Whether a text that contains the needle is sure to have the term.
-    pub fn is_only_its_needle(&self) -> bool {
-        matches!(self.kind, Kind::Word)
+    fn reads(&self, part: Part) -> bool {
+        match self {
+            Self::Word(word) | Self::Number { word, .. } => word.may_be_in(part),
+            Self::Customer(_) => part == Part::Customers,
+            Self::Phone { .. } => true,
+        }
     }
 
-    pub fn is_in(&self, text: &[u8]) -> bool {
-        match &self.kind {
-            Kind::Word => self.needle.find(text).is_some(),
-            Kind::Customer => self.needle.find(field(text, Field::Customer)).is_some(),
-            Kind::Number(word) => self.needle.find(field(text, Field::Number)).is_some() || contains(text, word),
-            Kind::Phone { words, digits } => {
-                is_same_phone(field(text, Field::Phone), digits)
-                    || match words.as_slice() {
-                        [word] => contains(text, word),
-                        // Short groups such as 12 34 56 78 would each be found in some longer number.
-                        words => words.iter().all(|word| contains_whole(text, word)),
-                    }
+    fn find(&self, block: &Block) -> Places {
+        let any = |_: &[u8], _: &[u8]| true;
+        match self {
+            Self::Word(word) => word.anywhere(block, any),
+            Self::Customer(name) => block.find(Part::Customers, &name.0, any),
+            Self::Number { bare, word } => block.find(Part::Numbers, &bare.0, any) | word.anywhere(block, any),
+            Self::Phone { words, digits, end } => {
+                let typed = &digits.as_bytes()[..digits.len() - SHORTEST_PHONE];
+                let is_same = |before: &[u8], after: &[u8]| after.starts_with(b"\n") && start_alike(before, typed);
+                // Short groups such as 12 34 56 78 would each be found in some longer number.
+                let is_whole = |before: &[u8], after: &[u8]| {
+                    words.len() == 1 || ![before.last(), after.first()].into_iter().flatten().any(u8::is_ascii_digit)
+                };
+                let mut each = words.iter().map(|word| word.anywhere(block, is_whole));
+                let first = each.next().filter(|found| !found.is_empty());
+                let as_words = first.map_or(Places::NONE, |first| each.fold(first, |all, found| all & found));
+                block.find(Part::Phones, &end.0, is_same) | as_words
             }
         }
+    }
+}
+
+impl Needle {
+    /// `text` must not be empty.
+    fn new(text: &str) -> Self {
+        Self(Box::new(Finder::new(text).into_owned()))
+    }
+
+    fn len(&self) -> usize {
+        self.0.needle().len()
+    }
+
+    fn may_be_in(&self, part: Part) -> bool {
+        part != Part::Phones || self.0.needle().iter().all(u8::is_ascii_digit)
+    }
+
+    fn anywhere(&self, block: &Block, accepts: impl Fn(&[u8], &[u8]) -> bool + Copy) -> Places {
+        let parts = TEXTS.into_iter().filter(|part| self.may_be_in(*part));
+        parts.fold(Places::NONE, |found, part| found | block.find(part, &self.0, accepts))
     }
 }
 
@@ -114,20 +152,10 @@ fn may_be_in_phone(word: &str) -> bool {
     word.bytes().all(|byte| byte.is_ascii_digit() || b"+()-./".contains(&byte))
 }
 
-/// Either number may have a country's code where the other has a zero or nothing.
-fn is_same_phone(stored: &[u8], typed: &str) -> bool {
+/// Compares what two phone numbers have before their common end. The stored one is the digits that `before` ends in.
+/// Either may have a country's code where the other has a zero or nothing.
+fn start_alike(before: &[u8], typed: &[u8]) -> bool {
+    let stored = before.rsplit(|byte| !byte.is_ascii_digit()).next().unwrap_or_default();
     let stored = &stored[stored.iter().take_while(|digit| **digit == b'0').count()..];
-    stored.len() >= SHORTEST_PHONE && (stored.ends_with(typed.as_bytes()) || typed.as_bytes().ends_with(stored))
-}
-
-fn contains(text: &[u8], word: &str) -> bool {
-    memmem::find(text, word.as_bytes()).is_some()
-}
-
-fn contains_whole(text: &[u8], number: &str) -> bool {
-    let is_whole = |start: usize| {
-        let neighbours = [text[..start].last(), text.get(start + number.len())];
-        !neighbours.into_iter().flatten().any(u8::is_ascii_digit)
-    };
-    contains(text, number) && memmem::find_iter(text, number).any(is_whole)
+    stored.ends_with(typed) || typed.ends_with(stored)
 }

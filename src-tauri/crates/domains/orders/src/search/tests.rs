@@ -58,11 +58,7 @@ fn numbers<'a>(orders: impl IntoIterator<Item = &'a Order>) -> String {
 fn check(filter: Filter, expected: &str) {
     let db = stored(&shop());
     store::save(&db, &Order { source: Some("shop".into()), ..shop().remove(0) }).unwrap();
-    let found = match Terms::of(&filter).is_empty() {
-        true => list(&db, &filter, Paging::EVERYTHING),
-        false => find(&db, &mut Haystack::read(&db).unwrap(), &filter, Paging::EVERYTHING),
-    }
-    .unwrap();
+    let found = search(&db, &tempfile::tempdir().unwrap().path().join(FILE), &filter, Paging::EVERYTHING).unwrap();
     assert_eq!(numbers(&found.items), expected, "{filter:?}");
     assert_eq!(found.total as usize, found.items.len(), "{filter:?}");
     assert_eq!(numbers(shop().iter().filter(|order| filter.matches(order))), expected, "{filter:?}");
@@ -132,15 +128,43 @@ fn a_period_has_its_start_and_not_its_end() {
 }
 
 #[test]
-fn a_scan_in_several_threads_misses_no_order_and_counts_none_twice() {
-    let db = stored(&[]);
-    let fill = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 50021)
-        INSERT INTO orders SELECT 'n' || i, 'N' || i, '', iif(i % 5000, 'ann ann', 'ann rare'), 'PAID', '1', NULL, i, 0,
-        NULL FROM n";
+fn a_scan_of_many_blocks_misses_no_order_and_counts_none_twice() {
+    let (db, cache) = (stored(&[]), tempfile::tempdir().unwrap());
+    // Orders share their time in runs that cross the ends of blocks.
+    let fill = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 70001)
+        INSERT INTO orders SELECT 'n' || i, 'N' || i, iif(i % 7000, 'Ann Ann', 'Ann Rare'), '',
+        iif(i % 2, 'PAID', 'SHIPPED'), '1', NULL, i / 5000, 0, NULL FROM n";
     db.execute(fill, []).unwrap();
-    let mut haystack = Haystack::read(&db).unwrap();
-    let mut search = |text, page| find(&db, &mut haystack, &words(text), Paging::new(Some(page), 2)).unwrap();
-    let (all, rare) = (search("ann", 25_011), search("rare ann", 1));
-    assert_eq!((all.total, numbers(&all.items).as_str()), (50_021, "N1"));
-    assert_eq!((rare.total, numbers(&rare.items).as_str()), (10, "N50000 N45000"));
+    let find = |filter: Filter, page| {
+        let found = search(&db, &cache.path().join(FILE), &filter, Paging::new(Some(page), 3)).unwrap();
+        format!("{}: {}", found.total, numbers(&found.items))
+    };
+    assert_eq!(find(words("ann"), 23_334), "70001: N10 N1");
+    assert_eq!(find(Filter::default(), 1366), "70001: N65906 N65905 N65904");
+    assert_eq!(find(words("rare ann"), 2), "10: N49000 N42000 N35000");
+    assert_eq!(find(Filter { since: Some(2), before: Some(4), ..words("rare") }, 1), "1: N14000");
+
+    for key in ["n1", "n7", "n65906", "n65905"] {
+        store::set_status(&db, key, Status::Refunding).unwrap();
+    }
+    let with = |status| Filter { status: Some(status), ..Filter::default() };
+    assert_eq!(find(with(Status::Refunding), 1), "4: N65906 N65905 N7");
+    assert_eq!(find(with(Status::Paid), 1), "34998: N70001 N69999 N69997");
+}
+
+#[test]
+fn an_index_that_is_damaged_or_out_of_date_is_made_anew() {
+    let (db, cache) = (stored(&shop()), tempfile::tempdir().unwrap());
+    let path = cache.path().join(FILE);
+    let smiths = || numbers(&search(&db, &path, &words("smith"), Paging::EVERYTHING).unwrap().items);
+    assert_eq!(smiths(), "#1001 1002");
+    let whole = std::fs::read(&path).unwrap();
+    let garbled = [&b"?"[..], &whole[1..]].concat();
+    for damaged in [&whole[..0], &whole[..whole.len() / 2], &whole[40..], &garbled[..]] {
+        std::fs::write(&path, damaged).unwrap();
+        assert_eq!(smiths(), "#1001 1002");
+    }
+    store::save(&db, &order("1002", "Bo Ray", 4, Details::default())).unwrap();
+    db.execute_batch(OUTDATE_INDEX).unwrap();
+    assert_eq!(smiths(), "#1001");
 }

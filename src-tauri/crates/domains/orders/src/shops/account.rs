@@ -153,6 +153,17 @@ impl Form {
     }
 }
 
+/// Errors send their reader to Connections, where one who is filling in the form is already.
+pub(crate) fn in_form(error: Error) -> Error {
+    const REWORDED: [(&str, &str); 3] = [
+        ("It can be changed in Salver, under Connections", "Copy it again in full, or make a new one"),
+        ("They can be changed in Salver, under Connections", "Copy both again from the app's Settings page"),
+        (", under Connections", ""),
+    ];
+    let message = REWORDED.iter().fold(error.message, |message, (away, here)| message.replace(away, here));
+    Error { message, ..error }
+}
+
 pub(crate) struct ShopConnection(pub Orders);
 
 #[async_trait]
@@ -186,7 +197,14 @@ impl Connection for ShopConnection {
 
     async fn test(&self, form: Form) -> Result<Vec<Finding>> {
         let account = form.draft(&self.0.services.settings.current())?;
-        Ok(vec![Finding::success(account.open(&self.0.services, form.typed_key()).await?.test().await?)])
+        Ok(vec![Finding::success(
+            account.open(&self.0.services, form.typed_key()).await?.test().await.map_err(in_form)?,
+        )])
+    }
+
+    async fn check(&self, _: Row<Form, ()>) -> Result<Vec<Finding>> {
+        let shop = self.0.shop().await?.ok_or_else(|| Error::new(Code::NotSetUp, "No shop is connected."))?;
+        Ok(vec![Finding::success(shop.test().await?)])
     }
 
     async fn secret_destinations(&self) -> Vec<Destination> {
@@ -202,7 +220,7 @@ impl Connection for ShopConnection {
         let services = &self.0.services;
         let mut saving = services.secrets.begin_save().await?;
         let mut account = form.draft(&saving.settings)?;
-        let finding = account.open(services, form.typed_key()).await?.test().await?;
+        let finding = account.open(services, form.typed_key()).await?.test().await.map_err(in_form)?;
         if let Some(key) = form.typed_key() {
             saving.typed.rewrites(SECTION);
             let name = saving.typed.add(SECRET, key, &[account.kind.base(&account.url)?.as_str()]);

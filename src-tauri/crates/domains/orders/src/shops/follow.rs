@@ -11,7 +11,7 @@ use tokio::sync::Notify;
 use super::Shop;
 use crate::details::{RefundState, ShopRefund};
 use crate::tickets::{self, Ending, Ticket};
-use crate::{Order, Orders};
+use crate::{Filter, Order, Orders, Page, Paging};
 
 /// The wait doubles from the first to the last, since a card refund takes seconds and a bank's takes days.
 const FIRST_WAIT: Duration = Duration::from_secs(2);
@@ -49,7 +49,7 @@ impl Orders {
             return Ok(());
         }
         let source = account.source()?;
-        let standing = self.services.db.read(move |db| tickets::standing_by_order(db, &source)).await?;
+        let standing = self.services.db.read(move |db| tickets::standing_by_order(db, Some(&source))).await?;
         let waiting = standing.into_values().flatten().filter(|it| it.is_open() && it.backend_id.is_some());
         let numbers: BTreeSet<_> = waiting.map(|ticket| ticket.order_no).collect();
         if numbers.is_empty() {
@@ -62,6 +62,21 @@ impl Orders {
             outcome = outcome.and(self.live_order(&*shop, &number).await.map(drop));
         }
         outcome
+    }
+
+    /// Lists all matching orders for a summary or an export, in which a refund that has failed since must not count.
+    pub(crate) async fn everything(&self, filter: Filter) -> Result<Page<Order>> {
+        let Some(shop) = self.shop().await? else { return self.search(filter, Paging::EVERYTHING).await };
+        let known = self.known_tickets(shop.source()).await?;
+        let listed = shop.search(&filter, Paging::EVERYTHING, &known).await?;
+        let has_news = |order: &&Order| known.of(order).iter().any(|it| ending_in(&*shop, order, it).is_some());
+        let with_news: Vec<_> = listed.items.iter().filter(has_news).map(|order| order.id.clone()).collect();
+        let mut page = listed;
+        for number in with_news {
+            let (now, _) = self.live_order(&*shop, &number).await?;
+            page.items.iter_mut().filter(|order| order.id == number).for_each(|order| order.status = now.status);
+        }
+        Ok(page)
     }
 
     /// Ends the tickets whose refunds the shop shows as paid or failed. Returns all the order's tickets, newest first.

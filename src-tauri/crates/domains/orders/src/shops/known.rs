@@ -15,7 +15,7 @@ pub(crate) struct KnownTickets(HashMap<String, Vec<Ticket>>);
 
 impl Orders {
     pub(crate) async fn known_tickets(&self, source: String) -> Result<KnownTickets> {
-        Ok(KnownTickets(self.services.db.read(move |db| tickets::standing_by_order(db, &source)).await?))
+        Ok(KnownTickets(self.services.db.read(move |db| tickets::standing_by_order(db, Some(&source))).await?))
     }
 }
 
@@ -34,7 +34,7 @@ impl KnownTickets {
         self.0.values().flatten().any(Ticket::is_open)
     }
 
-    fn of(&self, order: &Order) -> &[Ticket] {
+    pub fn of(&self, order: &Order) -> &[Ticket] {
         self.0.get(&order.key()).map_or(&[], Vec::as_slice)
     }
 }

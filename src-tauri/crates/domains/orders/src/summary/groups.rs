@@ -132,7 +132,7 @@ impl Groups {
 
     fn take_by_key(&mut self) -> Vec<(Label, Figures)> {
         let mut groups: Vec<_> = self.by_key.drain().map(|(_, group)| group).collect();
-        groups.sort_by(|(a, _), (b, _)| a.key.cmp(&b.key));
+        groups.sort_unstable_by(|(a, _), (b, _)| a.key.cmp(&b.key));
         groups
     }
 

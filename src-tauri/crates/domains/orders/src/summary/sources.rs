@@ -14,15 +14,21 @@ use super::tally::Tally;
 use crate::filter::Period;
 use crate::import::ledger;
 use crate::shop_refunds::refunded_in_shop;
-use crate::{Filter, Order, Orders, Paging, shop_total, store, tickets};
+use crate::{Filter, Order, Orders, shop_total, store, tickets};
 
 /// As [`store::ORDERS`], but quicker, for groups that need no items or mail addresses.
 const BARE_ORDERS: &str = concat!("SELECT o.*, ", refunded_in_shop!(), ", '{}' AS details_json FROM orders o");
+/// These have no details but the mail address, so there is less to sort and to read.
+const ORDERS_WITH_EMAIL: &str = concat!(
+    "SELECT o.*, ",
+    refunded_in_shop!(),
+    ", json_object('email', d.details_json ->> 'email') FROM orders o LEFT JOIN order_details d ON d.order_key = key"
+);
 const WANTED: &str = "WHERE source IS NULL AND sample = ?1 AND (created_at >= ?2 AND created_at < ?3 OR key IN (
     SELECT order_key FROM refund_tickets WHERE created_at >= ?2 AND created_at < ?3
     UNION ALL SELECT order_key FROM shop_refunds WHERE ?4 AND amount != '0'))";
 /// This must put orders together just as [`customer_key`] does.
-const BY_CUSTOMER: &str = "ORDER BY coalesce(lower(details_json ->> 'email'), customer_key)";
+const BY_CUSTOMER: &str = "ORDER BY coalesce(lower(d.details_json ->> 'email'), customer_key)";
 
 /// People share names, so a mail address tells them apart where there is one.
 pub(super) fn customer_key(order: &Order) -> String {
@@ -43,7 +49,7 @@ pub(super) fn of_imports(db: &Connection, period: Period, grouping: Grouping) ->
     let with_tickets = rows(db, "SELECT order_key FROM refund_tickets", [], |row| row.get::<_, String>(0))?;
     let (with_tickets, mut dated) = (HashSet::<_>::from_iter(with_tickets), ledger::dated_refunds(db)?);
     let mut statement = db.prepare(&match grouping {
-        Grouping::Customer => format!("{} {WANTED} {BY_CUSTOMER}", store::ORDERS),
+        Grouping::Customer => format!("{ORDERS_WITH_EMAIL} {WANTED} {BY_CUSTOMER}"),
         Grouping::Product => format!("{} {WANTED}", store::ORDERS),
         _ => format!("{BARE_ORDERS} {WANTED}"),
     })?;
@@ -51,7 +57,7 @@ pub(super) fn of_imports(db: &Connection, period: Period, grouping: Grouping) ->
     let mut orders = statement.query((!has_real, since, before, !dated.is_empty()))?;
     let mut customer = String::new();
     while let Some(row) = orders.next()? {
-        let (key, order): (String, _) = (row.get("key")?, store::read(row)?);
+        let (key, order): (String, _) = (row.get(0)?, store::read(row)?);
         // Each customer's orders come together, so the groups so far are complete, and the small ones can be merged.
         if grouping == Grouping::Customer && std::mem::replace(&mut customer, customer_key(&order)) != customer {
             tally.merge_if_many();
@@ -70,11 +76,11 @@ pub(super) async fn of_shop(
     grouping: Grouping,
 ) -> Result<OrderSummary> {
     let filter = Filter { changed_since: period.since, before: period.before, ..Filter::default() };
-    let listed = orders.search(filter, Paging::EVERYTHING).await?;
+    let listed = orders.everything(filter).await?;
     let add_up = move |db: &Connection| {
         let mut tally = Tally::new(period, grouping);
         tally.notes.extend(listed.note.map(|note| format!("These figures may be too low. {note}")));
-        let mut by_order = tickets::standing_by_order(db, &source)?;
+        let mut by_order = tickets::standing_by_order(db, Some(&source))?;
         if listed.items.iter().any(|order| order.details.is_test) {
             tally.notes.push("The shop's test orders are left out.".to_owned());
         }

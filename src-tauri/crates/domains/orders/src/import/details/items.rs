@@ -218,6 +218,7 @@ impl Slot {
             unit_price,
             discount,
             paid: if is_summed && !is_amount_the_price { total } else { with_tax },
+            is_tax_unknown: false,
             refunded_in_shop: refunded.and_then(whole).unwrap_or(0).min(quantity),
         })
     }

@@ -5,6 +5,7 @@ mod items;
 mod private;
 pub(super) mod stored;
 mod subtotal;
+mod taxes;
 
 use std::collections::BTreeMap;
 
@@ -23,6 +24,7 @@ use super::sums::{CENT, says_cents};
 use super::table::Row;
 use super::{Contents, currencies};
 use crate::details::Details;
+use crate::export::TicketShare;
 use crate::order::fold;
 use crate::shares::sum;
 
@@ -63,6 +65,8 @@ pub(super) struct DetailColumns {
     other: Vec<usize>,
     /// Salver's own columns for the items and the other columns.
     json: Option<(usize, usize)>,
+    /// Salver's own column for the tickets that its `refunded` includes.
+    tickets: Option<usize>,
 }
 
 /// The columns that a sum of the order comes from.
@@ -111,6 +115,7 @@ impl DetailColumns {
         let is_own = layout.export.items == Items::Json;
         let mut columns = Self {
             json: if is_own { headers.take("items").zip(headers.take("other")) } else { None },
+            tickets: if is_own { headers.take("tickets") } else { None },
             email: headers.take_all(EMAIL),
             phone: headers.take_all(PHONE),
             tracking: headers.take_all(TRACKING),
@@ -159,6 +164,13 @@ impl DetailColumns {
         };
         let waived = read(&self.shipping_discount).unwrap_or_default();
         [read(&self.shipping).map(|sum| sum - waived.min(sum)), read(&self.tax), read(&self.discount)]
+    }
+
+    pub fn tickets(&self, listed: &Listed, file: &Contents) -> Result<Vec<TicketShare>, Box<Problem>> {
+        match (self.tickets, file.lines[listed.lines.clone()].first()) {
+            (Some(column), Some(line)) => json(&file.layout.row(line.index), column, &file.layout),
+            _ => Ok(Vec::new()),
+        }
     }
 
     /// The items have no `line_id` yet, unless the file is Salver's own.

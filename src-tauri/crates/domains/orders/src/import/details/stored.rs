@@ -113,6 +113,7 @@ fn take_over(item: &mut Item, earlier: Item, file: &Contents) {
     }
     if item.unit_price.is_none() && item.quantity == earlier.quantity {
         (item.discount, item.paid) = (item.discount.or(earlier.discount), item.paid.or(earlier.paid));
+        item.is_tax_unknown |= earlier.is_tax_unknown;
     }
     if !file.options.replaces_refunds {
         item.refunded_in_shop = item.refunded_in_shop.max(earlier.refunded_in_shop).min(item.quantity);

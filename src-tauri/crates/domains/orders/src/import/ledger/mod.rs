@@ -129,7 +129,7 @@ pub(super) fn enter(
     Ok(Entered { tallies: tally::by_order(&places, &directory), moved, change })
 }
 
-/// Returns the time and amount of each stored refund that has a time, oldest first and by its order's key.
+/// Returns the time and amount of each stored chargeback and refund that has a time, by its order's key.
 pub(crate) fn dated_refunds(db: &Connection) -> Result<HashMap<String, Vec<(Millis, Decimal)>>> {
     let movements = store::movements(db)?;
     if movements.is_empty() {
@@ -137,7 +137,9 @@ pub(crate) fn dated_refunds(db: &Connection) -> Result<HashMap<String, Vec<(Mill
     }
     let directory = Directory::load(db, None, &Twins::stored(db)?, &movements, 0)?;
     let tallies = tally::by_order(&directory.places(&movements), &directory);
-    let dated = |tally: Tally| tally.refunds.into_iter().filter_map(|(at, amount)| Some((at?, amount))).collect();
+    let dated = |Tally { refunds, chargebacks, .. }| {
+        chargebacks.into_iter().chain(refunds).filter_map(|(at, amount)| Some((at?, amount))).collect()
+    };
     Ok(tallies.into_iter().map(|(key, tally)| (key, dated(tally))).collect())
 }
 

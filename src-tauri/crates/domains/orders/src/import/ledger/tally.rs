@@ -17,7 +17,7 @@ const MINUTE: Millis = 60_000;
 pub(in crate::import) struct Tally {
     /// The time and amount of each refund that stands, oldest first.
     pub(super) refunds: Vec<(Option<Millis>, Decimal)>,
-    charged_back: Decimal,
+    pub(super) chargebacks: Vec<(Option<Millis>, Decimal)>,
     held: Option<String>,
     pub returns: Vec<Returned>,
 }
@@ -26,7 +26,7 @@ impl Tally {
     /// All that the customer has got back. A stated total and rows describe the same refunds, so they are not added up.
     pub fn total(&self, stated: Stated) -> Decimal {
         let of_rows = sum(self.refunds.iter().map(|(_, amount)| *amount));
-        stated.amount.max(of_rows).saturating_add(self.charged_back)
+        stated.amount.max(of_rows).saturating_add(sum(self.chargebacks.iter().map(|(_, amount)| *amount)))
     }
 
     /// Why nothing may be refunded for now, as a clause.
@@ -86,7 +86,7 @@ fn tally(key: &str, mut own: Vec<&Movement>, mut possible: Vec<&Movement>, direc
     };
     Tally {
         refunds: own.refunds.iter().filter(|it| !is_foreign(it)).map(|it| (it.at, it.amount)).collect(),
-        charged_back: sum(own.chargebacks.iter().filter(|it| !is_foreign(it)).map(|it| it.amount)),
+        chargebacks: own.chargebacks.iter().filter(|it| !is_foreign(it)).map(|it| (it.at, it.amount)).collect(),
         held,
         returns: own.refunds.iter().filter_map(|it| it.returned.clone()).collect(),
     }

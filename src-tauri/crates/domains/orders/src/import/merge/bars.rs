@@ -4,6 +4,7 @@ use salver_core::Result;
 
 use super::Merge;
 use crate::balance::Balance;
+use crate::import::exports::Items;
 use crate::import::payments::Fate;
 use crate::import::repeats::Listed;
 use crate::shop_refunds::{ShopRefunds, Stop};
@@ -68,8 +69,9 @@ impl Merge<'_> {
     /// Gives the order the status that its tickets call for, and says whether a ticket changes.
     pub(super) fn yield_to_tickets(&mut self, stored: &Order, order: &mut Order) -> Result<bool> {
         let mut tickets = tickets::of_order(self.db, stored)?;
-        let change =
-            if self.file.options.replaces_refunds { Change::Replaced } else { Change::From(stored.refunded_in_shop) };
+        // Salver's own export says itself which tickets it includes.
+        let is_replaced = self.file.options.replaces_refunds && self.file.layout.export.items != Items::Json;
+        let change = if is_replaced { Change::Replaced } else { Change::From(stored.refunded_in_shop) };
         let mut has_changed = shop_total::recognise(order, &mut tickets, change);
         if has_changed {
             self.write(|db| shop_total::save(db, &tickets))?;

@@ -1,6 +1,7 @@
 //! Laying a file's orders over the stored ones. A refund that Salver knows of outranks the file, which may be older.
 
 mod bars;
+mod exported;
 mod twinned;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -17,6 +18,7 @@ use super::report::Report;
 use super::twins::{self, Twins};
 use super::{Contents, currencies, details, statuses};
 use crate::details::Details;
+use crate::export::TicketShare;
 use crate::order::fold;
 use crate::shop_refunds::{self, ShopRefunds, Stated, Stop};
 use crate::{Order, Status, store as orders};
@@ -119,6 +121,7 @@ impl Merge<'_> {
     fn update(&mut self, mut listed: Listed, stored: Option<Order>, is_in_file: bool) -> Result<()> {
         let (file, key) = (self.file, fold(&listed.order_no));
         let known = shop_refunds::of_order(self.db, &key)?;
+        let exported = self.take_off_own_tickets(&mut listed, stored.as_ref())?;
         if file.is_own_export && !file.options.replaces_refunds {
             listed.forget_what_repeats(&known);
         }
@@ -143,7 +146,7 @@ impl Merge<'_> {
         if is_in_file && !file.is_own_export && file.layout.is_providers == stored.is_none() {
             self.write(|db| twins::set_origin(db, &listed, file.layout.is_providers))?;
         }
-        self.order(&listed, stored, &mut refunds, &tally.returns)?;
+        self.order(&listed, stored, &mut refunds, &tally.returns, &exported)?;
         if refunds != known {
             self.write(|db| shop_refunds::save(db, &key, &refunds))?;
         }
@@ -156,14 +159,16 @@ impl Merge<'_> {
         mut stored: Option<Order>,
         refunds: &mut ShopRefunds,
         returns: &[Returned],
+        exported: &[TicketShare],
     ) -> Result<()> {
         let (file, key, now) = (self.file, fold(&listed.order_no), self.now);
-        let said = match listed.lines.is_empty() {
+        let mut said = match listed.lines.is_empty() {
             true => Details::default(),
             false => {
                 file.columns.read(listed, file).map_err(|problem| self.report.problem(*problem)).unwrap_or_default()
             }
         };
+        exported::take_off_units(&mut said.items, exported);
         let has_lines = stored.is_some() && !said.items.is_empty();
         let dropped_before = if has_lines { details::stored::dropped(self.db, &key)? } else { Vec::new() };
         let mut dropped = dropped_before.clone();

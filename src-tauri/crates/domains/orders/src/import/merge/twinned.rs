@@ -39,7 +39,7 @@ impl Merge<'_> {
         }
         let mut refunds = self.refunds_of_twin(key)?;
         refunds.stops.held = Some(format!("it is the payment of order {orders}"));
-        self.order(&Listed::unchanged(stored.clone()), Some(stored), &mut refunds, &[])?;
+        self.order(&Listed::unchanged(stored.clone()), Some(stored), &mut refunds, &[], &[])?;
         self.write(|db| shop_refunds::save(db, key, &refunds))
     }
 

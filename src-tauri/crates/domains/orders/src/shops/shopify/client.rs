@@ -96,7 +96,7 @@ impl Client {
                 }
                 StatusCode::OK => {
                     let json = serde_json::from_slice(&reply.body).ok().filter(Value::is_object);
-                    let mut answer = json.ok_or_else(|| lost(format!("{} answered without JSON.", line.host())))?;
+                    let mut answer = json.ok_or_else(|| lost(format!("{} answered without JSON.", line.name())))?;
                     line.redactor.json(&mut answer);
                     if !is_throttled(&answer) {
                         return Ok(answer);
@@ -123,7 +123,7 @@ impl Client {
         let value = token::token(&self.services, &self.access, &self.endpoint).await?.expose().to_owned();
         let headers = [("X-Shopify-Access-Token".into(), Supplied::Typed { value, prefix: None })].into();
         let line = Endpoint { headers, ..self.endpoint.clone() }.open(&self.services).await?;
-        Ok(slot.insert(Arc::new(line)).clone())
+        Ok(slot.insert(Arc::new(line.to_service("Shopify"))).clone())
     }
 }
 

@@ -140,6 +140,7 @@ impl RawOrder {
         let status = self.status(amount, refunded, &refunds);
         let address = if shipping.formatted.is_empty() { billing.formatted } else { shipping.formatted };
         let details = Details {
+            email_digest: None,
             email: first_filled([self.email.clone()]),
             phone: first_filled([self.phone.clone(), shipping.phone, billing.phone]),
             address: first_filled([Some(address.join(", "))]),
@@ -241,6 +242,7 @@ impl LineItem {
         let tax = if taxes_included { Decimal::ZERO } else { total(self.tax_lines.iter().map(|it| it.set)) };
         let paid = unit_price.saturating_mul(self.quantity.into()).saturating_sub(discount).saturating_add(tax);
         Item {
+            is_tax_unknown: false,
             line_id: short_id(&self.id).to_owned(),
             name: self.name.clone(),
             sku: first_filled([self.sku.clone()]),

@@ -46,7 +46,7 @@ pub(super) async fn token(services: &Services, access: &Access, endpoint: &Endpo
     }
     let mut redactor = Redactor::default();
     redactor.learn(secret);
-    let line = endpoint.open_with(services, redactor).await?;
+    let line = endpoint.open_with(services, redactor).await?.to_service("Shopify");
     let form = format!("grant_type=client_credentials&client_id={}&client_secret={}", escaped(id), escaped(secret));
     let request = post(&endpoint.at("admin/oauth/access_token")?, "application/x-www-form-urlencoded", form);
     let reply = line.send(&request).await.map_err(as_read)?;
@@ -56,7 +56,7 @@ pub(super) async fn token(services: &Services, access: &Access, endpoint: &Endpo
         _ => return Err(as_read(refusal(&line, &request, &reply))),
     }
     let Granted { access_token: token, expires_in } = serde_json::from_slice(&reply.body)
-        .map_err(|_| Error::new(Code::Unavailable, format!("{} answered without a token.", line.host())))?;
+        .map_err(|_| Error::new(Code::Unavailable, format!("{} answered without a token.", line.name())))?;
     let seconds = expires_in.unwrap_or(i64::MAX).saturating_sub(MARGIN_SECONDS);
     *kept() = Some(Kept { owner, token: token.clone(), until: now.saturating_add(seconds.saturating_mul(1000)) });
     Ok(token)

@@ -30,7 +30,7 @@ impl Stripe {
         Ok(Self {
             is_test_mode: access.key.expose().split('_').nth(1) == Some("test"),
             source: access.source,
-            line: endpoint.open(services).await?,
+            line: endpoint.open(services).await?.to_service(super::NAME),
             endpoint,
             may_read_customers: AtomicBool::new(true),
         })
@@ -95,8 +95,8 @@ impl Stripe {
             return Ok(Value::Null);
         }
         let Some(said) = text(&json["error"]["message"]).map(|message| sentence(&message)) else {
-            let (host, status) = (self.line.host(), reply.status);
-            let message = format!("{host} answered {status}, but not as Stripe does, so nothing is known.");
+            let (name, status) = (self.line.name(), reply.status);
+            let message = format!("{name} answered {status}, but not as its API does, so nothing is known.");
             return Err(Error::new(Code::Unavailable, message));
         };
         let (code, cause) = match reply.status.as_u16() {

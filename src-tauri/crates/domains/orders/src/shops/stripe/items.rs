@@ -21,6 +21,7 @@ impl Stripe {
                 line["quantity"].as_u64().and_then(|it| it.try_into().ok()).filter(|it| *it > 0).unwrap_or(1);
             let listed = units.amount_in(line.get("amount_subtotal").unwrap_or(&line["amount"]));
             Item {
+                is_tax_unknown: false,
                 // The lines of a paid session or invoice never change, and Stripe's own ids for them are long.
                 line_id: number.to_string(),
                 name: text(&line["description"]).unwrap_or_else(|| "Item".into()),

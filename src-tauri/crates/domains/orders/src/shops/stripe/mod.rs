@@ -88,7 +88,7 @@ impl Shop for Stripe {
         let newest = match each(&self.charges("charges", one()).await?["data"]).first() {
             Some(charge) => {
                 let Order { id, amount, currency, .. } = self.order_of(charge).await?;
-                format!("Its newest payment is {id}, of {}.", crate::money(amount, currency.as_deref()))
+                format!("Its newest payment is {id}, of {}.", crate::order::grouped_money(amount, currency.as_deref()))
             }
             None => "It has no payments yet.".into(),
         };

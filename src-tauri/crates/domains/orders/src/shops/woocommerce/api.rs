@@ -36,7 +36,7 @@ impl WooCommerce {
         // The redactor decodes this, so it masks the secret in both forms.
         let pair = BASE64_STANDARD.encode(format!("{consumer_key}:{}", access.key.expose()));
         let endpoint = rest::endpoint(&access, "wp-json/wc/v3", "Basic", pair);
-        Ok(Self { source: access.source, line: endpoint.open(services).await?, endpoint })
+        Ok(Self { source: access.source, line: endpoint.open(services).await?.to_service(super::NAME), endpoint })
     }
 
     /// Without `dp`, sums are rounded to the places that the site displays, whatever the order's currency.

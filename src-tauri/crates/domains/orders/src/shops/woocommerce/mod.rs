@@ -16,7 +16,8 @@ use super::account::Access;
 use super::rest::matches_nothing;
 use super::{KnownTickets, Quote, RefundRequest, Shop, pages};
 use crate::details::ShopRefund;
-use crate::{Filter, Order, Page, Paging, money};
+use crate::order::{grouped, grouped_money};
+use crate::{Filter, Order, Page, Paging};
 
 const NAME: &str = "WooCommerce";
 
@@ -70,8 +71,11 @@ impl Shop for WooCommerce {
         let list = self.list("orders", vec![("per_page", "1".into())]).await?;
         let Some(newest) = list.entries.first() else { return Ok("WooCommerce answers. It has no orders yet.".into()) };
         let Order { id, amount, currency, .. } = self.order_in(newest, None)?;
-        let count = list.total.map(|total| format!(" Orders: {total}.")).unwrap_or_default();
-        Ok(format!("WooCommerce answers.{count} The newest is {id}, of {}.", money(amount, currency.as_deref())))
+        let count = list.total.map(|total| format!(" Orders: {}.", grouped(total))).unwrap_or_default();
+        Ok(format!(
+            "WooCommerce answers.{count} The newest is {id}, of {}.",
+            grouped_money(amount, currency.as_deref())
+        ))
     }
 }
 

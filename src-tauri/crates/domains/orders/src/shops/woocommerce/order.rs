@@ -78,6 +78,7 @@ fn read(order: &Value, refunds: &[Value], source: &str) -> Option<Order> {
     ];
     let refunded_in_shop = sum(&Vec::from_iter(listed.iter().map(|refund| refund.amount)));
     let details = Details {
+        email_digest: None,
         email: text(&billing["email"]),
         phone: text(&billing["phone"]).or_else(|| text(&delivery["phone"])),
         address: address(if text(&delivery["address_1"]).is_some() { delivery } else { billing }),
@@ -138,6 +139,7 @@ fn items(order: &Value, refunds: &[Value], goods: Decimal, places: u32) -> Optio
         let is_this = |it: &&&Value| decimal(meta(it, "_refunded_item_id")).is_some_and(|id| id.to_string() == line_id);
         let refunded = refunded_lines.iter().filter(is_this).map(|it| count(&it["quantity"]).unwrap_or(1));
         Some(Item {
+            is_tax_unknown: false,
             name: text(&line["name"]).unwrap_or_else(|| "Item".into()),
             sku: text(&line["sku"]),
             quantity,
