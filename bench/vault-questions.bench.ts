@@ -6,8 +6,9 @@ import { modelFolder, reachesStage } from '../tests/support/meaning.ts';
 import { repository } from '../tests/support/programs.ts';
 import { samples } from '../tests/support/samples.ts';
 
-/** Set it to `tuning` while tuning, so that the other half stays unseen. */
-const HALVES = process.env.SALVER_QUESTIONS?.split(',') ?? ['tuning', 'held-out'];
+const TUNING = ['tuning', 'more-tuning', 'third-tuning'];
+/** Set SALVER_QUESTIONS to `tuning` while tuning, so that the other sets stay unseen. */
+const SETS = process.env.SALVER_QUESTIONS === 'tuning' ? TUNING : [...TUNING, 'held-out', 'second-held-out'];
 const VAULTS = ['docs-vault', 'demo-vault'];
 const DEPTH = 5;
 
@@ -56,11 +57,12 @@ function ndcg(found: string[], relevant: Record<string, number>): number {
 }
 
 async function report(name: string, search: Searcher): Promise<void> {
-  for (const half of HALVES) {
-    const file = join(repository, 'tests', 'fixtures', 'questions', `${half}.json`);
+  for (const set of SETS) {
+    const file = join(repository, 'tests', 'fixtures', 'questions', `${set}.json`);
     const questions = JSON.parse(readFileSync(file, 'utf8')) as Question[];
     expect(questions).not.toHaveLength(0);
     let [sum, empty, emptyInEnglish] = [0, 0, 0];
+    const began = performance.now();
     for (const question of questions) {
       const found = await search(question);
       sum += ndcg(found, question.relevant);
@@ -68,8 +70,9 @@ async function report(name: string, search: Searcher): Promise<void> {
       emptyInEnglish += Number(found.length === 0 && question.language === 'en');
     }
     const score = (sum / questions.length).toFixed(3);
+    const each = ((performance.now() - began) / questions.length).toFixed(0);
     console.log(
-      `${name}, ${half}: ${score}. Of ${questions.length}, ${empty} empty, ${emptyInEnglish} of them English`,
+      `${name}, ${set}: ${score}, in ${each} ms each. Of ${questions.length}, ${empty} empty, ${emptyInEnglish} of them English`,
     );
   }
 }

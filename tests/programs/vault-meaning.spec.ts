@@ -1,5 +1,20 @@
 // Search by meaning, with the real model. Salver gets it from a folder, or from a hub on loopback.
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { once } from 'node:events';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { getPriority } from 'node:os';
 import { join } from 'node:path';
 import { doctor, saying } from '../support/doctor.ts';
 import type { Connection } from '../support/mcp.ts';
@@ -95,6 +110,106 @@ test('meaning keeps to the scope, and leaves exact searches exact', async ({ sal
   const [first] = (await search(app, 'Okonkwo')).items;
   expect(first).toMatchObject({ vaultSubPath: 'Log.md', snippet: 'Okonkwo rang.' });
   expect(first).not.toHaveProperty('byMeaning');
+});
+
+test('what is closed is never found, and a moved or renamed note is found at its new place', async ({
+  salver,
+  vault,
+  connect,
+}) => {
+  const baker = 'He is a baker, and sells loaves and pastries.';
+  vault.write({ ...PEOPLE, '.trash/Eli.md': baker, '../outside/Fay.md': baker });
+  symlinkSync(vault.path('../outside/Fay.md'), vault.path('Fay.md'));
+  symlinkSync(vault.path('../outside'), vault.path('Linked'));
+  configureMeaning(salver, { enabled: true, folder: modelFolder() });
+  const app = await connect();
+  await reachesStage(salver, { type: 'ready' });
+  expect(await found(app, 'bread', { includeExcluded: true })).toEqual(['Suppliers/Dev.md']);
+  const before = records(salver);
+
+  mkdirSync(vault.path('Shops'));
+  renameSync(vault.path('Suppliers/Dev.md'), vault.path('Shops/Dev.md'));
+  await expect.poll(() => found(app, 'bread'), SLOWLY).toEqual(['Shops/Dev.md']);
+  expect(records(salver)).toBe(before);
+  renameSync(vault.path('Shops/Dev.md'), vault.path('Shops/Devi.md'));
+  await expect.poll(() => found(app, 'bread'), SLOWLY).toEqual(['Shops/Devi.md']);
+
+  vault.write({ '.obsidian/app.json': '{"userIgnoreFilters": ["Shops/"]}' });
+  await expect.poll(() => found(app, 'bread'), SLOWLY).toEqual([]);
+});
+
+test('a note that the model cannot read is not put behind those that lack the words', async ({
+  salver,
+  vault,
+  connect,
+}) => {
+  const call = `${'我们讨论了新的合同和明年的预算，'.repeat(3)}他想去Nigeria出差。`;
+  vault.write({
+    'Call one.md': call,
+    'Call two.md': call,
+    'Call three.md': call,
+    'Lagos.md': 'Lagos and Abuja are the big cities of the most populous country in West Africa.',
+  });
+  configureMeaning(salver, { enabled: true, folder: modelFolder() });
+  const app = await connect();
+  await reachesStage(salver, { type: 'ready' });
+  const { items } = await search(app, 'Nigeria');
+  expect(items.map((item) => item.byMeaning ?? false)).toEqual([false, false, false, true]);
+});
+
+test('among notes that answer alike, one that the best note links to comes first', async ({
+  salver,
+  vault,
+  connect,
+}) => {
+  const mention = 'We spoke about the weather and the trains, and a little about the retainer.';
+  const best = (folder: string) => `The retainer is too expensive. See [the call](${folder}/Call.md).`;
+  vault.write({ 'Retainer.md': best('A'), 'A/Call.md': mention, 'B/Call.md': mention });
+  configureMeaning(salver, { enabled: true, folder: modelFolder() });
+  const app = await connect();
+  await reachesStage(salver, { type: 'ready' });
+  expect(await found(app, 'expensive retainer')).toEqual(['Retainer.md', 'A/Call.md', 'B/Call.md']);
+
+  vault.write({ 'Retainer.md': best('B') });
+  await expect.poll(() => found(app, 'expensive retainer'), SLOWLY).toEqual(['Retainer.md', 'B/Call.md', 'A/Call.md']);
+});
+
+test('the switch keeps a folder from the settings, and indexes at the lowest priority', async ({ salver, vault }) => {
+  const hub = await serveSite({});
+  vault.write(PEOPLE);
+  configureMeaning(salver, { enabled: false, folder: modelFolder(), hub: hub.url });
+  await salver.start();
+  await salver.api('PUT', '/connections/meaning', {});
+  await reachesStage(salver, { type: 'ready', notes: 4 }, 60_000);
+  expect(hub.requests).toEqual([]);
+
+  if (process.platform !== 'linux') return;
+  const { pid } = salver.address;
+  const threads = readdirSync(`/proc/${pid}/task`).map(Number);
+  expect(threads.filter((thread) => getPriority(thread) === 19)).toHaveLength(1);
+});
+
+test('a download that is cut off leaves nothing behind, and works when tried again', async ({ salver, vault }) => {
+  const pages = hubPages();
+  let isCutOff = true;
+  const hub = createServer((request, response) => {
+    const [status, headers, body = ''] = pages[request.url ?? ''] ?? [404, {}];
+    const [bytes, part] = [Buffer.from(body), 1_000_000];
+    response.writeHead(status, { ...headers, 'content-length': bytes.length, connection: 'close' });
+    if (isCutOff && bytes.length > part) response.write(bytes.subarray(0, part), () => response.destroy());
+    else response.end(bytes);
+  });
+  await once(hub.listen(0, '127.0.0.1').unref(), 'listening');
+  vault.write(PEOPLE);
+  configureMeaning(salver, { enabled: true, hub: `http://127.0.0.1:${(hub.address() as AddressInfo).port}` });
+  await salver.start();
+  await reachesStage(salver, { type: 'failed' });
+  expect(await meaningDetails(salver)).toMatchObject({ stage: { problem: expect.stringContaining('broke off') } });
+  expect(readdirSync(cached(salver))).toEqual(['vocab.txt']);
+
+  isCutOff = false;
+  await salver.api('PUT', '/connections/meaning', {});
+  await reachesStage(salver, { type: 'ready', notes: 4 });
 });
 
 test('an edit embeds only the piece that changed', async ({ salver, vault, connect }) => {

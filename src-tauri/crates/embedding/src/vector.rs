@@ -22,6 +22,15 @@ impl Vector {
         for row in states.chunks_exact(DIMENSIONS) {
             sum.iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
         }
+        Self::along(sum)
+    }
+
+    /// The mean direction of `vectors`.
+    pub fn mean(vectors: &[&Self]) -> Self {
+        Self::along(sum_of_directions(vectors))
+    }
+
+    fn along(sum: [f32; DIMENSIONS]) -> Self {
         let largest = sum.iter().fold(f32::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
         Self::new(sum.map(|value| (value / largest * 127.0).round() as i8))
     }
@@ -33,11 +42,7 @@ impl Vector {
 
     /// The similarity to the mean direction of `others`, or 0 if there are none.
     pub fn similarity_to_mean(&self, others: &[&Self]) -> f32 {
-        let mut sum = [0.0_f32; DIMENSIONS];
-        for other in others {
-            let scale = other.length.recip();
-            sum.iter_mut().zip(&other.values).for_each(|(sum, value)| *sum += f32::from(*value) * scale);
-        }
+        let sum = sum_of_directions(others);
         let length = sum.iter().map(|value| value * value).sum::<f32>().sqrt().max(f32::EPSILON);
         others.iter().map(|other| self.similarity(other)).sum::<f32>() / length
     }
@@ -49,6 +54,15 @@ impl Vector {
     pub fn from_bytes(bytes: &[u8; Self::BYTES]) -> Self {
         Self::new(bytes.map(u8::cast_signed))
     }
+}
+
+fn sum_of_directions(vectors: &[&Vector]) -> [f32; DIMENSIONS] {
+    let mut sum = [0.0; DIMENSIONS];
+    for vector in vectors {
+        let scale = vector.length.recip();
+        sum.iter_mut().zip(&vector.values).for_each(|(sum, value)| *sum += f32::from(*value) * scale);
+    }
+    sum
 }
 
 fn dot(a: &[i8; DIMENSIONS], b: &[i8; DIMENSIONS]) -> i32 {

@@ -98,8 +98,12 @@ impl Connection for Meaning {
     }
 
     /// Saving again after a failure tries again at once.
-    async fn save(&self, form: Form) -> Result<Vec<Finding>> {
-        Choice::read(&self.services.settings.current())?;
+    async fn save(&self, mut form: Form) -> Result<Vec<Finding>> {
+        let choice = Choice::read(&self.services.settings.current())?;
+        // The switch sends no folder. Whoever has named one in the settings expects no download.
+        if !choice.enabled {
+            form.folder = form.folder.or(choice.folder.map(|folder| folder.display().to_string()));
+        }
         let folder = form.folder().map_or_else(|| Edit::remove(FOLDER), |folder| Edit::set(FOLDER, folder));
         self.test(form).await?;
         self.services.settings.edit(move |_| vec![Edit::set(ENABLED, true), folder]).await?;

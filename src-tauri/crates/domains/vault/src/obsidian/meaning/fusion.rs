@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use salver_core::Result;
 
-use super::Meaning;
 use super::nearest::{Near, Nearest};
+use super::{Meaning, second_look};
 use crate::obsidian::files::{VaultPath, View};
 use crate::obsidian::index::{Found, Hit, Index, Query, Scope};
 
@@ -41,13 +41,14 @@ impl Meaning {
         most: usize,
     ) -> Result<(Found, Added)> {
         let is_exact = matches!(query, Query::Pattern(_)) || typed.contains(['"', '“', '”']);
-        let Nearest { notes, notice } =
+        let Nearest { notes, notice, question } =
             if is_exact { Nearest::default() } else { self.nearest(view, index, typed, &|file| scope.holds(file)) };
-        if notes.is_empty() {
+        let Some(question) = question.filter(|_| !notes.is_empty()) else {
             return Ok((index.search(view, query, scope, most)?, Added { notice, ..Added::default() }));
-        }
+        };
         let mut found = index.search(view, query, scope, usize::MAX)?;
         let lines = fuse(&mut found, &notes);
+        second_look::reorder(&mut found.best, view, &question);
         found.best.truncate(most);
         Ok((found, Added { lines, notice }))
     }
@@ -59,9 +60,13 @@ fn fuse(found: &mut Found, notes: &[Near]) -> HashMap<VaultPath, usize> {
     let mut unmatched: HashMap<_, _> = notes.iter().map(|near| (&near.file.entry.path, near)).collect();
     for hit in &mut found.best {
         let (share, has_all) = (hit.score / best_by_words, hit.missing.is_empty());
-        // A document, or a note that is not indexed yet, is taken to be as near as its words suggest.
+        // What the model has not read, such as a document, is taken to be as near as its words suggest.
         let guessed = nearest * share * if has_all { 1.0 } else { 0.5 };
-        let nearness = unmatched.remove(&hit.file.entry.path).map_or(guessed, |near| near.score);
+        let nearness = match unmatched.remove(&hit.file.entry.path) {
+            Some(near) if near.is_read_in_part => near.score.max(guessed),
+            Some(near) => near.score,
+            None => guessed,
+        };
         let for_all = if has_all { ALL_WORDS_WEIGHT / found.complete.max(1) as f32 } else { 0.0 };
         hit.score = nearness + WORDS_WEIGHT * share + for_all;
     }

@@ -163,11 +163,13 @@ fn survey(session: &Session) -> Result<Survey> {
 }
 
 /// Returns the note with the texts of its pieces. A note that cannot be read is known by its name alone.
-fn read(view: &View, file: &Arc<File>) -> (Note, Vec<(Key, String)>) {
-    let cut = pieces::cut(file.entry.path.stem(), &text_of(view, &file.entry).unwrap_or_default());
+pub(super) fn read(view: &View, file: &Arc<File>) -> (Note, Vec<(Key, String)>) {
+    let text = text_of(view, &file.entry).unwrap_or_default();
+    let cut = pieces::cut(file.entry.path.stem(), &text);
+    let is_read_in_part = pieces::leave_out_much(&cut, &text);
     let keyed = cut.into_iter().map(|piece| (piece.line, key_of(&piece.text), piece.text));
     let (pieces, texts): (Vec<_>, _) = keyed.map(|(line, key, text)| ((line, key), (key, text))).unzip();
-    (Note { entry: file.entry.clone(), file: Arc::downgrade(file), pieces: pieces.into() }, texts)
+    (Note { entry: file.entry.clone(), file: Arc::downgrade(file), pieces: pieces.into(), is_read_in_part }, texts)
 }
 
 async fn embed_note(session: &Arc<Session>, view: Arc<View>, file: Arc<File>) -> Result<()> {

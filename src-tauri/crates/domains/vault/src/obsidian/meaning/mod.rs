@@ -7,9 +7,11 @@ mod indexing;
 mod model;
 mod nearest;
 mod pieces;
+mod second_look;
 mod session;
 mod settings;
 mod store;
+mod wording;
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};

@@ -9,7 +9,7 @@ use reqwest::redirect;
 use salver_core::files::{self, blocking};
 use salver_core::{Code, Error, Result, Services};
 use salver_embedding::Model;
-use salver_remote::{Fault, tls};
+use salver_remote::{Fault, FaultKind, tls};
 use sha2::{Digest, Sha256};
 
 const REPOSITORY: &str = "Xenova/all-MiniLM-L6-v2";
@@ -74,14 +74,19 @@ impl Pinned {
             let remedy = "Try again, or take the model from a folder.";
             Error::new(Code::Unavailable, format!("The model could not be downloaded. {cause} {remedy}"))
         };
-        let broken = |cause: reqwest::Error| failed(&Fault::of_request(hub, &cause).message);
+        let broken = |cause: reqwest::Error| match Fault::of_request(hub, &cause) {
+            // The usual message speaks of a password and a certificate file, and a hub has neither.
+            Fault { kind: FaultKind::Certificate, .. } => failed(&format!("The certificate of {hub} is not trusted.")),
+            fault => failed(&fault.message),
+        };
         let mut response = client.get(url).send().await.map_err(broken)?;
         if !response.status().is_success() {
             return Err(failed(&format!("{hub} answered {} for {}.", response.status(), self.path)));
         }
+        let broke_off = |_| failed(&format!("The connection to {hub} broke off before all of {} had come.", self.path));
         let mut bytes = Vec::with_capacity(self.size as usize);
         while bytes.len() as u64 <= self.size
-            && let Some(chunk) = response.chunk().await.map_err(broken)?
+            && let Some(chunk) = response.chunk().await.map_err(broke_off)?
         {
             bytes.extend_from_slice(&chunk);
             received(self.size.min(bytes.len() as u64));

@@ -22,6 +22,15 @@ pub struct Near {
     pub score: f32,
     /// The same for its nearest piece alone.
     pub piece_score: f32,
+    /// The model has not read much of it, so it may be nearer than its scores say.
+    pub is_read_in_part: bool,
+}
+
+/// A question that the model has read.
+pub(super) struct Question {
+    pub session: Arc<Session>,
+    pub text: String,
+    pub vector: Vector,
 }
 
 #[derive(Default)]
@@ -30,14 +39,15 @@ pub struct Nearest {
     pub notes: Vec<Near>,
     /// Tells the caller why notes may be missing.
     pub notice: Option<String>,
+    pub(super) question: Option<Question>,
 }
 
 impl Meaning {
     /// Returns nothing when search by meaning is off. It never fails, because the word search can still answer.
     pub fn nearest(&self, view: &View, index: &Arc<Index>, question: &str, allowed: &dyn Fn(&File) -> bool) -> Nearest {
         let words_alone = |state: &str| Nearest {
-            notes: Vec::new(),
             notice: Some(format!("Search by meaning {state}, so only words were matched.")),
+            ..Nearest::default()
         };
         let failed = || words_alone("does not work (Salver's Connections screen says why)");
         let session = match self.session() {
@@ -49,7 +59,7 @@ impl Meaning {
             Stage::Starting => words_alone("is still indexing"),
             Stage::Downloading { .. } => words_alone("is still downloading its model"),
             Stage::Failed { .. } => failed(),
-            Stage::Indexing { .. } | Stage::Ready { .. } => measure(&session, view, index, question, allowed)
+            Stage::Indexing { .. } | Stage::Ready { .. } => measure(session, view, index, question, allowed)
                 .unwrap_or_else(|error| {
                     tracing::warn!("search by meaning failed, and starts again: {error}");
                     self.restart().map_or_else(|_| failed(), |()| words_alone("is starting again"))
@@ -64,14 +74,14 @@ fn is_for_the_model(question: &str) -> bool {
 }
 
 fn measure(
-    session: &Session,
+    session: Arc<Session>,
     view: &View,
     index: &Arc<Index>,
     question: &str,
     allowed: &dyn Fn(&File) -> bool,
 ) -> Result<Nearest> {
-    let question: String = question.chars().take(LONGEST_QUESTION).collect();
-    let question = session.model()?.embed(&question, Urgency::Now).map_err(Error::internal)?;
+    let text: String = question.chars().take(LONGEST_QUESTION).collect();
+    let vector = session.model()?.embed(&text, Urgency::Now).map_err(Error::internal)?;
     let mut files = index.files(view)?;
     files.retain(|file| file.entry.path.is_note() && allowed(file));
 
@@ -84,21 +94,23 @@ fn measure(
             && let Some(vectors) = note.pieces.iter().map(|(_, key)| store.get(key)).collect::<Option<Vec<_>>>()
         {
             done += 1;
-            notes.extend(near(&question, file, note, &vectors));
+            notes.extend(near(&vector, file, note, &vectors));
         }
     }
     let notice = (done < total).then(|| {
         session.missed.notify_one();
         format!("Search by meaning is still indexing: {done} of {total} notes so far. The rest were matched by words.")
     });
-    Ok(Nearest { notes, notice })
+    drop((store, vaults));
+    Ok(Nearest { notes, notice, question: Some(Question { session, text, vector }) })
 }
 
 /// The nearest piece and the whole note count equally, so a note about the subject beats one that mentions it.
 fn near(question: &Vector, file: Arc<File>, note: &Note, vectors: &[&Vector]) -> Option<Near> {
     let each = note.pieces.iter().zip(vectors).map(|((line, _), vector)| (*line as usize, question.similarity(vector)));
     let (line, piece_score) = each.max_by(|a, b| a.1.total_cmp(&b.1))?;
-    Some(Near { file, line, score: piece_score.midpoint(question.similarity_to_mean(vectors)), piece_score })
+    let score = piece_score.midpoint(question.similarity_to_mean(vectors));
+    Some(Near { file, line, score, piece_score, is_read_in_part: note.is_read_in_part })
 }
 
 #[cfg(test)]

@@ -38,6 +38,16 @@ pub(super) fn cut(name: &str, text: &str) -> Vec<Piece> {
     pieces
 }
 
+/// Whether the text is too long to be cut whole, or a tenth of its letters are in other scripts than Latin.
+pub(super) fn leave_out_much(pieces: &[Piece], text: &str) -> bool {
+    let (mut all, mut others) = (0_usize, 0);
+    for letter in text.chars().filter(|letter| letter.is_alphabetic()) {
+        all += 1;
+        others += usize::from(!matches!(letter, ..'\u{370}' | '\u{1e00}'..='\u{1eff}'));
+    }
+    pieces.len() == MOST_PIECES || others * 10 > all
+}
+
 pub(super) fn is_mostly_latin(letters: impl Iterator<Item = char>) -> bool {
     letters.map(|letter| if letter.is_ascii_alphabetic() { 1 } else { -1 }).sum::<i64>() > 0
 }
@@ -99,6 +109,17 @@ mod tests {
         assert_eq!(cut("Log", &text), [Piece { line: 2, text: "Log\nCall\n- met Ann at the fair ( )\n".into() }]);
         assert_eq!(cut("Empty", "\n"), [Piece { line: 1, text: "Empty\n".into() }]);
         assert_eq!(cut("会议", "今天的会议记录"), []);
+    }
+
+    #[test]
+    fn much_is_left_out_of_a_huge_note_and_of_one_in_another_script() {
+        let is_in_part = |text: &str| leave_out_much(&cut("Call", text), text);
+        for text in ["Okonkwo звонил вчера", "Okonkwo昨天来电", &sections().repeat(200)] {
+            assert!(is_in_part(text), "{text:.40}");
+        }
+        for text in ["", "Größe über Maß", "Tiếng Việt", "The firm's sign has just 茶 on it."] {
+            assert!(!is_in_part(text), "{text}");
+        }
     }
 
     #[test]

@@ -51,6 +51,8 @@ pub(super) struct Note {
     pub file: Weak<File>,
     /// The first line and the key of each piece.
     pub pieces: Box<[(u32, Key)]>,
+    /// The pieces leave out much of it.
+    pub is_read_in_part: bool,
 }
 
 pub(super) type Notes = HashMap<VaultPath, Note, foldhash::fast::RandomState>;
