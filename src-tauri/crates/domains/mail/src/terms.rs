@@ -66,6 +66,10 @@ pub fn snippet(text: &str, roots: &[String]) -> Option<(usize, String)> {
 
 /// Where a word first starts with `root`. In a script without spaces, that is anywhere.
 fn start_of(root: &str, folded: &str) -> Option<usize> {
+    // Most lines lack it, and `contains` sees that several times as fast.
+    if !folded.contains(root) {
+        return None;
+    }
     let is_letter = |c: char| c.is_ascii_alphanumeric();
     let mut places = folded.match_indices(root).map(|(at, _)| at);
     places.find(|at| !(root.starts_with(is_letter) && folded[..*at].ends_with(is_letter)))

@@ -230,9 +230,14 @@ pub(super) fn insert_contents(db: &Connection, account: &str, key: i64, arrival:
             &person.name,
         ))?;
     }
-    let ancestors = head.references.first().into_iter().chain(head.references.iter().rev().take(MOST_LINKS));
-    for name in ancestors.chain(&head.message_id) {
+    for name in linked_names(head) {
         db.prepare_cached("INSERT OR IGNORE INTO links VALUES (?, ?)")?.execute((name, key))?;
     }
     Ok(())
+}
+
+/// The Message-IDs by which a message is joined to its conversation.
+pub(super) fn linked_names(head: &Head) -> impl Iterator<Item = &String> {
+    let ancestors = head.references.first().into_iter().chain(head.references.iter().rev().take(MOST_LINKS));
+    ancestors.chain(&head.message_id)
 }

@@ -83,9 +83,12 @@ impl super::rows::Findings for Found {
 impl Reader<'_> {
     /// The ids of the newest such messages between two keys.
     fn read_in_part(&self, (first, end): (i64, i64)) -> Result<Vec<String>> {
-        let sql = "SELECT id FROM kinds INDEXED BY partial_messages CROSS JOIN messages USING (key)
-                   WHERE is_partial AND key >= ? AND key < ? ORDER BY key DESC LIMIT ?";
-        rows(self.db, sql, (first, end, MOST_NAMED), |row| row.get(0))
+        // SQLite compiles a statement again each time that its LIMIT is bound.
+        let sql = format!(
+            "SELECT id FROM kinds INDEXED BY partial_messages CROSS JOIN messages USING (key)
+             WHERE is_partial AND key >= ? AND key < ? ORDER BY key DESC LIMIT {MOST_NAMED}"
+        );
+        rows(self.db, &sql, (first, end), |row| row.get(0))
     }
 }
 
@@ -117,8 +120,9 @@ impl Query<Mail> for SearchMessages {
                 filters.page(reader, &mut threads, &Wanted { matching, keys: (first, end), page, size, needs_total })
             };
             let Matches { keys, total_is_at_least, with_all_words } = words.search(reader, (self.page, size), find)?;
+            let roots = words.roots();
             let mut found = keys.try_map(|(key, missing_words)| {
-                let mut view = threads.message(key)?.view.listed(words.snippet(reader, key)?);
+                let mut view = threads.message(key)?.view.listed(words.snippet(reader, key, &roots)?);
                 view.missing_words = missing_words;
                 Ok::<_, Error>(view)
             })?;

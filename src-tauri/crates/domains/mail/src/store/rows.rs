@@ -34,20 +34,21 @@ impl Reader<'_> {
     }
 
     pub fn message(&self, key: i64) -> Result<Stored> {
-        // Of several folders, the one named is the Inbox if possible, and Gmail's All Mail only if there is no other.
-        let sql = "SELECT id, account, head,
-                       (SELECT folder FROM places LEFT JOIN folders USING (account, folder) WHERE key = ?1
-                        ORDER BY folder <> 'INBOX', role IS 'all', folder LIMIT 1) AS folder
-                   FROM messages JOIN contents USING (key) WHERE key = ?1";
-        let read = |row: &rusqlite::Row| {
-            let (id, account, head): (String, String, Head) =
-                (row.get("id")?, row.get("account")?, json_column(row, "head")?);
-            let unplaced = if account == inbound::ACCOUNT { inbound::FOLDER } else { "" };
-            let folder = Folder::name_of(row.get::<_, Option<String>>("folder")?.as_deref().unwrap_or(unplaced));
-            let name = self.settings.accounts.iter().find(|it| it.key() == account).map_or(&account, |it| &it.name);
-            Ok(Stored { view: View::new(&id, name, folder, received_at(key), &head), head })
-        };
-        Ok(self.db.prepare_cached(sql)?.query_row([key], read)?)
+        let sql = "SELECT id, account, head FROM messages JOIN contents USING (key) WHERE key = ?";
+        let read = |row: &rusqlite::Row| Ok((row.get(0)?, row.get(1)?, json_column(row, "head")?));
+        let (id, account, head): (String, String, Head) = self.db.prepare_cached(sql)?.query_row([key], read)?;
+        let unplaced = if account == inbound::ACCOUNT { inbound::FOLDER } else { "" };
+        let folder = Folder::name_of(self.main_folder(key)?.as_deref().unwrap_or(unplaced));
+        let name = self.settings.accounts.iter().find(|it| it.key() == account).map_or(&account, |it| &it.name);
+        Ok(Stored { view: View::new(&id, name, folder, received_at(key), &head), head })
+    }
+
+    /// The Inbox if possible, and Gmail's All Mail only if there is no other. ORDER BY would set up a temporary table.
+    fn main_folder(&self, key: i64) -> Result<Option<String>> {
+        let sql = "SELECT folder <> 'INBOX', role IS 'all', folder
+                   FROM places LEFT JOIN folders USING (account, folder) WHERE key = ?";
+        let places: Vec<(bool, bool, String)> = rows(self.db, sql, [key], |row| row.try_into())?;
+        Ok(places.into_iter().min().map(|(_, _, folder)| folder))
     }
 
     /// Those that are copied of one account.

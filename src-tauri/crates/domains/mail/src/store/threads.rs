@@ -2,15 +2,15 @@
 //!
 //! All of this is worked out when it is asked for, since any message that comes or goes can change it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use rusqlite::Connection;
 use salver_core::Result;
-use salver_core::db::{json_column, rows};
+use salver_core::db::json_column;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::copy::received_at;
+use super::copy::{linked_names, received_at};
 use super::rows::{Reader, Stored};
 use crate::Mail;
 use crate::message::{Head, Mailbox};
@@ -89,25 +89,19 @@ impl<'a> Threads<'a> {
     }
 
     /// Follows the links by plain look-ups. A recursive query's temporary tables cost more than a usual thread does.
-    fn linked(&self, key: i64) -> Result<HashSet<i64>> {
-        let (db, mut waiting, mut keys, mut names) = (self.reader.db, vec![key], HashSet::from([key]), HashSet::new());
+    fn members(&self, key: i64) -> Result<Vec<Member>> {
+        let mut member = self.reader.db.prepare_cached(MEMBER)?;
+        let mut linked = self.reader.db.prepare_cached("SELECT key FROM links WHERE name = ?")?;
+        let (mut members, mut waiting) = (Vec::new(), vec![key]);
+        let (mut keys, mut names) = (BTreeSet::from([key]), BTreeSet::new());
         while let Some(key) = waiting.pop() {
-            for name in rows(db, "SELECT name FROM links WHERE key = ?", [key], |row| row.get::<_, String>(0))? {
-                if !names.contains(&name) {
-                    let others: Vec<i64> = rows(db, "SELECT key FROM links WHERE name = ?", [&name], |row| row.get(0))?;
-                    waiting.extend(others.into_iter().filter(|other| keys.insert(*other)));
-                    names.insert(name);
+            let (id, head, is_in_sent): (String, Head, bool) =
+                member.query_row([key], |row| Ok((row.get(0)?, json_column(row, "head")?, row.get(2)?)))?;
+            for name in linked_names(&head).filter(|name| names.insert((*name).clone())) {
+                for other in linked.query_map([name], |row| row.get::<_, i64>(0))? {
+                    waiting.extend(Some(other?).filter(|other| keys.insert(*other)));
                 }
             }
-        }
-        Ok(keys)
-    }
-
-    fn members(&self, key: i64) -> Result<Vec<Member>> {
-        let (mut members, mut select) = (Vec::new(), self.reader.db.prepare_cached(MEMBER)?);
-        for key in self.linked(key)? {
-            let (id, head, is_in_sent): (String, Head, bool) =
-                select.query_row([key], |row| Ok((row.get(0)?, json_column(row, "head")?, row.get(2)?)))?;
             let is_mine = is_in_sent || head.from.iter().any(|one| self.reader.settings.is_own(&one.address));
             members.push(Member { key, id, head, is_mine });
         }

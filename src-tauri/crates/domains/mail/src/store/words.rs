@@ -111,17 +111,21 @@ impl Words {
         corrected.map(|word| (word.typed.clone(), word.instead.clone())).collect()
     }
 
+    /// What the forms of the words start with.
+    pub fn roots(&self) -> Vec<String> {
+        self.words.iter().flat_map(Word::roots).collect()
+    }
+
     /// The line with the most of the words. One from an attached file starts with the file's name.
-    pub fn snippet(&self, reader: &Reader, key: i64) -> Result<String> {
+    pub fn snippet(&self, reader: &Reader, key: i64, roots: &[String]) -> Result<String> {
         let text = reader.text(key)?;
         if self.words.is_empty() {
             return Ok(preview(&text));
         }
-        let roots: Vec<_> = self.words.iter().flat_map(Word::roots).collect();
-        let mut best = terms::snippet(&text, &roots);
+        let mut best = terms::snippet(&text, roots);
         if best.as_ref().is_none_or(|(count, _)| *count < self.words.len()) {
             for (name, text) in reader.enclosures(key)? {
-                let found = terms::snippet(&text, &roots).map(|(count, line)| (count, format!("[{name}] {line}")));
+                let found = terms::snippet(&text, roots).map(|(count, line)| (count, format!("[{name}] {line}")));
                 if found.as_ref().map(|(count, _)| count) > best.as_ref().map(|(count, _)| count) {
                     best = found;
                 }
