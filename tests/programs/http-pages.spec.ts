@@ -27,7 +27,7 @@ test("a page's own charset is used, unless its header or a byte order mark names
       bytes('<meta http-equiv="Content-Type" content="text/html; charset=Shift_JIS"><p>', hours),
       '本日は午後六時まで営業します。',
     ],
-    [bytes(`<script src=a.js></script><META CHARSET='gb2312'>`, 'd6d0cec4'), '中文'],
+    [bytes(`<!-- <meta charset=koi8-r> ${'.'.repeat(2000)}--><META CHARSET='gb2312'>`, 'd6d0cec4'), '中文'],
     [bytes('<meta charset="windows-1251"/><p>', 'c4e0'), 'Да', 'application/xhtml+xml'],
     [Buffer.from('<meta charset=gbk>Café'), 'Café', 'text/html; charset=utf-8'],
     [Buffer.from('<meta charset=utf-16>Café'), 'Café'],

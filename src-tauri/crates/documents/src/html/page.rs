@@ -2,14 +2,17 @@
 
 use std::time::Duration;
 
-use encoding_rs::Encoding;
+use encoding_rs::{Encoding, UTF_8};
 use html2text::{Handle, RcDom};
+use html5ever::{ParseOpts, TokenizerResult, parse_document};
 use serde::{Deserialize, Serialize};
 
 use super::tree::{attribute, descendants, tag};
 use super::{LARGEST_PAGE, Tables, laid_out, parsed, parsing_deadline, streamed};
 use crate::{Job, Limits};
 
+/// How far into a page its `<meta charset>` is looked for. Many have it past the 1,024 bytes that the standard allows.
+const CHARSET_WITHIN: usize = 16 << 10;
 /// In characters. A page with more has something to say without its scripts.
 const LONGEST_SHELL: usize = 300;
 /// The ids of the elements that React, Vue, Next.js, Nuxt and Gatsby fill.
@@ -53,7 +56,7 @@ impl Job for ReadPage {
     fn work(self) -> Result<Page, String> {
         let in_header = self.charset.and_then(|name| Encoding::for_label(name.as_bytes()));
         let (html, charset, has_errors) =
-            in_header.unwrap_or_else(|| fhp_encoding::detect(&self.bytes)).decode(&self.bytes);
+            in_header.or_else(|| own_charset(&self.bytes)).unwrap_or(UTF_8).decode(&self.bytes);
         let (dom, is_cut) = parsed(&html, parsing_deadline(self.time))?;
         streamed::assemble(&dom.document);
         let text = laid_out(&dom, Tables::HoldData)?;
@@ -61,6 +64,24 @@ impl Job for ReadPage {
         let text = if is_shell { summary(&dom.document)? + &text } else { text };
         let invalid_in = (has_errors && text.contains('\u{fffd}')).then(|| charset.name().into());
         Ok(Page { text, is_cut, is_shell, invalid_in })
+    }
+}
+
+/// The parser stops to report a `<meta>` that names one.
+fn own_charset(bytes: &[u8]) -> Option<&'static Encoding> {
+    let parser = parse_document(RcDom::default(), ParseOpts::default());
+    parser
+        .input_buffer
+        .push_back(String::from_utf8_lossy(&bytes[..bytes.len().min(CHARSET_WITHIN)]).into_owned().into());
+    loop {
+        match parser.tokenizer.feed(&parser.input_buffer) {
+            // A page whose `<meta>` could be read this way is not in UTF-16, whatever it says.
+            TokenizerResult::EncodingIndicator(label) => {
+                return Encoding::for_label(label.as_bytes()).map(Encoding::output_encoding);
+            }
+            TokenizerResult::Script(_) => {}
+            TokenizerResult::Done => return None,
+        }
     }
 }
 
