@@ -10,7 +10,7 @@ import { writeVault } from './vault.ts';
 const NOTES = Math.max(3000, scaled(100_000));
 const NOTE_BYTES = 1000;
 const EDITS = Math.max(5, scaled(40));
-const ROUNDS = 12;
+const ROUNDS = 30;
 const EDITS_A_ROUND = Math.max(50, scaled(1000));
 const LARGEST_BATCH = 50;
 const TARGET_MS = 50;

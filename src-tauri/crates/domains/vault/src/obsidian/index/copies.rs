@@ -4,11 +4,12 @@
 //! A copy is found by its note's version and has a checksum, so one that is old, damaged or missing only means that the
 //! note itself is read.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use foldhash::fast::RandomState;
 use parking_lot::Mutex;
 use salver_core::files;
 
@@ -30,7 +31,7 @@ pub(super) struct Copies {
     writing: Mutex<()>,
 }
 
-/// Where the text of one version is. The places are saved in the order of their keys.
+/// Where the text of one version is.
 #[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 struct Place {
     key: u64,
@@ -50,8 +51,8 @@ impl Copies {
 
     /// Measures the text of each file that has a sound copy.
     pub fn measure<T: Send>(&self, files: &[&File], measure: impl Fn(&File, &str) -> T + Sync) -> Vec<Option<T>> {
-        let places = self.load_places();
-        let place_of = |file| Some(places[places.binary_search_by_key(&key_of(file)?, |it| it.key).ok()?]);
+        let places: HashMap<_, _, RandomState> = self.load_places().into_iter().map(|it| (it.key, it)).collect();
+        let place_of = |file: &File| places.get(&key_of(file)?).copied();
         let mut wanted: Vec<_> =
             files.iter().enumerate().filter_map(|(at, file)| Some((at, place_of(file)?))).collect();
         wanted.sort_unstable_by_key(|(_, place)| place.start);
@@ -95,7 +96,6 @@ impl Copies {
                 }
             }
             texts.flush()?;
-            places.sort_unstable_by_key(|place| place.key);
             self.save_places(&places)
         };
         copy_all().inspect_err(|_| self.remove())

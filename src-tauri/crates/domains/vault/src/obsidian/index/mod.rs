@@ -9,6 +9,7 @@ mod forgiving;
 mod matches;
 mod narrow;
 mod parallel;
+mod pattern;
 mod postings;
 mod query;
 mod rank;

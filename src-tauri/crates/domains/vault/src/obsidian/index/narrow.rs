@@ -110,7 +110,7 @@ impl Reader {
 }
 
 /// What all matches of a literal or a class fold to, if that is one text. A letter in any case is such a class.
-fn as_literal(pattern: &Hir) -> Option<String> {
+pub(super) fn as_literal(pattern: &Hir) -> Option<String> {
     let members: Vec<_> = match pattern.kind() {
         HirKind::Literal(literal) => return str::from_utf8(&literal.0).ok().map(fold_text),
         HirKind::Class(Class::Unicode(class)) => {

@@ -1,10 +1,9 @@
 //! What is being looked for.
 
-use regex::{Regex, RegexBuilder};
 use salver_core::{Error, Result};
 
 use super::forgiving::is_filler;
-use super::narrow::Need;
+use super::pattern::Pattern;
 use super::spelling::Spelling;
 use super::words::{fold_text, is_letter, is_term};
 
@@ -18,11 +17,6 @@ const CLOSERS: [char; 11] = ['?', '!', ',', '.', ';', ':', '(', ')', '\'', '。'
 pub enum Query {
     Words(Vec<Word>),
     Pattern(Pattern),
-}
-
-pub struct Pattern {
-    pub(super) regex: Regex,
-    pub(super) need: Need,
 }
 
 /// A word, or a phrase that was in quotes.
@@ -75,10 +69,7 @@ impl Query {
     }
 
     pub fn pattern(typed: &str) -> Result<Self> {
-        let regex = RegexBuilder::new(typed).case_insensitive(true).multi_line(true).crlf(true).build();
-        let regex = regex.map_err(|cause| Error::invalid(format!("The query is not a valid pattern. {cause}")))?;
-        let parsed = regex_syntax::ParserBuilder::new().case_insensitive(true).build().parse(typed);
-        Ok(Self::Pattern(Pattern { regex, need: parsed.as_ref().map_or(Need::All(Vec::new()), Need::of) }))
+        Pattern::new(typed).map(Self::Pattern)
     }
 
     /// Each word that was taken for a typo, with the words that were looked for in its place.

@@ -10,7 +10,8 @@ use super::catalogue::{Catalogue, Gap};
 use super::copies::Copies;
 use super::excluded::Excluded;
 use super::file::{File, text_of};
-use super::query::{Pattern, Query};
+use super::pattern::Pattern;
+use super::query::Query;
 use super::{Index, parallel, rank};
 use crate::obsidian::files::{VaultPath, View};
 use crate::obsidian::note::canvas;
@@ -219,9 +220,9 @@ impl Search<'_> {
         numbers.into_iter().zip(measured.into_iter().flatten()).collect()
     }
 
-    fn by_pattern(&mut self, Pattern { regex, need }: &Pattern) -> Vec<Scored> {
+    fn by_pattern(&mut self, pattern: &Pattern) -> Vec<Scored> {
         let (catalogue, usual_bytes) = (self.catalogue, rank::Shelf::of(self.catalogue).usual_bytes);
-        let counts = self.read(&need.candidates(catalogue), |_, text| regex.find_iter(text).take(MOST_COUNTED).count());
+        let counts = self.read(&pattern.need.candidates(catalogue), |_, text| pattern.count(text, MOST_COUNTED));
         let score = |(number, count): (usize, usize)| {
             let length = catalogue.sizes[number].bytes as f32 / usual_bytes;
             (count > 0).then(|| Scored {
