@@ -1,4 +1,4 @@
-//! A server's news since a cursor. The agent that waits for news keeps the cursor, so a feed has no state of its own.
+//! A server's news since a cursor. The agent that waits for news keeps the cursor.
 
 use async_trait::async_trait;
 use serde_json::Value;
@@ -65,6 +65,11 @@ pub trait Feed: Send + Sync {
     /// For a feed of messages, the addresses that these items of its news came from.
     fn senders(&self, _items: &[Value]) -> Option<Vec<String>> {
         None
+    }
+
+    /// The watcher's cursors for all but these patterns are gone, so what only they refer to can go too.
+    async fn keep_only(&self, _watcher: &Caller, _patterns: &[String]) -> Result<()> {
+        Ok(())
     }
 }
 

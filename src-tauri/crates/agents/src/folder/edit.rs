@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::history::{MADE_NOTE, OUTSIDE_EDIT_NOTE};
 use super::load::{Entry, LARGEST_FILE, is_agent_name};
 use crate::store::states::{self, State};
-use crate::store::{cursors, follow_ups, notepads};
+use crate::store::{follow_ups, notepads};
 use crate::{Agents, file};
 
 /// A file's text before and after, where `None` means that there is no file. It is stored in plans and undo records.
@@ -113,9 +113,8 @@ impl Agents {
         self.stop_runs_of(id).await?;
         self.disinherit(id).await?;
         self.mark_deleted(id).await?;
-        let (caller, id) = (Caller::agent(id), id.to_owned());
-        self.services.db.write(move |db| cursors::keep_only(db, &id, &[])).await?;
-        self.gate.withdraw_requests(&caller, "The agent was deleted.").await
+        self.keep_only_cursors(id, &[]).await?;
+        self.gate.withdraw_requests(&Caller::agent(id), "The agent was deleted.").await
     }
 
     /// Suspends the rules of this name, and deletes its notepad and the follow-ups that it is owed.

@@ -34,32 +34,21 @@ impl Reader<'_> {
     }
 
     pub fn message(&self, key: i64) -> Result<Stored> {
-        // Of several folders, the one named is the Inbox if possible, and Gmail's All Mail only if there is no other.
-        let sql = "SELECT id, account, head,
-                       (SELECT folder FROM places LEFT JOIN folders USING (account, folder) WHERE key = ?1
-                        ORDER BY folder <> 'INBOX', role IS 'all', folder LIMIT 1) AS folder
-                   FROM messages JOIN contents USING (key) WHERE key = ?1";
-        let read = |row: &rusqlite::Row| {
-            let (id, account, head): (String, String, Head) =
-                (row.get("id")?, row.get("account")?, json_column(row, "head")?);
-            let unplaced = if account == inbound::ACCOUNT { inbound::FOLDER } else { "" };
-            let folder = Folder::name_of(row.get::<_, Option<String>>("folder")?.as_deref().unwrap_or(unplaced));
-            let name = self.settings.accounts.iter().find(|it| it.key() == account).map_or(&account, |it| &it.name);
-            Ok(Stored { view: View::new(&id, name, folder, received_at(key), &head), head })
-        };
-        Ok(self.db.prepare_cached(sql)?.query_row([key], read)?)
+        let sql = "SELECT id, account, head FROM messages JOIN contents USING (key) WHERE key = ?";
+        let read = |row: &rusqlite::Row| Ok((row.get(0)?, row.get(1)?, json_column(row, "head")?));
+        let (id, account, head): (String, String, Head) = self.db.prepare_cached(sql)?.query_row([key], read)?;
+        let unplaced = if account == inbound::ACCOUNT { inbound::FOLDER } else { "" };
+        let folder = Folder::name_of(self.main_folder(key)?.as_deref().unwrap_or(unplaced));
+        let name = self.settings.accounts.iter().find(|it| it.key() == account).map_or(&account, |it| &it.name);
+        Ok(Stored { view: View::new(&id, name, folder, received_at(key), &head), head })
     }
 
-    /// With its id.
-    pub fn head(&self, key: i64) -> Result<(String, Head)> {
-        let mut select =
-            self.db.prepare_cached("SELECT id, head FROM messages JOIN contents USING (key) WHERE key = ?")?;
-        Ok(select.query_row([key], |row| Ok((row.get("id")?, json_column(row, "head")?)))?)
-    }
-
-    pub fn is_in_sent(&self, key: i64) -> Result<bool> {
-        let sql = "SELECT 1 FROM places JOIN folders USING (account, folder) WHERE key = ? AND role = 'sent'";
-        Ok(self.db.prepare_cached(sql)?.exists([key])?)
+    /// The Inbox if possible, and Gmail's All Mail only if there is no other. ORDER BY would set up a temporary table.
+    fn main_folder(&self, key: i64) -> Result<Option<String>> {
+        let sql = "SELECT folder <> 'INBOX', role IS 'all', folder
+                   FROM places LEFT JOIN folders USING (account, folder) WHERE key = ?";
+        let places: Vec<(bool, bool, String)> = rows(self.db, sql, [key], |row| row.try_into())?;
+        Ok(places.into_iter().min().map(|(_, _, folder)| folder))
     }
 
     /// Those that are copied of one account.

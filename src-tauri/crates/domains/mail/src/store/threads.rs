@@ -2,28 +2,27 @@
 //!
 //! All of this is worked out when it is asked for, since any message that comes or goes can change it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use rusqlite::Connection;
 use salver_core::Result;
-use salver_core::db::rows;
+use salver_core::db::json_column;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::copy::received_at;
+use super::copy::{linked_names, received_at};
 use super::rows::{Reader, Stored};
 use crate::Mail;
 use crate::message::{Head, Mailbox};
 use crate::settings::MailSettings;
 use crate::view::View;
 
-/// CROSS JOIN fixes the order. SQLite otherwise scans all links, to save itself the sort.
-const MEMBERS: &str = "WITH RECURSIVE names(name) AS (
-        SELECT name FROM links WHERE key = ?1
-        UNION SELECT other.name FROM names JOIN links AS one USING (name) JOIN links AS other USING (key)
-    ) SELECT key FROM names CROSS JOIN links USING (name) UNION SELECT ?1 ORDER BY 1";
+const MEMBER: &str = "SELECT id, head,
+        EXISTS (SELECT 1 FROM places JOIN folders USING (account, folder) WHERE key = ?1 AND role = 'sent')
+    FROM messages JOIN contents USING (key) WHERE key = ?1";
 /// In the part of an address before the @, without its signs. Many such senders do not mark their mail as automatic.
-const MACHINES: [&str; 4] = ["noreply", "donotreply", "mailerdaemon", "postmaster"];
+const MACHINES: [&str; 7] =
+    ["noreply", "donotreply", "mailerdaemon", "postmaster", "notification", "alerts", "receipts"];
 
 /// Who owes a reply.
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -89,12 +88,21 @@ impl<'a> Threads<'a> {
         Ok(self.members(key)?.iter().map(|member| member.key).collect())
     }
 
+    /// Follows the links by plain look-ups. A recursive query's temporary tables cost more than a usual thread does.
     fn members(&self, key: i64) -> Result<Vec<Member>> {
-        let mut members = Vec::new();
-        for key in rows(self.reader.db, MEMBERS, [key], |row| row.get(0))? {
-            let (id, head) = self.reader.head(key)?;
-            let is_mine =
-                head.from.iter().any(|one| self.reader.settings.is_own(&one.address)) || self.reader.is_in_sent(key)?;
+        let mut member = self.reader.db.prepare_cached(MEMBER)?;
+        let mut linked = self.reader.db.prepare_cached("SELECT key FROM links WHERE name = ?")?;
+        let (mut members, mut waiting) = (Vec::new(), vec![key]);
+        let (mut keys, mut names) = (BTreeSet::from([key]), BTreeSet::new());
+        while let Some(key) = waiting.pop() {
+            let (id, head, is_in_sent): (String, Head, bool) =
+                member.query_row([key], |row| Ok((row.get(0)?, json_column(row, "head")?, row.get(2)?)))?;
+            for name in linked_names(&head).filter(|name| names.insert((*name).clone())) {
+                for other in linked.query_map([name], |row| row.get::<_, i64>(0))? {
+                    waiting.extend(Some(other?).filter(|other| keys.insert(*other)));
+                }
+            }
+            let is_mine = is_in_sent || head.from.iter().any(|one| self.reader.settings.is_own(&one.address));
             members.push(Member { key, id, head, is_mine });
         }
         // Servers give the time of arrival in seconds. Within one, a reply names more ancestors than what it answers.
