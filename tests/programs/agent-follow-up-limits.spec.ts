@@ -86,6 +86,8 @@ test('a kill loses no follow-up, and repeats none that has changed anything', as
   expect(await agents.statuses()).toEqual(['succeeded', 'interrupted', 'interrupted', 'succeeded']);
   expect(agents.vault.text('Log.md').trim()).toBe('Refunded');
   expect(briefing(model)).toMatch(/have been decided.*had already applied these changes.*Log\.md/s);
+  const reported = async () => (await agents.runs()).filter(({ message }) => message?.includes('is not repeated'));
+  await expect.poll(reported, { timeout: 15_000 }).toHaveLength(1);
 });
 
 test('a follow-up that fails before it does anything is tried again, and one that is left lying waits no longer', async ({

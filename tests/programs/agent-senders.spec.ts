@@ -4,14 +4,16 @@ import { test as withAgents } from '../support/agents.ts';
 import { followTurns, type Turns } from '../support/crm-starter.ts';
 import { briefing, ended, ORDERS, QUICK, REFUND, refundCall, within } from '../support/follow-ups.ts';
 import { account, expect, letter, test as withMail, type Item } from '../support/mail.ts';
+import { saveShop } from '../support/rest-shop.ts';
 import { addRule } from '../support/rules.ts';
+import { CONSUMER_KEY, CONSUMER_SECRET, FOLDER, test as withWoo } from '../support/woocommerce.ts';
 
 const [ORDER, BUYER] = [ORDERS[0], 'zhang.wei@example.com'];
 /** The buyer's address contains it, so a search for it finds their orders. */
 const STRANGER = 'wei@example.com';
 
 /** `arrive` has a mail from each sender come in one batch, and then switches the agent `desk` on. */
-const test = mergeTests(withAgents, withMail).extend<{ arrive: (...senders: string[]) => Promise<void> }>({
+const test = mergeTests(withAgents, withMail, withWoo).extend<{ arrive: (...senders: string[]) => Promise<void> }>({
   arrive: async ({ salver, agents, dovecot, smtp }, use) => {
     agents.configure(QUICK + account(dovecot, smtp.setting));
     await salver.json('demo');
@@ -107,4 +109,26 @@ test('a file with neither key gets its whole batch, and its rule still allows', 
   await ended(salver, 2);
   expect(within('new', briefing(model))).toHaveLength(2);
   expect(model.told()).toContain('ticketId');
+});
+
+test("a live shop's orders are confined to the sender too", async ({ salver, model, woo, arrive }) => {
+  woo.sell(727, 10, { billing: { first_name: 'Wei', last_name: 'Zhang', email: BUYER } });
+  await saveShop(salver, { kind: 'woocommerce', url: woo.url + FOLDER, id: CONSUMER_KEY, key: CONSUMER_SECRET });
+  await salver.api('POST', '/agents', { id: 'desk', template: 'support-desk' });
+  const seen: boolean[][] = [];
+  function* pry(message: string): Turns {
+    if (!message.includes('<new>')) return;
+    const results = yield [
+      ['get_order', { orderNo: '727' }],
+      ['search_orders', {}],
+    ];
+    seen.push(results.map((result) => result.includes('Zhang')));
+  }
+  followTurns(model, () => pry(briefing(model)));
+  await arrive(BUYER, STRANGER);
+  await ended(salver, 3);
+  expect(seen).toEqual([
+    [true, true],
+    [false, false],
+  ]);
 });

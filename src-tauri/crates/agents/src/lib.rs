@@ -138,6 +138,7 @@ impl Agents {
         self.tasks.spawn(self.closing.clone().run_until_cancelled_owned(self.clone().follow_folder()));
         self.tasks.spawn(self.closing.clone().run_until_cancelled_owned(self.clone().follow_news()));
         self.tasks.spawn(self.closing.clone().run_until_cancelled_owned(self.clone().follow_decisions()));
+        self.tasks.spawn(self.closing.clone().run_until_cancelled_owned(self.clone().report_interrupted_follow_ups()));
         self.tasks.spawn(self.clone().follow_schedules());
     }
 

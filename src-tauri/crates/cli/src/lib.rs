@@ -16,8 +16,8 @@ use salver_core::{Error, Result};
 use salver_host::{client, modules};
 
 use self::commands::{
-    agent, approvals, clients, connect, demo, doctor, host, log, orders, rehearsal, remarkable, reminders, rule, secret,
-    server, sign_in, stdio, storage, sync, telegram, tools, trace, undo,
+    agent, approvals, clients, connect, demo, doctor, host, log, orders, rehearsal, remarkable, reminders, rule,
+    secret, server, sign_in, stdio, storage, sync, telegram, tools, trace, undo,
 };
 
 /// Safe hands for AI apps: local MCP servers behind one approval gate.

@@ -1,6 +1,7 @@
 //! The run after the owner's decision. An outcome is marked as told in the transaction that queues its follow-up, so it
 //! is acted on once.
 
+mod interrupted;
 mod story;
 mod timing;
 
@@ -15,6 +16,7 @@ use salver_core::events::Event;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+pub(crate) use self::interrupted::unfinished_title;
 use crate::file::{self, Agent};
 use crate::folder::{Entry, FileChange};
 use crate::settings::AgentSettings;

@@ -7,7 +7,7 @@ use salver_core::Result;
 use salver_core::caller::Caller;
 
 use super::start_of_day;
-use crate::follow_up::is_left_unfinished;
+use crate::follow_up::{is_left_unfinished, unfinished_title};
 use crate::notepad::Draft;
 use crate::store::states::{self, Pause, State, Success};
 use crate::store::{follow_ups, runs};
@@ -105,8 +105,7 @@ impl Agents {
                 follow_ups::mark_looked_up(db, &ended)?;
             }
             let title = states::change(db, &ended.agent_id, |state| update_state(state, &ended, blame, clock_span))?;
-            let unfinished = format!("{} did not finish after your decision", ended.agent_id);
-            let title = title.or(is_left_unfinished(db, &ended)?.then_some(unfinished));
+            let title = title.or(is_left_unfinished(db, &ended)?.then(|| unfinished_title(&ended.agent_id)));
             Ok(title.or(is_first_skip_today.then(|| "Agents have stopped for today".to_owned())))
         };
         if let Some(title) = self.services.db.write(save).await? {

@@ -8,6 +8,7 @@ use super::ending::{Blame, Ending};
 use super::turn::Answer;
 use crate::model::{Fault, FaultKind};
 use crate::settings::AgentSettings;
+use crate::store::runs::STOPPED;
 use crate::{Agents, Cause, RunStatus};
 
 impl Ending {
@@ -24,7 +25,7 @@ impl Ending {
 impl Agents {
     pub(super) fn ended_by_stop(&self) -> Ending {
         if self.closing.is_cancelled() {
-            Ending::new(RunStatus::Interrupted, "Salver stopped during this run.")
+            Ending::new(RunStatus::Interrupted, STOPPED)
         } else if AgentSettings::is_paused(&self.services.settings.current()) {
             Ending::new(RunStatus::Stopped, "Agents were paused.")
         } else {

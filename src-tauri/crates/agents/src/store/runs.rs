@@ -16,6 +16,9 @@ pub const IS_REAL: &str = "cause != 'rehearsal'";
 /// See [`Run::is_regular`].
 pub const IS_REGULAR: &str = "cause NOT IN ('followUp', 'rehearsal')";
 
+/// The message of an interrupted run.
+pub const STOPPED: &str = "Salver stopped during this run.";
+
 pub fn select(db: &Connection, condition: &str, params: impl rusqlite::Params) -> Result<Vec<Run>> {
     rows(db, &format!("SELECT * FROM runs WHERE {condition}"), params, read)
 }
@@ -121,10 +124,9 @@ pub fn outlines(db: &Connection, since: Millis) -> Result<Vec<Outline>> {
 
 pub fn close_interrupted(db: &Connection, now: Millis) -> Result<()> {
     let sql = format!(
-        "UPDATE runs SET status = 'interrupted', ended_at = ?, message = 'Salver stopped during this run.'
-         WHERE {IS_OPEN} AND status = 'running'"
+        "UPDATE runs SET status = 'interrupted', ended_at = ?, message = ? WHERE {IS_OPEN} AND status = 'running'"
     );
-    Ok(db.execute(&sql, [now]).map(drop)?)
+    Ok(db.execute(&sql, (now, STOPPED)).map(drop)?)
 }
 
 /// A run stays while a card of its own, or of a run that it followed up, is open or has ended since the cutoff. Its

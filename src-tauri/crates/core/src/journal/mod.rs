@@ -1,10 +1,10 @@
 //! The record of every call, grouped into chains.
 
 mod chains;
+mod gist;
 mod owner;
 mod provenance;
 mod purge;
-mod gist;
 mod query;
 mod record;
 mod retention;
@@ -15,10 +15,10 @@ use ts_rs::TS;
 
 pub use self::chains::ChainHint;
 pub(crate) use self::chains::Chains;
+pub(crate) use self::gist::gist;
 pub use self::owner::OwnerChange;
 pub use self::provenance::{Trace, Traced};
 pub use self::purge::Purged;
-pub(crate) use self::gist::gist;
 pub use self::query::{CallDetail, CallSummary, ChainPage, ChainSummary, Filter};
 pub(crate) use self::record::{Entry, link_request, note_outcome};
 pub use self::tallies::Tally;
