@@ -17,7 +17,7 @@ pub struct Pattern {
     pub(super) need: Need,
     /// The ASCII that every match starts with, in lower case. Since case is ignored, the regex itself looks for only
     /// its first few letters, and so stops at every "the" of "the meeting".
-    start: Option<Finder<'static>>,
+    start: Option<Box<Finder<'static>>>,
 }
 
 impl Pattern {
@@ -29,7 +29,7 @@ impl Pattern {
         Ok(Self {
             regex,
             need: parsed.as_ref().map_or(Need::All(Vec::new()), Need::of),
-            start: start.map(|start| Finder::new(start.as_bytes()).into_owned()),
+            start: start.map(|start| Box::new(Finder::new(start.as_bytes()).into_owned())),
         })
     }
 
