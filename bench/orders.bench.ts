@@ -95,6 +95,7 @@ test('orders, searched with their details', { tag: '@long' }, async ({ salver, c
       'a customer and a status': ask({ customer: 'smith', status: 'SHIPPED' }, (it) => isSmith(it) && isShipped(it)),
       'a word that every order has': ask({ query: 'example' }, () => true),
       'three words that every order has': ask({ query: 'leeds example sku' }, () => true),
+      'a part of every mail address': ask({ query: 'buyer' }, () => true),
       'one letter': ask({ query: 'e' }, () => true),
       'a status': ask({ status: 'PAID' }, (order) => !isShipped(order)),
       'a period': ask({ since: placed(one) }, (order) => order >= one),

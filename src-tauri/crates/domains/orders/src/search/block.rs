@@ -21,15 +21,19 @@ pub(super) enum Part {
     Customers,
     /// Only their digits.
     Phones,
-    /// The words of mail addresses, addresses and items.
+    /// The words of addresses and items.
     Words,
+    /// Mail addresses from their last `@`. Many orders share each, so they are kept apart from the rest.
+    Domains,
+    /// Mail addresses up to their last `@`, and with it.
+    Mailboxes,
     /// A byte for each order.
     Statuses,
     /// Eight bytes for each order.
     Times,
 }
 
-pub(super) const PARTS: usize = 6;
+pub(super) const PARTS: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Block(pub [Vec<u8>; PARTS]);
@@ -60,6 +64,12 @@ impl Block {
         found
     }
 
+    fn write(&mut self, part: Part, text: &str, places: &[u8]) {
+        for bytes in [text.as_bytes(), b"\n", places] {
+            self.0[part as usize].extend_from_slice(bytes);
+        }
+    }
+
     /// The place of the order with this key, if it is here.
     pub fn with_key(&self, key: &str) -> Places {
         // The entry before ends in a line break and one place.
@@ -85,6 +95,7 @@ pub(super) struct Builder {
     block: Block,
     customers: Entries,
     words: Entries,
+    domains: Entries,
 }
 
 #[derive(Default)]
@@ -108,9 +119,14 @@ impl Builder {
     /// There must be room for another place.
     pub fn add(&mut self, order: &Order) {
         let place = [self.count() >> 6, self.count()].map(|bits| 0x80 | (bits & 0x3f) as u8);
-        self.write(Part::Numbers, &fold(&order.id), &place);
+        self.block.write(Part::Numbers, &fold(&order.id), &place);
         if let Some(phone) = &order.details.phone {
-            self.write(Part::Phones, &text::phone_digits(&fold(phone)), &place);
+            self.block.write(Part::Phones, &text::phone_digits(&fold(phone)), &place);
+        }
+        if let Some(email) = order.details.email.as_deref().map(fold) {
+            let (mailbox, domain) = text::halves_of_email(&email).unwrap_or((&email, ""));
+            self.block.write(Part::Mailboxes, mailbox, &place);
+            self.domains.add(domain, place);
         }
         self.customers.add(&fold(&order.customer), place);
         text::for_each_word(&order.details, |word| self.words.add(word, place));
@@ -118,18 +134,11 @@ impl Builder {
         self.block.0[Part::Times as usize].extend(order.created_at.to_le_bytes());
     }
 
-    pub fn finish(mut self) -> Block {
-        let entries =
-            [(Part::Customers, std::mem::take(&mut self.customers)), (Part::Words, std::mem::take(&mut self.words))];
-        for (part, entries) in entries {
-            entries.0.iter().for_each(|(text, places)| self.write(part, text, places));
+    pub fn finish(self) -> Block {
+        let Self { mut block, customers, words, domains } = self;
+        for (part, entries) in [(Part::Customers, customers), (Part::Words, words), (Part::Domains, domains)] {
+            entries.0.iter().for_each(|(text, places)| block.write(part, text, places));
         }
-        self.block
-    }
-
-    fn write(&mut self, part: Part, text: &str, places: &[u8]) {
-        for bytes in [text.as_bytes(), b"\n", places] {
-            self.block.0[part as usize].extend_from_slice(bytes);
-        }
+        block
     }
 }

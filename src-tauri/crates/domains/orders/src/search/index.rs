@@ -15,7 +15,7 @@ use crate::order::fold;
 use crate::store;
 
 /// Raise this when the file's layout or its orders' text changes.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 pub(super) struct Index {
     path: PathBuf,

@@ -6,7 +6,7 @@ use memchr::memmem::Finder;
 
 use super::block::{Block, Builder, Part};
 use super::places::Places;
-use super::text::phone_digits;
+use super::text::{halves_of_email, phone_digits};
 use crate::order::fold;
 use crate::{Filter, Order};
 
@@ -14,13 +14,20 @@ use crate::{Filter, Order};
 const SHORTEST_PHONE: usize = 7;
 /// People paste these along with a name or a mail address.
 const PUNCTUATION: [char; 5] = [',', ';', '"', '<', '>'];
-const TEXTS: [Part; 4] = [Part::Numbers, Part::Customers, Part::Phones, Part::Words];
+/// Those with the fewest entries come first.
+const TEXTS: [Part; 6] = [Part::Domains, Part::Customers, Part::Words, Part::Numbers, Part::Mailboxes, Part::Phones];
 
 /// An order matches if it has every term.
 pub(crate) struct Terms(Vec<Term>);
 
 enum Term {
     Word(Needle),
+    /// A word with an `@`, which may be on both sides of that in a mail address.
+    Email {
+        word: Needle,
+        mailbox: Needle,
+        domain: Needle,
+    },
     Customer(Needle),
     /// A word that began with `#`. It is in the order's number, or else somewhere with its `#`.
     Number {
@@ -69,12 +76,15 @@ impl Terms {
 
     /// Keeps those of the `places` that have every term.
     pub(super) fn narrow(&self, places: Places, block: &Block) -> Places {
-        self.0.iter().fold(places, |left, term| if left.is_empty() { left } else { left & term.find(block) })
+        self.0.iter().fold(places, |left, term| if left.is_empty() { left } else { left & term.find(block, left) })
     }
 }
 
 impl Term {
     fn word(word: &str) -> Self {
+        if let Some((mailbox, domain)) = halves_of_email(word) {
+            return Self::Email { word: Needle::new(word), mailbox: Needle::new(mailbox), domain: Needle::new(domain) };
+        }
         match word.strip_prefix('#') {
             Some(bare) if !bare.is_empty() => Self::Number { bare: Needle::new(bare), word: Needle::new(word) },
             _ => Self::Word(Needle::new(word)),
@@ -93,18 +103,27 @@ impl Term {
 
     fn reads(&self, part: Part) -> bool {
         match self {
-            Self::Word(word) | Self::Number { word, .. } => word.may_be_in(part),
+            Self::Word(word) | Self::Email { word, .. } | Self::Number { word, .. } => word.may_be_in(part),
             Self::Customer(_) => part == Part::Customers,
             Self::Phone { .. } => true,
         }
     }
 
-    fn find(&self, block: &Block) -> Places {
+    /// Finds at least those of the `wanted` that have it.
+    fn find(&self, block: &Block, wanted: Places) -> Places {
         let any = |_: &[u8], _: &[u8]| true;
         match self {
-            Self::Word(word) => word.anywhere(block, any),
+            Self::Word(word) => word.anywhere(block, wanted, any),
+            Self::Email { word, mailbox, domain } => {
+                let by_mailbox = match mailbox.len() {
+                    1 => wanted,
+                    _ => block.find(Part::Mailboxes, &mailbox.0, |_, after| after.starts_with(b"\n")),
+                };
+                let by_email = by_mailbox & block.find(Part::Domains, &domain.0, any);
+                by_email | word.anywhere(block, wanted.without(by_email), any)
+            }
             Self::Customer(name) => block.find(Part::Customers, &name.0, any),
-            Self::Number { bare, word } => block.find(Part::Numbers, &bare.0, any) | word.anywhere(block, any),
+            Self::Number { bare, word } => block.find(Part::Numbers, &bare.0, any) | word.anywhere(block, wanted, any),
             Self::Phone { words, digits, end } => {
                 let typed = &digits.as_bytes()[..digits.len() - SHORTEST_PHONE];
                 let is_same = |before: &[u8], after: &[u8]| after.starts_with(b"\n") && start_alike(before, typed);
@@ -112,7 +131,7 @@ impl Term {
                 let is_whole = |before: &[u8], after: &[u8]| {
                     words.len() == 1 || ![before.last(), after.first()].into_iter().flatten().any(u8::is_ascii_digit)
                 };
-                let mut each = words.iter().map(|word| word.anywhere(block, is_whole));
+                let mut each = words.iter().map(|word| word.anywhere(block, wanted, is_whole));
                 let first = each.next().filter(|found| !found.is_empty());
                 let as_words = first.map_or(Places::NONE, |first| each.fold(first, |all, found| all & found));
                 block.find(Part::Phones, &end.0, is_same) | as_words
@@ -135,9 +154,11 @@ impl Needle {
         part != Part::Phones || self.0.needle().iter().all(u8::is_ascii_digit)
     }
 
-    fn anywhere(&self, block: &Block, accepts: impl Fn(&[u8], &[u8]) -> bool + Copy) -> Places {
+    fn anywhere(&self, block: &Block, wanted: Places, accepts: impl Fn(&[u8], &[u8]) -> bool + Copy) -> Places {
         let parts = TEXTS.into_iter().filter(|part| self.may_be_in(*part));
-        parts.fold(Places::NONE, |found, part| found | block.find(part, &self.0, accepts))
+        parts.fold(Places::NONE, |found, part| {
+            if wanted.without(found).is_empty() { found } else { found | block.find(part, &self.0, accepts) }
+        })
     }
 }
 

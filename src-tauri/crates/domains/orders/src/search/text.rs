@@ -6,14 +6,19 @@ use crate::order::fold;
 /// The longest part that a postcode has, as in 01310-100.
 const LONGEST_POSTCODE_PART: usize = 5;
 
-/// Gives the words of the address, the items and the mail address.
+/// Gives the words of the address and the items.
 pub(super) fn for_each_word(details: &Details, mut take: impl FnMut(&str)) {
     if let Some(address) = details.address.as_deref().map(fold) {
         address.split(' ').for_each(&mut take);
         joined_postcodes(&address).for_each(|postcode| take(&postcode));
     }
     let items = details.items.iter().flat_map(|item| [Some(&item.name), item.sku.as_ref()]);
-    items.chain([details.email.as_ref()]).flatten().for_each(|field| fold(field).split(' ').for_each(&mut take));
+    items.flatten().for_each(|field| fold(field).split(' ').for_each(&mut take));
+}
+
+/// Splits at the last `@`, which both halves keep.
+pub(super) fn halves_of_email(email: &str) -> Option<(&str, &str)> {
+    email.rfind('@').map(|at| (&email[..=at], &email[at..]))
 }
 
 /// The zero in +44 (0)20 is not dialled, and so is no part of the number.
