@@ -136,11 +136,10 @@ impl Agents {
             Interest { watcher: Caller::agent(&agent.id), pattern: when.pattern().into(), cursor: from.clone(), most };
         let mut found = feed.since(interest.clone()).await?;
         // Only the feed can make a cursor, so it is asked again for fewer items.
-        while agent.per_sender {
-            let most = count_of_first_sender(&found.items, |item| feed.senders(std::slice::from_ref(item)));
-            if most == found.items.len() {
-                break;
-            }
+        while agent.per_sender
+            && let most = count_of_first_sender(&found.items, |item| feed.senders(std::slice::from_ref(item)))
+            && most < found.items.len()
+        {
             found = feed.since(Interest { most, ..interest.clone() }).await?;
         }
         let news = RunNews {
