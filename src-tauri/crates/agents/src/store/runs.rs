@@ -129,11 +129,13 @@ pub fn close_interrupted(db: &Connection, now: Millis) -> Result<()> {
     Ok(db.execute(&sql, (now, STOPPED)).map(drop)?)
 }
 
-/// A run stays while a card of its own, or of a run that it followed up, is open or has ended since the cutoff. Its
-/// follow-up needs both what it was doing and what has been told.
+/// A run that gets follow-ups stays while a card of its own, or of a run that it followed up, is open or has ended since
+/// the cutoff. Its follow-up needs both what it was doing and what has been told.
 pub fn forget_before(db: &Connection, cutoff: Millis) -> Result<()> {
     let sql = "DELETE FROM runs WHERE started_at < ?1 AND ended_at < ?1 AND NOT EXISTS (
-                   SELECT 1 FROM requests WHERE asked AND coalesce(finished_at, ?1) >= ?1 AND requests.chain_id IN (
+                   SELECT 1 FROM followed_runs CROSS JOIN requests
+                   WHERE followed_runs.run_id = runs.id AND asked AND coalesce(finished_at, ?1) >= ?1
+                   AND requests.chain_id IN (
                        SELECT runs.chain_id UNION SELECT value ->> 'chainId' FROM json_each(follows_json)))";
     Ok(db.execute(sql, [cutoff]).map(drop)?)
 }

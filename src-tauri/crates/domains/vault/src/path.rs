@@ -75,7 +75,7 @@ impl VaultPath {
     }
 
     pub fn join(&self, name: &str) -> Self {
-        Self(if self.is_root() { name.to_owned() } else { format!("{self}/{name}") })
+        Self(if self.is_root() { name.to_owned() } else { [self.as_str(), "/", name].concat() })
     }
 
     /// The rest of this path, when it is below `folder`.
