@@ -78,10 +78,14 @@ impl<'a> Parsed<'a> {
     }
 
     fn as_it_is(bytes: &'a [u8]) -> Self {
-        let (masked, inner_mails) = flat::masked(bytes);
+        // The parser ends a line only at LF, and classic Mac OS wrote CR. Each byte keeps its place.
+        let ends_lines_with_cr = !bytes.trim_ascii_end().contains(&b'\n');
+        let with_lf: Option<Vec<u8>> =
+            ends_lines_with_cr.then(|| bytes.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }).collect());
+        let (masked, inner_mails) = flat::masked(with_lf.as_deref().unwrap_or(bytes));
         let message = match masked {
-            Cow::Borrowed(bytes) => MessageParser::default().parse(bytes),
-            Cow::Owned(masked) => MessageParser::default().parse(&masked).map(Message::into_owned),
+            Cow::Borrowed(_) if with_lf.is_none() => MessageParser::default().parse(bytes),
+            changed => MessageParser::default().parse(&changed).map(Message::into_owned),
         };
         Self { bytes, message: message.unwrap_or_default(), inner_mails }
     }
@@ -125,4 +129,19 @@ fn mailboxes<'a>(headers: impl IntoIterator<Item = &'a Address<'a>>) -> Vec<Mail
 
 fn id_list(header: &HeaderValue) -> Vec<String> {
     header.as_text_list().unwrap_or_default().iter().map(|id| id.to_string()).collect()
+}
+
+#[test]
+fn mail_reads_the_same_with_any_line_ends() {
+    let mail = "From: ann@example.test\nSubject: Two\n mugs\nContent-Type: multipart/mixed; boundary=b\n\n--b\n\n\
+                One\nTwo\n--b\nContent-Disposition: attachment; filename=a.bin\nContent-Type: application/octet-stream\n\
+                Content-Transfer-Encoding: base64\n\nQUJD\nQUJD\n--b--\n";
+    for end in ["\n", "\r\n", "\r"] {
+        let written = mail.replace('\n', end);
+        let parsed = Parsed::of(written.as_bytes());
+        let Head { subject, from, attachments, .. } = parsed.head();
+        assert_eq!((subject.as_str(), from[0].address.as_str()), ("Two mugs", "ann@example.test"), "{end:?}");
+        assert_eq!((attachments[0].name.as_str(), attachments[0].bytes), ("a.bin", 6), "{end:?}");
+        assert_eq!(parsed.text().unwrap().trim(), "One\nTwo", "{end:?}");
+    }
 }
